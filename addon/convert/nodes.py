@@ -1,0 +1,134 @@
+"""A tree as the rows that a report or a panel shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..unity import batch
+from ..unity.batch.arrays import Flags, Floats
+from ..unity.batch.euler import POLE_DEGREES
+from ..unity.batch.matrices import SKEW_TOLERANCE, skew
+from .evidence import STRONGEST_FIRST, Evidence, Remark, is_certain
+from .snapshot import Kind
+from .tree import Tree
+
+Triple = tuple[float, float, float]
+Quadruple = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something to know about a node's values."""
+
+    code: str
+    evidence: Evidence
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """An object or a bone as Unity shows it. Quaternions are x, y, z, w; angles are the Inspector's."""
+
+    name: str
+    parent: str | None
+    kind: Kind
+    path: str
+    depth: int
+    local_position: Triple
+    local_rotation: Quadruple
+    local_euler: Triple
+    local_scale: Triple
+    position: Triple
+    rotation: Quadruple
+    euler: Triple
+    lossy_scale: Triple
+    certain: bool
+    evidence: Evidence
+    notes: tuple[Note, ...]
+
+
+_NOTES = {remark: Note(remark.code, remark.evidence, remark.text) for remark in Remark}
+
+
+@np.errstate(all="ignore")
+def nodes_of(tree: Tree, rows: Sequence[int] | None = None) -> list[Node]:
+    """The given rows of a tree in one pose, or all of them in the order of Unity's Hierarchy."""
+    matrices, world_rotations = tree.world
+    rotations = np.stack([tree.rotations, world_rotations])
+    rotations *= np.where(rotations[..., 3:] < 0, -1.0, 1.0)
+    angles = batch.inspector_angles(rotations)
+    columns = [
+        (values + 0.0).tolist()
+        for values in (
+            tree.positions,
+            rotations[0],
+            angles[0],
+            tree.scales,
+            matrices[:, :3, 3],
+            rotations[1],
+            angles[1],
+            batch.lossy_scale(matrices, world_rotations),
+        )
+    ]
+    remarks = _remarks(tree, angles[0])
+    parents = tree.parents.tolist()
+    paths, depths = _places(tree)
+
+    def node(row: int) -> Node:
+        label, parent = tree.labels[row], parents[row]
+        evidence = max([tree.evidence, *(mark.evidence for mark in remarks[row])], key=STRONGEST_FIRST.index)
+        return Node(
+            label.name,
+            None if parent < 0 else tree.labels[parent].name,
+            label.kind,
+            paths[row],
+            depths[row],
+            *(tuple(values[row]) for values in columns),
+            is_certain(evidence),
+            evidence,
+            tuple(_NOTES[remark] for remark in remarks[row]),
+        )
+
+    return [node(row) for row in (tree.order if rows is None else rows)]
+
+
+def _places(tree: Tree) -> tuple[dict[int, str], dict[int, int]]:
+    paths, depths, parents = {-1: ""}, {-1: -1}, tree.parents.tolist()
+    for row in tree.order:
+        parent, name = parents[row], tree.labels[row].file_name
+        depths[row] = depths[parent] + 1
+        if parent < 0:
+            paths[row] = "" if tree.lone_root else name
+        else:
+            paths[row] = f"{paths[parent]}/{name}" if paths[parent] else name
+    return paths, depths
+
+
+def _remarks(tree: Tree, angles: Floats) -> list[list[Remark]]:
+    by_row: list[list[Remark]] = [[] for _ in tree.labels]
+    found = tree.remarks | _value_remarks(tree, angles)
+    kinds = [remark for remark in Remark if remark in found]
+    for row, place in np.argwhere(np.array([found[remark] for remark in kinds]).T).tolist():
+        by_row[row].append(kinds[place])
+
+    doubtful, parents = {-1: False}, tree.parents.tolist()
+    for row in tree.order:
+        doubtful[row] = doubtful[parents[row]] or any(remark.inherited for remark in by_row[row])
+        if doubtful[parents[row]] and Remark.CAMERA_CHILD not in by_row[row]:
+            by_row[row].append(Remark.BELOW_DOUBT)
+    return by_row
+
+
+def _value_remarks(tree: Tree, angles: Floats) -> dict[Remark, Flags]:
+    world = tree.world[0]
+    at_pole = batch.lock_distance(angles) < POLE_DEGREES
+    twisted = np.abs(angles[:, 1:]).max(axis=-1, initial=0.0) > 0.01
+    return {
+        Remark.NON_FINITE: ~np.isfinite(world).all(axis=(1, 2)),
+        Remark.ZERO_SCALE: ~world[:, :3, :3].any(axis=1).all(axis=1),
+        Remark.MIXED_SCALE: (tree.scales < 0).any(axis=1) & (tree.scales > 0).any(axis=1),
+        Remark.LOSSY_SCALE: skew(world) > SKEW_TOLERANCE,
+        Remark.EULER_CHOICE: np.where(at_pole, twisted, np.abs(angles[:, 0]) > 90.0),
+        Remark.POLE: at_pole,
+    }

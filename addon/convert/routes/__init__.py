@@ -1,0 +1,20 @@
+"""What each way into Unity writes for a snapshot."""
+
+import numpy as np
+
+from ...settings import Settings
+from ..model import Model
+from ..snapshot import Snapshot
+from .clean import clean_model
+from .gltf import gltf_model
+from .stock_fbx import stock_fbx_model
+
+
+@np.errstate(all="ignore")
+def exported_model(snapshot: Snapshot, settings: Settings, rest_bones: bool = False) -> Model:
+    """The file that `settings.route` would write. `rest_bones` leaves a glTF file's bones unposed."""
+    if settings.route == "clean":
+        return clean_model(snapshot, settings.forward)
+    if settings.route == "gltf":
+        return gltf_model(snapshot, rest_bones)
+    return stock_fbx_model(snapshot, scale_in_header=settings.route == "blend")

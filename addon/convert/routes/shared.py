@@ -1,0 +1,85 @@
+"""Steps that several routes take."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...unity import batch
+from ...unity.batch.arrays import Flags, Floats, Indices
+from ...unity.batch.matrices import SKEW_TOLERANCE, affine, handedness, skew
+from ..evidence import Remark
+from ..model import Label
+from ..snapshot import Item, Kind, Snapshot
+
+# Blender's cameras and lights look along −Z. FBX's cameras look along +X and its lights along −Y.
+FBX_TURNS: dict[Kind, Floats] = {
+    "camera": np.array([[0.0, 0.0, 1.0], [0.0, 1.0, 0.0], [-1.0, 0.0, 0.0]]),
+    "light": np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]]),
+}
+
+# Blender's matrices are 32-bit, and a world matrix is a few products away from the channels.
+_ROUNDING = 2e-6
+
+
+def exported_rows(items: Sequence[Item], hung: Sequence[bool]) -> tuple[Indices, Indices]:
+    """The rows that are exported, and their parents among them. A row that is not `hung` is top-level."""
+    rows = [row for row, item in enumerate(items) if item.exported]
+    places = {row: place for place, row in enumerate(rows)}
+    parents = [places.get(items[row].parent, -1) if hung[row] else -1 for row in rows]
+    return np.array(rows, dtype=np.intp), np.array(parents, dtype=np.intp)
+
+
+def labels_of(items: Sequence[Item]) -> list[Label]:
+    return [Label(item.name, item.file_name, item.kind, item.source) for item in items]
+
+
+def flags(values: Sequence[bool]) -> Flags:
+    return np.array(values, dtype=np.bool_)
+
+
+def frames_of(items: Sequence[Item], by_kind: dict[Kind, Floats], default: Floats) -> Floats:
+    """A 3×3 matrix for each item, by its kind."""
+    return np.array([by_kind.get(item.kind, default) for item in items]).reshape(-1, 3, 3)
+
+
+def of_parents(matrices: Floats, parents: Indices, top: Floats) -> Floats:
+    """Each row's parent's matrix, and `top` for a row without a parent."""
+    return np.where((parents < 0)[:, None, None], top, matrices[..., parents, :, :])
+
+
+def reframed(local: Floats, frames: Floats, parents: Indices, root_frame: Floats) -> Floats:
+    """Local matrices once each node's own axes are turned by its frame, while all stays in place."""
+    return affine(np.swapaxes(of_parents(frames, parents, root_frame), -1, -2)) @ local @ affine(frames)
+
+
+def true_locals(snapshot: Snapshot, rows: Indices, parents: Indices) -> tuple[Floats, Flags]:
+    """Matrices that take each row to its true place below `parents`, and which of their axes are zero.
+
+    The channels are used where they explain the world matrix, since they stay exact far from the origin and
+    below a flattened parent. A zero scale channel counts as 1 in the matrix, so that the rotation survives.
+    """
+    world, scale = snapshot.world[..., rows, :, :], snapshot.scale[..., rows, :]
+    above = of_parents(world, parents, np.eye(4))
+    authored = snapshot.mount[..., rows, :, :] @ snapshot.placement[..., rows, :, :]
+    lifted = authored.copy()
+    authored[..., :3] *= scale[..., None, :]
+    lifted[..., :3] *= np.where(scale == 0, 1.0, scale)[..., None, :]
+    size = (np.abs(above) @ np.abs(authored))[..., :3, :].max(axis=-2, keepdims=True)
+    derived = (np.abs(above @ authored - world) > _ROUNDING * size).any(axis=(-1, -2))
+    derived |= np.isnan(world).any(axis=(-1, -2)) & np.isfinite(above).all(axis=(-1, -2))
+    if derived.any():
+        undo = batch.inverse(above[derived])
+        lifted[derived] = np.where(undo.any(axis=(-1, -2))[:, None, None], undo @ world[derived], lifted[derived])
+    return lifted, (scale == 0) & ~derived[..., None]
+
+
+def decompose_as_blender(matrices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Blender's `Matrix.decompose`, which writes any mirror as three negative scales."""
+    return batch.decompose(matrices, handedness(matrices)[..., None] * np.ones(3))
+
+
+def matrix_remarks(items: Sequence[Item], matrices: Floats) -> dict[Remark, Flags]:
+    return {
+        Remark.SHEAR: skew(matrices) > SKEW_TOLERANCE,
+        Remark.NOT_EVALUATED: flags([not item.evaluated for item in items]),
+    }

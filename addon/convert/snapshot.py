@@ -1,0 +1,63 @@
+"""A Blender scene as plain data: the input of every route."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ..unity.batch.arrays import Floats
+
+Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
+
+
+class Source(NamedTuple):
+    """Names an object, or one of its bones, without holding on to Blender's data."""
+
+    object: str
+    bone: str | None = None
+    library: str | None = None
+
+    def __str__(self) -> str:
+        return self.object if self.bone is None else self.bone
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """An object, a bone or an instance."""
+
+    name: str
+    file_name: str
+    """What the exporter calls it, which is its name in Unity."""
+    kind: Kind
+    source: Source | None
+    """None for what cannot be selected in the scene, such as an instance."""
+    parent: int = -1
+    exported: bool = True
+    """False for an ancestor that stays behind."""
+    evaluated: bool = True
+    """False where Blender does not keep its matrices up to date."""
+    parenting: Literal["plain", "deform", "vertex"] = "plain"
+    skinned: bool = False
+    skinned_to_parent: bool = False
+    leaf_length: float | None = None
+    """The length of a bone without child bones."""
+    instance_offset: tuple[float, float, float] | None = None
+    """The origin of the collection that it instances."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """N items in one pose, or in one for each index of the arrays' leading axes. All in Blender's axes."""
+
+    items: tuple[Item, ...]
+    world: Floats
+    """(..., N, 4, 4), with constraints."""
+    local: Floats
+    """(..., N, 4, 4): Blender's own `matrix_local`, but from a parent bone's head."""
+    mount: Floats
+    """(..., N, 4, 4): what lies between the parent and the channels: a parent inverse, or a bone's rest."""
+    placement: Floats
+    """(..., N, 4, 4): the location and rotation channels."""
+    scale: Floats
+    """(..., N, 3): the scale channels, with their signs."""
+    unit_scale: float
+    """Metres per Blender unit."""
+    animated: bool = False

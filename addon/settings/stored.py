@@ -1,0 +1,53 @@
+"""The JSON text in which a scene keeps what the artist chose.
+
+    {"version": 1, "settings": {"route": "fbx"}}
+
+Only settings that were chosen are stored. Keys that this release does not know are ignored and kept.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import SettingsError
+from .options import FIELDS, checked
+
+VERSION = 1
+MAX_CHARACTERS = 16 << 20
+
+_PLACE = "the True Up settings saved in the scene"
+
+
+def load(text: object) -> dict[str, Any]:
+    """The whole document. `text` is None for a scene that has none yet."""
+    if text is None:
+        return {"version": VERSION, "settings": {}}
+    if not isinstance(text, str) or len(text) > MAX_CHARACTERS:
+        raise SettingsError(f"{_PLACE} are damaged")
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{_PLACE} are damaged") from error
+    if not isinstance(document, dict) or not isinstance(document.get("version"), int):
+        raise SettingsError(f"{_PLACE} are damaged")
+    if document["version"] > VERSION:
+        raise SettingsError(f"{_PLACE} come from a newer True Up; update it")
+    if not isinstance(document.setdefault("settings", {}), dict):
+        raise SettingsError(f"{_PLACE} are damaged")
+    return document
+
+
+def chosen_settings(text: object) -> dict[str, Any]:
+    """The stored settings by field name."""
+    known = {name: value for name, value in load(text)["settings"].items() if name in FIELDS}
+    try:
+        return checked(known)
+    except SettingsError as error:
+        raise SettingsError(f"{_PLACE}: {error}") from error
+
+
+def with_settings(text: object, changes: Mapping[str, object]) -> str:
+    """The document after `changes`."""
+    document = load(text)
+    document["settings"] |= checked(changes)
+    return json.dumps(document)
