@@ -38,7 +38,9 @@ def imported(model: Model, settings: Settings) -> Tree:
     turns = np.tile(IDENTITY, (len(top), 1))
     remarks = dict(model.remarks)
     if turned.any():
-        turns[turned] = [_aim(model.labels[row].kind, flip.tobytes()) for row in np.flatnonzero(turned)]
+        turns[turned] = [
+            _aim(model.labels[row].kind, flip.tobytes()) for row in np.flatnonzero(turned).tolist()
+        ]
         # Nothing recorded shows a camera's children. We assume that they keep their place in the file.
         below = ~top & turned[model.parents]
         positions, rotations = _turned(positions, rotations, below, batch.conjugate(turns[model.parents]))

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..unity.batch.arrays import Flags, Floats, Indices
 from .evidence import Remark
@@ -47,7 +48,7 @@ class Model:
             rows = np.array([places.get(label, -1) for label in self.labels], dtype=np.intp)
         taken = chosen & (rows >= 0)
 
-        def merged(mine: Floats, theirs: Floats) -> Floats:
+        def merged(mine: NDArray[Any], theirs: NDArray[Any]) -> NDArray[Any]:
             out = mine.copy()
             out[taken] = theirs[rows[taken]]
             return out

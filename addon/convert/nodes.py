@@ -58,19 +58,17 @@ def nodes_of(tree: Tree, rows: Sequence[int] | None = None) -> list[Node]:
     rotations = np.stack([tree.rotations, world_rotations])
     rotations *= np.where(rotations[..., 3:] < 0, -1.0, 1.0)
     angles = batch.inspector_angles(rotations)
-    columns = [
-        (values + 0.0).tolist()
-        for values in (
-            tree.positions,
-            rotations[0],
-            angles[0],
-            tree.scales,
-            matrices[:, :3, 3],
-            rotations[1],
-            angles[1],
-            batch.lossy_scale(matrices, world_rotations),
-        )
-    ]
+    arrays = {
+        "local_position": tree.positions,
+        "local_rotation": rotations[0],
+        "local_euler": angles[0],
+        "local_scale": tree.scales,
+        "position": matrices[:, :3, 3],
+        "rotation": rotations[1],
+        "euler": angles[1],
+        "lossy_scale": batch.lossy_scale(matrices, world_rotations),
+    }
+    columns = {name: (values + 0.0).tolist() for name, values in arrays.items()}
     remarks = _remarks(tree, angles[0])
     parents = tree.parents.tolist()
     paths, depths = _places(tree)
@@ -84,10 +82,10 @@ def nodes_of(tree: Tree, rows: Sequence[int] | None = None) -> list[Node]:
             label.kind,
             paths[row],
             depths[row],
-            *(tuple(values[row]) for values in columns),
-            is_certain(evidence),
-            evidence,
-            tuple(_NOTES[remark] for remark in remarks[row]),
+            certain=is_certain(evidence),
+            evidence=evidence,
+            notes=tuple(_NOTES[remark] for remark in remarks[row]),
+            **{name: tuple(values[row]) for name, values in columns.items()},
         )
 
     return [node(row) for row in (tree.order if rows is None else rows)]

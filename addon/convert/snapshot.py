@@ -41,6 +41,7 @@ class Item:
     """The length of a bone without child bones."""
     instance_offset: tuple[float, float, float] | None = None
     """The origin of the collection that it instances."""
+    instances_nested: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,3 @@ class Snapshot:
     """(..., N, 3): the scale channels, with their signs."""
     unit_scale: float
     """Metres per Blender unit."""
-    animated: bool = False

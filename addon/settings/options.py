@@ -7,6 +7,8 @@ from numbers import Real
 from typing import Any, Literal, get_args
 
 from ..errors import SettingsError
+from .checking import Thresholds
+from .exporting import ExportOptions
 
 Route = Literal["clean", "fbx", "blend", "gltf"]
 Forward = Literal["-Y", "+Y"]
@@ -27,7 +29,7 @@ MAX_FRAME = 1_048_574
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Thresholds, ExportOptions):
     """How a model reaches Unity, and how Unity's importer is set."""
 
     route: Route = "clean"
@@ -57,6 +59,10 @@ def _checked(name: str, value: object) -> object:
             if str(value).strip().replace("−", "-").casefold() == choice.casefold():
                 return choice
         raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    if _TYPES[name] is str:
+        if not isinstance(value, str):
+            raise SettingsError(f"{name} must be text, not {value!r}")
+        return value
     if _TYPES[name] is bool:
         if value not in (True, False):
             raise SettingsError(f"{name} must be true or false, not {value!r}")

@@ -32,7 +32,6 @@ def clean_model(snapshot: Snapshot, forward: Forward) -> Model:
         rotations,
         np.where((flat[..., None, :] @ axis_of)[..., 0, :], 0.0, scales),
         matrix_remarks(items, local),
-        animated=snapshot.animated,
         node_frames=frames / snapshot.unit_scale,
     )
 

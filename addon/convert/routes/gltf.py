@@ -49,8 +49,10 @@ def gltf_model(snapshot: Snapshot, rest_bones: bool) -> Model:
         rotation_in_axes(rotations, Z_UP_TO_Y_UP),
         scales[:, [0, 2, 1]],
         matrix_remarks(items, local)
-        | {Remark.GLTF_CHILD: flags([item.kind in ("camera", "light") for item in items])},
+        | {
+            Remark.GLTF_CHILD: flags([item.kind in ("camera", "light") for item in items]),
+            Remark.NESTED_COLLECTION: flags([item.instances_nested for item in items]),
+        },
         is_gltf=True,
-        animated=snapshot.animated,
         node_frames=frames @ Z_UP_TO_Y_UP.T,
     )

@@ -19,7 +19,7 @@ from .shared import (
 
 
 def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> Model:
-    """With the exporter's defaults the unit goes into top-level scales; Unity's own call puts it in the header."""
+    """By default the unit goes into top-level scales; Unity's own call puts it in the header."""
     hung = [item.parenting == "plain" and not item.skinned_to_parent for item in snapshot.items]
     rows, parents = exported_rows(snapshot.items, hung)
     items = [snapshot.items[row] for row in rows]
@@ -42,6 +42,5 @@ def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> Model:
         *decompose_as_blender(local),
         matrix_remarks(items + bones, local),
         metres_per_unit=snapshot.unit_scale if scale_in_header else 0.01,
-        animated=snapshot.animated,
         node_frames=frames,
     )

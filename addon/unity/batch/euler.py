@@ -64,7 +64,9 @@ def _solve(out: Floats, q: Floats, order: str, pole: float, twist_to_first: bool
     sum_cos, sum_sin = q[3] - pitch, q[last] + q[first]
     above = difference_cos * difference_cos + difference_sin * difference_sin
     below = sum_cos * sum_cos + sum_sin * sum_sin
-    np.multiply(np.arctan2(above - below, 2.0 * np.sqrt(above * below)), parity * 180 / np.pi, out=out[middle])
+    np.multiply(
+        np.arctan2(above - below, 2.0 * np.sqrt(above * below)), parity * 180 / np.pi, out=out[middle]
+    )
 
     locked = np.minimum(above, below) < (above + below) * (pole / 2)
     if locked.any():
@@ -109,6 +111,7 @@ def wrap_near(degrees: ArrayLike, reference: ArrayLike = 0.0) -> Floats:
 
 def nearest_euler(degrees: ArrayLike, reference: ArrayLike, order: str = UNITY_ORDER) -> Floats:
     """The same rotation in the angles closest to `reference`. A tie keeps the solution that was given."""
+    reference = np.asarray(reference, dtype=np.float64)
     given, other = wrap_near(degrees, reference), wrap_near(other_euler(degrees, order), reference)
     saving = (np.square(given - reference) - np.square(other - reference)).sum(axis=-1, keepdims=True)
     return np.where(saving > 0.5, other, given)

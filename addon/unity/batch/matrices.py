@@ -107,7 +107,7 @@ def decompose(matrices: ArrayLike, signs: ArrayLike | None = None) -> tuple[Floa
     if signs is None:
         signs = np.where(np.arange(3) == 0, handedness(m)[..., None], 1.0)
     axes = np.swapaxes(m[..., :3, :3], -1, -2)
-    scale = magnitude(axes) * signs
+    scale = magnitude(axes) * np.asarray(signs, dtype=np.float64)
     directions = ratio(axes, scale[..., None])
     flat = ~scale.all(axis=-1)
     if flat.any():

@@ -1,0 +1,99 @@
+"""Lets a job look at other frames and hidden objects, then puts everything back."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import bpy
+
+from .actions import animated_blocks, curves_of, strips_of
+from .stage import Stage
+
+
+@contextmanager
+def pose_kept(stage: Stage) -> Iterator[ExitStack]:
+    """Restore the frame, the subframe, the camera and every value that is changed but not keyed yet.
+
+    Register temporary changes on the stack that it yields: they are undone first.
+    """
+    scene = stage.scene
+    stage.view_layer.update()
+    frame, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
+    restorers = [restorer for block in animated_blocks() for restorer in _restorers(block)]
+    try:
+        with ExitStack() as undo:
+            yield undo
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+        for restore in restorers:
+            restore()
+        if scene.camera != camera:
+            scene.camera = camera
+        stage.view_layer.update()
+
+
+def set_for_now(undo: ExitStack, owner: Any, name: str, value: object) -> None:
+    """Set a property until `undo` closes."""
+    if (before := getattr(owner, name)) != value:
+        undo.callback(setattr, owner, name, before)
+        setattr(owner, name, value)
+
+
+def keep_values(undo: ExitStack, block: Any, curves: list[Any]) -> None:
+    """Put back the values that `curves` would overwrite, when `undo` closes."""
+    for restore in _restorers_of(block, {curve.data_path for curve in curves}):
+        undo.callback(restore)
+
+
+@contextmanager
+def all_evaluated(stage: Stage) -> Iterator[None]:
+    """Enable what is disabled in viewports for a while: Blender leaves its matrices stale."""
+    with ExitStack() as undo:
+        undo.callback(stage.view_layer.update)
+        for block in (*stage.scene.collection.children_recursive, *stage.scene.objects):
+            if block.hide_viewport:
+                _keep_selection(undo, stage, block)
+                set_for_now(undo, block, "hide_viewport", False)
+        stage.view_layer.update()
+        yield
+
+
+def _keep_selection(undo: ExitStack, stage: Stage, block: Any) -> None:
+    """Disabling an object again deselects it."""
+    if isinstance(block, bpy.types.Object) and block.select_get(view_layer=stage.view_layer):
+        undo.callback(block.select_set, True, view_layer=stage.view_layer)
+
+
+def _restorers(block: Any) -> list[Callable[[], None]]:
+    animation = block.animation_data
+    users = (animation, *strips_of(animation))
+    return _restorers_of(block, {curve.data_path for user in users for curve in curves_of(user)})
+
+
+def _restorers_of(block: Any, paths: set[str]) -> list[Callable[[], None]]:
+    restorers: list[Callable[[], None]] = []
+    for path in paths:
+        # A curve outlives the bone or the property that it animated.
+        with suppress(ValueError):
+            restorers.append(partial(_restore, block, path, _value(block, path)))
+    return restorers
+
+
+def _value(block: Any, path: str) -> Any:
+    value = block.path_resolve(path)
+    return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
+
+
+def _restore(block: Any, path: str, value: Any) -> None:
+    if _value(block, path) == value:
+        return
+    if isinstance(value, tuple):
+        block.path_resolve(path)[:] = value
+    elif path.endswith('"]'):
+        owner_path, _, key = path[:-2].rpartition('["')
+        owner = block.path_resolve(owner_path) if owner_path else block
+        owner[bpy.utils.unescape_identifier(key)] = value
+    else:
+        owner_path, _, name = path.rpartition(".")
+        setattr(block.path_resolve(owner_path) if owner_path else block, name, value)

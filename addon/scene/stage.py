@@ -1,0 +1,62 @@
+"""The scene and view layer that a job works on."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..convert.snapshot import Source
+
+
+class Stage(NamedTuple):
+    scene: Any
+    view_layer: Any
+
+    @classmethod
+    def of(cls, context: Any = None) -> "Stage":
+        context = context or bpy.context
+        return cls(context.scene, context.view_layer)
+
+    @property
+    def depsgraph(self) -> Any:
+        """The dependency graph, brought up to date. Not for use while drawing."""
+        self.view_layer.update()
+        return self.view_layer.depsgraph
+
+    @property
+    def frame(self) -> float:
+        return self.scene.frame_current + self.scene.frame_subframe
+
+    @property
+    def unit_scale(self) -> float:
+        """Metres per Blender unit."""
+        units = self.scene.unit_settings
+        return 1.0 if units.system == "NONE" else units.scale_length
+
+    def go_to(self, frame: float) -> None:
+        """Evaluate a frame. This discards poses that are not keyed: see `keep.pose_kept`."""
+        whole = math.floor(frame)
+        self.scene.frame_set(whole, subframe=frame - whole)
+
+
+def open_file() -> Path | None:
+    """The path of the open `.blend`, unless it was never saved."""
+    return Path(bpy.data.filepath) if bpy.data.filepath else None
+
+
+def source_of(owner: Any, bone: str | None = None) -> Source:
+    return Source(owner.name, bone, owner.library.filepath if owner.library else None)
+
+
+def find_object(source: Source) -> Any:
+    """The object that `source` names, or None."""
+    return bpy.data.objects.get((source.object, source.library))
+
+
+def find_target(source: Source) -> Any:
+    """The object or the pose bone that `source` names, or None."""
+    owner = find_object(source)
+    if owner is None or source.bone is None:
+        return owner
+    return owner.pose.bones.get(source.bone) if owner.pose else None
