@@ -4,6 +4,9 @@ Options are the settings' names as keywords. One that is left out comes from the
 scene or the defaults, in that order.
 """
 
+from os import PathLike
+from pathlib import Path
+
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
 from .findings import Finding
@@ -23,6 +26,9 @@ __all__ = [
     "Result",
     "SettingsError",
     "TrueUpError",
+    "check",
+    "export",
+    "fix",
     "inspect",
 ]
 
@@ -32,3 +38,26 @@ def inspect(*, frame: float | None = None, **options: object) -> Result:
     stage = _stage.Stage.of()
     at = None if frame is None else _options.checked_frame(frame)
     return _inspecting.inspect_scene(stage, _storage.settings_of(stage.scene, options), at)
+
+
+def check(**options: object) -> Result:
+    """Findings for the whole scene and all its clips. Nothing changes."""
+    from .jobs import checking
+
+    stage = _stage.Stage.of()
+    return checking.check_scene(stage, _storage.settings_of(stage.scene, options))
+
+
+def fix(**options: object) -> Result:
+    """Apply every safe fix. The result has what changed, and the findings that remain."""
+    from .jobs import fixing
+
+    stage = _stage.Stage.of()
+    return fixing.fix_scene(stage, _storage.settings_of(stage.scene, options))
+
+
+def export(path: str | PathLike[str], **options: object) -> Result:
+    """Write an FBX on route `clean` and prove it against Blender. The scene stays as it is."""
+    from .jobs import exporting
+
+    return exporting.export_scene(_stage.Stage.of(), Path(path), options)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -20,8 +21,14 @@ def open_blend(path: Path, run_scripts: bool) -> None:
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=True, use_scripts=run_scripts)
     except RuntimeError as error:
         raise FileError(_explained(str(error))) from error
-    if (saved_by := tuple(bpy.data.version)[:2]) > bpy.app.version[:2]:
+    if (saved_by := saving_version()) > bpy.app.version[:2]:
         raise FileError(_newer(".".join(map(str, saved_by))))
+
+
+def saving_version() -> tuple[int, int]:
+    """The Blender series that saved the open file."""
+    version: Any = bpy.data.version
+    return version[0], version[1]
 
 
 def _refuse_unreadable(path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from ..errors import SettingsError
 from .checking import Thresholds
 from .exporting import ExportOptions
+from .policy import Policy
 
 Route = Literal["clean", "fbx", "blend", "gltf"]
 Forward = Literal["-Y", "+Y"]
@@ -29,7 +30,7 @@ MAX_FRAME = 1_048_574
 
 
 @dataclass(frozen=True)
-class Settings(Thresholds, ExportOptions):
+class Settings(Thresholds, ExportOptions, Policy):
     """How a model reaches Unity, and how Unity's importer is set."""
 
     route: Route = "clean"

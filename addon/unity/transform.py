@@ -251,7 +251,7 @@ class Transform:
 
     @staticmethod
     def blend(a: Transform, b: Transform, t: float) -> Transform:
-        """A new top-level Transform between two world poses. Rotation slerps; `t` is held to 0…1."""
+        """A new Transform between two world poses. Rotation slerps; `t` is held to 0…1."""
         return Transform(
             Vector3.lerp(a.position, b.position, t),
             Quaternion.slerp(a.rotation, b.rotation, t),

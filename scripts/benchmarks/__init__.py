@@ -1,0 +1,1 @@
+"""One module for each part that is measured. Each has `run()`, which yields Figures."""
