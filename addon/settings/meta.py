@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import SettingsError
 from .options import IMPORTER_FIELDS, Settings, checked
+from .text_files import read_text, version_of
 
 # A rig with hundreds of clips makes a few megabytes.
 MAX_BYTES = 64 << 20
@@ -31,22 +32,15 @@ def find_meta(model: Path) -> Path | None:
 def read_meta(path: Path) -> dict[str, Any]:
     """Importer settings by field name. Empty if Unity has not imported the model yet."""
     try:
-        status = path.stat()
-        if status.st_size > MAX_BYTES:
-            raise SettingsError(f"it is larger than {MAX_BYTES >> 20} MB")
-        return dict(_read(path, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
-    except UnicodeDecodeError as error:
-        raise SettingsError(f"{path.name}: it is not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise SettingsError(f"{path.name}: {error.strerror}") from error
+        return dict(_read(path, version_of(path)))
     except SettingsError as error:
         raise SettingsError(f"{path.name}: {error}") from error
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, *_version: int) -> dict[str, Any]:
-    """Cached because the panel asks on every redraw."""
-    return parse_meta(path.read_text(encoding="utf-8-sig"))
+def _read(path: Path, _version: object) -> dict[str, Any]:
+    """Cached because the panel keeps asking."""
+    return parse_meta(read_text(path, MAX_BYTES))
 
 
 def parse_meta(text: str) -> dict[str, Any]:

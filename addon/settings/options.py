@@ -1,15 +1,16 @@
 """Every setting, with its default and the values that it may take."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Literal, get_args
 
 from ..errors import SettingsError
+from ..findings import CODES, MILDEST_FIRST
 from .checking import Thresholds
 from .exporting import ExportOptions
-from .policy import Policy
+from .policy import ALWAYS_AN_ERROR, Policy
 
 Route = Literal["clean", "fbx", "blend", "gltf"]
 Forward = Literal["-Y", "+Y"]
@@ -55,11 +56,12 @@ def checked(values: Mapping[str, object]) -> dict[str, Any]:
 def _checked(name: str, value: object) -> object:
     if name not in _TYPES:
         raise SettingsError(f"there is no setting called {name!r}")
+    if name == "ignore":
+        return _ignored_codes(value)
+    if name == "severity":
+        return _severities(value)
     if choices := get_args(_TYPES[name]):
-        for choice in choices:
-            if str(value).strip().replace("−", "-").casefold() == choice.casefold():
-                return choice
-        raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        return _choice(name, value, choices)
     if _TYPES[name] is str:
         if not isinstance(value, str):
             raise SettingsError(f"{name} must be text, not {value!r}")
@@ -71,6 +73,37 @@ def _checked(name: str, value: object) -> object:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise SettingsError(f"{name} must be a number above 0, not {value!r}")
     return float(value)
+
+
+def _choice(name: str, value: object, choices: Collection[str]) -> str:
+    typed = str(value).strip().replace("−", "-").replace("_", "-").casefold()
+    for choice in choices:
+        if typed == choice.replace("_", "-").casefold():
+            return choice
+    raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _code(name: str, value: object) -> str:
+    code = _choice(f"a code in {name}", value, sorted(CODES))
+    if code == ALWAYS_AN_ERROR:
+        raise SettingsError(f"{code} is always an error, so it cannot stand in {name}")
+    return code
+
+
+def _ignored_codes(value: object) -> frozenset[str]:
+    codes = value.replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(codes, list | tuple | set | frozenset):
+        raise SettingsError(f"ignore must be a list of finding codes, not {value!r}")
+    return frozenset(_code("ignore", code) for code in codes)
+
+
+def _severities(value: object) -> tuple[tuple[str, str], ...]:
+    if not isinstance(value, Mapping):
+        raise SettingsError(f"severity must be a table of finding codes, not {value!r}")
+    pairs = value.items()
+    return tuple(
+        (_code("severity", code), _choice(f"severity.{code}", level, MILDEST_FIRST)) for code, level in pairs
+    )
 
 
 def checked_frame(frame: object) -> float:

@@ -1,22 +1,42 @@
 """Combines the sources of settings."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from .meta import find_meta, read_meta
 from .options import Settings, checked
 from .stored import chosen_settings
+from .team import nearest_team_file
 
 
-def resolve(options: Mapping[str, object], model: Path | None, stored: object = None) -> Settings:
-    """`options` win, then the `.meta` beside `model`, then the scene's `stored` text, then the defaults.
+def resolve(
+    options: Mapping[str, object], model: Path | None, stored: object = None, source: Path | None = None
+) -> Settings:
+    """`options` win, then the files of `from_files`, then the scene's `stored` text, then the defaults.
 
     An option that is None counts as not given.
     """
     values = chosen_settings(stored)
-    if model is not None and (meta := find_meta(model)):
-        values |= read_meta(meta)
-        if model.suffix.lower() == ".blend":
-            values.setdefault("route", "blend")
+    for _, found in from_files(model, source):
+        values |= found
+    if model is not None and model.suffix.lower() == ".blend" and find_meta(model):
+        values.setdefault("route", "blend")
     given = {name: value for name, value in options.items() if value is not None}
     return Settings(**values | checked(given))
+
+
+def from_files(model: Path | None, source: Path | None = None) -> list[tuple[Path, Mapping[str, Any]]]:
+    """The `trueup.toml` above `source`, or else above `model`, then the `.meta` beside `model`, which wins."""
+    found: list[tuple[Path, Mapping[str, Any]]] = []
+    if (start := source or model) and (team := nearest_team_file(plain_path(start).parent)):
+        found.append((team.path, team.values))
+    if model is not None and (meta := find_meta(model)):
+        found.append((meta, read_meta(meta)))
+    return found
+
+
+def plain_path(path: Path) -> Path:
+    """Absolute and without `..`, but with its links as they were given."""
+    return Path(os.path.normpath(path.absolute()))

@@ -1,0 +1,100 @@
+"""Reads `trueup.toml`, in which a team keeps its settings."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ..errors import SettingsError
+from .checking import Thresholds
+from .exporting import ExportOptions
+from .options import FIELDS, IMPORTER_FIELDS, checked
+from .text_files import read_text, version_of
+
+VERSION = 1
+MAX_BYTES = 1 << 20
+
+_NAMES = ("trueup.toml", "TrueUp.toml", "Trueup.toml", "trueup.TOML", "TRUEUP.TOML")
+_TABLES = {
+    "importer": frozenset(IMPORTER_FIELDS),
+    "thresholds": frozenset(field.name for field in fields(Thresholds)),
+    "export": frozenset(field.name for field in fields(ExportOptions)) | {"forward"},
+}
+_TOP_LEVEL = FIELDS | {"exclude", "version", *_TABLES}
+
+
+@dataclass(frozen=True)
+class TeamFile:
+    path: Path
+    values: Mapping[str, Any]
+    exclude: tuple[str, ...]
+
+    def excludes(self, model: Path) -> bool:
+        """A pattern with a slash is matched from this file's folder, and one without against each name."""
+        relative = PurePosixPath(model.relative_to(self.path.parent).as_posix().casefold())
+        prefixes = [str(path) for path in (relative, *relative.parents[:-1])]
+        return any(
+            fnmatchcase(text, spelling)
+            for pattern in self.exclude
+            for text in (prefixes if "/" in pattern else relative.parts)
+            for spelling in (pattern.removeprefix("/"), pattern.removeprefix("/").replace("**/", ""))
+        )
+
+
+def nearest_team_file(folder: Path) -> TeamFile | None:
+    """The file in `folder`, which is absolute, or else in the nearest folder above it."""
+    candidates = (above / name for above in (folder, *folder.parents) for name in _NAMES)
+    path = next((path for path in candidates if path.is_file()), None)
+    try:
+        return None if path is None else _read(path, version_of(path))
+    except SettingsError as error:
+        raise SettingsError(f"{path}: {error}") from error
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, _version: object) -> TeamFile:
+    try:
+        document = tomllib.loads(read_text(path, MAX_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"it is not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise SettingsError("it is nested too deeply") from error
+    values: dict[str, Any] = {}
+    for name, value in _entries(document, _TOP_LEVEL, ""):
+        if values.setdefault(name, value) is not value and values[name] != value:
+            raise SettingsError(f"{name} is given twice, with different values")
+    if values.pop("version", VERSION) != VERSION:
+        raise SettingsError(f"this True Up reads version {VERSION} only; update it")
+    exclude = _patterns(values.pop("exclude", []))
+    return TeamFile(path, checked(values), exclude)
+
+
+def _entries(table: Mapping[str, Any], known: Iterable[str], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in known:
+            raise SettingsError(f"unknown key {prefix + key!r}{_hint(name, known, prefix)}")
+        if name not in _TABLES:
+            yield name, value
+        elif isinstance(value, dict):
+            yield from _entries(value, _TABLES[name], f"{key}.")
+        else:
+            raise SettingsError(f"{key} must be a table, written [{key}]")
+
+
+def _hint(name: str, known: Iterable[str], prefix: str) -> str:
+    if prefix and name in _TOP_LEVEL:
+        return "; move it above the first [table]"
+    return "".join(f"; did you mean {match!r}?" for match in difflib.get_close_matches(name, known, n=1))
+
+
+def _patterns(value: object) -> tuple[str, ...]:
+    patterns = [value] if isinstance(value, str) else value
+    if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
+        raise SettingsError(f"exclude must be a list of paths, not {value!r}")
+    slashed = (pattern.strip().replace("\\", "/").rstrip("/").casefold() for pattern in patterns)
+    return tuple(pattern[1:] if pattern.startswith("./") else pattern for pattern in slashed)

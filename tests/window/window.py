@@ -1,0 +1,119 @@
+"""What a scenario can do with the window. Use `yield from` on the methods that wait for a redraw."""
+
+import math
+import os
+import subprocess
+
+import bpy
+import numpy as np
+from mathutils import Euler
+from PIL import ImageGrab
+
+EXTENSION = "bl_ext.user_default.trueup"
+
+
+def panels():
+    found, pending = [], [bpy.types.Panel]
+    while pending:
+        kind = pending.pop(0)
+        pending += kind.__subclasses__()
+        if getattr(kind, "bl_category", "") == "True Up" and kind.is_registered:
+            found.append(kind)
+    return found
+
+
+class Window:
+    def __init__(self, pictures):
+        self.pictures = pictures
+
+    @property
+    def window(self):
+        return bpy.context.window_manager.windows[0]
+
+    @property
+    def area(self):
+        return next(area for area in self.window.screen.areas if area.type == "VIEW_3D")
+
+    def region(self, kind):
+        return next(region for region in self.area.regions if region.type == kind)
+
+    def context(self):
+        """For `with`: operators then run as if called from the viewport."""
+        return bpy.context.temp_override(window=self.window, area=self.area, region=self.region("WINDOW"))
+
+    def settle(self):
+        for _ in range(3):
+            self.area.tag_redraw()
+            yield
+
+    def reset(self):
+        """An empty scene in a maximised viewport, with our tab open."""
+        bpy.ops.wm.read_homefile(use_empty=True)
+        yield
+        with self.context():
+            bpy.ops.screen.screen_full_area()
+        yield
+        space = self.area.spaces.active
+        space.show_region_ui, space.show_region_toolbar = True, False
+        yield from self.settle()
+        self.region("UI").active_panel_category = "True Up"
+        yield from self.settle()
+
+    def look_at(self, point, distance, tilt=65, turn=30):
+        view = self.area.spaces.active.region_3d
+        view.view_location, view.view_distance = point, distance
+        view.view_rotation = Euler((math.radians(tilt), 0, math.radians(turn))).to_quaternion()
+
+    def open_only(self, *labels):
+        """Unfold the panels with these labels, parents included, and fold the others; without labels, all.
+
+        Python cannot fold a panel, but one registered under a new name starts as its options say.
+        """
+        kinds = panels()
+        depth = {kind: self._depth(kind, kinds) for kind in kinds}
+        kinds.sort(key=depth.get)
+        for kind in reversed(kinds):
+            bpy.utils.unregister_class(kind)
+        renamed = {}
+        for kind in kinds:
+            old = getattr(kind, "bl_idname", kind.__name__)
+            kind.bl_idname = renamed[old] = f"{kind.__name__}_{len(_layouts)}"
+            if getattr(kind, "bl_parent_id", ""):
+                kind.bl_parent_id = renamed[kind.bl_parent_id]
+            options = set(getattr(kind, "bl_options", ())) - {"DEFAULT_CLOSED"}
+            folded = labels and kind.bl_label not in labels and "HIDE_HEADER" not in options
+            kind.bl_options = options | {"DEFAULT_CLOSED"} if folded else options
+            bpy.utils.register_class(kind)
+        _layouts.append(labels)
+        yield from self.settle()
+        self.region("UI").active_panel_category = "True Up"
+        yield from self.settle()
+
+    @staticmethod
+    def _depth(kind, kinds):
+        names = {getattr(other, "bl_idname", other.__name__): other for other in kinds}
+        depth = 0
+        while getattr(kind, "bl_parent_id", ""):
+            kind, depth = names[kind.bl_parent_id], depth + 1
+        return depth
+
+    def xdotool(self, *arguments):
+        """Real mouse and key events."""
+        subprocess.run(["xdotool", *map(str, arguments)], check=True)
+        yield from self.settle()
+
+    def picture(self, name, colours=(), absent=(), left=0):
+        """Save the viewport from `left` on. Each of `colours`, as RGB in 0…1, must show beside the sidebar."""
+        yield from self.settle()
+        area, height = self.area, self.window.height
+        box = (area.x + left, height - area.y - area.height, area.x + area.width, height - area.y)
+        image = ImageGrab.grab(box, xdisplay=os.environ["DISPLAY"])
+        image.save(self.pictures / f"{name}.png", optimize=True)
+        # The header and the navigation gizmo have colours of their own.
+        pixels = np.asarray(image, dtype=float)[60:, : -self.region("UI").width - 110, :3] / 255
+        for colour in (*colours, *absent):
+            count = (np.abs(pixels - colour[:3]).max(axis=-1) < 0.06).sum()
+            assert (count >= 25) == (colour in colours), f"{name} has {count} pixels of the colour {colour}"
+
+
+_layouts = []
