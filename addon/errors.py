@@ -15,3 +15,7 @@ class FileError(TrueUpError):
 
 class EditError(TrueUpError):
     """A change was refused, and the scene is as it was."""
+
+
+class UsageError(TrueUpError):
+    """A call of the command line is wrong as a whole."""

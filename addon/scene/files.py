@@ -31,6 +31,11 @@ def saving_version() -> tuple[int, int]:
     return version[0], version[1]
 
 
+def is_compressed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4).startswith(_COMPRESSED)
+
+
 def _refuse_unreadable(path: Path) -> None:
     try:
         with path.open("rb") as file:

@@ -29,7 +29,7 @@ def _missing_libraries() -> Iterator[Finding]:
             None,
             None,
             None,
-            f"The linked file {library.filepath} {cause}, so what comes from it is empty and results may be wrong.",
+            f"The linked file {library.filepath} {cause}, so results may be wrong.",
             "Restore the file, or use File > External Data > Find Missing Files.",
         )
 
@@ -40,7 +40,7 @@ def _blocked_drivers() -> Iterator[Finding]:
         return
     for block in animated_blocks():
         blocked = [curve for curve in block.animation_data.drivers if _needs_python(curve)]
-        if blocked and not bpy.context.preferences.filepaths.use_scripts_auto_execute:
+        if blocked:
             first = blocked[0]
             yield Finding(
                 "driver-blocked",

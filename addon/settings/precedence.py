@@ -28,7 +28,7 @@ def resolve(
 
 
 def from_files(model: Path | None, source: Path | None = None) -> list[tuple[Path, Mapping[str, Any]]]:
-    """The `trueup.toml` above `source`, or else above `model`, then the `.meta` beside `model`, which wins."""
+    """The `trueup.toml` above `source` or else `model`, then the `.meta` beside `model`, which wins."""
     found: list[tuple[Path, Mapping[str, Any]]] = []
     if (start := source or model) and (team := nearest_team_file(plain_path(start).parent)):
         found.append((team.path, team.values))

@@ -7,6 +7,8 @@ from typing import Any
 
 import bpy
 
+from ..report.wording import number as number
+
 # At a UI scale of 1, in pixels.
 _CHARACTER_WIDTH = 6.1
 _MARGINS = 72
@@ -35,12 +37,6 @@ def wrapped_label(layout: Any, context: Any, text: str, icon: str = "NONE") -> N
 @lru_cache(maxsize=256)
 def _lines(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, width)
-
-
-def number(value: float, digits: int = 3) -> str:
-    """Without trailing zeros or a negative zero, as Unity's Inspector writes it."""
-    text = f"{value:z.{digits}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def number_rows(layout: Any, rows: Iterable[Sequence[float]], digits: int = 3) -> None:

@@ -12,7 +12,7 @@ from .in_force import in_force
 
 
 def setting_property(name: str, label: str, description: str, **options: Any) -> Any:
-    """For a PropertyGroup on the Scene. A choice takes `items`, whose identifiers are the setting's values."""
+    """For a PropertyGroup on the Scene. A choice takes `items`, identified by the setting's values."""
     default = getattr(Settings, name)
     choices = [item[0] for item in options.get("items", ())]
 

@@ -103,7 +103,7 @@ class Window:
         yield from self.settle()
 
     def picture(self, name, colours=(), absent=(), left=0):
-        """Save the viewport from `left` on. Each of `colours`, as RGB in 0…1, must show beside the sidebar."""
+        """Save the viewport from `left` on. Each RGB of `colours` must show beside the sidebar."""
         yield from self.settle()
         area, height = self.area, self.window.height
         box = (area.x + left, height - area.y - area.height, area.x + area.width, height - area.y)

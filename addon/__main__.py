@@ -1,0 +1,5 @@
+"""`python -m trueup`."""
+
+from .cli import run
+
+run()

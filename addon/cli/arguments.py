@@ -1,0 +1,155 @@
+"""The parser. It imports nothing heavy."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import SettingsError
+from ..settings.options import FIELDS, FORWARDS, ROUTES, checked, checked_frame
+
+_COMMANDS = {
+    "inspect": (
+        "show the Position, Rotation and Scale that Unity will show",
+        "trueup inspect door.blend --route fbx\n  trueup inspect Assets/ship.fbx --format json",
+    ),
+    "check": (
+        "find gimbal lock, flips and other faults, across whole clips",
+        "trueup check art/\n  trueup check art/ --format html --output report.html",
+    ),
+    "fix": (
+        "apply the safe fixes",
+        "trueup fix art/ --out-dir fixed/\n  trueup fix door.blend --in-place",
+    ),
+    "export": (
+        "write FBX files without a leftover turn or scale, and prove each",
+        "trueup export art/ --out-dir Assets/Models\n"
+        "  trueup export hero.blend --out-dir Assets --clips actions --deform-only",
+    ),
+}
+_STATUS = "exit status: 0 fine; 1 a finding at or above --fail-on; 2 a wrong call, or a file failed"
+
+
+@dataclass(frozen=True)
+class Call:
+    command: str
+    paths: list[str]
+    options: dict[str, Any]
+    """The settings that flags gave."""
+    format: str
+    output: Path | None
+    fail_on: str
+    jobs: int | None
+    timeout: float
+    blender: str | None
+    run_scripts: bool
+    frame: float | None = None
+    out_dir: Path | None = None
+    in_place: bool = False
+    upgrade: bool = False
+
+
+def parse(arguments: Sequence[str]) -> Call:
+    """Exits, as argparse does, after --help or a wrong call."""
+    parser = _parser()
+    given, later_paths = parser.parse_known_args(_with_forward_joined(arguments))
+    if unknown := [word for word in later_paths if word.startswith("-")]:
+        parser.error(f"{given.command} has no option {unknown[0]}")
+    values = vars(given) | {"paths": given.paths + later_paths}
+    options = {name: value for name in FIELDS & set(values) if (value := values.pop(name)) is not None}
+    try:
+        checked(options)
+        if values.get("frame") is not None:
+            checked_frame(values["frame"])
+    except SettingsError as error:
+        parser.error(str(error))
+    if given.command == "export" and options.get("route", "clean") != "clean":
+        parser.error("export always writes route clean")
+    return Call(options=options, **values)
+
+
+def _with_forward_joined(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the `-Y` of `--forward -Y` for an option."""
+    joined: list[str] = []
+    for word in arguments:
+        if joined[-1:] == ["--forward"] and re.fullmatch(r"-\w", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _parser() -> argparse.ArgumentParser:
+    common: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    examples = "\n  ".join(example.splitlines()[0] for _, example in _COMMANDS.values())
+    parser = argparse.ArgumentParser(
+        "trueup",
+        description="See Unity's numbers for Blender files, fix bad rotations, and export with proof.",
+        epilog=f"examples:\n  {examples}\n\n{_STATUS}",
+        **common,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (purpose, example) in _COMMANDS.items():
+        epilog = f"examples:\n  {example}\n\n{_STATUS}"
+        command = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog, **common)
+        command.add_argument("paths", nargs="*", metavar="PATH", help="files, or folders to search")
+        _add_own_options(command, name)
+        _add_model_options(command)
+        _add_running_options(command)
+    return parser
+
+
+def _add_own_options(command: argparse.ArgumentParser, name: str) -> None:
+    add = command.add_argument
+    if name == "inspect":
+        add("--frame", type=float, metavar="N", help="default: the pose that the imported model rests in")
+    elif name == "fix":
+        either = command.add_mutually_exclusive_group(required=True).add_argument
+        either("--out-dir", type=Path, metavar="DIR", help="write every input here, changed or not")
+        either("--in-place", action="store_true", help="overwrite the inputs that change")
+        add("--upgrade", action="store_true", help="overwrite even a file from an older Blender series")
+    elif name == "export":
+        add("--out-dir", type=Path, metavar="DIR", required=True, help="art/a/b.blend becomes DIR/a/b.fbx")
+        add("--split", type=str.lower, choices=("object", "collection"), help="a file for each top-level one")
+        add("--to-origin", action="store_const", const=True, help="move what each file holds to the origin")
+
+
+def _add_model_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the way into Unity").add_argument
+    on: dict[str, Any] = {"action": "store_const", "const": True}
+    off: dict[str, Any] = {"action": "store_const", "const": False}
+    add("--route", type=str.lower, choices=ROUTES, help="default: clean, or blend beside a .meta")
+    add("--forward", metavar="|".join(FORWARDS), help="the way the model faces in Blender; default -Y")
+    add("--clips", type=str.lower, choices=("scene", "actions"), help="one take, or one for each action")
+    add("--deform-only", **on, help="leave out the bones that deform nothing")
+    add("--no-armature-node", dest="armature_node", **off, help="leave out the armature's own node")
+    add = command.add_argument_group("Unity's importer; by default as the .meta says").add_argument
+    add("--bake-axis-conversion", **on, help="Bake Axis Conversion is on")
+    add("--scale-factor", type=float, metavar="X", help="Scale Factor")
+    add("--no-convert-units", dest="convert_units", **off, help="Convert Units is off")
+    add("--preserve-hierarchy", **on, help="Preserve Hierarchy is on")
+
+
+def _add_running_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the report").add_argument
+    formats, levels = ("text", "json", "csv", "junit", "html"), ("note", "warning", "error", "never")
+    add("--format", type=str.lower, choices=formats, default="text", help="default: text")
+    add("--output", type=Path, metavar="FILE", help="write it here, not to standard output")
+    add("--fail-on", type=str.lower, choices=levels, default="warning", help="default: warning")
+    add = command.add_argument_group("running").add_argument
+    add("--jobs", type=_above_zero(int), metavar="N", help="workers; default: one for each core, up to 8")
+    add("--timeout", type=_above_zero(float), default=600.0, metavar="S", help="for one file; default 600")
+    add("--blender", metavar="PATH", help="a Blender program to run the workers in")
+    add("--run-scripts", action="store_true", help="let scripts in the files run; only if you trust them")
+
+
+def _above_zero(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < (value := kind(text)) < math.inf:
+            raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
+        return value
+
+    return number

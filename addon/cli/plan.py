@@ -1,0 +1,105 @@
+"""Turns inputs into tasks, so that no two write the same file and none overwrites an input."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .arguments import Call
+from .inputs import Input
+from .task import Task
+
+
+def plan(call: Call, inputs: Sequence[Input]) -> list[Task]:
+    tasks = [_task(call, item) for item in inputs]
+    if call.out_dir is None:
+        return tasks
+    tasks = _without_collisions(tasks)
+    return _with_longer_stems(tasks) if call.command == "export" else tasks
+
+
+def _task(call: Call, item: Input) -> Task:
+    output, refusal = item.path if call.in_place else None, item.problem
+    if call.out_dir is not None and refusal is None:
+        output = call.out_dir / item.relative
+        if call.command == "export":
+            output = output.with_suffix(".fbx")
+    if refusal is None and not os.path.isfile(item.path):  # noqa: PTH113 (Path.is_file can raise)
+        refusal = "there is no such file or folder"
+    elif item.path.suffix.lower() == ".fbx" and call.command != "inspect":
+        refusal = f"{call.command} takes .blend files; only inspect reads an FBX"
+    return Task(
+        call.command,
+        str(item.path),
+        call.options,
+        output and str(output),
+        frame=call.frame,
+        upgrade=call.upgrade,
+        run_scripts=call.run_scripts,
+        with_nodes=call.format in ("json", "html"),
+        with_plots=call.format == "html",
+        refusal=refusal,
+    )
+
+
+def folded(name: str) -> str:
+    """Equal for names that Windows, macOS or Unity would take for one."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _identity(path: str) -> str:
+    return folded(os.path.realpath(path))
+
+
+def _without_collisions(tasks: list[Task]) -> list[Task]:
+    inputs = {_identity(task.path) for task in tasks}
+    writers: dict[str, Task] = {}
+
+    def cleared(task: Task) -> Task:
+        if task.output is None or task.refusal:
+            return task
+        if _identity(task.output) in inputs:
+            return replace(
+                task, refusal=f"{task.output} is an input; choose another --out-dir, or --in-place"
+            )
+        if (first := writers.setdefault(_identity(task.output), task)) is not task:
+            return replace(task, refusal=f"{first.path} already writes {task.output}; rename one of the two")
+        return task
+
+    return list(map(cleared, tasks))
+
+
+def _with_longer_stems(tasks: list[Task]) -> list[Task]:
+    """Split files are named `<stem>_<part>`, so `a.blend` could otherwise write a file of `a_b.blend`."""
+    longer: dict[tuple[Path, str], list[str]] = defaultdict(list)
+    outputs = [Path(folded(task.output or "")) for task in tasks]
+    for output in outputs:
+        for place in (place for place, letter in enumerate(output.stem) if letter == "_"):
+            longer[output.parent, output.stem[:place]].append(output.stem)
+    return [
+        replace(task, longer_stems=longer.get((output.parent, output.stem), []))
+        for task, output in zip(tasks, outputs, strict=True)
+    ]
+
+
+class OutputNames:
+    """Keeps one task's split files out of the names that other tasks may use."""
+
+    def __init__(self, task: Task) -> None:
+        self._stem, self._longer = Path(task.output or "").stem, task.longer_stems
+        self._taken: set[str] = set()
+
+    def reserve(self, wanted: Path) -> Path:
+        path, number = wanted, 1
+        while not self._is_free(folded(path.stem)):
+            number += 1
+            path = wanted.with_stem(f"{self._stem}_{number}{wanted.stem.removeprefix(self._stem)}")
+        self._taken.add(folded(path.stem))
+        return path
+
+    def _is_free(self, stem: str) -> bool:
+        return stem not in self._taken and not any(
+            f"{stem}_".startswith(f"{other}_") for other in self._longer
+        )

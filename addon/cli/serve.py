@@ -1,0 +1,27 @@
+"""The inside of a worker: tasks come on standard input, and results leave on standard output."""
+
+import os
+import sys
+
+from .task import decode, encode
+
+
+def serve() -> None:
+    # Blender and the scripts in a file get other streams, so they cannot disturb ours.
+    tasks, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def send(message: object) -> None:
+        results.write(encode(message))
+        results.flush()
+
+    import bpy
+
+    if bpy.app.version < (4, 2, 0):
+        sys.exit(f"True Up needs Blender 4.2 or later, not {bpy.app.version_string}")
+    from .perform import perform
+
+    send(os.getpid())
+    for line in tasks:
+        send(perform(decode(line)))

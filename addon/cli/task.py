@@ -1,0 +1,60 @@
+"""One file's work, and the JSON in which it travels to a worker and back.
+
+The worker may run another Python and numpy than we do, so nothing is pickled.
+"""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..convert.nodes import Node, Note
+from ..findings import Finding, Plot
+from ..results import FileResult, Proof, Result
+
+# Starts each line that a worker sends, to tell it from what Blender prints while starting.
+MARK = b"\x1etrueup "
+
+
+@dataclass(frozen=True)
+class Task:
+    command: str
+    path: str
+    options: dict[str, Any] = field(default_factory=dict)
+    output: str | None = None
+    """Where `fix` or `export` writes. The input itself for a fix in place."""
+    longer_stems: list[str] = field(default_factory=list)
+    """Other inputs' outputs in the same folder whose names start as this one's split files would."""
+    frame: float | None = None
+    upgrade: bool = False
+    run_scripts: bool = False
+    with_nodes: bool = False
+    with_plots: bool = False
+    refusal: str | None = None
+    """Why it fails without being started."""
+
+    def failed(self, cause: str) -> FileResult:
+        return FileResult(self.path, error=cause)
+
+
+_KINDS = {kind.__name__: kind for kind in (Task, FileResult, Result, Node, Note, Finding, Plot, Proof)}
+
+
+def encode(message: object) -> bytes:
+    return MARK + json.dumps(message, default=_tagged).encode() + b"\n"
+
+
+def decode(line: bytes) -> Any:
+    """Tuples come back as lists."""
+    return json.loads(line.partition(MARK)[2], object_hook=_untagged)
+
+
+def _tagged(value: Any) -> Any:
+    if type(value).__name__ not in _KINDS:
+        return value.tolist()
+    return {"@": type(value).__name__} | {name: getattr(value, name) for name in value.__dataclass_fields__}
+
+
+def _untagged(values: dict[str, Any]) -> Any:
+    if "@" not in values:
+        return values
+    return _KINDS[values.pop("@")](**values)
