@@ -1,0 +1,1 @@
+"""Animation as arrays: Blender's curves, Unity's playback, and plans for fixes."""

@@ -1,0 +1,121 @@
+"""Blender's animation curves, evaluated for many frames at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..unity.batch.arrays import Floats, Indices, ratio
+
+CONSTANT, LINEAR, BEZIER = 0, 1, 2
+
+# Blender takes a frame this near a key for the key's own.
+SAME_FRAME = 1e-4
+
+_MAX_REFINEMENTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One channel. Points are (K, 2) rows of frame and value, in Blender's own units."""
+
+    keys: Floats
+    left: Floats
+    right: Floats
+    interpolation: Indices
+    """Of the stretch that follows each key, by Blender's numbers."""
+    extrapolates: bool = False
+    modified: bool = False
+    """Whether a curve modifier changes it."""
+    by_blender: Callable[[float], float] | None = None
+    """Blender's own evaluation, needed for modifiers, easings and baked samples."""
+
+    @property
+    def frames(self) -> Floats:
+        return self.keys[:, 0]
+
+    @property
+    def values(self) -> Floats:
+        return self.keys[:, 1]
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether it has one value at all times."""
+        if self.modified or not len(self.keys) or (self.values != self.values[0]).any():
+            return False
+        bent = self.interpolation[:-1] == BEZIER
+        return bool((np.append(self.right[:-1, 1][bent], self.left[1:, 1][bent]) == self.values[0]).all())
+
+    def at(self, frames: ArrayLike) -> Floats:
+        """The values at (N,) frames, as `FCurve.evaluate` gives them."""
+        at = np.asarray(frames, dtype=np.float64)
+        if self.by_blender is not None:
+            return np.fromiter(map(self.by_blender, at.tolist()), np.float64, len(at))
+        values = self._between(at) if len(self.keys) > 1 else np.full(at.shape, self.values[0])
+        if self.extrapolates:
+            values += self._end_slope(0, self.left) * np.minimum(at - self.frames[0], 0.0)
+            values += self._end_slope(-1, self.right) * np.maximum(at - self.frames[-1], 0.0)
+        return values
+
+    def with_values(self, factors: Floats, offsets: Floats) -> "Curve":
+        """Each key's value times its factor plus its offset. Its handles go with it."""
+
+        def moved(points: Floats) -> Floats:
+            return np.column_stack([points[:, 0], points[:, 1] * factors + offsets])
+
+        return replace(self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right))
+
+    def _between(self, at: Floats) -> Floats:
+        span, timing, shape = self._cubics
+        stretch = np.maximum(np.searchsorted(self.frames, at + SAME_FRAME, side="right") - 1, 0)
+        t = np.clip((at - self.frames[stretch]) / span[stretch], 0.0, 1.0)
+        if timing is not None:
+            t = _solved(timing[:, stretch], t)
+        return self.values[stretch] + _cubic(shape.take(stretch, axis=1), t)
+
+    @cached_property
+    def _cubics(self) -> tuple[Floats, Floats | None, Floats]:
+        """For the stretch after each key: its length, its timing unless all are even, and its shape."""
+        step = self.keys[1:] - self.keys[:-1]
+        span = np.maximum(step[:, :1], SAME_FRAME)
+        kind = self.interpolation[:-1, None]
+
+        def handle(offset: Floats) -> Floats:
+            # Blender shortens a handle that reaches past the neighbouring key.
+            return np.where(kind == BEZIER, offset * span / np.maximum(np.abs(offset[:, :1]), span), step / 3)
+
+        out, into = handle(self.right[:-1] - self.keys[:-1]), handle(self.keys[1:] - self.left[1:])
+        powers = np.zeros((3, len(self.keys), 2))
+        powers[:, :-1] = 3 * out, 3 * (step - into - 2 * out), 3 * (out + into) - 2 * step
+        shape = powers[..., 1] * (self.interpolation != CONSTANT)
+        spans = np.append(span, 1.0)
+        timing = powers[..., 0] / spans
+        timing[0, -1] = 1.0
+        return spans, timing if np.abs(timing[1:]).max() > 1e-6 else None, shape
+
+    def _end_slope(self, end: int, handles: Floats) -> float:
+        kind = self.interpolation[end]
+        if kind == CONSTANT or (kind == LINEAR and len(self.keys) == 1):
+            return 0.0
+        toward = self.keys[-2 if end else 1] if kind == LINEAR else handles[end]
+        run, rise = toward - self.keys[end]
+        return float(ratio(rise, run))
+
+
+def _cubic(powers: Floats, t: Floats) -> Floats:
+    return t * (powers[0] + t * (powers[1] + t * powers[2]))
+
+
+def _solved(timing: Floats, share: Floats) -> Floats:
+    """Where each rising cubic reaches `share`: Newton's method, held within a shrinking bracket."""
+    t, low, high = share, np.zeros_like(share), np.ones_like(share)
+    for _ in range(_MAX_REFINEMENTS):
+        miss = _cubic(timing, t) - share
+        if not np.abs(miss).max(initial=0.0) > 1e-8:
+            break
+        low, high = np.where(miss < 0, t, low), np.where(miss > 0, t, high)
+        guess = t - miss / np.maximum(timing[0] + t * (2 * timing[1] + 3 * t * timing[2]), 1e-12)
+        t = np.where((low <= guess) & (guess <= high), guess, (low + high) / 2)
+    return t

@@ -1,0 +1,32 @@
+"""How Unity plays a clip that it has resampled to one quaternion a frame."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..unity import batch
+from ..unity.batch.arrays import Floats, shaped
+
+
+def continuous(quaternions: ArrayLike) -> Floats:
+    """(F, 4) quaternions with signs chosen so that each step takes the short way."""
+    q = shaped(quaternions, 4).copy()
+    q[1:] *= np.cumprod(np.where(batch.dot(q[:-1], q[1:]) < 0, -1.0, 1.0))[:, None]
+    return q
+
+
+def unity_playback(quaternions: ArrayLike, times: ArrayLike) -> Floats:
+    """Play (F, 4) quaternions, one a frame, at (N,) `times` in frames from the first. The ends hold.
+
+    Each component is a Hermite curve with slopes by central differences, and the result is normalised.
+    The model is inferred: it stayed within 0.502° of frames that Unity recorded.
+    """
+    keys = continuous(quaternions)
+    at = np.clip(np.asarray(times, dtype=np.float64), 0, len(keys) - 1)
+    if len(keys) == 1:
+        return batch.normalize_quaternion(keys[np.zeros(at.shape, dtype=np.intp)])
+    slopes = np.gradient(keys, axis=0)
+    before = np.minimum(at.astype(np.intp), len(keys) - 2)
+    t = (at - before)[..., None]
+    start, step = keys[before], keys[before + 1] - keys[before]
+    bulge = (slopes[before] - step) * (1.0 - t) - (slopes[before + 1] - step) * t
+    return batch.normalize_quaternion(start + t * (step + (1.0 - t) * bulge))
