@@ -6,6 +6,7 @@ from pathlib import Path
 from ..errors import FileError, TrueUpError
 from ..findings import Finding
 from ..jobs.inspecting import inspect_scene
+from ..jobs.inspecting_fbx import inspect_fbx
 from ..results import FileResult, Result
 from ..scene import files, saving
 from ..scene.stage import Stage
@@ -33,11 +34,9 @@ def perform(task: Task, already_open: bool = False) -> FileResult:
 
 
 def _result_of(task: Task, already_open: bool) -> Result:
-    from ..jobs.inspecting_fbx import inspect_fbx
-
     path = Path(task.path)
     if path.suffix.lower() == ".fbx":
-        return inspect_fbx(path, task.options | ({} if task.frame is None else {"frame": task.frame}))
+        return inspect_fbx(path, task.options, task.frame)
     if not already_open:
         files.open_blend(path, task.run_scripts)
     stage = Stage.of()

@@ -38,6 +38,21 @@ class Remark(Enum):
         True,
         "It instances nested collections, for which the glTF exporter may write further, unknown nodes.",
     )
+    PIVOT = "unknown", True, "How Unity imports a pivot is unknown. This follows the FBX convention."
+    PRE_ROTATION = (
+        "unknown",
+        True,
+        "How Unity imports a pre- or post-rotation is unknown. This follows the FBX convention.",
+    )
+    INHERIT_TYPE = "unknown", True, "It inherits scale in a way that Unity lacks. What Unity does is unknown."
+    LEFT_HANDED = "unknown", True, "How Unity imports a file with left-handed axes is unknown."
+    ROTATION_ORDER = (
+        "inferred",
+        True,
+        "Its Euler order is not XYZ, so it is inferred from the FBX convention.",
+    )
+    AXES_BAKED = "inferred", False, "Bake Axis Conversion on a file that is not Y-up is partly inferred."
+    BETWEEN_KEYS = "inferred", True, "The frame lies between keys, so its values are inferred along a line."
     CAMERA_TURN = "inferred", False, "A camera's rotation is inferred from Unity's own FBX exporter."
     REST_POSE = (
         "inferred",

@@ -24,19 +24,24 @@ def imported(model: Model, settings: Settings) -> Tree:
         settings = Settings(import_cameras=False, import_lights=False, preserve_hierarchy=model.animated)
     top = model.parents < 0
     positions, rotations, scales = model.positions, model.rotations, model.scales
-    if settings.bake_axis_conversion:
-        flip = FLIP_Z @ model.axes
-    else:
-        flip = FLIP_X
-        if (model.axes != np.eye(3)).any():
-            positions, rotations = _turned(positions, rotations, top, batch.matrix_to_quaternion(model.axes))
+    remarks = dict(model.remarks)
+    flip = FLIP_Z @ model.axes if settings.bake_axis_conversion else FLIP_X
+    if (model.axes != np.eye(3)).any():
+        handedness = np.sign(np.linalg.det(model.axes))
+        remarks[Remark.LEFT_HANDED] = top & (handedness < 0)
+        if settings.bake_axis_conversion:
+            remarks[Remark.AXES_BAKED] = np.ones_like(top)
+        else:
+            mirror = np.where(top[:, None], handedness, 1.0)
+            turn = batch.matrix_to_quaternion(model.axes * handedness)
+            positions, rotations = _turned(positions * mirror, rotations, top, turn)
+            scales = scales * mirror
     factor = settings.scale_factor * (model.metres_per_unit if settings.convert_units else 1.0)
     positions, rotations = positions @ (factor * flip.T), rotation_in_axes(rotations, flip)
 
     aimed = {"camera": settings.import_cameras, "light": settings.import_lights}
     turned = np.array([aimed.get(label.kind, False) for label in model.labels], dtype=np.bool_)
     turns = np.tile(IDENTITY, (len(top), 1))
-    remarks = dict(model.remarks)
     if turned.any():
         turns[turned] = [
             _aim(model.labels[row].kind, flip.tobytes()) for row in np.flatnonzero(turned).tolist()

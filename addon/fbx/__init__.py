@@ -1,0 +1,1 @@
+"""Reads, rewrites and verifies binary FBX. It needs no Blender."""

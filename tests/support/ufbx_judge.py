@@ -1,0 +1,115 @@
+"""Prints what ufbx reads from an FBX as JSON. It runs as its own process, since ufbx crashes easily.
+
+Arguments: the file, and a JSON list of [take name or null, seconds from the take's start].
+"""
+
+import json
+import os
+import sys
+
+import numpy as np
+import ufbx
+
+held = []
+
+
+def hold(value):
+    """ufbx frees an element as soon as Python lets go of it."""
+    held.append(value)
+    return value
+
+
+def each(sequence):
+    return [hold(item) for item in hold(sequence)]
+
+
+def matrix(value):
+    return np.vstack([np.array([list(column) for column in value]).T, (0, 0, 0, 1)])
+
+
+def vectors(sequence):
+    return np.array([list(vector) for vector in each(sequence)], dtype=float).reshape(-1, 3)
+
+
+def per_corner(attribute):
+    hold(attribute)
+    return vectors(attribute.values)[each(attribute.indices)] if attribute.exists else np.zeros((0, 3))
+
+
+def pose(scene, animation, seconds):
+    nodes = {}
+    for node in sorted(each(scene.nodes), key=lambda node: node.node_depth):
+        local = ufbx.evaluate_transform(animation, node, seconds) if animation else node.local_transform
+        above = nodes[hold(node.parent).typed_id]["world"] if not node.is_root else np.eye(4)
+        nodes[node.typed_id] = {
+            "node": node,
+            "local": local,
+            "world": above @ matrix(ufbx.transform_to_matrix(local)),
+        }
+    return [
+        describe(entry, nodes, animation, seconds) for entry in nodes.values() if not entry["node"].is_root
+    ]
+
+
+def describe(entry, nodes, animation, seconds):
+    node, world = entry["node"], entry["world"]
+    found = {
+        "name": node.name,
+        "parent": hold(node.parent).name or None,
+        "visible": node.visible,
+        "translation": list(entry["local"].translation),
+        "rotation": list(entry["local"].rotation),
+        "scale": list(entry["local"].scale),
+        "world": world.tolist(),
+    }
+    if (mesh := hold(node.mesh)) is None:
+        return found
+    points, shapes = vectors(mesh.vertices), []
+    for deformer in each(mesh.blend_deformers):
+        for channel in each(deformer.channels):
+            weight = ufbx.evaluate_blend_weight(animation, channel, seconds) if animation else channel.weight
+            shape = hold(channel.target_shape)
+            points[each(shape.offset_vertices)] += weight * vectors(shape.position_offsets)
+            shapes.append(channel.name)
+    points = np.column_stack([points, np.ones(len(points))])
+    placed = np.zeros_like(points)
+    for skin in each(mesh.skin_deformers):
+        for cluster in each(skin.clusters):
+            moved = nodes[hold(cluster.bone_node).typed_id]["world"] @ matrix(cluster.geometry_to_bone)
+            rows = each(cluster.vertices)
+            placed[rows] += np.array(each(cluster.weights)).reshape(-1, 1) * (points[rows] @ moved.T)
+    return found | {
+        "vertices": (placed if len(mesh.skin_deformers) else points @ world.T)[:, :3].tolist(),
+        "normals": per_corner(mesh.vertex_normal).tolist(),
+        "tangents": per_corner(mesh.vertex_tangent).tolist(),
+        "geometry": mesh.typed_id,
+        "faces": mesh.num_faces,
+        "shapes": shapes,
+        "materials": [material.name for material in each(node.materials)],
+    }
+
+
+if __name__ == "__main__":
+    scene = hold(ufbx.load_file(sys.argv[1]))
+    takes = {stack.name: stack for stack in each(scene.anim_stacks)}
+    poses = [
+        pose(scene, hold(takes[name].anim), takes[name].time_begin + seconds)
+        if name in takes
+        else pose(scene, None, 0)
+        for name, seconds in json.loads(sys.argv[2])
+    ]
+    settings = hold(scene.settings)
+    print(
+        json.dumps(
+            {
+                "metres": settings.unit_meters,
+                "fps": settings.frames_per_second,
+                "takes": [
+                    [stack.name, stack.time_begin, stack.time_end] for stack in each(scene.anim_stacks)
+                ],
+                "poses": [{node["name"]: node for node in nodes} for nodes in poses],
+            }
+        ),
+        flush=True,
+    )
+    os._exit(0)
