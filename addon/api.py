@@ -5,11 +5,11 @@ scene or the defaults, in that order.
 """
 
 from os import PathLike
-from pathlib import Path
 
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
 from .findings import Finding
+from .jobs import exporting as _exporting
 from .jobs import inspecting as _inspecting
 from .results import Proof, Result
 from .scene import stage as _stage
@@ -56,8 +56,9 @@ def fix(**options: object) -> Result:
     return fixing.fix_scene(stage, _storage.settings_of(stage.scene, options))
 
 
-def export(path: str | PathLike[str], **options: object) -> Result:
-    """Write an FBX on route `clean` and prove it against Blender. The scene stays as it is."""
-    from .jobs import exporting
-
-    return exporting.export_scene(_stage.Stage.of(), Path(path), options)
+def export(
+    path: str | PathLike[str], *, selection: bool = False, collection: str | None = None, **options: object
+) -> Result:
+    """Write the scene, the selection or a named collection as FBX, and prove it. The scene stays as it is."""
+    scope = _exporting.Scope(selection, collection)
+    return _exporting.export_scene(_stage.Stage.of(), _stage.file_path(path), options, scope)

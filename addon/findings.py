@@ -29,6 +29,20 @@ CODES = frozenset(
     }
 )
 
+# For an object, and for a bone.
+SHEAR_ADVICE = (
+    "Put empties in place of its parent inverse, or apply its parent's scale.",
+    "Set Inherit Scale to Full, or scale its parent evenly.",
+)
+
+
+def subject(name: str, bone: str | None) -> str:
+    return name if bone is None else f"{name}'s bone {bone}"
+
+
+def length_text(metres: float) -> str:
+    return f"{metres:,.2f} m" if metres >= 0.1 else f"{metres * 1000:.{1 if metres >= 1e-3 else 2}f} mm"
+
 
 @dataclass(frozen=True, slots=True)
 class Plot:
@@ -53,5 +67,7 @@ class Finding:
     frames: tuple[float, float] | None
     message: str
     fix: str
+    clip: str | None = None
+    """The action that it lies in, where that is known."""
     _plot: Plot | None = field(default=None, repr=False, compare=False)
     """Fields that start with an underscore are private and stay out of the JSON."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ..errors import FileError, TrueUpError
 from ..findings import Finding
+from ..jobs.checking import check_scene
+from ..jobs.exporting import export_scene
 from ..jobs.inspecting import inspect_scene
 from ..jobs.inspecting_fbx import inspect_fbx
 from ..results import FileResult, Result
@@ -12,7 +14,6 @@ from ..scene import files, saving
 from ..scene.stage import Stage
 from ..scene.storage import settings_of
 from ..settings import Settings
-from .plan import OutputNames
 from .task import Task
 
 
@@ -41,14 +42,10 @@ def _result_of(task: Task, already_open: bool) -> Result:
         files.open_blend(path, task.run_scripts)
     stage = Stage.of()
     if task.command == "export":
-        from ..jobs.exporting import export_scene
-
-        return export_scene(stage, Path(task.output or ""), task.options, OutputNames(task).reserve)
+        return export_scene(stage, Path(task.output or ""), task.options, longer_stems=task.longer_stems)
     settings = settings_of(stage.scene, task.options)
     if task.command == "inspect":
         return inspect_scene(stage, settings, task.frame)
-    from ..jobs.checking import check_scene
-
     result = check_scene(stage, settings) if task.command == "check" else _fix(task, stage, settings)
     return replace(result, nodes=inspect_scene(stage, settings).nodes) if task.with_nodes else result
 

@@ -1,12 +1,12 @@
 """Turns inputs into tasks, so that no two write the same file and none overwrites an input."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..jobs.output_names import folded
 from .arguments import Call
 from .inputs import Input
 from .task import Task
@@ -34,7 +34,7 @@ def _task(call: Call, item: Input) -> Task:
         call.command,
         str(item.path),
         call.options,
-        output and str(output),
+        None if output is None else str(output),
         frame=call.frame,
         upgrade=call.upgrade,
         run_scripts=call.run_scripts,
@@ -42,11 +42,6 @@ def _task(call: Call, item: Input) -> Task:
         with_plots=call.format == "html",
         refusal=refusal,
     )
-
-
-def folded(name: str) -> str:
-    """Equal for names that Windows, macOS or Unity would take for one."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _identity(path: str) -> str:
@@ -82,24 +77,3 @@ def _with_longer_stems(tasks: list[Task]) -> list[Task]:
         replace(task, longer_stems=longer.get((output.parent, output.stem), []))
         for task, output in zip(tasks, outputs, strict=True)
     ]
-
-
-class OutputNames:
-    """Keeps one task's split files out of the names that other tasks may use."""
-
-    def __init__(self, task: Task) -> None:
-        self._stem, self._longer = Path(task.output or "").stem, task.longer_stems
-        self._taken: set[str] = set()
-
-    def reserve(self, wanted: Path) -> Path:
-        path, number = wanted, 1
-        while not self._is_free(folded(path.stem)):
-            number += 1
-            path = wanted.with_stem(f"{self._stem}_{number}{wanted.stem.removeprefix(self._stem)}")
-        self._taken.add(folded(path.stem))
-        return path
-
-    def _is_free(self, stem: str) -> bool:
-        return stem not in self._taken and not any(
-            f"{stem}_".startswith(f"{other}_") for other in self._longer
-        )

@@ -74,7 +74,7 @@ class Worker:
         if (result := self._receive(timeout)) is not None:
             return result
         if task.output is not None:
-            for leftover in Path(task.output).resolve().parent.glob(f".trueup-{self._blender_pid}-*"):
+            for leftover in Path(task.output).resolve().parent.glob(f"*.trueup-{self._blender_pid}~*"):
                 leftover.unlink(missing_ok=True)
         if self._timed_out:
             return task.failed(f"it timed out after {timeout:g} s; --timeout allows more")

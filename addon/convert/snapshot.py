@@ -1,7 +1,10 @@
 """A Blender scene as plain data: the input of every route."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ..unity.batch.arrays import Floats
 
@@ -61,3 +64,10 @@ class Snapshot:
     """(..., N, 3): the scale channels, with their signs."""
     unit_scale: float
     """Metres per Blender unit."""
+
+
+def stacked(poses: Sequence[Snapshot]) -> Snapshot:
+    """Snapshots of the same items as one, with a leading axis."""
+    names = ("world", "local", "mount", "placement", "scale")
+    arrays: dict[str, Any] = {name: np.stack([getattr(pose, name) for pose in poses]) for name in names}
+    return replace(poses[0], **arrays)

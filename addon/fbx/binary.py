@@ -118,6 +118,10 @@ class Record:
         else:
             self.children.append(Record.of(name, code, values))
 
+    def content(self) -> tuple[object, ...]:
+        """Equal for records whose children hold the same."""
+        return tuple((child.name, child._encoded, child.content()) for child in self.children)
+
     def copy(self) -> "Record":
         children = self._children
         own = [child.copy() for child in children] if isinstance(children, list) else children

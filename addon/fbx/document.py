@@ -137,7 +137,8 @@ def properties(record: Record | None, wanted: Collection[bytes] | None = None) -
 
 
 def number_property(name: bytes, kind: bytes, *values: float, flags: bytes = b"A") -> Record:
-    return Record.of(b"P", "SSSS" + "D" * len(values), name, kind, b"", flags, *values)
+    label = b"Number" if kind == b"double" else b""
+    return Record.of(b"P", "SSSS" + "D" * len(values), name, kind, label, flags, *values)
 
 
 def put_properties(record: Record, *rows: Record) -> None:

@@ -6,8 +6,12 @@ import numpy as np
 
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
+from ..unity.batch.euler import euler_axes, signed_euler
 
 QUATERNION, AXIS_ANGLE = "QUATERNION", "AXIS_ANGLE"
+
+# As 1 − |sin|: just above the rounding of a 32-bit right angle.
+_AT_POLE = 1e-12
 
 
 class Poses(NamedTuple):
@@ -24,6 +28,23 @@ class Poses(NamedTuple):
 
 def is_euler(mode: str) -> bool:
     return mode not in (QUATERNION, AXIS_ANGLE)
+
+
+def continuous_euler(rotations: Floats, order: str, start: Floats | float = 0.0) -> Floats:
+    """(F, ..., 4) rotations as degrees that take the smallest step from each to the next, and from `start`."""
+    first, middle, last = euler_axes(order)
+    given = signed_euler(rotations, order, _AT_POLE)
+    at_pole = batch.lock_distance(given, order) < 2 * np.degrees(np.sqrt(2 * _AT_POLE))
+    # At a pole the outer axes turn about the same line, so the last one can stay where it was.
+    same_way = np.sign(given[..., middle]) * (1.0 if order in "XYZXY" else -1.0)
+    previous = np.broadcast_to(start, given.shape[1:])
+    for angles, locked, way in zip(given, at_pole, same_way, strict=True):
+        if locked.any():
+            kept = np.where(locked, previous[..., last] - angles[..., last], 0.0)
+            angles[..., last] += kept
+            angles[..., first] += kept * way
+        angles[...] = previous = batch.nearest_euler(angles, previous, order)
+    return given
 
 
 def poses_of(channels: Floats, mode: str) -> Poses:

@@ -66,6 +66,11 @@ def bone_channels(rig: Any, posed: Any) -> Channels:
     return Channels(rig.matrix_world @ posed.matrix, local, mount, placement, posed.scale[:])
 
 
+def leaf_channels(rig: Any, posed: Any) -> Channels:
+    to_tail = Matrix.Translation((0.0, posed.bone.length, 0.0))
+    return Channels(rig.matrix_world @ posed.matrix @ to_tail, to_tail, to_tail, _IDENTITY, (1.0, 1.0, 1.0))
+
+
 def instance_channels(instance: Instance) -> Channels:
     """An instance has no channels. Its original's scale tells which axis the artist mirrored."""
     local = instance.instancer.matrix_world.inverted_safe() @ instance.world

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from .actions import HAS_SLOTS, all_curves, assign, slot_of
-from .keep import keep_values, set_for_now
+from .actions import all_curves
+from .keep import assign_for_now, keep_values, set_for_now
 from .stage import Stage
 
 
-class Take(NamedTuple):
+class FirstTake(NamedTuple):
     owner: Any
     """The only object that it holds, or None for all of them."""
     certain: bool
 
 
-def pose_first_take(stage: Stage, objects: Collection[Any], undo: ExitStack) -> Take | None:
+def pose_first_take(stage: Stage, objects: Collection[Any], undo: ExitStack) -> FirstTake | None:
     """Pose the scene until `undo` closes. None if the exporter would write no take."""
     animated = [owner for owner in objects if owner.animation_data is not None]
     if bpy.app.version >= (4, 3, 0):
@@ -28,32 +28,24 @@ def pose_first_take(stage: Stage, objects: Collection[Any], undo: ExitStack) -> 
     if any(owner.animation_data.use_tweak_mode for owner in animated):
         # Leaving tweak mode and coming back can lose the strip that was being edited.
         stage.go_to(stage.scene.frame_start)
-        return Take(None, certain=False)
+        return FirstTake(None, certain=False)
     tracks = [track for owner in animated for track in owner.animation_data.nla_tracks if not track.mute]
     if strips := [strip for track in tracks for strip in track.strips if not strip.mute]:
         for owner in animated:
-            _assign_for_now(undo, owner.animation_data, None)
+            assign_for_now(undo, owner.animation_data, None)
         for strip in strips[1:]:
             set_for_now(undo, strip, "mute", True)
         stage.go_to(strips[0].frame_start)
-        return Take(None, certain=True)
+        return FirstTake(None, certain=True)
     for owner in animated:
         own = owner.animation_data.action
         for action in bpy.data.actions:
             if action == own or _fits(action, owner):
                 keep_values(undo, owner, all_curves(action))
-                _assign_for_now(undo, owner.animation_data, action)
+                assign_for_now(undo, owner.animation_data, action)
                 stage.go_to(action.frame_range[0])
-                return Take(owner, certain=action == own)
+                return FirstTake(owner, certain=action == own)
     return None
-
-
-def _assign_for_now(undo: ExitStack, animation: Any, action: Any) -> None:
-    if animation.action != action:
-        if HAS_SLOTS:
-            undo.callback(setattr, animation, "last_slot_identifier", animation.last_slot_identifier)
-        undo.callback(assign, animation, animation.action, slot_of(animation))
-        assign(animation, action, action.slots[0] if HAS_SLOTS and action and action.slots else None)
 
 
 def _fits(action: Any, owner: Any) -> bool:

@@ -1,13 +1,13 @@
 """Lets a job look at other frames and hidden objects, then puts everything back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import bpy
 
-from .actions import animated_blocks, curves_of, strips_of
+from .actions import HAS_SLOTS, animated_blocks, assign, curves_of, slot_of, strips_of
 from .stage import Stage
 
 
@@ -40,9 +40,18 @@ def set_for_now(undo: ExitStack, owner: Any, name: str, value: object) -> None:
         setattr(owner, name, value)
 
 
+def assign_for_now(undo: ExitStack, animation: Any, action: Any) -> None:
+    """Play `action`, from its first slot, until `undo` closes."""
+    if HAS_SLOTS:
+        undo.callback(setattr, animation, "last_slot_identifier", animation.last_slot_identifier)
+    undo.callback(assign, animation, animation.action, slot_of(animation))
+    if animation.action != action:
+        assign(animation, action, action.slots[0] if HAS_SLOTS and action and action.slots else None)
+
+
 def keep_values(undo: ExitStack, block: Any, curves: list[Any]) -> None:
     """Put back the values that `curves` would overwrite, when `undo` closes."""
-    for restore in _restorers_of(block, {curve.data_path for curve in curves}):
+    for restore in restorers_of(block, {curve.data_path for curve in curves}):
         undo.callback(restore)
 
 
@@ -59,6 +68,41 @@ def all_evaluated(stage: Stage) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def skins_shown(stage: Stage, objects: Iterable[Any]) -> Iterator[None]:
+    """Artists switch an Armature modifier off in viewports for speed, but the file has the skin."""
+    with ExitStack() as undo:
+        undo.callback(stage.view_layer.update)
+        for modifier in (modifier for owner in objects for modifier in owner.modifiers):
+            if modifier.type == "ARMATURE" and modifier.show_render:
+                set_for_now(undo, modifier, "show_viewport", True)
+        yield
+
+
+@contextmanager
+def outside_modes(stage: Stage, with_meshes: bool = False) -> Iterator[None]:
+    """Leave Edit Mode for a while: it stops a rig from being posed, and keeps a mesh's changes to itself."""
+    active, layer = stage.view_layer.objects.active, stage.view_layer
+    mode = active.mode if active else "OBJECT"
+    if mode not in ("EDIT", "SCULPT") or not (with_meshes or active.type == "ARMATURE"):
+        yield
+        return
+    # Blender takes all selected objects of one type into the mode, so the selection must be those that were in it.
+    odd = [owner for owner in layer.objects if (owner.mode == mode) != owner.select_get(view_layer=layer)]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        _toggle_selection(odd, layer)
+        bpy.ops.object.mode_set(mode=mode)
+        _toggle_selection(odd, layer)
+
+
+def _toggle_selection(objects: Iterable[Any], layer: Any) -> None:
+    for owner in objects:
+        owner.select_set(not owner.select_get(view_layer=layer), view_layer=layer)
+
+
 def _keep_selection(undo: ExitStack, stage: Stage, block: Any) -> None:
     """Disabling an object again deselects it."""
     if isinstance(block, bpy.types.Object) and block.select_get(view_layer=stage.view_layer):
@@ -68,10 +112,10 @@ def _keep_selection(undo: ExitStack, stage: Stage, block: Any) -> None:
 def _restorers(block: Any) -> list[Callable[[], None]]:
     animation = block.animation_data
     users = (animation, *strips_of(animation))
-    return _restorers_of(block, {curve.data_path for user in users for curve in curves_of(user)})
+    return restorers_of(block, {curve.data_path for user in users for curve in curves_of(user)})
 
 
-def _restorers_of(block: Any, paths: set[str]) -> list[Callable[[], None]]:
+def restorers_of(block: Any, paths: set[str]) -> list[Callable[[], None]]:
     restorers: list[Callable[[], None]] = []
     for path in paths:
         # A curve outlives the bone or the property that it animated.

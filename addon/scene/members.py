@@ -27,12 +27,26 @@ def has_exported_type(owner: Any, route: Route) -> bool:
 def exported_objects(stage: Stage, route: Route) -> list[Any]:
     """What an export of the whole scene holds."""
     objects = stage.scene.objects if route == "gltf" else stage.view_layer.objects
-    return [owner for owner in objects if has_exported_type(owner, route)]
+    return [owner for owner in objects if _is_wanted(owner, route)]
+
+
+def _is_wanted(owner: Any, route: Route) -> bool:
+    return has_exported_type(owner, route) and not (route == "clean" and is_bone_shape(owner))
+
+
+def is_bone_shape(owner: Any) -> bool:
+    """Rigify and its kin give the shapes of their controls this prefix. They are no part of the model."""
+    return owner.name.startswith("WGT-") and owner.type == "MESH"
+
+
+def deforming_bones(rig: Any) -> set[str]:
+    """The bones that deform, and their ancestors."""
+    return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
 
 
 def is_exported(stage: Stage, route: Route, owner: Any) -> bool:
     """Whether `exported_objects` holds it, without listing them."""
-    if not has_exported_type(owner, route):
+    if not _is_wanted(owner, route):
         return False
     # A search by name takes time in a large scene, so the quick test comes first.
     objects = stage.scene.objects if route == "gltf" else stage.view_layer.objects

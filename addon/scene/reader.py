@@ -1,15 +1,26 @@
 """Takes snapshots of a scene."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
 
 from ..convert.snapshot import Item, Snapshot, Source
-from ..settings import Route
-from .channels import Channels, bone_channels, instance_channels, object_channels
-from .instances import Instance, flat_instances, instanced_collection
-from .members import exported_objects, file_name_of, is_exported, kind_of, skin_rigs, with_ancestors
+from ..settings import Settings
+from .channels import Channels, bone_channels, instance_channels, leaf_channels, object_channels
+from .instances import Instance, Instances, instanced_collection
+from .members import (
+    deforming_bones,
+    exported_objects,
+    file_name_of,
+    is_exported,
+    kind_of,
+    skin_rigs,
+    with_ancestors,
+)
+from .movers import Movers, moves_itself
 from .stage import Stage, source_of
 
 _PARENTING: dict[str, Literal["plain", "deform", "vertex"]] = {
@@ -21,49 +32,102 @@ _PARENTING: dict[str, Literal["plain", "deform", "vertex"]] = {
 
 
 class Reader:
-    """Lists a scene's items once. `snapshot` then reads them in whatever pose the scene is in."""
+    """Lists a scene's items once, parents first. `snapshot` then reads them in whatever pose the scene is in."""
 
-    def __init__(self, stage: Stage, route: Route, exported: Callable[[Any], bool]) -> None:
+    def __init__(self, stage: Stage, settings: Settings, chosen: Callable[[Any], bool]) -> None:
         self.items: list[Item] = []
-        self._stage, self._route, self._exported = stage, route, exported
+        self.targets: list[tuple[Any, str | None]] = []
+        """Each row's object and bone; for an instance, its original."""
+        self._stage, self._settings, self._route, self._chosen = stage, settings, settings.route, chosen
         self._rows: dict[tuple[Any, str | None], int] = {}
         self._readers: list[Callable[[], Channels]] = []
-        self._instancers: set[Any] = set()
-        self._instances: dict[str, Instance] = {}
+        self._deforming = cache(deforming_bones)
 
     @classmethod
-    def of_scene(cls, stage: Stage, route: Route, objects: Iterable[Any] | None = None) -> "Reader":
-        """All that an export of `objects`, or of the whole scene, holds."""
+    def of_scene(
+        cls,
+        stage: Stage,
+        settings: Settings,
+        objects: Iterable[Any] | None = None,
+        instances: Instances | None = None,
+    ) -> "Reader":
+        """All that an export of `objects`, or of the whole scene, holds.
+
+        To read instances in more than one pose, pass `instances` and have it forget each.
+        """
         stage.view_layer.update()
-        chosen = dict.fromkeys(exported_objects(stage, route) if objects is None else objects)
-        reader = cls(stage, route, chosen.__contains__)
+        chosen = dict.fromkeys(exported_objects(stage, settings.route) if objects is None else objects)
+        reader = cls(stage, settings, chosen.__contains__)
         for owner in chosen:
             reader._add_lineage(owner, None)
             for bone in owner.pose.bones if owner.pose else ():
                 reader._add_lineage(owner, bone.name)
-        reader._add_instances(chosen)
+        if settings.route == "clean" and settings.leaf_bones:
+            reader._add_leaves()
+        instances = instances or Instances(stage, settings.route)
+        for owner in chosen:
+            if settings.route == "gltf":
+                reader._add_collection(owner, reader._rows[owner, None], ())
+            else:
+                for instance in instances.of(owner).values():
+                    reader._add_instance(instance, instances)
         return reader
 
     @classmethod
-    def of_lineages(cls, stage: Stage, route: Route, targets: Iterable[tuple[Any, str | None]]) -> "Reader":
+    def of_lineages(
+        cls, stage: Stage, settings: Settings, targets: Iterable[tuple[Any, str | None]]
+    ) -> "Reader":
         """Only some objects or bones and their ancestors. It evaluates nothing, so a panel may call it."""
-        reader = cls(stage, route, lambda owner: is_exported(stage, route, owner))
+        reader = cls(stage, settings, cache(lambda owner: is_exported(stage, settings.route, owner)))
         for owner, bone in targets:
             reader._add_lineage(owner, bone)
         return reader
 
+    @cached_property
+    def exported_rows(self) -> list[int]:
+        return [row for row, item in enumerate(self.items) if item.exported]
+
     def snapshot(self) -> Snapshot:
-        if self._instancers:
-            # An instance that is absent in this pose stays where it last was.
-            found = flat_instances(self._stage.view_layer.depsgraph, self._instancers, self._route)
-            self._instances |= {instance.name: instance for instance in found}
         rows = [read() for read in self._readers]
         world, local, mount, placement = _array([row[:4] for row in rows])
         scale = np.array([row.scale for row in rows], dtype=np.float64).reshape(-1, 3)
         return Snapshot(tuple(self.items), world, local, mount, placement, scale, self._stage.unit_scale)
 
-    def _add(self, item: Item, read: Callable[[], Channels]) -> int:
+    def moving_rows(self) -> list[int]:
+        """The exported rows whose local values may change with time."""
+        movers, moves = Movers(), {-1: False}
+        for row, (item, (owner, bone)) in enumerate(zip(self.items, self.targets, strict=True)):
+            if bone is not None:
+                own = movers.bones_move(owner)
+            else:
+                own = (
+                    moves_itself(owner)
+                    if item.source
+                    else movers.instances_move(self.targets[item.parent][0])
+                )
+            moves[row] = own or (moves[item.parent] and not self.items[item.parent].exported)
+        return [row for row in self.exported_rows if moves[row]]
+
+    def lineages_of(self, rows: Iterable[int]) -> list[int]:
+        """These rows and their ancestors, in order."""
+        found = {-1}
+        for row in rows:
+            while row not in found:
+                found.add(row)
+                row = self.items[row].parent
+        return sorted(found - {-1})
+
+    def narrowed(self, lineages: Sequence[int]) -> "Reader":
+        places = {row: place for place, row in enumerate(lineages)} | {-1: -1}
+        narrow = Reader(self._stage, self._settings, self._chosen)
+        for row in lineages:
+            item = replace(self.items[row], parent=places[self.items[row].parent])
+            narrow._add(item, self.targets[row], self._readers[row])
+        return narrow
+
+    def _add(self, item: Item, target: tuple[Any, str | None], read: Callable[[], Channels]) -> int:
         self.items.append(item)
+        self.targets.append(target)
         self._readers.append(read)
         return len(self.items) - 1
 
@@ -71,11 +135,19 @@ class Reader:
         missing, link = [], (owner, bone)
         while link[0] is not None and link not in self._rows:
             missing.append(link)
-            link = _parent_link(*link)
+            link = parent_link(*link)
         parent = self._rows.get(link, -1)
         for owner, bone in reversed(missing):
-            parent = self._add_link(owner, bone, parent, self._exported(owner), source_of(owner, bone))
+            exported = self._chosen(owner) and not self._is_left_out(owner, bone)
+            parent = self._add_link(owner, bone, parent, exported, source_of(owner, bone))
             self._rows[owner, bone] = parent
+
+    def _is_left_out(self, owner: Any, bone: str | None) -> bool:
+        if self._route != "clean" or not owner.pose:
+            return False
+        if bone is None:
+            return not self._settings.armature_node and bool(owner.data.bones)
+        return self._settings.deform_only and bone not in self._deforming(owner)
 
     def _add_link(
         self, owner: Any, bone: str | None, parent: int, exported: bool, source: Source | None
@@ -85,8 +157,8 @@ class Reader:
             posed = owner.pose.bones[bone]
             leaf_length = None if posed.bone.children else posed.bone.length
             item = Item(bone, bone, "bone", source, parent, exported, evaluated, leaf_length=leaf_length)
-            return self._add(item, lambda: bone_channels(owner, posed))
-        rigs = [rig for rig in skin_rigs(owner, self._route) if self._exported(rig)]
+            return self._add(item, (owner, bone), lambda: bone_channels(owner, posed))
+        rigs = [rig for rig in skin_rigs(owner, self._route) if self._chosen(rig)]
         collection = instanced_collection(owner)
         item = Item(
             owner.name,
@@ -102,23 +174,24 @@ class Reader:
             instance_offset=tuple(collection.instance_offset) if collection else None,
             instances_nested=bool(collection and collection.children),
         )
-        return self._add(item, lambda: object_channels(owner))
+        return self._add(item, (owner, None), lambda: object_channels(owner))
 
-    def _add_instances(self, objects: Collection[Any]) -> None:
-        if self._route == "gltf":
-            for owner in objects:
-                self._add_collection(owner, self._rows[owner, None], ())
-            return
-        self._instancers = {owner for owner in objects if owner.is_instancer}
-        for instance in flat_instances(self._stage.view_layer.depsgraph, self._instancers, self._route):
-            if instance.name not in self._instances:
-                self._instances[instance.name] = instance
-                self._add_instance(instance)
+    def _add_leaves(self) -> None:
+        bones = [row for row, item in enumerate(self.items) if item.kind == "bone" and item.exported]
+        inner = {self.items[row].parent for row in bones}
+        for row in (row for row in bones if row not in inner):
+            name, (rig, bone) = f"{self.items[row].name}_end", self.targets[row]
+            read = partial(leaf_channels, rig, rig.pose.bones[bone])
+            self._add(Item(name, name, "bone", None, row), (rig, bone), read)
 
-    def _add_instance(self, instance: Instance) -> None:
-        name, parent = instance.name, self._rows[instance.instancer, None]
-        item = Item(name, name, kind_of(instance.original), None, parent)
-        self._add(item, lambda: instance_channels(self._instances[name]))
+    def _add_instance(self, first: Instance, instances: Instances) -> None:
+        item = Item(first.name, first.name, kind_of(first.original), None, self._rows[first.instancer, None])
+        # One that is absent in some pose stands where it was first seen.
+        self._add(
+            item,
+            (first.original, None),
+            lambda: instance_channels(instances.of(first.instancer).get(first.name, first)),
+        )
 
     def _add_collection(self, instancer: Any, row: int, entered: tuple[Any, ...]) -> None:
         """glTF keeps an instanced collection's own hierarchy."""
@@ -126,7 +199,7 @@ class Reader:
         if collection is None or collection in entered:
             return
         members = set(collection.all_objects)
-        inner = Reader(self._stage, self._route, members.__contains__)
+        inner = Reader(self._stage, self._settings, members.__contains__)
         for owner in with_ancestors(collection.all_objects):
             for bone in (None, *(owner.pose.bones.keys() if owner.pose else ())):
                 inner._add_lineage(owner, bone)
@@ -148,7 +221,7 @@ def _moved(read: Callable[[], Channels], read_instancer: Callable[[], Channels])
     return read_moved
 
 
-def _parent_link(owner: Any, bone: str | None) -> tuple[Any, str | None]:
+def parent_link(owner: Any, bone: str | None) -> tuple[Any, str | None]:
     if bone is not None:
         above = owner.pose.bones[bone].parent
         return owner, above.name if above else None

@@ -14,21 +14,26 @@ from ..convert.snapshot import Snapshot
 from ..settings import Settings
 from .actions import changes_with_time
 from .first_take import pose_first_take
-from .keep import all_evaluated, pose_kept
+from .keep import all_evaluated, outside_modes, pose_kept
 from .members import exported_objects
 from .reader import Reader
 from .stage import Stage, source_of
+from .takes import Player, action_takes
 
 
 def scene_model(stage: Stage, settings: Settings, frame: float | None = None) -> Model:
     """The whole scene, which is as it was afterward. Without a frame, in its rest pose."""
-    with all_evaluated(stage) if settings.route == "clean" else nullcontext():
+    with outside_modes(stage), all_evaluated(stage) if settings.route == "clean" else nullcontext():
         if not changes_with_time(stage.scene):
             return exported_model(_snapshot(stage, settings), settings, rest_bones=frame is None)
-        with pose_kept(stage):
+        with pose_kept(stage) as undo:
             if frame is None and settings.route in ("fbx", "blend"):
                 return _stock_rest(stage, settings)
-            stage.go_to(rest_frame(stage, settings) if frame is None else frame)
+            by_action = frame is None and settings.route == "clean" and settings.clips == "actions"
+            if by_action and (actions := action_takes(exported_objects(stage, "clean"))):
+                Player(stage, undo, actions).show(actions[0], actions[0].first)
+            else:
+                stage.go_to(rest_frame(stage, settings) if frame is None else frame)
             model = exported_model(_snapshot(stage, settings), settings, rest_bones=frame is None)
     return replace(model, animated=_has_actions(exported_objects(stage, settings.route)))
 
@@ -39,7 +44,7 @@ def rest_frame(stage: Stage, settings: Settings) -> float:
 
 
 def _snapshot(stage: Stage, settings: Settings) -> Snapshot:
-    return Reader.of_scene(stage, settings.route).snapshot()
+    return Reader.of_scene(stage, settings).snapshot()
 
 
 def _has_actions(objects: Iterable[Any]) -> bool:

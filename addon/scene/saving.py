@@ -1,4 +1,4 @@
-"""Writes a stand-in for the open `.blend`, whole or not at all."""
+"""Writes files whole or not at all."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ def upgrade_warning() -> str | None:
 
 def save_replacement(source: Path, destination: Path) -> None:
     """Relative paths stay as they are written, so the result works once it takes the place of `source`."""
-    with _replacing(source, destination) as temporary:
+    with replacing(destination, source) as temporary:
         try:
             bpy.ops.wm.save_as_mainfile(
                 filepath=str(temporary), copy=True, relative_remap=False, compress=is_compressed(source)
@@ -37,22 +37,28 @@ def save_replacement(source: Path, destination: Path) -> None:
 
 
 def copy_file(source: Path, destination: Path) -> None:
-    with _replacing(source, destination) as temporary:
+    with replacing(destination, source) as temporary:
         shutil.copyfile(source, temporary)
 
 
 @contextmanager
-def _replacing(source: Path, destination: Path) -> Iterator[Path]:
+def replacing(destination: Path, permissions_of: Path | None = None) -> Iterator[Path]:
+    """Yields a path to write, which takes the place of `destination` if all goes well."""
     target = destination.resolve()
+    model = permissions_of or target
+    if target.is_dir():
+        raise FileError(f"{destination} cannot be written: it is a folder")
     # Version control keeps a file read-only until it is checked out.
     if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
         raise FileError(f"{destination} is read-only")
-    temporary = target.with_name(f".trueup-{os.getpid()}-blend.tmp")
+    # Unity ignores a name that ends in a tilde. Blender names the folder of copied textures after the stem.
+    temporary = target.with_suffix(f".trueup-{os.getpid()}~")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
-            temporary.chmod(stat.S_IMODE(source.stat().st_mode) | stat.S_IWUSR)
+            if model.exists():
+                temporary.chmod(stat.S_IMODE(model.stat().st_mode) | stat.S_IWUSR)
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)

@@ -1,12 +1,14 @@
 """The scene and view layer that a job works on."""
 
 import math
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
 
 from ..convert.snapshot import Source
+from ..errors import FileError
 
 
 class Stage(NamedTuple):
@@ -34,6 +36,10 @@ class Stage(NamedTuple):
         units = self.scene.unit_settings
         return 1.0 if units.system == "NONE" else units.scale_length
 
+    @property
+    def frame_rate(self) -> float:
+        return self.scene.render.fps / self.scene.render.fps_base
+
     def go_to(self, frame: float) -> None:
         """Evaluate a frame. This discards poses that are not keyed: see `keep.pose_kept`."""
         whole = math.floor(frame)
@@ -43,6 +49,16 @@ class Stage(NamedTuple):
 def open_file() -> Path | None:
     """The path of the open `.blend`, unless it was never saved."""
     return Path(bpy.data.filepath) if bpy.data.filepath else None
+
+
+def file_path(path: str | os.PathLike[str]) -> Path:
+    """A path as artists type it, where `//` stands for the folder of the open file."""
+    text = os.fspath(path)
+    if not Path(text).name or text.endswith(("/", os.sep)):
+        raise FileError(f"{text!r} names no file")
+    if text.startswith("//") and not bpy.data.filepath:
+        raise FileError(f"{text} is relative to a .blend that is not saved yet")
+    return Path(bpy.path.abspath(text)).expanduser()
 
 
 def source_of(owner: Any, bone: str | None = None) -> Source:

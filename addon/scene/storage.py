@@ -5,6 +5,7 @@ from typing import Any
 
 from ..errors import EditError
 from ..settings import Settings, resolve
+from ..settings.dismissals import Dismissals
 from ..settings.stored import with_settings
 from .stage import open_file
 
@@ -23,6 +24,10 @@ def store_text(scene: Any, text: str) -> None:
 
 def store_settings(scene: Any, changes: Mapping[str, object]) -> None:
     store_text(scene, with_settings(stored_text(scene), changes))
+
+
+def dismissals_of(scene: Any) -> Dismissals:
+    return Dismissals(stored_text(scene))
 
 
 def settings_of(scene: Any, options: Mapping[str, object] | None = None) -> Settings:

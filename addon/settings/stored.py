@@ -1,6 +1,6 @@
 """The JSON text in which a scene keeps what the artist chose.
 
-    {"version": 1, "settings": {"route": "fbx"}}
+    {"version": 1, "settings": {"route": "fbx"}, "dismissed": [...], "export": {...}}
 
 Only settings that were chosen are stored. Keys that this release does not know are ignored and kept.
 """
@@ -16,6 +16,7 @@ VERSION = 1
 MAX_CHARACTERS = 16 << 20
 
 _PLACE = "the True Up settings saved in the scene"
+DAMAGED = f"{_PLACE} are damaged"
 
 
 def load(text: object) -> dict[str, Any]:
@@ -23,17 +24,17 @@ def load(text: object) -> dict[str, Any]:
     if text is None:
         return {"version": VERSION, "settings": {}}
     if not isinstance(text, str) or len(text) > MAX_CHARACTERS:
-        raise SettingsError(f"{_PLACE} are damaged")
+        raise SettingsError(DAMAGED)
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise SettingsError(f"{_PLACE} are damaged") from error
+        raise SettingsError(DAMAGED) from error
     if not isinstance(document, dict) or not isinstance(document.get("version"), int):
-        raise SettingsError(f"{_PLACE} are damaged")
+        raise SettingsError(DAMAGED)
     if document["version"] > VERSION:
         raise SettingsError(f"{_PLACE} come from a newer True Up; update it")
     if not isinstance(document.setdefault("settings", {}), dict):
-        raise SettingsError(f"{_PLACE} are damaged")
+        raise SettingsError(DAMAGED)
     return document
 
 
@@ -51,3 +52,8 @@ def with_settings(text: object, changes: Mapping[str, object]) -> str:
     document = load(text)
     document["settings"] |= checked(changes)
     return json.dumps(document)
+
+
+def with_entry(text: object, key: str, value: object) -> str:
+    """The document with one of its other parts replaced."""
+    return json.dumps(load(text) | {key: value})

@@ -98,6 +98,16 @@ def key(target, path, values, interpolation=None):
             curve.update()
 
 
+def drive(target, path, index, expression, **variables):
+    """Each variable is (data-block, path)."""
+    driver = target.driver_add(path, index).driver
+    for name, (block, data_path) in variables.items():
+        variable = driver.variables.new()
+        variable.name, variable.targets[0].id, variable.targets[0].data_path = name, block, data_path
+    driver.expression = expression
+    return driver
+
+
 def select(*objects):
     """Select only these. The last becomes the active object."""
     for other in bpy.context.view_layer.objects:
@@ -111,7 +121,7 @@ def save(path, **options):
     return path
 
 
-def random_scene(seed, count=14, mirrors=True):
+def random_scene(seed, count=14, skew=True):
     """Every rotation mode, deltas, parent inverses, a constraint, rigs, cameras and lights."""
     random = np.random.default_rng(seed)
 
@@ -119,16 +129,15 @@ def random_scene(seed, count=14, mirrors=True):
         target.rotation_mode = MODES[random.integers(len(MODES))]
         target.location = random.uniform(-2, 2, 3)
         turn(target, random.uniform(-180, 180, 3))
-        target.scale = (
-            random.uniform(0.5, 1.6, 3) if random.random() < 0.4 else [random.uniform(0.5, 1.6)] * 3
-        )
+        uneven = random.random() < 0.4
+        target.scale = random.uniform(0.5, 1.6, 3) if uneven else [random.uniform(0.5, 1.6)] * 3
 
     made = []
     makers = [add, add_mesh, add_rig, add_camera, add_light, add_mesh]
     for number in range(count):
         new = makers[number % len(makers)](f"Thing {number}")
         scatter(new)
-        if mirrors and random.random() < 0.2:
+        if random.random() < 0.2:
             new.scale[random.integers(3)] *= -1
         if random.random() < 0.3:
             new.delta_location = random.uniform(-1, 1, 3)
@@ -139,7 +148,8 @@ def random_scene(seed, count=14, mirrors=True):
                 new.parent_type, new.parent_bone = "BONE", ("Hip", "Arm", "Hand")[random.integers(3)]
             if random.random() < 0.4:
                 turned = Euler(random.uniform(-3, 3, 3))
-                new.matrix_parent_inverse = Matrix.LocRotScale(random.uniform(-1, 1, 3), turned, None)
+                stretch = random.uniform(0.5, 1.6, 3) if skew else None
+                new.matrix_parent_inverse = Matrix.LocRotScale(random.uniform(-1, 1, 3), turned, stretch)
         if new.pose:
             for bone in new.pose.bones:
                 scatter(bone)
@@ -153,6 +163,7 @@ def random_scene(seed, count=14, mirrors=True):
 def state():
     """All that a job that only reads must leave as it is."""
     scene = bpy.context.scene
+    bpy.context.view_layer.update()
 
     def channels(target):
         names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")

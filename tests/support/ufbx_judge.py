@@ -27,6 +27,13 @@ def matrix(value):
     return np.vstack([np.array([list(column) for column in value]).T, (0, 0, 0, 1)])
 
 
+def composed(local):
+    """ufbx's own transform_to_matrix crashes."""
+    w, along, scaled = local.rotation.w, list(local.rotation)[:3], np.diag(list(local.scale))
+    axes = scaled + 2 * np.cross(along, np.cross(along, scaled) + w * scaled)
+    return matrix([*axes, local.translation])
+
+
 def vectors(sequence):
     return np.array([list(vector) for vector in each(sequence)], dtype=float).reshape(-1, 3)
 
@@ -44,7 +51,7 @@ def pose(scene, animation, seconds):
         nodes[node.typed_id] = {
             "node": node,
             "local": local,
-            "world": above @ matrix(ufbx.transform_to_matrix(local)),
+            "world": above @ composed(local),
         }
     return [
         describe(entry, nodes, animation, seconds) for entry in nodes.values() if not entry["node"].is_root

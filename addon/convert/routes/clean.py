@@ -1,21 +1,23 @@
 """Route `clean`: every object's own axes turn with the world's, so no turn or scale is left over."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...settings import Forward
 from ...unity import batch
-from ...unity.batch.arrays import Floats
+from ...unity.batch.arrays import Floats, Indices
 from ...unity.batch.hierarchy import scale_signs
 from ...unity.batch.matrices import handedness
 from ..axes import to_y_up
 from ..model import Model
-from ..snapshot import Snapshot
+from ..snapshot import Item, Snapshot
 from .shared import FBX_TURNS, exported_rows, frames_of, labels_of, matrix_remarks, reframed, true_locals
 
 
 def clean_model(snapshot: Snapshot, forward: Forward) -> Model:
     """A Y-up model in metres. Bones keep Y along the bone, and a mirror stays on the artist's axis."""
-    rows, parents = exported_rows(snapshot.items, [item.parenting != "vertex" for item in snapshot.items])
+    rows, parents = clean_rows(snapshot.items)
     items = [snapshot.items[row] for row in rows]
     local, flat = true_locals(snapshot, rows, parents)
     signs = _signs(local, snapshot.scale[..., rows, :], snapshot.mount[..., rows, :, :])
@@ -34,6 +36,17 @@ def clean_model(snapshot: Snapshot, forward: Forward) -> Model:
         matrix_remarks(items, local),
         node_frames=frames / snapshot.unit_scale,
     )
+
+
+def clean_rows(items: Sequence[Item]) -> tuple[Indices, Indices]:
+    """The exported rows and their parents. A row whose parent stays behind hangs from the next one up."""
+    nearest = {-1: -1}
+    hung = []
+    for row, item in enumerate(items):
+        above = -1 if item.parenting == "vertex" else nearest[item.parent]
+        nearest[row] = row if item.exported else above
+        hung.append(above)
+    return exported_rows(items, hung)
 
 
 def _signs(local: Floats, scale: Floats, mount: Floats) -> Floats:

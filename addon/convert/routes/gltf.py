@@ -21,7 +21,7 @@ from .shared import (
 
 def gltf_model(snapshot: Snapshot, rest_bones: bool) -> Model:
     """The exporter decomposes in Blender's axes, then swaps axes. It ignores the scene's unit scale."""
-    rows, parents = exported_rows(snapshot.items, [True] * len(snapshot.items))
+    rows, parents = exported_rows(snapshot.items, [item.parent for item in snapshot.items])
     items = [snapshot.items[row] for row in rows]
     local, flat = true_locals(snapshot, rows, parents)
     local[..., :3] *= ~flat[..., None, :]

@@ -21,11 +21,11 @@ FBX_TURNS: dict[Kind, Floats] = {
 _ROUNDING = 2e-6
 
 
-def exported_rows(items: Sequence[Item], hung: Sequence[bool]) -> tuple[Indices, Indices]:
-    """The rows that are exported, and their parents among them. A row that is not `hung` is top-level."""
+def exported_rows(items: Sequence[Item], above: Sequence[int]) -> tuple[Indices, Indices]:
+    """The rows that are exported, and their parents among them. `above` has each row's, or −1."""
     rows = [row for row, item in enumerate(items) if item.exported]
     places = {row: place for place, row in enumerate(rows)}
-    parents = [places.get(items[row].parent, -1) if hung[row] else -1 for row in rows]
+    parents = [places.get(above[row], -1) for row in rows]
     return np.array(rows, dtype=np.intp), np.array(parents, dtype=np.intp)
 
 

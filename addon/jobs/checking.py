@@ -1,0 +1,5 @@
+from ..results import Result
+
+
+def check_scene(stage, settings, objects=None):
+    return Result()
