@@ -9,7 +9,9 @@ from os import PathLike
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
 from .findings import Finding
+from .jobs import checking as _checking
 from .jobs import exporting as _exporting
+from .jobs import fixing as _fixing
 from .jobs import inspecting as _inspecting
 from .results import Proof, Result
 from .scene import stage as _stage
@@ -42,18 +44,14 @@ def inspect(*, frame: float | None = None, **options: object) -> Result:
 
 def check(**options: object) -> Result:
     """Findings for the whole scene and all its clips. Nothing changes."""
-    from .jobs import checking
-
     stage = _stage.Stage.of()
-    return checking.check_scene(stage, _storage.settings_of(stage.scene, options))
+    return _checking.check_scene(stage, _storage.settings_of(stage.scene, options))
 
 
 def fix(**options: object) -> Result:
     """Apply every safe fix. The result has what changed, and the findings that remain."""
-    from .jobs import fixing
-
     stage = _stage.Stage.of()
-    return fixing.fix_scene(stage, _storage.settings_of(stage.scene, options))
+    return _fixing.fix_scene(stage, _storage.settings_of(stage.scene, options))
 
 
 def export(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 Severity = Literal["note", "warning", "error"]
+Remedy = Literal["safe", "short-way", "mode", "empties"]
 MILDEST_FIRST: tuple[Severity, ...] = get_args(Severity)
 
 CODES = frozenset(
@@ -71,3 +72,5 @@ class Finding:
     """The action that it lies in, where that is known."""
     _plot: Plot | None = field(default=None, repr=False, compare=False)
     """Fields that start with an underscore are private and stay out of the JSON."""
+    _remedy: Remedy | None = field(default=None, repr=False, compare=False)
+    _library: str | None = field(default=None, repr=False)

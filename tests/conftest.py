@@ -5,6 +5,8 @@ import bpy
 import pytest
 from hypothesis import settings
 
+from support.scenes import add, add_rig
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -24,6 +26,15 @@ def scene():
     """A new, empty scene."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     return bpy.context.scene
+
+
+@pytest.fixture(params=["object", "bone"])
+def target(request, scene):
+    """An empty called Thing, or the bone Arm of a rig called Thing, in XYZ mode."""
+    scene.frame_end = 40
+    made = add("Thing") if request.param == "object" else add_rig("Thing").pose.bones["Arm"]
+    made.rotation_mode = "XYZ"
+    return made
 
 
 @pytest.fixture

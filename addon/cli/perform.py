@@ -7,6 +7,7 @@ from ..errors import FileError, TrueUpError
 from ..findings import Finding
 from ..jobs.checking import check_scene
 from ..jobs.exporting import export_scene
+from ..jobs.fixing import fix_scene
 from ..jobs.inspecting import inspect_scene
 from ..jobs.inspecting_fbx import inspect_fbx
 from ..results import FileResult, Result
@@ -51,8 +52,6 @@ def _result_of(task: Task, already_open: bool) -> Result:
 
 
 def _fix(task: Task, stage: Stage, settings: Settings) -> Result:
-    from ..jobs.fixing import fix_scene
-
     source, output = Path(task.path), Path(task.output or "")
     result = fix_scene(stage, settings)
     if not result.changes:

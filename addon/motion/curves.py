@@ -48,6 +48,11 @@ class Curve:
         bent = self.interpolation[:-1] == BEZIER
         return bool((np.append(self.right[:-1, 1][bent], self.left[1:, 1][bent]) == self.values[0]).all())
 
+    @property
+    def steps(self) -> Floats:
+        """The frames at which a stepped key gives way to another value."""
+        return self.frames[1:][(self.interpolation[:-1] == CONSTANT) & (np.diff(self.values) != 0)]
+
     def at(self, frames: ArrayLike) -> Floats:
         """The values at (N,) frames, as `FCurve.evaluate` gives them."""
         at = np.asarray(frames, dtype=np.float64)
@@ -59,13 +64,14 @@ class Curve:
             values += self._end_slope(-1, self.right) * np.maximum(at - self.frames[-1], 0.0)
         return values
 
-    def with_values(self, factors: Floats, offsets: Floats) -> "Curve":
-        """Each key's value times its factor plus its offset. Its handles go with it."""
+    def with_keys_of(self, times: Floats, factors: Floats, offsets: Floats) -> "Curve":
+        """Each key's value times the factor, plus the offset, given for its time. Its handles go with it."""
+        rows = np.searchsorted(times, self.frames + SAME_FRAME, side="right") - 1
 
         def moved(points: Floats) -> Floats:
-            return np.column_stack([points[:, 0], points[:, 1] * factors + offsets])
+            return np.column_stack([points[:, 0], points[:, 1] * factors[rows] + offsets[rows]])
 
-        return replace(self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right))
+        return replace(self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right), by_blender=None)
 
     def _between(self, at: Floats) -> Floats:
         span, timing, shape = self._cubics

@@ -6,7 +6,9 @@ import numpy as np
 
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
-from ..unity.batch.euler import euler_axes, signed_euler
+from ..unity.batch.euler import euler_axes, signed_euler, wrap_near
+from ..unity.batch.quaternions import IDENTITY
+from .playback import continuous
 
 QUATERNION, AXIS_ANGLE = "QUATERNION", "AXIS_ANGLE"
 
@@ -45,6 +47,22 @@ def continuous_euler(rotations: Floats, order: str, start: Floats | float = 0.0)
             angles[..., first] += kept * way
         angles[...] = previous = batch.nearest_euler(angles, previous, order)
     return given
+
+
+def channels_of(rotations: Floats, mode: str, near: Floats | None = None) -> Floats:
+    """(F, 4) rotations as channel values that go the short way from each to the next, starting close to `near`."""
+    if is_euler(mode):
+        return np.radians(continuous_euler(rotations, mode, 0.0 if near is None else np.degrees(near)))
+    if mode == QUATERNION:
+        start = IDENTITY if near is None else np.roll(near, -1)
+        return np.roll(continuous(np.vstack([start, rotations]))[1:], 1, axis=1)
+    channels = np.empty_like(rotations)
+    previous = np.array([0.0, 0.0, 1.0, 0.0]) if near is None else near
+    for row, (degrees, axis) in enumerate(zip(*batch.quaternion_to_angle_axis(rotations), strict=True)):
+        axis = previous[1:] if abs(wrap_near(degrees)) < 1e-6 else axis
+        way = -1.0 if axis @ previous[1:] < 0 else 1.0
+        channels[row] = previous = np.append(np.radians(wrap_near(way * degrees, np.degrees(previous[0]))), way * axis)
+    return channels
 
 
 def poses_of(channels: Floats, mode: str) -> Poses:

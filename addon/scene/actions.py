@@ -47,6 +47,16 @@ def curve_collection(action: Any, slot: Any) -> Any:
     return next((bag.fcurves for bag in bags if bag is not None), None)
 
 
+def new_curve(action: Any, slot: Any, path: str, index: int, group: str) -> Any:
+    if not HAS_SLOTS:
+        return action.fcurves.new(path, index=index, action_group=group)
+    bag = action.layers[0].strips[0].channelbag(slot)
+    fcurve = bag.fcurves.new(path, index=index)
+    if group:
+        fcurve.group = bag.groups.get(group) or bag.groups.new(group)
+    return fcurve
+
+
 def curves_of(user: Any) -> list[Any]:
     """The curves that animation data or an NLA strip plays from its action."""
     return list(curve_collection(user.action, slot_of(user)) or ())

@@ -1,9 +1,12 @@
 """The matrices and channels of one object, bone or instance."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
+from ..unity.batch.arrays import Floats
 from .instances import Instance
 
 _IDENTITY = Matrix.Identity(4)
@@ -17,6 +20,22 @@ class Channels(NamedTuple):
     mount: Matrix
     placement: Matrix
     scale: tuple[float, ...]
+
+
+def matrix_array(matrices: Iterable[Matrix]) -> Floats:
+    """(N, 4, 4). Going through tuples is several times as fast as letting numpy walk the matrices."""
+    return np.array([row[:] for matrix in matrices for row in matrix[:]], dtype=np.float64).reshape(-1, 4, 4)
+
+
+def xyzw(rotation: Quaternion) -> Floats:
+    return np.array([rotation.x, rotation.y, rotation.z, rotation.w])
+
+
+def positions_of(mesh: Any) -> Floats:
+    flat = np.empty(3 * len(mesh.vertices) if mesh else 0, dtype=np.float32)
+    if flat.size:
+        mesh.attributes["position"].data.foreach_get("vector", flat)
+    return flat.astype(np.float64).reshape(-1, 3)
 
 
 def rotation_property(target: Any) -> str:

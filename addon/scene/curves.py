@@ -32,6 +32,10 @@ def read_curve(fcurve: Any) -> Curve:
     )
 
 
+def key_points(fcurve: Any) -> Floats:
+    return _points(fcurve.keyframe_points, "co")
+
+
 def key_numbers(fcurve: Any, name: str) -> Indices:
     """An enum property of every key, by Blender's numbers."""
     numbers = np.empty(len(fcurve.keyframe_points), dtype=np.int32)

@@ -33,6 +33,22 @@ def pose_kept(stage: Stage) -> Iterator[ExitStack]:
         stage.view_layer.update()
 
 
+@contextmanager
+def unkeyed_poses_kept(stage: Stage) -> Iterator[None]:
+    """For edits to curves: the scene shows the new curves, but values that were not keyed yet stay."""
+    stage.view_layer.update()
+    restorers = [restorer for block in animated_blocks() for restorer in _restorers(block)]
+    stage.go_to(stage.frame)
+    unkeyed = [restore for restore in restorers if restore()]
+    try:
+        yield
+    finally:
+        stage.go_to(stage.frame)
+        for restore in unkeyed:
+            restore()
+        stage.view_layer.update()
+
+
 def set_for_now(undo: ExitStack, owner: Any, name: str, value: object) -> None:
     """Set a property until `undo` closes."""
     if (before := getattr(owner, name)) != value:
@@ -109,14 +125,14 @@ def _keep_selection(undo: ExitStack, stage: Stage, block: Any) -> None:
         undo.callback(block.select_set, True, view_layer=stage.view_layer)
 
 
-def _restorers(block: Any) -> list[Callable[[], None]]:
+def _restorers(block: Any) -> list[Callable[[], bool]]:
     animation = block.animation_data
     users = (animation, *strips_of(animation))
     return restorers_of(block, {curve.data_path for user in users for curve in curves_of(user)})
 
 
-def restorers_of(block: Any, paths: set[str]) -> list[Callable[[], None]]:
-    restorers: list[Callable[[], None]] = []
+def restorers_of(block: Any, paths: set[str]) -> list[Callable[[], bool]]:
+    restorers: list[Callable[[], bool]] = []
     for path in paths:
         # A curve outlives the bone or the property that it animated.
         with suppress(ValueError):
@@ -129,9 +145,10 @@ def _value(block: Any, path: str) -> Any:
     return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
 
 
-def _restore(block: Any, path: str, value: Any) -> None:
+def _restore(block: Any, path: str, value: Any) -> bool:
+    """Whether there was anything to put back."""
     if _value(block, path) == value:
-        return
+        return False
     if isinstance(value, tuple):
         block.path_resolve(path)[:] = value
     elif path.endswith('"]'):
@@ -141,3 +158,4 @@ def _restore(block: Any, path: str, value: Any) -> None:
     else:
         owner_path, _, name = path.rpartition(".")
         setattr(block.path_resolve(owner_path) if owner_path else block, name, value)
+    return True

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..convert.snapshot import Item, Snapshot, Source
 from ..settings import Settings
-from .channels import Channels, bone_channels, instance_channels, leaf_channels, object_channels
+from .channels import Channels, bone_channels, instance_channels, leaf_channels, matrix_array, object_channels
 from .instances import Instance, Instances, instanced_collection
 from .members import (
     deforming_bones,
@@ -89,7 +89,7 @@ class Reader:
 
     def snapshot(self) -> Snapshot:
         rows = [read() for read in self._readers]
-        world, local, mount, placement = _array([row[:4] for row in rows])
+        world, local, mount, placement = (matrix_array(row[place] for row in rows) for place in range(4))
         scale = np.array([row.scale for row in rows], dtype=np.float64).reshape(-1, 3)
         return Snapshot(tuple(self.items), world, local, mount, placement, scale, self._stage.unit_scale)
 
@@ -230,9 +230,3 @@ def parent_link(owner: Any, bone: str | None) -> tuple[Any, str | None]:
         parent and owner.parent_type == "BONE" and parent.pose and owner.parent_bone in parent.pose.bones
     )
     return parent, owner.parent_bone if on_bone else None
-
-
-def _array(rows: list[tuple[Any, ...]]) -> Any:
-    """(4, N, 4, 4). Going through tuples is several times as fast as letting numpy walk the matrices."""
-    values = [row[:] for matrices in rows for matrix in matrices for row in matrix]
-    return np.array(values, dtype=np.float64).reshape(-1, 4, 4, 4).swapaxes(0, 1)

@@ -92,7 +92,7 @@ class Player:
         self._stage = stage
         self._shown: tuple[Take | None, float | None] = None, None
         self._paths: dict[Any, set[str]] = {}
-        self._base: dict[Any, list[Callable[[], None]]] = {}
+        self._base: dict[Any, list[Callable[[], bool]]] = {}
         if not actions:
             return
         stage.go_to(stage.scene.frame_start)

@@ -9,6 +9,7 @@ import numpy as np
 from ..fbx.proof import Expected, Sighting
 from ..unity.batch.arrays import Floats, Indices
 from ..unity.batch.matrices import multiply_point_3x4
+from .channels import matrix_array, positions_of
 from .instances import Instances
 from .keep import set_for_now
 from .reader import Reader
@@ -45,9 +46,7 @@ class Witness:
         matrices = [self._world(place, depsgraph) for place in range(len(self._items))]
         present = np.array([matrix is not None for matrix in matrices])
         world = np.tile(np.eye(4), (len(matrices), 1, 1))
-        world[present] = np.reshape(
-            [row[:] for matrix in matrices if matrix is not None for row in matrix], (-1, 4, 4)
-        )
+        world[present] = matrix_array(matrix for matrix in matrices if matrix is not None)
         shapes = {owner: _vertices(owner, depsgraph) for owner in set(self._soft.values())}
         soft = {place: shapes[owner] for place, owner in self._soft.items()}
         return Sighting(world, present, soft, self._linear_skins(), dict(self._unwritten()))
@@ -63,7 +62,7 @@ class Witness:
                 limit=_format_limit(owner) if item.skinned else None, hint=_hint(owner, item.skinned)
             )
         if owner.data not in self._rigid:
-            self._rigid[owner.data] = _positions(owner.evaluated_get(self._stage.view_layer.depsgraph).data)
+            self._rigid[owner.data] = positions_of(owner.evaluated_get(self._stage.view_layer.depsgraph).data)
         return expected._replace(vertices=self._rigid[owner.data])
 
     def _world(self, place: int, depsgraph: Any) -> Any:
@@ -119,17 +118,10 @@ def _is_rigid(owner: Any) -> bool:
     return owner.type == "MESH" and not (owner.modifiers or owner.data.shape_keys or bent_by_parent)
 
 
-def _positions(mesh: Any) -> Floats:
-    flat = np.empty(3 * len(mesh.vertices) if mesh else 0, dtype=np.float32)
-    if flat.size:
-        mesh.attributes["position"].data.foreach_get("vector", flat)
-    return flat.astype(np.float64).reshape(-1, 3)
-
-
 def _vertices(owner: Any, depsgraph: Any) -> Floats:
     evaluated = owner.evaluated_get(depsgraph)
     try:
-        return _positions(evaluated.to_mesh())
+        return positions_of(evaluated.to_mesh())
     finally:
         evaluated.to_mesh_clear()
 
@@ -196,6 +188,6 @@ def _skinned_linearly(owner: Any, depsgraph: Any) -> tuple[Indices, Floats]:
             ]
             total = sum(weight for weight, _ in pulls)
             blends.append(sum(weight * move for weight, move in pulls) / total if total > 1e-4 else unmoved)
-        return sample, multiply_point_3x4(np.reshape(blends, (-1, 4, 4)), _positions(mesh)[sample])
+        return sample, multiply_point_3x4(np.reshape(blends, (-1, 4, 4)), positions_of(mesh)[sample])
     finally:
         evaluated.to_mesh_clear()

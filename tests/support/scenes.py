@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
-from trueup.scene.actions import curves_of
+from trueup.scene.actions import assign, curves_of, slot_of
 
 MODES = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "QUATERNION", "AXIS_ANGLE")
 
@@ -96,6 +96,22 @@ def key(target, path, values, interpolation=None):
             for point in curve.keyframe_points:
                 point.interpolation = interpolation
             curve.update()
+
+
+def push_down(owner, name, start=None, **properties):
+    """Move the active action, renamed, into a new NLA strip."""
+    animation = owner.animation_data
+    animation.action.name = name
+    first = int(animation.action.frame_range[0])
+    strip = animation.nla_tracks.new().strips.new(name, first if start is None else start, animation.action)
+    animation.action = None
+    for key, value in properties.items():
+        setattr(strip, key, value)
+    return strip
+
+
+def share_action(owner, other):
+    assign(other.animation_data_create(), owner.animation_data.action, slot_of(owner.animation_data))
 
 
 def drive(target, path, index, expression, **variables):

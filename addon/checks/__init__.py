@@ -1,0 +1,1 @@
+"""One rule a file: arrays in, faults out. It needs no Blender."""

@@ -1,0 +1,54 @@
+"""`gimbal-lock`: the middle axis is near ±90° while at least two axes move."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..motion.rotations import is_euler
+from ..motion.tracks import Motion, runs
+from ..unity import batch
+from ..unity.batch.arrays import Floats
+from ..unity.batch.euler import euler_axes
+from .fault import Fault, Span, during, joined, whole_frames
+
+# Degrees. An axis that moves less from key to key only carries the noise of a bake.
+_MOVES = 0.25
+_SAME_PASS = 10.0
+
+
+def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[Fault]:
+    if not is_euler(motion.mode):
+        return
+    first, middle, last = motion.mode
+    for frames, closeness in joined(_stretches(motion, lock_angle, flips), _SAME_PASS):
+        nearness = "passes through" if closeness > -0.5 else f"comes within {-closeness:.0f}° of"
+        predicate = (
+            f"{nearness} gimbal lock {during(frames)}: with {middle} near ±90°, {first} and {last} turn about the same "
+            "line, so the motion can wobble"
+        )
+        yield Fault("gimbal-lock", "warning", frames, predicate, "Change the Euler order, or convert to quaternion.", "mode")
+
+
+def nearest_to_lock(angles: Floats, order: str) -> Floats:
+    """For each interval between samples; zero where the lock is crossed."""
+    distance = batch.lock_distance(angles, order)
+    side = np.floor((angles[:, euler_axes(order)[1]] - 90) / 180)
+    return np.where(side[:-1] != side[1:], 0.0, np.minimum(distance[:-1], distance[1:]))
+
+
+def _stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[tuple[Span, float]]:
+    angles, frames = motion.poses.angles, motion.frames
+    distance = nearest_to_lock(angles, motion.mode)
+    if not (near := distance <= lock_angle + 1e-4).any():
+        return
+    changes = np.diff(angles, axis=0) * ~motion.near_a_step()[:, None]
+    travel = np.vstack([np.zeros(3), np.cumsum(changes, axis=0)])
+    bounds = np.unique(np.concatenate([[0, len(frames) - 1], np.searchsorted(frames, motion.keys - 1e-3)]))
+    for start, end in runs(near):
+        if any(flip.overlaps((frames[start], frames[end])) for flip in flips):
+            continue
+        from_key, to_key = bounds[np.searchsorted(bounds, start, side="right") - 1], bounds[np.searchsorted(bounds, end)]
+        moving = np.ptp(travel[from_key : to_key + 1], axis=0) > _MOVES
+        locked = start + np.flatnonzero(((np.abs(changes[start:end]) > 1e-6) & moving).sum(axis=1) >= 2)
+        if locked.size:
+            yield whole_frames(frames[locked[0]], frames[locked[-1] + 1]), -float(distance[locked].min())

@@ -1,0 +1,159 @@
+"""Finds keys that are written far from their neighbour, and plans the short way."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..unity import batch
+from ..unity.batch.arrays import Flags, Floats
+from ..unity.batch.euler import euler_axes, other_euler, wrap_near
+from .curves import CONSTANT, SAME_FRAME
+from .rotations import AXIS_ANGLE, QUATERNION, poses_of
+from .tracks import Track
+
+# Degrees that are only rounding.
+_SAME = 0.01
+
+
+class Leap(NamedTuple):
+    """What is wrong from one of a track's keys to the next."""
+
+    key: int
+    other: bool
+    """Whether the next key is the other way to write its pose: −q, or the second set of angles."""
+    axes: Flags
+    """The angles that go the long way round."""
+
+
+class Flip(NamedTuple):
+    first: float
+    last: float
+    written: float
+    apart: float
+    """Degrees that the keys turn, and degrees between their poses."""
+    leaps: tuple[Leap, ...]
+    doubt: Literal["wheel", "keyed between"] | None = None
+
+
+def find_flips(track: Track, flip_angle: float) -> list[Flip]:
+    """Those within the played span. One wrong key between two right ones is one flip."""
+    if len(track.times) < 2:
+        return []
+    single = _sign_flips(track) if track.mode == QUATERNION else _angle_flips(track, flip_angle)
+    flips: list[Flip] = []
+    for flip in single:
+        if flip.last <= track.span[0] + SAME_FRAME or flip.first >= track.span[1] - SAME_FRAME:
+            continue
+        before = flips[-1] if flips else None
+        if before and len(before.leaps) == len(flip.leaps) == 1 and before.last == flip.first:
+            flips[-1] = before._replace(last=flip.last, leaps=before.leaps + flip.leaps)
+        else:
+            flips.append(flip)
+    return flips
+
+
+def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
+    """A factor and an offset for each channel at each key. Every key keeps its pose, and other turns their size."""
+    values = track.values
+    factors, offsets = np.ones_like(values), np.zeros_like(values)
+    factor, offset, done = factors[0].copy(), offsets[0].copy(), 0
+    other_factor, other_offset = _other_way(track.mode)
+    for key, other, axes in sorted((leap for flip in flips for leap in flip.leaps), key=lambda leap: leap.key):
+        factors[done : key + 1], offsets[done : key + 1], done = factor, offset, key + 1
+        if other:
+            factor, offset = factor * other_factor, offset * other_factor + other_offset
+        angles = slice(len(axes))
+        gap = (factors[key] * values[key] + offsets[key] - factor * values[done] - offset)[angles]
+        offset[angles] += np.where(axes, 2 * np.pi * np.rint(gap / (2 * np.pi)), 0.0)
+    factors[done:], offsets[done:] = factor, offset
+    return factors, offsets
+
+
+def _other_way(mode: str) -> tuple[Floats, Floats]:
+    if mode in (QUATERNION, AXIS_ANGLE):
+        return np.full(4, -1.0), np.zeros(4)
+    return np.where(np.arange(3) == euler_axes(mode)[1], -1.0, 1.0), np.full(3, np.pi)
+
+
+def _sign_flips(track: Track) -> Iterator[Flip]:
+    keys = batch.normalize_quaternion(track.values)
+    closeness = batch.dot(keys[:-1], keys[1:])
+    blends = ((track.interpolations != CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
+    for key in np.flatnonzero((closeness < -1e-6) & blends & track.values.any(axis=1)[1:]).tolist():
+        turn = float(np.degrees(2 * np.arccos(max(closeness[key], -1.0))))
+        yield Flip(track.times[key], track.times[key + 1], turn, 360 - turn, (Leap(key, True, np.zeros(0, np.bool_)),))
+
+
+def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
+    rotations, angles = poses_of(track.values, track.mode)
+    if track.mode != AXIS_ANGLE and np.ptp(angles, axis=0).max() < 90:
+        return
+    turns, spans = np.diff(angles, axis=0), np.diff(track.times)[:, None]
+    blends = track.interpolations != CONSTANT
+    apart = batch.angle_between(rotations[:-1], rotations[1:])
+    whole = np.abs(turns) > 360 - _SAME
+    # Baked angles that rest at half a turn waver between 180 and −180.
+    at_seam = np.abs(np.abs(angles) - 180) < _SAME
+    whole &= ~(at_seam[:-1] & at_seam[1:] & _brief(spans))
+    long_way = (np.abs(turns) > 180 + _SAME) & ~whole & blends[:, : angles.shape[1]]
+    long_way &= ~_carried_on(turns, spans) & ~_wheel_turns(angles, spans)
+    other = _are_the_other_way(track, angles, blends) & ~whole.any(axis=1)
+    for key in np.flatnonzero((apart < flip_angle) & (other | long_way.any(axis=1))).tolist():
+        leap = Leap(key, bool(other[key]), long_way[key] | other[key])
+        doubt: Literal["wheel"] | None = "wheel" if not other[key] and _may_be_a_wheel(angles, key) else None
+        yield Flip(track.times[key], track.times[key + 1], np.abs(turns[key]).max(), apart[key], (leap,), doubt)
+    yield from _flips_across_keys(track, angles.shape[1], flip_angle)
+
+
+def _brief(spans: Floats) -> Flags:
+    return spans <= 1 + SAME_FRAME
+
+
+def _are_the_other_way(track: Track, angles: Floats, blends: Flags) -> Flags:
+    if track.mode == AXIS_ANGLE:
+        axes = track.values[:, 1:]
+        return (batch.dot(axes[:-1], axes[1:]) < 0) & blends[:, 1:].any(axis=1)
+    given, other = (np.abs(wrap_near(way[1:] - angles[:-1])).sum(axis=1) for way in (angles, other_euler(angles, track.mode)))
+    return (other < given - 1) & np.delete(blends, euler_axes(track.mode)[1], axis=1).all(axis=1)
+
+
+def _carried_on(turns: Floats, spans: Floats) -> Flags:
+    """Where the turn before or after is large too, and goes the same way."""
+    carried = np.zeros(turns.shape, dtype=np.bool_)
+    for own, beside in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
+        along = turns[beside] * np.sign(turns[own])
+        as_fast = 2 * along / spans[beside] >= np.abs(turns[own]) / spans[own]
+        carried[own] |= (along > 180) | ((along >= 90) & as_fast)
+    return carried
+
+
+def _wheel_turns(angles: Floats, spans: Floats) -> Flags:
+    """One axis that turns one way only, from or to a whole turn. It may be set back within a frame."""
+    turns = np.diff(angles, axis=0)
+    moves = np.abs(turns) > _SAME
+    rolling = moves if moves.sum() == 1 else moves & ~_brief(spans)
+    at_whole = np.abs(wrap_near(angles)) < _SAME
+    anchored = (rolling & (np.abs(turns) > 180) & (at_whole[:-1] | at_whole[1:])).any()
+    return rolling & (anchored and moves.any(axis=0).sum() == 1 and np.ptp(np.sign(turns[rolling])) == 0)
+
+
+def _may_be_a_wheel(angles: Floats, key: int) -> bool:
+    """A lone turn whose angles cannot have come from wrapping into −180…180 or 0…360."""
+    moves = np.abs(np.diff(angles, axis=0)) > _SAME
+    ends = angles[key : key + 2, moves[key]]
+    return bool(moves.sum() == 1 and np.abs(ends).max() > 180 + _SAME and (ends.min() < 0 or ends.max() > 360))
+
+
+def _flips_across_keys(track: Track, count: int, flip_angle: float) -> Iterator[Flip]:
+    """Flips of one channel while another has a key in between, whose pose the short way would change."""
+    for axis, curve in enumerate(track.curves[:count]):
+        if curve is None or not 1 < len(curve.keys) < len(track.times):
+            continue
+        alone = replace(track, curves=tuple(curve if place == axis else None for place in range(len(track.held))))
+        for flip in _angle_flips(alone, flip_angle):
+            between = (track.times > flip.first + SAME_FRAME) & (track.times < flip.last - SAME_FRAME)
+            apart = float(batch.angle_between(*poses_of(track.at(np.array(flip[:2])), track.mode).rotations))
+            if between.any() and apart < flip_angle:
+                yield flip._replace(apart=apart, leaps=(), doubt="keyed between")

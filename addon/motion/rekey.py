@@ -1,0 +1,110 @@
+"""Plans new keys: for another rotation mode, and for a slerp."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..unity import batch
+from ..unity.batch.arrays import Floats, Indices
+from ..unity.batch.euler import EULER_ORDERS, signed_euler
+from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME
+from .flips import find_flips, short_way
+from .rotations import QUATERNION, channels_of, poses_of
+from .tracks import Motion, Track
+
+# Degrees. A longer turn between two keys gets more keys, each this far from the next.
+_LONGEST_TURN, _ADDED_TURN = 150.0, 30.0
+_SAMPLED_TURN = 10.0
+_MOST_SAMPLES = 100_000
+
+
+class Keys(NamedTuple):
+    times: Floats
+    values: Floats
+    interpolations: Indices
+
+
+def ranked_orders(motions: Sequence[Motion]) -> list[tuple[str, float]]:
+    """Each Euler order with the nearest that these motions come to its lock, the safest first."""
+    shares = np.linspace(0, 1, 5)[:, None]
+    paths = [motion.poses.rotations for motion in motions]
+    between = [batch.slerp(path[:-1], path[1:], shares).reshape(-1, 4) for path in paths]
+    rotations = np.concatenate([*paths, *between])
+    distances = {order: float(batch.lock_distance(signed_euler(rotations, order), order).min()) for order in EULER_ORDERS}
+    return sorted(distances.items(), key=lambda pair: -round(pair[1], 1))
+
+
+def rekeyed(track: Track, mode: str, flip_angle: float) -> Keys:
+    """The same poses at the same times in another mode. Meant turns stay, and flips take the short way."""
+    track = _without_flips(track, flip_angle)
+    times, last_of = _fine_times(track)
+    rotations = poses_of(track.at(times), track.mode).rotations
+    values = channels_of(rotations, mode)
+    travelled = np.append(0.0, np.cumsum(batch.angle_between(rotations[:-1], rotations[1:])))
+    chosen: dict[int, int] = {}
+    for key, (start, end) in enumerate(zip(last_of, last_of[1:], strict=False)):
+        changing = track.interpolations[key][track.values[key] != track.values[key + 1]]
+        chosen[start] = int(changing.max() if changing.size else track.interpolations[key].max())
+        turn, stretch = travelled[end] - travelled[start], slice(start, end + 1)
+        if chosen[start] != CONSTANT and _needs_keys(turn, values[stretch], mode):
+            marks = np.linspace(travelled[start], travelled[end], int(max(turn / _ADDED_TURN, 3)) + 2)[:-1]
+            chosen |= dict.fromkeys(np.clip(np.searchsorted(travelled, marks), start, end - 1).tolist(), LINEAR)
+    chosen[last_of[-1]] = next(reversed(chosen.values()), BEZIER)
+    return Keys(times[list(chosen)], values[list(chosen)], np.array(list(chosen.values())))
+
+
+def _without_flips(track: Track, flip_angle: float) -> Track:
+    whole = replace(track, span=(track.times[0], track.times[-1]))
+    factors, offsets = short_way(whole, [flip for flip in find_flips(whole, flip_angle) if not flip.doubt])
+    mended = replace(
+        track,
+        curves=tuple(
+            curve and curve.with_keys_of(track.times, factors[:, place], offsets[:, place])
+            for place, curve in enumerate(track.curves)
+        ),
+    )
+    poses = (poses_of(values, track.mode).rotations for values in (track.values, mended.values))
+    return mended if batch.angle_between(*poses).max() < 1e-3 else track
+
+
+def _fine_times(track: Track) -> tuple[Floats, list[int]]:
+    """Times close enough to follow every turn, and the place of each key among them."""
+    sweep = np.abs(np.diff(poses_of(track.values, track.mode).angles, axis=0)).sum(axis=1)
+    counts = np.clip(3 * sweep / _SAMPLED_TURN, 16, _MOST_SAMPLES).astype(np.intp)
+    counts[(track.interpolations == CONSTANT).all(axis=1)] = 1
+    stretches = zip(track.times, track.times[1:], counts, strict=False)
+    times = [np.linspace(start, end, count, endpoint=False) for start, end, count in stretches]
+    return np.concatenate([*times, track.times[-1:]]), [0, *np.cumsum(counts).tolist()]
+
+
+def _needs_keys(turn: float, values: Floats, mode: str) -> bool:
+    """Euler angles hold any turn about one axis, but may swing wide where the path passes their lock."""
+    if mode == QUATERNION:
+        return turn > _LONGEST_TURN
+    swings = np.degrees(np.ptp(values, axis=0))
+    return bool((swings > 0.01).sum() > 1 and max(turn, swings.max()) > _LONGEST_TURN)
+
+
+def slerp_keys(ends: Floats, span: tuple[float, float], mode: str, tolerance: float) -> Keys:
+    """Linear keys on which Blender plays the slerp between two keys' channel values, within `tolerance` degrees."""
+    a, b = poses_of(ends, mode).rotations
+    whole_frames = np.arange(np.floor(span[0] + SAME_FRAME) + 1, span[1] - SAME_FRAME)
+    corners = np.concatenate([span[:1], whole_frames, span[1:]])
+    # Whole frames are tried first. Finer places are there for a path that grazes the lock.
+    parts = max(16, 256 // len(corners))
+    times = np.interp(np.arange((len(corners) - 1) * parts + 1) / parts, np.arange(len(corners)), corners)
+    wanted = batch.slerp(a, b, (times - span[0]) / (span[1] - span[0]))
+    values = channels_of(wanted, mode, ends[0])
+    chosen, pending = {0, len(times) - 1}, [(0, len(times) - 1)]
+    while pending:
+        start, end = pending.pop()
+        shares = (times[start:end] - times[start]) / (times[end] - times[start])
+        played = poses_of(batch.vector_lerp(values[start], values[end], shares), mode).rotations
+        if end - start > 1 and batch.angle_between(played, wanted[start:end]).max() > 0.9 * tolerance:
+            middle = (start + end) // 2 if end - start <= parts else (start + end) // (2 * parts) * parts
+            chosen.add(middle)
+            pending += [(start, middle), (middle, end)]
+    rows = sorted(chosen)
+    return Keys(times[rows], values[rows], np.full(len(rows), LINEAR))

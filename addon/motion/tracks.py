@@ -1,0 +1,128 @@
+"""One rotation over time: as keyed curves, and as samples."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..unity.batch.arrays import Flags, Floats
+from .curves import CONSTANT, SAME_FRAME, Curve
+from .rotations import Poses, poses_of
+
+
+@dataclass(frozen=True)
+class Track:
+    """The rotation channels of an object or a bone in one action. Times are the action's own."""
+
+    mode: str
+    curves: tuple[Curve | None, ...]
+    held: Floats
+    """The value of each channel that has no curve."""
+    span: tuple[float, float]
+    """The times that are played."""
+    offset: float = 0.0
+    stretch: float = 1.0
+    """An NLA strip plays a time at the scene frame offset + stretch × time."""
+
+    @cached_property
+    def times(self) -> Floats:
+        """Where any channel has a key."""
+        return distinct(np.concatenate([curve.frames for curve in self.curves if curve]))
+
+    @cached_property
+    def values(self) -> Floats:
+        """All channels at each of `times`."""
+        return self.at(self.times)
+
+    @cached_property
+    def interpolations(self) -> Floats:
+        """Of each channel, in each stretch between `times`."""
+        starts = self.times[:-1] + SAME_FRAME
+        columns = [
+            curve.interpolation[np.maximum(np.searchsorted(curve.frames, starts, side="right") - 1, 0)]
+            if curve and len(curve.keys)
+            else np.full(len(starts), CONSTANT)
+            for curve in self.curves
+        ]
+        return np.column_stack(columns)
+
+    @property
+    def is_still(self) -> bool:
+        return all(curve is None or curve.is_flat for curve in self.curves)
+
+    def at(self, times: Floats) -> Floats:
+        columns = [
+            np.full(len(times), held) if curve is None else curve.at(times)
+            for curve, held in zip(self.curves, self.held, strict=True)
+        ]
+        return np.column_stack(columns)
+
+    def frames_of(self, first: float, last: float) -> tuple[float, float]:
+        ends = sorted((self.offset + self.stretch * first, self.offset + self.stretch * last))
+        return ends[0], ends[1]
+
+    def motion(self) -> "Motion":
+        """Sampled at each half frame and each key."""
+        first, last = self.frames_of(*self.span)
+        keys = np.sort(self.offset + self.stretch * self.times)
+        frames = half_frames(first, last)
+        if (between := keys[(np.abs(2 * keys - np.rint(2 * keys)) > 2 * SAME_FRAME) & (keys > first) & (keys < last)]).size:
+            frames = np.union1d(frames, between)
+        channels = self.at(np.clip((frames - self.offset) / self.stretch, *self.span))
+        steps = [self.offset + self.stretch * curve.steps for curve in self.curves if curve]
+        if any(curve and curve.modified for curve in self.curves):
+            steps.append(jumps(frames, channels))
+        return Motion(frames, self.mode, channels, np.concatenate(steps), keys)
+
+
+@dataclass(frozen=True)
+class Motion:
+    """N samples in rising scene frames, which include every whole and half frame between their ends."""
+
+    frames: Floats
+    mode: str
+    channels: Floats
+    steps: Floats
+    """Frames at which it jumps instead of moving."""
+    keys: Floats = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def poses(self) -> Poses:
+        return poses_of(self.channels, self.mode)
+
+    @cached_property
+    def turns(self) -> Floats:
+        """Degrees from each sample's pose to the next."""
+        rotations = self.poses.rotations
+        closeness = np.abs(np.einsum("ij,ij->i", rotations[:-1], rotations[1:]))
+        return np.degrees(2 * np.arccos(np.minimum(closeness, 1.0)))
+
+    def near_a_step(self, reach: float = 0.0) -> Flags:
+        """For each of the N − 1 intervals, whether a step lies in it or within `reach` frames of it."""
+        steps = np.sort(self.steps)
+        before = np.searchsorted(steps, self.frames[:-1] - reach - SAME_FRAME)
+        return np.searchsorted(steps, self.frames[1:] + reach + SAME_FRAME) > before
+
+
+def half_frames(first: float, last: float) -> Floats:
+    return np.arange(2 * math.floor(first + SAME_FRAME), 2 * math.ceil(last - SAME_FRAME) + 1) / 2
+
+
+def distinct(times: Floats) -> Floats:
+    ordered = np.sort(times)
+    return ordered[np.diff(ordered, prepend=-np.inf) > SAME_FRAME]
+
+
+def jumps(frames: Floats, channels: Floats) -> Floats:
+    """The middles of intervals in which a value changes far more than just before and after."""
+    change = np.abs(np.diff(channels, axis=0))
+    around = np.pad(change, ((1, 1), (0, 0)))
+    sudden = (change > 4 * np.maximum(around[:-2], around[2:]) + 0.02).any(axis=1)
+    return (frames[:-1] + frames[1:])[sudden] / 2
+
+
+def runs(flags: Flags) -> list[tuple[int, int]]:
+    """The start and the end, exclusive, of each stretch of true flags."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

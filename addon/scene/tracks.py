@@ -1,0 +1,145 @@
+"""Reads the rotation curves of an object and its bones, in its active action and in each NLA strip."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..motion.curves import Curve
+from ..motion.tracks import Track
+from ..unity.batch.arrays import Floats
+from .actions import curves_of, slot_of, strips_of
+from .channels import rotation_property
+from .curves import plays, read_curve
+from .takes import refuse_too_long
+
+Link = tuple[Any, str | None]
+
+ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS))
+
+_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
+
+
+def split_path(path: str) -> tuple[str | None, str]:
+    """The bone that a data path leads through, if any, and the rest of it."""
+    match = _BONE_PATH.match(path)
+    return (bpy.utils.unescape_identifier(match[1]), match[2]) if match else (None, path)
+
+
+def target_of(owner: Any, bone: str | None) -> Any:
+    """The object or the pose bone; None for a bone that it does not have."""
+    if bone is None:
+        return owner
+    return owner.pose.bones.get(bone) if owner.pose else None
+
+
+class Keyed(NamedTuple):
+    """A track, and where it is in Blender."""
+
+    owner: Any
+    bone: str | None
+    name: str
+    """Of the property."""
+    layer: "Layer"
+    fcurves: tuple[Any, ...]
+    track: Track
+
+    @property
+    def path(self) -> str:
+        return target_of(self.owner, self.bone).path_from_id(self.name)
+
+
+class Layer:
+    """The active action of an object, or one of its NLA strips."""
+
+    def __init__(self, owner: Any, user: Any, scene: Any, whole_action: bool) -> None:
+        self.owner, self.user, self.action, self.slot = owner, user, user.action, slot_of(user)
+        self.is_strip = user != owner.animation_data
+        self._scene = scene
+        self.offset, self.stretch = 0.0, 1.0
+        self._trim: tuple[float, float] | None = None
+        if self.is_strip:
+            start, end = user.action_frame_start, user.action_frame_end
+            self.stretch = 1.0 if whole_action else user.scale * (-1 if user.use_reverse else 1)
+            self.offset = user.frame_start - self.stretch * (start if self.stretch > 0 else end)
+            self._trim = None if whole_action else (start, end)
+        remap = scene.render.frame_map_new / scene.render.frame_map_old
+        self.offset, self.stretch = self.offset * remap, self.stretch * remap
+
+    @cached_property
+    def fcurves(self) -> dict[str | None, dict[str, dict[int, Any]]]:
+        """By bone, property and index."""
+        found: dict[Any, Any] = defaultdict(lambda: defaultdict(dict))
+        for fcurve in filter(plays, curves_of(self.user)):
+            bone, name = split_path(fcurve.data_path)
+            found[bone][name][fcurve.array_index] = fcurve
+        return {bone: dict(names) for bone, names in found.items()}
+
+    def keyed(self, bone: str | None) -> Iterator[Keyed]:
+        """The rotation of the mode in use, and an object's delta rotation."""
+        target, names = target_of(self.owner, bone), self.fcurves.get(bone, {})
+        own = rotation_property(target) if target else ""
+        for name in (name for name in (own, f"delta_{own}") if name in names and hasattr(target, name)):
+            held = np.array(getattr(target, name), dtype=np.float64)
+            fcurves = tuple(names[name].get(index) for index in range(len(held)))
+            curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
+            if any(curves):
+                track = Track(target.rotation_mode, curves, held, self._span(curves), self.offset, self.stretch)
+                refuse_too_long(self.action.name, *track.frames_of(*track.span))
+                yield Keyed(self.owner, bone, name, self, fcurves, track)
+
+    def steps(self, bone: str | None) -> Floats:
+        """The scene frames at which anything of an object or a bone jumps."""
+        fcurves = (fcurve for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values())
+        times = np.concatenate([np.empty(0), *(read_curve(fcurve).steps for fcurve in fcurves)])
+        frames = self.offset + self.stretch * times
+        if not self.is_strip or bone not in self.fcurves:
+            return frames
+        length = (self.user.frame_end - self.user.frame_start) / self.user.repeat
+        starts = length * np.arange(np.ceil(self.user.repeat))[:, None]
+        return np.append(starts + np.append(frames, self.user.frame_start), self.user.frame_end)
+
+    def _span(self, curves: tuple[Curve | None, ...]) -> tuple[float, float]:
+        if self._trim is not None:
+            return self._trim
+        ends = [frame for curve in curves if curve and len(curve.keys) for frame in curve.frames[[0, -1]]]
+        timeline = [frame / self.stretch for frame in (self._scene.frame_start, self._scene.frame_end)]
+        if self.is_strip or not np.isfinite(ends).all():
+            return self.action.frame_range[:]
+        if any(curve and (curve.modified or curve.extrapolates) for curve in curves):
+            ends += timeline
+        # Unity's playback near the first and the last key depends on the still frames beyond them.
+        return min(min(ends), max(min(ends) - 2, timeline[0])), max(max(ends), min(max(ends) + 2, timeline[1]))
+
+
+def layers_of(owner: Any, scene: Any, whole_actions: bool = False) -> list[Layer]:
+    if (animation := owner.animation_data) is None:
+        return []
+    # In tweak mode the active action is a strip's.
+    active = [animation] if animation.action and not animation.use_tweak_mode else []
+    return [Layer(owner, user, scene, whole_actions) for user in (*active, *strips_of(animation))]
+
+
+def blends(user: Any) -> bool:
+    """Whether animation data or a strip mixes its values with what lies below, instead of replacing them."""
+    if not hasattr(user, "blend_in"):
+        return user.action_blend_type != "REPLACE" or user.action_influence < 1
+    return user.blend_type != "REPLACE" or bool(user.blend_in or user.blend_out or (user.use_animated_influence and (user.influence < 1 or len(user.fcurves.find("influence").keyframe_points) > 1)))
+
+
+def has_transitions(animation: Any) -> bool:
+    return any(strip.type == "TRANSITION" for track in animation.nla_tracks for strip in track.strips)
+
+
+def mixes_layers(animation: Any) -> bool:
+    """Whether what plays is more than its curves say one at a time."""
+    tracks = [track for track in animation.nla_tracks if animation.use_nla and not track.mute]
+    strips = [strip for track in tracks for strip in track.strips if not strip.mute]
+    if any(strip.type != "CLIP" or strip.use_animated_time or blends(strip) for strip in strips):
+        return True
+    return animation.action is not None and blends(animation)
