@@ -31,7 +31,17 @@ class Fault(NamedTuple):
         frames = self.frames and (_tidy(self.frames[0]), _tidy(self.frames[1]))
         message = f"{subject(source.object, source.bone)} {self.predicate}."
         return Finding(
-            self.code, self.severity, source.object, source.bone, frames, message, self.fix, clip, plot, self.remedy, source.library
+            self.code,
+            self.severity,
+            source.object,
+            source.bone,
+            frames,
+            message,
+            self.fix,
+            clip,
+            plot,
+            self.remedy,
+            source.library,
         )
 
 

@@ -26,7 +26,14 @@ def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> I
             f"{nearness} gimbal lock {during(frames)}: with {middle} near ±90°, {first} and {last} turn about the same "
             "line, so the motion can wobble"
         )
-        yield Fault("gimbal-lock", "warning", frames, predicate, "Change the Euler order, or convert to quaternion.", "mode")
+        yield Fault(
+            "gimbal-lock",
+            "warning",
+            frames,
+            predicate,
+            "Change the Euler order, or convert to quaternion.",
+            "mode",
+        )
 
 
 def nearest_to_lock(angles: Floats, order: str) -> Floats:
@@ -47,7 +54,10 @@ def _stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Ite
     for start, end in runs(near):
         if any(flip.overlaps((frames[start], frames[end])) for flip in flips):
             continue
-        from_key, to_key = bounds[np.searchsorted(bounds, start, side="right") - 1], bounds[np.searchsorted(bounds, end)]
+        from_key, to_key = (
+            bounds[np.searchsorted(bounds, start, side="right") - 1],
+            bounds[np.searchsorted(bounds, end)],
+        )
         moving = np.ptp(travel[from_key : to_key + 1], axis=0) > _MOVES
         locked = start + np.flatnonzero(((np.abs(changes[start:end]) > 1e-6) & moving).sum(axis=1) >= 2)
         if locked.size:

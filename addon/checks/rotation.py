@@ -20,7 +20,11 @@ _PLOTTED = 240
 
 
 def motion_faults(motion: Motion, thresholds: Thresholds, flips: Sequence[Fault] = ()) -> list[Fault]:
-    faults = [*flips, *fast_spins(motion, thresholds.spin_angle, flips), *gimbal_locks(motion, thresholds.lock_angle, flips)]
+    faults = [
+        *flips,
+        *fast_spins(motion, thresholds.spin_angle, flips),
+        *gimbal_locks(motion, thresholds.lock_angle, flips),
+    ]
     return [*faults, *playback_drifts(motion, thresholds.drift_angle, faults)]
 
 
@@ -36,6 +40,8 @@ def plot_of(motion: Motion, fault: Fault, in_unity: Floats | None = None) -> Plo
         distance = batch.lock_distance(angles, motion.mode)
     elif in_unity is not None:
         distance = batch.lock_distance(signed_euler(in_unity[rows]))
-    channels = {QUATERNION: motion.channels[rows], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
+    channels = {QUATERNION: motion.channels[rows], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(
+        motion.mode, angles
+    )
     curves = dict(zip("WXYZ"[-channels.shape[1] :], map(tuple, channels.T.round(3).tolist()), strict=True))
     return Plot(tuple(motion.frames[rows].tolist()), curves, tuple(distance.round(1).tolist()))

@@ -12,10 +12,18 @@ def landing_error(local: Floats, above: Floats, points: Floats) -> float:
     return float(batch.magnitude(points @ lost[:3, :3].T).max())
 
 
-def shear(metres: float, frames: Span | None, is_bone: bool, by_parent_inverse: bool, others: int = 0) -> Fault:
+def shear(
+    metres: float, frames: Span | None, is_bone: bool, by_parent_inverse: bool, others: int = 0
+) -> Fault:
     when = f" {during(frames)}" if frames else ""
-    predicate = f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
+    predicate = (
+        f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
+    )
     if others:
         predicate += f". {others} more of its rig's bones are skewed less"
-    advice = SHEAR_ADVICE[is_bone] if is_bone or by_parent_inverse else "Scale it and its parents evenly, or apply their scale."
+    advice = (
+        SHEAR_ADVICE[is_bone]
+        if is_bone or by_parent_inverse
+        else "Scale it and its parents evenly, or apply their scale."
+    )
     return Fault("shear", "warning", frames, predicate, advice, "empties" if by_parent_inverse else None)

@@ -58,12 +58,16 @@ def evaluated_findings(survey: Survey, broken: Collection[Link], known: Sequence
             for place, size in _watched_skews(survey, watched, frames, observed):
                 skews[place] = max(size, skews.get(place, size), key=lambda size: size.metres)
         found += _zero_scales(survey, watched, [observed for *_, observed in observations])
-    return [*found, *_shear_findings(survey, skews)]
+    return [*found, *_shear_findings(survey, skews, broken)]
 
 
 def _watched(survey: Survey, broken: Collection[Link]) -> Iterator[Watched]:
     influences, movers = survey.influences, Movers()
-    mixing = {owner for owner, bone in survey.turners if not bone and owner.animation_data and mixes_layers(owner.animation_data)}
+    mixing = {
+        owner
+        for owner, bone in survey.turners
+        if not bone and owner.animation_data and mixes_layers(owner.animation_data)
+    }
     for link in survey.turners:
         owner, bone = link
         place = survey.seen.get(link)
@@ -91,7 +95,12 @@ def _can_skew(link: Link) -> bool:
 
 
 def _motion_findings(
-    survey: Survey, watched: Sequence[Watched], take: Take, frames: Floats, observed: Observed, known: Sequence[Found]
+    survey: Survey,
+    watched: Sequence[Watched],
+    take: Take,
+    frames: Floats,
+    observed: Observed,
+    known: Sequence[Found],
 ) -> list[Found]:
     """A fault that comes down from something else, or from a stepped key, is not this node's."""
     clip = take.action.name if take.action else None
@@ -101,11 +110,15 @@ def _motion_findings(
             shift = other.keyed.layer.offset if clip else 0.0
             first, last = other.fault.frames or (0, 0)
             repeats = other.keyed.layer.is_strip and not clip
-            earlier[other.link].append(other.fault._replace(frames=None if repeats else (first - shift, last - shift)))
+            earlier[other.link].append(
+                other.fault._replace(frames=None if repeats else (first - shift, last - shift))
+            )
     suspects = []
     found = []
     for place, node in enumerate(watched):
-        whole = observed.finite[:, place] & values.is_finite(observed.channels.get(place, frames[:, None])).all(axis=1)
+        whole = observed.finite[:, place] & values.is_finite(
+            observed.channels.get(place, frames[:, None])
+        ).all(axis=1)
         if not whole.all():
             found.append(Found.plain(node.link, values.non_finite(whole_frames(*frames[~whole][[0, -1]]))))
             continue
@@ -120,25 +133,38 @@ def _motion_findings(
             if take.action in (None, layer.action)
         ]
         causes = [fault for other in upstream for fault in earlier.get(other, ())]
-        for fault in motion_faults(replace(motion, steps=np.concatenate([motion.steps, *steps])), survey.settings):
+        for fault in motion_faults(
+            replace(motion, steps=np.concatenate([motion.steps, *steps])), survey.settings
+        ):
             if not any(cause.overlaps(fault.frames, REACH) for cause in causes):
                 earlier[link].append(fault)
-                worded = fault._replace(predicate=f"in {clip} {fault.predicate}" if clip else fault.predicate, remedy=None)
-                found.append(Found(link, fault, worded.finding(source_of(*link), clip, plot_of(motion, fault))))
+                worded = fault._replace(
+                    predicate=f"in {clip} {fault.predicate}" if clip else fault.predicate, remedy=None
+                )
+                found.append(
+                    Found(link, fault, worded.finding(source_of(*link), clip, plot_of(motion, fault)))
+                )
     return found
 
 
-def _motions(survey: Survey, node: Watched, place: int, frames: Floats, observed: Observed) -> Iterator[tuple[Motion, bool]]:
+def _motions(
+    survey: Survey, node: Watched, place: int, frames: Floats, observed: Observed
+) -> Iterator[tuple[Motion, bool]]:
     if (channels := observed.channels.get(place)) is not None:
         yield Motion(frames, target_of(*node.link).rotation_mode, channels, jumps(frames, channels)), True
     if node.link in survey.seen and survey.influences.is_constrained(node.link):
         # A matrix that is flat, or that has just been mirrored, says nothing about its rotation.
         signs = np.sign(observed.scales[:, place].round(6)).prod(axis=1)
         unclear = frames[(signs == 0) | (signs != np.roll(signs, 1))]
-        yield Motion(frames, QUATERNION, np.roll(continuous(observed.rotations[:, place]), 1, axis=1), unclear), False
+        yield (
+            Motion(frames, QUATERNION, np.roll(continuous(observed.rotations[:, place]), 1, axis=1), unclear),
+            False,
+        )
 
 
-def _zero_scales(survey: Survey, watched: Sequence[Watched], observations: Sequence[Observed]) -> Iterator[Found]:
+def _zero_scales(
+    survey: Survey, watched: Sequence[Watched], observations: Sequence[Observed]
+) -> Iterator[Found]:
     largest = np.max([np.abs(observed.scales).max(axis=0) for observed in observations], axis=0)
     for node, flat in zip(watched, largest < values.ZERO, strict=True):
         driven = survey.influences.drivers(node.link[0]).get(node.link[1], ())
@@ -157,7 +183,9 @@ def _present_skews(survey: Survey, skipped: Collection[Link]) -> Iterator[tuple[
             yield place, _Skew(_metres_off(survey, place, batch.inverse(above) @ world[row], above), None)
 
 
-def _watched_skews(survey: Survey, watched: Sequence[Watched], frames: Floats, observed: Observed) -> Iterator[tuple[int, _Skew]]:
+def _watched_skews(
+    survey: Survey, watched: Sequence[Watched], frames: Floats, observed: Observed
+) -> Iterator[tuple[int, _Skew]]:
     for node, skews, (local, above) in zip(watched, observed.skews.T, observed.most_skewed, strict=True):
         skewed = frames[skews > SKEW_TOLERANCE]
         if skewed.size and node.link in survey.seen:
@@ -170,17 +198,21 @@ def _metres_off(survey: Survey, place: int, local: Floats, above: Floats) -> flo
     return landing_error(local, above, survey.points_of(place)) * survey.stage.unit_scale
 
 
-def _shear_findings(survey: Survey, skews: dict[int, _Skew]) -> Iterator[Found]:
+def _shear_findings(survey: Survey, skews: dict[int, _Skew], broken: Collection[Link]) -> Iterator[Found]:
     """An instance is reported on its instancer."""
     by_owner: dict[tuple[object, bool], dict[Link, _Skew]] = defaultdict(dict)
     for place, size in sorted(skews.items(), key=lambda pair: -pair[1].metres):
         row = survey.rows[place]
         item = survey.reader.items[row]
         link = survey.reader.targets[row if item.source else item.parent]
+        if broken and not survey.influences.upstream_of(link, False).isdisjoint(broken):
+            continue
         if 1000 * size.metres > survey.settings.shear_millimetres:
             by_owner[link[0], link[1] is None].setdefault(link, size)
     for sizes in by_owner.values():
         others = len(sizes) - 1 if len(sizes) > _MOST_SKEWED_BONES else 0
         for link, size in list(sizes.items())[: 1 if others else None]:
             is_bone = link[1] is not None
-            yield Found.plain(link, shear(size.metres, size.frames, is_bone, not is_bone and _can_skew(link), others))
+            yield Found.plain(
+                link, shear(size.metres, size.frames, is_bone, not is_bone and _can_skew(link), others)
+            )

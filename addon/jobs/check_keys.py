@@ -37,14 +37,18 @@ def key_findings(survey: Survey, broken: Collection[Link]) -> Iterator[Found]:
                 yield from _unreported(_track_findings(survey, link, keyed), keyed, reported)
 
 
-def _unreported(findings: Iterator[Found], keyed: Keyed, reported: dict[tuple[object, ...], list[Fault]]) -> Iterator[Found]:
+def _unreported(
+    findings: Iterator[Found], keyed: Keyed, reported: dict[tuple[object, ...], list[Fault]]
+) -> Iterator[Found]:
     layer = keyed.layer
     faults = reported.setdefault((layer.action, layer.slot, keyed.name), [])
     earlier = list(faults)
     for found in findings:
         first, last = sorted((frame - layer.offset) / layer.stretch for frame in found.fault.frames or ())
         in_action = found.fault._replace(frames=(first - 1e-3, last + 1e-3))
-        if not any(fault.code == in_action.code and fault.overlaps((first + 2e-3, last - 2e-3)) for fault in earlier):
+        if not any(
+            fault.code == in_action.code and fault.overlaps((first + 2e-3, last - 2e-3)) for fault in earlier
+        ):
             faults.append(in_action)
             yield found
 

@@ -17,7 +17,9 @@ from ..scene.tracks import ROTATIONS, TRANSFORMS, Link, target_of
 def non_finite_links(survey: Survey) -> dict[Link, Fault]:
     """Only where it starts: what hangs below is not at fault."""
     snapshot = survey.snapshot
-    own = values.is_finite(snapshot.mount).all(axis=(1, 2)) & values.is_finite(snapshot.placement).all(axis=(1, 2))
+    own = values.is_finite(snapshot.mount).all(axis=(1, 2)) & values.is_finite(snapshot.placement).all(
+        axis=(1, 2)
+    )
     own &= values.is_finite(snapshot.scale).all(axis=1)
     broken = {survey.reader.targets[row]: values.non_finite() for row in np.flatnonzero(~own).tolist()}
     for link in survey.turners:
@@ -41,11 +43,16 @@ def value_faults(survey: Survey) -> Iterator[tuple[Link, Fault]]:
     unturned = np.isclose(survey.snapshot.placement[:, 2, 2], 1.0).tolist()
     for link, place in survey.seen.items():
         row = survey.rows[place]
-        if odd[row] and (fault := _scale_fault(survey, link, scales[row], items[row].kind in ("mesh", "armature"))):
+        if odd[row] and (
+            fault := _scale_fault(survey, link, scales[row], items[row].kind in ("mesh", "armature"))
+        ):
             yield link, fault
         if link[1] is not None:
             continue
-        if (parent := survey.model.parents[place]) >= 0 and (above := survey.model.labels[parent]).kind in ("camera", "light"):
+        if (parent := survey.model.parents[place]) >= 0 and (above := survey.model.labels[parent]).kind in (
+            "camera",
+            "light",
+        ):
             yield link, values.camera_child(above.name, above.kind)
         # The −90° that a route itself leaves on every object is not news.
         if locked[place] and not unturned[row] and not _is_animated(survey, link, ROTATIONS):
@@ -70,7 +77,10 @@ def _scale_fault(survey: Survey, link: Link, scale: Any, can_be_applied: bool) -
         for name in ("scale", "delta_scale"):
             for axis, fcurve in layer.fcurves.get(link[1], {}).get(name, {}).items():
                 curve = read_curve(fcurve)
-                changes[axis % 3] |= not curve.is_flat or abs(curve.values[0] - getattr(target_of(*link), name)[axis % 3]) > 1e-6
+                changes[axis % 3] |= (
+                    not curve.is_flat
+                    or abs(curve.values[0] - getattr(target_of(*link), name)[axis % 3]) > 1e-6
+                )
     if (flat := (np.abs(scale) < values.ZERO) & ~changes).any():
         return values.zero_scale(flat)
     return None if changes.any() else values.scale_note(scale.tolist(), can_be_applied)

@@ -80,9 +80,15 @@ def strips_of(animation: Any) -> Iterator[Any]:
     pending = [strip for track in animation.nla_tracks for strip in track.strips][::-1]
     while pending:
         strip = pending.pop()
-        pending += strip.strips[::-1]
+        pending += list(strip.strips)[::-1]
         if strip.action is not None:
             yield strip
+
+
+def played_curves(block: Any) -> list[Any]:
+    """The curves of a data-block's active action and of all its NLA strips."""
+    animation = block.animation_data
+    return [curve for user in (animation, *strips_of(animation)) for curve in curves_of(user)]
 
 
 def animated_blocks() -> Iterator[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from .actions import HAS_SLOTS, animated_blocks, assign, curves_of, slot_of, strips_of
+from .actions import HAS_SLOTS, animated_blocks, assign, played_curves, slot_of
 from .stage import Stage
 
 
@@ -74,12 +74,14 @@ def keep_values(undo: ExitStack, block: Any, curves: list[Any]) -> None:
 @contextmanager
 def all_evaluated(stage: Stage) -> Iterator[None]:
     """Enable what is disabled in viewports for a while: Blender leaves its matrices stale."""
+    blocks = (*stage.scene.collection.children_recursive, *stage.scene.objects)
+    disabled = [block for block in blocks if block.hide_viewport]
     with ExitStack() as undo:
-        undo.callback(stage.view_layer.update)
-        for block in (*stage.scene.collection.children_recursive, *stage.scene.objects):
-            if block.hide_viewport:
-                _keep_selection(undo, stage, block)
-                set_for_now(undo, block, "hide_viewport", False)
+        if disabled:
+            _keep_animated_values(undo, stage)
+        for block in disabled:
+            _keep_selection(undo, stage, block)
+            set_for_now(undo, block, "hide_viewport", False)
         stage.view_layer.update()
         yield
 
@@ -105,13 +107,23 @@ def outside_modes(stage: Stage, with_meshes: bool = False) -> Iterator[None]:
         return
     # Blender takes all selected objects of one type into the mode, so the selection must be those that were in it.
     odd = [owner for owner in layer.objects if (owner.mode == mode) != owner.select_get(view_layer=layer)]
-    bpy.ops.object.mode_set(mode="OBJECT")
-    try:
-        yield
-    finally:
-        _toggle_selection(odd, layer)
-        bpy.ops.object.mode_set(mode=mode)
-        _toggle_selection(odd, layer)
+    with ExitStack() as undo:
+        _keep_animated_values(undo, stage)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        try:
+            yield
+        finally:
+            _toggle_selection(odd, layer)
+            bpy.ops.object.mode_set(mode=mode)
+            _toggle_selection(odd, layer)
+
+
+def _keep_animated_values(undo: ExitStack, stage: Stage) -> None:
+    """Enabling an object, or switching its mode, has Blender apply its keys and drivers again."""
+    undo.callback(stage.view_layer.update)
+    for block in animated_blocks():
+        keep_values(undo, block, [*block.animation_data.drivers, *played_curves(block)])
+    undo.callback(stage.view_layer.update)
 
 
 def _toggle_selection(objects: Iterable[Any], layer: Any) -> None:
@@ -126,9 +138,7 @@ def _keep_selection(undo: ExitStack, stage: Stage, block: Any) -> None:
 
 
 def _restorers(block: Any) -> list[Callable[[], bool]]:
-    animation = block.animation_data
-    users = (animation, *strips_of(animation))
-    return restorers_of(block, {curve.data_path for user in users for curve in curves_of(user)})
+    return restorers_of(block, {curve.data_path for curve in played_curves(block)})
 
 
 def restorers_of(block: Any, paths: set[str]) -> list[Callable[[], bool]]:

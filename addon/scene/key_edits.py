@@ -25,7 +25,10 @@ def rewrite_keys(keyed: Keyed, factors: Floats, offsets: Floats) -> int:
         if curve is None or ((factors[:, place] == 1) & (offsets[:, place] == 0)).all():
             continue
         write_points(fcurve, curve.with_keys_of(track.times, factors[:, place], offsets[:, place]))
-        if len(curve.keys) < len(track.times) and np.abs(read_curve(fcurve).at(track.times) - wanted[:, place]).max() > _KEPT:
+        if (
+            len(curve.keys) < len(track.times)
+            and np.abs(read_curve(fcurve).at(track.times) - wanted[:, place]).max() > _KEPT
+        ):
             lacking = np.flatnonzero(~_among(track.times, curve.frames))
             kinds = track.interpolations[np.minimum(lacking, len(track.times) - 2), place]
             add_keys(fcurve, Keys(track.times[lacking], wanted[lacking, place], kinds.astype(np.intp)))
@@ -48,4 +51,6 @@ def add_keys(fcurve: Any, keys: Keys) -> None:
 
 
 def _among(times: Floats, others: Floats) -> Any:
-    return np.searchsorted(others, times + SAME_FRAME, side="right") > np.searchsorted(others, times - SAME_FRAME)
+    return np.searchsorted(others, times + SAME_FRAME, side="right") > np.searchsorted(
+        others, times - SAME_FRAME
+    )

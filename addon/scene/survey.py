@@ -35,7 +35,9 @@ class Survey:
         self.rows = self.reader.exported_rows
         """For each place in the model, its row in the snapshot."""
         self.place_of: dict[Link, int] = {
-            self.reader.targets[row]: place for place, row in enumerate(self.rows) if self.reader.items[row].source
+            self.reader.targets[row]: place
+            for place, row in enumerate(self.rows)
+            if self.reader.items[row].source
         }
         """Instances are not in here."""
 
@@ -69,7 +71,9 @@ class Survey:
         world = self.snapshot.world
         undo = batch.inverse(world[self.rows[place]])
         points = [
-            batch.multiply_point_3x4(np.eye(4) if below == place else undo @ world[self.rows[below]], self._own_points(below))
+            batch.multiply_point_3x4(
+                np.eye(4) if below == place else undo @ world[self.rows[below]], self._own_points(below)
+            )
             for below in self._below(place)
         ]
         return np.concatenate(points)
@@ -97,4 +101,6 @@ class Survey:
         if item.kind != "mesh":
             return np.zeros((1, 3)) if place in self._children else np.eye(3) / self.stage.unit_scale
         evaluated = owner.evaluated_get(self.stage.view_layer.depsgraph)
-        return np.vstack([np.zeros(3), positions_of(evaluated.data) if owner.type == "MESH" else evaluated.bound_box])
+        return np.vstack(
+            [np.zeros(3), positions_of(evaluated.data) if owner.type == "MESH" else evaluated.bound_box]
+        )

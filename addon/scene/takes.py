@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import EditError, SettingsError
-from .actions import assign, curves_of, slot_of, strips_of
+from .actions import assign, curves_of, played_curves, slot_of, strips_of
 from .instances import Instances
 from .keep import assign_for_now, restorers_of, set_for_now
 from .stage import Stage
@@ -114,8 +114,7 @@ class Player:
         animation = block.animation_data
         if animation.use_tweak_mode:
             raise EditError(f"{block.name} is in NLA tweak mode; leave it to use one clip for each action")
-        users = (animation, *strips_of(animation))
-        self._paths[block] = {curve.data_path for user in users for curve in curves_of(user)}
+        self._paths[block] = {curve.data_path for curve in played_curves(block)}
         assign_for_now(undo, animation, None)
         set_for_now(undo, animation, "use_nla", False)
         set_for_now(undo, animation, "action_influence", 1.0)

@@ -20,7 +20,9 @@ from .takes import refuse_too_long
 Link = tuple[Any, str | None]
 
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
-TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS))
+TRANSFORMS = frozenset(
+    f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS)
+)
 
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
 
@@ -89,7 +91,9 @@ class Layer:
             fcurves = tuple(names[name].get(index) for index in range(len(held)))
             curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
             if any(curves):
-                track = Track(target.rotation_mode, curves, held, self._span(curves), self.offset, self.stretch)
+                track = Track(
+                    target.rotation_mode, curves, held, self._span(curves), self.offset, self.stretch
+                )
                 refuse_too_long(self.action.name, *track.frames_of(*track.span))
                 yield Keyed(self.owner, bone, name, self, fcurves, track)
 
@@ -114,7 +118,9 @@ class Layer:
         if any(curve and (curve.modified or curve.extrapolates) for curve in curves):
             ends += timeline
         # Unity's playback near the first and the last key depends on the still frames beyond them.
-        return min(min(ends), max(min(ends) - 2, timeline[0])), max(max(ends), min(max(ends) + 2, timeline[1]))
+        return min(min(ends), max(min(ends) - 2, timeline[0])), max(
+            max(ends), min(max(ends) + 2, timeline[1])
+        )
 
 
 def layers_of(owner: Any, scene: Any, whole_actions: bool = False) -> list[Layer]:
@@ -129,7 +135,14 @@ def blends(user: Any) -> bool:
     """Whether animation data or a strip mixes its values with what lies below, instead of replacing them."""
     if not hasattr(user, "blend_in"):
         return user.action_blend_type != "REPLACE" or user.action_influence < 1
-    return user.blend_type != "REPLACE" or bool(user.blend_in or user.blend_out or (user.use_animated_influence and (user.influence < 1 or len(user.fcurves.find("influence").keyframe_points) > 1)))
+    return user.blend_type != "REPLACE" or bool(
+        user.blend_in
+        or user.blend_out
+        or (
+            user.use_animated_influence
+            and (user.influence < 1 or len(user.fcurves.find("influence").keyframe_points) > 1)
+        )
+    )
 
 
 def has_transitions(animation: Any) -> bool:

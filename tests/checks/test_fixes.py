@@ -31,7 +31,10 @@ def travel(target, first, last):
 
 def keys_of(target):
     return [
-        [(point.co.x, point.interpolation, point.handle_left_type, point.handle_right_type) for point in curve.keyframe_points]
+        [
+            (point.co.x, point.interpolation, point.handle_left_type, point.handle_right_type)
+            for point in curve.keyframe_points
+        ]
         for curve in curves_of(target.id_data.animation_data)
     ]
 
@@ -95,6 +98,7 @@ def test_free_handles_move_with_their_key(target):
     point.handle_left_type = point.handle_right_type = "FREE"
     point.handle_left = point.co.x - 2, point.co.y + 0.1
     api.fix()
+    point = curves_of(target.id_data.animation_data)[2].keyframe_points[1]
     assert tuple(point.handle_left - point.co) == pytest.approx((-2, 0.1), abs=1e-5)
 
 
@@ -109,7 +113,13 @@ def test_keys_of_other_channels_keep_their_pose(target, frame, fixed):
 
 
 def read_by_a_property_driver(target):
-    drive(add("Gear"), "rotation_euler", 0, "a / 2", a=(target.id_data, target.path_from_id("rotation_euler") + "[2]"))
+    drive(
+        add("Gear"),
+        "rotation_euler",
+        0,
+        "a / 2",
+        a=(target.id_data, target.path_from_id("rotation_euler") + "[2]"),
+    )
 
 
 def read_by_a_channel_driver(target):
@@ -132,14 +142,21 @@ def read_through_a_sharer(target):
 
 
 @pytest.mark.parametrize(
-    "spoil", [read_by_a_property_driver, read_by_a_channel_driver, read_by_a_modifier, blended_in_the_nla, read_through_a_sharer]
+    "spoil",
+    [
+        read_by_a_property_driver,
+        read_by_a_channel_driver,
+        read_by_a_modifier,
+        blended_in_the_nla,
+        read_through_a_sharer,
+    ],
 )
 def test_raw_values_that_something_reads_are_left_alone(target, spoil):
     key(target, "rotation_euler", about_z(170, -170))
     spoil(target)
     result = api.fix()
     assert result.changes == []
-    assert ["raw values" in found.fix for found in result.findings if found.code == "euler-flip"] == [True]
+    assert {"raw values" in found.fix for found in result.findings if found.code == "euler-flip"} == {True}
 
 
 @pytest.mark.parametrize(("order", "fixed"), [("XYZ", True), ("ZYX", True), ("XZY", False)])
@@ -172,7 +189,11 @@ def test_a_fix_shows_at_once_and_keeps_unkeyed_poses(scene):
     scene.frame_set(6)
     other.location = (5, 5, 5)
     api.fix()
-    assert (door.rotation_euler.z, tuple(other.location), scene.frame_current) == (pytest.approx(np.pi), (5, 5, 5), 6)
+    assert (door.rotation_euler.z, tuple(other.location), scene.frame_current) == (
+        pytest.approx(np.pi),
+        (5, 5, 5),
+        6,
+    )
 
 
 def test_dismissed_and_ignored_flips_are_neither_shown_nor_fixed(target, scene):
@@ -235,7 +256,9 @@ def test_another_mode_is_refused_where_it_would_move_something(target, spoil):
 @pytest.mark.parametrize("degrees", [(0, 0, 0), (20, 30, 40)])
 def test_empties_take_the_place_of_a_skewing_parent_inverse(scene, scale, degrees):
     parent = add("Parent", scale=scale, degrees=degrees, location=(1, 2, 3))
-    child = add_mesh("Child", parent=parent, degrees=(0, 10, 45), matrix_parent_inverse=parent.matrix_world.inverted())
+    child = add_mesh(
+        "Child", parent=parent, degrees=(0, 10, 45), matrix_parent_inverse=parent.matrix_world.inverted()
+    )
     before = np.array(child.matrix_world)
     assert warned() == ["shear"]
     replace_parent_inverse(child)

@@ -39,7 +39,10 @@ EULER_CASES = {
     "fast": (about_z(0, 200, every=1), ["fast-spin"]),
     "two turns in a frame": (about_z(0, 720, every=1), ["fast-spin"]),
     "fast for long": (about_z(0, 9000, every=30), ["fast-spin"]),
-    "a spike between frames": ({1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 40), 11: (0, 0, 0)}, ["playback-drift"]),
+    "a spike between frames": (
+        {1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 40), 11: (0, 0, 0)},
+        ["playback-drift"],
+    ),
     "a small spike": ({1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 4), 11: (0, 0, 0)}, []),
 }
 
@@ -77,7 +80,9 @@ def test_a_finding_names_its_place(target):
 def test_an_overshooting_handle_locks_between_keys(target):
     key(target, "rotation_euler", {1: (0, 60, 0), 21: (40, 60, 0)})
     assert warned() == []
-    for point, handle in zip(curves_of(target.id_data.animation_data)[1].keyframe_points, ("right", "left"), strict=True):
+    for point, handle in zip(
+        curves_of(target.id_data.animation_data)[1].keyframe_points, ("right", "left"), strict=True
+    ):
         point.handle_left_type = point.handle_right_type = "FREE"
         getattr(point, f"handle_{handle}").y = math.radians(95)
     assert warned() == ["gimbal-lock"]
@@ -99,7 +104,9 @@ def turned(degrees, sign=1):
 def test_quaternion_keys(target, keys, expected):
     target.rotation_mode = "QUATERNION"
     key(target, "rotation_quaternion", {1 + 10 * place: value for place, value in enumerate(keys)})
-    assert [(found.code, found.frames) for found in warnings()] == [("quaternion-flip", span) for span in expected]
+    assert [(found.code, found.frames) for found in warnings()] == [
+        ("quaternion-flip", span) for span in expected
+    ]
     assert "nan" not in str([found._plot for found in warnings()])
 
 

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 import numpy as np
-import pytest
 
 from support.judges import assert_as_recorded, recorded_imports
 from trueup.convert.importer import imported

@@ -1,0 +1,1 @@
+"""Unity's values as text, both ways."""
