@@ -17,5 +17,9 @@ class EditError(TrueUpError):
     """A change was refused, and the scene is as it was."""
 
 
+class PasteError(TrueUpError, ValueError):
+    """Pasted text is ambiguous, or no Unity value."""
+
+
 class UsageError(TrueUpError):
     """A call of the command line is wrong as a whole."""

@@ -1,7 +1,7 @@
 """The way back: from values typed in Unity's terms to a move of the Blender object."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,14 @@ from .tree import Tree
 Channel = Literal["position", "rotation", "scale"]
 
 _WORLD_NAMES: dict[Channel, str] = {"position": "position", "rotation": "rotation", "scale": "lossy_scale"}
+
+
+class Wanted(NamedTuple):
+    """A value in Unity's terms. A rotation is a quaternion."""
+
+    channel: Channel
+    value: Floats
+    in_world: bool
 
 
 def transform_of(tree: Tree, row: int) -> Transform:

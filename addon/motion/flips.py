@@ -59,7 +59,7 @@ def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
     values = track.values
     factors, offsets = np.ones_like(values), np.zeros_like(values)
     factor, offset, done = factors[0].copy(), offsets[0].copy(), 0
-    other_factor, other_offset = _other_way(track.mode)
+    other_factor, other_offset = other_way(track.mode)
     for key, other, axes in sorted(
         (leap for flip in flips for leap in flip.leaps), key=lambda leap: leap.key
     ):
@@ -73,7 +73,8 @@ def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
     return factors, offsets
 
 
-def _other_way(mode: str) -> tuple[Floats, Floats]:
+def other_way(mode: str) -> tuple[Floats, Floats]:
+    """The factor and the offset that write the same pose as −q, or with the second set of angles."""
     if mode in (QUATERNION, AXIS_ANGLE):
         return np.full(4, -1.0), np.zeros(4)
     return np.where(np.arange(3) == euler_axes(mode)[1], -1.0, 1.0), np.full(3, np.pi)

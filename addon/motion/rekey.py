@@ -1,7 +1,8 @@
-"""Plans new keys: for another rotation mode, and for a slerp."""
+"""Plans the keys for another rotation mode."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ def rekeyed(track: Track, mode: str, flip_angle: float) -> Keys:
     values = channels_of(rotations, mode)
     travelled = np.append(0.0, np.cumsum(batch.angle_between(rotations[:-1], rotations[1:])))
     chosen: dict[int, int] = {}
-    for key, (start, end) in enumerate(zip(last_of, last_of[1:], strict=False)):
+    for key, (start, end) in enumerate(pairwise(last_of)):
         changing = track.interpolations[key][track.values[key] != track.values[key + 1]]
         chosen[start] = int(changing.max() if changing.size else track.interpolations[key].max())
         turn, stretch = travelled[end] - travelled[start], slice(start, end + 1)
@@ -90,26 +91,3 @@ def _needs_keys(turn: float, values: Floats, mode: str) -> bool:
         return turn > _LONGEST_TURN
     swings = np.degrees(np.ptp(values, axis=0))
     return bool((swings > 0.01).sum() > 1 and max(turn, swings.max()) > _LONGEST_TURN)
-
-
-def slerp_keys(ends: Floats, span: tuple[float, float], mode: str, tolerance: float) -> Keys:
-    """Linear keys on which Blender plays the slerp between two keys' channel values, within `tolerance` degrees."""
-    a, b = poses_of(ends, mode).rotations
-    whole_frames = np.arange(np.floor(span[0] + SAME_FRAME) + 1, span[1] - SAME_FRAME)
-    corners = np.concatenate([span[:1], whole_frames, span[1:]])
-    # Whole frames are tried first. Finer places are there for a path that grazes the lock.
-    parts = max(16, 256 // len(corners))
-    times = np.interp(np.arange((len(corners) - 1) * parts + 1) / parts, np.arange(len(corners)), corners)
-    wanted = batch.slerp(a, b, (times - span[0]) / (span[1] - span[0]))
-    values = channels_of(wanted, mode, ends[0])
-    chosen, pending = {0, len(times) - 1}, [(0, len(times) - 1)]
-    while pending:
-        start, end = pending.pop()
-        shares = (times[start:end] - times[start]) / (times[end] - times[start])
-        played = poses_of(batch.vector_lerp(values[start], values[end], shares), mode).rotations
-        if end - start > 1 and batch.angle_between(played, wanted[start:end]).max() > 0.9 * tolerance:
-            middle = (start + end) // 2 if end - start <= parts else (start + end) // (2 * parts) * parts
-            chosen.add(middle)
-            pending += [(start, middle), (middle, end)]
-    rows = sorted(chosen)
-    return Keys(times[rows], values[rows], np.full(len(rows), LINEAR))

@@ -1,17 +1,11 @@
 """What the panels and operators share."""
 
-import textwrap
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any
 
 import bpy
 
-from ..report.wording import number as number
-
-# At a UI scale of 1, in pixels.
-_CHARACTER_WIDTH = 6.1
-_MARGINS = 72
+from ..errors import TrueUpError
 
 
 class SidebarPanel(bpy.types.Panel):
@@ -20,34 +14,33 @@ class SidebarPanel(bpy.types.Panel):
     bl_category = "True Up"
 
 
-def ui_scale(context: Any) -> float:
-    """Without a window Blender gives zero."""
-    return context.preferences.system.ui_scale or 1.0
+class Command(bpy.types.Operator):
+    """An operator that reports our errors as messages. `run` returns what to tell the artist, if anything."""
 
+    @classmethod
+    def hindrance(cls, context: Any) -> str | None:
+        """Why its button is grey."""
+        return None
 
-def wrapped_label(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
-    """A label on as many lines as the region's width needs."""
-    width = (context.region.width if context.region else 300) / ui_scale(context) - _MARGINS
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for number, line in enumerate(_lines(text, max(int(width / _CHARACTER_WIDTH), 12))):
-        column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := cls.hindrance(context):
+            cls.poll_message_set(reason)
+        return not reason
 
+    def run(self, context: Any) -> str | None:
+        raise NotImplementedError
 
-@lru_cache(maxsize=256)
-def _lines(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, width)
-
-
-def number_rows(layout: Any, rows: Iterable[Sequence[float]], digits: int = 3) -> None:
-    """Numbers to read, not to edit, in even columns."""
-    column = layout.box().column(align=True)
-    for values in rows:
-        row = column.split(factor=1 / len(values), align=True)
-        for value in values:
-            cell = row.row()
-            cell.alignment = "RIGHT"
-            cell.label(text=number(value, digits), translate=False)
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            message = self.run(context)
+        except TrueUpError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if message:
+            self.report({"INFO"}, message)
+        redraw(context)
+        return {"FINISHED"}
 
 
 def redraw(context: Any) -> None:
@@ -58,6 +51,19 @@ def redraw(context: Any) -> None:
 
 
 def registrar(*classes: Any) -> tuple[Callable[[], None], Callable[[], None]]:
-    """`register` and `unregister` for these classes."""
-    factory: Any = bpy.utils.register_classes_factory
-    return factory(classes)
+    """`register` and `unregister` for these classes. A group's `home` is the type and the name that hold it."""
+    homes = {kind.home: kind for kind in classes if hasattr(kind, "home")}
+
+    def register() -> None:
+        for kind in classes:
+            bpy.utils.register_class(kind)
+        for (holder, name), kind in homes.items():
+            setattr(holder, name, bpy.props.PointerProperty(type=kind))
+
+    def unregister() -> None:
+        for holder, name in homes:
+            delattr(holder, name)
+        for kind in reversed(classes):
+            bpy.utils.unregister_class(kind)
+
+    return register, unregister

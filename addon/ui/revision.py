@@ -7,28 +7,51 @@ import bpy
 from bpy.app.handlers import persistent
 
 T = TypeVar("T")
-
-_counts = {"edits": 0, "frames": 0}
+_counts = {"changes": 0, "edits": 0, "files": 0}
 
 
 def current() -> int:
-    """Rises on each edit, frame change, undo and load."""
-    return _counts["edits"] + _counts["frames"]
+    """Rises on each edit, selection, frame change, undo and load."""
+    return _counts["changes"]
 
 
 def edits() -> int:
-    """As `current`, but it stands still while the timeline plays."""
+    """As `current`, but it stands still while the artist selects, or plays the timeline."""
     return _counts["edits"]
 
 
-@persistent  # type: ignore[untyped-decorator]
-def count_edit(*_: object) -> None:
+def files() -> int:
+    """Rises when another file is loaded."""
+    return _counts["files"]
+
+
+@persistent
+def _count_change(*_: object) -> None:
+    _counts["changes"] += 1
+
+
+@persistent
+def _count_edit(*_: object) -> None:
+    _count_change()
     _counts["edits"] += 1
 
 
-@persistent  # type: ignore[untyped-decorator]
-def _count_frame(*_: object) -> None:
-    _counts["frames"] += 1
+@persistent
+def _count_file(*_: object) -> None:
+    _count_edit()
+    _counts["files"] += 1
+
+
+@persistent
+def _count_update(_scene: object, depsgraph: Any) -> None:
+    _count_change()
+    _counts["edits"] += any(map(_is_an_edit, depsgraph.updates))
+
+
+def _is_an_edit(update: Any) -> bool:
+    if isinstance(update.id, bpy.types.Object | bpy.types.Armature):
+        return update.is_updated_transform or update.is_updated_geometry
+    return isinstance(update.id, bpy.types.Action | bpy.types.Collection | bpy.types.Key)
 
 
 class Latest(Generic[T]):
@@ -48,12 +71,17 @@ class Latest(Generic[T]):
 
 def _hooks() -> list[tuple[Any, Any]]:
     handlers = bpy.app.handlers
-    after_edits = (handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post, handlers.load_post)
-    return [(handlers.frame_change_post, _count_frame), *((hook, count_edit) for hook in after_edits)]
+    return [
+        (handlers.depsgraph_update_post, _count_update),
+        (handlers.frame_change_post, _count_change),
+        (handlers.undo_post, _count_edit),
+        (handlers.redo_post, _count_edit),
+        (handlers.load_post, _count_file),
+    ]
 
 
 def register() -> None:
-    count_edit()
+    _count_file()
     for hook, handler in _hooks():
         hook.append(handler)
 

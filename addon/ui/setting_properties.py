@@ -1,4 +1,4 @@
-"""Blender properties that read the settings in force and write to the scene's stored text."""
+"""Blender properties for the settings."""
 
 from typing import Any
 
@@ -11,10 +11,15 @@ from . import status
 from .in_force import in_force
 
 
-def setting_property(name: str, label: str, description: str, **options: Any) -> Any:
-    """For a PropertyGroup on the Scene. A choice takes `items`, identified by the setting's values."""
+def plain_property(name: str, texts: dict[str, Any], **options: Any) -> Any:
     default = getattr(Settings, name)
-    choices = [item[0] for item in options.get("items", ())]
+    kinds: dict[type, Any] = {bool: bpy.props.BoolProperty, float: bpy.props.FloatProperty, str: bpy.props.EnumProperty}
+    return kinds[type(default)](default=default, options=set(), **texts, **options)
+
+
+def scene_property(name: str, texts: dict[str, Any]) -> Any:
+    """For a group on the Scene. It reads the setting in force, and writes to the scene's stored text."""
+    choices = [item[0] for item in texts.get("items", ())]
 
     def get(group: Any) -> Any:
         value = getattr(in_force(group.id_data).settings, name)
@@ -28,19 +33,11 @@ def setting_property(name: str, label: str, description: str, **options: Any) ->
         except TrueUpError as error:
             status.refuse(str(error))
 
-    kinds: dict[type, Any] = {
-        bool: bpy.props.BoolProperty,
-        float: bpy.props.FloatProperty,
-        str: bpy.props.StringProperty,
-    }
-    kind: Any = bpy.props.EnumProperty if choices else kinds[type(default)]
-    return kind(
-        name=label, description=description, default=default, get=get, set=put, options=set(), **options
-    )
+    return plain_property(name, texts, get=get, set=put)
 
 
-def draw_setting(layout: Any, group: Any, name: str, **options: Any) -> None:
+def draw_setting(layout: Any, context: Any, name: str, holder: Any = None, **options: Any) -> None:
     """Greyed out where a file dictates it."""
     row = layout.row()
-    row.enabled = name not in in_force(group.id_data).dictated
-    row.prop(group, name, **options)
+    row.enabled = name not in in_force(context.scene).dictated
+    row.prop(holder or context.scene.trueup, name, **options)

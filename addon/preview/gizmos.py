@@ -1,0 +1,68 @@
+"""Draws gimbal rings, Unity's axes, and the workbench's marks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..unity import batch
+from ..unity.batch.arrays import Floats
+from ..unity.batch.euler import euler_axes
+from ..unity.batch.vectors import perpendicular, unit
+from .drawing import AXIS_COLOURS, NEUTRAL, WARNING, Caption, Colour, Drawing, Pen
+from .shapes import arrow, circle, star
+
+AXIS_NAMES = ("X right", "Y up", "Z forward")
+# The rings start to change colour at this many times the angle that counts as lock.
+_FADE = 3.0
+
+
+class Gimbal(NamedTuple):
+    order: str
+    degrees: Floats
+    frame: Floats
+    """3×3: from the space in which the angles turn to Blender's world."""
+
+    @property
+    def lock_distance(self) -> float:
+        return float(batch.lock_distance(self.degrees, self.order))
+
+    @property
+    def axes(self) -> Floats:
+        """Rows: the world's direction about which X, Y and Z now turn. Each is carried by those after it."""
+        order = euler_axes(self.order)
+        later = np.argsort(order)[None, :] > np.argsort(order)[:, None]
+        carried = batch.rotate(batch.euler_to_quaternion(self.degrees * later, self.order), np.eye(3))
+        return unit(carried @ self.frame.T)
+
+
+def add_rings(drawing: Drawing, gimbal: Gimbal, centre: Floats, radius: float, lock_angle: float) -> None:
+    """The first and the last ring take the warning colour as they line up."""
+    nearness = np.interp(gimbal.lock_distance, (lock_angle, _FADE * lock_angle), (1.0, 0.0))
+    for place, axis in enumerate(euler_axes(gimbal.order)):
+        alarm = 0.0 if place == 1 else float(nearness)
+        red, green, blue = batch.vector_lerp(AXIS_COLOURS[axis], WARNING, alarm).round(2).tolist()
+        normal, size = gimbal.axes[axis], radius * (0.8 + 0.1 * place)
+        drawing.add(Pen((red, green, blue), 2.5), circle(centre, normal, size))
+        point = centre + size * batch.rotate(batch.angle_axis_to_quaternion(25 * place, normal), perpendicular(normal))
+        drawing.captions.append(Caption(point, "XYZ"[axis], (red, green, blue)))
+    drawing.legend |= {f"{name} ring": colour for name, colour in zip("XYZ", AXIS_COLOURS, strict=True)}
+    if nearness:
+        drawing.legend["Rings lining up"] = WARNING
+
+
+def add_axes(drawing: Drawing, centre: Floats, axes: Floats, length: float, inverse: bool) -> None:
+    """`axes` has a row for each."""
+    names = ("X", "Y", "Z") if inverse else AXIS_NAMES
+    for axis, name, colour in zip(unit(axes), names, AXIS_COLOURS, strict=True):
+        add_arrow(drawing, centre, axis * length, name, colour)
+        drawing.legend[f"World to local, column {name}" if inverse else f"Unity's {name}"] = colour
+
+
+def add_arrow(drawing: Drawing, start: Floats, along: Floats, name: str, colour: Colour) -> None:
+    drawing.add(Pen(colour, 2.5), arrow(start, start + along))
+    drawing.captions.append(Caption(start + 1.05 * along, name, colour))
+
+
+def add_point(drawing: Drawing, point: Floats, size: float, name: str) -> None:
+    drawing.add(Pen(NEUTRAL, 2.5), star(point, size))
+    drawing.captions.append(Caption(point + (0.0, 0.0, size), name, NEUTRAL))

@@ -1,0 +1,90 @@
+"""One object or bone at one moment, and over a stretch of time. All in Blender's axes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..motion.rotations import channels_of, is_euler, poses_of
+from ..unity import batch
+from ..unity.batch.arrays import Floats
+from ..unity.batch.hierarchy import scale_signs
+from ..unity.batch.matrices import handedness
+
+
+class Course(NamedTuple):
+    """N moments."""
+
+    above: Floats
+    """(N, 4, 4): the parent's world matrix."""
+    local: Floats
+    channels: Floats
+    """(N, 3) or (N, 4) rotation channels."""
+
+    def take(self, rows: slice) -> "Course":
+        return Course(self.above[rows], self.local[rows], self.channels[rows])
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A row of a Snapshot, with its parent's world matrix and its rotation channels."""
+
+    above: Floats
+    local: Floats
+    mount: Floats
+    placement: Floats
+    scale: Floats
+    mode: str
+    channels: Floats
+
+    @property
+    def world(self) -> Floats:
+        return self.above @ self.local
+
+    @cached_property
+    def parts(self) -> tuple[Floats, Floats, Floats]:
+        return self.split(self.local)
+
+    def split(self, local: Floats) -> tuple[Floats, Floats, Floats]:
+        """Position, rotation and scale with the artist's signs. Any further mirror is put on X."""
+        signs = scale_signs(self.scale)
+        added = handedness(local)[..., None] * signs.prod()
+        return batch.decompose(local, signs * np.where(np.arange(3) == 0, added, 1.0))
+
+    @cached_property
+    def delta(self) -> Floats:
+        """The turn that follows that of the channels."""
+        own = poses_of(self.channels[None], self.mode).rotations[0]
+        return batch.multiply(batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(own))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its channels alone put it where it is."""
+        authored = self.mount @ self.placement * np.append(self.scale, 1.0)
+        return bool(np.allclose(authored, self.local, rtol=0, atol=1e-4 * np.abs(self.local).max()))
+
+    @property
+    def euler_degrees(self) -> Floats | None:
+        return np.degrees(self.channels) if is_euler(self.mode) else None
+
+    def turned(self, rotation: Floats) -> "Pose":
+        """With this rotation in place of that of `parts`."""
+        local = batch.trs(self.parts[0], rotation, self.parts[2])
+        position, placed, _ = batch.decompose(batch.inverse(self.mount) @ local, scale_signs(self.scale))
+        channels = channels_of(batch.multiply(batch.conjugate(self.delta), placed)[None], self.mode, self.channels)
+        return replace(self, local=local, placement=batch.trs(position, placed, np.ones(3)), channels=channels[0])
+
+
+def keyed_course(a: Pose, b: Pose, phases: Floats) -> Course | None:
+    """What Blender plays between linear keys on two poses. None unless their channels alone tell."""
+    if a.mode != b.mode or not (a.is_plain and b.is_plain and np.allclose(a.mount, b.mount, atol=1e-6)):
+        return None
+    channels = batch.vector_lerp(a.channels, b.channels, phases)
+    delta = batch.slerp(a.delta, b.delta, phases)
+    basis = batch.trs(
+        batch.vector_lerp(a.placement[:3, 3], b.placement[:3, 3], phases),
+        batch.multiply(delta, poses_of(channels, a.mode).rotations),
+        batch.vector_lerp(a.scale, b.scale, phases),
+    )
+    return Course(np.broadcast_to(a.above, basis.shape), a.mount @ basis, channels)

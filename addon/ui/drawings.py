@@ -1,0 +1,109 @@
+"""What each overlay draws now. A drawing is made again only when something in it has changed."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..convert.edit import local_value
+from ..convert.snapshot import Source
+from ..errors import EditError
+from ..jobs.previewing import figure_in
+from ..jobs.viewing import View
+from ..preview import gizmos
+from ..preview.drawing import LOCAL_TURN, NEUTRAL, WORLD_TURN, Drawing, Pen, placed
+from ..preview.trails import phase_drawing, trails_drawing
+from ..scene.stage import Stage
+from ..unity import batch
+from ..unity.batch.arrays import Floats
+from ..unity.batch.vectors import unit
+from . import previews
+from .overlay_state import chosen_methods, overlays
+from .revision import Latest
+from .selection import selection
+from .workbench_state import bench, converted, fields_key, turned
+
+_kept: dict[str, Latest[Drawing]] = {}
+
+
+def drawings(context: Any) -> Iterator[Drawing]:
+    state, chosen = overlays(context), selection(context)
+    if state.show_paths:
+        shown = [(found.preview, found) for found in previews.outcomes(context).values() if found.preview]
+        trails, methods = tuple(preview for preview, _ in shown), chosen_methods(state)
+        options = trails, methods, state.ghosts, chosen.drawn.settings.lock_angle
+        yield _made("trails", options, lambda: trails_drawing(*options))
+        phases = tuple((preview, previews.phase_of(context, found)) for preview, found in shown)
+        yield _made("phases", (phases, methods), lambda: phase_drawing(phases, methods))
+    if state.show_rings:
+        yield _made("rings", (chosen.key, state.rings_of), lambda: _rings(context))
+    if state.show_axes:
+        yield _made("axes", (chosen.key, state.inverse_axes), lambda: _axes(context))
+    if state.show_marker and not chosen.hindrance_to_sums:
+        yield _made("marker", fields_key(context), lambda: _marker(context))
+    if state.show_turn and not chosen.hindrance_to_sums:
+        yield _made("turn", fields_key(context), lambda: _turn(context))
+
+
+def forget() -> None:
+    _kept.clear()
+
+
+def _made(name: str, key: Hashable, make: Callable[[], Drawing]) -> Drawing:
+    return _kept.setdefault(name, Latest()).get(key, np.errstate(all="ignore")(make))
+
+
+def _extent(context: Any, view: View, source: Source) -> tuple[Floats, float]:
+    """Its origin in Blender's world, and a radius that clears it."""
+    world, figure = view.pose(source).world, figure_in(Stage.of(context), view, source)
+    reach = batch.magnitude(batch.multiply_vector(world, np.vstack([figure.tip, *figure.lines]))).max()
+    return world[:3, 3], float(reach) or 1.0
+
+
+def _rings(context: Any) -> Drawing:
+    drawing, view = Drawing(), selection(context).drawn
+    for source in filter(view.is_finite, view.sources):
+        gimbal = view.own_gimbal(source) if overlays(context).rings_of == "OWN" else view.unity_gimbal(source)
+        if gimbal is not None:
+            centre, radius = _extent(context, view, source)
+            gizmos.add_rings(drawing, gimbal, centre, 1.15 * radius, view.settings.lock_angle)
+    return drawing
+
+
+def _axes(context: Any) -> Drawing:
+    drawing, view, inverse = Drawing(), selection(context).drawn, overlays(context).inverse_axes
+    for source in filter(view.is_finite, view.sources):
+        centre, radius = _extent(context, view, source)
+        gizmos.add_axes(drawing, centre, view.axes(source, inverse), 1.2 * radius, inverse)
+    return drawing
+
+
+def _marker(context: Any) -> Drawing:
+    drawing, chosen, quantity = Drawing(), selection(context), bench(context).quantity
+    with suppress(EditError):
+        value = chosen.view.to_blender @ converted(context).world
+        centre, radius = _extent(context, chosen.view, chosen.active)
+        if quantity == "point":
+            gizmos.add_point(drawing, value, 0.1 * radius, "Point")
+            drawing.add(Pen(NEUTRAL, 1.0, 0.4), np.array([centre, value]))
+        else:
+            gizmos.add_arrow(drawing, centre, value, quantity.title(), NEUTRAL)
+    return drawing
+
+
+def _turn(context: Any) -> Drawing:
+    drawing, chosen, state = Drawing(), selection(context), bench(context)
+    view, source = chosen.view, chosen.active
+    own = state.side == "RIGHT" and state.turn != "LOOK"
+    colour = LOCAL_TURN if own else WORLD_TURN
+    with suppress(EditError):
+        rotation, arrows = turned(context)
+        centre, radius = _extent(context, view, source)
+        for name, arrow in arrows.items():
+            gizmos.add_arrow(drawing, centre, 1.3 * radius * unit(view.to_blender @ arrow), name, colour)
+        pose, local = view.pose(source), local_value(view.tree, view.tree.row_of[source], "rotation", rotation)
+        after = pose.turned(view.turning(source, pose).to_blender(local))
+        drawing.add(Pen(NEUTRAL, 1.5), placed(after.world, figure_in(Stage.of(context), view, source).lines))
+        drawing.legend = {"In its own axes" if own else "In the world's axes": colour, "After the turn": NEUTRAL}
+    return drawing

@@ -1,0 +1,80 @@
+"""Pieces of layout that several panels use."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..convert.evidence import is_certain
+from ..convert.nodes import Node
+from ..report.wording import number, numbers
+
+# At a UI scale of 1, in pixels.
+_CHARACTER_WIDTH = 5.9
+_MARGINS, _ICON = 50, 22
+SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
+
+
+def ui_scale(context: Any) -> float:
+    """Without a window Blender gives zero."""
+    return context.preferences.system.ui_scale or 1.0
+
+
+def wrapped_label(layout: Any, context: Any, text: str, icon: str = "NONE", alert: bool = False) -> None:
+    """A label on as many lines as the region's width needs."""
+    width = (context.region.width if context.region else 300) / ui_scale(context)
+    width -= _MARGINS + _ICON * (icon != "NONE")
+    column = layout.column(align=True)
+    column.scale_y, column.alert = 0.8, alert
+    for place, line in enumerate(_lines(text, max(int(width / _CHARACTER_WIDTH), 12))):
+        column.label(text=line, icon=icon if place == 0 or icon == "NONE" else "BLANK1", translate=False)
+
+
+@lru_cache(maxsize=256)
+def _lines(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, width)
+
+
+def cells(layout: Any, texts: Sequence[str]) -> None:
+    """Even columns, aligned to the right."""
+    row = layout.grid_flow(row_major=True, columns=len(texts), even_columns=True, align=True)
+    for text in texts:
+        cell = row.row()
+        cell.alignment = "RIGHT"
+        cell.label(text=text, translate=False)
+
+
+def number_rows(layout: Any, rows: Iterable[Sequence[float]], digits: int = 3, headings: Sequence[str] = ()) -> None:
+    """Numbers to read, not to edit."""
+    column = layout.box().column(align=True)
+    if headings:
+        titles = column.row()
+        titles.active = False
+        cells(titles, headings)
+    for values in rows:
+        cells(column, [number(value, digits) for value in values])
+
+
+def named_value(layout: Any, name: str, text: str) -> None:
+    row = layout.split(factor=0.3, align=True)
+    row.label(text=name)
+    row.label(text=text, translate=False)
+
+
+def node_values(layout: Any, node: Node, in_world: bool = False) -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    named_value(column, "Position", numbers(node.position if in_world else node.local_position))
+    named_value(column, "Rotation", numbers(node.euler if in_world else node.local_euler, 2))
+    named_value(column, "Scale", numbers(node.lossy_scale if in_world else node.local_scale))
+
+
+def node_notes(layout: Any, context: Any, node: Node) -> None:
+    for note in node.notes:
+        wrapped_label(layout, context, note.message, "INFO" if is_certain(note.evidence) else "QUESTION")
+
+
+def split_layout(layout: Any) -> Any:
+    """Names on the left and fields on the right, as in Blender's own panels."""
+    layout.use_property_split, layout.use_property_decorate = True, False
+    return layout
