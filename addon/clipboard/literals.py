@@ -62,7 +62,9 @@ def _numbers(text: str) -> Floats:
     if "" in words:
         raise PasteError("a number is missing beside a comma")
     numbers = np.array([_number(word) for part in words for word in part.replace(";", " ").split()])
-    if names and (len(names) != len(numbers) or sorted(names, key="xyzw".index) != list("xyzw"[: len(names)])):
+    if names and (
+        len(names) != len(numbers) or sorted(names, key="xyzw".index) != list("xyzw"[: len(names)])
+    ):
         raise PasteError("it does not give each of x, y and z once")
     return numbers[np.argsort(["xyzw".index(name) for name in names])] if names else numbers
 

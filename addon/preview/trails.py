@@ -39,7 +39,9 @@ def ticks(path: Path, tip: Floats) -> Floats:
     return placed(path.world[::SAMPLES_IN_A_TICK], np.outer((1 - _LANE / 3, 1 + _LANE / 3), tip)[None])
 
 
-def trails_drawing(previews: Iterable[Preview], methods: Iterable[Method], ghosts: int, lock_angle: float) -> Drawing:
+def trails_drawing(
+    previews: Iterable[Preview], methods: Iterable[Method], ghosts: int, lock_angle: float
+) -> Drawing:
     drawing, shown = Drawing(), [method for method in METHODS if method in methods]
     for preview in previews:
         lanes = _lanes(preview, shown)
@@ -55,7 +57,9 @@ def trails_drawing(previews: Iterable[Preview], methods: Iterable[Method], ghost
                 drawing.legend["Near gimbal lock"] = WARNING
         for _, path, tip in lanes[-1:]:
             points = trail(path, tip * (1 + _LANE))[[0, -1]]
-            drawing.captions += [Caption(point, end, NEUTRAL) for point, end in zip(points, preview.ends, strict=True)]
+            drawing.captions += [
+                Caption(point, end, NEUTRAL) for point, end in zip(points, preview.ends, strict=True)
+            ]
     return drawing
 
 
@@ -71,7 +75,10 @@ def phase_drawing(previews: Iterable[tuple[Preview, float]], methods: Iterable[M
 
 def _lanes(preview: Preview, shown: list[Method]) -> list[tuple[Method, Path, Floats]]:
     present = (method for method in shown if method in preview.paths)
-    return [(method, preview.paths[method], preview.figure.tip * (1 + _LANE * lane)) for lane, method in enumerate(present)]
+    return [
+        (method, preview.paths[method], preview.figure.tip * (1 + _LANE * lane))
+        for lane, method in enumerate(present)
+    ]
 
 
 def _locked(distance: Floats, lock_angle: float) -> Flags:

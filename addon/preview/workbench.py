@@ -25,7 +25,10 @@ class Frame(NamedTuple):
     def of(cls, transform: Transform | None) -> "Frame":
         if transform is None:
             return cls(np.eye(4), np.eye(4))
-        return cls(np.asarray(transform.local_to_world_matrix), affine(batch.quaternion_to_matrix(transform.rotation)))
+        return cls(
+            np.asarray(transform.local_to_world_matrix),
+            affine(batch.quaternion_to_matrix(transform.rotation)),
+        )
 
     @classmethod
     def of_view(cls, position: Floats, forward: Floats, up: Floats) -> "Frame":

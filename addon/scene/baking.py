@@ -38,10 +38,14 @@ def _obstacle(keyed: Keyed, plan: SlerpKeys, tolerance: float) -> str | None:
         return reason
     if any(curve and curve.modified for curve in keyed.track.curves):
         return "its curves have modifiers"
-    if any(target_of(user, keyed.bone).rotation_mode != keyed.track.mode for user in obstacles.users_of(keyed)):
+    if any(
+        target_of(user, keyed.bone).rotation_mode != keyed.track.mode for user in obstacles.users_of(keyed)
+    ):
         return "an object with another rotation mode shares its action"
     for place, curve in enumerate(keyed.track.curves):
-        if not _has_keys_at(curve, first, last) and not (_stays(plan, place) and (curve is None or curve.is_flat)):
+        if not _has_keys_at(curve, first, last) and not (
+            _stays(plan, place) and (curve is None or curve.is_flat)
+        ):
             return f"key all of its rotation channels at frames {first:g} and {last:g} first"
     if plan.error > tolerance:
         return "the path runs through gimbal lock; convert it to quaternion first"
@@ -53,7 +57,9 @@ def _has_keys_at(curve: Any, *times: float) -> bool:
 
 
 def _stays(plan: SlerpKeys, place: int) -> bool:
-    return bool(np.ptp(plan.keys.values[:, place]) < 1e-6 and (plan.factor[place], plan.offset[place]) == (1, 0))
+    return bool(
+        np.ptp(plan.keys.values[:, place]) < 1e-6 and (plan.factor[place], plan.offset[place]) == (1, 0)
+    )
 
 
 def write_slerp(keyed: Keyed, plan: SlerpKeys) -> None:

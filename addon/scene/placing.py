@@ -31,7 +31,9 @@ def move_by(target: Any, step: Floats, channel: Channel) -> None:
     else:
         own = batch.multiply(batch.conjugate(xyzw(delta_rotation(target))), rotation)
         name = rotation_property(target)
-        setattr(target, name, channels_of(own[None], target.rotation_mode, np.array(getattr(target, name)))[0])
+        setattr(
+            target, name, channels_of(own[None], target.rotation_mode, np.array(getattr(target, name)))[0]
+        )
 
 
 def _basis_after(target: Any, step: Floats) -> tuple[Floats, Floats]:

@@ -22,7 +22,12 @@ _PARTS = [
     ("matrix", "Matrix", "Its 4×4 matrix"),
     ("transform", "Transform", "Its position, rotation and scale together"),
 ]
-_CHANNELS: dict[str, Any] = {"position": "position", "rotation": "rotation", "quaternion": "rotation", "scale": "scale"}
+_CHANNELS: dict[str, Any] = {
+    "position": "position",
+    "rotation": "rotation",
+    "quaternion": "rotation",
+    "scale": "scale",
+}
 
 
 class _Clipboard(Command):
@@ -41,9 +46,14 @@ class TRUEUP_OT_copy(_Clipboard):
 
     def run(self, context: Any) -> str:
         context.view_layer.update()
-        node, write = selection(context).node, as_csharp if bench(context).language == "CSHARP" else as_unity_text
+        node, write = (
+            selection(context).node,
+            as_csharp if bench(context).language == "CSHARP" else as_unity_text,
+        )
         context.window_manager.clipboard = write(node, self.part, shown_matrix(context), in_world(context))
-        return f"Copied the {self.part}" + ("" if node.certain else f", which is not certain: {node.evidence}")
+        return f"Copied the {self.part}" + (
+            "" if node.certain else f", which is not certain: {node.evidence}"
+        )
 
 
 class TRUEUP_OT_paste(_Clipboard):
@@ -52,7 +62,9 @@ class TRUEUP_OT_paste(_Clipboard):
     bl_idname = "trueup.paste"
     bl_label = "Paste Unity Value"
     bl_options = {"UNDO"}
-    text: bpy.props.StringProperty(description="Text to take in place of the clipboard's", options={"SKIP_SAVE", "HIDDEN"})
+    text: bpy.props.StringProperty(
+        description="Text to take in place of the clipboard's", options={"SKIP_SAVE", "HIDDEN"}
+    )
 
     def run(self, context: Any) -> str:
         text = self.text if self.properties.is_property_set("text") else context.window_manager.clipboard

@@ -29,7 +29,9 @@ def last_export(context: Any) -> Result | None:
 
 
 def worst_of(result: Result) -> str:
-    millimetres, degrees = (max(getattr(proof, name) for proof in result.proofs) for name in ("millimetres", "degrees"))
+    millimetres, degrees = (
+        max(getattr(proof, name) for proof in result.proofs) for name in ("millimetres", "degrees")
+    )
     return f"at worst {millimetres:.3f} mm and {degrees:.3f}° from Blender"
 
 
@@ -59,7 +61,10 @@ class _Export(Command):
         if wrong := mismatches(result):
             self.report({"ERROR"}, f"{written}, but the proof failed. {wrong[0]}")
         elif warnings := sum(finding.severity != "note" for finding in result.findings):
-            self.report({"WARNING"}, f"{written}, {worst_of(result)}. See {counted(warnings, 'finding')} in the True Up tab")
+            self.report(
+                {"WARNING"},
+                f"{written}, {worst_of(result)}. See {counted(warnings, 'finding')} in the True Up tab",
+            )
         else:
             self.report({"INFO"}, f"{written}, {worst_of(result)}")
 
@@ -77,9 +82,13 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
     filename_ext = ".fbx"
     filter_glob: bpy.props.StringProperty(default="*.fbx", options={"HIDDEN", "SKIP_PRESET"})
     selection: bpy.props.BoolProperty(name="Selection Only", description="Export only the selected objects")
-    collection: bpy.props.StringProperty(name="Collection", description="Export only this collection", options={"SKIP_PRESET"})
+    collection: bpy.props.StringProperty(
+        name="Collection", description="Export only this collection", options={"SKIP_PRESET"}
+    )
     own_options: bpy.props.BoolProperty(
-        name="Own Options", description="Use the options below in place of those in the True Up tab", default=True
+        name="Own Options",
+        description="Use the options below in place of those in the True Up tab",
+        default=True,
     )
     remember: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
 
@@ -109,7 +118,10 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
         destination = Destination(self.filepath, self.selection, self.collection)
         if self.remember and context.scene.library is None:
             store_settings(context.scene, options | {"route": "clean"})
-            store_text(context.scene, destination._replace(path=_portable(self.filepath)).stored_in(stored_text(context.scene)))
+            store_text(
+                context.scene,
+                destination._replace(path=_portable(self.filepath)).stored_in(stored_text(context.scene)),
+            )
         self.export(context, destination, options)
 
 
@@ -148,7 +160,9 @@ def _menu_entry(menu: Any, _: Any) -> None:
     menu.layout.operator("trueup.export_fbx", text="True Up FBX for Unity (.fbx)")
 
 
-_register_classes, _unregister_classes = registrar(TRUEUP_OT_export_fbx, TRUEUP_OT_export_again, TRUEUP_FH_fbx)
+_register_classes, _unregister_classes = registrar(
+    TRUEUP_OT_export_fbx, TRUEUP_OT_export_again, TRUEUP_FH_fbx
+)
 
 
 def register() -> None:

@@ -26,13 +26,22 @@ class TRUEUP_PT_export(SidebarPanel):
             what = "Selection" if destination.selection else destination.collection or "Scene"
             wrapped_label(layout, context, f"{what} to {bpy.path.basename(destination.path)}", "FILE")
         if found.settings.route != "clean":
-            wrapped_label(layout, context, "This writes a True Up FBX. The numbers above are for another route.", "INFO")
+            wrapped_label(
+                layout, context, "This writes a True Up FBX. The numbers above are for another route.", "INFO"
+            )
         if (result := last_export(context)) is None:
             return
         if wrong := mismatches(result):
-            wrapped_label(layout, context, f"The file does not match Blender. {wrong[0]}", "CANCEL", alert=True)
+            wrapped_label(
+                layout, context, f"The file does not match Blender. {wrong[0]}", "CANCEL", alert=True
+            )
         else:
-            wrapped_label(layout, context, f"{counted(len(result.outputs), 'file')} read back: {worst_of(result)}.", "CHECKMARK")
+            wrapped_label(
+                layout,
+                context,
+                f"{counted(len(result.outputs), 'file')} read back: {worst_of(result)}.",
+                "CHECKMARK",
+            )
 
 
 class TRUEUP_PT_export_options(SidebarPanel):

@@ -25,12 +25,16 @@ def _listed_flags(context: Any, checked: Checked) -> list[bool]:
     def flags() -> list[bool]:
         in_scope = scope_filter(context)
         return [
-            dismissed == state.show_dismissed and (state.show_notes or finding.severity != "note") and in_scope(finding)
+            dismissed == state.show_dismissed
+            and (state.show_notes or finding.severity != "note")
+            and in_scope(finding)
             for finding, dismissed in zip(checked.findings, dismissed_flags(context, checked), strict=True)
         ]
 
     selected = state.scope == "SELECTION" and (revision.current(), context.mode)
-    return _listed.get((checked, selected, state.show_notes, state.show_dismissed, str(stored_text(context.scene))), flags)
+    return _listed.get(
+        (checked, selected, state.show_notes, state.show_dismissed, str(stored_text(context.scene))), flags
+    )
 
 
 def _buttons(layout: Any, finding: Finding, index: int, dismissed: bool, with_text: bool) -> None:
@@ -42,12 +46,21 @@ def _buttons(layout: Any, finding: Finding, index: int, dismissed: bool, with_te
         return button
 
     if with_text or finding._remedy:
-        add("trueup.choose_mode" if finding._remedy == "mode" else "trueup.fix", "Fix", "TOOL_SETTINGS", bool(finding._remedy))
-    add("trueup.dismiss", *(("Take Back", "LOOP_BACK") if dismissed else ("Dismiss", "X"))).dismissed = not dismissed
+        add(
+            "trueup.choose_mode" if finding._remedy == "mode" else "trueup.fix",
+            "Fix",
+            "TOOL_SETTINGS",
+            bool(finding._remedy),
+        )
+    add(
+        "trueup.dismiss", *(("Take Back", "LOOP_BACK") if dismissed else ("Dismiss", "X"))
+    ).dismissed = not dismissed
 
 
 class TRUEUP_UL_findings(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, state: Any, _row: Any, _icon: Any, _data: Any, _name: Any, index: int) -> None:
+    def draw_item(
+        self, context: Any, layout: Any, state: Any, _row: Any, _icon: Any, _data: Any, _name: Any, index: int
+    ) -> None:
         if checked := last_check(context):
             finding, row = checked.findings[index], layout.row(align=True)
             name = finding.bone or finding.object or "File"
@@ -62,7 +75,10 @@ class TRUEUP_UL_findings(bpy.types.UIList):
         if checked is None:
             return [0] * len(state.rows), []
         pairs = zip(checked.findings, _listed_flags(context, checked), strict=True)
-        return [shown * (listed and (not wanted or wanted in f"{found.code} {found.message}".casefold())) for found, listed in pairs], []
+        return [
+            shown * (listed and (not wanted or wanted in f"{found.code} {found.message}".casefold()))
+            for found, listed in pairs
+        ], []
 
 
 class TRUEUP_PT_findings(SidebarPanel):
@@ -84,14 +100,20 @@ class TRUEUP_PT_findings(SidebarPanel):
         row.prop(state, "show_notes", text="", icon="INFO")
         row.prop(state, "show_dismissed", text="", icon="HIDE_ON")
         listed = _listed_flags(context, checked)
-        counts = Counter(found.severity for found, is_listed in zip(checked.findings, listed, strict=True) if is_listed)
-        summary = ", ".join(counted(counts[level], level) for level in reversed(MILDEST_FIRST) if counts[level])
+        counts = Counter(
+            found.severity for found, is_listed in zip(checked.findings, listed, strict=True) if is_listed
+        )
+        summary = ", ".join(
+            counted(counts[level], level) for level in reversed(MILDEST_FIRST) if counts[level]
+        )
         if state.show_dismissed:
             layout.label(text=f"Dismissed: {summary or 'nothing'}", icon="HIDE_ON")
         else:
             layout.label(text=summary or "Nothing found", icon="NONE" if summary else "CHECKMARK")
         if summary:
-            layout.template_list("TRUEUP_UL_findings", "", state, "rows", state, "index", rows=min(counts.total(), 6))
+            layout.template_list(
+                "TRUEUP_UL_findings", "", state, "rows", state, "index", rows=min(counts.total(), 6)
+            )
         if (finding := chosen_finding(context)) and listed[state.index]:
             _details(layout.box(), context, finding)
 

@@ -58,7 +58,9 @@ def show(context: Any, findings: Sequence[Finding]) -> None:
 
 def dismissed_flags(context: Any, checked: Checked) -> list[bool]:
     scene = context.scene
-    return _dismissed.get(str(stored_text(scene)), lambda: list(map(dismissals_of(scene).cover, checked.findings)))
+    return _dismissed.get(
+        str(stored_text(scene)), lambda: list(map(dismissals_of(scene).cover, checked.findings))
+    )
 
 
 def chosen_finding(context: Any) -> Finding | None:
@@ -100,7 +102,10 @@ class TRUEUP_findings(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_findings"
     rows: bpy.props.CollectionProperty(type=TRUEUP_row)
     index: bpy.props.IntProperty(
-        name="Finding", description="Click to select its object or bone and go to its frame", default=-1, update=_go_to_chosen
+        name="Finding",
+        description="Click to select its object or bone and go to its frame",
+        default=-1,
+        update=_go_to_chosen,
     )
     scope: bpy.props.EnumProperty(
         name="List",
@@ -110,8 +115,12 @@ class TRUEUP_findings(bpy.types.PropertyGroup):
             ("SELECTION", "Selection", "The findings of the selected objects or bones"),
         ],
     )
-    show_notes: bpy.props.BoolProperty(name="Notes", description="List notes, beside warnings and errors", default=True)
-    show_dismissed: bpy.props.BoolProperty(name="Dismissed", description="List dismissed findings, to take them back")
+    show_notes: bpy.props.BoolProperty(
+        name="Notes", description="List notes, beside warnings and errors", default=True
+    )
+    show_dismissed: bpy.props.BoolProperty(
+        name="Dismissed", description="List dismissed findings, to take them back"
+    )
 
 
 register, unregister = registrar(TRUEUP_row, TRUEUP_findings)

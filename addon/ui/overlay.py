@@ -36,7 +36,12 @@ def _draw_lines() -> None:
     for drawing in _visible(context):
         if drawing not in _batches:
             _batches[drawing] = [
-                (pen, batch_for_shader(shader, "LINES", {"pos": np.ascontiguousarray(lines, np.float32).reshape(-1, 3)}))
+                (
+                    pen,
+                    batch_for_shader(
+                        shader, "LINES", {"pos": np.ascontiguousarray(lines, np.float32).reshape(-1, 3)}
+                    ),
+                )
                 for pen, lines in drawing.strokes()
             ]
         for pen, batch in _batches[drawing]:

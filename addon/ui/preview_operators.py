@@ -52,13 +52,21 @@ class TRUEUP_OT_bake_slerp(_OnSelection):
     bl_label = "Bake Slerp"
     bl_options = {"REGISTER", "UNDO"}
     tolerance: bpy.props.FloatProperty(
-        name="Tolerance °", description="How far Blender may stray from the slerp, in degrees", default=0.25, min=0.01, max=10
+        name="Tolerance °",
+        description="How far Blender may stray from the slerp, in degrees",
+        default=0.25,
+        min=0.01,
+        max=10,
     )
 
     @classmethod
     def hindrance(cls, context: Any) -> str | None:
         too_many = selection(context).count > MOST_SHOWN
-        return f"Select no more than the {MOST_SHOWN} that the preview shows" if too_many else super().hindrance(context)
+        return (
+            f"Select no more than the {MOST_SHOWN} that the preview shows"
+            if too_many
+            else super().hindrance(context)
+        )
 
     def run(self, context: Any) -> str:
         stage = Stage.of(context)

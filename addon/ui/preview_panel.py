@@ -25,7 +25,9 @@ class TRUEUP_PT_paths(OverlayPanel):
         if not chosen.sources:
             wrapped_label(layout, context, "Select an object, or a bone in Pose Mode.", "INFO")
             return
-        outcome = previews.outcomes(context).get(chosen.active) or Outcome(None, f"{chosen.active} has no pose to show.")
+        outcome = previews.outcomes(context).get(chosen.active) or Outcome(
+            None, f"{chosen.active} has no pose to show."
+        )
         _ends(layout, context, outcome)
         if outcome.remark:
             wrapped_label(layout, context, outcome.remark, "INFO")

@@ -37,9 +37,21 @@ THRESHOLDS: dict[str, dict[str, Any]] = {
         "description": "Keys whose poses are nearer than this, but are written far apart, are a flip",
         **_ANGLE,
     },
-    "spin_angle": {"name": "Spin °", "description": "The most that something may turn within a frame", **_ANGLE},
-    "drift_angle": {"name": "Drift °", "description": "How far Unity's playback may leave Blender's", **_ANGLE},
-    "shear_millimetres": {"name": "Shear mm", "description": "How far off a skewed object may land", "min": 1e-3},
+    "spin_angle": {
+        "name": "Spin °",
+        "description": "The most that something may turn within a frame",
+        **_ANGLE,
+    },
+    "drift_angle": {
+        "name": "Drift °",
+        "description": "How far Unity's playback may leave Blender's",
+        **_ANGLE,
+    },
+    "shear_millimetres": {
+        "name": "Shear mm",
+        "description": "How far off a skewed object may land",
+        "min": 1e-3,
+    },
 }
 EXPORT: dict[str, dict[str, Any]] = {
     "forward": {
@@ -68,7 +80,10 @@ EXPORT: dict[str, dict[str, Any]] = {
         ],
     },
     "to_origin": {"name": "Move to Origin", "description": "Move what each file holds to the origin"},
-    "deform_only": {"name": "Deform Bones Only", "description": "Keep only deforming bones and their parents"},
+    "deform_only": {
+        "name": "Deform Bones Only",
+        "description": "Keep only deforming bones and their parents",
+    },
     "armature_node": {"name": "Armature Node", "description": "Write the armature itself above its bones"},
     "leaf_bones": {"name": "Leaf Bones", "description": "Add a node at the tail of each last bone"},
     "path_mode": {
@@ -83,8 +98,14 @@ EXPORT: dict[str, dict[str, Any]] = {
             ("COPY", "Copy", "Copy the textures beside the file"),
         ],
     },
-    "embed_textures": {"name": "Embed Textures", "description": "Put the textures inside the FBX. It needs Copy"},
+    "embed_textures": {
+        "name": "Embed Textures",
+        "description": "Put the textures inside the FBX. It needs Copy",
+    },
     "use_custom_props": {"name": "Custom Properties", "description": "Write custom properties"},
-    "use_tspace": {"name": "Tangents", "description": "Write tangents. Faces must have three or four corners"},
+    "use_tspace": {
+        "name": "Tangents",
+        "description": "Write tangents. Faces must have three or four corners",
+    },
     "use_triangles": {"name": "Triangulate", "description": "Write all faces as triangles"},
 }

@@ -84,13 +84,17 @@ class TRUEUP_PT_gimbal(_Detail):
             warning = f"{own.order[0]} and {own.order[2]} now turn about the same line. Keys here can wobble."
             wrapped_label(layout, context, warning, "ERROR", alert=True)
         if _meter(layout, f"Unity {unitys.order}", unitys, limit):
-            wrapped_label(layout, context, "Y and Z can jump in Unity's Inspector. The pose is fine.", "ERROR")
+            wrapped_label(
+                layout, context, "Y and Z can jump in Unity's Inspector. The pose is fine.", "ERROR"
+            )
 
 
 def _meter(layout: Any, name: str, gimbal: Gimbal, limit: float) -> bool:
     """Whether it is close."""
     distance = gimbal.lock_distance
-    layout.progress(text=f"{name}: {number(distance, 0)}° from lock", factor=1 - distance / 90, translate=False)
+    layout.progress(
+        text=f"{name}: {number(distance, 0)}° from lock", factor=1 - distance / 90, translate=False
+    )
     return distance <= limit
 
 
@@ -101,7 +105,11 @@ def _rotation(context: Any) -> tuple[float, ...]:
 
 def shown_matrix(context: Any) -> Any:
     tree, row = (view := selection(context).view).tree, view.tree.row_of[selection(context).active]
-    return tree.world[0][row] if in_world(context) else batch.trs(tree.positions[row], tree.rotations[row], tree.scales[row])
+    return (
+        tree.world[0][row]
+        if in_world(context)
+        else batch.trs(tree.positions[row], tree.rotations[row], tree.scales[row])
+    )
 
 
 class TRUEUP_PT_quaternion(_Detail):
@@ -138,7 +146,11 @@ class TRUEUP_PT_others(_Detail):
         chosen = selection(context)
         for node in chosen.others.nodes.values():
             box = layout.box().column(align=True)
-            title, icon = (node.name, _KIND_ICONS[node.kind]) if node.certain else (f"{node.name} (not certain)", "QUESTION")
+            title, icon = (
+                (node.name, _KIND_ICONS[node.kind])
+                if node.certain
+                else (f"{node.name} (not certain)", "QUESTION")
+            )
             box.label(text=title, icon=icon, translate=False)
             node_values(box, node, in_world(context))
         if more := chosen.count - 1 - len(chosen.others.nodes):

@@ -18,6 +18,14 @@ def our_panels():
     return [getattr(bpy.types, name) for name in names]
 
 
+def in_sidebar():
+    """For `with`. A list cannot be drawn outside a region."""
+    window = bpy.context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    region = next(region for region in area.regions if region.type == "WINDOW")
+    return bpy.context.temp_override(window=window, area=area, region=region)
+
+
 def new_layout():
     return bpy.context.window_manager.popover_begin__internal().layout
 
@@ -39,6 +47,7 @@ def said(*names):
             yield from texts(inner)
 
     bpy.context.view_layer.update()
-    layout = new_layout()
-    draw([getattr(bpy.types, f"TRUEUP_PT_{name}") for name in names] or our_panels(), layout)
+    with in_sidebar():
+        layout = new_layout()
+        draw([getattr(bpy.types, f"TRUEUP_PT_{name}") for name in names] or our_panels(), layout)
     return " ".join(filter(None, texts(layout.introspect()[0])))

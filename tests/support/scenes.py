@@ -7,6 +7,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from trueup.scene.actions import assign, curves_of, slot_of
+from trueup.scene.pointing import select_bone
 
 MODES = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "QUATERNION", "AXIS_ANGLE")
 
@@ -129,6 +130,20 @@ def select(*objects):
     for other in bpy.context.view_layer.objects:
         other.select_set(other in objects)
     bpy.context.view_layer.objects.active = objects[-1] if objects else None
+
+
+def pose_mode(*bones):
+    """Select only these pose bones. The last becomes the active one."""
+    rig = bones[0].id_data
+    select(rig)
+    bpy.ops.object.mode_set(mode="POSE")
+    for posed in rig.pose.bones:
+        select_bone(posed, posed in bones)
+    rig.data.bones.active = bones[-1].bone
+
+
+def activate(target):
+    (select if target == target.id_data else pose_mode)(target)
 
 
 def save(path, **options):
