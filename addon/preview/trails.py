@@ -43,23 +43,25 @@ def trails_drawing(
     previews: Iterable[Preview], methods: Iterable[Method], ghosts: int, lock_angle: float
 ) -> Drawing:
     drawing, shown = Drawing(), [method for method in METHODS if method in methods]
+    marks = {}
     for preview in previews:
         lanes = _lanes(preview, shown)
         for method, path, tip in lanes:
             colour, lines = METHOD_COLOURS[method], polyline(trail(path, tip))
             drawing.legend[METHOD_NAMES[method]] = colour
-            drawing.add(Pen(colour), np.concatenate([lines, ticks(path, tip)]))
+            drawing.add(Pen(colour, 2.5), np.concatenate([lines, ticks(path, tip)]))
             if ghosts:
                 stops = np.array([path.at(phase) for phase in np.linspace(0, 1, ghosts + 2)[1:-1]])
-                drawing.add(Pen(colour, 1.0, 0.25), placed(stops, preview.figure.lines))
+                drawing.add(Pen(colour, 1.0, 0.14), placed(stops, preview.figure.lines))
             if path.lock_distance is not None and (locked := _locked(path.lock_distance, lock_angle)).any():
                 drawing.add(Pen(WARNING, 7.0), lines[locked])
-                drawing.legend["Near gimbal lock"] = WARNING
+                marks["Near gimbal lock"] = WARNING
         for _, path, tip in lanes[-1:]:
             points = trail(path, tip * (1 + _LANE))[[0, -1]]
             drawing.captions += [
                 Caption(point, end, NEUTRAL) for point, end in zip(points, preview.ends, strict=True)
             ]
+    drawing.legend |= marks
     return drawing
 
 
@@ -69,7 +71,7 @@ def phase_drawing(previews: Iterable[tuple[Preview, float]], methods: Iterable[M
     for preview, phase in previews:
         for method, path, tip in _lanes(preview, shown):
             lines = np.concatenate([preview.figure.lines, np.outer((0.0, 1.0), tip)[None]])
-            drawing.add(Pen(METHOD_COLOURS[method], 1.5), placed(path.at(phase), lines))
+            drawing.add(Pen(METHOD_COLOURS[method], 1.2, 0.8), placed(path.at(phase), lines))
     return drawing
 
 

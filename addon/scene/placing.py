@@ -27,13 +27,18 @@ def move_by(target: Any, step: Floats, channel: Channel) -> None:
     basis, signs = _basis_after(target, step)
     position, rotation, _ = batch.decompose(basis, signs)
     if channel == "position":
-        target.location = position - getattr(target, "delta_location", 0.0)
+        _assign(target, "location", position - getattr(target, "delta_location", 0.0))
     else:
         own = batch.multiply(batch.conjugate(xyzw(delta_rotation(target))), rotation)
         name = rotation_property(target)
-        setattr(
-            target, name, channels_of(own[None], target.rotation_mode, np.array(getattr(target, name)))[0]
-        )
+        before = np.array(getattr(target, name))
+        _assign(target, name, channels_of(own[None], target.rotation_mode, before)[0])
+
+
+def _assign(target: Any, name: str, values: Floats) -> None:
+    """A component that only rounding would change stays exactly as it is."""
+    before = np.array(getattr(target, name))
+    setattr(target, name, np.where(np.abs(values - before) < 2e-7 * np.abs(values).max(), before, values))
 
 
 def _basis_after(target: Any, step: Floats) -> tuple[Floats, Floats]:

@@ -87,10 +87,24 @@ class Replay:
             return False
         if bone is not None:
             rest = owner.data.bones[bone]
-            inherits = rest.parent is None or (rest.inherit_scale == "FULL" and rest.use_inherit_rotation)
+            inherits = rest.parent is None or (
+                rest.use_inherit_rotation and (rest.inherit_scale == "FULL" or self._is_unscaled_above(link))
+            )
             return inherits and rest.use_local_location and owner.data.pose_position == "POSE"
         holder = parent_link(*link)
         return holder[1] is None or not owner.parent.data.bones[holder[1]].use_relative_parent
+
+    def _is_unscaled_above(self, link: Link) -> bool:
+        """All ways of inheriting scale are the same then. Rigify's controls use several."""
+        owner, posed = link[0], target_of(*link)
+        axes = matrix_array([posed.parent.matrix])[0, :3, :3]
+        curves = (
+            read_curve(fcurve)
+            for above in posed.parent_recursive
+            for layer in _playing(self._stage, (owner, above.name))
+            for fcurve in layer.fcurves[above.name].get("scale", {}).values()
+        )
+        return np.allclose(axes.T @ axes, np.eye(3), atol=1e-4) and all(curve.is_flat for curve in curves)
 
     def _local(self, link: Link, frames: Floats) -> tuple[Floats, Floats]:
         target, layers = target_of(*link), _playing(self._stage, link)

@@ -16,6 +16,17 @@ from .in_force import in_force
 from .setting_properties import draw_setting
 from .widgets import SEVERITY_ICONS, split_layout, wrapped_label
 
+# For the codes that do not fit beside a name.
+_SHORT_TITLES = {
+    "euler-flip": "flip",
+    "quaternion-flip": "flip",
+    "negative-scale": "mirrored",
+    "unapplied-scale": "scaled",
+    "unity-gimbal-lock": "Unity's lock",
+    "shape-keys-lost": "shape keys",
+    "playback-drift": "drift",
+    "export-mismatch": "mismatch",
+}
 _listed: revision.Latest[list[bool]] = revision.Latest()
 
 
@@ -64,7 +75,8 @@ class TRUEUP_UL_findings(bpy.types.UIList):
         if checked := last_check(context):
             finding, row = checked.findings[index], layout.row(align=True)
             name = finding.bone or finding.object or "File"
-            row.label(text=f"{name}: {finding.code}", icon=SEVERITY_ICONS[finding.severity], translate=False)
+            title = _SHORT_TITLES.get(finding.code) or finding.code.replace("-", " ")
+            row.label(text=f"{name}: {title}", icon=SEVERITY_ICONS[finding.severity], translate=False)
             _buttons(row, finding, index, state.show_dismissed, with_text=False)
 
     def draw_filter(self, context: Any, layout: Any) -> None:
@@ -120,6 +132,7 @@ class TRUEUP_PT_findings(SidebarPanel):
 
 def _details(layout: Any, context: Any, finding: Finding) -> None:
     state = context.window_manager.trueup_findings
+    layout.label(text=finding.code, icon=SEVERITY_ICONS[finding.severity], translate=False)
     wrapped_label(layout, context, finding.message)
     advice = layout.column()
     advice.active = False

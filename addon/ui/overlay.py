@@ -20,6 +20,8 @@ from .widgets import ui_scale
 _SHADER = "POLYLINE_UNIFORM_COLOR"
 # At a UI scale of 1, in pixels.
 _TEXT_SIZE, _LINE_HEIGHT, _MARGIN = 12, 17, 16
+_OUTLINE = 6
+_LEGEND_TEXT = (0.88, 0.88, 0.88)
 _handlers: list[Any] = []
 _batches: WeakKeyDictionary[Drawing, list[tuple[Pen, Any]]] = WeakKeyDictionary()
 
@@ -56,15 +58,19 @@ def _draw_text() -> None:
     scale, legend = ui_scale(context), {}
     blf.size(0, _TEXT_SIZE * scale)
     blf.enable(0, blf.SHADOW)
-    blf.shadow(0, 3, 0.0, 0.0, 0.0, 0.9)
+    blf.shadow(0, _OUTLINE, 0.0, 0.0, 0.0, 0.8)
+    blf.shadow_offset(0, 0, 0)
     for drawing in _visible(context):
         legend |= drawing.legend
         for point, text, colour in drawing.captions:
             if spot := location_3d_to_region_2d(context.region, context.region_data, point.tolist()):
-                _write(text, spot.x + 3 * scale, spot.y + 3 * scale, colour)
+                red, green, blue = (0.6 * part + 0.4 for part in colour)
+                _write(text, spot.x - blf.dimensions(0, text)[0] / 2, spot.y + 7 * scale, (red, green, blue))
     toolbar = next(region.width for region in context.area.regions if region.type == "TOOLS")
     for line, (name, colour) in enumerate(reversed(legend.items())):
-        _write(f"●  {name}", toolbar + _MARGIN * scale, (3 * _MARGIN + line * _LINE_HEIGHT) * scale, colour)
+        x, y = toolbar + _MARGIN * scale, (3 * _MARGIN + line * _LINE_HEIGHT) * scale
+        _write("●", x, y, colour)
+        _write(name, x + _LINE_HEIGHT * scale, y, _LEGEND_TEXT)
     blf.disable(0, blf.SHADOW)
 
 

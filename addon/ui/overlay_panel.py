@@ -23,6 +23,7 @@ class OverlayPanel(SidebarPanel):
 
     bl_parent_id = "TRUEUP_PT_overlays"
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 1
     switch = ""
 
     def draw_header(self, context: Any) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..jobs.previewing import Outcome
 from ..preview.drawing import METHOD_COLOURS
+from ..preview.trails import METHOD_NAMES
 from ..report.wording import number
 from . import previews
 from .base import registrar
@@ -15,7 +16,7 @@ from .widgets import cells, wrapped_label
 
 class TRUEUP_PT_paths(OverlayPanel):
     bl_label = "Interpolation"
-    bl_order = -1
+    bl_order = 0
     switch = "show_paths"
 
     def draw(self, context: Any) -> None:
@@ -79,7 +80,7 @@ def _table(layout: Any, context: Any, outcome: Outcome) -> None:
         row.enabled = path is not None
         name = row.row(align=True)
         name.template_node_socket(color=(*colour, 1.0))
-        name.prop(overlays(context), f"use_{method}")
+        name.prop(overlays(context), f"use_{method}", text=METHOD_NAMES[method].removeprefix("Unity "))
         doubt = "≈" if method == "playback" else ""
         cells(row, [f"{doubt}{value:.1f}°" for value in (path.turn, path.off_slerp)] if path else ("", ""))
 

@@ -54,9 +54,11 @@ class Selection:
         return self.view.nodes[self.active]
 
     @cached_property
-    def gimbals(self) -> tuple[Gimbal | None, Gimbal]:
-        """Its own, and Unity's."""
-        return self.view.own_gimbal(self.active), self.view.unity_gimbal(self.active)
+    def gimbals(self) -> tuple[Gimbal | None, Gimbal | None]:
+        """Its own if it has Euler angles, and Unity's if it reaches Unity. A rig's control can lock too."""
+        if self.view.sources:
+            return self.view.own_gimbal(self.active), self.view.unity_gimbal(self.active)
+        return self.drawn.own_gimbal(self.active), None
 
     @cached_property
     def matrices(self) -> dict[str, Floats]:

@@ -74,6 +74,11 @@ class TRUEUP_PT_gimbal(_Detail):
     bl_label = "Gimbal Lock"
     bl_options = set()
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        chosen = selection(context)
+        return bool(chosen.sources and chosen.active.bone and chosen.drawn.sources) or super().poll(context)
+
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         chosen, limit = selection(context), in_force(context.scene).settings.lock_angle
@@ -83,7 +88,7 @@ class TRUEUP_PT_gimbal(_Detail):
         elif _meter(layout, f"Blender {own.order}", own, limit):
             warning = f"{own.order[0]} and {own.order[2]} now turn about the same line. Keys here can wobble."
             wrapped_label(layout, context, warning, "ERROR", alert=True)
-        if _meter(layout, f"Unity {unitys.order}", unitys, limit):
+        if unitys is not None and _meter(layout, f"Unity {unitys.order}", unitys, limit):
             wrapped_label(
                 layout, context, "Y and Z can jump in Unity's Inspector. The pose is fine.", "ERROR"
             )

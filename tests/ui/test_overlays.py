@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from support.findings import warned
 from support.panels import said
 from support.rotations import degrees_apart
-from support.scenes import MODES, activate, add, add_mesh, key, push_down, select, state, turn
+from support.scenes import MODES, activate, add, add_mesh, add_rig, key, push_down, select, state, turn
 from trueup.preview.drawing import METHOD_COLOURS, WARNING
 from trueup.preview.paths import PHASES
 from trueup.preview.trails import ticks
@@ -91,6 +91,18 @@ def test_what_curves_do_not_tell_is_sampled_on_request(target, cause):
     bpy.ops.trueup.sample()
     assert state() == before
     assert_blenders_path_is_played(target, 1, 21)
+
+
+@pytest.mark.parametrize("inherit_scale", ["AVERAGE", "ALIGNED", "NONE"])
+def test_another_way_of_inheriting_scale_needs_sampling_only_below_a_scale(scene, inherit_scale):
+    hip, arm, _ = add_rig("Rig").pose.bones
+    arm.bone.inherit_scale = inherit_scale
+    key(hip, "rotation_quaternion", {1: (1, 0, 0, 0), 21: (1, 1, 0, 0)})
+    keyed(arm, {1: (0, 0, 0), 21: (40, 0, 120)})
+    assert_blenders_path_is_played(arm, 1, 21)
+    key(hip, "scale", {1: (1, 1, 1), 21: (1, 2, 1)})
+    scene.frame_set(1)
+    assert outcome().wants_sampling
 
 
 def test_slerp_is_scipys_and_only_its_ticks_are_even():

@@ -176,6 +176,8 @@ def test_a_bone_that_stays_behind_says_so(scene):
     rig.data.bones["Hand"].use_deform, scene.trueup.deform_only = False, True
     pose_mode(rig.pose.bones["Hand"])
     assert "Hand does not reach Unity" in said("transform")
+    rig.pose.bones["Hand"].rotation_mode, rig.pose.bones["Hand"].rotation_euler.y = "XYZ", 1.5
+    assert "same line" in said("gimbal")
 
 
 def test_settings_are_saved_in_the_file_and_yield_to_the_teams(scene, tmp_path):

@@ -3,6 +3,7 @@
 import math
 import os
 import subprocess
+import sys
 
 import bpy
 import numpy as np
@@ -13,13 +14,11 @@ EXTENSION = "bl_ext.user_default.trueup"
 
 
 def panels():
-    found, pending = [], [bpy.types.Panel]
-    while pending:
-        kind = pending.pop(0)
-        pending += kind.__subclasses__()
-        if getattr(kind, "bl_category", "") == "True Up" and kind.is_registered:
-            found.append(kind)
-    return found
+    """In the order in which they are registered."""
+    modules = sys.modules[f"{EXTENSION}.ui"]._MODULES
+    return [
+        kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_")
+    ]
 
 
 class Window:
@@ -70,8 +69,6 @@ class Window:
         Python cannot fold a panel, but one registered under a new name starts as its options say.
         """
         kinds = panels()
-        depth = {kind: self._depth(kind, kinds) for kind in kinds}
-        kinds.sort(key=depth.get)
         for kind in reversed(kinds):
             bpy.utils.unregister_class(kind)
         renamed = {}
@@ -89,18 +86,20 @@ class Window:
         self.region("UI").active_panel_category = "True Up"
         yield from self.settle()
 
-    @staticmethod
-    def _depth(kind, kinds):
-        names = {getattr(other, "bl_idname", other.__name__): other for other in kinds}
-        depth = 0
-        while getattr(kind, "bl_parent_id", ""):
-            kind, depth = names[kind.bl_parent_id], depth + 1
-        return depth
+    def point_at_sidebar(self, x, y):
+        """Pixels from its top left."""
+        region = self.region("UI")
+        yield from self.xdotool("mousemove", region.x + x, self.window.height - region.y - region.height + y)
 
     def xdotool(self, *arguments):
         """Real mouse and key events."""
         subprocess.run(["xdotool", *map(str, arguments)], check=True)
         yield from self.settle()
+
+    def picture_of_screen(self, name):
+        for _ in range(3):
+            yield from self.settle()
+        ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).save(self.pictures / f"{name}.png", optimize=True)
 
     def picture(self, name, colours=(), absent=(), left=0):
         """Save the viewport from `left` on. Each RGB of `colours` must show beside the sidebar."""

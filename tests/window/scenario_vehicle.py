@@ -1,0 +1,48 @@
+"""A vehicle that faces +Y: read its values, check it, fix it and export it."""
+
+import bpy
+from support.projects import vehicle
+from support.scenes import select
+
+from trueup.preview.drawing import AXIS_COLOURS
+
+
+def play(window):
+    manager = bpy.context.window_manager
+    yield from window.open_only("Route into Unity", "Transform in Unity", "Findings", "Overlays", "Export")
+    yield from window.picture("empty")
+    with window.context():
+        vehicle()
+    window.look_at((0.8, 0.6, 1), 9, turn=125)
+    bpy.context.scene.trueup.forward = "+Y"
+    manager.trueup_overlays.show_axes = True
+    yield from window.open_only("Route into Unity", "Transform in Unity", "Gimbal Lock", "Overlays", "Export")
+    yield from window.picture("panel", AXIS_COLOURS)
+
+    manager.trueup_overlays.show_axes = False
+    select(*bpy.context.scene.objects)
+    yield from window.open_only(
+        "Transform in Unity", "Quaternion", "Angle and Axis", "Matrix", "Also Selected"
+    )
+    yield from window.picture("details", absent=AXIS_COLOURS)
+
+    yield from window.open_only("Findings", "Thresholds", "Export", "Options")
+    with window.context():
+        bpy.ops.trueup.check()
+        manager.trueup_findings.index = 0
+    assert (bpy.context.scene.frame_current, bpy.context.view_layer.objects.active.name) == (24, "Turret")
+    yield from window.picture("findings")
+
+    path = str(window.pictures.parent / "vehicle.fbx")
+    with window.context():
+        bpy.ops.trueup.fix_all()
+        bpy.ops.trueup.export_fbx(filepath=path, remember=True)
+        bpy.ops.trueup.inspect_fbx(filepath=path)
+    yield from window.open_only("Route into Unity", "Unity's Import Settings", "Export", "Inspect an FBX")
+    yield from window.picture("export")
+    with window.context():
+        bpy.ops.trueup.export_fbx("INVOKE_DEFAULT")
+    yield from window.picture_of_screen("export_dialog")
+    with bpy.context.temp_override(window=manager.windows[-1], area=manager.windows[-1].screen.areas[0]):
+        bpy.ops.file.cancel()
+    yield from window.settle()
