@@ -51,6 +51,11 @@ class Remark(Enum):
         True,
         "Its Euler order is not XYZ, so it is inferred from the FBX convention.",
     )
+    GLTF_MISPLACED = (
+        "inferred",
+        True,
+        "Below an object on a bone, the glTF exporter can rest it elsewhere than Blender shows. That is inferred.",
+    )
     AXES_BAKED = "inferred", False, "Bake Axis Conversion on a file that is not Y-up is partly inferred."
     BETWEEN_KEYS = "inferred", True, "The frame lies between keys, so its values are inferred along a line."
     CAMERA_TURN = "inferred", False, "A camera's rotation is inferred from Unity's own FBX exporter."

@@ -10,7 +10,7 @@ from ..results import FileResult, Result
 from .hierarchy import HEADINGS, node_table
 from .plot import plot_svg
 from .run import Run
-from .wording import counted, place_of, printable, proof_sentence
+from .wording import counted, place_of, printable, proof_sentences
 
 # With more files than this, all start folded, so that the browser lays out only their titles.
 _MOST_UNFOLDED = 12
@@ -82,7 +82,7 @@ def _file(file: FileResult, unfolded: bool, show_nodes: bool) -> str:
         *_paragraphs("failure", [file.error] if file.error else []),
         *_paragraphs("done", (f"Fixed: {change}" for change in result.changes)),
         *_paragraphs("done", (f"Wrote {output}" for output in result.outputs)),
-        *_paragraphs("faint", map(proof_sentence, result.proofs)),
+        *_paragraphs("faint", proof_sentences(result)),
         *map(_finding, result.findings),
         _hierarchy(result, unfolded and show_nodes),
     ]

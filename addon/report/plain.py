@@ -7,7 +7,7 @@ from ..convert.nodes import Node
 from ..results import FileResult
 from .hierarchy import HEADINGS, node_table
 from .run import Run
-from .wording import place_of, printable, proof_sentence
+from .wording import place_of, printable, proof_sentences
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "36", "file": "1", "faint": "2", "good": "32"}
 
@@ -42,8 +42,8 @@ def _file_lines(run: Run, file: FileResult, paint: Paint) -> Iterator[str]:
             yield paint("faint", f"    Fix: {printable(finding.fix)}")
     for output in result.outputs:
         yield f"  {paint('good', 'wrote')}  {printable(output)}"
-    for proof in result.proofs:
-        yield paint("faint", f"  {printable(proof_sentence(proof))}")
+    for sentence in proof_sentences(result):
+        yield paint("faint", f"  {printable(sentence)}")
     yield ""
 
 

@@ -1,5 +1,6 @@
 """Panels, operators and overlays. They show what the other packages compute."""
 
+import sys
 from typing import Any
 
 import bpy
@@ -54,9 +55,21 @@ def register() -> None:
     for module in _MODULES:
         module.register()
     _commands.append(bpy.utils.register_cli_command("trueup", cli.main))
+    _let_bpy_go_at_exit()
 
 
 def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     for module in reversed(_MODULES):
         module.unregister()
+
+
+def _let_bpy_go_at_exit() -> None:
+    """The bpy wheel crashes at exit if the globals of a function that Blender holds still refer to it.
+
+    Python clears the globals of every module that is alive then, so each module holds itself.
+    """
+    package = __name__.removesuffix("ui")
+    for name, module in list(sys.modules.items()):
+        if name.startswith(package):
+            vars(module)["_itself"] = module

@@ -9,7 +9,7 @@ import bpy
 from bpy_extras.io_utils import ExportHelper
 
 from ..jobs.exporting import Scope, export_scene
-from ..report.wording import counted
+from ..report.wording import counted, limits_clause
 from ..results import Result
 from ..scene.stage import Stage, file_path
 from ..scene.storage import store_settings, store_text, stored_text
@@ -32,7 +32,7 @@ def worst_of(result: Result) -> str:
     millimetres, degrees = (
         max(getattr(proof, name) for proof in result.proofs) for name in ("millimetres", "degrees")
     )
-    return f"at worst {millimetres:.3f} mm and {degrees:.3f}° from Blender"
+    return f"at worst {millimetres:.3f} mm and {degrees:.3f}° from Blender{limits_clause(result.findings)}"
 
 
 def mismatches(result: Result) -> list[str]:

@@ -80,7 +80,7 @@ def _write(text: str, x: float, y: float, colour: Colour) -> None:
     blf.draw(0, text)
 
 
-def _remove_handlers() -> None:
+def remove_handlers() -> None:
     while _handlers:
         bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
     drawings.forget()
@@ -89,7 +89,7 @@ def _remove_handlers() -> None:
 @persistent
 def _follow_switches(*_: object) -> None:
     if not any(getattr(overlays(bpy.context), name) for name in SWITCHES):
-        _remove_handlers()
+        remove_handlers()
     elif not _handlers:
         for draw, moment in ((_draw_lines, "POST_VIEW"), (_draw_text, "POST_PIXEL")):
             _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", moment))
@@ -105,4 +105,4 @@ def unregister() -> None:
         overlays(bpy.context).property_unset(name)
     bpy.app.handlers.load_post.remove(_follow_switches)
     watchers.remove(_follow_switches)
-    _remove_handlers()
+    remove_handlers()

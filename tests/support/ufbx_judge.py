@@ -58,11 +58,16 @@ def pose(scene, animation, seconds):
     ]
 
 
+def path_of(node):
+    return node.name if hold(node.parent).is_root else f"{path_of(hold(node.parent))}/{node.name}"
+
+
 def describe(entry, nodes, animation, seconds):
     node, world = entry["node"], entry["world"]
     found = {
         "name": node.name,
         "parent": hold(node.parent).name or None,
+        "path": path_of(node),
         "visible": node.visible,
         "translation": list(entry["local"].translation),
         "rotation": list(entry["local"].rotation),
@@ -114,6 +119,7 @@ if __name__ == "__main__":
                 "takes": [
                     [stack.name, stack.time_begin, stack.time_end] for stack in each(scene.anim_stacks)
                 ],
+                "nodes": {node["path"]: node for node in poses[0]},
                 "poses": [{node["name"]: node for node in nodes} for nodes in poses],
             }
         ),

@@ -101,6 +101,7 @@ def test_another_way_of_inheriting_scale_needs_sampling_only_below_a_scale(scene
     keyed(arm, {1: (0, 0, 0), 21: (40, 0, 120)})
     assert_blenders_path_is_played(arm, 1, 21)
     key(hip, "scale", {1: (1, 1, 1), 21: (1, 2, 1)})
+    bpy.context.view_layer.update()
     scene.frame_set(1)
     assert outcome().wants_sampling
 

@@ -3,10 +3,12 @@
 import numpy as np
 
 from ...unity import batch
+from ...unity.batch.matrices import affine
 from ..axes import Z_UP_TO_Y_UP, rotation_in_axes
 from ..evidence import Remark
 from ..model import Model
 from ..snapshot import Snapshot
+from .gltf_rest import carried_rows, resting_worlds
 from .shared import (
     decompose_as_blender,
     exported_rows,
@@ -28,16 +30,21 @@ def gltf_model(snapshot: Snapshot, rest_bones: bool) -> Model:
     if rest_bones:
         bones = flags([item.kind == "bone" for item in items])
         local[bones] = snapshot.mount[rows[bones]]
+    frames = frames_of(items, dict.fromkeys(("bone", "camera", "light"), Z_UP_TO_Y_UP), np.eye(3))
+    local, world = reframed(local, frames, parents, np.eye(3)), snapshot.world[rows] @ affine(frames)
+    carried, misplaced = carried_rows(items, parents)
+    if rest_bones and carried.any():
+        world = resting_worlds(
+            items, parents, snapshot.world[rows], snapshot.mount[rows], affine(frames), carried
+        )
+        local[misplaced] = batch.inverse(world[parents[misplaced]]) @ world[misplaced]
 
     # A skinned mesh has no transform of its own in glTF, so its children carry it.
     skinned = flags([item.skinned for item in items])
     for child in np.flatnonzero((parents >= 0) & skinned[parents]):
         mesh, above = parents[child], parents[parents[child]]
         below_rig = above >= 0 and items[above].kind == "armature"
-        local[child] = local[mesh] @ local[child] if below_rig else snapshot.world[rows[child]]
-
-    frames = frames_of(items, dict.fromkeys(("bone", "camera", "light"), Z_UP_TO_Y_UP), np.eye(3))
-    local = reframed(local, frames, parents, np.eye(3))
+        local[child] = local[mesh] @ local[child] if below_rig else world[child]
     local[skinned] = np.eye(4)
     positions, rotations, scales = decompose_as_blender(local)
     offsets = np.array([item.instance_offset or (0.0, 0.0, 0.0) for item in items]).reshape(-1, 3)
@@ -51,6 +58,7 @@ def gltf_model(snapshot: Snapshot, rest_bones: bool) -> Model:
         matrix_remarks(items, local)
         | {
             Remark.GLTF_CHILD: flags([item.kind in ("camera", "light") for item in items]),
+            Remark.GLTF_MISPLACED: misplaced,
             Remark.NESTED_COLLECTION: flags([item.instances_nested for item in items]),
         },
         is_gltf=True,
