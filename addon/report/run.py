@@ -40,7 +40,7 @@ class Run:
             parts.append(counted(sum(len(result.nodes) for result in results), "node"))
             if doubtful := sum(not node.certain for result in results for node in result.nodes):
                 parts.append(f"{doubtful} not certain")
-        else:
+        if self.command != "inspect" or self.findings:
             counts = Counter(finding.severity for finding in self.findings)
             parts += [counted(counts[severity], severity) for severity in reversed(MILDEST_FIRST)]
         if self.command == "fix":

@@ -34,8 +34,9 @@ class Dismissals:
 
     def __init__(self, text: object) -> None:
         self._text = text
+        stored = load(text).get("dismissed", [])
         try:
-            self._entries = [_read(entry) for entry in load(text).get("dismissed", [])]
+            self._entries = [_read(entry) for entry in stored]
         except (TypeError, KeyError, ValueError) as error:
             raise SettingsError(DAMAGED) from error
         self._by_place: dict[object, list[Dismissal]] = {}

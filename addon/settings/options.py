@@ -1,6 +1,6 @@
 """Every setting, with its default and the values that it may take."""
 
-import math
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
@@ -70,7 +70,7 @@ def _checked(name: str, value: object) -> object:
         if value not in (True, False):
             raise SettingsError(f"{name} must be true or false, not {value!r}")
         return bool(value)
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+    if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value < sys.float_info.max:
         raise SettingsError(f"{name} must be a number above 0, not {value!r}")
     return float(value)
 
@@ -108,6 +108,6 @@ def _severities(value: object) -> tuple[tuple[str, str], ...]:
 
 def checked_frame(frame: object) -> float:
     """A frame number that Blender can go to. Raises SettingsError for anything else."""
-    if isinstance(frame, bool) or not isinstance(frame, Real) or not abs(float(frame)) <= MAX_FRAME:
+    if isinstance(frame, bool) or not isinstance(frame, Real) or not abs(frame) <= MAX_FRAME:
         raise SettingsError(f"the frame must be a number between -{MAX_FRAME} and {MAX_FRAME}, not {frame!r}")
     return float(frame)

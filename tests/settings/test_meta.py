@@ -1,0 +1,83 @@
+import pytest
+
+from trueup.errors import SettingsError
+from trueup.settings import Settings, meta, resolve
+
+META = """fileFormatVersion: 2
+guid: 0123456789abcdef0123456789abcdef
+ModelImporter:
+  meshes:
+    lODScreenPercentages: []
+    globalScale: 0.5
+    importCameras: 0
+    bakeAxisConversion: 1
+    preserveHierarchy: 1
+    useFileScale: 0
+  humanDescription:
+    globalScale: 7
+"""
+WANTED = Settings(
+    scale_factor=0.5,
+    import_cameras=False,
+    bake_axis_conversion=True,
+    preserve_hierarchy=True,
+    convert_units=False,
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "door.fbx.meta").write_bytes(text.encode(encoding))
+        return resolve({}, tmp_path / "door.fbx")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        META,
+        META.upper(),
+        "\ufeff" + META.replace("\n", "\r\n"),
+        META.replace("\n", "\r"),
+        META.replace("\n", "  \n\n"),
+        META.replace("  ", "\t").rstrip(),
+        META.replace("0.5", "'.5' # half").replace(": 1\n", ": true\n"),
+        META.replace("ModelImporter:\n", "ModelImporter:\n  humanDescription:\n    globalScale: 9\n"),
+    ],
+)
+def test_as_people_save_it(read, text):
+    assert read(text) == WANTED
+
+
+@pytest.mark.parametrize("text", ["", "fileFormatVersion: 2\nguid: 00\n"])
+def test_before_unity_has_imported_the_model(read, text):
+    assert read(text) == Settings()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (META.replace("0.5", "0,5"), "line 6: globalScale must be a number"),
+        (META.replace("0.5", "0"), "above 0"),
+        (META.replace("useFileScale: 0", "useFileScale: maybe"), "must be 0 or 1"),
+        (META.replace("importCameras: 0", "globalScale: 2"), "given twice"),
+        (META.replace("  ", ""), "lost its indentation"),
+        (META[:110], "cut short"),
+        ("<<<<<<< HEAD\n" + META, "merge conflict"),
+        ("version https://git-lfs.github.com/spec/v1", "LFS"),
+        ("hello", "not a Unity .meta"),
+    ],
+)
+def test_what_is_ambiguous_is_named(read, text, cause):
+    with pytest.raises(SettingsError, match=f"door.fbx.meta: .*{cause}"):
+        read(text)
+
+
+def test_another_encoding_and_a_huge_file_are_refused(read, monkeypatch):
+    with pytest.raises(SettingsError, match="UTF-8"):
+        read(META, "utf-16")
+    monkeypatch.setattr(meta, "MAX_BYTES", 10)
+    with pytest.raises(SettingsError, match="larger than"):
+        read(META)
