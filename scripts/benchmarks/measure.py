@@ -4,16 +4,15 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-import bpy
-
 
 class Figure(NamedTuple):
-    """Our time beside a peer's, in seconds, from one run."""
+    """Our amount beside a peer's, from one run. Times are seconds."""
 
     what: str
     ours: float
     peer_name: str
     peer: float
+    is_memory: bool = False
 
 
 def best_of(runs: int, work: Callable[[], object]) -> float:
@@ -24,7 +23,3 @@ def best_of(runs: int, work: Callable[[], object]) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def empty_scene() -> None:
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

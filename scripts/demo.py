@@ -1,0 +1,54 @@
+"""Builds a small scene with two bad rotations, then inspects, fixes, exports and reports on it."""
+
+import argparse
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import bpy
+
+
+def add_box(name, size, location, parent=None):
+    bpy.ops.mesh.primitive_cube_add(size=1, scale=size, location=location)
+    box = bpy.context.view_layer.objects.active
+    box.name, box.parent = name, parent
+    return box
+
+
+def key_rotation(owner, degrees_by_frame):
+    for frame, degrees in degrees_by_frame.items():
+        owner.rotation_euler = [math.radians(angle) for angle in degrees]
+        owner.keyframe_insert("rotation_euler", frame=frame)
+
+
+def save_tower(path):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.preferences.filepaths.save_version = 0
+    bpy.context.scene.frame_end = 40
+    tower = add_box("Tower", (2, 2, 4), (1, 2, 3))
+    key_rotation(add_box("Door", (1, 0.1, 2), (0, -1, -1), tower), {1: (0, 0, 170), 21: (0, 0, -170)})
+    key_rotation(add_box("Crane", (0.2, 3, 0.2), (0, 0, 2), tower), {1: (0, 60, 0), 40: (30, 120, 45)})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out-dir", type=Path, default=Path("demo"), help="default: demo/")
+    folder = parser.parse_args().out_dir
+    save_tower(folder.absolute() / "art" / "tower.blend")
+    for call in (
+        "inspect art",
+        "fix art --out-dir fixed",
+        "export fixed --out-dir Assets",
+        "check art --format html --output report.html",
+    ):
+        print(f"\n$ trueup {call}", flush=True)
+        arguments = [sys.executable, "-m", "trueup", *call.split(), "--fail-on", "error"]
+        subprocess.run(arguments, cwd=folder, check=True)
+    print(f"Open {folder / 'report.html'} in a browser.")
+
+
+if __name__ == "__main__":
+    main()
