@@ -19,9 +19,7 @@ def build(out_dir: Path) -> Path:
     out_dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         # The manifest must lie beside the package's __init__.py.
-        staged = shutil.copytree(
-            ROOT / "addon", Path(folder, "trueup"), ignore=shutil.ignore_patterns("__pycache__")
-        )
+        staged = shutil.copytree(ROOT / "addon", Path(folder, "trueup"), ignore=shutil.ignore_patterns("__pycache__"))
         for name in ("blender_manifest.toml", "LICENSE"):
             shutil.copy(ROOT / name, staged)
         _extension_tool("build", "--source-dir", str(staged), "--output-filepath", str(archive))
@@ -36,7 +34,5 @@ def _extension_tool(*arguments: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--out-dir", type=Path, default=ROOT / "dist", help="where the zip goes; default dist/"
-    )
+    parser.add_argument("--out-dir", type=Path, default=ROOT / "dist", help="where the zip goes; default dist/")
     print(build(parser.parse_args().out_dir))

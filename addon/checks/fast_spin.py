@@ -17,8 +17,7 @@ def fast_spins(motion: Motion, spin_angle: float, flips: Sequence[Fault]) -> Ite
         turns[slice(*np.searchsorted(motion.frames, np.array(flip.frames) - 1e-3))] = 0.0
     by_frame = np.bincount((motion.frames[:-1] - start).astype(np.intp), turns)
     stretches = (
-        ((start + first, start + end), by_frame[first:end].max())
-        for first, end in runs(by_frame > spin_angle + 0.01)
+        ((start + first, start + end), by_frame[first:end].max()) for first, end in runs(by_frame > spin_angle + 0.01)
     )
     for frames, fastest in joined(stretches, gap=2):
         predicate = f"turns up to {fastest:,.0f}° within a frame {during(frames)}, so Unity plays it backward or still"
@@ -38,6 +37,4 @@ def _turns(motion: Motion) -> Floats:
         return motion.turns.copy()
     around = np.pad(written, ((1, 1), (0, 0)))
     sustained = 3 * np.maximum(around[:-2] * written, around[2:] * written) > written * written
-    return np.maximum(
-        motion.turns, np.where(sustained & (np.abs(written) > 180), np.abs(written), 0.0).max(axis=1)
-    )
+    return np.maximum(motion.turns, np.where(sustained & (np.abs(written) > 180), np.abs(written), 0.0).max(axis=1))

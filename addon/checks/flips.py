@@ -21,9 +21,7 @@ def flip_fault(track: Track, flip: Flip, obstacle: str | None) -> Fault:
     if flip.doubt == "keyed between":
         obstacle = "another channel has a key in between, whose pose would change"
     if obstacle:
-        return Fault(
-            code, "warning", frames, predicate, f"{cure} by hand. It is not safe to do for you: {obstacle}."
-        )
+        return Fault(code, "warning", frames, predicate, f"{cure} by hand. It is not safe to do for you: {obstacle}.")
     if flip.doubt:
         advice = f"{cure}, unless it is a wheel. Fix All leaves it, as it may be one."
         return Fault(code, "warning", frames, predicate, advice, "short-way")

@@ -19,7 +19,7 @@ _SAME_PASS = 10.0
 def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[Fault]:
     if not is_euler(motion.mode):
         return
-    first, middle, last = motion.mode
+    first, middle, last = list(motion.mode)
     for frames, closeness in joined(_stretches(motion, lock_angle, flips), _SAME_PASS):
         nearness = "passes through" if closeness > -0.5 else f"comes within {-closeness:.0f}° of"
         predicate = (
@@ -27,12 +27,7 @@ def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> I
             "line, so the motion can wobble"
         )
         yield Fault(
-            "gimbal-lock",
-            "warning",
-            frames,
-            predicate,
-            "Change the Euler order, or convert to quaternion.",
-            "mode",
+            "gimbal-lock", "warning", frames, predicate, "Change the Euler order, or convert to quaternion.", "mode"
         )
 
 

@@ -21,12 +21,9 @@ def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Faul
     played = unity_playback(rotations[frames == np.floor(frames)], frames - frames[0])
     off = batch.angle_between(played, rotations)[:-1] * ~motion.near_a_step(REACH)
     stretches = (
-        (whole_frames(frames[start], frames[end - 1]), off[start:end].max())
-        for start, end in runs(off > drift_angle)
+        (whole_frames(frames[start], frames[end - 1]), off[start:end].max()) for start, end in runs(off > drift_angle)
     )
-    unexplained = (
-        found for found in stretches if not any(fault.overlaps(found[0], REACH) for fault in explained)
-    )
+    unexplained = (found for found in stretches if not any(fault.overlaps(found[0], REACH) for fault in explained))
     for span, size in joined(unexplained, gap=4):
         predicate = f"plays about {size:.0f}° off in Unity {during(span)}, as Unity keeps only one pose for each frame"
         advice = "Smooth the motion there, put its keys on whole frames, or raise the frame rate."

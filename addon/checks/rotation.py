@@ -40,8 +40,6 @@ def plot_of(motion: Motion, fault: Fault, in_unity: Floats | None = None) -> Plo
         distance = batch.lock_distance(angles, motion.mode)
     elif in_unity is not None:
         distance = batch.lock_distance(signed_euler(in_unity[rows]))
-    channels = {QUATERNION: motion.channels[rows], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(
-        motion.mode, angles
-    )
+    channels = {QUATERNION: motion.channels[rows], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
     curves = dict(zip("WXYZ"[-channels.shape[1] :], map(tuple, channels.T.round(3).tolist()), strict=True))
     return Plot(tuple(motion.frames[rows].tolist()), curves, tuple(distance.round(1).tolist()))

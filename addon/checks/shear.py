@@ -12,13 +12,9 @@ def landing_error(local: Floats, above: Floats, points: Floats) -> float:
     return float(batch.magnitude(points @ lost[:3, :3].T).max())
 
 
-def shear(
-    metres: float, frames: Span | None, is_bone: bool, by_parent_inverse: bool, others: int = 0
-) -> Fault:
+def shear(metres: float, frames: Span | None, is_bone: bool, by_parent_inverse: bool, others: int = 0) -> Fault:
     when = f" {during(frames)}" if frames else ""
-    predicate = (
-        f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
-    )
+    predicate = f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
     if others:
         predicate += f". {others} more of its rig's bones are skewed less"
     advice = (

@@ -14,13 +14,7 @@ def near_unity_lock(rotations: Floats, lock_angle: float) -> Flags:
 def unity_lock(frames: Span | None = None) -> Fault:
     span = frames and whole_frames(*frames)
     when = f" {during(span)}" if span else ""
-    predicate = (
-        f"has an X angle near ±90° in Unity{when}, so Y and Z can jump in the Inspector. The motion is fine"
-    )
+    predicate = f"has an X angle near ±90° in Unity{when}, so Y and Z can jump in the Inspector. The motion is fine"
     return Fault(
-        "unity-gimbal-lock",
-        "note",
-        span,
-        predicate,
-        "Nothing. In scripts, use its quaternion and not eulerAngles.",
+        "unity-gimbal-lock", "note", span, predicate, "Nothing. In scripts, use its quaternion and not eulerAngles."
     )

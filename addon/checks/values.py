@@ -19,22 +19,14 @@ def is_finite(values: Floats) -> Flags:
 def non_finite(frames: Span | None = None) -> Fault:
     predicate = f"has a value that is NaN or infinite{' ' + during(frames) if frames else ''}, so Unity cannot place it"
     return Fault(
-        "non-finite",
-        "error",
-        frames,
-        predicate,
-        "Type a number in its place, or mend the key or driver that makes it.",
+        "non-finite", "error", frames, predicate, "Type a number in its place, or mend the key or driver that makes it."
     )
 
 
 def zero_scale(flat: Flags) -> Fault:
     axes = " and ".join(axis for axis, is_flat in zip("XYZ", flat, strict=True) if is_flat)
-    predicate = (
-        f"has a scale that stays at zero on {axes}, so it is flattened and its normals and colliders break"
-    )
-    return Fault(
-        "zero-scale", "warning", None, predicate, "Give it a scale above zero, or flatten the mesh itself."
-    )
+    predicate = f"has a scale that stays at zero on {axes}, so it is flattened and its normals and colliders break"
+    return Fault("zero-scale", "warning", None, predicate, "Give it a scale above zero, or flatten the mesh itself.")
 
 
 def scale_note(scale: Sequence[float], can_be_applied: bool) -> Fault | None:
@@ -42,22 +34,18 @@ def scale_note(scale: Sequence[float], can_be_applied: bool) -> Fault | None:
     if scale[0] * scale[1] * scale[2] < 0:
         predicate = f"is mirrored by its scale ({text}). Unity draws that, but box colliders and batching do not follow"
         return Fault(
-            "negative-scale",
-            "note",
-            None,
-            predicate,
-            "Apply the scale and flip the normals, if you need those.",
+            "negative-scale", "note", None, predicate, "Apply the scale and flip the normals, if you need those."
         )
     if can_be_applied and any(abs(factor - 1) > 1e-4 for factor in scale):
         predicate = f"has a scale of ({text}), which it keeps in Unity"
-        return Fault(
-            "unapplied-scale", "note", None, predicate, "Use Object > Apply > Scale, unless it is meant."
-        )
+        return Fault("unapplied-scale", "note", None, predicate, "Use Object > Apply > Scale, unless it is meant.")
     return None
 
 
 def shape_keys_lost(count: int, modifiers: Sequence[str]) -> Fault:
-    predicate = f"loses its {count} shape key{'s' * (count > 1)} on export, because it has a modifier: {', '.join(modifiers)}"
+    predicate = (
+        f"loses its {count} shape key{'s' * (count > 1)} on export, because it has a modifier: {', '.join(modifiers)}"
+    )
     advice = "Apply or remove that, or disable it in both viewports and renders."
     return Fault("shape-keys-lost", "warning", None, predicate, advice)
 

@@ -20,10 +20,7 @@ _COMMANDS = {
         "find gimbal lock, flips and other faults, across whole clips",
         "trueup check art/\n  trueup check art/ --format html --output report.html",
     ),
-    "fix": (
-        "apply the safe fixes",
-        "trueup fix art/ --out-dir fixed/\n  trueup fix door.blend --in-place",
-    ),
+    "fix": ("apply the safe fixes", "trueup fix art/ --out-dir fixed/\n  trueup fix door.blend --in-place"),
     "export": (
         "write FBX files without a leftover turn or scale, and prove each",
         "trueup export art/ --out-dir Assets/Models\n"

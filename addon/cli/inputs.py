@@ -24,9 +24,7 @@ def find_inputs(paths: Sequence[str], suffixes: Sequence[str], out_dir: Path | N
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where it may not look)
             inputs = sorted(_search(path, suffixes, out_dir))
             if not inputs:
-                raise UsageError(
-                    f"{path} holds no {' or '.join(suffixes)} file, or trueup.toml excludes them all"
-                )
+                raise UsageError(f"{path} holds no {' or '.join(suffixes)} file, or trueup.toml excludes them all")
         else:
             inputs = [Input(path, Path(path.name))]
         for item in inputs:
@@ -42,10 +40,7 @@ def _search(root: Path, suffixes: Sequence[str], out_dir: Path | None) -> Iterat
         team = _team_file(folder)
         entered = []
         for subfolder in sorted(subfolders):
-            if (
-                _is_wanted(folder / subfolder, team)
-                and (real := (folder / subfolder).resolve()) not in visited
-            ):
+            if _is_wanted(folder / subfolder, team) and (real := (folder / subfolder).resolve()) not in visited:
                 visited.add(real)
                 entered.append(subfolder)
         subfolders[:] = entered

@@ -28,9 +28,7 @@ def perform(task: Task, already_open: bool = False) -> FileResult:
         return task.failed(f"{error.filename or task.output}: {error.strerror}")
     except Exception as error:
         return task.failed(f"True Up failed on it; please report this: {type(error).__name__}: {error}")
-    findings = (
-        result.findings if task.with_plots else [replace(found, _plot=None) for found in result.findings]
-    )
+    findings = result.findings if task.with_plots else [replace(found, _plot=None) for found in result.findings]
     nodes = result.nodes if task.with_nodes or task.command == "inspect" else []
     return FileResult(task.path, replace(result, findings=findings, nodes=nodes))
 
@@ -64,8 +62,6 @@ def _fix(task: Task, stage: Stage, settings: Settings) -> Result:
         if output == source:
             raise FileError(f"it was not changed. {upgrade} Pass --upgrade to allow that")
         advice = "Run with --blender and the team's own version, or pass --upgrade to accept it."
-        findings = settings.judged(
-            [*findings, Finding("newer-blender", "warning", None, None, None, upgrade, advice)]
-        )
+        findings = settings.judged([*findings, Finding("newer-blender", "warning", None, None, None, upgrade, advice)])
     saving.save_replacement(source, output)
     return replace(result, findings=findings, outputs=[str(output)])

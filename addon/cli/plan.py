@@ -56,9 +56,7 @@ def _without_collisions(tasks: list[Task]) -> list[Task]:
         if task.output is None or task.refusal:
             return task
         if _identity(task.output) in inputs:
-            return replace(
-                task, refusal=f"{task.output} is an input; choose another --out-dir, or --in-place"
-            )
+            return replace(task, refusal=f"{task.output} is an input; choose another --out-dir, or --in-place")
         if (first := writers.setdefault(_identity(task.output), task)) is not task:
             return replace(task, refusal=f"{first.path} already writes {task.output}; rename one of the two")
         return task

@@ -27,9 +27,7 @@ class Progress:
         if self._first is None or done == self._first[1]:
             return ""
         since, done_then = self._first
-        minutes, seconds = divmod(
-            round((time.monotonic() - since) / (done - done_then) * (self._total - done)), 60
-        )
+        minutes, seconds = divmod(round((time.monotonic() - since) / (done - done_then) * (self._total - done)), 60)
         return f", {minutes}:{seconds:02} left"
 
     def _write(self, line: str) -> None:

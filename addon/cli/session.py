@@ -59,9 +59,7 @@ def _results(call: Call, tasks: list[Task]) -> list[FileResult]:
     if not call.paths and not call.blender:
         from .perform import perform
 
-        return [
-            task.failed(task.refusal) if task.refusal else perform(task, already_open=True) for task in tasks
-        ]
+        return [task.failed(task.refusal) if task.refusal else perform(task, already_open=True) for task in tasks]
     progress = Progress(len(tasks))
     try:
         pool = Pool(tasks, worker_command(call.blender), call.timeout)

@@ -100,9 +100,7 @@ class Worker:
         timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), self._time_out)
         timer.start()
         try:
-            line = next(
-                (line for line in self._process.stdout if MARK in line and line.endswith(b"\n")), None
-            )
+            line = next((line for line in self._process.stdout if MARK in line and line.endswith(b"\n")), None)
             if line is None:
                 self._process.wait()
         finally:

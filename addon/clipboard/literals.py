@@ -18,11 +18,7 @@ _KINDS: dict[str, Kind] = {
     "quaternion.euler": "euler",
     "matrix4x4": "matrix",
 }
-_CONSTANTS = {
-    "quaternion.identity": "(0,0,0,1)",
-    "vector3.zero": "(0,0,0)",
-    "vector3.one": "(1,1,1)",
-}
+_CONSTANTS = {"quaternion.identity": "(0,0,0,1)", "vector3.zero": "(0,0,0)", "vector3.one": "(1,1,1)"}
 _COUNTS: dict[Kind, int] = {"vector": 3, "quaternion": 4, "matrix": 16, "euler": 3}
 _AXIS_NAME = re.compile(r"""["']?\b([xyzw])\b["']?\s*[:=]?\s*""")
 _LARGEST = 3.4e38
@@ -62,9 +58,7 @@ def _numbers(text: str) -> Floats:
     if "" in words:
         raise PasteError("a number is missing beside a comma")
     numbers = np.array([_number(word) for part in words for word in part.replace(";", " ").split()])
-    if names and (
-        len(names) != len(numbers) or sorted(names, key="xyzw".index) != list("xyzw"[: len(names)])
-    ):
+    if names and (len(names) != len(numbers) or sorted(names, key="xyzw".index) != list("xyzw"[: len(names)])):
         raise PasteError("it does not give each of x, y and z once")
     return numbers[np.argsort(["xyzw".index(name) for name in names])] if names else numbers
 

@@ -69,9 +69,7 @@ def _unlabelled(value: Value, channel: Channel | None, in_world: bool) -> list[W
     if kind == "matrix":
         position, rotation, scale = batch.decompose(numbers)
         # The console rounds to five decimals.
-        if not np.allclose(
-            batch.trs(position, rotation, scale), numbers, rtol=0, atol=1e-4 * max(*np.abs(scale), 1)
-        ):
+        if not np.allclose(batch.trs(position, rotation, scale), numbers, rtol=0, atol=1e-4 * max(*np.abs(scale), 1)):
             raise PasteError("the matrix is not a position, a rotation and a scale")
         return [
             Wanted("position", position, in_world),
@@ -86,7 +84,5 @@ def _unlabelled(value: Value, channel: Channel | None, in_world: bool) -> list[W
     if kind == "euler" or channel == "rotation":
         return [Wanted("rotation", batch.euler_to_quaternion(numbers), in_world)]
     if channel is None:
-        raise PasteError(
-            "three numbers could be a position, a rotation or a scale. Paste it into one of those"
-        )
+        raise PasteError("three numbers could be a position, a rotation or a scale. Paste it into one of those")
     return [Wanted(channel, numbers, in_world)]

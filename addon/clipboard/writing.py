@@ -20,9 +20,7 @@ def as_unity_text(node: Node, part: Part, matrix: Floats, in_world: bool) -> str
         return "\n".join("\t".join(map(_number, row)) for row in matrix.tolist())
     if part == "transform":
         placement = {"position": node.position, "rotation": node.rotation, "scale": node.local_scale}
-        named = {
-            name: dict(zip("xyzw", map(_rounded, values), strict=False)) for name, values in placement.items()
-        }
+        named = {name: dict(zip("xyzw", map(_rounded, values), strict=False)) for name, values in placement.items()}
         return PLACEMENT_PREFIX + json.dumps(named, separators=(",", ":"))
     kind = "Quaternion" if part == "quaternion" else "Vector3"
     return f"{kind}({','.join(map(_number, _values(node, part, in_world)))})"

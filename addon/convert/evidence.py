@@ -28,11 +28,7 @@ class Remark(Enum):
     )
     CAMERA_CHILD = "unknown", True, "How Unity imports a child of a camera or light is unknown."
     CAMERA_BAKED = "unknown", True, "How Bake Axis Conversion turns a camera or light is unknown."
-    MIXED_SCALE = (
-        "unknown",
-        True,
-        "How Unity imports a scale with mixed signs is unknown. It may move the mirror.",
-    )
+    MIXED_SCALE = ("unknown", True, "How Unity imports a scale with mixed signs is unknown. It may move the mirror.")
     NESTED_COLLECTION = (
         "unknown",
         True,
@@ -46,11 +42,7 @@ class Remark(Enum):
     )
     INHERIT_TYPE = "unknown", True, "It inherits scale in a way that Unity lacks. What Unity does is unknown."
     LEFT_HANDED = "unknown", True, "How Unity imports a file with left-handed axes is unknown."
-    ROTATION_ORDER = (
-        "inferred",
-        True,
-        "Its Euler order is not XYZ, so it is inferred from the FBX convention.",
-    )
+    ROTATION_ORDER = ("inferred", True, "Its Euler order is not XYZ, so it is inferred from the FBX convention.")
     GLTF_MISPLACED = (
         "inferred",
         True,
@@ -59,18 +51,10 @@ class Remark(Enum):
     AXES_BAKED = "inferred", False, "Bake Axis Conversion on a file that is not Y-up is partly inferred."
     BETWEEN_KEYS = "inferred", True, "The frame lies between keys, so its values are inferred along a line."
     CAMERA_TURN = "inferred", False, "A camera's rotation is inferred from Unity's own FBX exporter."
-    REST_POSE = (
-        "inferred",
-        True,
-        "The pose it rests in is inferred: it depends on which curves the exporter keeps.",
-    )
+    REST_POSE = ("inferred", True, "The pose it rests in is inferred: it depends on which curves the exporter keeps.")
     BELOW_DOUBT = "inferred", False, "Its world values are inferred from a parent whose own are not certain."
     LOSSY_SCALE = "inferred", False, "Its parents skew it, so its world scale is inferred."
-    EULER_CHOICE = (
-        "inferred",
-        False,
-        "The angles are inferred: Unity may write the same rotation with others.",
-    )
+    EULER_CHOICE = ("inferred", False, "The angles are inferred: Unity may write the same rotation with others.")
     POLE = "recorded", False, "Unity may print an X of ±90 as ±89.98. That is rounding."
     SHEAR = "recorded", False, "Its matrix in Blender is skewed. Unity gets it without the skew."
     GLTF_CHILD = "documented", False, "glTFast puts a camera, spot or sun on a child turned 180° about Y."

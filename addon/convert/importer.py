@@ -43,9 +43,7 @@ def imported(model: Model, settings: Settings) -> Tree:
     turned = np.array([aimed.get(label.kind, False) for label in model.labels], dtype=np.bool_)
     turns = np.tile(IDENTITY, (len(top), 1))
     if turned.any():
-        turns[turned] = [
-            _aim(model.labels[row].kind, flip.tobytes()) for row in np.flatnonzero(turned).tolist()
-        ]
+        turns[turned] = [_aim(model.labels[row].kind, flip.tobytes()) for row in np.flatnonzero(turned).tolist()]
         # Nothing recorded shows a camera's children. We assume that they keep their place in the file.
         below = ~top & turned[model.parents]
         positions, rotations = _turned(positions, rotations, below, batch.conjugate(turns[model.parents]))

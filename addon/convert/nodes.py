@@ -123,9 +123,9 @@ def _value_remarks(tree: Tree, angles: Floats) -> dict[Remark, Flags]:
     at_pole = batch.lock_distance(angles) < POLE_DEGREES
     twisted = np.abs(angles[:, 1:]).max(axis=-1, initial=0.0) > 0.01
     return {
-        Remark.NON_FINITE: ~np.isfinite(world).all(axis=(1, 2)),
-        Remark.ZERO_SCALE: ~world[:, :3, :3].any(axis=1).all(axis=1),
-        Remark.MIXED_SCALE: (tree.scales < 0).any(axis=1) & (tree.scales > 0).any(axis=1),
+        Remark.NON_FINITE: ~np.all(np.isfinite(world), axis=(1, 2)),
+        Remark.ZERO_SCALE: ~np.all(np.any(world[:, :3, :3], axis=1), axis=1),
+        Remark.MIXED_SCALE: np.any(tree.scales < 0, axis=1) & np.any(tree.scales > 0, axis=1),
         Remark.LOSSY_SCALE: skew(world) > SKEW_TOLERANCE,
         Remark.EULER_CHOICE: np.where(at_pole, twisted, np.abs(angles[:, 0]) > 90.0),
         Remark.POLE: at_pole,

@@ -30,9 +30,7 @@ class Turning(NamedTuple):
 
     def to_unity(self, rotations: ArrayLike) -> Floats:
         # The whole map is linear, so it is applied to the four unit quaternions and then as one matrix.
-        units = batch.multiply(
-            batch.multiply(self.before, rotation_in_axes(np.eye(4), self.axes)), self.after
-        )
+        units = batch.multiply(batch.multiply(self.before, rotation_in_axes(np.eye(4), self.axes)), self.after)
         return np.asarray(rotations) @ units
 
     def to_blender(self, rotations: ArrayLike) -> Floats:

@@ -60,9 +60,7 @@ class Record:
         self.name, self._count, self._encoded, self._children = name, count, encoded, children
 
     @classmethod
-    def of(
-        cls, name: bytes, codes: str = "", *values: Any, children: "list[Record] | None" = None
-    ) -> "Record":
+    def of(cls, name: bytes, codes: str = "", *values: Any, children: "list[Record] | None" = None) -> "Record":
         """`codes` has FBX's type letter for each value."""
         return cls(name, len(codes), b"".join(map(_encoded, codes.encode(), values)), children)
 

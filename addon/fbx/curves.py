@@ -39,9 +39,7 @@ class TakeCurves:
     def __init__(self, document: Document, stack: Element) -> None:
         self.name = stack.name
         span = properties(stack.record)
-        self.start, self.stop = (
-            span.get(end, [0])[0] / TICKS_PER_SECOND for end in (b"LocalStart", b"LocalStop")
-        )
+        self.start, self.stop = (span.get(end, [0])[0] / TICKS_PER_SECOND for end in (b"LocalStart", b"LocalStop"))
         self.curves: dict[tuple[int, bytes, int], KeyedValue] = {}
         for layer in document.below(stack.id, b"AnimationLayer")[:1]:
             for group in document.below(layer.id, b"AnimationCurveNode"):

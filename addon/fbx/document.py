@@ -31,9 +31,7 @@ class Document:
         self.elements: dict[int, Element] = {}
         for record in self.root.child(b"Objects").children:
             key, name, kind = record.values[:3]
-            self.elements[key] = Element(
-                key, name.partition(_NAME_END)[0].decode(errors="replace"), kind, record
-            )
+            self.elements[key] = Element(key, name.partition(_NAME_END)[0].decode(errors="replace"), kind, record)
         self._last_id = max(self.elements, default=0)
         # Order matters: it numbers a mesh's materials.
         self._below: dict[int, dict[tuple[int, bytes], Record]] = defaultdict(dict)

@@ -51,9 +51,7 @@ def _users(
         for number, rows in copies.items():
             geometry = document.elements[number]
             comparable = len(copies) > 1 and not document.below(number, b"Deformer")
-            first, users = kept.setdefault(
-                geometry.record.content() if comparable else number, (geometry, [])
-            )
+            first, users = kept.setdefault(geometry.record.content() if comparable else number, (geometry, []))
             users += rows
             for row in rows if first is not geometry else ():
                 _swap(document, nodes[row], geometry, first)

@@ -21,9 +21,7 @@ _PIVOTS = (b"RotationOffset", b"RotationPivot", b"ScalingOffset", b"ScalingPivot
 _VECTORS = (*CHANNELS, b"PreRotation", b"PostRotation", *_PIVOTS)
 _NUMBERS = (b"RotationActive", b"RotationOrder", b"InheritType")
 _FORMAT_DEFAULTS = (
-    dict.fromkeys(_VECTORS, (0.0, 0.0, 0.0))
-    | dict.fromkeys(_NUMBERS, (0,))
-    | {b"Lcl Scaling": (1.0, 1.0, 1.0)}
+    dict.fromkeys(_VECTORS, (0.0, 0.0, 0.0)) | dict.fromkeys(_NUMBERS, (0,)) | {b"Lcl Scaling": (1.0, 1.0, 1.0)}
 )
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")
 _SCALE_AFTER_TURN, _SCALE_IGNORED = 0, 2
@@ -35,26 +33,7 @@ _KINDS: dict[bytes, Kind] = {
 }
 _CUSTOM_RATE = 14
 # By TimeMode.
-_RATES = (
-    30,
-    120,
-    100,
-    60,
-    50,
-    48,
-    30,
-    30,
-    30 / 1.001,
-    30 / 1.001,
-    25,
-    24,
-    1000,
-    24 / 1.001,
-    0,
-    96,
-    72,
-    60 / 1.001,
-)
+_RATES = (30, 120, 100, 60, 50, 48, 30, 30, 30 / 1.001, 30 / 1.001, 25, 24, 1000, 24 / 1.001, 0, 96, 72, 60 / 1.001)
 
 
 class Nodes:
@@ -76,17 +55,13 @@ class Nodes:
         for kind, (_, parent) in zip(list(kinds), found, strict=True):
             if kind == "bone" and parent >= 0 and kinds[parent] == "empty":
                 kinds[parent] = "armature"
-        self._labels = [
-            Label(node.name, node.name, kind) for node, kind in zip(self.elements, kinds, strict=True)
-        ]
+        self._labels = [Label(node.name, node.name, kind) for node, kind in zip(self.elements, kinds, strict=True)]
 
     @property
     def frame_rate(self) -> float:
         mode = self._setting(b"TimeMode", 0)
         rate = (
-            _RATES[mode]
-            if mode != _CUSTOM_RATE and 0 <= mode < len(_RATES)
-            else self._setting(b"CustomFrameRate", 0)
+            _RATES[mode] if mode != _CUSTOM_RATE and 0 <= mode < len(_RATES) else self._setting(b"CustomFrameRate", 0)
         )
         if not rate > 0:
             raise FileError("it states no frame rate")
@@ -123,9 +98,7 @@ class Nodes:
         kind, above = self._values[b"InheritType"][:, 0], scales[self.parents]
         uneven = np.ptp(above, axis=1) > 1e-4 * np.abs(above).max(axis=1, initial=0.0)
         scaled = (np.abs(above - 1) > 1e-4).any(axis=1)
-        return (self.parents >= 0) & (
-            ((kind == _SCALE_AFTER_TURN) & uneven) | ((kind == _SCALE_IGNORED) & scaled)
-        )
+        return (self.parents >= 0) & (((kind == _SCALE_AFTER_TURN) & uneven) | ((kind == _SCALE_IGNORED) & scaled))
 
 
 def _walk(document: Document) -> Iterator[tuple[Element, int]]:

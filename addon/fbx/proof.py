@@ -62,9 +62,7 @@ class Prover:
     """All is measured in Blender's axes and in metres."""
 
     @damage_named()
-    def __init__(
-        self, path: Path, expected: Sequence[Expected], axes: Floats, metres: float, origin: Floats
-    ) -> None:
+    def __init__(self, path: Path, expected: Sequence[Expected], axes: Floats, metres: float, origin: Floats) -> None:
         """`axes` turns Blender's into the file's. `origin` is the point of Blender's world at its zero."""
         document = Document.read(path)
         self.verdict = Verdict()
@@ -82,7 +80,7 @@ class Prover:
         self._known = np.isin(np.arange(len(self._places)), list(self._expected))
         own_axes = {"bone": np.eye(3), **FBX_TURNS}
         self._frames = affine(
-            np.reshape([own_axes.get(expected[place].kind, axes.T) for place in self._places], (-1, 3, 3))
+            np.reshape([own_axes.get(expected[place].kind, axes.T) for place in self._places.tolist()], (-1, 3, 3))
         )
         self._from_unity = affine(axes.T @ FLIP_X, origin * metres)
         self._unit = self._nodes.model(None).metres_per_unit
@@ -116,9 +114,7 @@ class Prover:
 
         if (skewed_by >= 0).any():
             metres, degrees, _ = self._apart(reachable, wanted)
-            for row in np.flatnonzero(
-                (skewed_by >= 0) & ((metres > allowed) | (degrees > _VISIBLE_DEGREES))
-            ).tolist():
+            for row in np.flatnonzero((skewed_by >= 0) & ((metres > allowed) | (degrees > _VISIBLE_DEGREES))).tolist():
                 self._blame_skew(skewed_by[row], moment, metres[row], degrees[row])
         into_metres = affine(np.eye(3) * self._unit)
         for row, mesh in self._soft.items():
@@ -174,9 +170,7 @@ class Prover:
         if row in self._expected:
             self.verdict.shear(self._expected[row], moment, metres, degrees)
 
-    def _compare_vertices(
-        self, row: int, placed: Floats, seen: Sighting, moment: Moment, allowed: float
-    ) -> None:
+    def _compare_vertices(self, row: int, placed: Floats, seen: Sighting, moment: Moment, allowed: float) -> None:
         node, place = self._expected[row], int(self._places[row])
         own, world = seen.soft.get(place, node.vertices), seen.world[place] * self._metres
         assert own is not None
@@ -212,9 +206,7 @@ def _axes_apart(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     # An axis that a zero scale has flattened points nowhere.
     aimed = np.minimum(*lengths) > 1e-5 * longest
     degrees = np.where(aimed, batch.vector_angle(_axes(a), _axes(b)), 0.0)
-    return degrees.max(axis=-1), ratio(np.abs(lengths[0] - lengths[1]), np.maximum(longest, 1e-2)).max(
-        axis=-1
-    )
+    return degrees.max(axis=-1), ratio(np.abs(lengths[0] - lengths[1]), np.maximum(longest, 1e-2)).max(axis=-1)
 
 
 def _without_skew(wanted: Floats, actual: Floats, parents: Indices) -> tuple[Floats, Indices]:
@@ -229,11 +221,7 @@ def _without_skew(wanted: Floats, actual: Floats, parents: Indices) -> tuple[Flo
         return wanted, skewed_by
     written = batch.inverse(of_parents(actual, parents, np.eye(4))) @ actual
     degrees, stretch = _axes_apart(written, local)
-    fair = (
-        (skewed_by >= 0)
-        & (degrees <= 3 * np.degrees(np.arcsin(np.minimum(amount, 1.0))))
-        & (stretch <= _STRETCH)
-    )
+    fair = (skewed_by >= 0) & (degrees <= 3 * np.degrees(np.arcsin(np.minimum(amount, 1.0)))) & (stretch <= _STRETCH)
     local[fair, :3, :3] = written[fair, :3, :3]
     reachable = wanted.copy()
     for row, parent in enumerate(parents.tolist()):

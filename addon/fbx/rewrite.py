@@ -45,16 +45,13 @@ def rewrite_nodes(document: Document, model: Model, donors: Sequence[Donor]) -> 
         node = node if donor.is_own else _copy(document, node)
         nodes.append(document.put(node._replace(name=label.file_name), b"Model"))
     values = np.stack([model.positions, signed_euler(model.rotations, "XYZ"), model.scales], axis=1) + 0.0
-    for node, donor, parent, vectors in zip(
-        nodes, donors, model.parents.tolist(), values.tolist(), strict=True
-    ):
+    for node, donor, parent, vectors in zip(nodes, donors, model.parents.tolist(), values.tolist(), strict=True):
         document.connect(node.id, ROOT if parent < 0 else nodes[parent].id)
         rows = [number_property(name, name, *vector) for name, vector in zip(CHANNELS, vectors, strict=True)]
         put_properties(node.record, *rows, number_property(b"Visibility", b"Visibility", donor.visible))
     # Lengths are in metres, and FBX counts in centimetres.
     units = (
-        number_property(name, b"double", 100.0, flags=b"")
-        for name in (b"UnitScaleFactor", b"OriginalUnitScaleFactor")
+        number_property(name, b"double", 100.0, flags=b"") for name in (b"UnitScaleFactor", b"OriginalUnitScaleFactor")
     )
     put_properties(document.root.child(b"GlobalSettings"), *units)
     return nodes
@@ -63,7 +60,5 @@ def rewrite_nodes(document: Document, model: Model, donors: Sequence[Donor]) -> 
 def _copy(document: Document, donor: Element) -> Element:
     node = document.add_copy(donor)
     for held, _ in document.linked(donor.id):
-        document.connect(
-            document.add_copy(held).id if held.record.name == b"NodeAttribute" else held.id, node.id
-        )
+        document.connect(document.add_copy(held).id if held.record.name == b"NodeAttribute" else held.id, node.id)
     return node

@@ -60,9 +60,7 @@ def _normalise(geometry: Element, clusters: dict[int, Element], donors: Sequence
             record.put_array(b"Indexes", "i", vertices[kept])
             record.put_array(b"Weights", "d", weights[kept] / totals[vertices[kept]])
         else:
-            record.children[:] = [
-                child for child in record.children if child.name not in (b"Indexes", b"Weights")
-            ]
+            record.children[:] = [child for child in record.children if child.name not in (b"Indexes", b"Weights")]
     return np.flatnonzero(totals <= _UNWEIGHTED)
 
 
@@ -93,8 +91,7 @@ def _bind_pose(
     ]
     children += [
         Record.of(
-            b"PoseNode",
-            children=[Record.of(b"Node", "L", nodes[row].id), Record.of(b"Matrix", "d", binds[row].T)],
+            b"PoseNode", children=[Record.of(b"Node", "L", nodes[row].id), Record.of(b"Matrix", "d", binds[row].T)]
         )
         for row in sorted(rows)
     ]

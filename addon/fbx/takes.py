@@ -53,9 +53,7 @@ def write_takes(
     """Returns the takes. A timeline on which nothing moves is left out."""
     targets = dict(_dial_targets(document, nodes, rest))
     moving = [_moving(clip, model) for clip in clips]
-    turning = [
-        {dial for dial in targets if np.abs(clip.dials[dial] - rest[dial]).max() > 1e-4} for clip in clips
-    ]
+    turning = [{dial for dial in targets if np.abs(clip.dials[dial] - rest[dial]).max() > 1e-4} for clip in clips]
     stacks = []
     for clip, moves, dials in zip(clips, moving, turning, strict=True):
         if not (clip.is_action or moves.any() or dials):
@@ -92,15 +90,11 @@ def _moving(clip: Clip, model: Model) -> Flags:
     turned = batch.angle_between(clip.rotations, model.rotations[clip.rows]) > _STILL_DEGREES
     moved = np.abs(clip.positions - model.positions[clip.rows]) > _STILL
     scaled = np.abs(clip.scales - model.scales[clip.rows]) > _STILL
-    return turned.any(axis=0) | (moved | scaled).any(axis=(0, 2))
+    return np.asarray(turned.any(axis=0) | (moved | scaled).any(axis=(0, 2)))
 
 
 def _key_nodes(take: "_Take", nodes: Sequence[Element], clip: Clip, keyed: Flags) -> None:
-    channels = (
-        clip.positions[:, keyed],
-        continuous_euler(clip.rotations[:, keyed], "XYZ"),
-        clip.scales[:, keyed],
-    )
+    channels = (clip.positions[:, keyed], continuous_euler(clip.rotations[:, keyed], "XYZ"), clip.scales[:, keyed])
     for place, row in enumerate(clip.rows[keyed].tolist()):
         still = properties(nodes[row].record, CHANNELS)
         put_properties(
@@ -118,24 +112,18 @@ class _Take:
         span = [Record.of(b"P", "SSSSL", key, b"KTime", b"Time", b"", time) for key, time in times.items()]
         self._document = document
         self._ends = sorted({0, len(ticks) - 1})
-        self._times = {
-            len(chosen): Record.of(b"KeyTime", "l", chosen) for chosen in (ticks, ticks[self._ends])
-        }
+        self._times = {len(chosen): Record.of(b"KeyTime", "l", chosen) for chosen in (ticks, ticks[self._ends])}
         self.stack = document.add(_with_properties(b"AnimationStack", span), name, b"AnimStack")
         self._layer = document.add(Record.of(b"AnimationLayer", children=[]), name, b"AnimLayer")
         document.connect(self._layer.id, self.stack.id)
         summary = [Record.of(b"FileName", "S", f"{name}.tak".encode())]
         summary += [Record.of(key, "LL", start, stop) for key in (b"LocalTime", b"ReferenceTime")]
-        document.root.child(b"Takes").children.append(
-            Record.of(b"Take", "S", name.encode(), children=summary)
-        )
+        document.root.child(b"Takes").children.append(Record.of(b"Take", "S", name.encode(), children=summary))
 
     def key(self, target: int, prop: bytes, title: str, channels: Sequence[bytes], values: Floats) -> None:
         """`values` has a column for each channel."""
         document = self._document
-        defaults = [
-            number_property(name, b"Number", value) for name, value in zip(channels, values[0], strict=True)
-        ]
+        defaults = [number_property(name, b"Number", value) for name, value in zip(channels, values[0], strict=True)]
         group = document.add(_with_properties(b"AnimationCurveNode", defaults), title, b"AnimCurveNode")
         document.connect(group.id, self._layer.id)
         document.connect(group.id, target, prop)

@@ -49,9 +49,7 @@ class Verdict:
 
     def missing(self, name: str, bone: str | None, reason: str) -> None:
         message = f"{subject(name, bone)} is not in the file as Blender shows it: {reason}."
-        finding = Finding(
-            "export-mismatch", "error", name, bone, None, message, "Mend that and export again."
-        )
+        finding = Finding("export-mismatch", "error", name, bone, None, message, "Mend that and export again.")
         self._keep(finding, (math.inf, math.inf))
 
     def mismatch(
@@ -70,27 +68,17 @@ class Verdict:
         self._note("export-mismatch", "error", node, moment, text, hint or _UNEXPLAINED, (metres, degrees))
 
     def shear(self, node: Named, moment: Moment, metres: float, degrees: float) -> None:
-        text = (
-            f"is skewed, which an FBX cannot hold, so it lands {length_text(metres)} and {degrees:.1f}° off"
-        )
-        self._note(
-            "shear", "warning", node, moment, text, SHEAR_ADVICE[node.bone is not None], (metres, degrees)
-        )
+        text = f"is skewed, which an FBX cannot hold, so it lands {length_text(metres)} and {degrees:.1f}° off"
+        self._note("shear", "warning", node, moment, text, SHEAR_ADVICE[node.bone is not None], (metres, degrees))
 
     def deforms_otherwise(self, node: Named, moment: Moment, metres: float) -> None:
-        text = f"uses {node.limit}, but FBX holds linear skinning only, so it deforms up to {length_text(metres)} differently"
+        size = length_text(metres)
+        text = f"uses {node.limit}, but FBX holds linear skinning only, so it deforms up to {size} differently"
         advice = "Turn that off, or move the modifier above Armature, to see in Blender what Unity will show."
         self._note("deform-differs", "warning", node, moment, text, advice, (metres, 0.0))
 
     def _note(
-        self,
-        code: str,
-        severity: Severity,
-        node: Named,
-        moment: Moment,
-        text: str,
-        fix: str,
-        size: tuple[float, float],
+        self, code: str, severity: Severity, node: Named, moment: Moment, text: str, fix: str, size: tuple[float, float]
     ) -> None:
         frames = (moment.frame, moment.frame) if moment.take else None
         message = f"{subject(node.object, node.bone)} {text} {moment}."

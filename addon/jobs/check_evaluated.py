@@ -95,12 +95,7 @@ def _can_skew(link: Link) -> bool:
 
 
 def _motion_findings(
-    survey: Survey,
-    watched: Sequence[Watched],
-    take: Take,
-    frames: Floats,
-    observed: Observed,
-    known: Sequence[Found],
+    survey: Survey, watched: Sequence[Watched], take: Take, frames: Floats, observed: Observed, known: Sequence[Found]
 ) -> list[Found]:
     """A fault that comes down from something else, or from a stepped key, is not this node's."""
     clip = take.action.name if take.action else None
@@ -110,15 +105,11 @@ def _motion_findings(
             shift = other.keyed.layer.offset if clip else 0.0
             first, last = other.fault.frames or (0, 0)
             repeats = other.keyed.layer.is_strip and not clip
-            earlier[other.link].append(
-                other.fault._replace(frames=None if repeats else (first - shift, last - shift))
-            )
+            earlier[other.link].append(other.fault._replace(frames=None if repeats else (first - shift, last - shift)))
     suspects = []
     found = []
     for place, node in enumerate(watched):
-        whole = observed.finite[:, place] & values.is_finite(
-            observed.channels.get(place, frames[:, None])
-        ).all(axis=1)
+        whole = observed.finite[:, place] & values.is_finite(observed.channels.get(place, frames[:, None])).all(axis=1)
         if not whole.all():
             found.append(Found.plain(node.link, values.non_finite(whole_frames(*frames[~whole][[0, -1]]))))
             continue
@@ -133,17 +124,13 @@ def _motion_findings(
             if take.action in (None, layer.action)
         ]
         causes = [fault for other in upstream for fault in earlier.get(other, ())]
-        for fault in motion_faults(
-            replace(motion, steps=np.concatenate([motion.steps, *steps])), survey.settings
-        ):
+        for fault in motion_faults(replace(motion, steps=np.concatenate([motion.steps, *steps])), survey.settings):
             if not any(cause.overlaps(fault.frames, REACH) for cause in causes):
                 earlier[link].append(fault)
                 worded = fault._replace(
                     predicate=f"in {clip} {fault.predicate}" if clip else fault.predicate, remedy=None
                 )
-                found.append(
-                    Found(link, fault, worded.finding(source_of(*link), clip, plot_of(motion, fault)))
-                )
+                found.append(Found(link, fault, worded.finding(source_of(*link), clip, plot_of(motion, fault))))
     return found
 
 
@@ -156,15 +143,10 @@ def _motions(
         # A matrix that is flat, or that has just been mirrored, says nothing about its rotation.
         signs = np.sign(observed.scales[:, place].round(6)).prod(axis=1)
         unclear = frames[(signs == 0) | (signs != np.roll(signs, 1))]
-        yield (
-            Motion(frames, QUATERNION, np.roll(continuous(observed.rotations[:, place]), 1, axis=1), unclear),
-            False,
-        )
+        yield (Motion(frames, QUATERNION, np.roll(continuous(observed.rotations[:, place]), 1, axis=1), unclear), False)
 
 
-def _zero_scales(
-    survey: Survey, watched: Sequence[Watched], observations: Sequence[Observed]
-) -> Iterator[Found]:
+def _zero_scales(survey: Survey, watched: Sequence[Watched], observations: Sequence[Observed]) -> Iterator[Found]:
     largest = np.max([np.abs(observed.scales).max(axis=0) for observed in observations], axis=0)
     for node, flat in zip(watched, largest < values.ZERO, strict=True):
         driven = survey.influences.drivers(node.link[0]).get(node.link[1], ())
@@ -213,6 +195,4 @@ def _shear_findings(survey: Survey, skews: dict[int, _Skew], broken: Collection[
         others = len(sizes) - 1 if len(sizes) > _MOST_SKEWED_BONES else 0
         for link, size in list(sizes.items())[: 1 if others else None]:
             is_bone = link[1] is not None
-            yield Found.plain(
-                link, shear(size.metres, size.frames, is_bone, not is_bone and _can_skew(link), others)
-            )
+            yield Found.plain(link, shear(size.metres, size.frames, is_bone, not is_bone and _can_skew(link), others))

@@ -46,9 +46,7 @@ def _unreported(
     for found in findings:
         first, last = sorted((frame - layer.offset) / layer.stretch for frame in found.fault.frames or ())
         in_action = found.fault._replace(frames=(first - 1e-3, last + 1e-3))
-        if not any(
-            fault.code == in_action.code and fault.overlaps((first + 2e-3, last - 2e-3)) for fault in earlier
-        ):
+        if not any(fault.code == in_action.code and fault.overlaps((first + 2e-3, last - 2e-3)) for fault in earlier):
             faults.append(in_action)
             yield found
 

@@ -17,9 +17,7 @@ from ..scene.tracks import ROTATIONS, TRANSFORMS, Link, target_of
 def non_finite_links(survey: Survey) -> dict[Link, Fault]:
     """Only where it starts: what hangs below is not at fault."""
     snapshot = survey.snapshot
-    own = values.is_finite(snapshot.mount).all(axis=(1, 2)) & values.is_finite(snapshot.placement).all(
-        axis=(1, 2)
-    )
+    own = values.is_finite(snapshot.mount).all(axis=(1, 2)) & values.is_finite(snapshot.placement).all(axis=(1, 2))
     own &= values.is_finite(snapshot.scale).all(axis=1)
     broken = {survey.reader.targets[row]: values.non_finite() for row in np.flatnonzero(~own).tolist()}
     for link in survey.turners:
@@ -38,14 +36,12 @@ def non_finite_links(survey: Survey) -> dict[Link, Fault]:
 
 def value_faults(survey: Survey) -> Iterator[tuple[Link, Fault]]:
     items, scales = survey.reader.items, survey.snapshot.scale
-    odd = (np.abs(scales - 1) > 1e-4).any(axis=1).tolist()
+    odd = np.asarray((np.abs(scales - 1) > 1e-4).any(axis=1)).tolist()
     locked = near_unity_lock(survey.tree.rotations, survey.settings.lock_angle).tolist()
     unturned = np.isclose(survey.snapshot.placement[:, 2, 2], 1.0).tolist()
     for link, place in survey.seen.items():
         row = survey.rows[place]
-        if odd[row] and (
-            fault := _scale_fault(survey, link, scales[row], items[row].kind in ("mesh", "armature"))
-        ):
+        if odd[row] and (fault := _scale_fault(survey, link, scales[row], items[row].kind in ("mesh", "armature"))):
             yield link, fault
         if link[1] is not None:
             continue
@@ -78,8 +74,7 @@ def _scale_fault(survey: Survey, link: Link, scale: Any, can_be_applied: bool) -
             for axis, fcurve in layer.fcurves.get(link[1], {}).get(name, {}).items():
                 curve = read_curve(fcurve)
                 changes[axis % 3] |= (
-                    not curve.is_flat
-                    or abs(curve.values[0] - getattr(target_of(*link), name)[axis % 3]) > 1e-6
+                    not curve.is_flat or abs(curve.values[0] - getattr(target_of(*link), name)[axis % 3]) > 1e-6
                 )
     if (flat := (np.abs(scale) < values.ZERO) & ~changes).any():
         return values.zero_scale(flat)

@@ -23,9 +23,7 @@ from .check_values import non_finite_links, value_faults
 
 def check_scene(stage: Stage, settings: Settings, objects: Iterable[Any] | None = None) -> Result:
     """For an export of `objects`, or of everything. The scene is as it was afterward."""
-    return Result(
-        settings.route, findings=dismissals_of(stage.scene).without(all_findings(stage, settings, objects))
-    )
+    return Result(settings.route, findings=dismissals_of(stage.scene).without(all_findings(stage, settings, objects)))
 
 
 def all_findings(stage: Stage, settings: Settings, objects: Iterable[Any] | None = None) -> list[Finding]:
@@ -36,9 +34,7 @@ def all_findings(stage: Stage, settings: Settings, objects: Iterable[Any] | None
         found += key_findings(survey, broken)
         found += [Found.plain(link, fault) for link, fault in value_faults(survey) if link not in broken]
         found += evaluated_findings(survey, broken, found)
-    findings = sorted(
-        (item.finding for item in found), key=lambda f: (f.object or "", f.bone or "", f.frames or ())
-    )
+    findings = sorted((item.finding for item in found), key=lambda f: (f.object or "", f.bone or "", f.frames or ()))
     return settings.judged([*health_findings(), *dict.fromkeys(findings)])
 
 

@@ -32,13 +32,7 @@ class ExportFile:
     """Make it while the scene shows the pose in which the model is to rest."""
 
     def __init__(
-        self,
-        stage: Stage,
-        settings: Settings,
-        part: Part,
-        scratch: Path,
-        instances: Instances,
-        hidden: set[Any],
+        self, stage: Stage, settings: Settings, part: Part, scratch: Path, instances: Instances, hidden: set[Any]
     ) -> None:
         self._stage, self._scratch, self._axes = stage, scratch, to_y_up(settings.forward)
         reader = Reader.of_scene(stage, settings, part.objects, instances)
@@ -80,9 +74,7 @@ class ExportFile:
         self._document.keep_only_what_hangs_from([element.id for element in (*self._poses, *stacks)])
         self._document.write(self._scratch)
         del self._document, self._nodes, self._clips
-        self.prover = Prover(
-            self._scratch, self.witness.expected, self._axes, self._stage.unit_scale, self._origin
-        )
+        self.prover = Prover(self._scratch, self.witness.expected, self._axes, self._stage.unit_scale, self._origin)
 
     def prove(self, take: Take, frame: int, at_rest: bool) -> None:
         """Compare it with the pose that the scene shows now."""

@@ -62,11 +62,7 @@ def export_scene(
             checked = check_scene(stage, settings, objects).findings
             scratch = {outputs.enter_context(replacing(target)): part for target, part in parts.items()}
             files = dict(zip(parts, _written(stage, settings, scratch, objects), strict=True))
-        nodes = [
-            node
-            for target, file in files.items()
-            for node in nodes_of(imported(file.model, importers[target]))
-        ]
+        nodes = [node for target, file in files.items() for node in nodes_of(imported(file.model, importers[target]))]
     verdicts = {str(target): file.prover.verdict for target, file in files.items()}
     proofs = [
         Proof(
@@ -102,9 +98,7 @@ def _garbage_left_alone() -> Iterator[None]:
             gc.enable()
 
 
-def _written(
-    stage: Stage, settings: Settings, parts: Mapping[Path, Part], objects: Sequence[Any]
-) -> list[ExportFile]:
+def _written(stage: Stage, settings: Settings, parts: Mapping[Path, Part], objects: Sequence[Any]) -> list[ExportFile]:
     """Each pose is shown once for all files: evaluating the scene costs more than reading it."""
     hidden = {owner for owner in objects if owner.hide_viewport}
     with all_evaluated(stage), skins_shown(stage, objects), pose_kept(stage) as undo:
@@ -141,10 +135,7 @@ def _record(player: Player, take: Take, files: Sequence[ExportFile]) -> None:
 
 
 def _prove(
-    player: Player,
-    playing: Mapping[Take, Sequence[ExportFile]],
-    resting: Mapping[ExportFile, Take],
-    animated: bool,
+    player: Player, playing: Mapping[Take, Sequence[ExportFile]], resting: Mapping[ExportFile, Take], animated: bool
 ) -> None:
     visits: dict[Take, dict[int, dict[ExportFile, None]]] = defaultdict(lambda: defaultdict(dict))
     for file, take in resting.items():
@@ -163,9 +154,7 @@ def _prove(
                 file.prove(take, frame, at_rest=resting[file] is take and frame == take.first)
 
 
-def _merged(
-    stage: Stage, checked: Sequence[Finding], verdicts: list[Verdict], chosen: Sequence[Any]
-) -> list[Finding]:
+def _merged(stage: Stage, checked: Sequence[Finding], verdicts: list[Verdict], chosen: Sequence[Any]) -> list[Finding]:
     """The proof has measured a skew in the file itself, so its finding replaces the check's."""
     left_out = Verdict()
     for name, reason in unwritable(chosen).items():
@@ -173,7 +162,4 @@ def _merged(
     found = dict.fromkeys(finding for verdict in (*verdicts, left_out) for finding in verdict.findings)
     proven = dismissals_of(stage.scene).without(found)
     measured = {finding.object for finding in proven if finding.code == "shear"}
-    return [
-        *proven,
-        *(finding for finding in checked if finding.code != "shear" or finding.object not in measured),
-    ]
+    return [*proven, *(finding for finding in checked if finding.code != "shear" or finding.object not in measured)]

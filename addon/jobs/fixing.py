@@ -37,9 +37,7 @@ def fix_safely(stage: Stage, settings: Settings, wanted: Callable[[Finding], boo
 
 def fix_flip(stage: Stage, settings: Settings, finding: Finding) -> list[str]:
     """Also one that may be a wheel."""
-    if changes := _take_short_ways(
-        stage, settings, lambda other: other == finding and other._remedy is not None
-    ):
+    if changes := _take_short_ways(stage, settings, lambda other: other == finding and other._remedy is not None):
         return changes
     raise EditError("The scene has changed since it was checked. Check again")
 
@@ -65,9 +63,7 @@ def _mend(flips: list[Found]) -> list[str]:
     for finding in (found.finding for found in flips):
         first, last = finding.frames or (0, 0)
         name = subject(finding.object or "", finding.bone)
-        changes.append(
-            f"{name} now takes the short way between frames {first} and {last}, in {finding.clip}."
-        )
+        changes.append(f"{name} now takes the short way between frames {first} and {last}, in {finding.clip}.")
     if added:
         changes[-1] += f" {added} key(s) were added, so that the other channels' keys keep their pose."
     return changes

@@ -13,6 +13,4 @@ from ..settings import Settings
 def inspect_scene(stage: Stage, settings: Settings, frame: float | None = None) -> Result:
     """Its only findings are those that cast doubt on the values."""
     nodes = nodes_of(imported(scene_model(stage, settings, frame), settings))
-    return Result(
-        settings.route, nodes, dismissals_of(stage.scene).without(settings.judged(health_findings()))
-    )
+    return Result(settings.route, nodes, dismissals_of(stage.scene).without(settings.judged(health_findings())))

@@ -34,6 +34,4 @@ class OutputNames:
         return self._path.with_name(stem + self._path.suffix)
 
     def _is_free(self, stem: str) -> bool:
-        return stem not in self._taken and not any(
-            f"{stem}_".startswith(f"{other}_") for other in self._longer
-        )
+        return stem not in self._taken and not any(f"{stem}_".startswith(f"{other}_") for other in self._longer)

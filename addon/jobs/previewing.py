@@ -40,9 +40,7 @@ def timing_at_playhead(stage: Stage, key_frames: Floats) -> Timing | None:
     return keys and Timing(keys, (stage.scene.frame_start, stage.scene.frame_end))
 
 
-def of_keys(
-    stage: Stage, view: View, source: Source, timing: Timing | None, sampled: Course | None
-) -> Outcome:
+def of_keys(stage: Stage, view: View, source: Source, timing: Timing | None, sampled: Course | None) -> Outcome:
     if timing is None:
         return Outcome(None, f"{source} needs two rotation keys.")
     course, remark = sampled, ""
@@ -53,15 +51,11 @@ def of_keys(
                 None, f"More than its keys moves {source}. Sample its frames to see the paths.", timing, True
             )
         course = replay.course(timing.frames)
-        remark = (
-            "" if replay.knows_its_parents else "A parent is held still here. Sample to include its motion."
-        )
+        remark = "" if replay.knows_its_parents else "A parent is held still here. Sample to include its motion."
     pose = view.pose(source)
     found = paths.between_keys(pose, view.turning(source, pose), timing, course)
     first, last = (number(frame, 2) for frame in timing.keys)
-    return Outcome(
-        Preview(figure_in(stage, view, source), found, (first, last)), remark, timing, bool(remark)
-    )
+    return Outcome(Preview(figure_in(stage, view, source), found, (first, last)), remark, timing, bool(remark))
 
 
 def of_captures(stage: Stage, view: View, source: Source, captures: Mapping[str, Pose]) -> Outcome:

@@ -18,16 +18,10 @@ def rest_remark(stage: Stage, view: View, source: Source) -> str | None:
     if not replay.may_move:
         return None
     if settings.route == "fbx" or (settings.route == "clean" and settings.clips == "actions"):
-        return (
-            "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
-        )
+        return "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
     frame = rest_frame(stage, settings)
     if not replay.knows_its_parents:
-        return (
-            None
-            if stage.frame == frame
-            else f"In Unity it rests in the pose of frame {frame}, which may differ."
-        )
+        return None if stage.frame == frame else f"In Unity it rests in the pose of frame {frame}, which may differ."
     rest = replay.course(np.array([frame], dtype=np.float64))
     if np.allclose([rest.above[0], rest.local[0]], [pose.above, pose.local], atol=1e-5):
         return None

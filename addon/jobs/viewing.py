@@ -29,18 +29,13 @@ class View:
 
     def __init__(self, stage: Stage, settings: Settings, sources: Iterable[Source]) -> None:
         targets = {source: target for source in sources if (target := find_target(source)) is not None}
-        reader = Reader.of_lineages(
-            stage, settings, [(find_object(source), source.bone) for source in targets]
-        )
+        reader = Reader.of_lineages(stage, settings, [(find_object(source), source.bone) for source in targets])
         self.settings, self.snapshot = settings, reader.snapshot()
         self.tree = imported(exported_model(self.snapshot, settings), settings)
         self.sources = [source for source in targets if source in self.tree.row_of]
         """Those that reach Unity."""
         self._rotations = {
-            source: (
-                target.rotation_mode,
-                np.array(getattr(target, rotation_property(target)), dtype=np.float64),
-            )
+            source: (target.rotation_mode, np.array(getattr(target, rotation_property(target)), dtype=np.float64))
             for source, target in targets.items()
         }
         self._rows = {item.source: row for row, item in enumerate(self.snapshot.items)}
@@ -57,7 +52,7 @@ class View:
 
     def to_unity(self, in_blender: Floats) -> Floats:
         """A point or a vector of the world."""
-        return np.linalg.solve(self.to_blender, in_blender)
+        return np.asarray(np.linalg.solve(self.to_blender, in_blender), dtype=np.float64)
 
     def is_finite(self, source: Source) -> bool:
         return bool(np.isfinite(self.tree.world[0][self.tree.row_of[source]]).all())
@@ -70,12 +65,7 @@ class View:
         parent = shot.items[row].parent
         above = np.eye(4) if parent < 0 else shot.world[parent]
         return Pose(
-            above,
-            shot.local[row],
-            shot.mount[row],
-            shot.placement[row],
-            shot.scale[row],
-            *self._rotations[source],
+            above, shot.local[row], shot.mount[row], shot.placement[row], shot.scale[row], *self._rotations[source]
         )
 
     def turning(self, source: Source, pose: Pose) -> Turning:
@@ -92,9 +82,7 @@ class View:
         """Rows, in Blender's world: Unity's right, up and forward, or the columns of its world-to-local."""
         matrices, rotations = self.tree.world
         row = self.tree.row_of[source]
-        columns = (
-            batch.inverse(matrices[row])[:3, :3] if inverse else batch.quaternion_to_matrix(rotations[row])
-        )
+        columns = batch.inverse(matrices[row])[:3, :3] if inverse else batch.quaternion_to_matrix(rotations[row])
         return (self.to_blender @ columns).T
 
     def own_gimbal(self, source: Source) -> Gimbal | None:
@@ -102,9 +90,7 @@ class View:
         pose = self.pose(source)
         if (degrees := pose.euler_degrees) is None:
             return None
-        return Gimbal(
-            pose.mode, degrees, (pose.above @ pose.mount)[:3, :3] @ batch.quaternion_to_matrix(pose.delta)
-        )
+        return Gimbal(pose.mode, degrees, (pose.above @ pose.mount)[:3, :3] @ batch.quaternion_to_matrix(pose.delta))
 
     def unity_gimbal(self, source: Source) -> Gimbal:
         parent = self.tree.parents[self.tree.row_of[source]]

@@ -71,9 +71,7 @@ class Curve:
         def moved(points: Floats) -> Floats:
             return np.column_stack([points[:, 0], points[:, 1] * factors[rows] + offsets[rows]])
 
-        return replace(
-            self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right), by_blender=None
-        )
+        return replace(self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right), by_blender=None)
 
     def _between(self, at: Floats) -> Floats:
         span, timing, shape = self._cubics

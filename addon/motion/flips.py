@@ -60,9 +60,7 @@ def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
     factors, offsets = np.ones_like(values), np.zeros_like(values)
     factor, offset, done = factors[0].copy(), offsets[0].copy(), 0
     other_factor, other_offset = other_way(track.mode)
-    for key, other, axes in sorted(
-        (leap for flip in flips for leap in flip.leaps), key=lambda leap: leap.key
-    ):
+    for key, other, axes in sorted((leap for flip in flips for leap in flip.leaps), key=lambda leap: leap.key):
         factors[done : key + 1], offsets[done : key + 1], done = factor, offset, key + 1
         if other:
             factor, offset = factor * other_factor, offset * other_factor + other_offset
@@ -84,15 +82,9 @@ def _sign_flips(track: Track) -> Iterator[Flip]:
     keys = batch.normalize_quaternion(track.values)
     closeness = batch.dot(keys[:-1], keys[1:])
     blends = ((track.interpolations != CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
-    for key in np.flatnonzero((closeness < -1e-6) & blends & track.values.any(axis=1)[1:]).tolist():
+    for key in np.flatnonzero((closeness < -1e-6) & blends & track.values[1:].any(axis=1)).tolist():
         turn = float(np.degrees(2 * np.arccos(max(closeness[key], -1.0))))
-        yield Flip(
-            track.times[key],
-            track.times[key + 1],
-            turn,
-            360 - turn,
-            (Leap(key, True, np.zeros(0, np.bool_)),),
-        )
+        yield Flip(track.times[key], track.times[key + 1], turn, 360 - turn, (Leap(key, True, np.zeros(0, np.bool_)),))
 
 
 def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
@@ -112,9 +104,7 @@ def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
     for key in np.flatnonzero((apart < flip_angle) & (other | long_way.any(axis=1))).tolist():
         leap = Leap(key, bool(other[key]), long_way[key] | other[key])
         doubt: Literal["wheel"] | None = "wheel" if not other[key] and _may_be_a_wheel(angles, key) else None
-        yield Flip(
-            track.times[key], track.times[key + 1], np.abs(turns[key]).max(), apart[key], (leap,), doubt
-        )
+        yield Flip(track.times[key], track.times[key + 1], np.abs(turns[key]).max(), apart[key], (leap,), doubt)
     yield from _flips_across_keys(track, angles.shape[1], flip_angle)
 
 
@@ -127,8 +117,7 @@ def _are_the_other_way(track: Track, angles: Floats, blends: Flags) -> Flags:
         axes = track.values[:, 1:]
         return (batch.dot(axes[:-1], axes[1:]) < 0) & blends[:, 1:].any(axis=1)
     given, other = (
-        np.abs(wrap_near(way[1:] - angles[:-1])).sum(axis=1)
-        for way in (angles, other_euler(angles, track.mode))
+        np.abs(wrap_near(way[1:] - angles[:-1])).sum(axis=1) for way in (angles, other_euler(angles, track.mode))
     )
     return (other < given - 1) & np.delete(blends, euler_axes(track.mode)[1], axis=1).all(axis=1)
 
@@ -157,9 +146,7 @@ def _may_be_a_wheel(angles: Floats, key: int) -> bool:
     """A lone turn whose angles cannot have come from wrapping into −180…180 or 0…360."""
     moves = np.abs(np.diff(angles, axis=0)) > _SAME
     ends = angles[key : key + 2, moves[key]]
-    return bool(
-        moves.sum() == 1 and np.abs(ends).max() > 180 + _SAME and (ends.min() < 0 or ends.max() > 360)
-    )
+    return bool(moves.sum() == 1 and np.abs(ends).max() > 180 + _SAME and (ends.min() < 0 or ends.max() > 360))
 
 
 def _flips_across_keys(track: Track, count: int, flip_angle: float) -> Iterator[Flip]:
@@ -167,9 +154,7 @@ def _flips_across_keys(track: Track, count: int, flip_angle: float) -> Iterator[
     for axis, curve in enumerate(track.curves[:count]):
         if curve is None or not 1 < len(curve.keys) < len(track.times):
             continue
-        alone = replace(
-            track, curves=tuple(curve if place == axis else None for place in range(len(track.held)))
-        )
+        alone = replace(track, curves=tuple(curve if place == axis else None for place in range(len(track.held))))
         for flip in _angle_flips(alone, flip_angle):
             between = (track.times > flip.first + SAME_FRAME) & (track.times < flip.last - SAME_FRAME)
             apart = float(batch.angle_between(*poses_of(track.at(np.array(flip[:2])), track.mode).rotations))

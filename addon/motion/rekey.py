@@ -10,7 +10,7 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
 from ..unity.batch.euler import EULER_ORDERS, signed_euler
-from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME
+from .curves import BEZIER, CONSTANT, LINEAR
 from .flips import find_flips, short_way
 from .rotations import QUATERNION, channels_of, poses_of
 from .tracks import Motion, Track
@@ -34,8 +34,7 @@ def ranked_orders(motions: Sequence[Motion]) -> list[tuple[str, float]]:
     between = [batch.slerp(path[:-1], path[1:], shares).reshape(-1, 4) for path in paths]
     rotations = np.concatenate([*paths, *between])
     distances = {
-        order: float(batch.lock_distance(signed_euler(rotations, order), order).min())
-        for order in EULER_ORDERS
+        order: float(batch.lock_distance(signed_euler(rotations, order), order).min()) for order in EULER_ORDERS
     }
     return sorted(distances.items(), key=lambda pair: -round(pair[1], 1))
 
@@ -54,9 +53,7 @@ def rekeyed(track: Track, mode: str, flip_angle: float) -> Keys:
         turn, stretch = travelled[end] - travelled[start], slice(start, end + 1)
         if chosen[start] != CONSTANT and _needs_keys(turn, values[stretch], mode):
             marks = np.linspace(travelled[start], travelled[end], int(max(turn / _ADDED_TURN, 3)) + 2)[:-1]
-            chosen |= dict.fromkeys(
-                np.clip(np.searchsorted(travelled, marks), start, end - 1).tolist(), LINEAR
-            )
+            chosen |= dict.fromkeys(np.clip(np.searchsorted(travelled, marks), start, end - 1).tolist(), LINEAR)
     chosen[last_of[-1]] = next(reversed(chosen.values()), BEZIER)
     return Keys(times[list(chosen)], values[list(chosen)], np.array(list(chosen.values())))
 

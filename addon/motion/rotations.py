@@ -61,9 +61,7 @@ def channels_of(rotations: Floats, mode: str, near: Floats | None = None) -> Flo
     for row, (degrees, axis) in enumerate(zip(*batch.quaternion_to_angle_axis(rotations), strict=True)):
         axis = previous[1:] if abs(wrap_near(degrees)) < 1e-6 else axis
         way = -1.0 if axis @ previous[1:] < 0 else 1.0
-        channels[row] = previous = np.append(
-            np.radians(wrap_near(way * degrees, np.degrees(previous[0]))), way * axis
-        )
+        channels[row] = previous = np.append(np.radians(wrap_near(way * degrees, np.degrees(previous[0]))), way * axis)
     return channels
 
 

@@ -47,9 +47,7 @@ def slerp_keys(ends: Floats, span: tuple[float, float], mode: str, tolerance: fl
             middle = (start + end) // 2 if end - start <= parts else (start + end) // (2 * parts) * parts
             pending += [(start, middle), (middle, end)]
     rows = sorted(errors)
-    return SlerpKeys(
-        Keys(times[rows], values[rows], np.full(len(rows), LINEAR)), factor, offset, max(errors.values())
-    )
+    return SlerpKeys(Keys(times[rows], values[rows], np.full(len(rows), LINEAR)), factor, offset, max(errors.values()))
 
 
 def _rewriting(values: Floats, near: Floats, mode: str) -> tuple[Floats, Floats]:

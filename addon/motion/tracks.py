@@ -68,9 +68,7 @@ class Track:
         keys = np.sort(self.offset + self.stretch * self.times)
         frames = half_frames(first, last)
         if (
-            between := keys[
-                (np.abs(2 * keys - np.rint(2 * keys)) > 2 * SAME_FRAME) & (keys > first) & (keys < last)
-            ]
+            between := keys[(np.abs(2 * keys - np.rint(2 * keys)) > 2 * SAME_FRAME) & (keys > first) & (keys < last)]
         ).size:
             frames = np.union1d(frames, between)
         channels = self.at(np.clip((frames - self.offset) / self.stretch, *self.span))

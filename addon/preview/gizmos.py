@@ -43,9 +43,7 @@ def add_rings(drawing: Drawing, gimbal: Gimbal, centre: Floats, radius: float, l
         red, green, blue = batch.vector_lerp(AXIS_COLOURS[axis], WARNING, alarm).round(2).tolist()
         normal, size = gimbal.axes[axis], radius * (0.8 + 0.1 * place)
         drawing.add(Pen((red, green, blue), 2.5), circle(centre, normal, size))
-        point = centre + size * batch.rotate(
-            batch.angle_axis_to_quaternion(25 * place, normal), perpendicular(normal)
-        )
+        point = centre + size * batch.rotate(batch.angle_axis_to_quaternion(25 * place, normal), perpendicular(normal))
         drawing.captions.append(Caption(point, "XYZ"[axis], (red, green, blue)))
     drawing.legend |= {f"{name} ring": colour for name, colour in zip("XYZ", AXIS_COLOURS, strict=True)}
     if nearness:
@@ -67,4 +65,4 @@ def add_arrow(drawing: Drawing, start: Floats, along: Floats, name: str, colour:
 
 def add_point(drawing: Drawing, point: Floats, size: float, name: str) -> None:
     drawing.add(Pen(NEUTRAL, 2.5), star(point, size))
-    drawing.captions.append(Caption(point + (0.0, 0.0, size), name, NEUTRAL))
+    drawing.captions.append(Caption(np.add(point, (0.0, 0.0, size)), name, NEUTRAL))

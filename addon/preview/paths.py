@@ -108,9 +108,7 @@ def _unity_turns(a: Floats, b: Floats, turning: Turning, typed: Floats | None = 
     }
 
 
-def _paths(
-    above: Floats, positions: Floats, scales: Floats, turns: _Turns, played: Course | None, pose: Pose
-) -> Paths:
+def _paths(above: Floats, positions: Floats, scales: Floats, turns: _Turns, played: Course | None, pose: Pose) -> Paths:
     def path(local: Floats, rotations: Floats, lock_distance: Floats | None) -> Path:
         turn = batch.angle_between(rotations[:-1], rotations[1:]).sum()
         off_slerp = batch.angle_between(rotations, turns["slerp"][0]).max()

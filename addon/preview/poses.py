@@ -72,12 +72,8 @@ class Pose:
         """With this rotation in place of that of `parts`."""
         local = batch.trs(self.parts[0], rotation, self.parts[2])
         position, placed, _ = batch.decompose(batch.inverse(self.mount) @ local, scale_signs(self.scale))
-        channels = channels_of(
-            batch.multiply(batch.conjugate(self.delta), placed)[None], self.mode, self.channels
-        )
-        return replace(
-            self, local=local, placement=batch.trs(position, placed, np.ones(3)), channels=channels[0]
-        )
+        channels = channels_of(batch.multiply(batch.conjugate(self.delta), placed)[None], self.mode, self.channels)
+        return replace(self, local=local, placement=batch.trs(position, placed, np.ones(3)), channels=channels[0])
 
 
 def keyed_course(a: Pose, b: Pose, phases: Floats) -> Course | None:

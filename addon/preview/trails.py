@@ -39,9 +39,7 @@ def ticks(path: Path, tip: Floats) -> Floats:
     return placed(path.world[::SAMPLES_IN_A_TICK], np.outer((1 - _LANE / 3, 1 + _LANE / 3), tip)[None])
 
 
-def trails_drawing(
-    previews: Iterable[Preview], methods: Iterable[Method], ghosts: int, lock_angle: float
-) -> Drawing:
+def trails_drawing(previews: Iterable[Preview], methods: Iterable[Method], ghosts: int, lock_angle: float) -> Drawing:
     drawing, shown = Drawing(), [method for method in METHODS if method in methods]
     marks = {}
     for preview in previews:
@@ -58,9 +56,7 @@ def trails_drawing(
                 marks["Near gimbal lock"] = WARNING
         for _, path, tip in lanes[-1:]:
             points = trail(path, tip * (1 + _LANE))[[0, -1]]
-            drawing.captions += [
-                Caption(point, end, NEUTRAL) for point, end in zip(points, preview.ends, strict=True)
-            ]
+            drawing.captions += [Caption(point, end, NEUTRAL) for point, end in zip(points, preview.ends, strict=True)]
     drawing.legend |= marks
     return drawing
 
@@ -78,8 +74,7 @@ def phase_drawing(previews: Iterable[tuple[Preview, float]], methods: Iterable[M
 def _lanes(preview: Preview, shown: list[Method]) -> list[tuple[Method, Path, Floats]]:
     present = (method for method in shown if method in preview.paths)
     return [
-        (method, preview.paths[method], preview.figure.tip * (1 + _LANE * lane))
-        for lane, method in enumerate(present)
+        (method, preview.paths[method], preview.figure.tip * (1 + _LANE * lane)) for lane, method in enumerate(present)
     ]
 
 

@@ -1,6 +1,6 @@
 """The workbench's sums, all in Unity's terms."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,10 +25,7 @@ class Frame(NamedTuple):
     def of(cls, transform: Transform | None) -> "Frame":
         if transform is None:
             return cls(np.eye(4), np.eye(4))
-        return cls(
-            np.asarray(transform.local_to_world_matrix),
-            affine(batch.quaternion_to_matrix(transform.rotation)),
-        )
+        return cls(np.asarray(transform.local_to_world_matrix), affine(batch.quaternion_to_matrix(transform.rotation)))
 
     @classmethod
     def of_view(cls, position: Floats, forward: Floats, up: Floats) -> "Frame":
@@ -56,7 +53,8 @@ def toward(origin: ArrayLike, place: Floats, quantity: Quantity) -> Floats:
     """A place in the world as a point, or the way there from `origin`."""
     if quantity == "point":
         return place
-    return place - origin if quantity == "vector" else unit(place - origin)
+    way = place - np.asarray(origin, dtype=np.float64)
+    return way if quantity == "vector" else unit(way)
 
 
 def matrices_of(transform: Transform) -> dict[str, Floats]:

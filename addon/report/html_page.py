@@ -49,9 +49,7 @@ def as_html(run: Run) -> str:
         summary=_text(run.summary),
         style=_asset("page.css"),
         script=_asset("page.js"),
-        tiles="".join(
-            f'<li class="{style if n else ""}"><b>{n:,}</b>{name}</li>' for style, name, n in tiles
-        ),
+        tiles="".join(f'<li class="{style if n else ""}"><b>{n:,}</b>{name}</li>' for style, name, n in tiles),
         severities="".join(
             f'<label><input type="checkbox" name="severity" value="{level}" checked> {level.title()}s</label>'
             for level in reversed(MILDEST_FIRST)
@@ -72,7 +70,9 @@ def _text(text: str) -> str:
 def _file(file: FileResult, unfolded: bool, show_nodes: bool) -> str:
     result = file.result
     counts = Counter(finding.severity for finding in result.findings)
-    badges = [(level, counted(counts[level], level)) for level in reversed(MILDEST_FIRST) if counts[level]]
+    badges: list[tuple[str, str]] = [
+        (level, counted(counts[level], level)) for level in reversed(MILDEST_FIRST) if counts[level]
+    ]
     if file.error is not None:
         badges.insert(0, ("error", "failed"))
     title = f'<span class="path">{_text(file.path)}</span>' + "".join(

@@ -17,9 +17,7 @@ def as_json(run: Run) -> str:
         _line({"path": file.path, "status": file.status, "error": file.error} | _public(file.result))
         for file in run.files
     ]
-    return (
-        f'{{"schema": {SCHEMA}, "command": {_line(run.command)}, "files": [\n' + ",\n".join(files) + "\n]}\n"
-    )
+    return f'{{"schema": {SCHEMA}, "command": {_line(run.command)}, "files": [\n' + ",\n".join(files) + "\n]}\n"
 
 
 def _line(value: object) -> str:

@@ -28,22 +28,16 @@ def plot_svg(plot: Plot, faulty: tuple[float, float] | None) -> str:
     if faulty is not None:
         start, end = across(np.array(faulty))
         width, height = max(end - start, 3), _LOCK[1] - _CURVES[0]
-        parts.append(
-            f'<rect class="faulty" x="{start:.0f}" y="{_CURVES[0]}" width="{width:.0f}" height="{height}"/>'
-        )
+        parts.append(f'<rect class="faulty" x="{start:.0f}" y="{_CURVES[0]}" width="{width:.0f}" height="{height}"/>')
     low, high = values.min() - margin, values.max() + margin
-    parts += _frame(
-        _CURVES, f"{number(low, digits)}{unit}", f"{number(high, digits)}{unit}", "Rotation curves"
-    )
+    parts += _frame(_CURVES, f"{number(low, digits)}{unit}", f"{number(high, digits)}{unit}", "Rotation curves")
     for place, (name, curve) in enumerate(zip(plot.curves, values, strict=True)):
         style = escape(name[:1].lower())
         parts.append(_line(style, across(frames), _scale(low, high, *_CURVES[::-1])(curve)))
         parts.append(_text(_RIGHT - 18 * (len(values) - 1 - place), _CURVES[0] - 7, name, f"end {style}"))
     if plot.lock_distance:
         distance = np.nan_to_num(plot.lock_distance)
-        parts += _frame(
-            _LOCK, "0°", "90°", f"Distance from gimbal lock: {number(distance.min(), 1)}° at the nearest"
-        )
+        parts += _frame(_LOCK, "0°", "90°", f"Distance from gimbal lock: {number(distance.min(), 1)}° at the nearest")
         parts.append(_line("lock", across(frames), _scale(0, 90, *_LOCK[::-1])(distance)))
     parts += _frame_labels(across, (*(faulty or ()), frames[0], frames[-1]))
     label = "Rotation curves and distance from gimbal lock, with the faulty frames shaded"
@@ -72,9 +66,7 @@ def _line(style: str, xs: Floats, ys: Floats) -> str:
     """A point within a level run adds nothing but size."""
     ys = ys.round(1)
     kept = np.r_[True, (ys[1:-1] != ys[:-2]) | (ys[1:-1] != ys[2:]), True]
-    points = " ".join(
-        f"{x:g},{y:g}" for x, y in zip(xs[kept].round().tolist(), ys[kept].tolist(), strict=True)
-    )
+    points = " ".join(f"{x:g},{y:g}" for x, y in zip(xs[kept].round().tolist(), ys[kept].tolist(), strict=True))
     return f'<polyline class="{style}" points="{points}"/>'
 
 

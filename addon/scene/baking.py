@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import EditError
 from ..findings import subject
 from ..motion.curves import SAME_FRAME
+from ..motion.rekey import Keys
 from ..motion.slerp_keys import SlerpKeys, slerp_keys
 from .channels import rotation_property
 from .curves import write_points
@@ -38,14 +39,10 @@ def _obstacle(keyed: Keyed, plan: SlerpKeys, tolerance: float) -> str | None:
         return reason
     if any(curve and curve.modified for curve in keyed.track.curves):
         return "its curves have modifiers"
-    if any(
-        target_of(user, keyed.bone).rotation_mode != keyed.track.mode for user in obstacles.users_of(keyed)
-    ):
+    if any(target_of(user, keyed.bone).rotation_mode != keyed.track.mode for user in obstacles.users_of(keyed)):
         return "an object with another rotation mode shares its action"
     for place, curve in enumerate(keyed.track.curves):
-        if not _has_keys_at(curve, first, last) and not (
-            _stays(plan, place) and (curve is None or curve.is_flat)
-        ):
+        if not _has_keys_at(curve, first, last) and not (_stays(plan, place) and (curve is None or curve.is_flat)):
             return f"key all of its rotation channels at frames {first:g} and {last:g} first"
     if plan.error > tolerance:
         return "the path runs through gimbal lock; convert it to quaternion first"
@@ -57,9 +54,7 @@ def _has_keys_at(curve: Any, *times: float) -> bool:
 
 
 def _stays(plan: SlerpKeys, place: int) -> bool:
-    return bool(
-        np.ptp(plan.keys.values[:, place]) < 1e-6 and (plan.factor[place], plan.offset[place]) == (1, 0)
-    )
+    return bool(np.ptp(plan.keys.values[:, place]) < 1e-6 and (plan.factor[place], plan.offset[place]) == (1, 0))
 
 
 def write_slerp(keyed: Keyed, plan: SlerpKeys) -> None:
@@ -77,4 +72,4 @@ def write_slerp(keyed: Keyed, plan: SlerpKeys) -> None:
             point.handle_left_type = point.handle_right_type = "FREE"
         fcurve.keyframe_points[start].interpolation = "LINEAR"
         write_points(fcurve, curve.with_keys_of(times, factors[:, place], offsets[:, place]))
-        add_keys(fcurve, keys._make((keys.times[1:-1], keys.values[1:-1, place], keys.interpolations[1:-1])))
+        add_keys(fcurve, Keys(keys.times[1:-1], keys.values[1:-1, place], keys.interpolations[1:-1]))

@@ -27,9 +27,7 @@ def read_curve(fcurve: Any) -> Curve:
         interpolation = np.full(len(keys), BEZIER + 1)
     beyond_us = modified or not len(keys) or interpolation.max() > BEZIER
     extrapolates = fcurve.extrapolation == "LINEAR"
-    return Curve(
-        keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if beyond_us else None
-    )
+    return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if beyond_us else None)
 
 
 def key_points(fcurve: Any) -> Floats:

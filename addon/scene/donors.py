@@ -17,9 +17,7 @@ def donors_of(
     reader: Reader, world: Floats, number_of: Callable[[Any, str | None], int], hidden: Collection[Any]
 ) -> list[Donor]:
     """One for each exported row. `world` has all of the reader's rows."""
-    rigs = {
-        owner: world[row] for row, (owner, bone) in enumerate(reader.targets) if bone is None and owner.pose
-    }
+    rigs = {owner: world[row] for row, (owner, bone) in enumerate(reader.targets) if bone is None and owner.pose}
     donors = []
     for row in reader.exported_rows:
         item, (owner, bone) = reader.items[row], reader.targets[row]
@@ -27,16 +25,12 @@ def donors_of(
         donor = Donor(number_of(owner, bone), own, bone is not None or owner not in hidden, world[row])
         if bone is not None and own:
             rest = owner.data.bones[bone]
-            donor = donor._replace(
-                bind=rigs[owner] @ np.array(rest.matrix_local, np.float64), deforms=rest.use_deform
-            )
+            donor = donor._replace(bind=rigs[owner] @ np.array(rest.matrix_local, np.float64), deforms=rest.use_deform)
             donor = donor._replace(rig=number_of(owner, None))
         elif item.kind == "mesh":
             bound = [rig for rig in skin_rigs(owner, "clean") if rig in rigs] if item.skinned else []
             donor = donor._replace(
-                rig=number_of(bound[0], None) if bound else None,
-                masks=_masks(owner),
-                data=owner.data.session_uid,
+                rig=number_of(bound[0], None) if bound else None, masks=_masks(owner), data=owner.data.session_uid
             )
         donors.append(donor)
     return donors

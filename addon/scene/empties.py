@@ -33,4 +33,5 @@ def replace_parent_inverse(owner: Any) -> str:
         parent, parent_type, parent_bone = empty, "OBJECT", ""
     owner.parent, owner.parent_type, owner.parent_bone = parent, parent_type, parent_bone
     owner.matrix_parent_inverse = Matrix()
-    return f"{owner.name} now hangs from {len(steps)} new empt{'y' if len(steps) == 1 else 'ies'} in place of its parent inverse."
+    made = "a new empty" if len(steps) == 1 else f"{len(steps)} new empties"
+    return f"{owner.name} now hangs from {made} in place of its parent inverse."

@@ -13,15 +13,7 @@ from .reader import parent_link
 from .tracks import TRANSFORMS, Link, split_path, target_of
 
 _READ_NO_ROTATION = frozenset(
-    {
-        "COPY_LOCATION",
-        "COPY_SCALE",
-        "DAMPED_TRACK",
-        "LIMIT_DISTANCE",
-        "LOCKED_TRACK",
-        "STRETCH_TO",
-        "TRACK_TO",
-    }
+    {"COPY_LOCATION", "COPY_SCALE", "DAMPED_TRACK", "LIMIT_DISTANCE", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO"}
 )
 
 # A link, and whether its own rotation counts or only its place.
@@ -47,10 +39,7 @@ class Influences:
         target, drivers = target_of(*link), self.drivers(link[0]).get(link[1], ())
         if sum(driven == name for driven, _ in drivers) >= len(getattr(target, name)):
             return True
-        return any(
-            _replaces_rotation(constraint) and not _is_animated(constraint)
-            for constraint in target.constraints
-        )
+        return any(_replaces_rotation(constraint) and not _is_animated(constraint) for constraint in target.constraints)
 
     def turners_of(self, links: Iterable[Link]) -> dict[Link, None]:
         """These links, and all whose rotation can move them."""
@@ -80,18 +69,13 @@ class Influences:
         owner, bone = link
         if (above := parent_link(owner, bone))[0] is not None:
             yield above, True
-        for constraint in (
-            *target_of(*link).constraints,
-            *(self._solvers(owner).get(bone, ()) if bone else ()),
-        ):
+        for constraint in (*target_of(*link).constraints, *(self._solvers(owner).get(bone, ()) if bone else ())):
             if constraint.enabled:
                 yield from _constraint_pulls(constraint)
         yield from self._driver_pulls(link)
 
     def _driver_pulls(self, link: Link) -> Iterator[Pull]:
-        return (
-            pull for _, fcurve in self.drivers(link[0]).get(link[1], ()) for pull in _variable_pulls(fcurve)
-        )
+        return (pull for _, fcurve in self.drivers(link[0]).get(link[1], ()) for pull in _variable_pulls(fcurve))
 
 
 def _drivers_by_bone(owner: Any) -> dict[str | None, list[tuple[str, Any]]]:
@@ -124,12 +108,8 @@ def _link(owner: Any, bone: str) -> Link:
 
 
 def _constraint_pulls(constraint: Any) -> Iterator[Pull]:
-    by_place = constraint.type in _READ_NO_ROTATION or (
-        constraint.type == "IK" and not constraint.use_rotation
-    )
-    turns = not by_place or bool(
-        getattr(constraint, "head_tail", 0) or getattr(constraint, "use_target_z", False)
-    )
+    by_place = constraint.type in _READ_NO_ROTATION or (constraint.type == "IK" and not constraint.use_rotation)
+    turns = not by_place or bool(getattr(constraint, "head_tail", 0) or getattr(constraint, "use_target_z", False))
     for holder in getattr(constraint, "targets", [constraint]):
         if (target := getattr(holder, "target", None)) is not None:
             part = getattr(holder, "subtarget", "")
@@ -162,13 +142,9 @@ def _replaces_rotation(constraint: Any) -> bool:
         return False
     if constraint.type == "COPY_ROTATION":
         return constraint.mix_mode == "REPLACE" and constraint.use_x and constraint.use_y and constraint.use_z
-    return constraint.type == "TRACK_TO" or (
-        constraint.type == "COPY_TRANSFORMS" and constraint.mix_mode == "REPLACE"
-    )
+    return constraint.type == "TRACK_TO" or (constraint.type == "COPY_TRANSFORMS" and constraint.mix_mode == "REPLACE")
 
 
 def _is_animated(constraint: Any) -> bool:
     owner, path = constraint.id_data, constraint.path_from_id()
-    return any(
-        fcurve.data_path.startswith(path) for fcurve in (*owner.animation_data.drivers, *played_curves(owner))
-    )
+    return any(fcurve.data_path.startswith(path) for fcurve in (*owner.animation_data.drivers, *played_curves(owner)))

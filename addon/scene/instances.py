@@ -52,9 +52,7 @@ class Instances:
             instancer, original = found.parent.original, found.instance_object.original
             if self._route == "clean" and found.object.data != found.instance_object.data:
                 # A curve or a text shows its own mesh as one instance, at its own place.
-                if original.type == "MESH" or (
-                    instancer == original and found.matrix_world != original.matrix_world
-                ):
+                if original.type == "MESH" or (instancer == original and found.matrix_world != original.matrix_world):
                     self._with_geometry.add(original)
             elif original.type != "ARMATURE" and has_exported_type(original, "fbx"):
                 names = (file_name_of(block, self._route) for block in (instancer, original))

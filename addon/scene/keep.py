@@ -101,7 +101,7 @@ def skins_shown(stage: Stage, objects: Iterable[Any]) -> Iterator[None]:
 def outside_modes(stage: Stage, with_meshes: bool = False) -> Iterator[None]:
     """Leave Edit Mode for a while: it stops a rig from being posed, and keeps a mesh's changes to itself."""
     active, layer = stage.view_layer.objects.active, stage.view_layer
-    mode = active.mode if active else "OBJECT"
+    mode: Any = active.mode if active else "OBJECT"
     if mode not in ("EDIT", "SCULPT") or not (with_meshes or active.type == "ARMATURE"):
         yield
         return

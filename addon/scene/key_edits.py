@@ -51,6 +51,4 @@ def add_keys(fcurve: Any, keys: Keys) -> None:
 
 
 def _among(times: Floats, others: Floats) -> Any:
-    return np.searchsorted(others, times + SAME_FRAME, side="right") > np.searchsorted(
-        others, times - SAME_FRAME
-    )
+    return np.searchsorted(others, times + SAME_FRAME, side="right") > np.searchsorted(others, times - SAME_FRAME)

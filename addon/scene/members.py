@@ -64,9 +64,7 @@ def with_ancestors(objects: Iterable[Any]) -> list[Any]:
 
 def file_name_of(block: Any, route: Route) -> str:
     """Blender's FBX exporter tells linked data apart by its library."""
-    return (
-        f"{block.name}_L_{block.library.name}" if block.library and route in ("fbx", "blend") else block.name
-    )
+    return f"{block.name}_L_{block.library.name}" if block.library and route in ("fbx", "blend") else block.name
 
 
 def skin_rigs(owner: Any, route: Route) -> list[Any]:

@@ -56,14 +56,10 @@ def change_mode(stage: Stage, owner: Any, bone: str | None, mode: str, flip_angl
 
 
 def _tracks(stage: Stage, owner: Any, bone: str | None) -> list[Keyed]:
-    return [
-        keyed for layer in layers_of(owner, stage.scene, whole_actions=True) for keyed in layer.keyed(bone)
-    ]
+    return [keyed for layer in layers_of(owner, stage.scene, whole_actions=True) for keyed in layer.keyed(bone)]
 
 
-def _sharers(
-    stage: Stage, owner: Any, bone: str | None, obstacles: Obstacles
-) -> tuple[list[Any], list[Keyed]]:
+def _sharers(stage: Stage, owner: Any, bone: str | None, obstacles: Obstacles) -> tuple[list[Any], list[Keyed]]:
     owners, tracks = [owner], []
     for sharer in owners:
         for keyed in _tracks(stage, sharer, bone):
@@ -72,9 +68,7 @@ def _sharers(
     return owners, tracks
 
 
-def _reasons_against(
-    owners: list[Any], bone: str | None, tracks: list[Keyed], obstacles: Obstacles
-) -> Iterator[str]:
+def _reasons_against(owners: list[Any], bone: str | None, tracks: list[Keyed], obstacles: Obstacles) -> Iterator[str]:
     first = target_of(owners[0], bone)
     for owner in owners:
         target = target_of(owner, bone)
@@ -95,9 +89,7 @@ def _reasons_against(
             yield "its delta rotation is keyed"
         if any(not _only_repeats(fcurve) for fcurve in keyed.fcurves if fcurve):
             yield "its curves have modifiers, or go on past their last key"
-        unkeyed = [
-            value for value, fcurve in zip(keyed.track.held, keyed.fcurves, strict=True) if fcurve is None
-        ]
+        unkeyed = [value for value, fcurve in zip(keyed.track.held, keyed.fcurves, strict=True) if fcurve is None]
         if held.setdefault(keyed.fcurves, unkeyed) != unkeyed:
             yield "the objects that share its action differ in a channel that has no keys"
     path = first.path_from_id(rotation_property(first))
@@ -112,9 +104,7 @@ def _reasons_against(
 
 def _only_repeats(fcurve: Any) -> bool:
     plain = (
-        m.type == "CYCLES"
-        and m.mode_before == m.mode_after == "REPEAT"
-        and not (m.cycles_before or m.cycles_after)
+        m.type == "CYCLES" and m.mode_before == m.mode_after == "REPEAT" and not (m.cycles_before or m.cycles_after)
         for m in fcurve.modifiers
     )
     return all(plain) and (fcurve.extrapolation == "CONSTANT" or bool(fcurve.modifiers))
@@ -123,10 +113,7 @@ def _only_repeats(fcurve: Any) -> bool:
 def _replace_curves(keyed: Keyed, keys: Keys, name: str) -> None:
     target, layer = target_of(keyed.owner, keyed.bone), keyed.layer
     old = next(filter(None, keyed.fcurves))
-    group, repeats = (
-        old.group.name if old.group else "",
-        any(fcurve and fcurve.modifiers for fcurve in keyed.fcurves),
-    )
+    group, repeats = (old.group.name if old.group else "", any(fcurve and fcurve.modifiers for fcurve in keyed.fcurves))
     curves, path = curve_collection(layer.action, layer.slot), target.path_from_id(name)
     for fcurve in [fcurve for fcurve in curves if fcurve.data_path in (keyed.path, path)]:
         curves.remove(fcurve)

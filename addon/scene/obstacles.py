@@ -33,9 +33,7 @@ class Obstacles:
     def to_the_short_way(self, keyed: Keyed, flip: Flip) -> str | None:
         if reason := self.to_new_values(keyed):
             return reason
-        if any(
-            fcurve and any(not modifier.mute for modifier in fcurve.modifiers) for fcurve in keyed.fcurves
-        ):
+        if any(fcurve and any(not modifier.mute for modifier in fcurve.modifiers) for fcurve in keyed.fcurves):
             return "a curve modifier reads the raw values"
         if not any(leap.other for leap in flip.leaps):
             return None
@@ -69,9 +67,7 @@ class Obstacles:
                 return f"a driver on {reader} reads the raw values"
         if any(fcurve.data_path == path and not fcurve.mute for fcurve in animation.drivers):
             return f"a driver sets part of the rotation of {owner.name}"
-        mixing = [
-            user for user in (animation, *strips_of(animation)) if blends(user) or has_transitions(animation)
-        ]
+        mixing = [user for user in (animation, *strips_of(animation)) if blends(user) or has_transitions(animation)]
         if any(fcurve.data_path == path for user in mixing for fcurve in curves_of(user)):
             return f"the NLA of {owner.name} blends the raw values"
         return None
@@ -79,11 +75,7 @@ class Obstacles:
     def is_read_by_a_driver(self, owner: Any, bone: str | None) -> str | None:
         readers = self._readers.get((owner, bone), ())
         return next(
-            (
-                f"a driver on {reader} reads its rotation"
-                for name, reader in readers
-                if not name or "rotation" in name
-            ),
+            (f"a driver on {reader} reads its rotation" for name, reader in readers if not name or "rotation" in name),
             None,
         )
 
@@ -94,9 +86,7 @@ class Obstacles:
     def _users(self) -> dict[tuple[Any, Any], dict[Any, None]]:
         users: dict[tuple[Any, Any], dict[Any, None]] = defaultdict(dict)
         for owner in bpy.data.objects:
-            for user in (
-                (owner.animation_data, *strips_of(owner.animation_data)) if owner.animation_data else ()
-            ):
+            for user in (owner.animation_data, *strips_of(owner.animation_data)) if owner.animation_data else ():
                 users[user.action, slot_of(user)][owner] = None
         return users
 

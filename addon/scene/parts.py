@@ -37,17 +37,11 @@ def chosen_objects(stage: Stage, selection: bool, collection: Any) -> list[Any]:
     if collection is not None:
         members = set(collection.all_objects)
         objects = [owner for owner in objects if owner in members]
-    return (
-        [owner for owner in objects if owner.select_get(view_layer=stage.view_layer)]
-        if selection
-        else objects
-    )
+    return [owner for owner in objects if owner.select_get(view_layer=stage.view_layer)] if selection else objects
 
 
 def parts_of(stage: Stage, chosen: Sequence[Any], settings: Settings, within: Any) -> list[Part]:
-    objects = dict.fromkeys(
-        owner for owner in chosen if has_exported_type(owner, "clean") and not is_bone_shape(owner)
-    )
+    objects = dict.fromkeys(owner for owner in chosen if has_exported_type(owner, "clean") and not is_bone_shape(owner))
     if settings.split == "object":
         parts = _by_top_object(objects)
     elif settings.split == "collection":
@@ -55,9 +49,7 @@ def parts_of(stage: Stage, chosen: Sequence[Any], settings: Settings, within: An
     else:
         parts = [Part(None, list(objects), within)]
     if not any(part.objects for part in parts):
-        raise SettingsError(
-            "there is nothing to export: no object is chosen, or the view layer excludes them all"
-        )
+        raise SettingsError("there is nothing to export: no object is chosen, or the view layer excludes them all")
     return sorted((part for part in parts if part.objects), key=lambda part: part.name or "")
 
 
@@ -77,8 +69,7 @@ def _by_top_object(objects: dict[Any, None]) -> list[Part]:
 
 def _by_collection(objects: dict[Any, None], above: Any) -> list[Part]:
     parts = [
-        Part(child.name, [owner for owner in child.all_objects if owner in objects], child)
-        for child in above.children
+        Part(child.name, [owner for owner in child.all_objects if owner in objects], child) for child in above.children
     ]
     placed = {owner for part in parts for owner in part.objects}
     return [*parts, Part(None, [owner for owner in objects if owner not in placed])]

@@ -19,7 +19,7 @@ def point_at(stage: Stage, source: Source, frame: float | None) -> str | None:
     if owner.hide_select or not owner.visible_get(view_layer=layer):
         return f"{owner.name} is hidden or locked, so it cannot be selected."
     active = layer.objects.active
-    if active is not None and active.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
+    if active is not None and active.mode != "OBJECT" and bpy.ops.object.mode_set.poll():  # type: ignore[call-arg]
         bpy.ops.object.mode_set(mode="OBJECT")
     for other in list(layer.objects.selected):
         other.select_set(False, view_layer=layer)

@@ -11,15 +11,7 @@ from ..convert.snapshot import Item, Snapshot, Source
 from ..settings import Settings
 from .channels import Channels, bone_channels, instance_channels, leaf_channels, matrix_array, object_channels
 from .instances import Instance, Instances, instanced_collection
-from .members import (
-    deforming_bones,
-    exported_objects,
-    file_name_of,
-    is_exported,
-    kind_of,
-    skin_rigs,
-    with_ancestors,
-)
+from .members import deforming_bones, exported_objects, file_name_of, is_exported, kind_of, skin_rigs, with_ancestors
 from .movers import Movers, moves_itself
 from .stage import Stage, source_of
 
@@ -45,11 +37,7 @@ class Reader:
 
     @classmethod
     def of_scene(
-        cls,
-        stage: Stage,
-        settings: Settings,
-        objects: Iterable[Any] | None = None,
-        instances: Instances | None = None,
+        cls, stage: Stage, settings: Settings, objects: Iterable[Any] | None = None, instances: Instances | None = None
     ) -> "Reader":
         """All that an export of `objects`, or of the whole scene, holds.
 
@@ -74,9 +62,7 @@ class Reader:
         return reader
 
     @classmethod
-    def of_lineages(
-        cls, stage: Stage, settings: Settings, targets: Iterable[tuple[Any, str | None]]
-    ) -> "Reader":
+    def of_lineages(cls, stage: Stage, settings: Settings, targets: Iterable[tuple[Any, str | None]]) -> "Reader":
         """Only some objects or bones and their ancestors. It evaluates nothing, so a panel may call it."""
         reader = cls(stage, settings, cache(lambda owner: is_exported(stage, settings.route, owner)))
         for owner, bone in targets:
@@ -88,7 +74,7 @@ class Reader:
         return [row for row, item in enumerate(self.items) if item.exported]
 
     def snapshot(self) -> Snapshot:
-        rows = [read() for read in self._readers]
+        rows: list[Any] = [read() for read in self._readers]
         world, local, mount, placement = (matrix_array(row[place] for row in rows) for place in range(4))
         scale = np.array([row.scale for row in rows], dtype=np.float64).reshape(-1, 3)
         return Snapshot(tuple(self.items), world, local, mount, placement, scale, self._stage.unit_scale)
@@ -100,11 +86,7 @@ class Reader:
             if bone is not None:
                 own = movers.bones_move(owner)
             else:
-                own = (
-                    moves_itself(owner)
-                    if item.source
-                    else movers.instances_move(self.targets[item.parent][0])
-                )
+                own = moves_itself(owner) if item.source else movers.instances_move(self.targets[item.parent][0])
             moves[row] = own or (moves[item.parent] and not self.items[item.parent].exported)
         return [row for row in self.exported_rows if moves[row]]
 
@@ -149,9 +131,7 @@ class Reader:
             return not self._settings.armature_node and bool(owner.data.bones)
         return self._settings.deform_only and bone not in self._deforming(owner)
 
-    def _add_link(
-        self, owner: Any, bone: str | None, parent: int, exported: bool, source: Source | None
-    ) -> int:
+    def _add_link(self, owner: Any, bone: str | None, parent: int, exported: bool, source: Source | None) -> int:
         evaluated = owner.evaluated_get(self._stage.view_layer.depsgraph).is_evaluated
         if bone is not None:
             posed = owner.pose.bones[bone]
@@ -226,7 +206,5 @@ def parent_link(owner: Any, bone: str | None) -> tuple[Any, str | None]:
         above = owner.pose.bones[bone].parent
         return owner, above.name if above else None
     parent = owner.parent
-    on_bone = (
-        parent and owner.parent_type == "BONE" and parent.pose and owner.parent_bone in parent.pose.bones
-    )
+    on_bone = parent and owner.parent_type == "BONE" and parent.pose and owner.parent_bone in parent.pose.bones
     return parent, owner.parent_bone if on_bone else None

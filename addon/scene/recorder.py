@@ -44,17 +44,7 @@ class Recorder:
         self._values, self._readings = [], []
         played = np.array([take.is_played_by(owner) for owner, _ in self._targets], dtype=np.bool_)
         seconds = take.seconds(np.array(take.frames), rate)
-        return Clip(
-            take.name,
-            seconds,
-            self._places,
-            positions,
-            rotations,
-            scales,
-            readings,
-            played,
-            bool(take.action),
-        )
+        return Clip(take.name, seconds, self._places, positions, rotations, scales, readings, played, bool(take.action))
 
     def _convert(self) -> None:
         if self._waiting:

@@ -49,9 +49,7 @@ class Replay:
         self._lineage = [link]
         while (above := parent_link(*self._lineage[-1]))[0] is not None:
             self._lineage.append(above)
-        self._known = next(
-            (place for place, link in enumerate(self._lineage) if not self._is_plain(link)), None
-        )
+        self._known = next((place for place, link in enumerate(self._lineage) if not self._is_plain(link)), None)
 
     @property
     def knows_its_own(self) -> bool:
@@ -68,11 +66,7 @@ class Replay:
     def course(self, frames: Floats) -> Course:
         """The first ancestor that needs more than its curves is held where it is now."""
         own, *ancestors = self._lineage[: self._known]
-        above = (
-            np.eye(4)
-            if self._known is None
-            else matrix_array([_channels(self._lineage[self._known]).world])[0]
-        )
+        above = np.eye(4) if self._known is None else matrix_array([_channels(self._lineage[self._known]).world])[0]
         for link in reversed(ancestors):
             above = above @ self._local(link, frames)[0]
         local, channels = self._local(own, frames)
@@ -122,9 +116,7 @@ class Replay:
         if link[1] is None:
             position, scale = position + played("delta_location"), scale * played("delta_scale")
             if hasattr(target, f"delta_{name}"):
-                rotation = batch.multiply(
-                    poses_of(played(f"delta_{name}"), target.rotation_mode).rotations, rotation
-                )
+                rotation = batch.multiply(poses_of(played(f"delta_{name}"), target.rotation_mode).rotations, rotation)
         elif target.bone.use_connect:
             position[:] = 0.0
         return matrix_array([_channels(link).mount]) @ batch.trs(position, rotation, scale), channels
@@ -160,9 +152,7 @@ def _playing(stage: Stage, link: Link) -> list[Layer]:
     """The layers that key its transform and are not muted."""
     if (animation := link[0].animation_data) is None:
         return []
-    muted = {
-        strip for track in animation.nla_tracks if track.mute and not track.is_solo for strip in track.strips
-    }
+    muted = {strip for track in animation.nla_tracks if track.mute and not track.is_solo for strip in track.strips}
     return [
         layer
         for layer in layers_of(link[0], stage.scene)

@@ -60,9 +60,7 @@ def _stock_rest(stage: Stage, settings: Settings) -> Model:
     still = _snapshot(stage, settings)
     static = exported_model(still, settings)
     skinned = {item.source for item in still.items if item.skinned}
-    keyed = np.array(
-        [label.source is None or label.source not in skinned for label in static.labels], dtype=bool
-    )
+    keyed = np.array([label.source is None or label.source not in skinned for label in static.labels], dtype=bool)
     if settings.route == "blend":
         stage.go_to(scene.frame_start)
         first = exported_model(_snapshot(stage, settings), settings)
@@ -82,7 +80,7 @@ def _stock_rest(stage: Stage, settings: Settings) -> Model:
         & np.isclose(model.rotations, static.rotations, atol=1e-6).all(axis=-1)
         & np.isclose(model.scales, static.scales, atol=1e-6).all(axis=-1)
     )
-    return replace(model, remarks=model.remarks | {Remark.REST_POSE: moved & (not certain)})
+    return replace(model, remarks=model.remarks | {Remark.REST_POSE: np.logical_and(moved, not certain)})
 
 
 def _belongs_to(model: Model, owner: Any) -> Any:
@@ -93,6 +91,4 @@ def _belongs_to(model: Model, owner: Any) -> Any:
         source = label.source or model.labels[parent].source
         return source is not None and source._replace(bone=None) == own
 
-    return np.array(
-        [owned(*node) for node in zip(model.labels, model.parents.tolist(), strict=True)], dtype=bool
-    )
+    return np.array([owned(*node) for node in zip(model.labels, model.parents.tolist(), strict=True)], dtype=bool)

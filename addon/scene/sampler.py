@@ -57,25 +57,17 @@ def observe(watched: Sequence[Watched], frames: Floats, show: Callable[[float], 
             world[:-1] = read_worlds()
             for place, target in targets.items():
                 channels[place].append(getattr(target, rotation_property(target))[:])
-        whole = is_finite(worlds).all(axis=(-1, -2))
+        whole = np.asarray(is_finite(worlds).all(axis=(-1, -2)))
         worlds[~whole] = 0.0
         local = batch.inverse(worlds[:, above]) @ worlds[:, own]
         skews = skew(local)
         parts.append((*batch.decompose(local)[1:], skews, whole[:, own] | ~whole[:, above]))
-        for place in np.flatnonzero(skews.max(axis=0) > worst):
+        for place in np.flatnonzero(skews.max(axis=0) > worst).tolist():
             when = skews[:, place].argmax()
-            worst[place], most_skewed[place] = (
-                skews[when, place],
-                (local[when, place], worlds[when, above[place]]),
-            )
+            worst[place], most_skewed[place] = (skews[when, place], (local[when, place], worlds[when, above[place]]))
     rotations, scales, skews, finite = map(np.concatenate, zip(*parts, strict=True))
     return Observed(
-        rotations,
-        scales,
-        skews,
-        finite,
-        most_skewed,
-        {place: np.array(rows) for place, rows in channels.items()},
+        rotations, scales, skews, finite, most_skewed, {place: np.array(rows) for place, rows in channels.items()}
     )
 
 
@@ -96,8 +88,5 @@ def _world_reader(links: Sequence[Link]) -> tuple[Callable[[], Floats], dict[Lin
             worlds.append(matrix_array([rig.matrix_world]) @ columns.reshape(-1, 4, 4)[chosen].swapaxes(1, 2))
         return np.concatenate(worlds)
 
-    order = [
-        *((owner, None) for owner in objects),
-        *((rig, bone) for rig, bones in rigs.items() for bone in bones),
-    ]
+    order = [*((owner, None) for owner in objects), *((rig, bone) for rig, bones in rigs.items() for bone in bones)]
     return read, {link: row for row, link in enumerate(order)}

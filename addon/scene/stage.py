@@ -67,6 +67,10 @@ def source_of(owner: Any, bone: str | None = None) -> Source:
 
 def find_object(source: Source) -> Any:
     """The object that `source` names, or None."""
+    # A search by name walks the whole file, and the panel asks for the active object at every change.
+    active = bpy.context.view_layer and bpy.context.view_layer.objects.active
+    if active and source_of(active, source.bone) == source:
+        return active
     return bpy.data.objects.get((source.object, source.library))
 
 

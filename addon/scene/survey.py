@@ -35,9 +35,7 @@ class Survey:
         self.rows = self.reader.exported_rows
         """For each place in the model, its row in the snapshot."""
         self.place_of: dict[Link, int] = {
-            self.reader.targets[row]: place
-            for place, row in enumerate(self.rows)
-            if self.reader.items[row].source
+            self.reader.targets[row]: place for place, row in enumerate(self.rows) if self.reader.items[row].source
         }
         """Instances are not in here."""
 
@@ -101,6 +99,4 @@ class Survey:
         if item.kind != "mesh":
             return np.zeros((1, 3)) if place in self._children else np.eye(3) / self.stage.unit_scale
         evaluated = owner.evaluated_get(self.stage.view_layer.depsgraph)
-        return np.vstack(
-            [np.zeros(3), positions_of(evaluated.data) if owner.type == "MESH" else evaluated.bound_box]
-        )
+        return np.vstack([np.zeros(3), positions_of(evaluated.data) if owner.type == "MESH" else evaluated.bound_box])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from ..errors import EditError, SettingsError
@@ -70,7 +71,7 @@ def action_takes(objects: Iterable[Any]) -> list[Take]:
                 fresh = Take(user.action.name, math.floor(first), math.ceil(last), user.action)
                 takes.setdefault(user.action, fresh).slots.setdefault(block, slot_of(user))
     ordered = sorted(takes.values(), key=lambda take: (take.name, take.action.name_full))
-    for before, take in zip(ordered, ordered[1:], strict=False):
+    for before, take in pairwise(ordered):
         if take.action.name == before.action.name:
             take.name = take.action.name_full
     return ordered

@@ -20,9 +20,7 @@ from .takes import refuse_too_long
 Link = tuple[Any, str | None]
 
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
-TRANSFORMS = frozenset(
-    f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS)
-)
+TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS))
 
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
 
@@ -91,9 +89,7 @@ class Layer:
             fcurves = tuple(names[name].get(index) for index in range(len(held)))
             curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
             if any(curves):
-                track = Track(
-                    target.rotation_mode, curves, held, self._span(curves), self.offset, self.stretch
-                )
+                track = Track(target.rotation_mode, curves, held, self._span(curves), self.offset, self.stretch)
                 refuse_too_long(self.action.name, *track.frames_of(*track.span))
                 yield Keyed(self.owner, bone, name, self, fcurves, track)
 
@@ -118,9 +114,7 @@ class Layer:
         if any(curve and (curve.modified or curve.extrapolates) for curve in curves):
             ends += timeline
         # Unity's playback near the first and the last key depends on the still frames beyond them.
-        return min(min(ends), max(min(ends) - 2, timeline[0])), max(
-            max(ends), min(max(ends) + 2, timeline[1])
-        )
+        return min(min(ends), max(min(ends) - 2, timeline[0])), max(max(ends), min(max(ends) + 2, timeline[1]))
 
 
 def layers_of(owner: Any, scene: Any, whole_actions: bool = False) -> list[Layer]:

@@ -83,10 +83,7 @@ class Witness:
         names = {item.name for item in self._items}
         for item, (owner, bone) in zip(self._items, self._targets, strict=True):
             if bone is None and self._instances.has_bare_geometry(owner):
-                yield (
-                    owner.name,
-                    "its geometry nodes make instances of geometry; add a Realize Instances node",
-                )
+                yield (owner.name, "its geometry nodes make instances of geometry; add a Realize Instances node")
             elif bone is None and item.source and not self._instances.of(owner).keys() <= names:
                 yield owner.name, "it makes further instances as time goes on, which an FBX cannot hold"
 
@@ -106,11 +103,7 @@ class Witness:
 def unwritable(objects: Collection[Any]) -> dict[str, str]:
     """Objects that show in a render but are of a type that FBX lacks, each with the reason."""
     reason = "FBX has no such type of object; convert it to a mesh, or disable it in renders"
-    return {
-        owner.name: reason
-        for owner in objects
-        if owner.type in _SEEN_BUT_NOT_WRITTEN and not owner.hide_render
-    }
+    return {owner.name: reason for owner in objects if owner.type in _SEEN_BUT_NOT_WRITTEN and not owner.hide_render}
 
 
 def _is_rigid(owner: Any) -> bool:
@@ -127,18 +120,14 @@ def _vertices(owner: Any, depsgraph: Any) -> Floats:
 
 
 def _armature_modifier(owner: Any) -> Any:
-    return next(
-        (modifier for modifier in owner.modifiers if modifier.type == "ARMATURE" and modifier.object), None
-    )
+    return next((modifier for modifier in owner.modifiers if modifier.type == "ARMATURE" and modifier.object), None)
 
 
 def _format_limit(owner: Any) -> str | None:
     modifier = _armature_modifier(owner)
     stack = list(owner.modifiers)
     later = [
-        other.name
-        for other in stack[stack.index(modifier) + 1 :]
-        if other.show_viewport and other.type != "ARMATURE"
+        other.name for other in stack[stack.index(modifier) + 1 :] if other.show_viewport and other.type != "ARMATURE"
     ]
     bendy = (
         bone.use_deform and bone.bbone_segments > 1
@@ -179,13 +168,9 @@ def _skinned_linearly(owner: Any, depsgraph: Any) -> tuple[Indices, Floats]:
     try:
         mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
         sample = np.arange(0, len(mesh.vertices), max(len(mesh.vertices) // _LINEAR_SAMPLE, 1))
-        blends = []
+        blends: list[Any] = []
         for index in sample.tolist():
-            pulls = [
-                (link.weight, moves[link.group])
-                for link in mesh.vertices[index].groups
-                if link.group in moves
-            ]
+            pulls = [(link.weight, moves[link.group]) for link in mesh.vertices[index].groups if link.group in moves]
             total = sum(weight for weight, _ in pulls)
             blends.append(sum(weight * move for weight, move in pulls) / total if total > 1e-4 else unmoved)
         return sample, multiply_point_3x4(np.reshape(blends, (-1, 4, 4)), positions_of(mesh)[sample])

@@ -64,9 +64,7 @@ def parse_meta(text: str) -> dict[str, Any]:
     if "scale_factor" in found:
         return {field: getattr(Settings, field) for field in IMPORTER_FIELDS} | found
     if found or "globalscale" in keys or "modelimporter" in keys:
-        raise SettingsError(
-            "it has no globalScale under `meshes:`; it is cut short or has lost its indentation"
-        )
+        raise SettingsError("it has no globalScale under `meshes:`; it is cut short or has lost its indentation")
     if keys and "guid" not in keys:
         raise SettingsError("it is not a Unity .meta file")
     return {}

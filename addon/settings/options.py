@@ -101,13 +101,11 @@ def _severities(value: object) -> tuple[tuple[str, str], ...]:
     if not isinstance(value, Mapping):
         raise SettingsError(f"severity must be a table of finding codes, not {value!r}")
     pairs = value.items()
-    return tuple(
-        (_code("severity", code), _choice(f"severity.{code}", level, MILDEST_FIRST)) for code, level in pairs
-    )
+    return tuple((_code("severity", code), _choice(f"severity.{code}", level, MILDEST_FIRST)) for code, level in pairs)
 
 
 def checked_frame(frame: object) -> float:
     """A frame number that Blender can go to. Raises SettingsError for anything else."""
-    if isinstance(frame, bool) or not isinstance(frame, Real) or not abs(frame) <= MAX_FRAME:
+    if isinstance(frame, bool) or not isinstance(frame, Real) or frame < -MAX_FRAME or not frame <= MAX_FRAME:
         raise SettingsError(f"the frame must be a number between -{MAX_FRAME} and {MAX_FRAME}, not {frame!r}")
     return float(frame)

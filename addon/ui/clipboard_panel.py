@@ -22,12 +22,7 @@ _PARTS = [
     ("matrix", "Matrix", "Its 4×4 matrix"),
     ("transform", "Transform", "Its position, rotation and scale together"),
 ]
-_CHANNELS: dict[str, Any] = {
-    "position": "position",
-    "rotation": "rotation",
-    "quaternion": "rotation",
-    "scale": "scale",
-}
+_CHANNELS: dict[str, Any] = {"position": "position", "rotation": "rotation", "quaternion": "rotation", "scale": "scale"}
 
 
 class _Clipboard(Command):
@@ -46,14 +41,9 @@ class TRUEUP_OT_copy(_Clipboard):
 
     def run(self, context: Any) -> str:
         context.view_layer.update()
-        node, write = (
-            selection(context).node,
-            as_csharp if bench(context).language == "CSHARP" else as_unity_text,
-        )
+        node, write = (selection(context).node, as_csharp if bench(context).language == "CSHARP" else as_unity_text)
         context.window_manager.clipboard = write(node, self.part, shown_matrix(context), in_world(context))
-        return f"Copied the {self.part}" + (
-            "" if node.certain else f", which is not certain: {node.evidence}"
-        )
+        return f"Copied the {self.part}" + ("" if node.certain else f", which is not certain: {node.evidence}")
 
 
 class TRUEUP_OT_paste(_Clipboard):

@@ -102,14 +102,8 @@ def _turn(context: Any) -> Drawing:
         centre, radius = _extent(context, view, source)
         for name, arrow in arrows.items():
             gizmos.add_arrow(drawing, centre, 1.3 * radius * unit(view.to_blender @ arrow), name, colour)
-        pose, local = (
-            view.pose(source),
-            local_value(view.tree, view.tree.row_of[source], "rotation", rotation),
-        )
+        pose, local = (view.pose(source), local_value(view.tree, view.tree.row_of[source], "rotation", rotation))
         after = pose.turned(view.turning(source, pose).to_blender(local))
         drawing.add(Pen(NEUTRAL, 1.5), placed(after.world, figure_in(Stage.of(context), view, source).lines))
-        drawing.legend = {
-            "In its own axes" if own else "In the world's axes": colour,
-            "After the turn": NEUTRAL,
-        }
+        drawing.legend = {"In its own axes" if own else "In the world's axes": colour, "After the turn": NEUTRAL}
     return drawing

@@ -29,9 +29,7 @@ def last_export(context: Any) -> Result | None:
 
 
 def worst_of(result: Result) -> str:
-    millimetres, degrees = (
-        max(getattr(proof, name) for proof in result.proofs) for name in ("millimetres", "degrees")
-    )
+    millimetres, degrees = (max(getattr(proof, name) for proof in result.proofs) for name in ("millimetres", "degrees"))
     return f"at worst {millimetres:.3f} mm and {degrees:.3f}° from Blender{limits_clause(result.findings)}"
 
 
@@ -62,8 +60,7 @@ class _Export(Command):
             self.report({"ERROR"}, f"{written}, but the proof failed. {wrong[0]}")
         elif warnings := sum(finding.severity != "note" for finding in result.findings):
             self.report(
-                {"WARNING"},
-                f"{written}, {worst_of(result)}. See {counted(warnings, 'finding')} in the True Up tab",
+                {"WARNING"}, f"{written}, {worst_of(result)}. See {counted(warnings, 'finding')} in the True Up tab"
             )
         else:
             self.report({"INFO"}, f"{written}, {worst_of(result)}")
@@ -86,9 +83,7 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
         name="Collection", description="Export only this collection", options={"SKIP_PRESET"}
     )
     own_options: bpy.props.BoolProperty(
-        name="Own Options",
-        description="Use the options below in place of those in the True Up tab",
-        default=True,
+        name="Own Options", description="Use the options below in place of those in the True Up tab", default=True
     )
     remember: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
 
@@ -119,8 +114,7 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
         if self.remember and context.scene.library is None:
             store_settings(context.scene, options | {"route": "clean"})
             store_text(
-                context.scene,
-                destination._replace(path=_portable(self.filepath)).stored_in(stored_text(context.scene)),
+                context.scene, destination._replace(path=_portable(self.filepath)).stored_in(stored_text(context.scene))
             )
         self.export(context, destination, options)
 
@@ -160,16 +154,14 @@ def _menu_entry(menu: Any, _: Any) -> None:
     menu.layout.operator("trueup.export_fbx", text="True Up FBX for Unity (.fbx)")
 
 
-_register_classes, _unregister_classes = registrar(
-    TRUEUP_OT_export_fbx, TRUEUP_OT_export_again, TRUEUP_FH_fbx
-)
+_register_classes, _unregister_classes = registrar(TRUEUP_OT_export_fbx, TRUEUP_OT_export_again, TRUEUP_FH_fbx)
 
 
 def register() -> None:
     _register_classes()
-    bpy.types.TOPBAR_MT_file_export.append(_menu_entry)
+    bpy.types.TOPBAR_MT_file_export.append(_menu_entry)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)
+    bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)  # type: ignore[arg-type]
     _unregister_classes()

@@ -32,15 +32,10 @@ class TRUEUP_PT_export(SidebarPanel):
         if (result := last_export(context)) is None:
             return
         if wrong := mismatches(result):
-            wrapped_label(
-                layout, context, f"The file does not match Blender. {wrong[0]}", "CANCEL", alert=True
-            )
+            wrapped_label(layout, context, f"The file does not match Blender. {wrong[0]}", "CANCEL", alert=True)
         else:
             wrapped_label(
-                layout,
-                context,
-                f"{counted(len(result.outputs), 'file')} read back: {worst_of(result)}.",
-                "CHECKMARK",
+                layout, context, f"{counted(len(result.outputs), 'file')} read back: {worst_of(result)}.", "CHECKMARK"
             )
 
 

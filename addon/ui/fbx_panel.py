@@ -46,24 +46,13 @@ class TRUEUP_OT_inspect_fbx(Command):
             raise FileError(f"{path.name}: {error}") from error
         for node in _nodes:
             state.rows.add().name = node.name
-        state.index, state.title = (
-            0,
-            f"{path.name}, with {'its .meta' if find_meta(path) else 'no .meta beside it'}",
-        )
+        state.index, state.title = (0, f"{path.name}, with {'its .meta' if find_meta(path) else 'no .meta beside it'}")
         return f"{path.name} has {counted(len(_nodes), 'node')}"
 
 
 class TRUEUP_UL_nodes(bpy.types.UIList):
     def draw_item(
-        self,
-        context: Any,
-        layout: Any,
-        _state: Any,
-        _row: Any,
-        _icon: Any,
-        _data: Any,
-        _name: Any,
-        index: int,
+        self, context: Any, layout: Any, _state: Any, _row: Any, _icon: Any, _data: Any, _name: Any, index: int
     ) -> None:
         node = _nodes[index]
         text = "   " * min(node.depth, _DEEPEST_INDENT) + node.name

@@ -121,8 +121,7 @@ class TRUEUP_OT_change_mode(_Fix):
     def run(self, context: Any) -> str:
         flip_angle = usable_settings(context.scene).flip_angle
         return self.fixed(
-            context,
-            [change_mode(Stage.of(context), *_mode_target(context, self.index), self.mode, flip_angle)],
+            context, [change_mode(Stage.of(context), *_mode_target(context, self.index), self.mode, flip_angle)]
         )
 
 
@@ -146,9 +145,7 @@ class TRUEUP_OT_choose_mode(Command):
             for mode, text in choices.items():
                 row = menu.layout.row()
                 row.enabled = mode != now
-                choice = row.operator(
-                    "trueup.change_mode", text=text, icon="CHECKMARK" if mode == now else "BLANK1"
-                )
+                choice = row.operator("trueup.change_mode", text=text, icon="CHECKMARK" if mode == now else "BLANK1")
                 choice.index, choice.mode = index, mode
 
         context.window_manager.popup_menu(draw, title="Change Rotation Mode")
@@ -175,10 +172,5 @@ class TRUEUP_OT_dismiss(Command):
 
 
 register, unregister = registrar(
-    TRUEUP_OT_check,
-    TRUEUP_OT_fix_all,
-    TRUEUP_OT_fix,
-    TRUEUP_OT_change_mode,
-    TRUEUP_OT_choose_mode,
-    TRUEUP_OT_dismiss,
+    TRUEUP_OT_check, TRUEUP_OT_fix_all, TRUEUP_OT_fix, TRUEUP_OT_change_mode, TRUEUP_OT_choose_mode, TRUEUP_OT_dismiss
 )

@@ -36,9 +36,7 @@ def _listed_flags(context: Any, checked: Checked) -> list[bool]:
     def flags() -> list[bool]:
         in_scope = scope_filter(context)
         return [
-            dismissed == state.show_dismissed
-            and (state.show_notes or finding.severity != "note")
-            and in_scope(finding)
+            dismissed == state.show_dismissed and (state.show_notes or finding.severity != "note") and in_scope(finding)
             for finding, dismissed in zip(checked.findings, dismissed_flags(context, checked), strict=True)
         ]
 
@@ -63,9 +61,7 @@ def _buttons(layout: Any, finding: Finding, index: int, dismissed: bool, with_te
             "TOOL_SETTINGS",
             bool(finding._remedy),
         )
-    add(
-        "trueup.dismiss", *(("Take Back", "LOOP_BACK") if dismissed else ("Dismiss", "X"))
-    ).dismissed = not dismissed
+    add("trueup.dismiss", *(("Take Back", "LOOP_BACK") if dismissed else ("Dismiss", "X"))).dismissed = not dismissed
 
 
 class TRUEUP_UL_findings(bpy.types.UIList):
@@ -112,20 +108,14 @@ class TRUEUP_PT_findings(SidebarPanel):
         row.prop(state, "show_notes", text="", icon="INFO")
         row.prop(state, "show_dismissed", text="", icon="HIDE_ON")
         listed = _listed_flags(context, checked)
-        counts = Counter(
-            found.severity for found, is_listed in zip(checked.findings, listed, strict=True) if is_listed
-        )
-        summary = ", ".join(
-            counted(counts[level], level) for level in reversed(MILDEST_FIRST) if counts[level]
-        )
+        counts = Counter(found.severity for found, is_listed in zip(checked.findings, listed, strict=True) if is_listed)
+        summary = ", ".join(counted(counts[level], level) for level in reversed(MILDEST_FIRST) if counts[level])
         if state.show_dismissed:
             layout.label(text=f"Dismissed: {summary or 'nothing'}", icon="HIDE_ON")
         else:
             layout.label(text=summary or "Nothing found", icon="NONE" if summary else "CHECKMARK")
         if summary:
-            layout.template_list(
-                "TRUEUP_UL_findings", "", state, "rows", state, "index", rows=min(counts.total(), 6)
-            )
+            layout.template_list("TRUEUP_UL_findings", "", state, "rows", state, "index", rows=min(counts.total(), 6))
         if (finding := chosen_finding(context)) and listed[state.index]:
             _details(layout.box(), context, finding)
 

@@ -58,9 +58,7 @@ def show(context: Any, findings: Sequence[Finding]) -> None:
 
 def dismissed_flags(context: Any, checked: Checked) -> list[bool]:
     scene = context.scene
-    return _dismissed.get(
-        str(stored_text(scene)), lambda: list(map(dismissals_of(scene).cover, checked.findings))
-    )
+    return _dismissed.get(str(stored_text(scene)), lambda: list(map(dismissals_of(scene).cover, checked.findings)))
 
 
 def chosen_finding(context: Any) -> Finding | None:
@@ -115,12 +113,8 @@ class TRUEUP_findings(bpy.types.PropertyGroup):
             ("SELECTION", "Selection", "The findings of the selected objects or bones"),
         ],
     )
-    show_notes: bpy.props.BoolProperty(
-        name="Notes", description="List notes, beside warnings and errors", default=True
-    )
-    show_dismissed: bpy.props.BoolProperty(
-        name="Dismissed", description="List dismissed findings, to take them back"
-    )
+    show_notes: bpy.props.BoolProperty(name="Notes", description="List notes, beside warnings and errors", default=True)
+    show_dismissed: bpy.props.BoolProperty(name="Dismissed", description="List dismissed findings, to take them back")
 
 
 register, unregister = registrar(TRUEUP_row, TRUEUP_findings)

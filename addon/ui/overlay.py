@@ -13,6 +13,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
 from ..preview.drawing import Colour, Drawing, Pen
+from ..unity.batch.arrays import Floats
 from . import drawings
 from .overlay_state import SWITCHES, overlays, watchers
 from .widgets import ui_scale
@@ -32,20 +33,13 @@ def _visible(context: Any) -> Iterator[Drawing]:
 
 def _draw_lines() -> None:
     context, shader = bpy.context, gpu.shader.from_builtin(_SHADER)
-    blend, scale = gpu.state.blend_get(), ui_scale(context)
+    blend: Any = gpu.state.blend_get()
+    scale = ui_scale(context)
     gpu.state.blend_set("ALPHA")
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     for drawing in _visible(context):
         if drawing not in _batches:
-            _batches[drawing] = [
-                (
-                    pen,
-                    batch_for_shader(
-                        shader, "LINES", {"pos": np.ascontiguousarray(lines, np.float32).reshape(-1, 3)}
-                    ),
-                )
-                for pen, lines in drawing.strokes()
-            ]
+            _batches[drawing] = [(pen, _batch_of(shader, lines)) for pen, lines in drawing.strokes()]
         for pen, batch in _batches[drawing]:
             shader.uniform_float("lineWidth", pen.width * scale)
             shader.uniform_float("color", (*pen.colour, pen.opacity))
@@ -53,9 +47,15 @@ def _draw_lines() -> None:
     gpu.state.blend_set(blend)
 
 
+def _batch_of(shader: Any, lines: Floats) -> Any:
+    points: Any = np.ascontiguousarray(lines, np.float32).reshape(-1, 3)
+    return batch_for_shader(shader, "LINES", {"pos": points})
+
+
 def _draw_text() -> None:
     context: Any = bpy.context
-    scale, legend = ui_scale(context), {}
+    scale = ui_scale(context)
+    legend: dict[str, Colour] = {}
     blf.size(0, _TEXT_SIZE * scale)
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, _OUTLINE, 0.0, 0.0, 0.0, 0.8)

@@ -41,9 +41,7 @@ class TRUEUP_PT_rings(OverlayPanel):
         layout.row().prop(state, "rings_of", expand=True)
         layout.operator("trueup.choose_mode")
         if state.rings_of == "OWN" and not chosen.hindrance_to_sums and chosen.gimbals[0] is None:
-            wrapped_label(
-                layout, context, f"{chosen.active} has no Euler angles, so it has no rings.", "INFO"
-            )
+            wrapped_label(layout, context, f"{chosen.active} has no Euler angles, so it has no rings.", "INFO")
 
 
 class TRUEUP_PT_axes(OverlayPanel):

@@ -43,9 +43,7 @@ def _switch(name: str, label: str, description: str) -> Any:
 
 
 def _method(method: Method, default: bool = False) -> Any:
-    return bpy.props.BoolProperty(
-        name=METHOD_NAMES[method], description=_METHOD_TIPS[method], default=default
-    )
+    return bpy.props.BoolProperty(name=METHOD_NAMES[method], description=_METHOD_TIPS[method], default=default)
 
 
 def _angles(name: str, default: tuple[float, ...]) -> Any:
@@ -62,9 +60,7 @@ class TRUEUP_overlays(bpy.types.PropertyGroup):
     )
     show_paths: _switch("show_paths", "Interpolation", "Draw the ways from one rotation to another")
     show_rings: _switch("show_rings", "Gimbal Rings", "Draw the three rings of the Euler angles")
-    show_axes: _switch(
-        "show_axes", "Unity's Axes", "Draw the right, up and forward that it will have in Unity"
-    )
+    show_axes: _switch("show_axes", "Unity's Axes", "Draw the right, up and forward that it will have in Unity")
     show_marker: _switch("show_marker", "Marker", "Mark the point, direction or vector in the viewport")
     show_turn: _switch("show_turn", "Preview", "Draw the result in the viewport before you apply it")
 
@@ -93,17 +89,12 @@ class TRUEUP_overlays(bpy.types.PropertyGroup):
         subtype="FACTOR",
     )
     follow: bpy.props.BoolProperty(name="Follow Timeline", description="Take the phase from the playhead")
-    ghosts: bpy.props.IntProperty(
-        name="Ghosts", description="Faint copies along each path", default=2, min=0, max=8
-    )
+    ghosts: bpy.props.IntProperty(name="Ghosts", description="Faint copies along each path", default=2, min=0, max=8)
 
     rings_of: bpy.props.EnumProperty(
         name="Order",
         description="Whose Euler angles to draw",
-        items=[
-            ("OWN", "Blender's", "Its own Euler order"),
-            ("UNITY", "Unity's", "Unity's order: Z, then X, then Y"),
-        ],
+        items=[("OWN", "Blender's", "Its own Euler order"), ("UNITY", "Unity's", "Unity's order: Z, then X, then Y")],
     )
     inverse_axes: bpy.props.BoolProperty(
         name="World to Local", description="Draw the columns of worldToLocalMatrix instead"

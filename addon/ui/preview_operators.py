@@ -63,9 +63,7 @@ class TRUEUP_OT_bake_slerp(_OnSelection):
     def hindrance(cls, context: Any) -> str | None:
         too_many = selection(context).count > MOST_SHOWN
         return (
-            f"Select no more than the {MOST_SHOWN} that the preview shows"
-            if too_many
-            else super().hindrance(context)
+            f"Select no more than the {MOST_SHOWN} that the preview shows" if too_many else super().hindrance(context)
         )
 
     def run(self, context: Any) -> str:

@@ -48,15 +48,11 @@ def capture(context: Any, slot: str) -> None:
 def sample(context: Any) -> None:
     """Play the frames between the keys, for those whose curves do not tell."""
     timings = {
-        source: found.timing
-        for source, found in outcomes(context).items()
-        if found.wants_sampling and found.timing
+        source: found.timing for source, found in outcomes(context).items() if found.wants_sampling and found.timing
     }
     links = {source: (find_object(source), source.bone) for source in timings}
     earlier = _kept(context).sampled
-    courses = sampled_courses(
-        Stage.of(context), {links[source]: timing.frames for source, timing in timings.items()}
-    )
+    courses = sampled_courses(Stage.of(context), {links[source]: timing.frames for source, timing in timings.items()})
     kept = _kept(context)
     kept.sampled = earlier | {(source, timing): courses[links[source]] for source, timing in timings.items()}
     kept.outcomes.clear()
@@ -73,9 +69,7 @@ def phase_of(context: Any, outcome: Outcome) -> float:
     """Without keys, the timeline's whole range stands for the way from A to B."""
     if not overlays(context).follow:
         return overlays(context).phase
-    first, last = (
-        outcome.timing.keys if outcome.timing else (context.scene.frame_start, context.scene.frame_end)
-    )
+    first, last = outcome.timing.keys if outcome.timing else (context.scene.frame_start, context.scene.frame_end)
     return min(max((Stage.of(context).frame - first) / (last - first or 1), 0.0), 1.0)
 
 
@@ -89,9 +83,7 @@ def _work_out(context: Any) -> dict[Source, Outcome]:
     stage, view, state = Stage.of(context), selection(context).drawn, overlays(context)
     sources = list(filter(view.is_finite, view.sources))
     if state.between == "POSES":
-        return {
-            source: previewing.of_captures(stage, view, source, captures_of(source)) for source in sources
-        }
+        return {source: previewing.of_captures(stage, view, source, captures_of(source)) for source in sources}
     if state.between == "TYPED":
         typed = np.array([state.typed_a[:], state.typed_b[:]])
         return {source: previewing.of_angles(stage, view, source, typed) for source in sources}
@@ -99,12 +91,7 @@ def _work_out(context: Any) -> dict[Source, Outcome]:
     for source in sources:
         if source not in kept.key_frames:
             kept.key_frames[source] = key_frames(stage, (find_object(source), source.bone))
-        timing, known = (
-            previewing.timing_at_playhead(stage, kept.key_frames[source]),
-            kept.outcomes.get(source),
-        )
+        timing, known = (previewing.timing_at_playhead(stage, kept.key_frames[source]), kept.outcomes.get(source))
         if known is None or known.timing != timing or known.wants_sampling:
-            kept.outcomes[source] = previewing.of_keys(
-                stage, view, source, timing, kept.sampled.get((source, timing))
-            )
+            kept.outcomes[source] = previewing.of_keys(stage, view, source, timing, kept.sampled.get((source, timing)))
     return {source: kept.outcomes[source] for source in sources}

@@ -12,8 +12,8 @@ from ..jobs.resting import rest_remark
 from ..jobs.viewing import View
 from ..preview.gizmos import Gimbal
 from ..preview.workbench import matrices_of
-from ..unity.batch.arrays import Floats
 from ..scene.stage import Stage, source_of
+from ..unity.batch.arrays import Floats
 from . import revision
 from .in_force import in_force
 
@@ -29,10 +29,7 @@ class Selection:
         if context.mode == "POSE":
             bones = context.selected_pose_bones or []
             first = [bone for bone in (context.active_pose_bone,) if bone in bones]
-            self.count, picked = (
-                len(bones),
-                [(bone.id_data, bone.name) for bone in (*first, *bones[:MOST_SHOWN])],
-            )
+            self.count, picked = (len(bones), [(bone.id_data, bone.name) for bone in (*first, *bones[:MOST_SHOWN])])
         else:
             objects, layer = context.view_layer.objects, context.view_layer
             first = [owner for owner in (objects.active,) if owner and owner.select_get(view_layer=layer)]
@@ -70,9 +67,7 @@ class Selection:
 
     @cached_property
     def drawn(self) -> View:
-        return View(
-            self._stage, with_every_bone(self._found.settings), () if self._found.problem else self.sources
-        )
+        return View(self._stage, with_every_bone(self._found.settings), () if self._found.problem else self.sources)
 
     @cached_property
     def rest_remark(self) -> str | None:
@@ -89,9 +84,7 @@ class Selection:
 
     @property
     def hindrance_to_sums(self) -> str | None:
-        return self.hindrance or (
-            None if self.view.is_finite(self.active) else f"{self.active} has a NaN or infinity"
-        )
+        return self.hindrance or (None if self.view.is_finite(self.active) else f"{self.active} has a NaN or infinity")
 
 
 _latest: revision.Latest[Selection] = revision.Latest()

@@ -13,11 +13,7 @@ from .in_force import in_force
 
 def plain_property(name: str, texts: dict[str, Any], **options: Any) -> Any:
     default = getattr(Settings, name)
-    kinds: dict[type, Any] = {
-        bool: bpy.props.BoolProperty,
-        float: bpy.props.FloatProperty,
-        str: bpy.props.EnumProperty,
-    }
+    kinds: dict[type, Any] = {bool: bpy.props.BoolProperty, float: bpy.props.FloatProperty, str: bpy.props.EnumProperty}
     return kinds[type(default)](default=default, options=set(), **texts, **options)
 
 

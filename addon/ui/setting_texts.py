@@ -14,7 +14,7 @@ ROUTE: dict[str, dict[str, Any]] = {
             ("blend", ".blend in Assets", "This file, saved inside the Unity project"),
             ("gltf", "glTF", "Blender's glTF exporter with +Y up, then glTFast"),
         ],
-    },
+    }
 }
 IMPORTER: dict[str, dict[str, Any]] = {
     "scale_factor": {"name": "Scale Factor", "description": "Scale Factor in Unity's Model tab", "min": 1e-6},
@@ -37,21 +37,9 @@ THRESHOLDS: dict[str, dict[str, Any]] = {
         "description": "Keys whose poses are nearer than this, but are written far apart, are a flip",
         **_ANGLE,
     },
-    "spin_angle": {
-        "name": "Spin °",
-        "description": "The most that something may turn within a frame",
-        **_ANGLE,
-    },
-    "drift_angle": {
-        "name": "Drift °",
-        "description": "How far Unity's playback may leave Blender's",
-        **_ANGLE,
-    },
-    "shear_millimetres": {
-        "name": "Shear mm",
-        "description": "How far off a skewed object may land",
-        "min": 1e-3,
-    },
+    "spin_angle": {"name": "Spin °", "description": "The most that something may turn within a frame", **_ANGLE},
+    "drift_angle": {"name": "Drift °", "description": "How far Unity's playback may leave Blender's", **_ANGLE},
+    "shear_millimetres": {"name": "Shear mm", "description": "How far off a skewed object may land", "min": 1e-3},
 }
 EXPORT: dict[str, dict[str, Any]] = {
     "forward": {
@@ -80,10 +68,7 @@ EXPORT: dict[str, dict[str, Any]] = {
         ],
     },
     "to_origin": {"name": "Move to Origin", "description": "Move what each file holds to the origin"},
-    "deform_only": {
-        "name": "Deform Bones Only",
-        "description": "Keep only deforming bones and their parents",
-    },
+    "deform_only": {"name": "Deform Bones Only", "description": "Keep only deforming bones and their parents"},
     "armature_node": {"name": "Armature Node", "description": "Write the armature itself above its bones"},
     "leaf_bones": {"name": "Leaf Bones", "description": "Add a node at the tail of each last bone"},
     "path_mode": {
@@ -98,14 +83,8 @@ EXPORT: dict[str, dict[str, Any]] = {
             ("COPY", "Copy", "Copy the textures beside the file"),
         ],
     },
-    "embed_textures": {
-        "name": "Embed Textures",
-        "description": "Put the textures inside the FBX. It needs Copy",
-    },
+    "embed_textures": {"name": "Embed Textures", "description": "Put the textures inside the FBX. It needs Copy"},
     "use_custom_props": {"name": "Custom Properties", "description": "Write custom properties"},
-    "use_tspace": {
-        "name": "Tangents",
-        "description": "Write tangents. Faces must have three or four corners",
-    },
+    "use_tspace": {"name": "Tangents", "description": "Write tangents. Faces must have three or four corners"},
     "use_triangles": {"name": "Triangulate", "description": "Write all faces as triangles"},
 }

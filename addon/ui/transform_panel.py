@@ -50,7 +50,7 @@ class TRUEUP_PT_transform(SidebarPanel):
         if reason := status.refusal():
             wrapped_label(layout, context, reason, "CANCEL", alert=True)
         angles = imported_values(node, "rotation", in_world(context))
-        if any(abs(shown - angle) > 0.01 for shown, angle in zip(fields.rotation, angles, strict=True)):
+        if any(abs(shown - angle) > 0.01 for shown, angle in zip(fields.rotation[:], angles, strict=True)):
             wrapped_label(layout, context, f"Unity will write these angles as {numbers(angles, 2)}.", "INFO")
         node_notes(layout, context, node)
         if chosen.rest_remark:
@@ -89,17 +89,13 @@ class TRUEUP_PT_gimbal(_Detail):
             warning = f"{own.order[0]} and {own.order[2]} now turn about the same line. Keys here can wobble."
             wrapped_label(layout, context, warning, "ERROR", alert=True)
         if unitys is not None and _meter(layout, f"Unity {unitys.order}", unitys, limit):
-            wrapped_label(
-                layout, context, "Y and Z can jump in Unity's Inspector. The pose is fine.", "ERROR"
-            )
+            wrapped_label(layout, context, "Y and Z can jump in Unity's Inspector. The pose is fine.", "ERROR")
 
 
 def _meter(layout: Any, name: str, gimbal: Gimbal, limit: float) -> bool:
     """Whether it is close."""
     distance = gimbal.lock_distance
-    layout.progress(
-        text=f"{name}: {number(distance, 0)}° from lock", factor=1 - distance / 90, translate=False
-    )
+    layout.progress(text=f"{name}: {number(distance, 0)}° from lock", factor=1 - distance / 90, translate=False)
     return distance <= limit
 
 
@@ -152,9 +148,7 @@ class TRUEUP_PT_others(_Detail):
         for node in chosen.others.nodes.values():
             box = layout.box().column(align=True)
             title, icon = (
-                (node.name, _KIND_ICONS[node.kind])
-                if node.certain
-                else (f"{node.name} (not certain)", "QUESTION")
+                (node.name, _KIND_ICONS[node.kind]) if node.certain else (f"{node.name} (not certain)", "QUESTION")
             )
             box.label(text=title, icon=icon, translate=False)
             node_values(box, node, in_world(context))

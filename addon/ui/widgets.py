@@ -44,9 +44,7 @@ def cells(layout: Any, texts: Sequence[str]) -> None:
         cell.label(text=text, translate=False)
 
 
-def number_rows(
-    layout: Any, rows: Iterable[Sequence[float]], digits: int = 3, headings: Sequence[str] = ()
-) -> None:
+def number_rows(layout: Any, rows: Iterable[Sequence[float]], digits: int = 3, headings: Sequence[str] = ()) -> None:
     """Numbers to read, not to edit."""
     column = layout.box().column(align=True)
     if headings:

@@ -41,9 +41,7 @@ class TRUEUP_PT_workbench(SidebarPanel):
         if reason := chosen.hindrance_to_sums:
             wrapped_label(self.layout, context, f"{reason}.", "INFO")
         elif not chosen.node.certain:
-            wrapped_label(
-                self.layout, context, f"These values are not certain: {chosen.node.evidence}.", "QUESTION"
-            )
+            wrapped_label(self.layout, context, f"These values are not certain: {chosen.node.evidence}.", "QUESTION")
 
 
 class BenchPanel(SidebarPanel):
@@ -102,9 +100,7 @@ class TRUEUP_PT_matrices(BenchPanel):
                 row.prop_enum(state, "matrix", name)
         number_rows(layout, matrices[state.matrix].tolist())
         if not batch.valid_trs(matrices["local_to_world"]):
-            wrapped_label(
-                layout, context, "It is skewed or flat, so the factors do not give its matrix.", "ERROR"
-            )
+            wrapped_label(layout, context, "It is skewed or flat, so the factors do not give its matrix.", "ERROR")
 
 
 class TRUEUP_PT_turn(BenchPanel):
@@ -121,9 +117,7 @@ class TRUEUP_PT_turn(BenchPanel):
             elif state.aim == "OBJECT":
                 layout.prop_search(state, "aim_object", context.scene, "objects", text="")
         else:
-            fields = (
-                {"Angle": "angle", "Axis": "axis"} if state.turn == "AXIS" else {"From": "start", "To": "end"}
-            )
+            fields = {"Angle": "angle", "Axis": "axis"} if state.turn == "AXIS" else {"From": "start", "To": "end"}
             for name, field in fields.items():
                 _named_row(layout, name).prop(state, field, text="")
             _named_row(layout, "In").prop(state, "side", expand=True)
@@ -132,9 +126,7 @@ class TRUEUP_PT_turn(BenchPanel):
         except EditError as error:
             wrapped_label(layout, context, f"{error}.", "INFO")
             return
-        layout.label(
-            text=f"Then, in the world: {numbers(batch.inspector_angles(rotation), 1)}", translate=False
-        )
+        layout.label(text=f"Then, in the world: {numbers(batch.inspector_angles(rotation), 1)}", translate=False)
         row = layout.row(align=True)
         row.prop(overlays(context), "show_turn", toggle=True, icon="OVERLAY")
         row.operator("trueup.apply_turn", icon="CHECKMARK")

@@ -46,9 +46,7 @@ class TRUEUP_workbench(bpy.types.PropertyGroup):
     origin: bpy.props.EnumProperty(name="From", description="Where the value comes from", items=_PLACE_ITEMS)
     value: _vector("Value", "In Unity's terms", (0, 0, 1))
     other: bpy.props.StringProperty(name="Object", description="The object whose origin to take")
-    given_in: bpy.props.EnumProperty(
-        name="In", description="The space of the typed numbers", items=_SPACE_ITEMS
-    )
+    given_in: bpy.props.EnumProperty(name="In", description="The space of the typed numbers", items=_SPACE_ITEMS)
     polar_in: bpy.props.EnumProperty(
         name="Polar",
         description="The space of the cylindrical and spherical coordinates",
@@ -89,9 +87,7 @@ class TRUEUP_workbench(bpy.types.PropertyGroup):
         name="Angle °", description="Degrees, clockwise from the axis's tip", default=45, step=100
     )
     axis: _vector("Axis", "The axis to turn about", (0, 1, 0))
-    aim: bpy.props.EnumProperty(
-        name="Target", description="What to look at", items=_PLACE_ITEMS, default="CURSOR"
-    )
+    aim: bpy.props.EnumProperty(name="Target", description="What to look at", items=_PLACE_ITEMS, default="CURSOR")
     aim_point: _vector("Point", "A point in Unity's world", (0, 0, 1))
     aim_object: bpy.props.StringProperty(name="Object", description="The object to look at")
     start: _vector("From", "The direction before", (0, 0, 1))
@@ -99,10 +95,7 @@ class TRUEUP_workbench(bpy.types.PropertyGroup):
     language: bpy.props.EnumProperty(
         name="Copy For",
         description="The form in which to copy",
-        items=[
-            ("UNITY", "Inspector", "To paste into Unity's Inspector"),
-            ("CSHARP", "C#", "To paste into a script"),
-        ],
+        items=[("UNITY", "Inspector", "To paste into Unity's Inspector"), ("CSHARP", "C#", "To paste into a script")],
     )
 
 
@@ -167,21 +160,14 @@ def _turn(context: Any) -> Turned:
     state, chosen = bench(context), selection(context)
     transform = chosen.view.transform(chosen.active)
     if state.turn == "LOOK":
-        target = (
-            np.array(state.aim_point)
-            if state.aim == "TYPED"
-            else _place(context, state.aim, state.aim_object)
-        )
+        target = np.array(state.aim_point) if state.aim == "TYPED" else _place(context, state.aim, state.aim_object)
         way = workbench.direction(target - np.asarray(transform.position), "The way to the target")
         return Turned(batch.look_rotation(way), {"Target": way})
     if state.turn == "AXIS":
         arrows = {"Axis": workbench.direction(state.axis[:], "The axis")}
         turn = batch.angle_axis_to_quaternion(state.angle, arrows["Axis"])
     else:
-        arrows = {
-            "From": workbench.direction(state.start[:], "From"),
-            "To": workbench.direction(state.end[:], "To"),
-        }
+        arrows = {"From": workbench.direction(state.start[:], "From"), "To": workbench.direction(state.end[:], "To")}
         turn = batch.from_to_rotation(*arrows.values())
     if own := state.side == "RIGHT":
         arrows = {name: batch.rotate(transform.rotation, arrow) for name, arrow in arrows.items()}

@@ -79,9 +79,7 @@ class Matrix4x4(Immutable):
         return cls._of(batch.inverse_orthogonal(batch.trs(position, rotation, scale)))
 
     @classmethod
-    def from_axes(
-        cls, right: ArrayLike, up: ArrayLike, forward: ArrayLike, position: ArrayLike = Vector3.zero
-    ) -> Self:
+    def from_axes(cls, right: ArrayLike, up: ArrayLike, forward: ArrayLike, position: ArrayLike = Vector3.zero) -> Self:
         """Local to world, for a frame with these axes and this origin."""
         return cls._of(affine(np.stack([right, up, forward], axis=-1), position))
 

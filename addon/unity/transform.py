@@ -43,10 +43,7 @@ class Transform:
             parent._children[self] = None
 
     def __repr__(self) -> str:
-        return (
-            f"Transform({self.local_position!r}, {self.local_rotation!r}, {self.local_scale!r}, "
-            f"name={self.name!r})"
-        )
+        return f"Transform({self.local_position!r}, {self.local_rotation!r}, {self.local_scale!r}, name={self.name!r})"
 
     @property
     def local_position(self) -> Vector3:

@@ -19,9 +19,7 @@ def run():
     for name, size in (("frames", (60, 10_000)), ("bones", (600, 1000))):
         skinned_rig(*size, 50_000)
         yield Figure(f"Check, ten times the {name}", best_of(1, api.check), "Ten of the first", 10 * ours)
-        yield Figure(
-            f"Check, ten times the {name}, peak", _peak_memory(), "Ten of the first", 10 * memory, True
-        )
+        yield Figure(f"Check, ten times the {name}, peak", _peak_memory(), "Ten of the first", 10 * memory, True)
 
 
 def _peak_memory():

@@ -20,10 +20,7 @@ def run():
         crates(1000)
         stock = best_of(3, lambda: bpy.ops.export_scene.fbx(filepath=str(path)))
         yield Figure(
-            "Export and proof, 1,000 objects",
-            best_of(3, lambda: api.export(path)),
-            "Blender's exporter",
-            stock,
+            "Export and proof, 1,000 objects", best_of(3, lambda: api.export(path)), "Blender's exporter", stock
         )
         small = _our_part(path)
         crates(10_000)

@@ -27,10 +27,7 @@ def run():
             shutil.copy(files[0], file)
         singly = best_of(1, lambda: [_check(file) for file in files])
         yield Figure(
-            f"Check {COUNT} small rigged files",
-            best_of(1, lambda: _check(folder)),
-            "One process a file",
-            singly,
+            f"Check {COUNT} small rigged files", best_of(1, lambda: _check(folder)), "One process a file", singly
         )
         worker = Worker(worker_command(None))
         worker.wait_until_ready()

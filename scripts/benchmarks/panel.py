@@ -28,17 +28,13 @@ def run():
             name = f"Panel, {len(selected):,} of 10,000 selected"
             peer = "Blender's Transform panel", _time([bpy.types.OBJECT_PT_transform])
             yield Figure(f"{name}, redraw", min(_time(unfolded) for _ in range(20)), *peer)
-            yield Figure(
-                f"{name}, after a move", min(_after_a_move(made[-1], unfolded) for _ in range(20)), *peer
-            )
+            yield Figure(f"{name}, after a move", min(_after_a_move(made[-1], unfolded) for _ in range(20)), *peer)
     trueup.unregister()
 
 
 def _is_unfolded(kind):
     parent = getattr(bpy.types, getattr(kind, "bl_parent_id", ""), None)
-    return "DEFAULT_CLOSED" not in getattr(kind, "bl_options", ()) and (
-        parent is None or _is_unfolded(parent)
-    )
+    return "DEFAULT_CLOSED" not in getattr(kind, "bl_options", ()) and (parent is None or _is_unfolded(parent))
 
 
 def _time(kinds):

@@ -38,9 +38,7 @@ def behind_the_scenes():
     return helper
 
 
-@pytest.mark.parametrize(
-    ("constraint", "expected"), [(None, []), ("COPY_LOCATION", []), ("COPY_ROTATION", ["Helper"])]
-)
+@pytest.mark.parametrize(("constraint", "expected"), [(None, []), ("COPY_LOCATION", []), ("COPY_ROTATION", ["Helper"])])
 def test_what_stays_behind_counts_if_it_turns_something(target, constraint, expected):
     helper = behind_the_scenes()
     if constraint:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import pytest
@@ -26,7 +28,7 @@ def poses(target, frames):
 
 def travel(target, first, last):
     path = poses(target, np.linspace(first, last, 161))
-    return sum(degrees_apart(a, b) for a, b in zip(path, path[1:], strict=False))
+    return sum(degrees_apart(a, b) for a, b in pairwise(path))
 
 
 def keys_of(target):
@@ -113,13 +115,7 @@ def test_keys_of_other_channels_keep_their_pose(target, frame, fixed):
 
 
 def read_by_a_property_driver(target):
-    drive(
-        add("Gear"),
-        "rotation_euler",
-        0,
-        "a / 2",
-        a=(target.id_data, target.path_from_id("rotation_euler") + "[2]"),
-    )
+    drive(add("Gear"), "rotation_euler", 0, "a / 2", a=(target.id_data, target.path_from_id("rotation_euler") + "[2]"))
 
 
 def read_by_a_channel_driver(target):
@@ -189,11 +185,7 @@ def test_a_fix_shows_at_once_and_keeps_unkeyed_poses(scene):
     scene.frame_set(6)
     other.location = (5, 5, 5)
     api.fix()
-    assert (door.rotation_euler.z, tuple(other.location), scene.frame_current) == (
-        pytest.approx(np.pi),
-        (5, 5, 5),
-        6,
-    )
+    assert (door.rotation_euler.z, tuple(other.location), scene.frame_current) == (pytest.approx(np.pi), (5, 5, 5), 6)
 
 
 def test_dismissed_and_ignored_flips_are_neither_shown_nor_fixed(target, scene):
@@ -256,9 +248,7 @@ def test_another_mode_is_refused_where_it_would_move_something(target, spoil):
 @pytest.mark.parametrize("degrees", [(0, 0, 0), (20, 30, 40)])
 def test_empties_take_the_place_of_a_skewing_parent_inverse(scene, scale, degrees):
     parent = add("Parent", scale=scale, degrees=degrees, location=(1, 2, 3))
-    child = add_mesh(
-        "Child", parent=parent, degrees=(0, 10, 45), matrix_parent_inverse=parent.matrix_world.inverted()
-    )
+    child = add_mesh("Child", parent=parent, degrees=(0, 10, 45), matrix_parent_inverse=parent.matrix_world.inverted())
     before = np.array(child.matrix_world)
     assert warned() == ["shear"]
     replace_parent_inverse(child)

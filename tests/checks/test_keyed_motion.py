@@ -39,10 +39,7 @@ EULER_CASES = {
     "fast": (about_z(0, 200, every=1), ["fast-spin"]),
     "two turns in a frame": (about_z(0, 720, every=1), ["fast-spin"]),
     "fast for long": (about_z(0, 9000, every=30), ["fast-spin"]),
-    "a spike between frames": (
-        {1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 40), 11: (0, 0, 0)},
-        ["playback-drift"],
-    ),
+    "a spike between frames": ({1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 40), 11: (0, 0, 0)}, ["playback-drift"]),
     "a small spike": ({1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 4), 11: (0, 0, 0)}, []),
 }
 
@@ -104,9 +101,7 @@ def turned(degrees, sign=1):
 def test_quaternion_keys(target, keys, expected):
     target.rotation_mode = "QUATERNION"
     key(target, "rotation_quaternion", {1 + 10 * place: value for place, value in enumerate(keys)})
-    assert [(found.code, found.frames) for found in warnings()] == [
-        ("quaternion-flip", span) for span in expected
-    ]
+    assert [(found.code, found.frames) for found in warnings()] == [("quaternion-flip", span) for span in expected]
     assert "nan" not in str([found._plot for found in warnings()])
 
 

@@ -30,9 +30,7 @@ def test_driven_zero_scale(target, expression, expected):
 def test_non_finite_is_one_error_where_it_starts(target, channel, value):
     add_mesh("Child", parent=target.id_data)
     getattr(target, channel)[0] = value
-    assert [(found.code, found.severity, found.object) for found in warnings()] == [
-        ("non-finite", "error", "Thing")
-    ]
+    assert [(found.code, found.severity, found.object) for found in warnings()] == [("non-finite", "error", "Thing")]
 
 
 def test_a_non_finite_key_away_from_the_playhead(target, scene):

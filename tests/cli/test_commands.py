@@ -37,9 +37,7 @@ def test_a_wrong_call(tmp_path, arguments, cause):
 
 
 def test_help_has_examples_and_imports_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "trueup", "export", "--help"], capture_output=True
-    )
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "trueup", "export", "--help"], capture_output=True)
     assert b"trueup export art/ --out-dir" in done.stdout
     assert not re.search(rb"\b(numpy|bpy)\b", done.stderr)
 

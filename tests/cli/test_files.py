@@ -10,15 +10,7 @@ import pytest
 from support.commands import codes, contents, new_door, report, save_door, trueup
 from support.scenes import add_rig, drive, pose_mode, save, select
 
-GOOD = [
-    "LOUD.BLEND",
-    "zstd.blend",
-    "gzip.blend",
-    "a [b] (c) 'ドア' $d.blend",
-    "edit.blend",
-    "pose.blend",
-    "deep.blend",
-]
+GOOD = ["LOUD.BLEND", "zstd.blend", "gzip.blend", "a [b] (c) 'ドア' $d.blend", "edit.blend", "pose.blend", "deep.blend"]
 BAD = {
     "empty.blend": "empty",
     "cut.blend": "truncated",
@@ -102,9 +94,7 @@ def test_every_kind_of_file(art, tmp_path, command):
 def test_results_do_not_depend_on_the_workers_or_the_file_before(art):
     status, files = report("check", art, "--jobs", 1)
     assert (status, files) == report("check", art, "--jobs", 3)
-    assert (status, files) == report(
-        "check", *(file["path"] for file in reversed(files.values())), "--jobs", 1
-    )
+    assert (status, files) == report("check", *(file["path"] for file in reversed(files.values())), "--jobs", 1)
     assert [file["path"] for file in files.values()] == [
         str(path) for path in sorted(Path(f["path"]) for f in files.values())
     ]

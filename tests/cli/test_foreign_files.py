@@ -26,11 +26,7 @@ def test_other_exporters_files_have_the_sizes_that_ufbx_reads():
     assert len(readable) >= 5
     for file in readable:
         read = read_with_ufbx(file["path"])
-        theirs = {
-            node["name"]: np.array(node["world"])[:3, 3] * read["metres"] for node in read["nodes"].values()
-        }
+        theirs = {node["name"]: np.array(node["world"])[:3, 3] * read["metres"] for node in read["nodes"].values()}
         assert {node["name"] for node in file["nodes"]} == theirs.keys()
         for node in file["nodes"] if not read["takes"] else ():
-            assert_allclose(
-                np.linalg.norm(node["position"]), np.linalg.norm(theirs[node["name"]]), 1e-5, 1e-6
-            )
+            assert_allclose(np.linalg.norm(node["position"]), np.linalg.norm(theirs[node["name"]]), 1e-5, 1e-6)

@@ -9,9 +9,7 @@ def test_inspect_gives_unitys_values(corpus):
     models = [model for model in recorded_imports(corpus) if model["source"].get("copy")]
     assert (status, len(models)) == (0, len(files))
     for model in models:
-        nodes = {
-            node["name"]: node for node in files[model["source"]["copy"].removeprefix("models/")]["nodes"]
-        }
+        nodes = {node["name"]: node for node in files[model["source"]["copy"].removeprefix("models/")]["nodes"]}
         for recorded in model["nodes"]:
             assert_as_recorded(nodes[recorded["name"]], recorded)
 

@@ -38,9 +38,7 @@ def troubled_folder(tmp_path, action):
     return ["export", tmp_path / "art", "--out-dir", tmp_path / "out", "--run-scripts", "--jobs", "1"]
 
 
-@pytest.mark.parametrize(
-    ("action", "cause"), [("os.kill(os.getpid(), 9)", "crashed"), ("time.sleep(99)", "timed out")]
-)
+@pytest.mark.parametrize(("action", "cause"), [("os.kill(os.getpid(), 9)", "crashed"), ("time.sleep(99)", "timed out")])
 def test_a_file_that_stops_its_worker_fails_alone(tmp_path, action, cause):
     status, files = report(*troubled_folder(tmp_path, action), "--timeout", 5)
     assert (status, [file["status"] for file in files.values()]) == (2, ["ok", "failed", "ok"])

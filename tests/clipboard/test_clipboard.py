@@ -130,9 +130,7 @@ def test_what_is_copied_pastes_back(node, part, write, in_world):
         True: {"position": node.position, "rotation": node.rotation, "scale": node.lossy_scale},
     }
     channel = {"matrix": None, "transform": None, "quaternion": "rotation"}.get(part, part)
-    pasted = read_pasted(
-        write(node, part, batch.trs(*values[in_world].values()), in_world), channel, in_world
-    )
+    pasted = read_pasted(write(node, part, batch.trs(*values[in_world].values()), in_world), channel, in_world)
     assert len(pasted) == (1 if channel else 3)
     for name, value, world in pasted:
         sign = np.sign(value @ values[world][name])

@@ -40,8 +40,6 @@ def test_every_recorded_node(corpus):
     count = 0
     for model in recorded_imports(corpus):
         for node in model["nodes"]:
-            assert_as_recorded(
-                through_importer(node, model["fbx_global_settings"], model["importer_settings"]), node
-            )
+            assert_as_recorded(through_importer(node, model["fbx_global_settings"], model["importer_settings"]), node)
             count += 1
     assert count >= 399

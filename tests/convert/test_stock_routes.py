@@ -34,9 +34,7 @@ def stock_fbx(folder, route):
 def add_instance():
     kit = bpy.data.collections.new("Kit")
     kit.instance_offset = (0.5, 0, 0)
-    add_mesh(
-        "Lid", collection=kit, parent=add_mesh("Box", collection=kit, degrees=(0, 20, 0)), location=(0, 0, 1)
-    )
+    add_mesh("Lid", collection=kit, parent=add_mesh("Box", collection=kit, degrees=(0, 20, 0)), location=(0, 0, 1))
     add("Placed", instance_type="COLLECTION", instance_collection=kit, location=(1, 2, 3), degrees=(0, 0, 40))
 
 
@@ -54,9 +52,7 @@ def test_fbx_as_ufbx_reads_it(scene, tmp_path, route, seed):
         theirs = read["nodes"][node.path]
         assert_allclose(node.local_position, MIRROR_X * theirs["translation"] * read["metres"], 3e-4, 3e-4)
         assert_allclose(node.local_scale, theirs["scale"], 3e-4)
-        assert degrees_apart(node.local_rotation, np.multiply(theirs["rotation"], (1, -1, -1, 1))) < 0.02, (
-            node.path
-        )
+        assert degrees_apart(node.local_rotation, np.multiply(theirs["rotation"], (1, -1, -1, 1))) < 0.02, node.path
     importer = {"bake_axis_conversion": seed % 2, "scale_factor": 3, "convert_units": seed < 6}
     assert_same_nodes(api.inspect(route=route, **importer).nodes, inspect_fbx(path, importer).nodes, 5e-4)
 
@@ -93,9 +89,7 @@ def test_gltf(scene, tmp_path, seed):
     assert sorted(written) == sorted(node.path for node in nodes)
     for node in nodes:
         theirs = written[node.path]
-        assert_allclose(
-            node.local_position, MIRROR_X * theirs.get("translation", 0), 3e-4, 3e-4, err_msg=node.path
-        )
+        assert_allclose(node.local_position, MIRROR_X * theirs.get("translation", 0), 3e-4, 3e-4, err_msg=node.path)
         assert_allclose(node.local_scale, theirs.get("scale", 1), 3e-4, err_msg=node.path)
         rotation = np.multiply(theirs.get("rotation", (0, 0, 0, 1)), (1, -1, -1, 1))
         assert degrees_apart(node.local_rotation, rotation) < 0.02, node.path
@@ -116,9 +110,7 @@ def test_an_unrotated_object(scene, options, position, x, scale):
     add_mesh("Door", location=(1, 2, 3))
     (node,) = api.inspect(**options).nodes
     assert_allclose(
-        [node.local_position, node.local_euler, node.local_scale],
-        [position, (x, 0, 0), [scale] * 3],
-        atol=1e-4,
+        [node.local_position, node.local_euler, node.local_scale], [position, (x, 0, 0), [scale] * 3], atol=1e-4
     )
     assert (node.path, node.certain) == ("", True)
     assert api.inspect(**options, preserve_hierarchy=True).nodes[0].path == (

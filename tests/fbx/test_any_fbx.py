@@ -55,10 +55,7 @@ def test_any_axes_and_units_keep_it_upright_and_in_metres(export, up, forward, s
     ("rows", "code"),
     [
         ([vector(b"RotationPivot", 1, 2, 3), vector(b"ScalingOffset", 3, 1, 2)], "pivot"),
-        (
-            [vector(b"ScalingPivot", 1, 2, 3), number_property(b"Lcl Scaling", b"Lcl Scaling", 2, 3, 4)],
-            "pivot",
-        ),
+        ([vector(b"ScalingPivot", 1, 2, 3), number_property(b"Lcl Scaling", b"Lcl Scaling", 2, 3, 4)], "pivot"),
         ([vector(b"PreRotation", 10, 50, 30), vector(b"PostRotation", 5, 6, 70)], "pre-rotation"),
         *(([whole(b"RotationOrder", order)], "rotation-order") for order in range(1, 6)),
     ],

@@ -56,14 +56,8 @@ def parent_inverse():
 
 def stretched_and_mirrored_parents():
     stretched = add_mesh("Stretched", scale=(1, 2, 3), degrees=(0, 30, 0))
-    mirrored = add_mesh(
-        "Mirrored", parent=stretched, scale=(1, -1, 1), degrees=(20, 0, 45), location=(1, 0, 0)
-    )
-    key(
-        add_mesh("Child", parent=mirrored, location=(0, 1, 0)),
-        "rotation_euler",
-        {1: (0, 0, 0), 20: (50, 60, 70)},
-    )
+    mirrored = add_mesh("Mirrored", parent=stretched, scale=(1, -1, 1), degrees=(20, 0, 45), location=(1, 0, 0))
+    key(add_mesh("Child", parent=mirrored, location=(0, 1, 0)), "rotation_euler", {1: (0, 0, 0), 20: (50, 60, 70)})
 
 
 def modifiers():
@@ -109,9 +103,7 @@ def vertex_parent():
 
 
 def skinned_rig():
-    add_skin(
-        "Skin", waving_rig(location=(1, 2, 0), degrees=(0, 0, 30), scale=(2, 2, 2)), location=(0.2, 0, 0)
-    )
+    add_skin("Skin", waving_rig(location=(1, 2, 0), degrees=(0, 0, 30), scale=(2, 2, 2)), location=(0.2, 0, 0))
 
 
 def skin_beside_its_rig():
@@ -249,9 +241,7 @@ def test_full_turns_hold_between_frames(axis, path, scene):
     key(add_mesh("Wheel"), "rotation_euler", {1: (0, 0, 0), 17: np.eye(3)[axis] * 720}, "LINEAR")
     api.export(path)
     times = np.arange(0.5, 16)
-    for time, pose in zip(
-        times, read_with_ufbx(path, [("Scene", time / 24) for time in times])["poses"], strict=True
-    ):
+    for time, pose in zip(times, read_with_ufbx(path, [("Scene", time / 24) for time in times])["poses"], strict=True):
         scene.frame_set(1 + int(time), subframe=0.5)
         assert_allclose(pose["Wheel"]["vertices"], shown()["Wheel"][0], atol=1e-4)
 
@@ -272,32 +262,21 @@ def test_shared_and_linked_meshes_stay_shared(triangles, path, tmp_path):
 def test_collection_instances_share_their_mesh_and_move(path, scene):
     kit, nest = bpy.data.collections.new("Kit"), bpy.data.collections.new("Nest")
     kit.instance_offset = (1, 0, 0)
-    blade = add_mesh(
-        "Blade", collection=kit, parent=add("Mast", collection=kit, location=(1, 0, 2)), scale=(-1, 1, 1)
-    )
+    blade = add_mesh("Blade", collection=kit, parent=add("Mast", collection=kit, location=(1, 0, 2)), scale=(-1, 1, 1))
     blade.data.materials.append(bpy.data.materials.new("Steel"))
     key(blade, "rotation_euler", {1: (0, 0, 0), 20: (0, 170, 0)})
     add("Inner", collection=nest, instance_type="COLLECTION", instance_collection=kit, degrees=(0, 0, 30))
     for number, collection in enumerate((kit, kit, nest)):
-        add(
-            f"Mill {number}",
-            instance_type="COLLECTION",
-            instance_collection=collection,
-            location=(number, 3, 0),
-        )
+        add(f"Mill {number}", instance_type="COLLECTION", instance_collection=collection, location=(number, 3, 0))
     assert not problems(api.export(path))
     scene.frame_set(12)
-    blades = [
-        node for node in read_with_ufbx(path, [("Scene", 11 / 24)])["poses"][0].values() if "vertices" in node
-    ]
+    blades = [node for node in read_with_ufbx(path, [("Scene", 11 / 24)])["poses"][0].values() if "vertices" in node]
     expected = [
         [Y_UP["-Y"] @ (found.matrix_world @ vertex.co) for vertex in blade.data.vertices]
         for found in bpy.context.evaluated_depsgraph_get().object_instances
         if found.object.type == "MESH"
     ]
-    assert_allclose(
-        [node["vertices"] for node in sorted(blades, key=lambda node: node["name"])], expected, atol=1e-4
-    )
+    assert_allclose([node["vertices"] for node in sorted(blades, key=lambda node: node["name"])], expected, atol=1e-4)
     assert {(node["geometry"], *node["materials"]) for node in blades} == {(blades[0]["geometry"], "Steel")}
 
 

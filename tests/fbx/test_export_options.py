@@ -25,10 +25,7 @@ def exported(path, **options):
 
 
 def places(path):
-    return {
-        name: np.round(node["world"], 4)[:3, 3].tolist()
-        for name, node in read_with_ufbx(path)["poses"][0].items()
-    }
+    return {name: np.round(node["world"], 4)[:3, 3].tolist() for name, node in read_with_ufbx(path)["poses"][0].items()}
 
 
 def new_collection(name):
@@ -37,9 +34,7 @@ def new_collection(name):
 
 
 def test_a_selection_stays_in_place_without_its_parent(path):
-    select(
-        add_mesh("Child", parent=add("Parent", location=(1, 0, 0), degrees=(0, 0, 90)), location=(2, 0, 0))
-    )
+    select(add_mesh("Child", parent=add("Parent", location=(1, 0, 0), degrees=(0, 0, 90)), location=(2, 0, 0)))
     exported(path, selection=True)
     assert places(path) == {"Child": [1, 0, -2]}
 

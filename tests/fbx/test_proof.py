@@ -28,9 +28,7 @@ def named(document, name, kind=b"Model"):
 
 
 def set_property(name, *values):
-    return lambda document: put_properties(
-        named(document, "Crate").record, number_property(name, name, *values)
-    )
+    return lambda document: put_properties(named(document, "Crate").record, number_property(name, name, *values))
 
 
 def scale_arrays(kind, name, code, factor):
@@ -97,8 +95,7 @@ def bend_bones(body):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
-    [(preserve_volume, "Preserve Volume"), (subdivide_after, "Smooth"), (bend_bones, "endy")],
+    ("change", "cause"), [(preserve_volume, "Preserve Volume"), (subdivide_after, "Smooth"), (bend_bones, "endy")]
 )
 def test_what_linear_skinning_cannot_do_is_a_warning_with_its_cause(body, path, change, cause):
     change(body)
@@ -109,9 +106,7 @@ def test_what_linear_skinning_cannot_do_is_a_warning_with_its_cause(body, path, 
 
 
 def test_skew_is_one_warning_and_the_file_is_still_written(scene, path):
-    add_mesh(
-        "Child", parent=add("Parent"), degrees=(0, 0, 45), matrix_parent_inverse=Matrix.Diagonal((2, 1, 1, 1))
-    )
+    add_mesh("Child", parent=add("Parent"), degrees=(0, 0, 45), matrix_parent_inverse=Matrix.Diagonal((2, 1, 1, 1)))
     assert [(found.code, found.object) for found in api.export(path).findings] == [("shear", "Child")]
     assert path.is_file()
 

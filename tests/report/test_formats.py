@@ -29,12 +29,7 @@ def test_json_is_strict_and_as_the_schema_says(run, hostile):
     jsonschema.validate(document, SCHEMA)
     faulty, fine, _ = document["files"]
     assert hostile in [node["name"] for node in faulty["nodes"]]
-    samples = {
-        "file": fine,
-        "node": fine["nodes"][0],
-        "proof": fine["proofs"][0],
-        "finding": faulty["findings"][0],
-    }
+    samples = {"file": fine, "node": fine["nodes"][0], "proof": fine["proofs"][0], "finding": faulty["findings"][0]}
     for kind, sample in samples.items():
         assert sample.keys() == SCHEMA["$defs"][kind]["properties"].keys()
 

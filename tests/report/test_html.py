@@ -64,9 +64,7 @@ def test_filters(browser, run, tmp_path):
 
 
 def test_a_thousand_files_start_folded_and_can_be_searched(browser, run, tmp_path):
-    show(
-        browser, replace(run, files=[replace(run.files[0], path=f"{n}.blend") for n in range(1000)]), tmp_path
-    )
+    show(browser, replace(run, files=[replace(run.files[0], path=f"{n}.blend") for n in range(1000)]), tmp_path)
     assert not visible(browser, ".finding")
     visible(browser, "#search")[0].send_keys("777")
     assert visible(browser, "#shown")[0].text == "1 of 1000 files"

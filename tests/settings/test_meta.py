@@ -17,11 +17,7 @@ ModelImporter:
     globalScale: 7
 """
 WANTED = Settings(
-    scale_factor=0.5,
-    import_cameras=False,
-    bake_axis_conversion=True,
-    preserve_hierarchy=True,
-    convert_units=False,
+    scale_factor=0.5, import_cameras=False, bake_axis_conversion=True, preserve_hierarchy=True, convert_units=False
 )
 
 

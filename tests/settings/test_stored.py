@@ -19,12 +19,7 @@ def flip(frames, clip="Wave"):
 
 
 def test_version_1_opens_whole():
-    assert chosen_settings(VERSION_1) == {
-        "route": "fbx",
-        "forward": "+Y",
-        "lock_angle": 5,
-        "clips": "actions",
-    }
+    assert chosen_settings(VERSION_1) == {"route": "fbx", "forward": "+Y", "lock_angle": 5, "clips": "actions"}
     assert stored_destination(VERSION_1) == Destination("//../Assets/door.fbx", True)
     assert Dismissals(VERSION_1).cover(flip((1, 21)))
 

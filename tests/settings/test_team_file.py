@@ -41,9 +41,7 @@ def read(tmp_path):
 )
 def test_as_people_type_it(read, text):
     severity, ignore = (("gimbal-lock", "error"),), frozenset({"unapplied-scale"})
-    assert read(text) == Settings(
-        route="fbx", ignore=ignore, severity=severity, lock_angle=5, deform_only=True
-    )
+    assert read(text) == Settings(route="fbx", ignore=ignore, severity=severity, lock_angle=5, deform_only=True)
 
 
 @pytest.mark.parametrize(
@@ -99,6 +97,4 @@ def test_precedence(tmp_path):
         assert resolve({}, model, stored).scale_factor == scale
     (tmp_path / "art" / "door.blend.meta").write_text("meshes:\n  globalScale: 5")
     assert resolve({"scale_factor": None}, model, stored) == Settings(route="blend", scale_factor=5)
-    assert resolve({"scale_factor": 6, "route": "fbx"}, model, stored) == Settings(
-        route="fbx", scale_factor=6
-    )
+    assert resolve({"scale_factor": 6, "route": "fbx"}, model, stored) == Settings(route="fbx", scale_factor=6)

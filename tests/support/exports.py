@@ -10,10 +10,7 @@ from trueup.jobs.inspecting_fbx import inspect_fbx
 from .judges import assert_same_nodes, read_with_ufbx
 from .scenes import state
 
-Y_UP = {
-    "-Y": np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]),
-    "+Y": np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]]),
-}
+Y_UP = {"-Y": np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]), "+Y": np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]])}
 
 
 def shown(forward="-Y"):
@@ -29,11 +26,7 @@ def shown(forward="-Y"):
 
 
 def problems(result):
-    return [
-        finding.message
-        for finding in result.findings
-        if finding.code in ("export-mismatch", "deform-differs")
-    ]
+    return [finding.message for finding in result.findings if finding.code in ("export-mismatch", "deform-differs")]
 
 
 def export_and_judge(path, frames=(), **options):

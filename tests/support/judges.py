@@ -19,9 +19,7 @@ def read_with_ufbx(path, moments=((None, 0),)):
 
 
 def recorded_imports(corpus):
-    return [
-        json.loads(path.read_text(encoding="utf-8")) for path in sorted((corpus / "imports").glob("*.json"))
-    ]
+    return [json.loads(path.read_text(encoding="utf-8")) for path in sorted((corpus / "imports").glob("*.json"))]
 
 
 def assert_as_recorded(node, recorded):
@@ -39,7 +37,5 @@ def assert_same_nodes(ours, theirs, tolerance=2e-4):
     for node in ours:
         other = by_path[node.path]
         for name in ("local_position", "local_scale"):
-            assert_allclose(
-                getattr(node, name), getattr(other, name), tolerance, tolerance, err_msg=node.path
-            )
+            assert_allclose(getattr(node, name), getattr(other, name), tolerance, tolerance, err_msg=node.path)
         assert degrees_apart(node.local_rotation, other.local_rotation) < 0.01, node.path

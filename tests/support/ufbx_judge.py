@@ -48,14 +48,8 @@ def pose(scene, animation, seconds):
     for node in sorted(each(scene.nodes), key=lambda node: node.node_depth):
         local = ufbx.evaluate_transform(animation, node, seconds) if animation else node.local_transform
         above = nodes[hold(node.parent).typed_id]["world"] if not node.is_root else np.eye(4)
-        nodes[node.typed_id] = {
-            "node": node,
-            "local": local,
-            "world": above @ composed(local),
-        }
-    return [
-        describe(entry, nodes, animation, seconds) for entry in nodes.values() if not entry["node"].is_root
-    ]
+        nodes[node.typed_id] = {"node": node, "local": local, "world": above @ composed(local)}
+    return [describe(entry, nodes, animation, seconds) for entry in nodes.values() if not entry["node"].is_root]
 
 
 def path_of(node):
@@ -105,9 +99,7 @@ if __name__ == "__main__":
     scene = hold(ufbx.load_file(sys.argv[1]))
     takes = {stack.name: stack for stack in each(scene.anim_stacks)}
     poses = [
-        pose(scene, hold(takes[name].anim), takes[name].time_begin + seconds)
-        if name in takes
-        else pose(scene, None, 0)
+        pose(scene, hold(takes[name].anim), takes[name].time_begin + seconds) if name in takes else pose(scene, None, 0)
         for name, seconds in json.loads(sys.argv[2])
     ]
     settings = hold(scene.settings)
@@ -116,9 +108,7 @@ if __name__ == "__main__":
             {
                 "metres": settings.unit_meters,
                 "fps": settings.frames_per_second,
-                "takes": [
-                    [stack.name, stack.time_begin, stack.time_end] for stack in each(scene.anim_stacks)
-                ],
+                "takes": [[stack.name, stack.time_begin, stack.time_end] for stack in each(scene.anim_stacks)],
                 "nodes": {node["path"]: node for node in poses[0]},
                 "poses": [{node["name"]: node for node in nodes} for nodes in poses],
             }

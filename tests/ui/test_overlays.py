@@ -37,9 +37,7 @@ def drawn():
 
 
 def world_of(target):
-    return np.array(
-        target.matrix_world if target == target.id_data else target.id_data.matrix_world @ target.matrix
-    )
+    return np.array(target.matrix_world if target == target.id_data else target.id_data.matrix_world @ target.matrix)
 
 
 def keyed(target, poses, mode="XYZ"):
@@ -72,9 +70,7 @@ def test_blenders_path_is_what_it_plays(target, mode, scale):
     keyed(target, {1: (0, 10, 20), 21: (70, 50, 160)}, mode)
     assert_blenders_path_is_played(target, 1, 21)
     for method, path in outcome().preview.paths.items():
-        assert_allclose(
-            path.world[[0, -1]], list(played(target, 1, 21, PHASES[[0, -1]])), atol=2e-4, err_msg=method
-        )
+        assert_allclose(path.world[[0, -1]], list(played(target, 1, 21, PHASES[[0, -1]])), atol=2e-4, err_msg=method)
 
 
 @pytest.mark.parametrize("cause", ["constraint", "strip"])
@@ -136,7 +132,7 @@ def test_captured_poses_are_drawn_without_changing_the_object(target):
     before, switches().phase = state(), 0.25
     path = outcome().preview.paths["slerp"]
     assert_allclose([path.at(0), path.at(1), path.at(0.25)], [*poses, quarter], atol=1e-5)
-    ghost = dict((pen.colour, lines) for pen, lines in drawn()[1].strokes())[METHOD_COLOURS["slerp"]]
+    ghost = {pen.colour: lines for pen, lines in drawn()[1].strokes()}[METHOD_COLOURS["slerp"]]
     assert_allclose(ghost[0, 0], (quarter @ (*outcome().preview.figure.lines[0, 0], 1))[:3], atol=1e-5)
     assert state() == before
 
@@ -202,12 +198,7 @@ def test_rings_warn_as_they_line_up(whose, degrees):
 
 @pytest.mark.parametrize(
     ("options", "forward"),
-    [
-        ({}, (0, -1, 0)),
-        ({"forward": "+Y"}, (0, 1, 0)),
-        ({"route": "fbx"}, (0, 0, 1)),
-        ({"route": "gltf"}, (0, -1, 0)),
-    ],
+    [({}, (0, -1, 0)), ({"forward": "+Y"}, (0, 1, 0)), ({"route": "fbx"}, (0, 0, 1)), ({"route": "gltf"}, (0, -1, 0))],
 )
 def test_unitys_forward_is_drawn_for_the_route(scene, options, forward):
     for name, value in options.items():
@@ -234,11 +225,7 @@ def test_drawings_are_kept_until_something_changes():
     trails, ghosts, axes = drawn()
     assert drawn() == [trails, ghosts, axes]
     switches().phase = 0.9
-    assert [new is old for new, old in zip(drawn(), (trails, ghosts, axes), strict=True)] == [
-        True,
-        False,
-        True,
-    ]
+    assert [new is old for new, old in zip(drawn(), (trails, ghosts, axes), strict=True)] == [True, False, True]
     thing.location.x = 1
     assert not {trails, axes} & set(drawn())
     bpy.data.objects.remove(thing)

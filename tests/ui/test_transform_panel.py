@@ -55,12 +55,7 @@ def test_unregistering_leaves_nothing_behind():
 
 def test_everything_has_a_tooltip():
     window_manager, scene = bpy.context.window_manager, bpy.context.scene
-    groups = [
-        scene.trueup,
-        scene.trueup_transform,
-        window_manager.trueup_overlays,
-        window_manager.trueup_workbench,
-    ]
+    groups = [scene.trueup, scene.trueup_transform, window_manager.trueup_overlays, window_manager.trueup_workbench]
     bare = [p.name for group in groups for p in group.bl_rna.properties[2:] if not p.description]
     assert bare == []
     assert {panel.bl_category for panel in our_panels()} == {"True Up"}

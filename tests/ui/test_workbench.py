@@ -87,8 +87,7 @@ def test_a_turn_is_previewed_then_applied_from_its_side(turret, bench, side, col
     assert degrees_apart(node().rotation, (turn * start if side == "LEFT" else start * turn).as_quat()) < 0.01
     del strokes[colour]
     edges = [
-        [turret.matrix_world @ turret.data.vertices[end].co for end in edge.vertices]
-        for edge in turret.data.edges
+        [turret.matrix_world @ turret.data.vertices[end].co for end in edge.vertices] for edge in turret.data.edges
     ]
     assert_allclose(strokes.popitem()[1], edges, atol=1e-4)
 

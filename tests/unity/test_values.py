@@ -165,8 +165,6 @@ def test_frames_and_cameras():
     axes = (Vector3.back, Vector3.up, Vector3.right, Vector3(1, 2, 3))
     assert Matrix4x4.from_axes(*axes) == Matrix4x4.look_at((1, 2, 3), (9, 2, 3))
     assert Matrix4x4.inverse_from_axes(*axes) == Matrix4x4.from_axes(*axes).inverse
-    assert Matrix4x4.view((1, 2, 3), Quaternion.euler(0, 90, 0)).multiply_point((6, 2, 3)) == Vector3(
-        0, 0, -5
-    )
+    assert Matrix4x4.view((1, 2, 3), Quaternion.euler(0, 90, 0)).multiply_point((6, 2, 3)) == Vector3(0, 0, -5)
     with pytest.raises(ValueError, match="right angles"):
         Matrix4x4.inverse_from_axes(Vector3.one, Vector3.up, Vector3.right)

@@ -20,9 +20,7 @@ def install(folder):
     from build_extension import build
     from window import EXTENSION
 
-    bpy.ops.extensions.package_install_files(
-        filepath=str(build(folder)), repo="user_default", enable_on_install=True
-    )
+    bpy.ops.extensions.package_install_files(filepath=str(build(folder)), repo="user_default", enable_on_install=True)
     assert EXTENSION in bpy.context.preferences.addons
     importlib.import_module(f"{EXTENSION}.api")
     for name, module in list(sys.modules.items()):

@@ -1,9 +1,9 @@
 """With the real mouse and keyboard: typing a value, undo, and what puts the findings out of date."""
 
 import bpy
+
 from support.projects import primitive
 from support.scenes import key
-
 from trueup import api
 from trueup.ui.findings_state import is_out_of_date
 

@@ -1,8 +1,8 @@
 """A Rigify character: check it, preview an arm swing, fix it and export its deform bones."""
 
 import bpy
-from support.projects import character
 
+from support.projects import character
 from trueup.preview.drawing import METHOD_COLOURS
 from trueup.ui.export_operator import last_export
 from trueup.ui.findings_state import last_check
@@ -24,8 +24,6 @@ def play(window):
     with window.context():
         bpy.ops.trueup.fix_all()
         bpy.ops.trueup.export_fbx(filepath=str(window.pictures.parent / "character.fbx"))
-    assert not {"quaternion-flip", "export-mismatch"} & {
-        found.code for found in last_export(bpy.context).findings
-    }
+    assert not {"quaternion-flip", "export-mismatch"} & {found.code for found in last_export(bpy.context).findings}
     yield from window.open_only("Findings", "Export")
     yield from window.picture("character_exported")

@@ -1,6 +1,7 @@
 """5,000 objects: the panel stays open while things move and the timeline plays."""
 
 import bpy
+
 from support.projects import level
 
 

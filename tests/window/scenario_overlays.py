@@ -1,9 +1,9 @@
 """Every overlay, and the workbench."""
 
 import bpy
+
 from support.projects import primitive
 from support.scenes import key
-
 from trueup.preview.drawing import AXIS_COLOURS, LOCAL_TURN, METHOD_COLOURS, WARNING, WORLD_TURN
 
 

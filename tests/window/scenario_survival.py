@@ -1,10 +1,10 @@
 """The ground moves while every panel and overlay is drawing."""
 
 import bpy
-from support.projects import primitive
-from support.scenes import key, save
 from window import EXTENSION
 
+from support.projects import primitive
+from support.scenes import key, save
 from trueup.preview.drawing import METHOD_COLOURS
 from trueup.ui.overlay_state import SWITCHES
 

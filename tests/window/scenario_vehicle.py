@@ -1,9 +1,9 @@
 """A vehicle that faces +Y: read its values, check it, fix it and export it."""
 
 import bpy
+
 from support.projects import vehicle
 from support.scenes import select
-
 from trueup.preview.drawing import AXIS_COLOURS
 
 
@@ -21,9 +21,7 @@ def play(window):
 
     manager.trueup_overlays.show_axes = False
     select(*bpy.context.scene.objects)
-    yield from window.open_only(
-        "Transform in Unity", "Quaternion", "Angle and Axis", "Matrix", "Also Selected"
-    )
+    yield from window.open_only("Transform in Unity", "Quaternion", "Angle and Axis", "Matrix", "Also Selected")
     yield from window.picture("details", absent=AXIS_COLOURS)
 
     yield from window.open_only("Findings", "Thresholds", "Export", "Options")

@@ -34,9 +34,7 @@ def gltf_model(snapshot: Snapshot, rest_bones: bool) -> Model:
     local, world = reframed(local, frames, parents, np.eye(3)), snapshot.world[rows] @ affine(frames)
     carried, misplaced = carried_rows(items, parents)
     if rest_bones and carried.any():
-        world = resting_worlds(
-            items, parents, snapshot.world[rows], snapshot.mount[rows], affine(frames), carried
-        )
+        world = resting_worlds(items, parents, snapshot.world[rows], snapshot.mount[rows], affine(frames), carried)
         local[misplaced] = batch.inverse(world[parents[misplaced]]) @ world[misplaced]
 
     # A skinned mesh has no transform of its own in glTF, so its children carry it.

@@ -69,9 +69,7 @@ def true_locals(snapshot: Snapshot, rows: Indices, parents: Indices) -> tuple[Fl
     derived |= np.isnan(world).any(axis=(-1, -2)) & np.isfinite(above).all(axis=(-1, -2))
     if derived.any():
         undo = batch.inverse(above[derived])
-        lifted[derived] = np.where(
-            undo.any(axis=(-1, -2))[:, None, None], undo @ world[derived], lifted[derived]
-        )
+        lifted[derived] = np.where(undo.any(axis=(-1, -2), keepdims=True), undo @ world[derived], lifted[derived])
     return lifted, (scale == 0) & ~derived[..., None]
 
 

@@ -20,10 +20,7 @@ from .shared import (
 
 def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> Model:
     """By default the unit goes into top-level scales; Unity's own call puts it in the header."""
-    hung = [
-        item.parent if item.parenting == "plain" and not item.skinned_to_parent else -1
-        for item in snapshot.items
-    ]
+    hung = [item.parent if item.parenting == "plain" and not item.skinned_to_parent else -1 for item in snapshot.items]
     rows, parents = exported_rows(snapshot.items, hung)
     items = [snapshot.items[row] for row in rows]
 

@@ -64,9 +64,7 @@ def _solve(out: Floats, q: Floats, order: str, pole: float, twist_to_first: bool
     sum_cos, sum_sin = q[3] - pitch, q[last] + q[first]
     above = difference_cos * difference_cos + difference_sin * difference_sin
     below = sum_cos * sum_cos + sum_sin * sum_sin
-    np.multiply(
-        np.arctan2(above - below, 2.0 * np.sqrt(above * below)), parity * 180 / np.pi, out=out[middle]
-    )
+    np.multiply(np.arctan2(above - below, 2.0 * np.sqrt(above * below)), parity * 180 / np.pi, out=out[middle])
 
     locked = np.minimum(above, below) < (above + below) * (pole / 2)
     if locked.any():

@@ -32,7 +32,7 @@ def inverse_orthogonal(matrices: ArrayLike) -> Floats:
     squares = dot(axes, axes)
     linear = ratio(axes, squares[..., None])
     inverse = affine(linear, -(linear @ m[..., :3, 3:])[..., 0])
-    return np.where(squares.all(axis=-1)[..., None, None], inverse, 0.0)
+    return np.where(squares.all(axis=-1, keepdims=True)[..., None], inverse, 0.0)
 
 
 def determinant(matrices: ArrayLike) -> Floats:
@@ -125,7 +125,7 @@ def valid_trs(matrices: ArrayLike) -> Flags:
     """Whether a matrix is finite, affine, has no zero axis, and has a `skew` of 1e-4 or less."""
     m = shaped(matrices, 4, 4)
     finite = np.isfinite(m).all(axis=(-1, -2))
-    m = np.where(finite[..., None, None], m, 0.0)
+    m = np.where(np.asarray(finite)[..., None, None], m, 0.0)
     whole = (np.abs(m[..., 3, :] - _LAST_ROW) < 1e-9).all(axis=-1) & m[..., :3, :3].any(axis=-2).all(axis=-1)
     return whole & (skew(m) <= SKEW_TOLERANCE)
 
