@@ -32,7 +32,7 @@ def inverse_orthogonal(matrices: ArrayLike) -> Floats:
     squares = dot(axes, axes)
     linear = ratio(axes, squares[..., None])
     inverse = affine(linear, -(linear @ m[..., :3, 3:])[..., 0])
-    return np.where(squares.all(axis=-1, keepdims=True)[..., None], inverse, 0.0)
+    return np.where(np.asarray(squares.all(axis=-1))[..., None, None], inverse, 0.0)
 
 
 def determinant(matrices: ArrayLike) -> Floats:

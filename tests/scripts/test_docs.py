@@ -1,0 +1,80 @@
+"""The demo runs, and the manual says what the product does."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from support.commands import trueup
+from trueup import unity
+from trueup.findings import CODES
+from trueup.settings import Settings, resolve
+from trueup.settings.options import FIELDS
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+
+
+def page(name):
+    return PAGES[ROOT / "docs" / name]
+
+
+def examples(language):
+    return [block for text in PAGES.values() for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    subprocess.run([sys.executable, ROOT / "scripts" / "demo.py", "--out-dir", folder], check=True, timeout=200)
+    return folder
+
+
+def test_the_demo_and_the_examples_on_its_scene(demo, tmp_path, monkeypatch):
+    assert "gimbal-lock" in (demo / "report.html").read_text(encoding="utf-8")
+    assert (demo / "Assets" / "tower.fbx").is_file()
+    shutil.copytree(demo / "art", tmp_path / "art")
+    monkeypatch.chdir(tmp_path)
+    for line in re.findall(r"^trueup (.*)", "".join(examples("sh")), re.MULTILINE):
+        done = trueup(*line.split())
+        assert (done.returncode < 2, done.stderr) == (True, ""), line
+    for code in examples("python"):
+        exec(code, {})
+
+
+def test_the_example_team_file_has_every_setting_at_its_default(tmp_path):
+    (text,) = examples("toml")
+    (tmp_path / "trueup.toml").write_text(text, encoding="utf-8")
+    assert replace(resolve({}, tmp_path / "a.blend"), ignore=frozenset(), severity=()) == Settings()
+    assert set(re.findall(r"\w+", text)) >= FIELDS
+
+
+def test_every_finding_and_flag_is_described():
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.MULTILINE)) == CODES
+    helps = "".join(trueup(command, "--help").stdout for command in ("inspect", "fix", "export"))
+    options = page("command-line.md").partition("## Options")[2].partition("\n## ")[0]
+    assert set(re.findall(r"--\w[\w-]+", helps)) - {"--help"} == set(re.findall(r"--\w[\w-]+", options))
+
+
+def test_every_name_in_the_table_of_unitys_math_exists():
+    rows = re.findall(r"^\| (`[A-Z].*?) \|.*\| (.*) \|$", page("python.md"), re.MULTILINE)
+    assert len(rows) > 20
+    for kinds, names in ((re.findall(r"`(\w+)`", cell) for cell in row) for row in rows):
+        assert not [name for kind in kinds for name in names if name not in dir(getattr(unity, kind))]
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
+            assert (path.parent / target).exists(), f"{path.name}: {target}"
+
+
+def test_one_version_everywhere():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    assert tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))["version"] == version
+    assert set(re.findall(r"trueup-([\d.]+)\.zip", "".join(PAGES.values()))) == {version}
