@@ -24,7 +24,8 @@ def non_finite(frames: Span | None = None) -> Fault:
 
 
 def zero_scale(flat: Flags) -> Fault:
-    axes = " and ".join(axis for axis, is_flat in zip("XYZ", flat, strict=True) if is_flat)
+    names = [axis for axis, is_flat in zip("XYZ", flat, strict=True) if is_flat]
+    axes = "all axes" if flat.all() else " and ".join(names)
     predicate = f"has a scale that stays at zero on {axes}, so it is flattened and its normals and colliders break"
     return Fault("zero-scale", "warning", None, predicate, "Give it a scale above zero, or flatten the mesh itself.")
 

@@ -24,6 +24,8 @@ from .verdict import Moment, Verdict
 METRES, DEGREES = 1e-4, 0.01
 # Blender's own 32-bit error grows with the distance from the origin.
 _PER_METRE = 3e-6
+# Each parent adds one more rounding.
+_PER_PARENT = 6e-8
 _STRETCH = 2e-4
 _SKEWED = 1e-5
 _VISIBLE_DEGREES = 0.05
@@ -97,7 +99,7 @@ class Prover:
         wanted = seen.world[self._places] @ self._frames
         wanted[:, :3, 3] *= self._metres
         reachable, skewed_by = _without_skew(wanted, actual, self._nodes.parents)
-        allowed = METRES + _PER_METRE * self._reach(wanted)
+        allowed = METRES + self._rounding(wanted)
 
         metres, degrees, stretch = self._apart(actual, reachable)
         off = ~((metres <= allowed) & (degrees <= DEGREES) & (stretch <= _STRETCH))
@@ -160,11 +162,13 @@ class Prover:
         gap = batch.magnitude(batch.multiply_point_3x4((a - b)[:, None], self._corners)).max(axis=1)
         return gap + self._errors * batch.magnitude(_axes(b)).max(axis=1), *_axes_apart(a, b)
 
-    def _reach(self, world: Floats) -> Floats:
+    def _rounding(self, world: Floats) -> Floats:
         own = batch.magnitude(batch.multiply_point_3x4(world[:, None], self._corners)).max(axis=1).tolist()
+        depths = [0] * len(own)
         for row, parent in enumerate(self._nodes.parents.tolist()):
-            own[row] = max(own[row], own[parent] if parent >= 0 else 0.0)
-        return np.array(own)
+            if parent >= 0:
+                own[row], depths[row] = max(own[row], own[parent]), depths[parent] + 1
+        return np.array(own) * (_PER_METRE + _PER_PARENT * np.array(depths))
 
     def _blame_skew(self, row: int, moment: Moment, metres: float, degrees: float) -> None:
         if row in self._expected:

@@ -21,6 +21,7 @@ from ..scene.keep import all_evaluated, outside_modes, pose_kept, skins_shown
 from ..scene.parts import Part, chosen_objects, find_collection, parts_of
 from ..scene.saving import replacing
 from ..scene.stage import Stage, open_file
+from ..scene.stock_export import mended_after_failure
 from ..scene.storage import dismissals_of, stored_text
 from ..scene.takes import Player, Take, action_takes, timeline
 from ..scene.witness import unwritable
@@ -101,7 +102,7 @@ def _garbage_left_alone() -> Iterator[None]:
 def _written(stage: Stage, settings: Settings, parts: Mapping[Path, Part], objects: Sequence[Any]) -> list[ExportFile]:
     """Each pose is shown once for all files: evaluating the scene costs more than reading it."""
     hidden = {owner for owner in objects if owner.hide_viewport}
-    with all_evaluated(stage), skins_shown(stage, objects), pose_kept(stage) as undo:
+    with all_evaluated(stage), skins_shown(stage, objects), pose_kept(stage) as undo, mended_after_failure(objects):
         whole = timeline(stage)
         actions = action_takes(objects) if settings.clips == "actions" else []
         player = Player(stage, undo, actions)

@@ -39,11 +39,10 @@ class Reader:
     def of_scene(
         cls, stage: Stage, settings: Settings, objects: Iterable[Any] | None = None, instances: Instances | None = None
     ) -> "Reader":
-        """All that an export of `objects`, or of the whole scene, holds.
+        """All that an export of `objects`, or of the whole scene, holds. The scene must be evaluated.
 
         To read instances in more than one pose, pass `instances` and have it forget each.
         """
-        stage.view_layer.update()
         chosen = dict.fromkeys(exported_objects(stage, settings.route) if objects is None else objects)
         reader = cls(stage, settings, chosen.__contains__)
         for owner in chosen:

@@ -44,6 +44,7 @@ def rest_frame(stage: Stage, settings: Settings) -> float:
 
 
 def _snapshot(stage: Stage, settings: Settings) -> Snapshot:
+    stage.view_layer.update()
     return Reader.of_scene(stage, settings).snapshot()
 
 

@@ -1,8 +1,8 @@
 """Runs Blender's own FBX exporter, for meshes, materials and skin weights."""
 
 import io
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -23,19 +23,19 @@ def write_stock_fbx(
 ) -> Callable[[Any, str | None], int]:
     """No animation and no instances. Returns a function that gives an object's or a bone's number in the file.
 
-    Its operator is bypassed, which would switch modes and read the selection.
+    Its operator is bypassed, which would switch modes and read the selection. Call it within `mended_after_failure`.
     """
     from io_scene_fbx import export_fbx_bin, fbx_utils
 
     with ExitStack() as undo, redirect_stdout(io.StringIO()):
         # It walks all of the scene's instances once for each instancer.
         set_for_now(undo, fbx_utils.ObjectWrapper, "dupli_list_gen", lambda *_: ())
-        _mend_after_failure(undo, objects)
         try:
             export_fbx_bin.save_single(
                 SimpleNamespace(report=lambda *_: None),
                 stage.scene,
-                stage.depsgraph,
+                # Not updated: the meshes made for one file would have Blender rebuild the scene for the next.
+                stage.view_layer.depsgraph,
                 str(path),
                 context_objects=objects,
                 global_matrix=Matrix(to_y_up(settings.forward).tolist()).to_4x4(),
@@ -61,20 +61,18 @@ def write_stock_fbx(
     return number_of
 
 
-def _mend_after_failure(undo: ExitStack, objects: Collection[Any]) -> None:
-    """It puts rigs in their rest position and makes meshes, and tidies up only if it gets to the end."""
+@contextmanager
+def mended_after_failure(objects: Collection[Any]) -> Iterator[None]:
+    """The exporter puts rigs in their rest position and makes meshes, and tidies up only if it gets to the end."""
     modifiers = (modifier for owner in objects for modifier in owner.modifiers if modifier.type == "ARMATURE")
     armatures = {modifier.object.data for modifier in modifiers if modifier.object and modifier.object.pose}
     positions = {armature: armature.pose_position for armature in armatures}
     # Blender numbers data-blocks in the order in which it makes them.
-    marker = bpy.data.meshes.new("True Up")
-    last_old = marker.session_uid
-    bpy.data.meshes.remove(marker, do_unlink=False, do_id_user=False, do_ui_user=False)
-
-    def mend(failure: object, *_: object) -> None:
-        if failure is not None:
-            for armature, position in positions.items():
-                armature.pose_position = position
-            bpy.data.batch_remove([mesh for mesh in bpy.data.meshes if mesh.session_uid > last_old])
-
-    undo.push(mend)
+    last_old = max((mesh.session_uid for mesh in bpy.data.meshes), default=0)
+    try:
+        yield
+    except BaseException:
+        for armature, position in positions.items():
+            armature.pose_position = position
+        bpy.data.batch_remove([mesh for mesh in bpy.data.meshes if mesh.session_uid > last_old])
+        raise

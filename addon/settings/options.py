@@ -62,10 +62,6 @@ def _checked(name: str, value: object) -> object:
         return _severities(value)
     if choices := get_args(_TYPES[name]):
         return _choice(name, value, choices)
-    if _TYPES[name] is str:
-        if not isinstance(value, str):
-            raise SettingsError(f"{name} must be text, not {value!r}")
-        return value
     if _TYPES[name] is bool:
         if value not in (True, False):
             raise SettingsError(f"{name} must be true or false, not {value!r}")

@@ -75,6 +75,7 @@ def test_an_animated_model_rests_at_the_first_key_of_the_first_take(scene, tmp_p
 def test_gltf(scene, tmp_path, seed):
     random_scene(seed)
     add_instance()
+    add_light("Badge", parent=scene.objects["Skin 2"], location=(1, 0, 0))
     nodes = api.inspect(route="gltf").nodes
     path = tmp_path / "stock.gltf"
     bpy.ops.export_scene.gltf(

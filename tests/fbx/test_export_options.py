@@ -71,6 +71,19 @@ def test_a_file_for_each_object_at_the_origin(path):
     assert places(result.outputs[1])["Body"] == [0, 1, 0]
 
 
+def test_split_files_with_modifiers_do_not_evaluate_the_scene_again_for_each(path):
+    def evaluations(count):
+        for number in range(count):
+            add_mesh(f"Crate {count}.{number}", location=(number, 0, 0)).modifiers.new("Mirror", "MIRROR")
+        seen = []
+        bpy.app.handlers.depsgraph_update_pre.append(lambda *_: seen.append(1))
+        exported(path, split="object")
+        bpy.app.handlers.depsgraph_update_pre.pop()
+        return len(seen)
+
+    assert evaluations(2) == evaluations(6) > 0
+
+
 def test_a_file_for_each_collection(path):
     add_mesh("Crate", collection=(props := new_collection("Props")), location=(3, 0, 0))
     props.instance_offset = (2, 0, 0)

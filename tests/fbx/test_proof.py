@@ -111,6 +111,22 @@ def test_skew_is_one_warning_and_the_file_is_still_written(scene, path):
     assert path.is_file()
 
 
+def test_blenders_rounding_far_out_and_deep_down_is_no_mismatch(scene, path):
+    add_mesh("Far", location=(50_000, 20_000, 100), degrees=(10, 20, 30))
+    parent = None
+    for number in range(1200):
+        scene.collection.objects.link(link := bpy.data.objects.new(f"Link {number}", None))
+        link.parent, link.location.z, parent = parent, 0.01, link
+    assert api.export(path).findings == []
+
+
+def test_instances_that_come_and_go_are_a_mismatch(scene, path):
+    scene.frame_end = 10
+    add_mesh("Post", collection=(kit := bpy.data.collections.new("Kit")))
+    key(add("Lamp", instance_collection=kit), "instance_type", {1: "COLLECTION", 5: "NONE"})
+    assert [(found.code, found.object) for found in api.export(path).findings] == [("export-mismatch", "Lamp")]
+
+
 def test_lost_shape_keys_are_never_a_quiet_success(scene, path):
     face = add_mesh("Face")
     face.shape_key_add()
