@@ -67,8 +67,8 @@ def _read(path: Path, _version: object) -> TeamFile:
     for name, value in _entries(document, _TOP_LEVEL, ""):
         if values.setdefault(name, value) is not value and values[name] != value:
             raise SettingsError(f"{name} is given twice, with different values")
-    if values.pop("version", VERSION) != VERSION:
-        raise SettingsError(f"this True Up reads version {VERSION} only; update it")
+    if (version := values.pop("version", VERSION)) not in (VERSION, str(VERSION)):
+        raise SettingsError(f"it has version {version!r}, and this True Up reads version {VERSION} only; update it")
     exclude = _patterns(values.pop("exclude", []))
     return TeamFile(path, checked(values), exclude)
 

@@ -1,11 +1,9 @@
-from itertools import pairwise
-
 import bpy
 import numpy as np
 import pytest
 
 from support.findings import about_z, warned, warnings
-from support.rotations import degrees_apart
+from support.rotations import degrees_apart, poses, travel
 from support.scenes import add, add_mesh, drive, key, push_down, save, share_action, state
 from trueup import api
 from trueup.jobs.fixing import fix_flip
@@ -16,19 +14,6 @@ from trueup.scene.stage import Stage
 from trueup.scene.storage import dismissals_of, store_text
 from trueup.settings import Settings
 from trueup.unity.batch.euler import EULER_ORDERS, other_euler, wrap_near
-
-
-def poses(target, frames):
-    found = []
-    for frame in frames:
-        Stage.of().go_to(frame)
-        found.append(np.roll(target.matrix_basis.to_quaternion(), -1))
-    return np.array(found)
-
-
-def travel(target, first, last):
-    path = poses(target, np.linspace(first, last, 161))
-    return sum(degrees_apart(a, b) for a, b in pairwise(path))
 
 
 def keys_of(target):
@@ -67,7 +52,7 @@ def test_fixes_keep_key_poses_and_a_second_changes_nothing(target, seed):
     assert (api.fix().changes, state()) == ([], fixed)
 
 
-def test_meant_turns_stay_where_blenders_euler_filter_flattens_them(target):
+def test_a_meant_turn_after_a_flip_stays(target):
     key(target, "rotation_euler", about_z(170, -170, 190))
     api.fix()
     assert (travel(target, 1, 11), travel(target, 11, 21)) == pytest.approx((20, 360), abs=0.5)

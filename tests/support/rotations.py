@@ -1,7 +1,11 @@
 """Comparisons of rotations, with SciPy as the judge."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.spatial.transform import Rotation
+
+from trueup.scene.stage import Stage
 
 
 def degrees_apart(a, b):
@@ -18,3 +22,16 @@ def unity_euler(degrees):
 def random_quaternions(seed, count):
     q = np.random.default_rng(seed).normal(size=(count, 4))
     return q / np.linalg.norm(q, axis=1, keepdims=True)
+
+
+def poses(target, frames):
+    found = []
+    for frame in frames:
+        Stage.of().go_to(frame)
+        found.append(np.roll(target.matrix_basis.to_quaternion(), -1))
+    return np.array(found)
+
+
+def travel(target, first, last):
+    path = poses(target, np.linspace(first, last, 161))
+    return sum(degrees_apart(a, b) for a, b in pairwise(path))

@@ -6,6 +6,26 @@ from support.projects import vehicle
 from support.scenes import select
 from trueup.preview.drawing import AXIS_COLOURS
 
+# As Blender saves one for 1.0. Every later release must load it.
+PRESET = """import bpy
+op = bpy.context.active_operator
+
+op.forward = '+Y'
+op.split = 'object'
+op.clips = 'scene'
+op.to_origin = False
+op.deform_only = False
+op.armature_node = True
+op.leaf_bones = False
+op.path_mode = 'AUTO'
+op.embed_textures = False
+op.use_custom_props = False
+op.use_tspace = False
+op.use_triangles = False
+op.selection = False
+op.own_options = True
+"""
+
 
 def play(window):
     manager = bpy.context.window_manager
@@ -42,5 +62,9 @@ def play(window):
         bpy.ops.trueup.export_fbx("INVOKE_DEFAULT")
     yield from window.picture_of_screen("export_dialog")
     with bpy.context.temp_override(window=manager.windows[-1], area=manager.windows[-1].screen.areas[0]):
-        bpy.ops.file.cancel()
+        (preset := window.pictures.parent / "Parts.py").write_text(PRESET)
+        bpy.ops.script.execute_preset(filepath=str(preset), menu_idname="WM_MT_operator_presets")
+        bpy.ops.file.execute()
     yield from window.settle()
+    assert (window.pictures.parent / "vehicle_Hull.fbx").is_file()
+    assert bpy.context.scene.trueup.split == "object"
