@@ -25,10 +25,9 @@ def run():
         bpy.ops.wm.save_as_mainfile(filepath=str(files[0]), copy=True)
         for file in files[1:]:
             shutil.copy(files[0], file)
-        singly = best_of(1, lambda: [_check(file) for file in files])
-        yield Figure(
-            f"Check {COUNT} small rigged files", best_of(1, lambda: _check(folder)), "One process a file", singly
-        )
+        singly = 10 * best_of(1, lambda: [_check(file) for file in files[::10]])
+        together = best_of(1, lambda: _check(folder))
+        yield Figure(f"Check {COUNT} small rigged files", together, "One process a file, 20 timed × 10", singly)
         worker = Worker(worker_command(None))
         worker.wait_until_ready()
         early, late = _memory_after(worker, files), _memory_after(worker, files * 9)
