@@ -1,6 +1,6 @@
 """Blender's animation curves, evaluated for many frames at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -55,14 +55,7 @@ class Curve:
 
     def at(self, frames: ArrayLike) -> Floats:
         """The values at (N,) frames, as `FCurve.evaluate` gives them."""
-        at = np.asarray(frames, dtype=np.float64)
-        if self.by_blender is not None:
-            return np.fromiter(map(self.by_blender, at.tolist()), np.float64, len(at))
-        values = self._between(at) if len(self.keys) > 1 else np.full(at.shape, self.values[0])
-        if self.extrapolates:
-            values += self._end_slope(0, self.left) * np.minimum(at - self.frames[0], 0.0)
-            values += self._end_slope(-1, self.right) * np.maximum(at - self.frames[-1], 0.0)
-        return values
+        return next(values_at([self], np.asarray(frames, dtype=np.float64)))
 
     def with_keys_of(self, times: Floats, factors: Floats, offsets: Floats) -> "Curve":
         """Each key's value times the factor, plus the offset, given for its time. Its handles go with it."""
@@ -73,13 +66,31 @@ class Curve:
 
         return replace(self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right), by_blender=None)
 
-    def _between(self, at: Floats) -> Floats:
-        span, timing, shape = self._cubics
+    @property
+    def _pace(self) -> bytes:
+        """All that `_progress` depends on."""
+        return np.stack([self.frames, self.left[:, 0], self.right[:, 0], self.interpolation]).tobytes()
+
+    def _progress(self, at: Floats) -> tuple[Indices, Floats]:
+        """The key before each frame, and the parameter of the cubic that follows that key."""
+        span, timing, _ = self._cubics
         stretch = np.maximum(np.searchsorted(self.frames, at + SAME_FRAME, side="right") - 1, 0)
         t = np.clip((at - self.frames[stretch]) / span[stretch], 0.0, 1.0)
-        if timing is not None:
-            t = _solved(timing[:, stretch], t)
-        return self.values[stretch] + _cubic(shape.take(stretch, axis=1), t)
+        return stretch, t if timing is None else _solved(timing.take(stretch, axis=1), t)
+
+    def _values(self, at: Floats, progress: dict[bytes, tuple[Indices, Floats]]) -> Floats:
+        if self.by_blender is not None:
+            return np.fromiter(map(self.by_blender, at.tolist()), np.float64, len(at))
+        if np.array_equal(at, self.frames) and np.diff(at).min(initial=1.0) > SAME_FRAME:
+            return self.values.copy()
+        if (pace := self._pace) not in progress:
+            progress[pace] = self._progress(at)
+        stretch, t = progress[pace]
+        values = self.values[stretch] + _cubic(self._cubics[2].take(stretch, axis=1), t)
+        if self.extrapolates:
+            values += self._end_slope(0, self.left) * np.minimum(at - self.frames[0], 0.0)
+            values += self._end_slope(-1, self.right) * np.maximum(at - self.frames[-1], 0.0)
+        return values
 
     @cached_property
     def _cubics(self) -> tuple[Floats, Floats | None, Floats]:
@@ -108,6 +119,12 @@ class Curve:
         toward = self.keys[-2 if end else 1] if kind == LINEAR else handles[end]
         run, rise = toward - self.keys[end]
         return float(ratio(rise, run))
+
+
+def values_at(curves: Iterable[Curve], frames: Floats) -> Iterator[Floats]:
+    """`Curve.at` of each. Channels that were keyed together share the search for each frame's place."""
+    progress: dict[bytes, tuple[Indices, Floats]] = {}
+    return (curve._values(frames, progress) for curve in curves)
 
 
 def _cubic(powers: Floats, t: Floats) -> Floats:

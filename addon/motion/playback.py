@@ -24,9 +24,9 @@ def unity_playback(quaternions: ArrayLike, times: ArrayLike) -> Floats:
     at = np.clip(np.asarray(times, dtype=np.float64), 0, len(keys) - 1)
     if len(keys) == 1:
         return batch.normalize_quaternion(keys[np.zeros(at.shape, dtype=np.intp)])
-    slopes = np.gradient(keys, axis=0)
+    slopes, steps = np.gradient(keys, axis=0), np.diff(keys, axis=0)
+    powers = keys, slopes, 3 * steps - 2 * slopes[:-1] - slopes[1:], slopes[:-1] + slopes[1:] - 2 * steps
     before = np.minimum(at.astype(np.intp), len(keys) - 2)
     t = (at - before)[..., None]
-    start, step = keys[before], keys[before + 1] - keys[before]
-    bulge = (slopes[before] - step) * (1.0 - t) - (slopes[before + 1] - step) * t
-    return batch.normalize_quaternion(start + t * (step + (1.0 - t) * bulge))
+    start, linear, square, cube = (power.take(before, axis=0) for power in powers)
+    return batch.normalize_quaternion(start + t * (linear + t * (square + t * cube)))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..unity.batch.arrays import Flags, Floats
-from .curves import CONSTANT, SAME_FRAME, Curve
+from .curves import CONSTANT, SAME_FRAME, Curve, values_at
 from .rotations import Poses, poses_of
 
 
@@ -52,8 +52,9 @@ class Track:
         return all(curve is None or curve.is_flat for curve in self.curves)
 
     def at(self, times: Floats) -> Floats:
+        keyed = values_at(filter(None, self.curves), times)
         columns = [
-            np.full(len(times), held) if curve is None else curve.at(times)
+            np.full(len(times), held) if curve is None else next(keyed)
             for curve, held in zip(self.curves, self.held, strict=True)
         ]
         return np.column_stack(columns)

@@ -7,6 +7,7 @@ from scipy.interpolate import CubicHermiteSpline
 
 from support.rotations import degrees_apart, unity_euler
 from support.scenes import add, key
+from trueup.motion.curves import values_at
 from trueup.motion.playback import unity_playback
 from trueup.scene.actions import curves_of
 from trueup.scene.curves import read_curve
@@ -29,6 +30,23 @@ def test_a_curve_has_blenders_values(scene, seed, extrapolation):
         fcurve.update()
         at = random.uniform(-5, frames[-1] + 5, 200).astype(np.float32)
         assert_allclose(read_curve(fcurve).at(at), list(map(fcurve.evaluate, at.tolist())), 1e-4, 2e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("co", (12, 4)), ("handle_left", (4, 1)), ("handle_right", (19, 7)), ("interpolation", "LINEAR")],
+)
+@pytest.mark.parametrize("frames", [np.linspace(-2, 25, 109), np.array([1.0, 10.0, 21.0])], ids=["between", "on keys"])
+def test_channels_keyed_together_each_keep_their_own_timing(scene, name, value, frames):
+    thing = add("Thing")
+    key(thing, "location", {1: (0, 1, 2), 10: (3, -2, 5), 21: (-1, 4, 0)})
+    fcurves = list(curves_of(thing.animation_data))
+    for point in (point for fcurve in fcurves for point in fcurve.keyframe_points):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        point.handle_left.x += 2
+    setattr(fcurves[1].keyframe_points[1], name, value)
+    judged = [list(map(fcurve.evaluate, frames.tolist())) for fcurve in fcurves]
+    assert_allclose(list(values_at(map(read_curve, fcurves), frames)), judged, 1e-4, 2e-4)
 
 
 def test_playback_is_a_hermite_curve_through_central_differences():

@@ -57,7 +57,8 @@ def conjugate(quaternions: ArrayLike) -> Floats:
 def normalize_quaternion(quaternions: ArrayLike) -> Floats:
     """Each quaternion at length 1. Zero becomes the identity."""
     length = column(magnitude(shaped(quaternions, 4)))
-    return np.where(length == 0, IDENTITY, ratio(quaternions, length))
+    scaled = ratio(quaternions, length)
+    return scaled if length.all() else np.where(length == 0, IDENTITY, scaled)
 
 
 def quaternion_to_matrix(quaternions: ArrayLike) -> Floats:
