@@ -26,7 +26,7 @@ def run():
                 crate.select_set(True)
             layer.update()
             name = f"Panel, {len(selected):,} of 10,000 selected"
-            peer = "Blender's Transform panel", _time([bpy.types.OBJECT_PT_transform])
+            peer = "Blender's Transform panel", min(_time([bpy.types.OBJECT_PT_transform]) for _ in range(20))
             yield Figure(f"{name}, redraw", min(_time(unfolded) for _ in range(20)), *peer)
             yield Figure(f"{name}, after a move", min(_after_a_move(made[-1], unfolded) for _ in range(20)), *peer)
     trueup.unregister()
