@@ -60,11 +60,15 @@ def _tracks(stage: Stage, owner: Any, bone: str | None) -> list[Keyed]:
 
 
 def _sharers(stage: Stage, owner: Any, bone: str | None, obstacles: Obstacles) -> tuple[list[Any], list[Keyed]]:
-    owners, tracks = [owner], []
+    owners, tracks, met, asked = [owner], [], {owner}, set()
     for sharer in owners:
         for keyed in _tracks(stage, sharer, bone):
             tracks.append(keyed)
-            owners += [user for user in obstacles.users_of(keyed) if user not in owners]
+            if keyed.fcurves not in asked:
+                asked.add(keyed.fcurves)
+                users = [user for user in obstacles.users_of(keyed) if user not in met]
+                met.update(users)
+                owners += users
     return owners, tracks
 
 

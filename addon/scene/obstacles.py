@@ -1,7 +1,7 @@
 """Tells whether rotation keys can be rewritten without moving anything else."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,9 @@ def is_linked(block: Any) -> bool:
 class Obstacles:
     """Each answer is a reason in an artist's words, or None."""
 
+    def __init__(self) -> None:
+        self._answers: dict[Hashable, str | None] = {}
+
     def users_of(self, keyed: Keyed) -> list[Any]:
         """The objects that play these curves, in any scene."""
         users = self._users[keyed.layer.action, keyed.layer.slot]
@@ -35,8 +38,18 @@ class Obstacles:
             return reason
         if any(fcurve and any(not modifier.mute for modifier in fcurve.modifiers) for fcurve in keyed.fcurves):
             return "a curve modifier reads the raw values"
-        if not any(leap.other for leap in flip.leaps):
-            return None
+        return self._once(self._other_writing, keyed) if any(leap.other for leap in flip.leaps) else None
+
+    def to_new_values(self, keyed: Keyed) -> str | None:
+        return self._once(self._new_values, keyed)
+
+    def _once(self, question: Callable[[Keyed], str | None], keyed: Keyed) -> str | None:
+        """Every user of an action asks, and each answer looks at every user."""
+        if (key := (question.__name__, keyed.fcurves, keyed.track.mode)) not in self._answers:
+            self._answers[key] = question(keyed)
+        return self._answers[key]
+
+    def _other_writing(self, keyed: Keyed) -> str | None:
         for owner in self.users_of(keyed):
             target, mode = target_of(owner, keyed.bone), keyed.track.mode
             if rotation_property(target) != keyed.name.removeprefix("delta_"):
@@ -48,7 +61,7 @@ class Obstacles:
                 return "one of its rotation channels has no keys"
         return None
 
-    def to_new_values(self, keyed: Keyed) -> str | None:
+    def _new_values(self, keyed: Keyed) -> str | None:
         action, fcurves = keyed.layer.action, list(filter(None, keyed.fcurves))
         if is_linked(action):
             return f"the action {action.name} is linked from another file"

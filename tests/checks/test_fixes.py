@@ -1,3 +1,5 @@
+import cProfile
+
 import bpy
 import numpy as np
 import pytest
@@ -148,6 +150,20 @@ def test_a_shared_action_stays_right_for_all(scene, order, fixed):
     before = [poses(owner, (1, 21)) for owner in (first, second)]
     assert len(api.fix().changes) == fixed
     assert degrees_apart([poses(owner, (1, 21)) for owner in (first, second)], before) < 0.01
+
+
+def test_the_work_grows_in_step_with_the_users_of_an_action(scene):
+    first = add("Coin")
+    key(first, "rotation_euler", {1: (0, 80, 0), 21: (180, 80, 180)})
+
+    def calls_with_more(count):
+        for _ in range(count):
+            scene.collection.objects.link(first.copy())
+        with cProfile.Profile() as profile:
+            assert len(api.check().findings) == len(scene.objects)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls_with_more(39) * 4.4 > calls_with_more(120)
 
 
 def test_linked_keys_are_refused_with_the_reason(scene, tmp_path):
