@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..unity.batch.arrays import Floats, Indices, ratio
+from ..unity.batch.arrays import Flags, Floats, Indices, ratio
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
 
@@ -56,6 +56,10 @@ class Curve:
     def at(self, frames: ArrayLike) -> Floats:
         """The values at (N,) frames, as `FCurve.evaluate` gives them."""
         return next(values_at([self], np.asarray(frames, dtype=np.float64)))
+
+    def has_keys_at(self, times: Floats) -> Flags:
+        before = np.searchsorted(self.frames, times - SAME_FRAME)
+        return np.searchsorted(self.frames, times + SAME_FRAME, side="right") > before
 
     def with_keys_of(self, times: Floats, factors: Floats, offsets: Floats) -> "Curve":
         """Each key's value times the factor, plus the offset, given for its time. Its handles go with it."""

@@ -50,7 +50,7 @@ def _obstacle(keyed: Keyed, plan: SlerpKeys, tolerance: float) -> str | None:
 
 
 def _has_keys_at(curve: Any, *times: float) -> bool:
-    return curve is not None and all((np.abs(curve.frames - time) <= SAME_FRAME).any() for time in times)
+    return curve is not None and bool(curve.has_keys_at(np.array(times)).all())
 
 
 def _stays(plan: SlerpKeys, place: int) -> bool:

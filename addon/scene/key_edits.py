@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..motion.curves import SAME_FRAME
 from ..motion.rekey import Keys
 from ..unity.batch.arrays import Floats
 from .curves import key_numbers, key_points, read_curve, write_points
@@ -29,7 +28,7 @@ def rewrite_keys(keyed: Keyed, factors: Floats, offsets: Floats) -> int:
             len(curve.keys) < len(track.times)
             and np.abs(read_curve(fcurve).at(track.times) - wanted[:, place]).max() > _KEPT
         ):
-            lacking = np.flatnonzero(~_among(track.times, curve.frames))
+            lacking = np.flatnonzero(~curve.has_keys_at(track.times))
             kinds = track.interpolations[np.minimum(lacking, len(track.times) - 2), place]
             add_keys(fcurve, Keys(track.times[lacking], wanted[lacking, place], kinds.astype(np.intp)))
             added += len(lacking)
@@ -48,7 +47,3 @@ def add_keys(fcurve: Any, keys: Keys) -> None:
         point.handle_left = point.handle_right = point.co
     fcurve.update()
     fcurve.id_data.update_tag()
-
-
-def _among(times: Floats, others: Floats) -> Any:
-    return np.searchsorted(others, times + SAME_FRAME, side="right") > np.searchsorted(others, times - SAME_FRAME)

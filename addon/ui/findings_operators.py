@@ -20,7 +20,7 @@ from ..unity.batch.euler import EULER_ORDERS
 from . import findings_state
 from .base import Command, registrar
 from .in_force import usable_settings
-from .selection import selection
+from .selection import NOTHING_SELECTED, selection
 
 
 def scope_filter(context: Any) -> Callable[[Finding], bool]:
@@ -106,7 +106,7 @@ def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
     if index >= 0:
         return _present(findings_state.source_of_finding(_finding_at(context, index)))
     if not selection(context).sources:
-        raise EditError("Select an object, or a bone in Pose Mode")
+        raise EditError(NOTHING_SELECTED)
     return _present(selection(context).active)
 
 

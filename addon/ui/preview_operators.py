@@ -11,13 +11,13 @@ from ..scene.stage import Stage, find_object
 from . import previews
 from .base import Command, registrar
 from .overlay_state import overlays
-from .selection import MOST_SHOWN, selection
+from .selection import MOST_SHOWN, NOTHING_SELECTED, selection
 
 
 class _OnSelection(Command):
     @classmethod
     def hindrance(cls, context: Any) -> str | None:
-        return None if selection(context).sources else "Select an object, or a bone in Pose Mode"
+        return None if selection(context).sources else NOTHING_SELECTED
 
 
 class TRUEUP_OT_capture(_OnSelection):

@@ -10,7 +10,7 @@ from . import previews
 from .base import registrar
 from .overlay_panel import OverlayPanel
 from .overlay_state import overlays
-from .selection import selection
+from .selection import NOTHING_SELECTED, selection
 from .widgets import cells, wrapped_label
 
 
@@ -24,7 +24,7 @@ class TRUEUP_PT_paths(OverlayPanel):
         state, chosen = overlays(context), selection(context)
         layout.row().prop(state, "between", expand=True)
         if not chosen.sources:
-            wrapped_label(layout, context, "Select an object, or a bone in Pose Mode.", "INFO")
+            wrapped_label(layout, context, f"{NOTHING_SELECTED}.", "INFO")
             return
         outcome = previews.outcomes(context).get(chosen.active) or Outcome(
             None, f"{chosen.active} has no pose to show."

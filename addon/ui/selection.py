@@ -19,6 +19,7 @@ from .in_force import in_force
 
 # Panels list, and overlays draw, no more than this many.
 MOST_SHOWN = 12
+NOTHING_SELECTED = "Select an object, or a bone in Pose Mode"
 
 
 class Selection:
@@ -79,7 +80,7 @@ class Selection:
         if self._found.problem:
             return "The settings cannot be read, so no numbers are shown"
         if not self.sources:
-            return "Select an object, or a bone in Pose Mode"
+            return NOTHING_SELECTED
         return None if self.view.sources else f"{self.active} does not reach Unity with these settings"
 
     @property
