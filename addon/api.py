@@ -6,16 +6,20 @@ scene or the defaults, in that order.
 
 from os import PathLike
 
+from .blender.state import context as _context
+from .blender.state import storage as _storage
+from .cli import remote as _remote
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
 from .findings import Finding
-from .jobs import checking as _checking
-from .jobs import exporting as _exporting
-from .jobs import fixing as _fixing
-from .jobs import inspecting as _inspecting
+from .jobs import diff as _diffing
+from .jobs import fix as _fixing
+from .jobs import inspect as _inspecting
+from .jobs.check import scene as _checking
+from .jobs.export import in_memory as _in_memory
+from .jobs.export import saved as _saved
+from .jobs.export import scene as _exporting
 from .results import Proof, Result
-from .scene import stage as _stage
-from .scene import storage as _storage
 from .settings import options as _options
 
 __all__ = [
@@ -29,6 +33,7 @@ __all__ = [
     "SettingsError",
     "TrueUpError",
     "check",
+    "diff",
     "export",
     "fix",
     "inspect",
@@ -37,26 +42,45 @@ __all__ = [
 
 def inspect(*, frame: float | None = None, **options: object) -> Result:
     """What Unity shows for each object and bone: at `frame`, or in the pose that the model rests in."""
-    stage = _stage.Stage.of()
+    scene_context = _context.SceneContext.of()
     at = None if frame is None else _options.checked_frame(frame)
-    return _inspecting.inspect_scene(stage, _storage.settings_of(stage.scene, options), at)
+    return _inspecting.inspect_scene(scene_context, _storage.settings_of(scene_context.scene, options), at)
 
 
 def check(**options: object) -> Result:
     """Findings for the whole scene and all its clips. Nothing changes."""
-    stage = _stage.Stage.of()
-    return _checking.check_scene(stage, _storage.settings_of(stage.scene, options))
+    scene_context = _context.SceneContext.of()
+    return _checking.check_scene(scene_context, _storage.settings_of(scene_context.scene, options))
 
 
 def fix(**options: object) -> Result:
     """Apply every safe fix. The result has what changed, and the findings that remain."""
-    stage = _stage.Stage.of()
-    return _fixing.fix_scene(stage, _storage.settings_of(stage.scene, options))
+    scene_context = _context.SceneContext.of()
+    return _fixing.fix_scene(scene_context, _storage.settings_of(scene_context.scene, options))
 
 
 def export(
-    path: str | PathLike[str], *, selection: bool = False, collection: str | None = None, **options: object
+    path: str | PathLike[str] | None = None,
+    *,
+    selection: bool = False,
+    collection: str | None = None,
+    **options: object,
 ) -> Result:
-    """Write the scene, the selection or a named collection as FBX, and prove it. The scene stays as it is."""
-    scope = _exporting.Scope(selection, collection)
-    return _exporting.export_scene(_stage.Stage.of(), _stage.file_path(path), options, scope)
+    """Write the scene, the selection or a named collection as FBX, and prove it. The scene stays as it is.
+
+    With `saved`, write the scene's saved assets: each to its own place, or into the folder `path`.
+    """
+    scene_context, scope = _context.SceneContext.of(), _exporting.Scope(selection, collection)
+    if _saved.is_asked_for(scene_context, path, options, scope):
+        return _in_memory.run_to_end(_saved.saved_steps(scene_context, _saved.folder_named(path), options))
+    if path is None:
+        raise SettingsError("export needs a path, or saved=True")
+    return _exporting.export_scene(scene_context, _context.file_path(path), options, scope)
+
+
+def diff(old: str | PathLike[str], new: str | PathLike[str], **options: object) -> Result:
+    """What would break in Unity if `new` took the place of `old`. Each is an FBX or a `.blend`, as saved on disk."""
+    paths = _context.file_path(old), _context.file_path(new)
+    if any(map(_diffing.is_blend, paths)):
+        return _remote.diff_in_worker(*paths, options)
+    return _diffing.diff_files(*paths, options)

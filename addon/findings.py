@@ -1,31 +1,54 @@
 """What a check reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 Severity = Literal["note", "warning", "error"]
-Remedy = Literal["safe", "short-way", "mode", "empties"]
+Remedy = Literal[
+    "safe", "leave-out", "short-way", "mode", "empties", "setting", "frame-range", "unplayed", "ik-stretch", "rig-scale"
+]
 MILDEST_FIRST: tuple[Severity, ...] = get_args(Severity)
 
 CODES = frozenset(
     {
+        "breaks-references",
         "camera-child",
+        "clip-cut-short",
+        "clip-left-out",
         "deform-differs",
         "driver-blocked",
+        "duplicate-name",
         "euler-flip",
         "export-mismatch",
         "fast-spin",
         "gimbal-lock",
+        "helper-exported",
+        "humanoid",
+        "importer-setting",
+        "leftover-file",
+        "loop-seam",
         "missing-library",
+        "missing-texture",
         "negative-scale",
         "newer-blender",
         "non-finite",
+        "not-exported",
         "playback-drift",
         "quaternion-flip",
+        "root-moves",
+        "rotation-jump",
+        "saved-asset",
         "shape-keys-lost",
         "shear",
+        "shear-when-turned",
+        "simplified-mesh",
+        "too-many-weights",
         "unapplied-scale",
+        "unbaked-simulation",
         "unity-gimbal-lock",
+        "unplayed-keys",
+        "unweighted-vertices",
         "zero-scale",
     }
 )
@@ -41,13 +64,20 @@ def subject(name: str, bone: str | None) -> str:
     return name if bone is None else f"{name}'s bone {bone}"
 
 
+def names_text(names: Sequence[str], most: int | None = None) -> str:
+    """Such as `A, B and C`, or with `most`, `A, B and 7 more`."""
+    if most is not None and len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
 def length_text(metres: float) -> str:
     return f"{metres:,.2f} m" if metres >= 0.1 else f"{metres * 1000:.{1 if metres >= 1e-3 else 2}f} mm"
 
 
 @dataclass(frozen=True, slots=True)
 class Plot:
-    """The motion around a finding, in at most a few hundred samples."""
+    """The motion around a finding, thinned so that every peak stays."""
 
     frames: tuple[float, ...]
     """Scene frames."""
@@ -55,6 +85,16 @@ class Plot:
     """By channel: X, Y and Z in degrees, or W, X, Y and Z."""
     lock_distance: tuple[float, ...]
     """Degrees from gimbal lock: of the Euler order in use, or else of Unity's."""
+    faulty: tuple[tuple[float, float], ...] = ()
+    """The stretches of the finding's frames in which the fault shows."""
+    lock_axis: str | None = None
+    """For gimbal lock: the curve that locks at ±90°."""
+    in_unity: bool = False
+    """Whether the curves are the angles in Unity's Inspector, not Blender's channels."""
+    playback: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """For drift: the curves as Unity plays them."""
+    drift: tuple[float, ...] = ()
+    """For drift: degrees between Unity's pose and Blender's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,3 +114,5 @@ class Finding:
     """Fields that start with an underscore are private and stay out of the JSON."""
     _remedy: Remedy | None = field(default=None, repr=False, compare=False)
     _library: str | None = field(default=None, repr=False)
+    _settings: tuple[tuple[str, Any], ...] = field(default=(), repr=False, compare=False)
+    """For the remedy `setting`: the names and values that its Fix button stores in the scene."""

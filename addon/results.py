@@ -17,6 +17,31 @@ class Proof:
     nodes: int
     vertices: int
     frames: int
+    compared: tuple[str, ...] = ()
+    """The kinds of data that the file holds and that were compared, such as `normals`."""
+    matches: bool = True
+    """False if an `export-mismatch` is about this file, or about something that is in no file."""
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedClip:
+    """A take in an exported file. Its frames are Blender's."""
+
+    name: str
+    path: str
+    first_frame: float
+    last_frame: float
+    loop: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Something in the scene that is in no exported file."""
+
+    kind: str
+    """Such as `object`, `bone`, `action` or `shape key`."""
+    name: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -31,6 +56,12 @@ class Result:
     outputs: list[str] = field(default_factory=list)
     """The files written."""
     proofs: list[Proof] = field(default_factory=list)
+    clips: list[ExportedClip] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    humanoid: dict[str, str] | None = None
+    """The bone for each of Unity's Humanoid names."""
+    _shapes: int = field(default=0, repr=False, compare=False)
+    """How many blend shapes an export wrote. It is private, and stays out of the JSON."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """The command line from a checkout: `blender --background a.blend --python scripts/batch.py -- check`."""
 
-import runpy
+import importlib
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    boot = runpy.run_path(str(Path(__file__).resolve().parent.parent / "addon" / "cli" / "boot.py"))
+    # As in addon/cli/boot.py, the script itself stands for the package.
+    __path__ = [str(Path(__file__).resolve().parent.parent / "addon")]
     if "--" in sys.argv:
         arguments = sys.argv[sys.argv.index("--") + 1 :]
     else:
         arguments = [] if "--python" in sys.argv or "-P" in sys.argv else sys.argv[1:]
-    sys.exit(boot["import_own"]("cli").main(arguments))
+    sys.exit(importlib.import_module("__main__.cli").main(arguments))

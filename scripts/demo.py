@@ -16,10 +16,10 @@ def add_box(name, size, location, parent=None):
     return box
 
 
-def key_rotation(owner, degrees_by_frame):
+def key_rotation(obj, degrees_by_frame):
     for frame, degrees in degrees_by_frame.items():
-        owner.rotation_euler = [math.radians(angle) for angle in degrees]
-        owner.keyframe_insert("rotation_euler", frame=frame)
+        obj.rotation_euler = [math.radians(angle) for angle in degrees]
+        obj.keyframe_insert("rotation_euler", frame=frame)
 
 
 def save_tower(path):

@@ -11,6 +11,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@bpy.app.handlers.persistent
+def renew_owner_of_context(*_):
+    """Keep `bpy.context` from pointing at a scene that a load has freed.
+
+    In Blender 4.2, reading `context.layer_collection`, as Rigify does, makes the scene the owner of `bpy.context` for
+    good. Setting `context.window.scene`, as the glTF exporter does, then writes to that scene. Reading again renews it.
+    """
+    _ = bpy.context.layer_collection
+
+
+bpy.app.handlers.load_post.append(renew_owner_of_context)
+
+
 def pytest_report_header():
     return f"bpy {bpy.app.version_string}"
 
@@ -19,6 +32,19 @@ def pytest_sessionstart():
     wanted = os.environ.get("TRUEUP_EXPECT_BPY")
     if wanted and not bpy.app.version_string.startswith(f"{wanted}."):
         raise pytest.UsageError(f"expected bpy {wanted}, found {bpy.app.version_string}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bytecode_cache(tmp_path_factory):
+    """Where Python may keep no bytecode beside the source, the processes that tests start keep it in a folder of ours.
+
+    Compiling Blender's scripts anew takes most of such a process's time.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        yield
 
 
 @pytest.fixture

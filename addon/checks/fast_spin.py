@@ -9,29 +9,24 @@ from ..unity.batch.arrays import Floats
 from .fault import Fault, during, joined
 
 
-def fast_spins(motion: Motion, spin_angle: float, flips: Sequence[Fault]) -> Iterator[Fault]:
+def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
     start = motion.frames[0]
     turns = _turns(motion) * ~motion.near_a_step()
-    for flip in flips:
-        assert flip.frames is not None
-        turns[slice(*np.searchsorted(motion.frames, np.array(flip.frames) - 1e-3))] = 0.0
+    for fault in explained:
+        assert fault.frames is not None
+        turns[slice(*np.searchsorted(motion.frames, np.array(fault.frames) - 1e-3))] = 0.0
     by_frame = np.bincount((motion.frames[:-1] - start).astype(np.intp), turns)
     stretches = (
         ((start + first, start + end), by_frame[first:end].max()) for first, end in runs(by_frame > spin_angle + 0.01)
     )
     for frames, fastest in joined(stretches, gap=2):
         predicate = f"turns up to {fastest:,.0f}° within a frame {during(frames)}, so Unity plays it backward or still"
-        yield Fault(
-            "fast-spin",
-            "warning",
-            frames,
-            predicate,
-            "Slow it down, raise the frame rate, or spin it by a script in Unity.",
-        )
+        advice = "Spread the turn over more frames, or spin it by a script in Unity."
+        yield Fault("fast-spin", "warning", frames, predicate, advice)
 
 
 def _turns(motion: Motion) -> Floats:
-    """Poses cannot tell more than half a turn. Angles can, unless they only wrapped around."""
+    """Degrees between samples. Poses tell up to half a turn, and angles more, unless they only wrapped around."""
     written = np.diff(motion.poses.angles, axis=0)
     if not (np.abs(written) > 180).any():
         return motion.turns.copy()

@@ -21,6 +21,10 @@ class Fault(NamedTuple):
     """The message without its subject and its full stop."""
     fix: str
     remedy: Remedy | None = None
+    settings: tuple[tuple[str, object], ...] = ()
+    """For the remedy `setting`: the names and values that its Fix button stores in the scene."""
+    degrees: float = 0.0
+    """The size of a jump or a drift, by which the worst bone of a moment is chosen."""
 
     def overlaps(self, frames: Span | None, reach: float = 0.0) -> bool:
         if self.frames is None or frames is None:
@@ -28,8 +32,9 @@ class Fault(NamedTuple):
         return self.frames[0] - reach < frames[1] and frames[0] < self.frames[1] + reach
 
     def finding(self, source: Source, clip: str | None = None, plot: Plot | None = None) -> Finding:
-        frames = self.frames and (_tidy(self.frames[0]), _tidy(self.frames[1]))
-        message = f"{subject(source.object, source.bone)} {self.predicate}."
+        """The finding for an object or a bone. `clip` is the action that it lies in, which the message then names."""
+        frames = self.frames and (tidy_frame(self.frames[0]), tidy_frame(self.frames[1]))
+        message = f"{f'In {clip}, ' if clip else ''}{subject(source.object, source.bone)} {self.predicate}."
         return Finding(
             self.code,
             self.severity,
@@ -42,15 +47,16 @@ class Fault(NamedTuple):
             plot,
             self.remedy,
             source.library,
+            self.settings,
         )
 
 
-def _tidy(frame: float) -> float:
+def tidy_frame(frame: float) -> float:
     return round(frame) if abs(frame - round(frame)) < 1e-3 else round(float(frame), 3)
 
 
 def during(frames: Span) -> str:
-    first, last = map(_tidy, frames)
+    first, last = map(tidy_frame, frames)
     return f"at frame {first}" if first == last else f"between frames {first} and {last}"
 
 

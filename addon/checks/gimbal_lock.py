@@ -32,7 +32,7 @@ def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> I
 
 
 def nearest_to_lock(angles: Floats, order: str) -> Floats:
-    """For each interval between samples; zero where the lock is crossed."""
+    """The degrees from lock in each interval between samples: zero where the lock is crossed."""
     distance = batch.lock_distance(angles, order)
     side = np.floor((angles[:, euler_axes(order)[1]] - 90) / 180)
     return np.where(side[:-1] != side[1:], 0.0, np.minimum(distance[:-1], distance[1:]))

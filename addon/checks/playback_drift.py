@@ -26,5 +26,5 @@ def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Faul
     unexplained = (found for found in stretches if not any(fault.overlaps(found[0], REACH) for fault in explained))
     for span, size in joined(unexplained, gap=4):
         predicate = f"plays about {size:.0f}° off in Unity {during(span)}, as Unity keeps only one pose for each frame"
-        advice = "Smooth the motion there, put its keys on whole frames, or raise the frame rate."
-        yield Fault("playback-drift", "warning", span, predicate, advice)
+        advice = "Spread the move over more frames, with its keys on whole frames."
+        yield Fault("playback-drift", "warning", span, predicate, advice, degrees=float(size))

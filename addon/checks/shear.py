@@ -1,25 +1,46 @@
-"""`shear`: a local matrix that position, rotation and scale cannot describe."""
+"""`shear` and `shear-when-turned`: a local matrix that position, rotation and scale cannot describe."""
 
-from ..findings import SHEAR_ADVICE, length_text
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..findings import Remedy, length_text, names_text
 from ..unity import batch
 from ..unity.batch.arrays import Floats
 from .fault import Fault, Span, during
 
-
-def landing_error(local: Floats, above: Floats, points: Floats) -> float:
-    """The farthest that one of the node's own `points` moves in the world when `local` loses its skew."""
-    lost = above @ (batch.trs(*batch.decompose(local)) - local)
-    return float(batch.magnitude(points @ lost[:3, :3].T).max())
+# The most products of a point and a matrix that are held at once.
+_BATCH = 200_000
+_OUTLINE_DIRECTIONS = np.random.default_rng(0).normal(size=(200, 3))
 
 
-def shear(metres: float, frames: Span | None, is_bone: bool, by_parent_inverse: bool, others: int = 0) -> Fault:
+def lost_by_skew(local: Floats, above: Floats) -> Floats:
+    """(..., 3, 3) matrices from a node's own point to its move in the world when `local` loses its skew."""
+    return (above @ (batch.trs(*batch.decompose(local)) - local))[..., :3, :3]
+
+
+def landing_error(lost: Floats, points: Floats) -> float:
+    """The farthest that any of `points` moves by any of the (N, 3, 3) matrices from `lost_by_skew`."""
+    if len(lost) * len(points) > _BATCH:
+        # The farthest point is on the outline, so a sample of that tells which matrix is the worst.
+        outline = points[np.unique([(points @ direction).argmax() for direction in _OUTLINE_DIRECTIONS])]
+        worst = np.argmax([batch.magnitude(outline @ matrix.T).max() for matrix in lost])
+        lost = lost[worst : worst + 1]
+    return float(batch.magnitude(points @ lost.swapaxes(1, 2)).max())
+
+
+def shear(metres: float, frames: Span | None, advice: str, remedy: Remedy | None, others: int = 0) -> Fault:
     when = f" {during(frames)}" if frames else ""
     predicate = f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
     if others:
         predicate += f". {others} more of its rig's bones are skewed less"
-    advice = (
-        SHEAR_ADVICE[is_bone]
-        if is_bone or by_parent_inverse
-        else "Scale it and its parents evenly, or apply their scale."
-    )
-    return Fault("shear", "warning", frames, predicate, advice, "empties" if by_parent_inverse else None)
+    return Fault("shear", "warning", frames, predicate, advice, remedy)
+
+
+def shear_when_turned(stretched: str, is_bone: bool, others: Sequence[str]) -> Fault:
+    """`stretched` names what is scaled unevenly above it, and `others` what else hangs from that."""
+    predicate = f"will skew if a script turns it, since it hangs from {stretched}, which is scaled unevenly"
+    if others:
+        predicate += f". So will {names_text(others, 3)}"
+    cure = f"scale {stretched} evenly" if is_bone else f"use Object > Apply > Scale on {stretched}"
+    return Fault("shear-when-turned", "note", None, predicate, f"If it turns in the game, {cure}.")

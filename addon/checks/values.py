@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..findings import Remedy, names_text
 from ..unity.batch.arrays import Flags, Floats
 from .fault import Fault, Span, during
 
@@ -30,27 +31,40 @@ def zero_scale(flat: Flags) -> Fault:
     return Fault("zero-scale", "warning", None, predicate, "Give it a scale above zero, or flatten the mesh itself.")
 
 
-def scale_note(scale: Sequence[float], can_be_applied: bool) -> Fault | None:
+def scale_note(scale: Sequence[float], advice: str, remedy: Remedy | None = None) -> Fault:
     text = ", ".join(f"{factor:.4g}" for factor in scale)
     if scale[0] * scale[1] * scale[2] < 0:
         predicate = f"is mirrored by its scale ({text}). Unity draws that, but box colliders and batching do not follow"
-        return Fault(
-            "negative-scale", "note", None, predicate, "Apply the scale and flip the normals, if you need those."
-        )
-    if can_be_applied and any(abs(factor - 1) > 1e-4 for factor in scale):
-        predicate = f"has a scale of ({text}), which it keeps in Unity"
-        return Fault("unapplied-scale", "note", None, predicate, "Use Object > Apply > Scale, unless it is meant.")
-    return None
+        return Fault("negative-scale", "note", None, predicate, advice, remedy)
+    return Fault("unapplied-scale", "note", None, f"has a scale of ({text}), which it keeps in Unity", advice, remedy)
 
 
 def shape_keys_lost(count: int, modifiers: Sequence[str]) -> Fault:
     predicate = (
         f"loses its {count} shape key{'s' * (count > 1)} on export, because it has a modifier: {', '.join(modifiers)}"
     )
-    advice = "Apply or remove that, or disable it in both viewports and renders."
+    advice = (
+        "Remove that, or disable it in both viewports and renders. Blender cannot apply it to a mesh with shape keys."
+    )
     return Fault("shape-keys-lost", "warning", None, predicate, advice)
 
 
-def camera_child(parent: str, kind: str) -> Fault:
+def some_shape_keys_lost(names: Sequence[str], modifiers: Sequence[str]) -> Fault:
+    predicate = (
+        f"loses the shape key{'s' * (len(names) > 1)} {names_text(names, 6)} on export, since its modifiers "
+        f"({', '.join(modifiers)}) then make another number of vertices"
+    )
+    advice = (
+        "Keep the vertices on a Mirror's seam in place in those keys, or turn off its Merge. "
+        "Remove a modifier that depends on the shape, such as Weld, Decimate or a Bevel by angle."
+    )
+    return Fault("shape-keys-lost", "warning", None, predicate, advice)
+
+
+def camera_child(parent: str, kind: str, is_own_export: bool) -> Fault:
     predicate = f"is a child of the {kind} {parent}, and how Unity imports that is unknown"
-    return Fault("camera-child", "note", None, predicate, "Look at it in Unity, or parent both to an empty.")
+    if is_own_export:
+        advice = f"Turn on Camera Leaves, which writes the {kind} on a child node of its own."
+        return Fault("camera-child", "note", None, predicate, advice, "setting", (("camera_leaves", True),))
+    advice = f"Look at it in Unity, or parent it to an empty that follows {parent} by a Copy Transforms constraint."
+    return Fault("camera-child", "note", None, predicate, advice)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from ..errors import SettingsError
+from ..settings.exporting import SKIPPABLE, ExportOptions
 from ..settings.options import FIELDS, FORWARDS, ROUTES, checked, checked_frame
 
 _COMMANDS = {
@@ -26,12 +27,18 @@ _COMMANDS = {
         "trueup export art/ --out-dir Assets/Models\n"
         "  trueup export hero.blend --out-dir Assets --clips actions --deform-only",
     ),
+    "diff": (
+        "tell what would break in Unity if NEW took the place of OLD",
+        "trueup diff Assets/tree.fbx new/tree.fbx\n  trueup diff Assets/tree.fbx art/tree.blend",
+    ),
 }
 _STATUS = "exit status: 0 fine; 1 a finding at or above --fail-on; 2 a wrong call, or a file failed"
 
 
 @dataclass(frozen=True)
 class Call:
+    arguments: Sequence[str]
+    """As they were typed."""
     command: str
     paths: list[str]
     options: dict[str, Any]
@@ -47,6 +54,8 @@ class Call:
     out_dir: Path | None = None
     in_place: bool = False
     upgrade: bool = False
+    old: str | None = None
+    """What `diff` compares its one path with."""
 
 
 def parse(arguments: Sequence[str]) -> Call:
@@ -55,6 +64,8 @@ def parse(arguments: Sequence[str]) -> Call:
     given, later_paths = parser.parse_known_args(_with_forward_joined(arguments))
     if unknown := [word for word in later_paths if word.startswith("-")]:
         parser.error(f"{given.command} has no option {unknown[0]}")
+    if given.command == "diff" and later_paths:
+        parser.error("diff takes two files, OLD and NEW")
     values = vars(given) | {"paths": given.paths + later_paths}
     options = {name: value for name in FIELDS & set(values) if (value := values.pop(name)) is not None}
     try:
@@ -63,16 +74,16 @@ def parse(arguments: Sequence[str]) -> Call:
             checked_frame(values["frame"])
     except SettingsError as error:
         parser.error(str(error))
-    if given.command == "export" and options.get("route", "clean") != "clean":
-        parser.error("export always writes route clean")
-    return Call(options=options, **values)
+    if given.command == "export" and options.get("route") == "gltf":
+        parser.error("export writes FBX, so its route is clean, fbx or blend")
+    return Call(arguments, options=options, **values)
 
 
 def _with_forward_joined(arguments: Sequence[str]) -> list[str]:
     """argparse would take the `-Y` of `--forward -Y` for an option."""
     joined: list[str] = []
     for word in arguments:
-        if joined[-1:] == ["--forward"] and re.fullmatch(r"-\w", word):
+        if joined[-1:] in (["--forward"], ["--bone-axis"]) and re.fullmatch(r"-\w", word):
             joined[-1] += f"={word}"
         else:
             joined.append(word)
@@ -92,7 +103,11 @@ def _parser() -> argparse.ArgumentParser:
     for name, (purpose, example) in _COMMANDS.items():
         epilog = f"examples:\n  {example}\n\n{_STATUS}"
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog, **common)
-        command.add_argument("paths", nargs="*", metavar="PATH", help="files, or folders to search")
+        if name == "diff":
+            command.add_argument("old", metavar="OLD", help="an .fbx or a .blend")
+            command.add_argument("paths", nargs=1, metavar="NEW", help="an .fbx or a .blend")
+        else:
+            command.add_argument("paths", nargs="*", metavar="PATH", help="files, or folders to search")
         _add_own_options(command, name)
         _add_model_options(command)
         _add_running_options(command)
@@ -109,9 +124,15 @@ def _add_own_options(command: argparse.ArgumentParser, name: str) -> None:
         either("--in-place", action="store_true", help="overwrite the inputs that change")
         add("--upgrade", action="store_true", help="overwrite even a file from an older Blender series")
     elif name == "export":
-        add("--out-dir", type=Path, metavar="DIR", required=True, help="art/a/b.blend becomes DIR/a/b.fbx")
+        add("--out-dir", type=Path, metavar="DIR", help="art/a/b.blend becomes DIR/a/b.fbx; needed unless --saved")
+        add("--saved", action="store_const", const=True, help="write the saved assets and the collection exporters")
         add("--split", type=str.lower, choices=("object", "collection"), help="a file for each top-level one")
         add("--to-origin", action="store_const", const=True, help="move what each file holds to the origin")
+        add("--name", metavar="PATTERN", help="the file names of a split; default {file}_{part}")
+        add("--group-lods", action="store_const", const=True, help="in a split, Rock_LOD0 and Rock_LOD1 are one file")
+        add("--meta", action="store_const", const=True, help="create or update the .meta beside each file")
+        add("--match", action="store_const", const=True, help="keep the conventions of the file that is replaced")
+        add("--keep-safe", action="store_const", const=True, help="keep the old file if the new one would break it")
 
 
 def _add_model_options(command: argparse.ArgumentParser) -> None:
@@ -120,7 +141,14 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     off: dict[str, Any] = {"action": "store_const", "const": False}
     add("--route", type=str.lower, choices=ROUTES, help="default: clean, or blend beside a .meta")
     add("--forward", metavar="|".join(FORWARDS), help="the way the model faces in Blender; default -Y")
-    add("--clips", type=str.lower, choices=("scene", "actions"), help="one take, or one for each action")
+    add("--clips", type=str.lower, choices=_choices_of("clips"), help="the takes; default: one for the timeline")
+    add("--clip-files", **on, help="the model in one file, and each clip in one of its own")
+    add("--rig", type=str.lower, choices=_choices_of("rig"), help="game: one tree of deforming bones; default as-is")
+    add("--sockets", metavar="BONES", help="bones that a game rig keeps though they deform nothing, by commas")
+    add("--bone-axis", metavar="|".join(_choices_of("bone_axis")), help="the axis along each bone; default Y")
+    add("--max-weights", type=int, metavar="N", help="keep the N largest weights of a vertex")
+    add("--skip", metavar="KINDS", help=f"any of {','.join(SKIPPABLE)}")
+    add("--camera-leaves", **on, help="put a camera or light that has children on a node of its own")
     add("--deform-only", **on, help="leave out the bones that deform nothing")
     add("--no-armature-node", dest="armature_node", **off, help="leave out the armature's own node")
     add = command.add_argument_group("Unity's importer; by default as the .meta says").add_argument
@@ -141,6 +169,10 @@ def _add_running_options(command: argparse.ArgumentParser) -> None:
     add("--timeout", type=_above_zero(float), default=600.0, metavar="S", help="for one file; default 600")
     add("--blender", metavar="PATH", help="a Blender program to run the workers in")
     add("--run-scripts", action="store_true", help="let scripts in the files run; only if you trust them")
+
+
+def _choices_of(setting: str) -> tuple[str, ...]:
+    return get_args(get_type_hints(ExportOptions)[setting])
 
 
 def _above_zero(kind: Callable[[str], float]) -> Callable[[str], float]:

@@ -1,5 +1,6 @@
 """Finds the files that a call names."""
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,14 +14,14 @@ from ..settings.team import TeamFile, nearest_team_file
 class Input(NamedTuple):
     path: Path
     relative: Path
-    """Its place below the folder that was named."""
+    """Its path below the folder that was named."""
     problem: str | None = None
 
 
 def find_inputs(paths: Sequence[str], suffixes: Sequence[str], out_dir: Path | None) -> list[Input]:
     """Each file once, in the order named, and sorted within a folder."""
     found: dict[str, Input] = {}
-    for path in map(Path, paths):
+    for path in (path for typed in paths for path in _expanded(typed, suffixes)):
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where it may not look)
             inputs = sorted(_search(path, suffixes, out_dir))
             if not inputs:
@@ -32,12 +33,21 @@ def find_inputs(paths: Sequence[str], suffixes: Sequence[str], out_dir: Path | N
     return list(found.values())
 
 
+def _expanded(typed: str, suffixes: Sequence[str]) -> list[Path]:
+    """Windows leaves `*` and `?` to the program. Brackets are common in names, so they stay as they are."""
+    if os.path.lexists(typed) or not ("*" in typed or "?" in typed):
+        return [Path(typed)]
+    matches = sorted(map(Path, glob.glob(typed.replace("[", "[[]"), recursive=True)))  # noqa: PTH207 (it may be absolute)
+    holds_models = (path for path in matches if path.is_dir() and any(_search(path, suffixes, None)))
+    return [*(path for path in matches if path.suffix.lower() in suffixes), *holds_models] or [Path(typed)]
+
+
 def _search(root: Path, suffixes: Sequence[str], out_dir: Path | None) -> Iterator[Input]:
     errors: list[OSError] = []
     visited = {root.resolve(), *([out_dir.resolve()] if out_dir else [])}
     for name, subfolders, files in os.walk(root, onerror=errors.append, followlinks=True):
         folder = Path(name)
-        team = _team_file(folder)
+        team = team_file_for(folder)
         entered = []
         for subfolder in sorted(subfolders):
             if _is_wanted(folder / subfolder, team) and (real := (folder / subfolder).resolve()) not in visited:
@@ -51,7 +61,7 @@ def _search(root: Path, suffixes: Sequence[str], out_dir: Path | None) -> Iterat
         yield Input(Path(error.filename), Path(), f"the folder cannot be read: {error.strerror}")
 
 
-def _team_file(folder: Path) -> TeamFile | None:
+def team_file_for(folder: Path) -> TeamFile | None:
     """A faulty one excludes nothing. Each file below it then fails with the cause."""
     try:
         return nearest_team_file(plain_path(folder))

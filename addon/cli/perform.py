@@ -1,20 +1,29 @@
 """Carries out one task in this process's Blender."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from ..blender.state import files, saving
+from ..blender.state.context import SceneContext
+from ..blender.state.staging import NotAllReplacedError, change_guard
+from ..blender.state.storage import settings_of
 from ..errors import FileError, TrueUpError
 from ..findings import Finding
-from ..jobs.checking import check_scene
-from ..jobs.exporting import export_scene
-from ..jobs.fixing import fix_scene
-from ..jobs.inspecting import inspect_scene
-from ..jobs.inspecting_fbx import inspect_fbx
+from ..jobs.check.scene import check_scene
+from ..jobs.diff import diff_files
+from ..jobs.diff_blend import read_blend
+from ..jobs.export.in_memory import run_to_end
+from ..jobs.export.saved import saved_steps
+from ..jobs.export.saved_plan import refuse_whole_scene_over_asset
+from ..jobs.export.scene import export_steps, settings_for
+from ..jobs.fix import fix_scene
+from ..jobs.inspect import inspect_scene
+from ..jobs.inspect_fbx import inspect_fbx
 from ..results import FileResult, Result
-from ..scene import files, saving
-from ..scene.stage import Stage
-from ..scene.storage import settings_of
 from ..settings import Settings
+from .claims import claim_outputs
 from .task import Task
 
 
@@ -22,6 +31,8 @@ def perform(task: Task, already_open: bool = False) -> FileResult:
     """Whatever goes wrong fails this file alone."""
     try:
         result = _result_of(task, already_open)
+    except NotAllReplacedError as error:
+        return FileResult(task.path, Result(outputs=list(map(str, error.replaced))), str(error))
     except TrueUpError as error:
         return task.failed(str(error))
     except OSError as error:
@@ -35,33 +46,54 @@ def perform(task: Task, already_open: bool = False) -> FileResult:
 
 def _result_of(task: Task, already_open: bool) -> Result:
     path = Path(task.path)
+    if task.old is not None:
+        return diff_files(Path(task.old), path, task.options, partial(read_blend, run_scripts=task.run_scripts))
     if path.suffix.lower() == ".fbx":
         return inspect_fbx(path, task.options, task.frame)
-    if not already_open:
-        files.open_blend(path, task.run_scripts)
-    stage = Stage.of()
+    refuse_if_changed = change_guard(path) if task.output == task.path else lambda: None
+    unread = None if already_open else files.open_blend(path, task.run_scripts)
+    scene_context = SceneContext.of()
     if task.command == "export":
-        return export_scene(stage, Path(task.output or ""), task.options, longer_stems=task.longer_stems)
-    settings = settings_of(stage.scene, task.options)
+        return _exported(task, scene_context)
+    settings = settings_of(scene_context.scene, task.options)
     if task.command == "inspect":
-        return inspect_scene(stage, settings, task.frame)
-    result = check_scene(stage, settings) if task.command == "check" else _fix(task, stage, settings)
-    return replace(result, nodes=inspect_scene(stage, settings).nodes) if task.with_nodes else result
+        return inspect_scene(scene_context, settings, task.frame)
+    if task.command == "check":
+        result = check_scene(scene_context, settings)
+    else:
+        result = _saved(task, fix_scene(scene_context, settings), settings, unread, refuse_if_changed)
+    return replace(result, nodes=inspect_scene(scene_context, settings).nodes) if task.with_nodes else result
 
 
-def _fix(task: Task, stage: Stage, settings: Settings) -> Result:
+def _exported(task: Task, scene_context: SceneContext) -> Result:
+    claim = partial(claim_outputs, task)
+    if task.output is None:
+        return run_to_end(saved_steps(scene_context, None, task.options, claim))
+    output = Path(task.output)
+    settings = settings_for(scene_context, output, task.options)
+    if settings.saved:
+        return run_to_end(saved_steps(scene_context, output.parent, task.options, claim))
+    if settings.split == "none" and output.exists():
+        refuse_whole_scene_over_asset(scene_context, settings, output)
+    return run_to_end(export_steps(scene_context, output, task.options, None, task.longer_stems, claim))
+
+
+def _saved(
+    task: Task, result: Result, settings: Settings, unread: str | None, refuse_if_changed: Callable[[], None]
+) -> Result:
+    """Write what `fix` made. `unread` is what Blender said that it left out on opening the file."""
     source, output = Path(task.path), Path(task.output or "")
-    result = fix_scene(stage, settings)
     if not result.changes:
         if output == source:
             return result
         saving.copy_file(source, output)
         return replace(result, outputs=[str(output)])
     findings = result.findings
-    if (upgrade := saving.upgrade_warning()) and not task.upgrade:
+    losses = (saving.upgrade_warning(), unread and f'Blender said "{unread}", and saving makes that permanent.')
+    if (upgrade := " ".join(filter(None, losses))) and not task.upgrade:
         if output == source:
             raise FileError(f"it was not changed. {upgrade} Pass --upgrade to allow that")
         advice = "Run with --blender and the team's own version, or pass --upgrade to accept it."
         findings = settings.judged([*findings, Finding("newer-blender", "warning", None, None, None, upgrade, advice)])
-    saving.save_replacement(source, output)
+    saving.save_replacement(source, output, refuse_if_changed)
     return replace(result, findings=findings, outputs=[str(output)])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..jobs.output_names import folded
+from ..jobs.export.output_names import file_identity, folded
 from .arguments import Call
 from .inputs import Input
 from .task import Task
@@ -14,7 +14,7 @@ from .task import Task
 
 def plan(call: Call, inputs: Sequence[Input]) -> list[Task]:
     tasks = [_task(call, item) for item in inputs]
-    if call.out_dir is None:
+    if call.out_dir is None or call.options.get("saved"):
         return tasks
     tasks = _without_collisions(tasks)
     return _with_longer_stems(tasks) if call.command == "export" else tasks
@@ -44,20 +44,16 @@ def _task(call: Call, item: Input) -> Task:
     )
 
 
-def _identity(path: str) -> str:
-    return folded(os.path.realpath(path))
-
-
 def _without_collisions(tasks: list[Task]) -> list[Task]:
-    inputs = {_identity(task.path) for task in tasks}
+    inputs = {file_identity(task.path) for task in tasks}
     writers: dict[str, Task] = {}
 
     def cleared(task: Task) -> Task:
         if task.output is None or task.refusal:
             return task
-        if _identity(task.output) in inputs:
+        if file_identity(task.output) in inputs:
             return replace(task, refusal=f"{task.output} is an input; choose another --out-dir, or --in-place")
-        if (first := writers.setdefault(_identity(task.output), task)) is not task:
+        if (first := writers.setdefault(file_identity(task.output), task)) is not task:
             return replace(task, refusal=f"{first.path} already writes {task.output}; rename one of the two")
         return task
 
@@ -69,8 +65,8 @@ def _with_longer_stems(tasks: list[Task]) -> list[Task]:
     longer: dict[tuple[Path, str], list[str]] = defaultdict(list)
     outputs = [Path(folded(task.output or "")) for task in tasks]
     for output in outputs:
-        for place in (place for place, letter in enumerate(output.stem) if letter == "_"):
-            longer[output.parent, output.stem[:place]].append(output.stem)
+        for end in (index for index, letter in enumerate(output.stem) if letter == "_"):
+            longer[output.parent, output.stem[:end]].append(output.stem)
     return [
         replace(task, longer_stems=longer.get((output.parent, output.stem), []))
         for task, output in zip(tasks, outputs, strict=True)

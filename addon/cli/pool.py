@@ -1,80 +1,81 @@
-"""Shares tasks among workers. Results keep the tasks' order."""
+"""Shares tasks among workers, without threads, which Blender's extensions may not start."""
 
-import signal
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from ..errors import UsageError
+from ..report.run import INTERRUPTED
 from ..results import FileResult
+from .processes import on_stop_signal
 from .task import Task
 from .worker import Worker
 
-INTERRUPTED = "the run was interrupted before this file was done"
+# Seconds between looks at the workers: short while files come quickly.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
 
 
 class Pool:
     def __init__(self, tasks: Sequence[Task], command: list[str], timeout: float) -> None:
+        self.seconds: dict[str, float] = {}
+        """The time that each file took, by its path."""
+        self.blender_version: str | None = None
+        """Known once a worker has started."""
         self._tasks, self._command, self._timeout = tasks, command, timeout
-        self._results = {place: task.failed(task.refusal) for place, task in enumerate(tasks) if task.refusal}
-        self._waiting = deque(place for place, task in enumerate(tasks) if not task.refusal)
-        self._workers: set[Worker] = set()
-        self._interrupted = self._any_started = False
+        self._results = {task.path: task.failed(task.refusal) for task in tasks if task.refusal}
+        self._waiting = deque(task for task in tasks if not task.refusal)
+        self._workers: list[Worker] = []
+        self._interrupted = False
+        self._start_error: UsageError | None = None
 
     def run(self, jobs: int, show_progress: Callable[[int], None]) -> list[FileResult]:
-        """After Ctrl-C, the files that were not done count as failed."""
-        with self._interruptible(), ThreadPoolExecutor(jobs) as threads:
-            feeders = [threads.submit(self._feed) for _ in range(min(jobs, len(self._waiting)))]
-            while wait(feeders, timeout=0.1).not_done:
-                show_progress(len(self._results))
-                for worker in list(self._workers) if self._interrupted else ():
-                    worker.kill()
-        cause = INTERRUPTED
-        for feeder in feeders:
+        """The results in the tasks' order. After Ctrl-C, the files that were not done have the error INTERRUPTED."""
+        with on_stop_signal(self._interrupt):
             try:
-                feeder.result()
-            except UsageError as error:
-                if not (self._any_started or self._interrupted):
-                    raise
-                cause = INTERRUPTED if self._interrupted else str(error)
-        return [self._results.get(place) or task.failed(cause) for place, task in enumerate(self._tasks)]
-
-    def _feed(self) -> None:
-        while self._waiting and not self._interrupted:
-            worker = Worker(self._command)
-            self._workers.add(worker)
-            try:
-                worker.wait_until_ready()
-                self._any_started = True
-                self._feed_one(worker)
+                self._serve_all(jobs, show_progress)
             finally:
-                self._workers.remove(worker)
-                worker.close()
+                for worker in self._workers:
+                    worker.close()
+        if self._start_error and not (self.blender_version or self._interrupted):
+            raise self._start_error
+        cause = INTERRUPTED if self._interrupted else str(self._start_error)
+        return [self._results.get(task.path) or task.failed(cause) for task in self._tasks]
 
-    def _feed_one(self, worker: Worker) -> None:
-        while worker.alive and not self._interrupted:
+    def _interrupt(self, *_: object) -> None:
+        self._interrupted = True
+
+    def _serve_all(self, jobs: int, show_progress: Callable[[int], None]) -> None:
+        last_start = time.monotonic()
+        while jobs and (self._waiting or self._workers):
+            waiting = len(self._waiting)
             try:
-                place = self._waiting.popleft()
-            except IndexError:
+                free = sum(worker.task is None for worker in self._workers)
+                for _ in range(0 if self._interrupted else min(jobs - len(self._workers), waiting - free)):
+                    self._workers.append(Worker(self._command))
+                for worker in self._workers:
+                    self._serve(worker)
+            except UsageError as error:
+                # Those that run carry on alone.
+                self._start_error, jobs = error, sum(not worker.closed for worker in self._workers)
+            self._workers = [worker for worker in self._workers if not worker.closed]
+            if self._interrupted:
                 return
-            task = self._tasks[place]
-            result = worker.perform(task, self._timeout)
-            if result.error is None or worker.alive or not self._interrupted:
-                self._results[place] = result
+            show_progress(len(self._results))
+            if len(self._waiting) < waiting:
+                last_start = time.monotonic()
+            time.sleep(min(_SHORTEST_PAUSE + (time.monotonic() - last_start) / 20, _LONGEST_PAUSE))
+
+    def _serve(self, worker: Worker) -> None:
+        """Take its result if it has one, and give it the next task if it is free."""
+        if (task := worker.task) is not None:
+            if (result := worker.result()) is None:
+                return
+            self._results[task.path], self.seconds[task.path] = result, worker.seconds
             # A file's scripts can leave anything behind in the process.
             if task.run_scripts:
-                return
-
-    @contextmanager
-    def _interruptible(self) -> Iterator[None]:
-        def interrupt(*_: object) -> None:
-            self._interrupted = True
-
-        before = {kind: signal.signal(kind, interrupt) for kind in (signal.SIGINT, signal.SIGTERM)}
-        try:
-            yield
-        finally:
-            for kind, handler in before.items():
-                # None stands for Blender's own handler, which Python cannot put back.
-                signal.signal(kind, handler or signal.SIG_DFL)
+                worker.close()
+        if worker.closed or self._interrupted or not self._waiting:
+            worker.close()
+        elif worker.is_ready():
+            self.blender_version = worker.blender_version
+            worker.give(self._waiting.popleft(), self._timeout)

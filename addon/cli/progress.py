@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 
 _BAR = 20
 
@@ -32,6 +33,7 @@ class Progress:
 
     def _write(self, line: str) -> None:
         if line != self._shown and sys.stderr.isatty():
-            sys.stderr.write(f"\r{line:<{len(self._shown)}}\r")
-            sys.stderr.flush()
+            # The terminal may have been closed.
+            with suppress(OSError):
+                print(f"\r{line:<{len(self._shown)}}\r", end="", file=sys.stderr, flush=True)
             self._shown = line

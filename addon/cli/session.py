@@ -1,110 +1,104 @@
 """One call, from its inputs to its report and exit status."""
 
+import json
 import os
-import sys
-from contextlib import suppress
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
-from ..errors import UsageError
+from ..errors import TrueUpError, UsageError
 from ..report import FORMATS, Run
-from ..report.wording import printable
-from ..results import FileResult
+from ..report.run import INTERRUPTED
 from .arguments import Call
-from .inputs import find_inputs
+from .inputs import find_inputs, team_file_for
+from .output import claim_standard_output, colour_wanted, refuse_unwritable, tell, write_report
 from .plan import plan
-from .pool import INTERRUPTED, Pool
+from .pool import Pool
+from .processes import on_stop_signal
 from .progress import Progress
 from .task import Task
-from .worker import worker_command
+from .worker import running_blender, worker_command
 
 _MOST_JOBS = 8
+_MOST_PATHS_SHOWN = 5
 
 
 def carry_out(call: Call) -> int:
-    with _claim_standard_output() as stdout:
+    # Each signal raises as Ctrl-C does, so that a file that is half written is cleared away.
+    with claim_standard_output() as stdout, on_stop_signal(signal.default_int_handler):
         try:
             tasks = _tasks(call)
-            _prepare_output(call.output)
+            if call.output is not None:
+                refuse_unwritable(call.output)
             on_terminal = call.output is None and stdout.isatty()
-            run = Run(call.command, _results(call, tasks), call.fail_on, on_terminal and _colour_wanted())
+            run = Run(call.command, (), call.fail_on, on_terminal and colour_wanted())
+            with tempfile.TemporaryDirectory(prefix="trueup-", ignore_cleanup_errors=True) as claims:
+                run = _completed(run, call, [replace(task, claims=claims) for task in tasks])
             if not (on_terminal and call.format == "text"):
                 _tell_failures(run)
-            _write(FORMATS[call.format](run).encode(), call.output, stdout)
-        except UsageError as error:
-            _tell(str(error))
+            write_report(FORMATS[call.format](run), call.format, call.output, stdout)
+        except TrueUpError as error:
+            tell(str(error))
+            return 2
+        except KeyboardInterrupt:
+            tell("interrupted")
             return 2
     return run.exit_status
 
 
-def _claim_standard_output() -> BinaryIO:
-    """Inside Blender, whatever else is printed from now on is dropped, down to its last words."""
-    sys.stdout.flush()
-    ours = os.fdopen(os.dup(1), "wb")
-    if "bpy" in sys.modules:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 1)
-    return ours
-
-
 def _tasks(call: Call) -> list[Task]:
-    open_file = sys.modules["bpy"].data.filepath if "bpy" in sys.modules else ""
+    if call.command == "diff":
+        return [Task("diff", call.paths[0], call.options, run_scripts=call.run_scripts, old=call.old)]
+    open_file = running_blender() and running_blender().data.filepath
     if not call.paths and not open_file:
         raise UsageError(f"name the files or folders to {call.command}")
     suffixes = (".blend", ".fbx") if call.command == "inspect" else (".blend",)
-    return plan(call, find_inputs(call.paths or [open_file], suffixes, call.out_dir))
+    inputs = find_inputs(call.paths or [open_file], suffixes, call.out_dir)
+    if call.command == "export" and call.out_dir is None and not call.options.get("saved"):
+        teams = (team_file_for(item.path.parent) for item in inputs)
+        if not all(team and team.values.get("saved") for team in teams):
+            raise UsageError("export needs --out-dir, or --saved to write the assets that each file has saved")
+    return plan(call, inputs)
 
 
-def _results(call: Call, tasks: list[Task]) -> list[FileResult]:
+def _completed(run: Run, call: Call, tasks: list[Task]) -> Run:
+    """`run` with the results of `tasks`: of the open file in this process, and of others in workers."""
     if not call.paths and not call.blender:
         from .perform import perform
 
-        return [task.failed(task.refusal) if task.refusal else perform(task, already_open=True) for task in tasks]
-    progress = Progress(len(tasks))
-    try:
-        pool = Pool(tasks, worker_command(call.blender), call.timeout)
-        return pool.run(call.jobs or min(os.cpu_count() or 1, _MOST_JOBS), progress.show)
-    finally:
-        progress.clear()
+        [task], start = tasks, time.monotonic()
+        files = [task.failed(task.refusal) if task.refusal else perform(task, already_open=True)]
+        seconds, version = {task.path: time.monotonic() - start}, running_blender().app.version_string
+    else:
+        progress, pool = Progress(len(tasks)), Pool(tasks, worker_command(call.blender), call.timeout)
+        try:
+            files = pool.run(call.jobs or min(os.cpu_count() or 1, _MOST_JOBS), progress.show)
+        finally:
+            progress.clear()
+        seconds, version = pool.seconds, pool.blender_version
+    return replace(run, files=files, seconds=seconds, settings=list(_settings(call, tasks, version)))
 
 
-def _prepare_output(path: Path | None) -> None:
-    """Find out now, not after a night's work, that the report cannot be written."""
-    if path is None:
-        return
-    if path.suffix.lower() in (".blend", ".fbx", ".meta", ".toml"):
-        raise UsageError(f"--output is for the report and would overwrite {path}; models go to --out-dir")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.open("ab").close()
-    except OSError as error:
-        raise UsageError(f"{path} cannot be written: {error.strerror}") from error
-
-
-def _write(report: bytes, path: Path | None, stdout: BinaryIO) -> None:
-    try:
-        if path is not None:
-            path.write_bytes(report)
-            return
-        # The reader, such as `head`, may have seen enough.
-        with suppress(BrokenPipeError), stdout:
-            stdout.write(report)
-    except OSError as error:
-        raise UsageError(f"the report cannot be written: {error.strerror}") from error
-
-
-def _colour_wanted() -> bool:
-    plain_console = sys.platform == "win32" and "WT_SESSION" not in os.environ
-    return not (os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or plain_console)
+def _settings(call: Call, tasks: list[Task], blender_version: str | None) -> Iterator[tuple[str, str]]:
+    if blender_version:
+        yield "Blender", blender_version
+    later_paths = set(call.paths[_MOST_PATHS_SHOWN:])
+    words = ["trueup", *(word for word in call.arguments if word not in later_paths)]
+    yield "Call", subprocess.list2cmdline(words) + f" and {len(later_paths):,} more paths" * bool(later_paths)
+    yield "Fails on", call.fail_on
+    team_files = map(team_file_for, dict.fromkeys(Path(task.path).parent for task in tasks))
+    for path, team in {team.path: team for team in team_files if team}.items():
+        values = {**team.values, **({"exclude": team.exclude} if team.exclude else {})}
+        yield str(path), ", ".join(f"{name} = {json.dumps(value, default=sorted)}" for name, value in values.items())
 
 
 def _tell_failures(run: Run) -> None:
     for file in run.files:
         if file.error not in (None, INTERRUPTED):
-            _tell(f"{file.path}: {file.error}")
-    if undone := sum(file.error == INTERRUPTED for file in run.files):
-        _tell(f"interrupted: {undone} of {len(run.files)} files were not done")
-
-
-def _tell(message: str) -> None:
-    print(f"trueup: {printable(message)}", file=sys.stderr, flush=True)
+            tell(f"{file.path}: {file.error}")
+    if run.not_done:
+        tell(f"interrupted: {run.not_done} of {len(run.files)} files were not done")

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..convert.nodes import Node, Note
 from ..findings import Finding, Plot
-from ..results import FileResult, Proof, Result
+from ..results import ExportedClip, FileResult, LeftOut, Proof, Result
 
 # Starts each line that a worker sends, to tell it from what Blender prints while starting.
 MARK = b"\x1etrueup "
@@ -29,6 +29,10 @@ class Task:
     run_scripts: bool = False
     with_nodes: bool = False
     with_plots: bool = False
+    old: str | None = None
+    """What `diff` compares `path` with."""
+    claims: str | None = None
+    """The folder in which the exports of one call claim their files."""
     refusal: str | None = None
     """Why it fails without being started."""
 
@@ -36,7 +40,9 @@ class Task:
         return FileResult(self.path, error=cause)
 
 
-_KINDS = {kind.__name__: kind for kind in (Task, FileResult, Result, Node, Note, Finding, Plot, Proof)}
+_KINDS = {
+    kind.__name__: kind for kind in (Task, FileResult, Result, Node, Note, Finding, Plot, Proof, ExportedClip, LeftOut)
+}
 
 
 def encode(message: object) -> bytes:

@@ -6,16 +6,24 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..blender.state.staging import remove_leftovers
 from ..errors import UsageError
 from ..results import FileResult
+from .processes import ProcessTree
 from .task import MARK, Task, decode, encode
 
 _START_SECONDS = 180.0
+_CLEANUP_SECONDS = 2.0
+
+
+def running_blender() -> Any:
+    """The `bpy` module, if this process is a Blender."""
+    return sys.modules.get("bpy")
 
 
 def worker_command(blender: str | None) -> list[str]:
@@ -27,93 +35,112 @@ def worker_command(blender: str | None) -> list[str]:
         if program is None:
             raise UsageError(f"--blender {blender} is not a program that can be run")
     else:
-        program = sys.modules["bpy"].app.binary_path if "bpy" in sys.modules else None
+        program = running_blender() and running_blender().app.binary_path
     if not program:
         return [sys.executable, "-P", boot]
     return [program, "--background", "--factory-startup", "--python-exit-code", "1", "--python", boot]
 
 
 class Worker:
-    """One thread gives it tasks. Any thread may `kill` it."""
+    """No method waits for it, so one loop can serve many.
+
+    Its answers go to a file, since Windows cannot tell which of several pipes has something to read.
+    """
 
     def __init__(self, command: list[str]) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="trueup-", ignore_cleanup_errors=True)
-        self._log = Path(self._scratch.name, "log")
+        self.task: Task | None = None
+        self.closed = False
+        self.blender_version: str | None = None
+        self._program = command[0]
         self._blender_pid: int | None = None
-        self._timed_out = False
-        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.name)
+        self._started, self._timeout = time.monotonic(), _START_SECONDS
+        self._scratch = Path(tempfile.mkdtemp(prefix="trueup-"))
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch))
         # Our matrices are tiny, and idle BLAS threads spin on the other workers' cores.
         environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, **scratch}
-        with self._log.open("wb") as log:
-            try:
-                self._process: Any = subprocess.Popen(
-                    command,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                    env=environment,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise UsageError(f"{command[0]} cannot be run: {error.strerror}") from error
+        try:
+            with (self._scratch / "answers").open("ab") as answers, (self._scratch / "log").open("ab") as log:
+                self._process = ProcessTree(command, stdin=subprocess.PIPE, stdout=answers, stderr=log, env=environment)
+        except OSError as error:
+            _remove_folder(self._scratch)
+            raise UsageError(f"{self._program} cannot be run: {error.strerror}") from error
+        self._answers, self._bytes_read = (self._scratch / "answers").open("rb", buffering=0), 0
 
     @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
+    def seconds(self) -> float:
+        """Since it was given its task."""
+        return time.monotonic() - self._started
 
-    def wait_until_ready(self) -> None:
-        self._blender_pid = self._receive(_START_SECONDS)
+    def is_ready(self) -> bool:
+        """Whether Blender has started. Raises UsageError if it never will."""
         if self._blender_pid is None:
-            said = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise UsageError(f"Blender did not start ({self._process.args[0]}): {said or self._ending()}")
+            is_over = self._is_over()
+            self._blender_pid, self.blender_version = self._receive() or (None, None)
+            if self._blender_pid is None and is_over:
+                said = (self._scratch / "log").read_text(errors="replace").strip().rpartition("\n")[2]
+                cause = said or self._ending()
+                self.close()
+                raise UsageError(f"Blender did not start ({self._program}): {cause}")
+        return self._blender_pid is not None
 
-    def perform(self, task: Task, timeout: float) -> FileResult:
+    def give(self, task: Task, timeout: float) -> None:
+        self.task, self._started, self._timeout = task, time.monotonic(), timeout
+        assert self._process.stdin is not None
         with suppress(OSError):
             self._process.stdin.write(encode(task))
             self._process.stdin.flush()
-        if (result := self._receive(timeout)) is not None:
-            return result
-        if task.output is not None:
-            for leftover in Path(task.output).resolve().parent.glob(f"*.trueup-{self._blender_pid}~*"):
-                leftover.unlink(missing_ok=True)
-        if self._timed_out:
-            return task.failed(f"it timed out after {timeout:g} s; --timeout allows more")
-        return task.failed(f"Blender crashed on it ({self._ending()})")
 
-    def kill(self) -> None:
-        """With its children: the program may be a script that starts Blender."""
-        if self._process.returncode is None:
-            with suppress(OSError):
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)
+    def result(self) -> FileResult | None:
+        """None while it is at work. A worker that has crashed or timed out is closed."""
+        assert self.task is not None
+        is_over = self._is_over()
+        result = self._receive()
+        if result is None and is_over:
+            if self._process.returncode is None:
+                result = self.task.failed(f"it timed out after {self._timeout:g} s; --timeout allows more")
+            else:
+                result = self.task.failed(f"Blender crashed on it ({self._ending()})")
+            self.close()
+        if result is not None:
+            self.task = None
+        return result
 
     def close(self) -> None:
-        self.kill()
-        with suppress(OSError), self._process:
+        """Kill it, with its children since the program may be a script that starts Blender, and clear up."""
+        if self.closed:
+            return
+        self.closed = True
+        self._process.kill_all()
+        with suppress(OSError), self._answers, self._process:
             pass
-        self._scratch.cleanup()
+        if self.task and self.task.output and self._blender_pid:
+            output = Path(self.task.output)
+            for folder in {output.parent, Path(os.path.realpath(output)).parent}:
+                remove_leftovers(folder, self._blender_pid)
+        _remove_folder(self._scratch)
 
-    def _receive(self, timeout: float) -> Any:
-        """The next message, or None once the process is gone."""
-        timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), self._time_out)
-        timer.start()
-        try:
-            line = next((line for line in self._process.stdout if MARK in line and line.endswith(b"\n")), None)
-            if line is None:
-                self._process.wait()
-        finally:
-            timer.cancel()
-            timer.join()
-        if self._timed_out:
-            self._process.wait()
-        return line and decode(line)
+    def _is_over(self) -> bool:
+        return self._process.poll() is not None or self.seconds > self._timeout
 
-    def _time_out(self) -> None:
-        self._timed_out = True
-        self.kill()
+    def _receive(self) -> Any:
+        """The next whole message, if there is one yet."""
+        self._answers.seek(self._bytes_read)
+        for line in self._answers.readall().split(b"\n")[:-1]:
+            self._bytes_read += len(line) + 1
+            if MARK in line:
+                return decode(line)
+        return None
 
     def _ending(self) -> str:
-        status = self._process.returncode
+        if (status := self._process.returncode) is None:
+            return f"no answer within {self._timeout:g} s"
         return f"exit status {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
+
+
+def _remove_folder(folder: Path) -> None:
+    """Windows lets go of a killed process's files a moment after it has ended."""
+    deadline = time.monotonic() + _CLEANUP_SECONDS
+    shutil.rmtree(folder, ignore_errors=True)
+    while folder.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+        shutil.rmtree(folder, ignore_errors=True)

@@ -4,6 +4,8 @@
 Blender unit. Every function also takes arrays of values.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -20,6 +22,7 @@ FLIP_Z = np.diag([1.0, 1.0, -1.0])
 _HALF_TURN_ABOUT_Y = np.diag([-1.0, 1.0, -1.0])
 
 
+@cache
 def to_y_up(forward: Forward) -> Floats:
     """The rotation from Blender's axes to those of a Y-up file whose front is +Z."""
     faces_back = checked({"forward": forward})["forward"] == "+Y"

@@ -34,27 +34,40 @@ class Remark(Enum):
         True,
         "It instances nested collections, for which the glTF exporter may write further, unknown nodes.",
     )
-    PIVOT = "unknown", True, "How Unity imports a pivot is unknown. This follows the FBX convention."
-    PRE_ROTATION = (
+    PIVOT = "inferred", True, "That Unity drops the pivots of a skinned mesh is inferred."
+    GLTF_INSTANCED = "unknown", True, "Its parent instances objects. What the glTF exporter writes below it is unknown."
+    GLTF_LOST = (
         "unknown",
         True,
-        "How Unity imports a pre- or post-rotation is unknown. This follows the FBX convention.",
+        "Its parent is a camera or light on a bone. Without that parent, the glTF exporter may leave it out too.",
     )
-    INHERIT_TYPE = "unknown", True, "It inherits scale in a way that Unity lacks. What Unity does is unknown."
-    LEFT_HANDED = "unknown", True, "How Unity imports a file with left-handed axes is unknown."
-    ROTATION_ORDER = ("inferred", True, "Its Euler order is not XYZ, so it is inferred from the FBX convention.")
+    GLTF_OPTIONAL = (
+        "inferred",
+        True,
+        "By default the glTF exporter leaves cameras and lights out, and hangs their children from the next object "
+        "up. These values are for an export that includes them.",
+    )
     GLTF_MISPLACED = (
         "inferred",
         True,
-        "Below an object on a bone, the glTF exporter can rest it elsewhere than Blender shows. That is inferred.",
+        "Below an instance or an object on a bone, the glTF exporter puts it elsewhere than Blender shows. "
+        "Where it lands is inferred.",
     )
-    AXES_BAKED = "inferred", False, "Bake Axis Conversion on a file that is not Y-up is partly inferred."
-    BETWEEN_KEYS = "inferred", True, "The frame lies between keys, so its values are inferred along a line."
+    EXTRA_ROOT = (
+        "inferred",
+        False,
+        "The .meta asks for an extra root but has no avatar. That Unity then adds none, and so the paths, is inferred.",
+    )
+    AXES_BAKED = "inferred", False, "What Bake Axis Conversion does to a file with these axes is inferred."
+    BETWEEN_KEYS = "inferred", True, "The frame lies between keys, so its values are inferred."
     CAMERA_TURN = "inferred", False, "A camera's rotation is inferred from Unity's own FBX exporter."
     REST_POSE = ("inferred", True, "The pose it rests in is inferred: it depends on which curves the exporter keeps.")
+    NO_RIG = (
+        "inferred",
+        True,
+        "With Animation Type None, it is inferred that it rests at its first key and not at the file's static values.",
+    )
     BELOW_DOUBT = "inferred", False, "Its world values are inferred from a parent whose own are not certain."
-    LOSSY_SCALE = "inferred", False, "Its parents skew it, so its world scale is inferred."
-    EULER_CHOICE = ("inferred", False, "The angles are inferred: Unity may write the same rotation with others.")
     POLE = "recorded", False, "Unity may print an X of ±90 as ±89.98. That is rounding."
     SHEAR = "recorded", False, "Its matrix in Blender is skewed. Unity gets it without the skew."
     GLTF_CHILD = "documented", False, "glTFast puts a camera, spot or sun on a child turned 180° about Y."

@@ -5,20 +5,23 @@ from functools import cache
 import numpy as np
 
 from ..settings import Settings
+from ..settings.importer import AnimationType
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.quaternions import IDENTITY
 from .axes import FLIP_X, FLIP_Z, rotation_in_axes
 from .evidence import Remark
-from .model import Model
-from .tree import Tree
+from .file_nodes import FileNodes
+from .hierarchy import UnityHierarchy
 
 # Where an FBX camera or light looks, and its up.
 _AIMS = {"camera": ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0)), "light": ((0.0, -1.0, 0.0), (0.0, 0.0, 1.0))}
+_Y_UP = np.eye(3)
+_Z_UP_FRONT_Y = _Y_UP[[0, 2, 1]]
 
 
 @np.errstate(all="ignore")
-def imported(model: Model, settings: Settings) -> Tree:
+def imported(model: FileNodes, settings: Settings) -> UnityHierarchy:
     """What Unity makes of `model` with the importer set as in `settings`."""
     if model.is_gltf:
         settings = Settings(import_cameras=False, import_lights=False, preserve_hierarchy=model.animated)
@@ -26,22 +29,20 @@ def imported(model: Model, settings: Settings) -> Tree:
     positions, rotations, scales = model.positions, model.rotations, model.scales
     remarks = dict(model.remarks)
     flip = FLIP_Z @ model.axes if settings.bake_axis_conversion else FLIP_X
-    if (model.axes != np.eye(3)).any():
-        handedness = np.sign(np.linalg.det(model.axes))
-        remarks[Remark.LEFT_HANDED] = top & (handedness < 0)
-        if settings.bake_axis_conversion:
-            remarks[Remark.AXES_BAKED] = np.ones_like(top)
-        else:
-            mirror = np.where(top[:, None], handedness, 1.0)
+    if (model.axes != _Y_UP).any():
+        if not settings.bake_axis_conversion:
+            # Left-handed axes mirror a top node's position, while its rotation takes a half turn and its scale nothing.
+            handedness = np.sign(np.linalg.det(model.axes))
             turn = batch.matrix_to_quaternion(model.axes * handedness)
-            positions, rotations = _turned(positions * mirror, rotations, top, turn)
-            scales = scales * mirror
+            positions, rotations = _turned(positions * np.where(top[:, None], handedness, 1.0), rotations, top, turn)
+        elif model.axes[1, 1] != 1 and (model.axes != _Z_UP_FRONT_Y).any():
+            remarks[Remark.AXES_BAKED] = np.ones_like(top)
     factor = settings.scale_factor * (model.metres_per_unit if settings.convert_units else 1.0)
     positions, rotations = positions @ (factor * flip.T), rotation_in_axes(rotations, flip)
 
     aimed = {"camera": settings.import_cameras, "light": settings.import_lights}
     turned = np.array([aimed.get(label.kind, False) for label in model.labels], dtype=np.bool_)
-    turns = np.tile(IDENTITY, (len(top), 1))
+    turns = np.full((len(top), 4), IDENTITY)
     if turned.any():
         turns[turned] = [_aim(model.labels[row].kind, flip.tobytes()) for row in np.flatnonzero(turned).tolist()]
         # Nothing recorded shows a camera's children. We assume that they keep their place in the file.
@@ -54,18 +55,39 @@ def imported(model: Model, settings: Settings) -> Tree:
         else:
             remarks[Remark.CAMERA_TURN] = turned & [label.kind == "camera" for label in model.labels]
 
-    return Tree(
+    lone_root = top_node_is_root(model, settings)
+    if lone_root and settings.importer_facts and settings.importer_facts.extra_root_ignored:
+        remarks[Remark.EXTRA_ROOT] = np.ones_like(top)
+    return UnityHierarchy(
         model.labels,
         model.parents,
         positions,
         rotations,
         scales[..., np.abs(flip).argmax(axis=1)],
         remarks,
-        lone_root=top.sum() == 1 and not settings.preserve_hierarchy,
+        lone_root=lone_root,
         evidence="documented" if model.is_gltf else "recorded",
         turns=turns,
         node_frames=None if model.node_frames is None else model.node_frames @ (flip.T / factor),
     )
+
+
+def rest_model(static: FileNodes, at_first_keys: FileNodes, settings: Settings) -> FileNodes:
+    """The pose in which Unity rests a model: the first keys of its first take, unless it imports no animation."""
+    facts = settings.importer_facts
+    if facts and not facts.import_animation:
+        return static
+    if facts and facts.animation_type is AnimationType.NONE:
+        return at_first_keys.with_remark(Remark.NO_RIG, at_first_keys.differs_from(static))
+    return at_first_keys
+
+
+def top_node_is_root(model: FileNodes, settings: Settings) -> bool:
+    """Whether the file has one top node and Unity makes it the model's root, rather than putting a root above it."""
+    tops, facts = np.flatnonzero(model.parents < 0), settings.importer_facts
+    if len(tops) != 1 or settings.preserve_hierarchy or (facts and facts.adds_root):
+        return False
+    return model.labels[tops[0]].kind != "bone" or (model.top_bone_folds and not (facts and facts.is_humanoid))
 
 
 def _turned(positions: Floats, rotations: Floats, chosen: Flags, turn: Floats) -> tuple[Floats, Floats]:

@@ -1,10 +1,7 @@
 """A Blender scene as plain data: the input of every route."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from ..unity.batch.arrays import Floats
 
@@ -45,6 +42,16 @@ class Item:
     instance_offset: tuple[float, float, float] | None = None
     """The origin of the collection that it instances."""
     instances_nested: bool = False
+    in_instance: bool = False
+    """Whether it is a top object of the collection that its parent instances."""
+    placed_as_instance: bool = False
+    """Whether the glTF exporter takes it for such an object, though it is its parent's own child."""
+    copies_children: bool = False
+    """Whether it instances on vertices, faces or particles, so that the glTF exporter may replace its children."""
+    is_added_leaf: bool = False
+    """Whether the export adds it below a last bone, or to hold a camera or a light. It has no curves."""
+    undone: tuple[float, ...] | None = None
+    """A turn and an even scale, as a flat 3×3, that a game rig takes out of this node and puts into what it holds."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Snapshot:
     """(..., N, 4, 4), with constraints."""
     local: Floats
     """(..., N, 4, 4): Blender's own `matrix_local`, but from a parent bone's head."""
-    mount: Floats
+    parent_offset: Floats
     """(..., N, 4, 4): what lies between the parent and the channels: a parent inverse, or a bone's rest."""
     placement: Floats
     """(..., N, 4, 4): the location and rotation channels."""
@@ -64,10 +71,3 @@ class Snapshot:
     """(..., N, 3): the scale channels, with their signs."""
     unit_scale: float
     """Metres per Blender unit."""
-
-
-def stacked(poses: Sequence[Snapshot]) -> Snapshot:
-    """Snapshots of the same items as one, with a leading axis."""
-    names = ("world", "local", "mount", "placement", "scale")
-    arrays: dict[str, Any] = {name: np.stack([getattr(pose, name) for pose in poses]) for name in names}
-    return replace(poses[0], **arrays)

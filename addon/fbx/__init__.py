@@ -1,1 +1,1 @@
-"""Reads, rewrites and verifies binary FBX. It needs no Blender."""
+"""Reads and writes FBX. It needs no Blender."""

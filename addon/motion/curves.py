@@ -53,6 +53,15 @@ class Curve:
         """The frames at which a stepped key gives way to another value."""
         return self.frames[1:][(self.interpolation[:-1] == CONSTANT) & (np.diff(self.values) != 0)]
 
+    @property
+    def sudden_changes(self) -> Floats:
+        """The middles of stretches of up to two frames in which it changes far faster than just before and after."""
+        spans = np.diff(self.frames)
+        speeds = ratio(np.abs(np.diff(self.values)), spans)
+        around = np.pad(speeds, 1)
+        sudden = (spans <= 2 + SAME_FRAME) & (speeds > 3 * np.maximum(around[:-2], around[2:]) + 0.01)
+        return (self.frames[:-1] + spans / 2)[sudden]
+
     def at(self, frames: ArrayLike) -> Floats:
         """The values at (N,) frames, as `FCurve.evaluate` gives them."""
         return next(values_at([self], np.asarray(frames, dtype=np.float64)))

@@ -9,6 +9,7 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.euler import euler_axes, other_euler, wrap_near
+from ..unity.batch.vectors import unit
 from .curves import CONSTANT, SAME_FRAME
 from .rotations import AXIS_ANGLE, QUATERNION, poses_of
 from .tracks import Track
@@ -17,7 +18,7 @@ from .tracks import Track
 _SAME = 0.01
 
 
-class Leap(NamedTuple):
+class KeyJump(NamedTuple):
     """What is wrong from one of a track's keys to the next."""
 
     key: int
@@ -33,22 +34,25 @@ class Flip(NamedTuple):
     written: float
     apart: float
     """Degrees that the keys turn, and degrees between their poses."""
-    leaps: tuple[Leap, ...]
-    doubt: Literal["wheel", "keyed between"] | None = None
+    jumps: tuple[KeyJump, ...]
+    doubt: Literal["may be meant", "keyed between"] | None = None
+    """Why Fix All leaves it: it may be a wheel or a wide swing, or the short way would change another key's pose."""
 
 
 def find_flips(track: Track, flip_angle: float) -> list[Flip]:
-    """Those within the played span. One wrong key between two right ones is one flip."""
+    """The flips within the played span. One wrong key between two right ones is one flip."""
     if len(track.times) < 2:
         return []
-    single = _sign_flips(track) if track.mode == QUATERNION else _angle_flips(track, flip_angle)
+    single = _sign_flips(track, flip_angle) if track.mode == QUATERNION else _angle_flips(track, flip_angle)
     flips: list[Flip] = []
     for flip in single:
         if flip.last <= track.span[0] + SAME_FRAME or flip.first >= track.span[1] - SAME_FRAME:
             continue
         before = flips[-1] if flips else None
-        if before and len(before.leaps) == len(flip.leaps) == 1 and before.last == flip.first:
-            flips[-1] = before._replace(last=flip.last, leaps=before.leaps + flip.leaps)
+        adjoins = before is not None and (before.last, before.doubt) == (flip.first, flip.doubt)
+        # Two turns that may be meant are two decisions.
+        if before and adjoins and not flip.doubt and len(before.jumps) == 1:
+            flips[-1] = before._replace(last=flip.last, jumps=before.jumps + flip.jumps)
         else:
             flips.append(flip)
     return flips
@@ -60,7 +64,7 @@ def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
     factors, offsets = np.ones_like(values), np.zeros_like(values)
     factor, offset, done = factors[0].copy(), offsets[0].copy(), 0
     other_factor, other_offset = other_way(track.mode)
-    for key, other, axes in sorted((leap for flip in flips for leap in flip.leaps), key=lambda leap: leap.key):
+    for key, other, axes in sorted((jump for flip in flips for jump in flip.jumps), key=lambda jump: jump.key):
         factors[done : key + 1], offsets[done : key + 1], done = factor, offset, key + 1
         if other:
             factor, offset = factor * other_factor, offset * other_factor + other_offset
@@ -78,13 +82,37 @@ def other_way(mode: str) -> tuple[Floats, Floats]:
     return np.where(np.arange(3) == euler_axes(mode)[1], -1.0, 1.0), np.full(3, np.pi)
 
 
-def _sign_flips(track: Track) -> Iterator[Flip]:
+def baked_stretches(track: Track) -> Flags:
+    """For each stretch between keys, whether it and those beside it last a frame or less."""
+    brief = np.pad(_brief(np.diff(track.times)), 1, constant_values=True)
+    return brief[:-2] & brief[1:-1] & brief[2:]
+
+
+def _sign_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
     keys = batch.normalize_quaternion(track.values)
     closeness = batch.dot(keys[:-1], keys[1:])
     blends = ((track.interpolations != CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
-    for key in np.flatnonzero((closeness < -1e-6) & blends & track.values[1:].any(axis=1)).tolist():
-        turn = float(np.degrees(2 * np.arccos(max(closeness[key], -1.0))))
-        yield Flip(track.times[key], track.times[key + 1], turn, 360 - turn, (Leap(key, True, np.zeros(0, np.bool_)),))
+    long_way = (closeness < -1e-6) & blends & track.values[1:].any(axis=1)
+    if not long_way.any():
+        return
+    written = np.degrees(2 * np.arccos(np.clip(closeness, -1.0, 1.0)))
+    near, baked = 360 - written < flip_angle, baked_stretches(track)
+    # The vector part of the rotation from each key to the next, which points along the axis of the written turn.
+    steps = keys[:-1, :1] * keys[1:, 1:] - keys[1:, :1] * keys[:-1, 1:] - np.cross(keys[:-1, 1:], keys[1:, 1:])
+    axes, speeds = unit(steps), written / np.diff(track.times)
+    for key in np.flatnonzero(long_way).tolist():
+        beside = [other for other in (key - 1, key + 1) if 0 <= other < len(written)]
+        carried_on = [
+            written[other] >= 90 and not near[other] and speeds[other] >= 0.7 * speeds[key]
+            for other in beside
+            if axes[other] @ axes[key] > 0.7
+        ]
+        if baked[key] and written[key] < 270 and beside and sum(carried_on) == len(beside):
+            continue  # A baked spin of more than half a turn a frame.
+        is_certain = baked[key] or (near[key] and not any(carried_on))
+        jump, turn = KeyJump(key, True, np.zeros(0, np.bool_)), float(written[key])
+        doubt: Literal["may be meant"] | None = None if is_certain else "may be meant"
+        yield Flip(track.times[key], track.times[key + 1], turn, 360 - turn, (jump,), doubt)
 
 
 def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
@@ -101,15 +129,23 @@ def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
     long_way = (np.abs(turns) > 180 + _SAME) & ~whole & blends[:, : angles.shape[1]]
     long_way &= ~_carried_on(turns, spans) & ~_wheel_turns(angles, spans)
     other = _are_the_other_way(track, angles, blends) & ~whole.any(axis=1)
-    for key in np.flatnonzero((apart < flip_angle) & (other | long_way.any(axis=1))).tolist():
-        leap = Leap(key, bool(other[key]), long_way[key] | other[key])
-        doubt: Literal["wheel"] | None = "wheel" if not other[key] and _may_be_a_wheel(angles, key) else None
-        yield Flip(track.times[key], track.times[key + 1], np.abs(turns[key]).max(), apart[key], (leap,), doubt)
+    wrapped = baked_stretches(track) & (long_way & _short_way_carries_on(turns)).any(axis=1)
+    for key in np.flatnonzero(wrapped | ((apart < flip_angle) & (other | long_way.any(axis=1)))).tolist():
+        jump = KeyJump(key, bool(other[key]), long_way[key] | other[key])
+        is_certain = other[key] or wrapped[key] or not _may_be_meant(angles, key, long_way[key], spans[key, 0])
+        doubt: Literal["may be meant"] | None = None if is_certain else "may be meant"
+        yield Flip(track.times[key], track.times[key + 1], np.abs(turns[key]).max(), apart[key], (jump,), doubt)
     yield from _flips_across_keys(track, angles.shape[1], flip_angle)
 
 
 def _brief(spans: Floats) -> Flags:
     return spans <= 1 + SAME_FRAME
+
+
+def _short_way_carries_on(turns: Floats) -> Flags:
+    """Where the short way would go on much as the turn before or after it does."""
+    short, around = wrap_near(turns), np.pad(turns, ((1, 1), (0, 0)))
+    return 3 * np.maximum(around[:-2] * short, around[2:] * short) > short * short
 
 
 def _are_the_other_way(track: Track, angles: Floats, blends: Flags) -> Flags:
@@ -142,11 +178,21 @@ def _wheel_turns(angles: Floats, spans: Floats) -> Flags:
     return rolling & (anchored and moves.any(axis=0).sum() == 1 and np.ptp(np.sign(turns[rolling])) == 0)
 
 
-def _may_be_a_wheel(angles: Floats, key: int) -> bool:
-    """A lone turn whose angles cannot have come from wrapping into −180…180 or 0…360."""
-    moves = np.abs(np.diff(angles, axis=0)) > _SAME
-    ends = angles[key : key + 2, moves[key]]
-    return bool(moves.sum() == 1 and np.abs(ends).max() > 180 + _SAME and (ends.min() < 0 or ends.max() > 360))
+def _may_be_meant(angles: Floats, key: int, long_way: Flags, span: float) -> bool:
+    """Whether a long turn between near poses may be a wheel or a somersault, and not an angle that wrapped."""
+    turns = np.diff(angles, axis=0)
+    for axis in np.flatnonzero(long_way).tolist():
+        ends, along = angles[key : key + 2, axis], turns[:, axis] * np.sign(turns[key, axis])
+        # Blender itself wraps angles into −180…180, and Unity into 0…360.
+        if np.abs(ends).max() <= 180 + _SAME:
+            continue
+        moving = np.flatnonzero(np.abs(along) > _SAME)
+        beside = along[np.append(moving[moving < key][-1:], moving[moving > key][:1])]
+        if (beside < 0).any() or (beside.size and span <= 1 + SAME_FRAME):
+            continue
+        if beside.size or ends.min() < _SAME or ends.max() > 360 - _SAME:
+            return True
+    return False
 
 
 def _flips_across_keys(track: Track, count: int, flip_angle: float) -> Iterator[Flip]:
@@ -154,9 +200,9 @@ def _flips_across_keys(track: Track, count: int, flip_angle: float) -> Iterator[
     for axis, curve in enumerate(track.curves[:count]):
         if curve is None or not 1 < len(curve.keys) < len(track.times):
             continue
-        alone = replace(track, curves=tuple(curve if place == axis else None for place in range(len(track.held))))
+        alone = replace(track, curves=tuple(curve if index == axis else None for index in range(len(track.held))))
         for flip in _angle_flips(alone, flip_angle):
             between = (track.times > flip.first + SAME_FRAME) & (track.times < flip.last - SAME_FRAME)
             apart = float(batch.angle_between(*poses_of(track.at(np.array(flip[:2])), track.mode).rotations))
             if between.any() and apart < flip_angle:
-                yield flip._replace(apart=apart, leaps=(), doubt="keyed between")
+                yield flip._replace(apart=apart, jumps=(), doubt="keyed between")

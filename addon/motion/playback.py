@@ -18,7 +18,7 @@ def unity_playback(quaternions: ArrayLike, times: ArrayLike) -> Floats:
     """Play (F, 4) quaternions, one a frame, at (N,) `times` in frames from the first. The ends hold.
 
     Each component is a Hermite curve with slopes by central differences, and the result is normalised.
-    The model is inferred: it stayed within 0.502° of frames that Unity recorded.
+    That matches what Unity recorded with compression off. Its key reduction may add 0.5°.
     """
     keys = continuous(quaternions)
     at = np.clip(np.asarray(times, dtype=np.float64), 0, len(keys) - 1)

@@ -32,6 +32,10 @@ def is_euler(mode: str) -> bool:
     return mode not in (QUATERNION, AXIS_ANGLE)
 
 
+def mode_text(mode: str) -> str:
+    return {QUATERNION: "a quaternion", AXIS_ANGLE: "an axis and an angle"}.get(mode, f"{mode} Euler angles")
+
+
 def continuous_euler(rotations: Floats, order: str, start: Floats | float = 0.0) -> Floats:
     """(F, ..., 4) rotations as degrees that take the smallest step from each to the next, and from `start`."""
     first, middle, last = euler_axes(order)

@@ -64,7 +64,7 @@ class Track:
         return ends[0], ends[1]
 
     def motion(self) -> "Motion":
-        """Sampled at each half frame and each key."""
+        """Its samples at each half frame and each key."""
         first, last = self.frames_of(*self.span)
         keys = np.sort(self.offset + self.stretch * self.times)
         frames = half_frames(first, last)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..unity import batch
 from ..unity.batch.arrays import Floats
+from .meshes import Mesh
 from .paths import Method
 
 Colour = tuple[float, float, float]
@@ -26,6 +26,7 @@ AXIS_COLOURS: tuple[Colour, ...] = ((0.93, 0.25, 0.12), (0.55, 0.93, 0.45), (0.2
 WORLD_TURN: Colour = (1.0, 0.92, 0.02)
 LOCAL_TURN: Colour = (1.0, 0.0, 1.0)
 NEUTRAL: Colour = (1.0, 1.0, 1.0)
+KEY_POSE: Colour = (0.93, 0.93, 1.0)
 
 
 class Pen(NamedTuple):
@@ -41,8 +42,26 @@ class Caption(NamedTuple):
     colour: Colour
 
 
+class Ghost(NamedTuple):
+    """A shaded, translucent mesh, placed by a 4×4 matrix. The scene hides it as it would a real object."""
+
+    mesh: Mesh
+    matrix: Floats
+    colour: Colour
+    opacity: float
+
+
+class Marker(NamedTuple):
+    """A mesh in the world, in one flat colour. Like a line, it shows through everything."""
+
+    mesh: Mesh
+    colour: Colour
+
+
 @dataclass(eq=False)
 class Drawing:
+    ghosts: list[Ghost] = field(default_factory=list)
+    markers: list[Marker] = field(default_factory=list)
     captions: list[Caption] = field(default_factory=list)
     legend: dict[str, Colour] = field(default_factory=dict)
     _lines: dict[Pen, list[Floats]] = field(default_factory=dict)
@@ -56,8 +75,3 @@ class Drawing:
             lines = np.concatenate(self._lines[pen])
             if len(lines := lines[np.isfinite(lines).all(axis=(1, 2))]):
                 yield pen, lines
-
-
-def placed(matrices: Floats, lines: Floats) -> Floats:
-    """A copy of `lines` for each of (..., 4, 4) matrices."""
-    return batch.multiply_point_3x4(matrices[..., None, None, :, :], lines).reshape(-1, 2, 3)

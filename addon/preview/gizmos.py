@@ -12,8 +12,20 @@ from .drawing import AXIS_COLOURS, NEUTRAL, WARNING, Caption, Colour, Drawing, P
 from .shapes import arrow, circle, star
 
 AXIS_NAMES = ("X right", "Y up", "Z forward")
-# The rings start to change colour at this many times the angle that counts as lock.
-_FADE = 3.0
+CALM: Colour = (0.36, 0.56, 0.86)
+CAUTION: Colour = (1.0, 0.8, 0.15)
+DANGER: Colour = (1.0, 0.3, 0.25)
+
+
+def caution_angle(lock_angle: float) -> float:
+    """The distance from lock at which a meter turns yellow and the rings start to change colour."""
+    return max(min(3 * lock_angle, 45.0), lock_angle + 1)
+
+
+def lock_colour(distance: float, lock_angle: float) -> Colour:
+    if distance <= lock_angle:
+        return DANGER
+    return CAUTION if distance <= caution_angle(lock_angle) else CALM
 
 
 class Gimbal(NamedTuple):
@@ -37,13 +49,13 @@ class Gimbal(NamedTuple):
 
 def add_rings(drawing: Drawing, gimbal: Gimbal, centre: Floats, radius: float, lock_angle: float) -> None:
     """The first and the last ring take the warning colour as they line up."""
-    nearness = np.interp(gimbal.lock_distance, (lock_angle, _FADE * lock_angle), (1.0, 0.0))
-    for place, axis in enumerate(euler_axes(gimbal.order)):
-        alarm = 0.0 if place == 1 else float(nearness)
+    nearness = np.interp(gimbal.lock_distance, (lock_angle, caution_angle(lock_angle)), (1.0, 0.0))
+    for index, axis in enumerate(euler_axes(gimbal.order)):
+        alarm = 0.0 if index == 1 else float(nearness)
         red, green, blue = batch.vector_lerp(AXIS_COLOURS[axis], WARNING, alarm).round(2).tolist()
-        normal, size = gimbal.axes[axis], radius * (0.8 + 0.1 * place)
+        normal, size = gimbal.axes[axis], radius * (0.8 + 0.1 * index)
         drawing.add(Pen((red, green, blue), 2.5), circle(centre, normal, size))
-        point = centre + size * batch.rotate(batch.angle_axis_to_quaternion(25 * place, normal), perpendicular(normal))
+        point = centre + size * batch.rotate(batch.angle_axis_to_quaternion(25 * index, normal), perpendicular(normal))
         drawing.captions.append(Caption(point, "XYZ"[axis], (red, green, blue)))
     drawing.legend |= {f"{name} ring": colour for name, colour in zip("XYZ", AXIS_COLOURS, strict=True)}
     if nearness:

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ..convert.turning import Turning
+from ..convert.rotation_mapping import RotationMapping
 from ..motion.playback import unity_playback
-from ..motion.rotations import is_euler
+from ..motion.rotations import is_euler, poses_of
 from ..unity import batch
 from ..unity.batch.arrays import Floats
-from .poses import Course, Pose, keyed_course
+from .poses import Pose, Trajectory, linear_trajectory
 
 Method = Literal["blender", "slerp", "lerp", "euler", "playback"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -21,20 +21,28 @@ PHASES = np.linspace(0.0, 1.0, TICKS * SAMPLES_IN_A_TICK + 1)
 
 
 class Path(NamedTuple):
-    """At each of PHASES."""
+    """One way from a pose to another, sampled at each of PHASES."""
 
     world: Floats
     turn: float
+    """Degrees that it turns in all."""
     off_slerp: float
-    """Degrees: all that it turns, and the farthest that it is from slerp at the same moment."""
+    """The most degrees between it and the slerp at the same moment."""
     lock_distance: Floats | None
-    """For a path that is made of Euler angles."""
+    """Degrees from gimbal lock, for a path that is made of Euler angles."""
+
+    @classmethod
+    def of(cls, world: Floats, rotations: Floats, lock_distance: Floats | None = None) -> "Path":
+        """Measure a path by its local `rotations`."""
+        turn = batch.angle_between(rotations[:-1], rotations[1:]).sum()
+        off_slerp = batch.angle_between(rotations, batch.even_slerp(rotations[0], rotations[-1], PHASES)).max()
+        return cls(world, float(turn), float(off_slerp), lock_distance)
 
     def at(self, phase: float) -> Floats:
-        """The world matrix."""
-        place = min(max(phase, 0.0), 1.0) * (len(PHASES) - 1)
-        before = min(int(place), len(PHASES) - 2)
-        return self.world[before] + (place - before) * (self.world[before + 1] - self.world[before])
+        """The world matrix at a phase from 0 to 1."""
+        index = min(max(phase, 0.0), 1.0) * (len(PHASES) - 1)
+        before = min(int(index), len(PHASES) - 2)
+        return self.world[before] + (index - before) * (self.world[before + 1] - self.world[before])
 
 
 Paths = dict[Method, Path]
@@ -52,72 +60,90 @@ class Timing(NamedTuple):
 
     @property
     def whole_frames(self) -> Floats:
-        """Those that Unity's playback needs at `moments`."""
+        """The frames that Unity's playback needs at `moments`."""
         first = math.floor(min(self.clip[0], self.keys[0]))
         last = math.ceil(max(self.clip[1], self.keys[1]))
         return np.unique(np.clip(np.floor(self.moments)[:, None] + np.arange(-1, 3), first, last))
 
     @property
     def frames(self) -> Floats:
-        """Where `between_keys` wants its course."""
+        """The frames at which `between_keys` needs the trajectory."""
         return np.concatenate([self.moments, self.whole_frames])
 
 
-def between_keys(pose: Pose, turning: Turning, timing: Timing, course: Course) -> Paths:
-    """Unity's paths change only the node's own rotation: it moves and scales as in Blender."""
-    positions, rotations, scales = pose.split(course.local)
+def between_keys(pose: Pose, rotation_mapping: RotationMapping, timing: Timing, trajectory: Trajectory) -> Paths:
+    """The paths between two keys. Unity's change only the rotation: the node moves and scales as in Blender."""
+    positions, rotations, scales = pose.split(trajectory.local)
     count, moments = len(PHASES), timing.moments
     times = np.searchsorted(timing.whole_frames, np.floor(moments)) + moments % 1
-    turns = _unity_turns(rotations[0], rotations[count - 1], turning)
+    turns = _unity_turns(rotations[0], rotations[count - 1], rotation_mapping)
     turns["playback"] = unity_playback(rotations[count:], times), None
-    played = course.take(slice(count))
+    played = trajectory.take(slice(count))
     return _paths(played.above, positions[:count], scales[:count], turns, played, pose)
 
 
-def between_poses(a: Pose, b: Pose, turning: Turning, typed: Floats | None = None) -> Paths:
-    """Below the parent of `a`. `typed` has the two sets of Unity's angles, where the artist gave them."""
+def between_poses(a: Pose, b: Pose, rotation_mapping: RotationMapping, typed: Floats | None = None) -> Paths:
+    """The paths between two poses, below the parent of `a`. `typed` has Unity's angles, if the artist gave them."""
     positions, scales = (batch.vector_lerp(a.parts[part], b.parts[part], PHASES) for part in (0, 2))
-    turns = _unity_turns(a.parts[1], b.parts[1], turning, typed)
-    return _paths(a.above, positions, scales, turns, keyed_course(a, b, PHASES), a)
+    turns = _unity_turns(a.parts[1], b.parts[1], rotation_mapping, typed)
+    return _paths(a.above, positions, scales, turns, linear_trajectory(a, b, PHASES), a)
 
 
-def between_angles(pose: Pose, turning: Turning, typed: Floats) -> Paths:
-    """Between two local rotations, given as Unity's Euler angles."""
-    start, end = turning.to_blender(batch.euler_to_quaternion(typed))
+def between_angles(pose: Pose, rotation_mapping: RotationMapping, typed: Floats) -> Paths:
+    """The paths between two local rotations, given as Unity's Euler angles."""
+    start, end = rotation_mapping.to_blender(batch.euler_to_quaternion(typed))
     a = pose.turned(start)
-    return between_poses(a, a.turned(end), turning, typed)
+    return between_poses(a, a.turned(end), rotation_mapping, typed)
 
 
-def between_captures(now: Pose, captures: Iterable[Pose], turning: Turning) -> Paths:
-    """Captured poses are local, so they follow the parent."""
+def between_captures(now: Pose, captures: Iterable[Pose], rotation_mapping: RotationMapping) -> Paths:
+    """The paths between two captured poses. Those are local, so they follow the parent."""
     a, b = (replace(pose, above=now.above) for pose in captures)
-    return between_poses(a, b, turning)
+    return between_poses(a, b, rotation_mapping)
 
 
 _Turns = dict[Method, tuple[Floats, Floats | None]]
 
 
-def _unity_turns(a: Floats, b: Floats, turning: Turning, typed: Floats | None = None) -> _Turns:
-    """Slerp and Lerp are the same in any axes. Euler angles are not."""
-    ends = batch.quaternion_to_euler(turning.to_unity([a, b])) if typed is None else typed
+def _unity_turns(a: Floats, b: Floats, rotation_mapping: RotationMapping, typed: Floats | None = None) -> _Turns:
+    """The rotations of Unity's methods. Slerp and Lerp are the same in any axes, but Euler angles are not."""
+    ends = batch.quaternion_to_euler(rotation_mapping.to_unity([a, b])) if typed is None else typed
     angles = batch.vector_lerp(ends[0], ends[1], PHASES)
     return {
-        "slerp": (batch.slerp(a, b, PHASES), None),
+        "slerp": (batch.even_slerp(a, b, PHASES), None),
         "lerp": (batch.lerp(a, b, PHASES), None),
-        "euler": (turning.to_blender(batch.euler_to_quaternion(angles)), batch.lock_distance(angles)),
+        "euler": (rotation_mapping.to_blender(batch.euler_to_quaternion(angles)), batch.lock_distance(angles)),
     }
 
 
-def _paths(above: Floats, positions: Floats, scales: Floats, turns: _Turns, played: Course | None, pose: Pose) -> Paths:
-    def path(local: Floats, rotations: Floats, lock_distance: Floats | None) -> Path:
-        turn = batch.angle_between(rotations[:-1], rotations[1:]).sum()
-        off_slerp = batch.angle_between(rotations, turns["slerp"][0]).max()
-        return Path(above @ local, float(turn), float(off_slerp), lock_distance)
-
+def _paths(
+    above: Floats, positions: Floats, scales: Floats, turns: _Turns, played: Trajectory | None, pose: Pose
+) -> Paths:
     paths: Paths = {}
     if played is not None:
-        locks = batch.lock_distance(np.degrees(played.channels), pose.mode) if is_euler(pose.mode) else None
-        paths["blender"] = path(played.local, pose.split(played.local)[1], locks)
+        paths["blender"] = _keyed_path(above @ played.local, pose.split(played.local)[1], played.channels, pose.mode)
     for method, (rotations, locks) in turns.items():
-        paths[method] = path(batch.trs(positions, rotations, scales), rotations, locks)
+        paths[method] = Path.of(above @ batch.trs(positions, rotations, scales), rotations, locks)
     return paths
+
+
+def turning_in_place(pose: Pose, channels: Floats, mode: str, is_delta: bool = False) -> Path:
+    """The path of rotation channels at each of PHASES, while all else stays as in `pose`."""
+    rotations = poses_of(channels, mode).rotations
+    placed = batch.multiply(rotations, pose.own_rotation) if is_delta else batch.multiply(pose.delta, rotations)
+    local = pose.parent_offset @ batch.trs(pose.placement[:3, 3], placed, pose.scale)
+    return _keyed_path(pose.above @ local, rotations, channels, mode)
+
+
+def _keyed_path(world: Floats, rotations: Floats, channels: Floats, mode: str) -> Path:
+    """A path that rotation channels play. They also count the turns of a wheel that is too fast for the samples."""
+    angles = poses_of(channels, mode).angles
+    path = Path.of(world, rotations, batch.lock_distance(angles, mode) if is_euler(mode) else None)
+    largest_step = np.abs(np.diff(angles, axis=0)).max(initial=0.0)
+    if not 180 <= largest_step < np.inf:
+        return path
+    shares = np.linspace(0, 1, min(int(largest_step / 30), 1000))[:, None, None]
+    finer = poses_of(
+        (channels[:-1] + shares * np.diff(channels, axis=0)).reshape(-1, channels.shape[1]), mode
+    ).rotations
+    return path._replace(turn=float(batch.angle_between(finer[: 1 - len(PHASES)], finer[len(PHASES) - 1 :]).sum()))

@@ -13,8 +13,8 @@ from ..unity.batch.hierarchy import scale_signs
 from ..unity.batch.matrices import handedness
 
 
-class Course(NamedTuple):
-    """N moments."""
+class Trajectory(NamedTuple):
+    """An object or a bone at N moments."""
 
     above: Floats
     """(N, 4, 4): the parent's world matrix."""
@@ -22,8 +22,8 @@ class Course(NamedTuple):
     channels: Floats
     """(N, 3) or (N, 4) rotation channels."""
 
-    def take(self, rows: slice) -> "Course":
-        return Course(self.above[rows], self.local[rows], self.channels[rows])
+    def take(self, rows: slice) -> "Trajectory":
+        return Trajectory(self.above[rows], self.local[rows], self.channels[rows])
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Pose:
 
     above: Floats
     local: Floats
-    mount: Floats
+    parent_offset: Floats
     placement: Floats
     scale: Floats
     mode: str
@@ -52,16 +52,19 @@ class Pose:
         added = handedness(local)[..., None] * signs.prod()
         return batch.decompose(local, signs * np.where(np.arange(3) == 0, added, 1.0))
 
+    @property
+    def own_rotation(self) -> Floats:
+        return poses_of(self.channels[None], self.mode).rotations[0]
+
     @cached_property
     def delta(self) -> Floats:
-        """The turn that follows that of the channels."""
-        own = poses_of(self.channels[None], self.mode).rotations[0]
-        return batch.multiply(batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(own))
+        """The delta rotation, which is applied after that of the channels."""
+        return batch.multiply(batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(self.own_rotation))
 
     @property
     def is_plain(self) -> bool:
         """Whether its channels alone put it where it is."""
-        authored = self.mount @ self.placement * np.append(self.scale, 1.0)
+        authored = self.parent_offset @ self.placement * np.append(self.scale, 1.0)
         return bool(np.allclose(authored, self.local, rtol=0, atol=1e-4 * np.abs(self.local).max()))
 
     @property
@@ -69,22 +72,22 @@ class Pose:
         return np.degrees(self.channels) if is_euler(self.mode) else None
 
     def turned(self, rotation: Floats) -> "Pose":
-        """With this rotation in place of that of `parts`."""
+        """This pose with another rotation in place of that of `parts`."""
         local = batch.trs(self.parts[0], rotation, self.parts[2])
-        position, placed, _ = batch.decompose(batch.inverse(self.mount) @ local, scale_signs(self.scale))
+        position, placed, _ = batch.decompose(batch.inverse(self.parent_offset) @ local, scale_signs(self.scale))
         channels = channels_of(batch.multiply(batch.conjugate(self.delta), placed)[None], self.mode, self.channels)
         return replace(self, local=local, placement=batch.trs(position, placed, np.ones(3)), channels=channels[0])
 
 
-def keyed_course(a: Pose, b: Pose, phases: Floats) -> Course | None:
+def linear_trajectory(a: Pose, b: Pose, phases: Floats) -> Trajectory | None:
     """What Blender plays between linear keys on two poses. None unless their channels alone tell."""
-    if a.mode != b.mode or not (a.is_plain and b.is_plain and np.allclose(a.mount, b.mount, atol=1e-6)):
+    if a.mode != b.mode or not (a.is_plain and b.is_plain and np.allclose(a.parent_offset, b.parent_offset, atol=1e-6)):
         return None
     channels = batch.vector_lerp(a.channels, b.channels, phases)
-    delta = batch.slerp(a.delta, b.delta, phases)
+    delta = batch.even_slerp(a.delta, b.delta, phases)
     basis = batch.trs(
         batch.vector_lerp(a.placement[:3, 3], b.placement[:3, 3], phases),
         batch.multiply(delta, poses_of(channels, a.mode).rotations),
         batch.vector_lerp(a.scale, b.scale, phases),
     )
-    return Course(np.broadcast_to(a.above, basis.shape), a.mount @ basis, channels)
+    return Trajectory(np.broadcast_to(a.above, basis.shape), a.parent_offset @ basis, channels)

@@ -1,15 +1,17 @@
-"""Draws paths: the trail of the tip, its ticks, and ghosts."""
+"""Draws a comparison of paths: ghosts of the shape along each, and the trail of its furthest part."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..unity import batch
-from ..unity.batch.arrays import Flags, Floats
-from .drawing import METHOD_COLOURS, NEUTRAL, WARNING, Caption, Drawing, Pen, placed
-from .paths import METHODS, SAMPLES_IN_A_TICK, Method, Path, Paths
-from .shapes import Figure, polyline
+from ..unity.batch.arrays import Floats
+from .comparison import LANE, Comparison
+from .drawing import NEUTRAL, WARNING, Caption, Colour, Drawing, Marker, Pen
+from .ghosts import ghosts_along
+from .meshes import cone, spheres
+from .paths import SAMPLES_IN_A_TICK, Method
+from .shapes import polyline
 
 METHOD_NAMES: dict[Method, str] = {
     "blender": "Blender",
@@ -18,65 +20,54 @@ METHOD_NAMES: dict[Method, str] = {
     "euler": "Euler Lerp",
     "playback": "Unity Playback",
 }
-# Several paths share one arc, so each lies this much of the tip's length beyond the one before.
-_LANE = 0.09
+# A bead's radius, as a share of the tip's reach.
+_BEAD = 0.014
+# Dark, so that a trail shows on a light theme and over a light model.
+_CASING = Pen((0.05, 0.05, 0.06), 5.5, 0.55)
 
 
-@dataclass(frozen=True, eq=False)
-class Preview:
-    figure: Figure
-    paths: Paths
-    ends: tuple[str, str]
-    """The captions of its start and its end."""
-
-
-def trail(path: Path, tip: Floats) -> Floats:
-    return batch.multiply_point_3x4(path.world, tip)
-
-
-def ticks(path: Path, tip: Floats) -> Floats:
-    """Short lines across the trail, at equal steps of time."""
-    return placed(path.world[::SAMPLES_IN_A_TICK], np.outer((1 - _LANE / 3, 1 + _LANE / 3), tip)[None])
-
-
-def trails_drawing(previews: Iterable[Preview], methods: Iterable[Method], ghosts: int, lock_angle: float) -> Drawing:
-    drawing, shown = Drawing(), [method for method in METHODS if method in methods]
-    marks = {}
-    for preview in previews:
-        lanes = _lanes(preview, shown)
-        for method, path, tip in lanes:
-            colour, lines = METHOD_COLOURS[method], polyline(trail(path, tip))
-            drawing.legend[METHOD_NAMES[method]] = colour
-            drawing.add(Pen(colour, 2.5), np.concatenate([lines, ticks(path, tip)]))
-            if ghosts:
-                stops = np.array([path.at(phase) for phase in np.linspace(0, 1, ghosts + 2)[1:-1]])
-                drawing.add(Pen(colour, 1.0, 0.14), placed(stops, preview.figure.lines))
-            if path.lock_distance is not None and (locked := _locked(path.lock_distance, lock_angle)).any():
-                drawing.add(Pen(WARNING, 7.0), lines[locked])
-                marks["Near gimbal lock"] = WARNING
-        for _, path, tip in lanes[-1:]:
-            points = trail(path, tip * (1 + _LANE))[[0, -1]]
-            drawing.captions += [Caption(point, end, NEUTRAL) for point, end in zip(points, preview.ends, strict=True)]
-    drawing.legend |= marks
+def trails_drawing(comparisons: Sequence[Comparison], ghosts: int, lock_angle: float) -> Drawing:
+    """The trails, with ghosts at the two ends and up to `ghosts` more along each. The first has captions."""
+    drawing, near_lock = Drawing(), False
+    if comparisons:
+        _add_captions(drawing, comparisons[0])
+    for comparison in comparisons:
+        drawing.ghosts += ghosts_along(comparison, ghosts)
+        for lane, (name, colour, path, _) in enumerate(comparison.trails):
+            points = comparison.points(lane)
+            drawing.legend[name] = colour
+            _add_trail(drawing, points, colour, _BEAD * comparison.reach)
+            if path.lock_distance is not None:
+                locked = np.minimum(path.lock_distance[:-1], path.lock_distance[1:]) <= lock_angle
+                drawing.add(Pen(WARNING, 9.0), polyline(points)[locked])
+                near_lock |= bool(locked.any())
+    if near_lock:
+        drawing.legend["Near gimbal lock"] = WARNING
     return drawing
 
 
-def phase_drawing(previews: Iterable[tuple[Preview, float]], methods: Iterable[Method]) -> Drawing:
-    """Each preview's in-between at its phase, with a pointer to its trail."""
-    drawing, shown = Drawing(), [method for method in METHODS if method in methods]
-    for preview, phase in previews:
-        for method, path, tip in _lanes(preview, shown):
-            lines = np.concatenate([preview.figure.lines, np.outer((0.0, 1.0), tip)[None]])
-            drawing.add(Pen(METHOD_COLOURS[method], 1.2, 0.8), placed(path.at(phase), lines))
-    return drawing
+def beads(points: Floats) -> Floats:
+    """The points of a trail at equal steps of time."""
+    return points[::SAMPLES_IN_A_TICK]
 
 
-def _lanes(preview: Preview, shown: list[Method]) -> list[tuple[Method, Path, Floats]]:
-    present = (method for method in shown if method in preview.paths)
-    return [
-        (method, preview.paths[method], preview.figure.tip * (1 + _LANE * lane)) for lane, method in enumerate(present)
-    ]
+def _add_trail(drawing: Drawing, points: Floats, colour: Colour, bead_radius: float) -> None:
+    for pen in (_CASING, Pen(colour, 3.0)):
+        drawing.add(pen, polyline(points))
+    drawing.markers.append(Marker(spheres(beads(points)[:-1], bead_radius), colour))
+    behind = np.flatnonzero(batch.magnitude(points - points[-1]) > 5 * bead_radius)
+    if behind.size:
+        base = points[-1] + 6 * bead_radius * batch.normalize(points[behind[-1]] - points[-1])
+        drawing.markers.append(Marker(cone(base, points[-1], 2.2 * bead_radius), colour))
 
 
-def _locked(distance: Floats, lock_angle: float) -> Flags:
-    return np.minimum(distance[:-1], distance[1:]) <= lock_angle
+def _add_captions(drawing: Drawing, comparison: Comparison) -> None:
+    beyond = comparison.in_lane(len(comparison.trails) + 0.7)
+    start, end = batch.multiply_point_3x4(comparison.trails[-1].path.world[[0, -1]], beyond)
+    if batch.magnitude(end - start) < LANE * comparison.reach:
+        drawing.captions.append(Caption(start, " and ".join(comparison.ends), NEUTRAL))
+    else:
+        drawing.captions += [Caption(start, comparison.ends[0], NEUTRAL), Caption(end, comparison.ends[1], NEUTRAL)]
+    for name, colour, path, _ in comparison.trails if comparison.names_trails else ():
+        point = batch.multiply_point_3x4(path.at(0.5), comparison.in_lane(len(comparison.trails) + 3))
+        drawing.captions.append(Caption(point, name, colour))

@@ -25,4 +25,4 @@ def node_table(nodes: Sequence[Node]) -> tuple[list[tuple[str, ...]], list[str]]
                 " ".join(marks if node.certain else [f"? {node.evidence}", *marks]),
             )
         )
-    return rows, [f"[{place}] {printable(note.message)}" for note, place in notes.items()]
+    return rows, [f"[{number}] {printable(note.message)}" for note, number in notes.items()]

@@ -1,20 +1,21 @@
 """The HTML report: one page that needs nothing else."""
 
-import html
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..findings import MILDEST_FIRST, Finding
-from ..results import FileResult, Result
-from .hierarchy import HEADINGS, node_table
-from .plot import plot_svg
-from .run import Run
-from .wording import counted, place_of, printable, proof_sentences
+from ..findings import MILDEST_FIRST
+from ..results import FileResult
+from ..version import VERSION
+from .html_file import file_section, html_text
+from .run import INTERRUPTED, Run
 
 # With more files than this, all start folded, so that the browser lays out only their titles.
 _MOST_UNFOLDED = 12
 
+_NOTHING_CHECKED = (
+    '<p class="notice">Nothing was checked: this page only lists the values that Unity will show. '
+    "Run <code>trueup check</code> to look for faults.</p>"
+)
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -23,11 +24,16 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>True Up {command}: {summary}</title>
 <style>{style}</style>
-<header><h1>True Up <small>{command}</small></h1><p id="summary">{summary}</p><ul class="tiles">{tiles}</ul></header>
+<header>
+<h1>True Up <small>{command}</small></h1><p id="summary">{summary}</p>
+<dl id="run">{about}</dl>{notices}<ul class="tiles">{tiles}</ul>
+</header>
 <form id="filters">
-<span>{severities}</span>
-<select id="code" aria-label="Finding code"><option value="">All codes</option>{codes}</select>
+<span{findings_only}>{severities}</span>
+<select id="code" aria-label="Finding code"{findings_only}><option value="">All codes</option>{codes}</select>
 <input id="search" type="search" placeholder="Filter by file name" aria-label="File name">
+<button id="clear" type="button">Clear filters</button>
+<button id="unfold" type="button">Open all</button>
 <output id="shown"></output>
 </form>
 <main>
@@ -39,23 +45,24 @@ _PAGE = """<!doctype html>
 
 
 def as_html(run: Run) -> str:
-    severities = Counter(finding.severity for finding in run.findings)
     codes = Counter(finding.code for finding in run.findings)
-    tiles = [("files", "Files", len(run.files)), ("error", "Failed", run.failed)]
-    tiles += [(level, f"{level.title()}s", severities[level]) for level in reversed(MILDEST_FIRST)]
     unfolded = len(run.files) <= _MOST_UNFOLDED
+    about = [("Date", f"{run.started:%Y-%m-%d %H:%M %z}"), ("Version", f"True Up {VERSION}"), *run.settings]
     return _PAGE.format(
         command=run.command,
-        summary=_text(run.summary),
+        summary=html_text(run.summary),
         style=_asset("page.css"),
         script=_asset("page.js"),
-        tiles="".join(f'<li class="{style if n else ""}"><b>{n:,}</b>{name}</li>' for style, name, n in tiles),
+        about="".join(f"<div><dt>{html_text(label)}</dt><dd>{html_text(value)}</dd></div>" for label, value in about),
+        notices=_notices(run),
+        tiles="".join(f'<li class="{style if n else ""}"><b>{n:,}</b>{name}</li>' for style, name, n in _tiles(run)),
+        findings_only="" if codes or run.failed else " hidden",
         severities="".join(
             f'<label><input type="checkbox" name="severity" value="{level}" checked> {level.title()}s</label>'
             for level in reversed(MILDEST_FIRST)
         ),
         codes="".join(f'<option value="{code}">{code} ({n:,})</option>' for code, n in sorted(codes.items())),
-        files="\n".join(_file(file, unfolded, run.command == "inspect") for file in run.files),
+        files="\n".join(file_section(run, file, unfolded) for file in sorted(run.files, key=_urgency, reverse=True)),
     )
 
 
@@ -63,56 +70,25 @@ def _asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def _text(text: str) -> str:
-    return html.escape(printable(text))
+def _urgency(file: FileResult) -> tuple[int, ...]:
+    counts = Counter(finding.severity for finding in file.result.findings)
+    failed, not_done = file.error not in (None, INTERRUPTED), file.error == INTERRUPTED
+    return failed, counts["error"], counts["warning"], not_done, counts["note"]
 
 
-def _file(file: FileResult, unfolded: bool, show_nodes: bool) -> str:
-    result = file.result
-    counts = Counter(finding.severity for finding in result.findings)
-    badges: list[tuple[str, str]] = [
-        (level, counted(counts[level], level)) for level in reversed(MILDEST_FIRST) if counts[level]
-    ]
-    if file.error is not None:
-        badges.insert(0, ("error", "failed"))
-    title = f'<span class="path">{_text(file.path)}</span>' + "".join(
-        f'<span class="badge {style}">{text}</span>' for style, text in badges or [("good", "ok")]
-    )
-    body = [
-        *_paragraphs("failure", [file.error] if file.error else []),
-        *_paragraphs("done", (f"Fixed: {change}" for change in result.changes)),
-        *_paragraphs("done", (f"Wrote {output}" for output in result.outputs)),
-        *_paragraphs("faint", proof_sentences(result)),
-        *map(_finding, result.findings),
-        _hierarchy(result, unfolded and show_nodes),
-    ]
-    opened = " open" if unfolded or file.error else ""
-    return f'<details class="file"{opened}><summary>{title}</summary>{"".join(body)}</details>'
+def _notices(run: Run) -> str:
+    interrupted = f'<p class="notice">The run was interrupted, with {run.not_done:,} of its files not done.</p>'
+    return _NOTHING_CHECKED * (run.command == "inspect") + interrupted * bool(run.not_done)
 
 
-def _paragraphs(style: str, texts: Iterable[str]) -> Iterator[str]:
-    return (f'<p class="{style}">{_text(text)}</p>' for text in texts)
-
-
-def _finding(finding: Finding) -> str:
-    plot = plot_svg(finding._plot, finding.frames) if finding._plot else ""
-    return (
-        f'<article class="finding" data-severity="{finding.severity}" data-code="{finding.code}"><div>'
-        f'<h3><span class="badge {finding.severity}">{finding.severity}</span><code>{finding.code}</code>'
-        f"{_text(place_of(finding))}</h3><p>{_text(finding.message)}</p>"
-        f'<p class="faint">Fix: {_text(finding.fix)}</p></div>{plot}</article>'
-    )
-
-
-def _hierarchy(result: Result, unfolded: bool) -> str:
-    """The rows stay one piece of text until they are unfolded: a table for each would slow a large page."""
-    if not result.nodes:
-        return ""
-    rows, footnotes = node_table(result.nodes)
-    table = html.escape("\n".join("\t".join(row) for row in (HEADINGS, *rows)))
-    route = f", route {result.route}" if result.route else ""
-    return (
-        f'<details class="nodes"{" open" if unfolded else ""}>'
-        f"<summary>Hierarchy in Unity: {counted(len(rows), 'node')}{route}</summary>"
-        f"<pre>{table}</pre>{''.join(_paragraphs('faint', footnotes))}</details>"
-    )
+def _tiles(run: Run) -> list[tuple[str, str, int]]:
+    """The style, the label and the count of each."""
+    tiles = [("", "Files", len(run.files)), ("error", "Failed", run.failed)]
+    if run.not_done:
+        tiles.append(("faint", "Not done", run.not_done))
+    if run.command == "inspect":
+        nodes = [node for file in run.files for node in file.result.nodes]
+        tiles += [("", "Nodes", len(nodes)), ("warning", "Not certain", sum(not node.certain for node in nodes))]
+    counts = Counter(finding.severity for finding in run.findings)
+    levels = (level for level in reversed(MILDEST_FIRST) if counts[level] or run.command != "inspect")
+    return tiles + [(level, f"{level.title()}s", counts[level]) for level in levels]

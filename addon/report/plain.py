@@ -2,13 +2,19 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 from ..convert.nodes import Node
-from ..results import FileResult
+from ..findings import names_text
+from ..results import FileResult, Result
+from .contents import advice_for, clip_frames, left_out_by_reason
+from .grouping import FindingGroup, grouped
 from .hierarchy import HEADINGS, node_table
-from .run import Run
-from .wording import place_of, printable, proof_sentences
+from .proof import proof_sentences
+from .run import INTERRUPTED, Run
+from .wording import counted, printable
 
+_MOST_NAMES, _MOST_EXAMPLES = 8, 8
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "36", "file": "1", "faint": "2", "good": "32"}
 
 Paint = Callable[[str, str], str]
@@ -24,27 +30,50 @@ def as_text(run: Run) -> str:
 
 def _file_lines(run: Run, file: FileResult, paint: Paint) -> Iterator[str]:
     result, title = file.result, paint("file", printable(file.path))
+    if file.error == INTERRUPTED:
+        yield f"{title}: {paint('faint', 'not done')}"
+        return
     if file.error is not None:
         yield f"{title}: {paint('error', 'failed')}: {printable(file.error)}"
+        yield from _output_lines(result, paint)
         return
     if run.command != "inspect" and not (result.findings or result.outputs or result.changes):
-        yield f"{title}: {paint('good', 'ok')}"
+        yield f"{title}: {paint('good', 'nothing breaks' if run.command == 'diff' else 'ok')}"
         return
     yield title + (paint("faint", f"  route {result.route}") if result.route else "")
     if run.command == "inspect":
         yield from _node_lines(result.nodes, paint)
     for change in result.changes:
         yield f"  {paint('good', 'fixed')}  {printable(change)}"
-    for finding in result.findings:
-        yield f"  {paint(finding.severity, finding.severity)}  {finding.code}  {printable(place_of(finding))}"
+    for group in grouped(result.findings):
+        yield from _group_lines(group, paint)
+    yield from _output_lines(result, paint)
+    yield ""
+
+
+def _group_lines(group: FindingGroup, paint: Paint) -> Iterator[str]:
+    """One heading, and an example for each advice. Each error is spelled out, up to a limit."""
+    times = f" ×{group.count:,}" if group.count > 1 else ""
+    location = printable(group.location(_MOST_NAMES))
+    yield f"  {paint(group.severity, group.severity)}  {group.code}{times}  {location}".rstrip()
+    examples = (group.findings if group.severity == "error" else group.examples)[:_MOST_EXAMPLES]
+    for finding, following in zip_longest(examples, examples[1:]):
         yield f"    {printable(finding.message)}"
-        if finding.fix:
-            yield paint("faint", f"    Fix: {printable(finding.fix)}")
+        if finding.fix and not (following and following.fix == finding.fix):
+            yield paint("faint", f"    Fix: {printable(advice_for(finding))}")
+
+
+def _output_lines(result: Result, paint: Paint) -> Iterator[str]:
     for output in result.outputs:
         yield f"  {paint('good', 'wrote')}  {printable(output)}"
+    for clip in result.clips:
+        yield f"  clip  {printable(clip.name)}, {clip_frames(clip)}"
+    for (kind, reason), names in left_out_by_reason(result.left_out).items():
+        yield printable(f"  left out  {kind} {names_text(names, _MOST_NAMES)}: {reason}")
+    if result.humanoid:
+        yield f"  humanoid  {counted(len(result.humanoid), 'bone')} mapped"
     for sentence in proof_sentences(result):
         yield paint("faint", f"  {printable(sentence)}")
-    yield ""
 
 
 def _node_lines(nodes: Sequence[Node], paint: Paint) -> Iterator[str]:

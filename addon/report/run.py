@@ -1,12 +1,15 @@
 """One call of the command line, with all its results."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from ..findings import MILDEST_FIRST, Finding
 from ..results import FileResult
 from .wording import counted
+
+INTERRUPTED = "the run was interrupted before this file was done"
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,11 @@ class Run:
     files: Sequence[FileResult]
     fail_on: str = "warning"
     colour: bool = False
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """The time that each file took, by its path."""
+    started: datetime = field(default_factory=lambda: datetime.now().astimezone())
+    settings: Sequence[tuple[str, str]] = ()
+    """What the results depend on, as labels and values: Blender's version, the call and each `trueup.toml`."""
 
     def fails(self, finding: Finding) -> bool:
         levels = (*MILDEST_FIRST, "never")
@@ -26,23 +34,30 @@ class Run:
 
     @property
     def failed(self) -> int:
-        return sum(file.error is not None for file in self.files)
+        return sum(file.error not in (None, INTERRUPTED) for file in self.files)
+
+    @property
+    def not_done(self) -> int:
+        return sum(file.error == INTERRUPTED for file in self.files)
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.failed else int(any(map(self.fails, self.findings)))
+        return 2 if self.failed or self.not_done else int(any(map(self.fails, self.findings)))
 
     @property
     def summary(self) -> str:
-        parts = [f"{self.failed} failed"] if self.failed else []
+        parts = [
+            f"{count:,} {state}" for count, state in ((self.failed, "failed"), (self.not_done, "not done")) if count
+        ]
         results = [file.result for file in self.files]
         if self.command == "inspect":
             parts.append(counted(sum(len(result.nodes) for result in results), "node"))
             if doubtful := sum(not node.certain for result in results for node in result.nodes):
                 parts.append(f"{doubtful} not certain")
-        if self.command != "inspect" or self.findings:
-            counts = Counter(finding.severity for finding in self.findings)
-            parts += [counted(counts[severity], severity) for severity in reversed(MILDEST_FIRST)]
+        counts = Counter(finding.severity for finding in self.findings)
+        # inspect looks for nothing, so a count of zero would say more than is known.
+        shown = (level for level in reversed(MILDEST_FIRST) if counts[level] or self.command != "inspect")
+        parts += [counted(counts[level], level) for level in shown]
         if self.command == "fix":
             parts.append(counted(sum(len(result.changes) for result in results), "change"))
         if self.command in ("fix", "export"):

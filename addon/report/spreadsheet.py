@@ -48,9 +48,9 @@ def _node_rows(result: Result) -> Iterator[tuple[object, ...]]:
 
 
 def _finding_rows(result: Result) -> Iterator[tuple[object, ...]]:
-    for found in result.findings:
-        frames = found.frames or (None, None)
-        yield found.severity, found.code, found.object, found.bone, *frames, found.message, found.fix
+    for finding in result.findings:
+        frames = finding.frames or (None, None)
+        yield finding.severity, finding.code, finding.object, finding.bone, *frames, finding.message, finding.fix
 
 
 def _cell(value: object) -> object:

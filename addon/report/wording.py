@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from ..findings import Finding
-from ..results import Proof, Result
 
 # Control codes, line and direction overrides, and what UTF-8 or XML cannot hold.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -31,28 +30,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def frames_text(frames: tuple[float, float]) -> str:
+    first, last = (number(frame, 2) for frame in frames)
+    return f"frame {first}" if first == last else f"frames {first} to {last}"
+
+
 def place_of(finding: Finding) -> str:
     """The object, the bone and the frames, as far as it has them."""
-    parts = [" > ".join(name for name in (finding.object, finding.bone) if name)]
-    if finding.frames is not None:
-        first, last = (number(frame, 2) for frame in finding.frames)
-        parts.append(f"frame {first}" if first == last else f"frames {first} to {last}")
-    return ", ".join(filter(None, parts))
-
-
-def limits_clause(findings: Iterable[Finding]) -> str:
-    """A proof's figures leave out what the format cannot hold, which has its own findings."""
-    codes = sorted({finding.code for finding in findings} & {"shear", "deform-differs"})
-    return f", apart from {' and '.join(codes)}" if codes else ""
-
-
-def proof_sentences(result: Result) -> list[str]:
-    return [_proof_sentence(proof, limits_clause(result.findings)) for proof in result.proofs]
-
-
-def _proof_sentence(proof: Proof, clause: str) -> str:
-    return (
-        f"{proof.path} read back: at worst {proof.millimetres:.4f} mm and {proof.degrees:.4f}° from Blender"
-        f"{clause}, over {counted(proof.nodes, 'node')}, {proof.vertices:,} vertices "
-        f"and {counted(proof.frames, 'frame')}."
-    )
+    subject = " > ".join(name for name in (finding.object, finding.bone) if name)
+    return ", ".join(filter(None, (subject, finding.frames and frames_text(finding.frames))))

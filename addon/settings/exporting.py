@@ -3,20 +3,47 @@
 from dataclasses import dataclass
 from typing import Literal
 
-# Handed to Blender's exporter, under its own names.
-PASSED_THROUGH = ("path_mode", "embed_textures", "use_custom_props", "use_tspace", "use_triangles")
+SKIPPABLE = ("hidden", "unrendered", "cameras", "lights", "empties")
+# Unity's own limit.
+MOST_WEIGHTS = 255
 
 
 @dataclass(frozen=True)
 class ExportOptions:
-    clips: Literal["scene", "actions"] = "scene"
+    clips: Literal["scene", "actions", "all", "nla", "list", "none"] = "scene"
+    clip_files: bool = False
     split: Literal["none", "object", "collection"] = "none"
+    name: str = "{file}_{part}"
+    group_lods: bool = False
     to_origin: bool = False
+    skip: str = ""
+    """Some of SKIPPABLE, by commas."""
+    rig: Literal["as-is", "game", "humanoid"] = "as-is"
+    sockets: str = ""
+    """The names of bones that a game rig keeps though they deform nothing, by commas."""
+    bone_axis: Literal["Y", "X", "Z", "-Y", "-X", "-Z"] = "Y"
+    max_weights: int = 0
+    """0 keeps all."""
     deform_only: bool = False
     armature_node: bool = True
     leaf_bones: bool = False
+    camera_leaves: bool = False
     path_mode: Literal["AUTO", "ABSOLUTE", "RELATIVE", "MATCH", "STRIP", "COPY"] = "AUTO"
     embed_textures: bool = False
     use_custom_props: bool = False
     use_tspace: bool = False
     use_triangles: bool = False
+    linear_colors: bool = False
+    active_first: bool = False
+    meta: bool = False
+    match: bool = False
+    keep_safe: bool = False
+    saved: bool = False
+    """Write the assets that the scene has saved, in place of the scene."""
+
+    def skips(self, kind: str) -> bool:
+        return kind in self.skip.split(",")
+
+    @property
+    def socket_names(self) -> frozenset[str]:
+        return frozenset(name.strip() for name in self.sockets.split(","))

@@ -6,21 +6,47 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SettingsError
+from .importer import AnimationType, ImporterFacts
 from .options import IMPORTER_FIELDS, Settings, checked
 from .text_files import read_text, version_of
 
 # A rig with hundreds of clips makes a few megabytes.
 MAX_BYTES = 64 << 20
 
+# By section and key, since other sections reuse the names of keys.
 _FIELD_OF_KEY = {
-    "globalscale": "scale_factor",
-    "usefilescale": "convert_units",
-    "bakeaxisconversion": "bake_axis_conversion",
-    "preservehierarchy": "preserve_hierarchy",
-    "importcameras": "import_cameras",
-    "importlights": "import_lights",
+    ("meshes", "globalscale"): "scale_factor",
+    ("meshes", "usefilescale"): "convert_units",
+    ("meshes", "bakeaxisconversion"): "bake_axis_conversion",
+    ("meshes", "preservehierarchy"): "preserve_hierarchy",
+    ("meshes", "importcameras"): "import_cameras",
+    ("meshes", "importlights"): "import_lights",
+    ("meshes", "importblendshapes"): "import_blend_shapes",
+    ("meshes", "importvisibility"): "import_visibility",
+    ("meshes", "skinweightsmode"): "skin_weights_mode",
+    ("meshes", "maxbonespervertex"): "max_bones_per_vertex",
+    ("meshes", "fileidsgeneration"): "file_ids_generation",
+    ("meshes", "nodenamecollisionstrategy"): "name_collision_strategy",
+    ("humandescription", "hasextraroot"): "has_extra_root",
+    ("modelimporter", "importanimation"): "import_animation",
+    ("modelimporter", "animationtype"): "animation_type",
+    ("modelimporter", "avatarsetup"): "avatar_setup",
+    ("modelimporter", "addhumanoidextrarootonlywhenusingavatar"): "extra_root_needs_avatar",
+}
+_WHOLE_NUMBERS = {
+    "animation_type": AnimationType,
+    **dict.fromkeys(
+        ("avatar_setup", "skin_weights_mode", "max_bones_per_vertex", "file_ids_generation", "name_collision_strategy"),
+        int,
+    ),
 }
 _SWITCHES = {"1": True, "true": True, "0": False, "false": False}
+
+
+def importer_facts(model: Path) -> ImporterFacts | None:
+    """What the `.meta` beside `model` says. None without one, or if Unity has not imported the model yet."""
+    meta = find_meta(model)
+    return read_meta(meta).get("importer_facts") if meta else None
 
 
 def find_meta(model: Path) -> Path | None:
@@ -44,25 +70,23 @@ def _read(path: Path, _version: object) -> dict[str, Any]:
 
 
 def parse_meta(text: str) -> dict[str, Any]:
-    """As `read_meta`. Only keys directly under `meshes:` count: others share their names."""
+    """The fields of `Settings` that the text of a `.meta` gives."""
     found: dict[str, Any] = {}
     keys: set[str] = set()
-    section_indent = member_indent = None
+    sections = [(-1, "")]
     for number, indent, key, value in _entries(text):
         keys.add(key.lower())
-        if section_indent is not None and indent <= section_indent:
-            section_indent = None
-        if section_indent is None:
-            if key.lower() == "meshes" and not value:
-                section_indent, member_indent = indent, None
-            continue
-        member_indent = member_indent or indent
-        if indent <= member_indent and (field := _FIELD_OF_KEY.get(key.lower())):
+        while sections[-1][0] >= indent:
+            sections.pop()
+        if field := _FIELD_OF_KEY.get((sections[-1][1], key.lower())):
             setting = _setting(field, value, f"line {number}: {key}")
             if found.setdefault(field, setting) != setting:
                 raise SettingsError(f"line {number}: {key} is given twice, with different values")
+        elif not value or key.startswith("-"):
+            sections.append((indent, key.lower()))
     if "scale_factor" in found:
-        return {field: getattr(Settings, field) for field in IMPORTER_FIELDS} | found
+        settings = {field: found.pop(field, getattr(Settings, field)) for field in IMPORTER_FIELDS}
+        return settings | {"importer_facts": ImporterFacts(**found)}
     if found or "globalscale" in keys or "modelimporter" in keys:
         raise SettingsError("it has no globalScale under `meshes:`; it is cut short or has lost its indentation")
     if keys and "guid" not in keys:
@@ -83,12 +107,17 @@ def _entries(text: str) -> Iterator[tuple[int, int, str, str]]:
             yield number, len(content) - len(content.lstrip()), key.strip(), value.strip().strip("\"'")
 
 
-def _setting(field: str, text: str, place: str) -> object:
+def _setting(field: str, text: str, where: str) -> object:
+    if field in _WHOLE_NUMBERS:
+        try:
+            return _WHOLE_NUMBERS[field](int(text))
+        except ValueError as error:
+            raise SettingsError(f"{where} must be a whole number that Unity knows, not {text!r}") from error
     if field != "scale_factor":
         if text.lower() not in _SWITCHES:
-            raise SettingsError(f"{place} must be 0 or 1, not {text!r}")
+            raise SettingsError(f"{where} must be 0 or 1, not {text!r}")
         return _SWITCHES[text.lower()]
     try:
         return checked({field: float(text)})[field]
     except ValueError as error:
-        raise SettingsError(f"{place} must be a number above 0, such as 0.01, not {text!r}") from error
+        raise SettingsError(f"{where} must be a number above 0, such as 0.01, not {text!r}") from error

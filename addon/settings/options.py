@@ -1,5 +1,6 @@
 """Every setting, with its default and the values that it may take."""
 
+import re
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
@@ -9,7 +10,9 @@ from typing import Any, Literal, get_args
 from ..errors import SettingsError
 from ..findings import CODES, MILDEST_FIRST
 from .checking import Thresholds
-from .exporting import ExportOptions
+from .drop_in import NamedTake, StockStyle
+from .exporting import MOST_WEIGHTS, SKIPPABLE, ExportOptions
+from .importer import ImporterFacts
 from .policy import ALWAYS_AN_ERROR, Policy
 
 Route = Literal["clean", "fbx", "blend", "gltf"]
@@ -42,9 +45,15 @@ class Settings(Thresholds, ExportOptions, Policy):
     preserve_hierarchy: bool = False
     import_cameras: bool = True
     import_lights: bool = True
+    importer_facts: ImporterFacts | None = None
+    """From a `.meta` alone: it is no option."""
+    stock: StockStyle | None = None
+    named_takes: tuple[NamedTake, ...] = ()
+    """An export works these two out from its route or from the file that it replaces. They are no options."""
 
 
-_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings)}
+_NO_OPTIONS = ("importer_facts", "stock", "named_takes")
+_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings) if field.name not in _NO_OPTIONS}
 FIELDS = frozenset(_TYPES)
 
 
@@ -60,6 +69,16 @@ def _checked(name: str, value: object) -> object:
         return _ignored_codes(value)
     if name == "severity":
         return _severities(value)
+    if name == "skip":
+        return ",".join(dict.fromkeys(_choice("a kind in skip", kind, SKIPPABLE) for kind in _words(name, value, ", ")))
+    if name == "sockets":
+        return ", ".join(_words(name, value, ","))
+    if name == "name":
+        return _name_pattern(value)
+    if name == "max_weights":
+        if isinstance(value, bool) or value not in range(MOST_WEIGHTS + 1):
+            raise SettingsError(f"{name} must be a whole number up to {MOST_WEIGHTS}, or 0 for all, not {value!r}")
+        return int(value)  # type: ignore[call-overload]
     if choices := get_args(_TYPES[name]):
         return _choice(name, value, choices)
     if _TYPES[name] is bool:
@@ -77,6 +96,22 @@ def _choice(name: str, value: object, choices: Collection[str]) -> str:
         if typed == choice.replace("_", "-").casefold():
             return choice
     raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _words(name: str, value: object, separators: str) -> list[str]:
+    """The items of a list, or of a text that lists them."""
+    words = re.split(f"[{separators};]", value) if isinstance(value, str) else value
+    if not isinstance(words, list | tuple | set | frozenset) or not all(isinstance(word, str) for word in words):
+        raise SettingsError(f"{name} must be a list of names, not {value!r}")
+    return sorted(word.strip() for word in words if word.strip())
+
+
+def _name_pattern(value: object) -> str:
+    pattern = re.sub(r"\{(file|part)\}", lambda match: match[0].lower(), str(value).strip(), flags=re.IGNORECASE)
+    pattern = re.sub(r"\.fbx$", "", pattern, flags=re.IGNORECASE)
+    if "{part}" not in pattern or re.search(r'[{}<>:"/\\|?*\x00-\x1f]', re.sub(r"\{(file|part)\}", "", pattern)):
+        raise SettingsError(f"name must be a file name that holds {{part}}, and may hold {{file}}, not {value!r}")
+    return pattern
 
 
 def _code(name: str, value: object) -> str:

@@ -19,8 +19,8 @@ def resolve(
     An option that is None counts as not given.
     """
     values = chosen_settings(stored)
-    for _, found in from_files(model, source):
-        values |= found
+    for _, from_file in from_files(model, source):
+        values |= from_file
     if model is not None and model.suffix.lower() == ".blend" and find_meta(model):
         values.setdefault("route", "blend")
     given = {name: value for name, value in options.items() if value is not None}
@@ -29,12 +29,12 @@ def resolve(
 
 def from_files(model: Path | None, source: Path | None = None) -> list[tuple[Path, Mapping[str, Any]]]:
     """The `trueup.toml` above `source` or else `model`, then the `.meta` beside `model`, which wins."""
-    found: list[tuple[Path, Mapping[str, Any]]] = []
+    files: list[tuple[Path, Mapping[str, Any]]] = []
     if (start := source or model) and (team := nearest_team_file(plain_path(start).parent)):
-        found.append((team.path, team.values))
+        files.append((team.path, team.values))
     if model is not None and (meta := find_meta(model)):
-        found.append((meta, read_meta(meta)))
-    return found
+        files.append((meta, read_meta(meta)))
+    return files
 
 
 def plain_path(path: Path) -> Path:

@@ -1,12 +1,13 @@
 """The JSON text in which a scene keeps what the artist chose.
 
-    {"version": 1, "settings": {"route": "fbx"}, "dismissed": [...], "export": {...}}
+    {"version": 1, "settings": {"route": "fbx"}, "dismissed": [...], "export": {...}, "assets": [...]}
 
 Only settings that were chosen are stored. Keys that this release does not know are ignored and kept.
 """
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ..errors import SettingsError
@@ -40,6 +41,12 @@ def load(text: object) -> dict[str, Any]:
 
 def chosen_settings(text: object) -> dict[str, Any]:
     """The stored settings by field name."""
+    return dict(_chosen_in(text)) if isinstance(text, str) else _chosen_in.__wrapped__(text)
+
+
+# An export asks once for each file, and the text grows with the list of assets.
+@lru_cache(maxsize=2)
+def _chosen_in(text: object) -> dict[str, Any]:
     known = {name: value for name, value in load(text)["settings"].items() if name in FIELDS}
     try:
         return checked(known)

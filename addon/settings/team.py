@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
@@ -19,6 +20,8 @@ VERSION = 1
 MAX_BYTES = 1 << 20
 
 _NAMES = ("trueup.toml", "TrueUp.toml", "Trueup.toml", "trueup.TOML", "TRUEUP.TOML")
+# What TOML makes of a Windows path in double quotes, such as "art\temp". No file name holds these.
+_ESCAPES_AS_PATHS = str.maketrans({"\\": "/", "\t": "/t", "\n": "/n", "\r": "/r", "\b": "/b", "\f": "/f"})
 _TABLES = {
     "importer": frozenset(IMPORTER_FIELDS),
     "thresholds": frozenset(field.name for field in fields(Thresholds)),
@@ -35,10 +38,10 @@ class TeamFile:
 
     def excludes(self, model: Path) -> bool:
         """A pattern with a slash is matched from this file's folder, and one without against each name."""
-        relative = PurePosixPath(model.relative_to(self.path.parent).as_posix().casefold())
+        relative = PurePosixPath(_folded(model.relative_to(self.path.parent).as_posix()))
         prefixes = [str(path) for path in (relative, *relative.parents[:-1])]
         return any(
-            fnmatchcase(text, spelling)
+            text == spelling or fnmatchcase(text, spelling)
             for pattern in self.exclude
             for text in (prefixes if "/" in pattern else relative.parts)
             for spelling in (pattern.removeprefix("/"), pattern.removeprefix("/").replace("**/", ""))
@@ -57,10 +60,12 @@ def nearest_team_file(folder: Path) -> TeamFile | None:
 
 @lru_cache(maxsize=64)
 def _read(path: Path, _version: object) -> TeamFile:
+    text = read_text(path, MAX_BYTES)
     try:
-        document = tomllib.loads(read_text(path, MAX_BYTES))
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"it is not valid TOML: {error}") from error
+        hint = "; write paths with / in place of a backslash" if "\\" in text else ""
+        raise SettingsError(f"it is not valid TOML: {error}{hint}") from error
     except RecursionError as error:
         raise SettingsError("it is nested too deeply") from error
     values: dict[str, Any] = {}
@@ -92,9 +97,13 @@ def _hint(name: str, known: Iterable[str], prefix: str) -> str:
     return "".join(f"; did you mean {match!r}?" for match in difflib.get_close_matches(name, known, n=1))
 
 
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
 def _patterns(value: object) -> tuple[str, ...]:
     patterns = [value] if isinstance(value, str) else value
     if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
         raise SettingsError(f"exclude must be a list of paths, not {value!r}")
-    slashed = (pattern.strip().replace("\\", "/").rstrip("/").casefold() for pattern in patterns)
+    slashed = (_folded(pattern.translate(_ESCAPES_AS_PATHS).strip().rstrip("/")) for pattern in patterns)
     return tuple(pattern[1:] if pattern.startswith("./") else pattern for pattern in slashed)

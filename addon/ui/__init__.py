@@ -1,75 +1,69 @@
-"""Panels, operators and overlays. They show what the other packages compute."""
+"""Panels, operators and overlays. They show what the other packages compute.
 
-import sys
+Each folder lists its own `modules`, a parent panel before its children. It imports them only when asked, since
+the folders use each other's modules.
+"""
+
+import importlib
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import bpy
 
 from .. import cli
 from . import (
-    clipboard_panel,
-    export_operator,
-    export_panel,
-    fbx_panel,
-    findings_operators,
-    findings_panel,
-    findings_state,
-    overlay,
-    overlay_panel,
-    overlay_state,
-    preview_operators,
-    preview_panel,
+    assets,
+    character,
+    export,
+    findings,
+    inspect_fbx,
+    live,
+    modal,
+    overlays,
+    preview,
     revision,
-    route_panel,
-    transform_fields,
-    transform_panel,
-    workbench_panel,
-    workbench_state,
+    settings,
+    transform,
+    undo,
+    viewing,
+    workbench,
 )
+from .state import unsaved
 
-# A parent panel comes before its children.
-_MODULES: tuple[Any, ...] = (
-    revision,
-    route_panel,
-    transform_fields,
-    transform_panel,
-    findings_state,
-    findings_operators,
-    findings_panel,
-    overlay_state,
-    overlay_panel,
-    preview_operators,
-    preview_panel,
-    workbench_state,
-    workbench_panel,
-    clipboard_panel,
-    overlay,
-    export_operator,
-    export_panel,
-    fbx_panel,
-)
-_commands: list[Any] = []
+_FOLDERS = (settings, transform, findings, live, overlays, preview, workbench, export, character, assets, inspect_fbx)
+
+
+@dataclass
+class _CommandLine:
+    handle: Any = None
+
+
+def _modules() -> list[ModuleType]:
+    """`modal` is the first to be unregistered, so that a running task ends while all else is there."""
+    return [revision, undo, viewing, *(module for folder in _FOLDERS for module in folder.modules()), modal]
 
 
 def register() -> None:
-    for module in _MODULES:
+    for module in _modules():
         module.register()
-    _commands.append(bpy.utils.register_cli_command("trueup", cli.main))
-    _let_bpy_go_at_exit()
+    unsaved[_CommandLine].handle = bpy.utils.register_cli_command("trueup", cli.main)
+    _let_bpy_go_at_exit(importlib.import_module("..", __name__))
 
 
 def unregister() -> None:
-    bpy.utils.unregister_cli_command(_commands.pop())
-    for module in reversed(_MODULES):
+    bpy.utils.unregister_cli_command(unsaved[_CommandLine].handle)
+    for module in reversed(_modules()):
         module.unregister()
+    unsaved.clear()
 
 
-def _let_bpy_go_at_exit() -> None:
+def _let_bpy_go_at_exit(module: ModuleType) -> None:
     """The bpy wheel crashes at exit if the globals of a function that Blender holds still refer to it.
 
     Python clears the globals of every module that is alive then, so each module holds itself.
     """
-    package = __name__.removesuffix("ui")
-    for name, module in list(sys.modules.items()):
-        if name.startswith(package):
-            vars(module)["_itself"] = module
+    vars(module)["_itself"] = module
+    for name, child in list(vars(module).items()):
+        if isinstance(child, ModuleType) and child.__name__ == f"{module.__name__}.{name}":
+            _let_bpy_go_at_exit(child)

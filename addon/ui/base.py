@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 
 from ..errors import TrueUpError
+from .undo import remember_unkeyed_pose
+from .viewing import stop_viewing_actions
 
 
 class SidebarPanel(bpy.types.Panel):
@@ -17,14 +19,17 @@ class SidebarPanel(bpy.types.Panel):
 class Command(bpy.types.Operator):
     """An operator that reports our errors as messages. `run` returns what to tell the artist, if anything."""
 
+    needs_own_actions = False
+    """Whether it may swap actions. One that is only being viewed then gives way to the animator's own first."""
+
     @classmethod
-    def hindrance(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Why its button is grey."""
         return None
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if reason := cls.hindrance(context):
+        if reason := cls.disabled_reason(context):
             cls.poll_message_set(reason)
         return not reason
 
@@ -33,6 +38,9 @@ class Command(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[Any]:
         try:
+            if self.needs_own_actions:
+                stop_viewing_actions(context)
+                remember_unkeyed_pose(context)
             message = self.run(context)
         except TrueUpError as error:
             self.report({"ERROR"}, str(error))
@@ -46,7 +54,7 @@ class Command(bpy.types.Operator):
 def redraw(context: Any) -> None:
     for window in context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR", "GRAPH_EDITOR"):
                 area.tag_redraw()
 
 

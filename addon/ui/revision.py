@@ -1,51 +1,88 @@
 """Counts changes to the scene, so that panels and overlays compute once for each."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import bpy
 from bpy.app.handlers import persistent
 
+from .running import current_task
+from .state import unsaved
+
 T = TypeVar("T")
-_counts = {"changes": 0, "edits": 0, "files": 0}
+
+
+@dataclass
+class _Counts:
+    changes: int = 0
+    updates: int = 0
+    edits: int = 0
+    reloads: int = 0
+    files: int = 0
+    of_action: Counter[int] = field(default_factory=Counter)
 
 
 def current() -> int:
     """Rises on each edit, selection, frame change, undo and load."""
-    return _counts["changes"]
+    return unsaved[_Counts].changes
+
+
+def updates() -> int:
+    """As `current`, but it stands still while the timeline plays."""
+    return unsaved[_Counts].updates
+
+
+def reloads() -> int:
+    """Rises on each undo, redo and load."""
+    return unsaved[_Counts].reloads
 
 
 def edits() -> int:
     """As `current`, but it stands still while the artist selects, or plays the timeline."""
-    return _counts["edits"]
+    return unsaved[_Counts].edits
 
 
 def files() -> int:
     """Rises when another file is loaded."""
-    return _counts["files"]
+    return unsaved[_Counts].files
+
+
+def action_version(action: bpy.types.Action) -> Hashable:
+    """Changes when the action may have been edited."""
+    return reloads(), unsaved[_Counts].of_action[action.session_uid]
 
 
 @persistent
 def _count_change(*_: object) -> None:
-    _counts["changes"] += 1
+    unsaved[_Counts].changes += 1
 
 
 @persistent
-def _count_edit(*_: object) -> None:
-    _count_change()
-    _counts["edits"] += 1
+def _count_reload(*_: object) -> None:
+    counts = unsaved[_Counts]
+    counts.changes += 1
+    counts.updates += 1
+    counts.edits += 1
+    counts.reloads += 1
 
 
 @persistent
 def _count_file(*_: object) -> None:
-    _count_edit()
-    _counts["files"] += 1
+    _count_reload()
+    unsaved[_Counts].files += 1
 
 
 @persistent
 def _count_update(_scene: object, depsgraph: Any) -> None:
-    _count_change()
-    _counts["edits"] += any(map(_is_an_edit, depsgraph.updates))
+    counts = unsaved[_Counts]
+    counts.changes += 1
+    counts.updates += 1
+    counts.edits += current_task() is None and any(map(_is_an_edit, depsgraph.updates))
+    if depsgraph.id_type_updated("ACTION"):
+        blocks = (update.id.original for update in depsgraph.updates)
+        counts.of_action.update(block.session_uid for block in blocks if isinstance(block, bpy.types.Action))
 
 
 def _is_an_edit(update: Any) -> bool:
@@ -74,8 +111,8 @@ def _hooks() -> list[tuple[Any, Any]]:
     return [
         (handlers.depsgraph_update_post, _count_update),
         (handlers.frame_change_post, _count_change),
-        (handlers.undo_post, _count_edit),
-        (handlers.redo_post, _count_edit),
+        (handlers.undo_post, _count_reload),
+        (handlers.redo_post, _count_reload),
         (handlers.load_post, _count_file),
     ]
 

@@ -1,5 +1,6 @@
 """Pieces of layout that several panels use."""
 
+import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -26,8 +27,8 @@ def wrapped_label(layout: Any, context: Any, text: str, icon: str = "NONE", aler
     width -= _MARGINS + _ICON * (icon != "NONE")
     column = layout.column(align=True)
     column.scale_y, column.alert = 0.8, alert
-    for place, line in enumerate(_lines(text, max(int(width / _CHARACTER_WIDTH), 12))):
-        column.label(text=line, icon=icon if place == 0 or icon == "NONE" else "BLANK1", translate=False)
+    for index, line in enumerate(_lines(text, max(int(width / _CHARACTER_WIDTH), 12))):
+        column.label(text=line, icon=icon if index == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
 @lru_cache(maxsize=256)
@@ -70,8 +71,12 @@ def node_values(layout: Any, node: Node, in_world: bool = False) -> None:
 
 
 def node_notes(layout: Any, context: Any, node: Node) -> None:
+    """A doubt is said plainly. Only a value that is no number is trouble, and red."""
+    if not node.certain:
+        is_broken = not all(map(math.isfinite, (*node.position, *node.local_scale, *node.local_euler)))
+        wrapped_label(layout, context, f"Not certain: {node.evidence}.", "QUESTION", alert=is_broken)
     for note in node.notes:
-        wrapped_label(layout, context, note.message, "INFO" if is_certain(note.evidence) else "QUESTION")
+        wrapped_label(layout, context, note.message, "INFO" if is_certain(note.evidence) else "BLANK1")
 
 
 def split_layout(layout: Any) -> Any:

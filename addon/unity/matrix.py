@@ -19,10 +19,10 @@ class _Entry:
     """`m03` and the like: the row, then the column."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._place = int(name[1]), int(name[2])
+        self._index = int(name[1]), int(name[2])
 
     def __get__(self, matrix: Matrix4x4, owner: type) -> float:
-        return self if matrix is None else matrix[self._place]
+        return self if matrix is None else matrix[self._index]
 
 
 class Matrix4x4(Immutable):
@@ -149,7 +149,7 @@ class Matrix4x4(Immutable):
 
     @property
     def rotation(self) -> Quaternion:
-        """The rotation that goes with `lossy_scale`."""
+        """The nearest rotation. As in Unity, it does not go with the `lossy_scale` of a mirror."""
         return Quaternion.from_matrix(self)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import batch
-from .batch.matrices import affine
+from .batch.matrices import affine, nearest_rotation
 from .batch.quaternions import EQUAL_DOT
 from .components import Components
 from .vector import Vector3
@@ -78,8 +78,8 @@ class Quaternion(Components):
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> Self:
-        """The rotation of a Matrix4x4 or a 3×3 array, scale aside. `Matrix4x4.rotate` is the way back."""
-        return cls._of(batch.decompose(affine(np.asarray(matrix)[:3, :3]))[1])
+        """The rotation nearest to a Matrix4x4 or a 3×3 array. `Matrix4x4.rotate` is the way back."""
+        return cls._of(nearest_rotation(affine(np.asarray(matrix)[:3, :3])))
 
     @classmethod
     def from_to_rotation(cls, from_direction: ArrayLike, to_direction: ArrayLike) -> Self:

@@ -95,16 +95,14 @@ class Transform:
         """Hang it below `parent`. Raises ValueError if that is itself or one of its descendants."""
         if parent is not None and self in parent._lineage():
             raise ValueError("a Transform cannot hang below itself")
-        matrix, rotation = self._world()
+        position, rotation, scale = self.position, self.rotation, self.lossy_scale
         if self._parent is not None:
             del self._parent._children[self]
         self._parent = parent
         if parent is not None:
             parent._children[self] = None
         if world_position_stays:
-            self.position, self.rotation = matrix[:3, 3], rotation
-            wanted = batch.inverse(self._parent_world()[0]) @ matrix
-            self.local_scale = batch.lossy_scale(wanted, self.local_rotation)
+            self.position, self.rotation, self.lossy_scale = position, rotation, scale
 
     def _lineage(self) -> list[Transform]:
         lineage = [self]

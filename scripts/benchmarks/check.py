@@ -1,10 +1,14 @@
-"""The first check of a skinned rig beside a bare `frame_set` loop, and its growth."""
+"""The check of a skinned rig beside a bare `frame_set` loop, its growth, and the live check beside it."""
 
+import math
 import tracemalloc
 
 import bpy
 
+import trueup
 from trueup import api
+from trueup.blender.animation.actions import curves_of
+from trueup.ui.live.watcher import recheck
 
 from .measure import Figure, best_of
 from .scenes import skinned_rig
@@ -12,14 +16,45 @@ from .scenes import skinned_rig
 
 def run():
     skinned_rig(60, 1000, 50_000)
-    ours, scene = best_of(1, api.check), bpy.context.scene
-    loop = best_of(1, lambda: [scene.frame_set(frame) for frame in range(1, 1001)])
+    ours, loop = best_of(1, api.check), best_of(1, _play)
     yield Figure("Check, 60 bones, 1,000 frames, 50,000 vertices", ours, "`frame_set` loop", loop)
+    yield Figure(
+        "Live check after one key changes", _live_check(), "The full check, at its best", best_of(5, api.check)
+    )
     memory = _peak_memory()
     for name, size in (("frames", (60, 10_000)), ("bones", (600, 1000))):
         skinned_rig(*size, 50_000)
         yield Figure(f"Check, ten times the {name}", best_of(1, api.check), "Ten of the first", 10 * ours)
         yield Figure(f"Check, ten times the {name}, peak", _peak_memory(), "Ten of the first", 10 * memory, True)
+    skinned_rig(60, 1000, 50_000)
+    _constrain(bpy.data.objects["Armature"])
+    yield Figure("Check, with IK on five chains", best_of(1, api.check), "`frame_set` loop", best_of(1, _play))
+
+
+def _play():
+    for frame in range(1, 1001):
+        bpy.context.scene.frame_set(frame)
+
+
+def _live_check():
+    """All that the timer does, from the settled edit to the list."""
+    rig, times = bpy.data.objects["Armature"], []
+    trueup.register()
+    rig.select_set(True)
+    recheck(bpy.context, math.inf)
+    for curve in curves_of(rig.animation_data)[:70:7]:
+        curve.keyframe_points[4].co_ui.y += 0.1
+        bpy.context.view_layer.update()
+        times.append(best_of(1, lambda: recheck(bpy.context, math.inf)))
+    trueup.unregister()
+    return min(times)
+
+
+def _constrain(rig):
+    """The last three bones of each chain reach for the middle of the chain before it."""
+    for last in range(19, len(rig.pose.bones), 10):
+        solver = rig.pose.bones[f"Bone {last}"].constraints.new("IK")
+        solver.target, solver.subtarget, solver.chain_count = rig, f"Bone {last - 15}", 3
 
 
 def _peak_memory():

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import bpy
@@ -29,7 +30,7 @@ def run():
         together = best_of(1, lambda: _check(folder))
         yield Figure(f"Check {COUNT} small rigged files", together, "One process a file, 20 timed × 10", singly)
         worker = Worker(worker_command(None))
-        worker.wait_until_ready()
+        _wait_for(worker.is_ready)
         early, late = _memory_after(worker, files), _memory_after(worker, files * 9)
         worker.close()
         yield Figure("A worker's memory after 2,000 files", late, "After 200", early, True)
@@ -41,8 +42,15 @@ def _check(path):
     )
 
 
+def _wait_for(ask):
+    while not (answer := ask()):
+        time.sleep(0.001)
+    return answer
+
+
 def _memory_after(worker, files):
     for file in files:
-        assert worker.perform(Task("check", str(file)), 60).error is None
+        worker.give(Task("check", str(file)), 60)
+        assert _wait_for(worker.result).error is None
     status = Path(f"/proc/{worker._blender_pid}/status").read_text()
     return 1024 * int(re.search(r"VmRSS:\s*(\d+)", status)[1])

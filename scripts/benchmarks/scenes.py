@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from trueup.scene.actions import curves_of
+from trueup.blender.animation.actions import curves_of
 
 
 def empty_scene():
@@ -25,6 +25,15 @@ def crates(count):
         made.append(crate)
     bpy.context.view_layer.update()
     return made
+
+
+def keyed_crates(count):
+    """Cubes that each play an action of their own for 24 frames."""
+    for crate in crates(count):
+        crate.parent = None
+        for frame in (1, 24):
+            crate.location.z += 1
+            crate.keyframe_insert("location", frame=frame)
 
 
 def skinned_rig(bones, frames, vertices):

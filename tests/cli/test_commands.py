@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import bpy
 import pytest
@@ -9,6 +10,7 @@ from support.commands import codes, contents, new_door, report, save_door, trueu
 from support.findings import warned
 from support.judges import read_with_ufbx
 from support.scenes import add_mesh, key, save
+from trueup.version import VERSION
 
 
 @pytest.mark.parametrize(
@@ -22,8 +24,9 @@ from support.scenes import add_mesh, key, save
         ("check a.blend --forward -Z", "forward must be one of"),
         ("inspect a.blend --frame nan", "frame must be"),
         ("inspect a.blend --scale-factor -1", "above 0"),
+        ("diff a.fbx", "required: NEW"),
         ("fix a.blend", "--out-dir --in-place is required"),
-        ("export a.blend --out-dir x --route fbx", "always writes route clean"),
+        ("export a.blend --out-dir x --route gltf", "route is clean, fbx or blend"),
         ("check a.blend --output a.blend", "would overwrite"),
         ("check a.blend --output .", "cannot be written"),
         ("check a.blend --blender nowhere", "not a program"),
@@ -88,7 +91,7 @@ def test_fix_writes_drop_in_replacements(tmp_path):
     for name in ("props/plain.blend", "props/packed.blend"):
         assert after[name][:4] == before[name][:4]
         bpy.ops.wm.open_mainfile(filepath=str(fixed / name))
-        assert (warned(), bpy.data.images["Rust"].filepath) == ([], "//textures/rust.png")
+        assert (warned(), bpy.data.images["Rust"].filepath.replace("\\", "/")) == ([], "//textures/rust.png")
         assert "Our Layout" in bpy.data.workspaces
 
 
@@ -123,3 +126,32 @@ def test_split_files_of_two_inputs_never_collide(tmp_path):
     nodes = [read_with_ufbx(output)["nodes"] for file in files.values() for output in file["outputs"]]
     assert (status, [list(found) for found in nodes]) == (0, [["b_c"], ["c"]])
     assert nodes[0]["b_c"]["translation"] == [0, 0, 0]
+
+
+def test_a_csv_file_has_the_mark_by_which_excel_knows_utf_8(tmp_path):
+    piped = trueup("check", "±90°.blend", "--format", "csv", cwd=tmp_path).stdout
+    trueup("check", "±90°.blend", "--format", "csv", "--output", "report.csv", cwd=tmp_path)
+    assert piped.startswith("file,")
+    assert (tmp_path / "report.csv").read_text(encoding="utf-8") == f"\ufeff{piped}"
+
+
+def test_reports_state_times_versions_and_settings(tmp_path):
+    save_door(tmp_path / "door.blend")
+    (tmp_path / "trueup.toml").write_text("lock_angle = 7")
+    case = ElementTree.fromstring(trueup("check", tmp_path, "--format", "junit").stdout.encode()).find("*/testcase")
+    assert 0 < float(case.get("time")) < 200
+    page = trueup("check", tmp_path, "--format", "html", "--deform-only").stdout
+    for stated in ("--deform-only", "lock_angle = 7", bpy.app.version_string, f"True Up {VERSION}"):
+        assert stated in page
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses to replace a file that is open")
+def test_a_split_with_one_file_held_open_reports_what_was_written(tmp_path):
+    new_door()
+    add_mesh("Frame")
+    path, held = save(tmp_path / "kit.blend"), tmp_path / "kit_Door.fbx"
+    with held.open("wb"):
+        status, files = report("export", path, "--out-dir", tmp_path, "--split", "object")
+    assert (status, files["kit.blend"]["outputs"]) == (2, [str(tmp_path / "kit_Frame.fbx")])
+    assert "kit_Door.fbx cannot be written" in files["kit.blend"]["error"]
+    assert sorted(contents(tmp_path)) == ["kit.blend", "kit_Door.fbx", "kit_Frame.fbx"]

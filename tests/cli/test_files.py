@@ -1,7 +1,10 @@
 """Files as people have them. Each fails alone, or not at all."""
 
 import gzip
+import os
 import re
+import struct
+import sys
 from pathlib import Path
 
 import bpy
@@ -110,3 +113,35 @@ def test_scripts_run_only_on_request(art):
 def test_a_missing_file_is_one_line(tmp_path):
     done = trueup("inspect", "gone.blend", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (2, "trueup: gone.blend: there is no such file or folder\n")
+
+
+def test_wildcards_are_expanded_where_the_shell_has_not(art):
+    patterns = (art / "*_zstd.blend", art / "a [b]*", art / "**" / "de?p.*", art / "none*.blend")
+    _, files = report("check", *patterns)
+    assert list(files) == ["cut_zstd.blend", GOOD[3], "deep.blend", "none*.blend"]
+    assert "no such file" in files["none*.blend"]["error"]
+
+
+def test_a_file_that_loads_with_a_message_is_read_but_not_saved_unasked(tmp_path):
+    """Blender drops a strip in a channel above 128 and calls that an error, which only a file can bring about."""
+    new_door(flips=True)
+    editor = bpy.context.scene.sequence_editor_create()
+    length = {"length": 9} if bpy.app.version >= (5, 0, 0) else {"frame_end": 77_782}
+    strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+    strips.new_effect("Colour", "COLOR", channel=123, frame_start=77_773, **length)
+    data = save(path := tmp_path / "door.blend", compress=False).read_bytes()
+    channel = data.index(struct.pack("<i", 123), data.index(b"SQColour"))
+    path.write_bytes(data := data[:channel] + struct.pack("<i", 999) + data[channel + 4 :])
+    assert codes(report("check", path)[1]["door.blend"]) == ["euler-flip"]
+    error = report("fix", path, "--in-place")[1]["door.blend"]["error"]
+    assert ("strips were not read" in error, path.read_bytes()) == (True, data)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes any bytes for a name")
+def test_a_latin_1_name(tmp_path):
+    (folder := tmp_path / os.fsdecode(b"d\xe9cor")).mkdir()
+    save_door(tmp_path / "door.blend", flips=True).rename(folder / (name := os.fsdecode(b"caf\xe9.blend")))
+    status, files = report("fix", folder, "--in-place")
+    assert (status, len(files[name]["changes"])) == (0, 1)
+    status, files = report("export", folder, "--out-dir", folder)
+    assert (status, (folder / name).with_suffix(".fbx").is_file()) == (0, True)

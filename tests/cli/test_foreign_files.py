@@ -22,8 +22,9 @@ def test_files_from_blender_2_7_export_and_verify(tmp_path):
 
 def test_other_exporters_files_have_the_sizes_that_ufbx_reads():
     _, files = report("inspect", MODELS / "FBX")
-    readable = [file for file in files.values() if "ASCII" not in (file["error"] or "")]
-    assert len(readable) >= 5
+    readable = [file for file in files.values() if not file["error"]]
+    # ufbx refuses one of the files too.
+    assert len(readable) >= max(len(files) - 1, 5)
     for file in readable:
         read = read_with_ufbx(file["path"])
         theirs = {node["name"]: np.array(node["world"])[:3, 3] * read["metres"] for node in read["nodes"].values()}

@@ -5,8 +5,8 @@ from dataclasses import asdict
 import numpy as np
 
 from support.judges import assert_as_recorded, recorded_imports
+from trueup.convert.file_nodes import FileNodes, NodeLabel
 from trueup.convert.importer import imported
-from trueup.convert.model import Label, Model
 from trueup.convert.nodes import nodes_of
 from trueup.settings import Settings
 from trueup.unity import batch
@@ -23,8 +23,8 @@ def through_importer(node, header, importer):
     first = node.get("fbx_first_key_of_first_take") or {}
     values = [first.get(name, node[name]) for name in ("fbx_translation", "fbx_rotation_deg", "fbx_scale")]
     axes = [np.eye(3)[header[f"{name}Axis"]] * header[f"{name}AxisSign"] for name in ("Coord", "Up", "Front")]
-    model = Model(
-        [Label("above", "above", "empty"), Label("it", "it", "light" if node["type"] == "Light" else "mesh")],
+    model = FileNodes(
+        [NodeLabel("above", "above", "empty"), NodeLabel("it", "it", "light" if node["type"] == "Light" else "mesh")],
         np.array([-1, 0 if node["parent"] else -1]),
         np.array([(0, 0, 0), values[0]]),
         batch.euler_to_quaternion([(0, 0, 0), values[1]], "XYZ"),

@@ -8,11 +8,14 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from trueup.report import FORMATS
-from trueup.results import FileResult
+from trueup.cli.task import decode, encode
+from trueup.findings import Finding
+from trueup.report import FORMATS, Run
+from trueup.report.run import INTERRUPTED
+from trueup.results import ExportedClip, FileResult, LeftOut, Result
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs" / "report.schema.json").read_text(encoding="utf-8"))
-COMMANDS = ["inspect", "check", "fix", "export"]
+COMMANDS = ["inspect", "check", "fix", "export", "diff"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -61,3 +64,38 @@ def test_text_is_grouped_by_file_and_ends_with_a_summary(run):
 @pytest.mark.parametrize(("files", "fail_on", "status"), [(3, "never", 2), (2, "error", 1), (2, "never", 0)])
 def test_exit_status(run, files, fail_on, status):
     assert replace(run, files=run.files[:files], fail_on=fail_on).exit_status == status
+
+
+def test_text_has_one_line_for_each_cause_and_json_every_finding():
+    notes = [Finding("unapplied-scale", "note", f"Rock{n}", None, None, "Scaled.", "Apply.") for n in range(126)]
+    run = Run("check", [FileResult("a.blend", Result(findings=notes))])
+    heading, *rest = FORMATS["text"](run).splitlines()[1:-2]
+    assert (heading.split()[:4], rest) == (
+        ["note", "unapplied-scale", "×126", "Rock0,"],
+        ["    Scaled.", "    Fix: Apply."],
+    )
+    assert len(json.loads(FORMATS["json"](run))["files"][0]["findings"]) == 126
+
+
+def test_what_an_export_holds_and_lacks_comes_through_from_a_worker():
+    result = Result(
+        outputs=["hero.fbx"],
+        clips=[ExportedClip("Run", "hero.fbx", 1, 24)],
+        left_out=[LeftOut("action", "Old", "nothing plays it")],
+        humanoid={"Hips": "pelvis"},
+    )
+    run = Run("export", [decode(encode(FileResult("hero.blend", result)))])
+    document = json.loads(FORMATS["json"](run))
+    jsonschema.validate(document, SCHEMA)
+    [file] = document["files"]
+    assert (file["clips"][0]["last_frame"], file["humanoid"]) == (24, {"Hips": "pelvis"})
+    assert "  clip  Run, frames 1 to 24\n  left out  action Old: nothing plays it\n" in FORMATS["text"](run)
+
+
+def test_a_file_that_was_partly_written_or_not_read_is_told_so():
+    files = [FileResult("kit.blend", Result(outputs=["kit_A.fbx"]), "kit_B.fbx is locked")]
+    run = Run("export", [*files, FileResult("later.blend", error=INTERRUPTED)])
+    assert "  wrote  kit_A.fbx\nlater.blend: not done\n2 files: 1 failed, 1 not done" in FORMATS["text"](run)
+    assert run.summary.endswith("1 written")
+    cases = ElementTree.fromstring(FORMATS["junit"](run).encode()).iterfind("*/testcase/*")
+    assert [case.tag for case in cases] == ["error", "skipped"]

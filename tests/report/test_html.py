@@ -1,14 +1,23 @@
 """The HTML report in headless Chromium."""
 
+import base64
 import os
+import re
 import shutil
 from dataclasses import replace
 
 import pytest
 from selenium import webdriver
-from selenium.webdriver.support.ui import Select
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from trueup.report import FORMATS
+from support.commands import new_door
+from support.scenes import add, key
+from trueup import api
+from trueup.findings import Finding
+from trueup.report import FORMATS, Run
+from trueup.report.run import INTERRUPTED
+from trueup.results import ExportedClip, FileResult, LeftOut, Result
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +36,9 @@ def browser(tmp_path_factory):
         yield opened
 
 
-def show(browser, run, folder):
+def show(browser, run, folder, width=1200):
+    size = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
     (folder / "report.html").write_text(FORMATS["html"](run), encoding="utf-8")
     browser.get((folder / "report.html").as_uri())
 
@@ -70,3 +81,163 @@ def test_a_thousand_files_start_folded_and_can_be_searched(browser, run, tmp_pat
     assert visible(browser, "#shown")[0].text == "1 of 1000 files"
     visible(browser, ".file > summary")[0].click()
     assert len(visible(browser, ".finding")) == 5
+
+
+def texts(browser, selector):
+    return [element.get_attribute("textContent") for element in visible(browser, selector)]
+
+
+def many(run, count=60):
+    """Fine files, and last the faulty one."""
+    fine = [replace(run.files[1], path=f"{n}.blend") for n in range(count)]
+    return replace(run, files=[*fine, replace(run.files[0], path="zoo.blend")])
+
+
+def checked(code):
+    findings = [finding for finding in api.check().findings if finding.code == code]
+    return Run("check", [FileResult("a.blend", Result(findings=findings))])
+
+
+def test_a_fault_that_recurs_in_a_long_clip_shows_each_peak_and_shades_only_those(browser, tmp_path):
+    new_door()
+    peaks = range(200, 3000, 400)
+    poses = {1: (0, 0, 0), 3000: (0, 0, 0)}
+    for peak in peaks:
+        poses |= {peak - 4: (0, 0, 0), peak: (20, 88, 30), peak + 4: (0, 0, 0)}
+    key(add("Arm"), "rotation_euler", poses, "LINEAR")
+    show(browser, checked("gimbal-lock"), tmp_path)
+    points = visible(browser, "polyline.y")[0].get_attribute("points").split()
+    heights = [float(point.partition(",")[2]) for point in points]
+    assert heights.count(min(heights)) == len(peaks)
+    shades = visible(browser, ".faulty")
+    assert len(shades) == len(peaks)
+    assert sum(shade.size["width"] for shade in shades) < visible(browser, ".plot")[0].size["width"] / 10
+    assert "Y locks at 90°" in texts(browser, "text")
+    assert visible(browser, ".lock-line")
+
+
+@pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
+def test_a_drift_plot_shows_unitys_playback(browser, tmp_path, mode):
+    new_door()
+    path, rest, turned = ("rotation_euler", (0, 0, 0), (0, 0, 60))
+    if mode == "QUATERNION":
+        path, rest, turned = ("rotation_quaternion", (1, 0, 0, 0), (0.75**0.5, 0, 0, 0.5))
+    key(add("Flick", rotation_mode=mode), path, {1: rest, 10: rest, 10.5: turned, 11: rest, 20: rest}, "LINEAR")
+    show(browser, checked("playback-drift"), tmp_path)
+    blender, unity = (line.size["height"] for line in visible(browser, "polyline.z"))
+    assert unity < 5 < blender
+    assert "Unity's playback is off by up to 60°" in texts(browser, "text")
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_no_label_is_clipped_or_tiny_and_the_page_fits_its_window(browser, run, tmp_path, width):
+    show(browser, run, tmp_path, width)
+    strays = """return [...document.querySelectorAll(".plot text")].filter((text) => {
+        const inner = text.getBoundingClientRect(), outer = text.closest(".plot").getBoundingClientRect();
+        return inner.height < 11 || inner.left < outer.left - 2 || inner.right > outer.right + 2
+            || inner.top < outer.top || inner.bottom > outer.bottom;
+    }).map((text) => text.textContent)"""
+    assert visible(browser, ".plot text")
+    assert browser.execute_script(strays) == []
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+
+
+def test_a_narrow_table_keeps_its_names_while_it_scrolls(browser, run, tmp_path):
+    show(browser, replace(run, command="inspect"), tmp_path, 390)
+    name = visible(browser, "td")[0]
+    left = name.rect["x"]
+    assert browser.execute_script(
+        "const box = arguments[0].closest('div'); box.scrollLeft = 999; return box.scrollLeft", name
+    )
+    assert name.rect["x"] == pytest.approx(left, abs=1)
+    assert name.rect["width"] < 200
+
+
+def test_files_that_need_work_come_first_with_their_codes_and_all_can_be_opened(browser, run, tmp_path):
+    show(browser, many(run), tmp_path)
+    assert re.match(r"zoo\.blend non-finite .*gimbal-lock", visible(browser, ".file > summary")[0].text)
+    assert not visible(browser, ".finding")
+    visible(browser, "#unfold")[0].click()
+    assert (len(visible(browser, ".finding")), texts(browser, "#unfold")) == (5, ["Close all"])
+    visible(browser, "#unfold")[0].click()
+    assert not visible(browser, ".finding")
+
+
+def test_a_print_holds_the_folded_findings(browser, run, tmp_path):
+    show(browser, many(run, 13), tmp_path)
+    browser.execute_script(
+        "addEventListener('beforeprint', () => window.printed = "
+        "[...document.querySelectorAll('.finding')].filter(e => e.checkVisibility()).length)"
+    )
+    assert base64.b64decode(browser.print_page()).startswith(b"%PDF")
+    assert browser.execute_script("return window.printed") == 5
+    assert not visible(browser, ".finding")
+
+
+def test_a_finding_names_its_action_and_how_to_mend_it(browser, run, tmp_path):
+    show(browser, run, tmp_path)
+    assert "action ArmAction" in texts(browser, '[data-code="gimbal-lock"]')[0]
+    assert "trueup fix" in texts(browser, '[data-code="euler-flip"]')[0]
+
+
+def test_one_cause_is_one_line_that_unfolds(browser, tmp_path):
+    notes = [Finding("unapplied-scale", "note", f"Rock{n}", None, None, "It is scaled.", "Apply it.") for n in range(9)]
+    show(browser, Run("check", [FileResult("a.blend", Result(findings=notes))]), tmp_path)
+    assert texts(browser, ".title") == ["note unapplied-scale ×9 Rock0, Rock1, Rock2, Rock3 and 5 more"]
+    visible(browser, ".group > summary")[0].click()
+    assert len(visible(browser, ".finding")) == 9
+
+
+def test_inspect_says_that_nothing_was_checked(browser, run, tmp_path):
+    show(browser, Run("inspect", [FileResult("a.blend", Result("clean", run.files[0].result.nodes))]), tmp_path)
+    assert "Nothing was checked" in texts(browser, ".notice")[0]
+    assert not re.search(r"\berrors\b", browser.find_element("tag name", "body").text, re.IGNORECASE)
+    assert not visible(browser, ".good")
+    assert visible(browser, ".file > summary .warning")
+
+
+def test_each_export_shows_its_output_and_proof_and_unfolds_to_what_it_holds(browser, run, tmp_path):
+    result = replace(
+        run.files[1].result,
+        clips=[ExportedClip("Run", "out/hero.fbx", 1, 24, loop=True)],
+        left_out=[LeftOut("bone", name, "it deforms nothing") for name in ("ik.L", "ik.R")],
+        humanoid={"Hips": "pelvis"},
+    )
+    show(browser, Run("export", [FileResult(f"{n}.blend", result) for n in range(20)]), tmp_path)
+    assert sum("fine.fbx" in line and "0.0000 mm" in line for line in texts(browser, ".line")) == 20
+    visible(browser, ".path")[0].click()
+    visible(browser, ".humanoid > summary")[0].click()
+    WebDriverWait(browser, 10).until(lambda _: visible(browser, ".humanoid td"))
+    assert texts(browser, "td") == [
+        *("Run", "frames 1 to 24, loops", "hero.fbx"),
+        *("bone", "ik.L, ik.R", "it deforms nothing"),
+        *("Hips", "pelvis"),
+    ]
+
+
+def test_the_focus_never_lies_behind_the_bar(browser, run, tmp_path):
+    show(browser, many(run), tmp_path, 700)
+    browser.execute_script("[...document.querySelectorAll('.file > summary')].at(-1).focus()")
+    gap = """return document.activeElement.getBoundingClientRect().top
+        - document.getElementById("filters").getBoundingClientRect().bottom"""
+    for _ in range(25):
+        ActionChains(browser).key_down(Keys.SHIFT).send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()
+        assert browser.execute_script(gap) >= -1
+
+
+def test_filters_apply_after_back_and_can_be_cleared(browser, run, tmp_path):
+    show(browser, replace(run, files=[*run.files, FileResult("art\\de\u0301cor.blend")]), tmp_path)
+    visible(browser, "#search")[0].send_keys("art/d\u00e9")
+    assert texts(browser, "#shown") == ["1 of 4 files"]
+    (tmp_path / "other.html").touch()
+    browser.get((tmp_path / "other.html").as_uri())
+    browser.back()
+    WebDriverWait(browser, 10).until(lambda _: len(visible(browser, ".file")) == 1)
+    visible(browser, "#clear")[0].click()
+    assert (len(visible(browser, ".file")), visible(browser, "#search")[0].get_attribute("value")) == (4, "")
+
+
+def test_files_that_an_interrupted_run_did_not_read_have_not_failed(browser, run, tmp_path):
+    show(browser, replace(run, files=[run.files[1], FileResult("later.blend", error=INTERRUPTED)]), tmp_path)
+    assert texts(browser, ".file > summary .badge") == ["not done", "ok"]
+    assert "failed" not in texts(browser, "#summary")[0]

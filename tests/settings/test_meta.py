@@ -2,6 +2,7 @@ import pytest
 
 from trueup.errors import SettingsError
 from trueup.settings import Settings, meta, resolve
+from trueup.settings.importer import AnimationType, ImporterFacts
 
 META = """fileFormatVersion: 2
 guid: 0123456789abcdef0123456789abcdef
@@ -17,7 +18,12 @@ ModelImporter:
     globalScale: 7
 """
 WANTED = Settings(
-    scale_factor=0.5, import_cameras=False, bake_axis_conversion=True, preserve_hierarchy=True, convert_units=False
+    scale_factor=0.5,
+    import_cameras=False,
+    bake_axis_conversion=True,
+    preserve_hierarchy=True,
+    convert_units=False,
+    importer_facts=ImporterFacts(),
 )
 
 
@@ -58,6 +64,7 @@ def test_before_unity_has_imported_the_model(read, text):
         (META.replace("0.5", "0,5"), "line 6: globalScale must be a number"),
         (META.replace("0.5", "0"), "above 0"),
         (META.replace("useFileScale: 0", "useFileScale: maybe"), "must be 0 or 1"),
+        (META + "  animationType: 7\n", "line 13: animationType must be a whole number"),
         (META.replace("importCameras: 0", "globalScale: 2"), "given twice"),
         (META.replace("  ", ""), "lost its indentation"),
         (META[:110], "cut short"),
@@ -77,3 +84,26 @@ def test_another_encoding_and_a_huge_file_are_refused(read, monkeypatch):
     monkeypatch.setattr(meta, "MAX_BYTES", 10)
     with pytest.raises(SettingsError, match="larger than"):
         read(META)
+
+
+def test_importer_facts(read, tmp_path):
+    assert meta.importer_facts(tmp_path / "door.fbx") is None
+    text = META.replace("  meshes:\n", "  meshes:\n    skinWeightsMode: 1\n    maxBonesPerVertex: 8\n")
+    read(text + "    hasExtraRoot: 1\n  importAnimation: 0\n  animationType: 3\n")
+    facts = meta.importer_facts(tmp_path / "door.fbx")
+    assert (facts.max_weights, facts.import_animation, facts.is_humanoid, facts.adds_root) == (8, False, True, True)
+
+
+def test_importer_facts_of_a_file_that_unity_wrote(corpus):
+    assert meta.importer_facts(corpus / "metas" / "mixbot_low_v2-3@Idle.fbx") == ImporterFacts(
+        animation_type=AnimationType.GENERIC,
+        avatar_setup=0,
+        has_extra_root=False,
+        extra_root_needs_avatar=True,
+        file_ids_generation=2,
+    )
+
+
+def test_importer_facts_are_no_option():
+    with pytest.raises(SettingsError, match="no setting called"):
+        resolve({"importer_facts": ImporterFacts()}, None)

@@ -2,6 +2,7 @@ import pytest
 
 from trueup.errors import SettingsError
 from trueup.settings import Settings, resolve
+from trueup.settings.importer import ImporterFacts
 from trueup.settings.stored import with_settings
 from trueup.settings.team import nearest_team_file
 
@@ -88,6 +89,23 @@ def test_excluded_paths(read, tmp_path, pattern, excluded):
     assert [path for path in paths if nearest_team_file(tmp_path).excludes(tmp_path / path)] == excluded
 
 
+@pytest.mark.parametrize("folder", ["temp", "new", "rigs", "backup", "final"])
+def test_a_windows_path_in_double_quotes_excludes_its_folder(read, tmp_path, folder):
+    read(f'exclude = ["art\\{folder}"]')
+    assert nearest_team_file(tmp_path).excludes(tmp_path / "art" / folder / "a.blend")
+
+
+def test_a_backslash_that_toml_refuses_gets_advice(read):
+    with pytest.raises(SettingsError, match="in place of a backslash"):
+        read('exclude = ["art\\wip"]')
+
+
+def test_brackets_and_decomposed_accents_in_a_name_are_excluded_as_typed(read, tmp_path):
+    read('exclude = ["[old]", "d\\u00e9cor"]')
+    for folder in ("[old]", "de\u0301cor"):
+        assert nearest_team_file(tmp_path).excludes(tmp_path / folder / "a.blend")
+
+
 def test_precedence(tmp_path):
     (tmp_path / "art").mkdir()
     model, stored = tmp_path / "art" / "door.blend", with_settings(None, {"scale_factor": 2})
@@ -96,5 +114,9 @@ def test_precedence(tmp_path):
         (tmp_path / path).write_text(f"scale_factor = {scale}")
         assert resolve({}, model, stored).scale_factor == scale
     (tmp_path / "art" / "door.blend.meta").write_text("meshes:\n  globalScale: 5")
-    assert resolve({"scale_factor": None}, model, stored) == Settings(route="blend", scale_factor=5)
-    assert resolve({"scale_factor": 6, "route": "fbx"}, model, stored) == Settings(route="fbx", scale_factor=6)
+    assert resolve({"scale_factor": None}, model, stored) == Settings(
+        route="blend", scale_factor=5, importer_facts=ImporterFacts()
+    )
+    assert resolve({"scale_factor": 6, "route": "fbx"}, model, stored) == Settings(
+        route="fbx", scale_factor=6, importer_facts=ImporterFacts()
+    )

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from trueup import api
-from trueup.jobs.inspecting_fbx import inspect_fbx
+from trueup.jobs.inspect_fbx import inspect_fbx
 
 from .judges import assert_same_nodes, read_with_ufbx
 from .scenes import state
@@ -16,12 +16,12 @@ Y_UP = {"-Y": np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]), "+Y": np.array([[-1,
 def shown(forward="-Y"):
     """World vertices and corner normals of each mesh by name, in the file's axes and in metres."""
     depsgraph, meshes = bpy.context.evaluated_depsgraph_get(), {}
-    for owner in (owner for owner in depsgraph.objects if owner.type in ("MESH", "FONT", "CURVE")):
-        mesh, world = owner.to_mesh(), np.array(owner.matrix_world, dtype=float)
+    for obj in (obj for obj in depsgraph.objects if obj.type in ("MESH", "FONT", "CURVE")):
+        mesh, world = obj.to_mesh(), np.array(obj.matrix_world, dtype=float)
         points = np.reshape([vertex.co for vertex in mesh.vertices], (-1, 3)) @ world[:3, :3].T + world[:3, 3]
         normals = np.reshape([normal.vector for normal in mesh.corner_normals], (-1, 3))
         metres = bpy.context.scene.unit_settings.scale_length
-        meshes[owner.name] = points @ Y_UP[forward].T * metres, normals @ Y_UP[forward].T
+        meshes[obj.name] = points @ Y_UP[forward].T * metres, normals @ Y_UP[forward].T
     return meshes
 
 
@@ -34,7 +34,7 @@ def export_and_judge(path, frames=(), **options):
     scene, before = bpy.context.scene, state()
     result = api.export(path, **options)
     assert state() == before
-    assert not problems(result)
+    assert not problems(result), problems(result)
     assert result.proofs[0].millimetres < 0.1
     assert_same_nodes(inspect_fbx(path, {}).nodes, api.inspect(**options).nodes)
 
@@ -48,8 +48,8 @@ def export_and_judge(path, frames=(), **options):
             assert_allclose(
                 np.reshape(pose[name]["vertices"], (-1, 3)), points, atol=1e-4, err_msg=f"{name} at {frame}"
             )
-            owner = scene.objects[name]
-            deforms = owner.find_armature() or getattr(owner.data, "shape_keys", None)
+            obj = scene.objects[name]
+            deforms = obj.find_armature() or getattr(obj.data, "shape_keys", None)
             if not deforms and not options.get("use_triangles"):
                 assert_allclose(np.reshape(pose[name]["normals"], (-1, 3)), normals, atol=2e-3, err_msg=name)
     return read

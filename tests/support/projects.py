@@ -1,9 +1,9 @@
 """Whole scenes, as artists bring them."""
 
-import addon_utils
 import bpy
 from mathutils import Matrix
 
+from .rigs import rigify_rig
 from .scenes import add, key, push_down, select
 
 
@@ -32,8 +32,8 @@ def vehicle():
         wheel = add(f"Wheel.{name}", spare.data, hull, location=(1.05 * x, 1.1 * y, -0.25), scale=(x, 1, 1))
         key(wheel, "rotation_euler", {1: (0, 0, 0), 48: (-720, 0, 0)}, "LINEAR")
     bpy.data.objects.remove(spare)
-    mount = add("Mount", parent=hull, location=(0, -0.2, 0.35), scale=(0.5, 0.5, 0.5), empty_display_size=0.1)
-    turret = primitive("cube", "Turret", mount, stretch(1, 1.2, 0.5), location=(0, 0, 0.5))
+    parent_offset = add("Mount", parent=hull, location=(0, -0.2, 0.35), scale=(0.5, 0.5, 0.5), empty_display_size=0.1)
+    turret = primitive("cube", "Turret", parent_offset, stretch(1, 1.2, 0.5), location=(0, 0, 0.5))
     primitive("cube", "Barrel", turret, stretch(0.15, 1.3, 0.15), location=(0, 2.4, 0.1))
     key(turret, "rotation_euler", {1: (0, 0, 30), 24: (0, 0, 170), 36: (0, 0, -170), 48: (0, 0, -120)})
     bpy.context.scene.frame_set(1)
@@ -43,12 +43,7 @@ def vehicle():
 
 def character():
     """Rigify's human, skinned, with a sword in its hand and three actions. Wave has a quaternion flip."""
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_human_metarig_add()
-    metarig = bpy.context.view_layer.objects.active
-    bpy.ops.pose.rigify_generate()
-    rig = bpy.data.objects["rig"]
-    bpy.data.objects.remove(metarig)
+    rig = rigify_rig("human")
     bones = [bone for bone in rig.data.bones if bone.use_deform]
     mesh = bpy.data.meshes.new("Body")
     ends = [point for bone in bones for point in (bone.head_local, bone.tail_local, bone.head_local * 1.01)]

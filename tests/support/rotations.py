@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from trueup.scene.stage import Stage
+from trueup.blender.state.context import SceneContext
 
 
 def degrees_apart(a, b):
@@ -27,7 +27,7 @@ def random_quaternions(seed, count):
 def poses(target, frames):
     found = []
     for frame in frames:
-        Stage.of().go_to(frame)
+        SceneContext.of().go_to(frame)
         found.append(np.roll(target.matrix_basis.to_quaternion(), -1))
     return np.array(found)
 

@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
-from trueup.scene.actions import assign, curves_of, slot_of
-from trueup.scene.pointing import select_bone
+from trueup.blender.animation.actions import assign, curves_of, slot_of
+from trueup.blender.state.select import select_bone
 
 MODES = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "QUATERNION", "AXIS_ANGLE")
 
@@ -99,9 +99,9 @@ def key(target, path, values, interpolation=None):
             curve.update()
 
 
-def push_down(owner, name, start=None, **properties):
+def push_down(obj, name, start=None, **properties):
     """Move the active action, renamed, into a new NLA strip."""
-    animation = owner.animation_data
+    animation = obj.animation_data
     animation.action.name = name
     first = int(animation.action.frame_range[0])
     strip = animation.nla_tracks.new().strips.new(name, first if start is None else start, animation.action)
@@ -111,8 +111,8 @@ def push_down(owner, name, start=None, **properties):
     return strip
 
 
-def share_action(owner, other):
-    assign(other.animation_data_create(), owner.animation_data.action, slot_of(owner.animation_data))
+def share_action(obj, other):
+    assign(other.animation_data_create(), obj.animation_data.action, slot_of(obj.animation_data))
 
 
 def drive(target, path, index, expression, **variables):
@@ -200,8 +200,8 @@ def state():
         names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
         return [target.rotation_mode, *(tuple(getattr(target, name)) for name in names)]
 
-    def animation(owner):
-        if (data := owner.animation_data) is None:
+    def animation(obj):
+        if (data := obj.animation_data) is None:
             return None
         keys = [[tuple(point.co) for point in curve.keyframe_points] for curve in curves_of(data)]
         mutes = [(track.mute, [strip.mute for strip in track.strips]) for track in data.nla_tracks]
@@ -212,14 +212,29 @@ def state():
         "active": (bpy.context.mode, getattr(bpy.context.view_layer.objects.active, "name", None)),
         "counts": [len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "actions", "collections")],
         "objects": {
-            owner.name: (
-                channels(owner),
-                [channels(bone) for bone in owner.pose.bones] if owner.pose else None,
-                owner.parent and owner.parent.name,
-                owner.select_get(),
-                owner.hide_viewport,
-                animation(owner),
+            obj.name: (
+                channels(obj),
+                [channels(bone) for bone in obj.pose.bones] if obj.pose else None,
+                obj.parent and obj.parent.name,
+                obj.select_get(),
+                obj.hide_viewport,
+                animation(obj),
             )
-            for owner in scene.objects
+            for obj in scene.objects
         },
     }
+
+
+def instance_on_a_line(obj, source):
+    """Geometry nodes that put three copies of an object's geometry, or of a cube, along Z."""
+    tree = bpy.data.node_groups.new("Line", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    line, copies = tree.nodes.new("GeometryNodeMeshLine"), tree.nodes.new("GeometryNodeInstanceOnPoints")
+    line.inputs[0].default_value = 3
+    shape = tree.nodes.new("GeometryNodeObjectInfo" if source else "GeometryNodeMeshCube")
+    if source:
+        shape.inputs[0].default_value = source
+    tree.links.new(line.outputs[0], copies.inputs[0])
+    tree.links.new(shape.outputs["Geometry" if source else "Mesh"], copies.inputs["Instance"])
+    tree.links.new(copies.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+    obj.modifiers.new("Line", "NODES").node_group = tree

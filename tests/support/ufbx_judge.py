@@ -34,13 +34,13 @@ def composed(local):
     return matrix([*axes, local.translation])
 
 
-def vectors(sequence):
-    return np.array([list(vector) for vector in each(sequence)], dtype=float).reshape(-1, 3)
+def vectors(sequence, width=3):
+    return np.array([list(vector) for vector in each(sequence)], dtype=float).reshape(-1, width)
 
 
-def per_corner(attribute):
+def per_corner(attribute, width=3):
     hold(attribute)
-    return vectors(attribute.values)[each(attribute.indices)] if attribute.exists else np.zeros((0, 3))
+    return vectors(attribute.values, width)[each(attribute.indices)] if attribute.exists else np.zeros((0, 3))
 
 
 def pose(scene, animation, seconds):
@@ -68,26 +68,38 @@ def describe(entry, nodes, animation, seconds):
         "scale": list(entry["local"].scale),
         "world": world.tolist(),
     }
+    if (camera := hold(node.camera)) is not None:
+        view = list(camera.field_of_view_deg)
+        found["camera"] = {"lens": camera.focal_length_mm, "range": [camera.near_plane, camera.far_plane], "view": view}
     if (mesh := hold(node.mesh)) is None:
         return found
-    points, shapes = vectors(mesh.vertices), []
+    points, shapes, shape_normals, binds = vectors(mesh.vertices), [], [], {}
     for deformer in each(mesh.blend_deformers):
         for channel in each(deformer.channels):
             weight = ufbx.evaluate_blend_weight(animation, channel, seconds) if animation else channel.weight
             shape = hold(channel.target_shape)
             points[each(shape.offset_vertices)] += weight * vectors(shape.position_offsets)
             shapes.append(channel.name)
+            shape_normals.append(vectors(shape.normal_offsets).tolist())
     points = np.column_stack([points, np.ones(len(points))])
     placed = np.zeros_like(points)
     for skin in each(mesh.skin_deformers):
         for cluster in each(skin.clusters):
             moved = nodes[hold(cluster.bone_node).typed_id]["world"] @ matrix(cluster.geometry_to_bone)
             rows = each(cluster.vertices)
+            binds[hold(cluster.bone_node).name] = matrix(cluster.bind_to_world).tolist()
             placed[rows] += np.array(each(cluster.weights)).reshape(-1, 1) * (points[rows] @ moved.T)
     return found | {
         "vertices": (placed if len(mesh.skin_deformers) else points @ world.T)[:, :3].tolist(),
         "normals": per_corner(mesh.vertex_normal).tolist(),
         "tangents": per_corner(mesh.vertex_tangent).tolist(),
+        "binormals": per_corner(mesh.vertex_bitangent).tolist(),
+        "uvs": {own.name: per_corner(own.vertex_uv, 2).tolist() for own in each(mesh.uv_sets)},
+        "colours": {own.name: per_corner(own.vertex_color, 4).tolist() for own in each(mesh.color_sets)},
+        "smooth_edges": each(mesh.edge_smoothing),
+        "face_materials": each(mesh.face_material),
+        "shape_normals": shape_normals,
+        "binds": binds,
         "geometry": mesh.typed_id,
         "faces": mesh.num_faces,
         "shapes": shapes,
@@ -109,6 +121,7 @@ if __name__ == "__main__":
                 "metres": settings.unit_meters,
                 "fps": settings.frames_per_second,
                 "takes": [[stack.name, stack.time_begin, stack.time_end] for stack in each(scene.anim_stacks)],
+                "textures": [texture.relative_filename for texture in each(scene.textures)],
                 "nodes": {node["path"]: node for node in poses[0]},
                 "poses": [{node["name"]: node for node in nodes} for nodes in poses],
             }

@@ -55,13 +55,14 @@ def test_slerp_agrees_with_scipy():
     times = np.linspace(0, 1, 7)
     for a, b in random_quaternions(1, 80).reshape(-1, 2, 4):
         expected = Slerp([0, 1], Rotation.from_quat([a, b]))(times).as_quat()
-        assert degrees_apart(batch.slerp(a, b, times), expected) < 1e-7
+        assert degrees_apart(batch.even_slerp(a, b, times), expected) < 1e-7
+        assert degrees_apart(batch.slerp(a, b, times), expected) < 0.06
 
 
 def test_kernels_cross_block_borders_and_take_empty_input():
     a, b = random_quaternions(2, 10_000), random_quaternions(3, 10_000)
     t = np.linspace(0, 1, 10_000)
-    assert_allclose(batch.angle_between(a, batch.slerp(a, b, t)), batch.angle_between(a, b) * t, atol=1e-6)
+    assert_allclose(batch.angle_between(a, batch.even_slerp(a, b, t)), batch.angle_between(a, b) * t, atol=1e-6)
     assert batch.slerp(a[:0], b[:0], 0.5).shape == (0, 4)
     assert batch.quaternion_to_euler(a[:0]).shape == (0, 3)
 

@@ -168,3 +168,14 @@ def test_frames_and_cameras():
     assert Matrix4x4.view((1, 2, 3), Quaternion.euler(0, 90, 0)).multiply_point((6, 2, 3)) == Vector3(0, 0, -5)
     with pytest.raises(ValueError, match="right angles"):
         Matrix4x4.inverse_from_axes(Vector3.one, Vector3.up, Vector3.right)
+
+
+def test_the_edges_that_were_recorded_in_unity_6():
+    start, near = Quaternion.identity, Quaternion.euler(0, 30, 0)
+    assert_allclose(Quaternion.slerp(start, near, 0.2), Quaternion.lerp(start, near, 0.2), atol=1e-12)
+    assert Quaternion.look_rotation((9e-6, 0, 0)) == start == Quaternion.from_to_rotation((9e-6, 0, 0), Vector3.up)
+    assert Quaternion.angle_axis(90, (9e-7, 0, 0)) == start != Quaternion.angle_axis(90, (2e-6, 0, 0))
+    assert Quaternion.from_to_rotation((1, 0.1, 0), (-1, -0.1, 0)) == Quaternion.angle_axis(180, (0.1, -1, 0))
+    assert Vector3.slerp(Vector3.forward, Vector3.back, 0.5) == Vector3.left
+    assert degrees_apart(Matrix4x4.scale((3, -2, 1)).rotation, (1, 0, 0, 0)) < 1e-6
+    assert Matrix4x4.scale((-1, 1, 1)).rotation == start

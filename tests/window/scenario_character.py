@@ -4,8 +4,8 @@ import bpy
 
 from support.projects import character
 from trueup.preview.drawing import METHOD_COLOURS
-from trueup.ui.export_operator import last_export
-from trueup.ui.findings_state import last_check
+from trueup.ui.export.summary import last_export
+from trueup.ui.findings.rows import last_check
 
 
 def play(window):
@@ -19,10 +19,10 @@ def play(window):
     assert bpy.context.view_layer.objects.active.data.bones.active.name == "upper_arm_fk.R"
     window.look_at((0.1, 0, 1.4), 2.2, tilt=80, turn=-20)
     manager.trueup_overlays.between, manager.trueup_overlays.show_paths = "KEYS", True
-    yield from window.open_only("Transform in Unity", "Findings", "Overlays", "Interpolation")
+    yield from window.open_only("Transform in Unity", "Findings", "Slerp Preview")
     yield from window.picture("character", (METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]))
     with window.context():
-        bpy.ops.trueup.fix_all()
+        bpy.ops.trueup.fix(index=manager.trueup_findings.index)
         bpy.ops.trueup.export_fbx(filepath=str(window.pictures.parent / "character.fbx"))
     assert not {"quaternion-flip", "export-mismatch"} & {found.code for found in last_export(bpy.context).findings}
     yield from window.open_only("Findings", "Export")

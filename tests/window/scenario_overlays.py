@@ -17,7 +17,7 @@ def play(window):
     window.look_at((0.6, 0, 0), 7, turn=20)
 
     overlays.between, overlays.show_paths = "KEYS", True
-    yield from window.open_only("Overlays", "Interpolation")
+    yield from window.open_only("Slerp Preview", "More Paths")
     yield from window.picture("interpolation", (METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"], WARNING))
     overlays.use_lerp = overlays.use_euler = overlays.use_playback = overlays.follow = True
     scene.frame_set(10)

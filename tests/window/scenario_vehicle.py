@@ -41,10 +41,10 @@ def play(window):
 
     manager.trueup_overlays.show_axes = False
     select(*bpy.context.scene.objects)
-    yield from window.open_only("Transform in Unity", "Quaternion", "Angle and Axis", "Matrix", "Also Selected")
+    yield from window.open_only("Transform in Unity", "Quaternion and Matrix", "Also Selected")
     yield from window.picture("details", absent=AXIS_COLOURS)
 
-    yield from window.open_only("Findings", "Thresholds", "Export", "Options")
+    yield from window.open_only("Findings", "Warning Thresholds", "Export", "Options")
     with window.context():
         bpy.ops.trueup.check()
         manager.trueup_findings.index = 0

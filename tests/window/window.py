@@ -4,6 +4,8 @@ import math
 import os
 import subprocess
 import sys
+import time
+from functools import cache
 
 import bpy
 import numpy as np
@@ -15,8 +17,14 @@ EXTENSION = "bl_ext.user_default.trueup"
 
 def panels():
     """In the order in which they are registered."""
-    modules = sys.modules[f"{EXTENSION}.ui"]._MODULES
+    modules = sys.modules[f"{EXTENSION}.ui"]._modules()
     return [kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_")]
+
+
+@cache
+def _starts_folded(kind):
+    """Asked before a scenario changes its options."""
+    return "DEFAULT_CLOSED" in getattr(kind, "bl_options", ())
 
 
 class Window:
@@ -29,7 +37,7 @@ class Window:
 
     @property
     def area(self):
-        return next(area for area in self.window.screen.areas if area.type == "VIEW_3D")
+        return max((area for area in self.window.screen.areas if area.type == "VIEW_3D"), key=lambda area: area.y)
 
     def region(self, kind):
         return next(region for region in self.area.regions if region.type == kind)
@@ -40,7 +48,8 @@ class Window:
 
     def settle(self):
         for _ in range(3):
-            self.area.tag_redraw()
+            for area in self.window.screen.areas:
+                area.tag_redraw()
             yield
 
     def reset(self):
@@ -56,10 +65,65 @@ class Window:
         self.region("UI").active_panel_category = "True Up"
         yield from self.settle()
 
+    def with_editor(self, ui_type, height=0.25):
+        """Leave the maximised viewport for one with an animation editor below it."""
+        with self.context():
+            bpy.ops.screen.back_to_previous()
+        yield
+        for area in list(self.window.screen.areas):
+            if area.type != "VIEW_3D":
+                with bpy.context.temp_override(window=self.window, area=area):
+                    bpy.ops.screen.area_close()
+                yield
+        with self.context():
+            bpy.ops.screen.area_split(direction="HORIZONTAL", factor=height)
+        yield
+        self.editor.ui_type = ui_type
+        space = self.area.spaces.active
+        space.show_region_ui, space.show_region_toolbar = True, False
+        yield from self.settle()
+
+    @property
+    def editor(self):
+        return min(self.window.screen.areas, key=lambda area: area.y)
+
+    def show_all_keys(self, ui_type):
+        self.editor.ui_type = ui_type
+        self.editor.spaces.active.show_region_ui = False
+        yield from self.settle()
+        region = next(region for region in self.editor.regions if region.type == "WINDOW")
+        with bpy.context.temp_override(window=self.window, area=self.editor, region=region):
+            (bpy.ops.graph if ui_type == "FCURVES" else bpy.ops.action).view_all()
+        yield from self.settle()
+
+    def wait_for(self, condition, seconds=10):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "It did not happen in time"
+            yield
+
+    def pause(self, seconds):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            yield
+
+    def grab(self):
+        return ImageGrab.grab(xdisplay=os.environ["DISPLAY"])
+
+    def pixels_in(self, area, colour, left=0, right=0):
+        """How many pixels of an area have an RGB colour."""
+        top = self.window.height - area.y - area.height
+        pixels = np.asarray(self.grab())[top : top + area.height, area.x + left : area.x + area.width - right, :3]
+        return (np.abs(pixels / 255 - colour).max(axis=-1) < 0.08).sum()
+
     def look_at(self, point, distance, tilt=65, turn=30):
         view = self.area.spaces.active.region_3d
         view.view_location, view.view_distance = point, distance
         view.view_rotation = Euler((math.radians(tilt), 0, math.radians(turn))).to_quaternion()
+
+    def open_as_at_first(self):
+        """Fold the panels as a new user finds them."""
+        yield from self.open_only(*(kind.bl_label for kind in panels() if not _starts_folded(kind)))
 
     def open_only(self, *labels):
         """Unfold the panels with these labels, parents included, and fold the others; without labels, all.
@@ -68,6 +132,7 @@ class Window:
         """
         kinds = panels()
         for kind in reversed(kinds):
+            _starts_folded(kind)
             bpy.utils.unregister_class(kind)
         renamed = {}
         for kind in kinds:
@@ -97,7 +162,7 @@ class Window:
     def picture_of_screen(self, name):
         for _ in range(3):
             yield from self.settle()
-        ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).save(self.pictures / f"{name}.png", optimize=True)
+        self.grab().save(self.pictures / f"{name}.png", optimize=True)
 
     def picture(self, name, colours=(), absent=(), left=0):
         """Save the viewport from `left` on. Each RGB of `colours` must show beside the sidebar."""

@@ -4,30 +4,55 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...settings import Forward
+from ...settings import Settings
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
 from ...unity.batch.hierarchy import scale_signs
-from ...unity.batch.matrices import handedness
-from ..axes import to_y_up
-from ..model import Model
+from ...unity.batch.matrices import affine, handedness, skew
+from ..axes import Z_UP_TO_Y_UP, to_y_up
+from ..file_nodes import FileNodes
 from ..snapshot import Item, Snapshot
-from .shared import FBX_TURNS, exported_rows, frames_of, labels_of, matrix_remarks, reframed, true_locals
+from .shared import FBX_TURNS, exported_rows, frames_of, labels_of, matrix_remarks, of_parents, reframed, true_locals
+
+# Just above Blender's 32-bit rounding.
+_NO_SKEW = 2e-6
+# For the axis that is to run along a bone in Unity, where X is the file's −X: the node's axes in the bone's space.
+_BONE_FRAMES = {
+    "Y": np.eye(3),
+    "-Y": np.diag([1.0, -1.0, -1.0]),
+    "X": np.array([[0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]),
+    "-X": np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]),
+    "Z": np.array([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0]]),
+    "-Z": np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]]),
+}
 
 
-def clean_model(snapshot: Snapshot, forward: Forward) -> Model:
-    """A Y-up model in metres. Bones keep Y along the bone, and a mirror stays on the artist's axis."""
+def world_to_file(settings: Settings, unit_scale: float) -> Floats:
+    """The 3×3 matrix that takes Blender's world to that of the file, in the file's unit."""
+    if (stock := settings.stock) is None:
+        return to_y_up(settings.forward) * unit_scale
+    return np.reshape(stock.axes, (3, 3)).T @ Z_UP_TO_Y_UP * (stock.scale * unit_scale / stock.metres_per_unit)
+
+
+def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
+    """A Y-up model in metres. A mirror stays on the artist's axis."""
     rows, parents = clean_rows(snapshot.items)
     items = [snapshot.items[row] for row in rows]
     local, flat = true_locals(snapshot, rows, parents)
-    signs = _signs(local, snapshot.scale[..., rows, :], snapshot.mount[..., rows, :, :])
+    signs = _signs(local, snapshot.scale[..., rows, :], snapshot.parent_offset[..., rows, :, :])
 
-    object_frame = to_y_up(forward).T
-    frames = frames_of(items, {"bone": np.eye(3), **FBX_TURNS}, object_frame)
-    local = reframed(local, frames, parents, object_frame)
+    object_frame = to_y_up(settings.forward).T
+    frames = frames_of(items, {"bone": _BONE_FRAMES[settings.bone_axis], **FBX_TURNS}, object_frame)
     axis_of = np.abs(frames)
-    positions, rotations, scales = batch.decompose(local, (signs[..., None, :] @ axis_of)[..., 0, :])
-    return Model(
+    signs = (signs[..., None, :] @ axis_of)[..., 0, :]
+    if settings.rig == "as-is":
+        local = reframed(local, frames, parents, object_frame)
+        positions, rotations, scales = batch.decompose(local, signs)
+    else:
+        frames = np.linalg.inv(np.reshape([item.undone or np.eye(3).ravel() for item in items], (-1, 3, 3))) @ frames
+        local = affine(np.linalg.inv(of_parents(frames, parents, object_frame))) @ local @ affine(frames)
+        positions, rotations, scales = _with_joints_in_place(local, signs, parents, items)
+    return FileNodes(
         labels_of(items),
         parents,
         positions * snapshot.unit_scale,
@@ -36,6 +61,27 @@ def clean_model(snapshot: Snapshot, forward: Forward) -> Model:
         matrix_remarks(items, local),
         node_frames=frames / snapshot.unit_scale,
     )
+
+
+def _with_joints_in_place(
+    local: Floats, signs: Floats, parents: Indices, items: Sequence[Item]
+) -> tuple[Floats, Floats, Floats]:
+    """Position, rotation and scale, where each node makes up for the skew that its parent has lost.
+
+    A leaf that the export adds has no curves, so it cannot.
+    """
+    positions, rotations, scales = batch.decompose(local, signs)
+    skewed = (skew(local) > _NO_SKEW).reshape(-1, len(parents)).any(axis=0)
+    lost: dict[int, Floats] = {}
+    for row, parent in enumerate(parents.tolist()):
+        if (skewed[row] or parent in lost) and not items[row].is_added_leaf:
+            wanted = lost.get(parent, np.eye(4)) @ local[..., row, :, :]
+            values = positions[..., row, :], rotations[..., row, :], scales[..., row, :]
+            for stored, value in zip(values, batch.decompose(wanted, signs[..., row, :]), strict=True):
+                stored[...] = value
+            undo = batch.inverse(batch.trs(*values))
+            lost[row] = np.where(undo.any(axis=(-1, -2), keepdims=True), undo @ wanted, np.eye(4))
+    return positions, rotations, scales
 
 
 def clean_rows(items: Sequence[Item]) -> tuple[Indices, Indices]:
@@ -49,9 +95,11 @@ def clean_rows(items: Sequence[Item]) -> tuple[Indices, Indices]:
     return exported_rows(items, hung)
 
 
-def _signs(local: Floats, scale: Floats, mount: Floats) -> Floats:
+def _signs(local: Floats, scale: Floats, parent_offset: Floats) -> Floats:
     """The artist's signs, with one more flipped where a parent inverse or a constraint adds a mirror."""
     signs = scale_signs(scale)
     added = handedness(local) * signs.prod(axis=-1)
-    axis = np.diagonal(mount[..., :3, :3], axis1=-2, axis2=-1).argmin(axis=-1)
+    if (added > 0).all():
+        return signs
+    axis = np.diagonal(parent_offset[..., :3, :3], axis1=-2, axis2=-1).argmin(axis=-1)
     return signs * np.where(np.arange(3) == axis[..., None], added[..., None], 1.0)

@@ -1,14 +1,17 @@
-"""Route `gltf`: what Blender's glTF exporter writes with +Y up, cameras and lights."""
+"""Route `gltf`: what Blender's glTF exporter writes with +Y up."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...unity import batch
+from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.matrices import affine
 from ..axes import Z_UP_TO_Y_UP, rotation_in_axes
 from ..evidence import Remark
-from ..model import Model
-from ..snapshot import Snapshot
-from .gltf_rest import carried_rows, resting_worlds
+from ..file_nodes import FileNodes
+from ..snapshot import Item, Kind, Snapshot
+from .gltf_placement import exported_worlds, is_on_bone, may_be_misplaced
 from .shared import (
     decompose_as_blender,
     exported_rows,
@@ -16,49 +19,89 @@ from .shared import (
     frames_of,
     labels_of,
     matrix_remarks,
+    of_parents,
     reframed,
     true_locals,
 )
 
+_AIMED: tuple[Kind, ...] = ("camera", "light")
 
-def gltf_model(snapshot: Snapshot, rest_bones: bool) -> Model:
+
+def gltf_model(snapshot: Snapshot, rest_bones: bool) -> FileNodes:
     """The exporter decomposes in Blender's axes, then swaps axes. It ignores the scene's unit scale."""
-    rows, parents = exported_rows(snapshot.items, [item.parent for item in snapshot.items])
+    rows, parents = exported_rows(snapshot.items, _exported_ancestors(snapshot.items))
     items = [snapshot.items[row] for row in rows]
-    local, flat = true_locals(snapshot, rows, parents)
-    local[..., :3] *= ~flat[..., None, :]
-    if rest_bones:
-        bones = flags([item.kind == "bone" for item in items])
-        local[bones] = snapshot.mount[rows[bones]]
-    frames = frames_of(items, dict.fromkeys(("bone", "camera", "light"), Z_UP_TO_Y_UP), np.eye(3))
-    local, world = reframed(local, frames, parents, np.eye(3)), snapshot.world[rows] @ affine(frames)
-    carried, misplaced = carried_rows(items, parents)
-    if rest_bones and carried.any():
-        world = resting_worlds(items, parents, snapshot.world[rows], snapshot.mount[rows], affine(frames), carried)
-        local[misplaced] = batch.inverse(world[parents[misplaced]]) @ world[misplaced]
+    frames = frames_of(items, dict.fromkeys(("bone", *_AIMED), Z_UP_TO_Y_UP), np.eye(3))
+    local, world, misplaced = _matrices(snapshot, rows, parents, frames, rest_bones)
+    on_bone = flags([is_on_bone(snapshot.items, item) for item in items])
 
     # A skinned mesh has no transform of its own in glTF, so its children carry it.
     skinned = flags([item.skinned for item in items])
+    with_skins = local.copy()
     for child in np.flatnonzero((parents >= 0) & skinned[parents]):
         mesh, above = parents[child], parents[parents[child]]
         below_rig = above >= 0 and items[above].kind == "armature"
-        local[child] = local[mesh] @ local[child] if below_rig else world[child]
-    local[skinned] = np.eye(4)
+        local[child] = with_skins[mesh] @ with_skins[child] if below_rig else world[child]
+    local[skinned & ~on_bone] = np.eye(4)
+
     positions, rotations, scales = decompose_as_blender(local)
-    offsets = np.array([item.instance_offset or (0.0, 0.0, 0.0) for item in items]).reshape(-1, 3)
+    # The exporter forgets the collection's origin for an instance on a bone.
+    offsets = np.array([item.instance_offset or (0.0, 0.0, 0.0) for item in items]).reshape(-1, 3) * ~on_bone[:, None]
     positions -= batch.rotate(rotations, scales * offsets)
-    return Model(
+    return FileNodes(
         labels_of(items),
         parents,
         positions @ Z_UP_TO_Y_UP.T,
         rotation_in_axes(rotations, Z_UP_TO_Y_UP),
         scales[:, [0, 2, 1]],
-        matrix_remarks(items, local)
-        | {
-            Remark.GLTF_CHILD: flags([item.kind in ("camera", "light") for item in items]),
-            Remark.GLTF_MISPLACED: misplaced,
-            Remark.NESTED_COLLECTION: flags([item.instances_nested for item in items]),
-        },
+        matrix_remarks(items, local) | _remarks(snapshot.items, items, parents) | {Remark.GLTF_MISPLACED: misplaced},
         is_gltf=True,
         node_frames=frames @ Z_UP_TO_Y_UP.T,
     )
+
+
+def _exported_ancestors(items: Sequence[Item]) -> list[int]:
+    """Each item's nearest ancestor that is exported, or −1."""
+    ancestors: list[int] = []
+    for item in items:
+        ancestors.append(item.parent if item.parent < 0 or items[item.parent].exported else ancestors[item.parent])
+    return ancestors
+
+
+def _matrices(
+    snapshot: Snapshot, rows: Indices, parents: Indices, frames: Floats, rest_bones: bool
+) -> tuple[Floats, Floats, Flags]:
+    """Local and world matrices, and the nodes that the exporter puts elsewhere below their parents than Blender does.
+
+    Only with `rest_bones` do the matrices follow it there.
+    """
+    posed, flat = true_locals(snapshot, rows, parents)
+    posed[..., :3] *= ~flat[..., None, :]
+    bones = flags([snapshot.items[row].kind == "bone" for row in rows])
+    resting = np.where(bones[:, None, None], snapshot.parent_offset[rows], posed)
+    local = reframed(resting if rest_bones else posed, frames, parents, np.eye(3))
+    world, misplaced = snapshot.world[rows] @ affine(frames), may_be_misplaced(snapshot.items)[rows]
+    if misplaced.any():
+        all_frames = np.tile(np.eye(4), (len(snapshot.items), 1, 1))
+        all_frames[rows] = affine(frames)
+        written_world = exported_worlds(snapshot, all_frames)[rows]
+        written = batch.inverse(of_parents(written_world, parents, np.eye(4))) @ written_world
+        misplaced &= ~np.isclose(written, reframed(resting, frames, parents, np.eye(3)), 1e-4, 1e-4).all(axis=(1, 2))
+        if rest_bones:
+            world, local[misplaced] = written_world, written[misplaced]
+    return local, world, misplaced
+
+
+def _remarks(all_items: Sequence[Item], items: Sequence[Item], parents: Indices) -> dict[Remark, Flags]:
+    aimed = flags([item.kind in _AIMED for item in items])
+    lost = [
+        parent >= 0 and items[parent].kind == "bone" and all_items[item.parent].kind != "bone"
+        for item, parent in zip(items, parents.tolist(), strict=True)
+    ]
+    return {
+        Remark.GLTF_CHILD: aimed,
+        Remark.GLTF_OPTIONAL: aimed | ((parents >= 0) & aimed[parents]),
+        Remark.GLTF_LOST: flags(lost),
+        Remark.GLTF_INSTANCED: flags([item.parent >= 0 and all_items[item.parent].copies_children for item in items]),
+        Remark.NESTED_COLLECTION: flags([item.instances_nested for item in items]),
+    }

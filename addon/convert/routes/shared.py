@@ -8,7 +8,7 @@ from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.matrices import SKEW_TOLERANCE, affine, handedness, skew
 from ..evidence import Remark
-from ..model import Label
+from ..file_nodes import NodeLabel
 from ..snapshot import Item, Kind, Snapshot
 
 # Blender's cameras and lights look along −Z. FBX's cameras look along +X and its lights along −Y.
@@ -24,13 +24,13 @@ _ROUNDING = 2e-6
 def exported_rows(items: Sequence[Item], above: Sequence[int]) -> tuple[Indices, Indices]:
     """The rows that are exported, and their parents among them. `above` has each row's, or −1."""
     rows = [row for row, item in enumerate(items) if item.exported]
-    places = {row: place for place, row in enumerate(rows)}
-    parents = [places.get(above[row], -1) for row in rows]
+    index_of = {row: index for index, row in enumerate(rows)}
+    parents = [index_of.get(above[row], -1) for row in rows]
     return np.array(rows, dtype=np.intp), np.array(parents, dtype=np.intp)
 
 
-def labels_of(items: Sequence[Item]) -> list[Label]:
-    return [Label(item.name, item.file_name, item.kind, item.source) for item in items]
+def labels_of(items: Sequence[Item]) -> list[NodeLabel]:
+    return [NodeLabel(item.name, item.file_name, item.kind, item.source) for item in items]
 
 
 def flags(values: Sequence[bool]) -> Flags:
@@ -60,13 +60,14 @@ def true_locals(snapshot: Snapshot, rows: Indices, parents: Indices) -> tuple[Fl
     """
     world, scale = snapshot.world[..., rows, :, :], snapshot.scale[..., rows, :]
     above = of_parents(world, parents, np.eye(4))
-    authored = snapshot.mount[..., rows, :, :] @ snapshot.placement[..., rows, :, :]
+    authored = snapshot.parent_offset[..., rows, :, :] @ snapshot.placement[..., rows, :, :]
     lifted = authored.copy()
     authored[..., :3] *= scale[..., None, :]
     lifted[..., :3] *= np.where(scale == 0, 1.0, scale)[..., None, :]
     size = (np.abs(above) @ np.abs(authored))[..., :3, :].max(axis=-2, keepdims=True)
     derived = (np.abs(above @ authored - world) > _ROUNDING * size).any(axis=(-1, -2))
-    derived |= np.isnan(world).any(axis=(-1, -2)) & np.isfinite(above).all(axis=(-1, -2))
+    if (is_nan := np.isnan(world)).any():
+        derived |= is_nan.any(axis=(-1, -2)) & np.isfinite(above).all(axis=(-1, -2))
     if derived.any():
         undo = batch.inverse(above[derived])
         lifted[derived] = np.where(undo.any(axis=(-1, -2), keepdims=True), undo @ world[derived], lifted[derived])

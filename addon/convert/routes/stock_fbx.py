@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from ...settings.drop_in import StockStyle
+from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 from ..axes import Z_UP_TO_Y_UP
-from ..model import Label, Model
+from ..file_nodes import FileNodes, NodeLabel
 from ..snapshot import Snapshot
 from .shared import (
     FBX_TURNS,
@@ -15,13 +17,14 @@ from .shared import (
     labels_of,
     matrix_remarks,
     of_parents,
+    reframed,
+    true_locals,
 )
 
 
-def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> Model:
+def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> FileNodes:
     """By default the unit goes into top-level scales; Unity's own call puts it in the header."""
-    hung = [item.parent if item.parenting == "plain" and not item.skinned_to_parent else -1 for item in snapshot.items]
-    rows, parents = exported_rows(snapshot.items, hung)
+    rows, parents = exported_rows(snapshot.items, _kept_parents(snapshot))
     items = [snapshot.items[row] for row in rows]
 
     blender_parents = np.array([item.parent for item in snapshot.items], dtype=np.intp)
@@ -31,16 +34,41 @@ def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> Model:
     in_world = (parents < 0) | flags([item.skinned for item in items])
     local = np.where(in_world[:, None, None], to_file @ world[rows], snapshot.local[rows])
 
-    leaves = [place for place, item in enumerate(items) if item.leaf_length is not None]
-    tails = np.array([(0.0, items[place].leaf_length, 0.0) for place in leaves]).reshape(-1, 3)
-    bones = [items[place] for place in leaves]
+    leaves = [index for index, item in enumerate(items) if item.leaf_length is not None]
+    tails = np.array([(0.0, items[index].leaf_length, 0.0) for index in leaves]).reshape(-1, 3)
+    bones = [items[index] for index in leaves]
     frames = frames_of(items + bones, FBX_TURNS, np.eye(3))
     local = np.concatenate([local, affine(np.eye(3), tails)]) @ affine(frames)
-    return Model(
-        labels_of(items) + [Label(f"{bone.name}_end", f"{bone.file_name}_end", "bone") for bone in bones],
+    return FileNodes(
+        labels_of(items) + [NodeLabel(f"{bone.name}_end", f"{bone.file_name}_end", "bone") for bone in bones],
         np.concatenate([parents, np.array(leaves, dtype=np.intp)]),
         *decompose_as_blender(local),
         matrix_remarks(items + bones, local),
         metres_per_unit=snapshot.unit_scale if scale_in_header else 0.01,
         node_frames=frames,
     )
+
+
+def stock_style_model(snapshot: Snapshot, stock: StockStyle, to_file: Floats) -> FileNodes:
+    """What True Up writes in that exporter's style: its hierarchy and its axes, but with everything in place."""
+    rows, parents = exported_rows(snapshot.items, _kept_parents(snapshot))
+    items = [snapshot.items[row] for row in rows]
+    local, flat = true_locals(snapshot, rows, parents)
+    frames = frames_of(items, FBX_TURNS, np.eye(3))
+    local = reframed(local, frames, parents, to_file.T)
+    positions, rotations, scales = decompose_as_blender(local)
+    return FileNodes(
+        labels_of(items),
+        parents,
+        positions,
+        rotations,
+        np.where((flat[..., None, :] @ np.abs(frames))[..., 0, :], 0.0, scales),
+        matrix_remarks(items, local),
+        np.reshape(stock.axes, (3, 3)).astype(np.float64),
+        stock.metres_per_unit,
+        node_frames=frames,
+    )
+
+
+def _kept_parents(snapshot: Snapshot) -> list[int]:
+    return [item.parent if item.parenting == "plain" and not item.skinned_to_parent else -1 for item in snapshot.items]

@@ -38,7 +38,7 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = 0.0) 
 
 def in_blocks(kernel: Callable[..., None], width: int, *inputs: Floats) -> Floats:
     """Broadcast `inputs` and call `kernel(out, *inputs)` on blocks of them, each as (components, rows)."""
-    lead = np.broadcast_shapes(*(array.shape[:-1] for array in inputs))
+    lead = np.broadcast(*(array[..., 0] for array in inputs)).shape
     rows = [
         (array if array.shape[:-1] == lead else np.broadcast_to(array, (*lead, array.shape[-1]))).reshape(
             -1, array.shape[-1]

@@ -67,8 +67,11 @@ def _solve(out: Floats, q: Floats, order: str, pole: float, twist_to_first: bool
     np.multiply(np.arctan2(above - below, 2.0 * np.sqrt(above * below)), parity * 180 / np.pi, out=out[middle])
 
     locked = np.minimum(above, below) < (above + below) * (pole / 2)
-    if locked.any():
+    if any_locked := locked.any():
         mirror = -1.0 if twist_to_first else 1.0
+        # Unity adds to the twist the distance from the pole times the sine of the angle that it drops.
+        dropped_sine = sum_sin * difference_cos - mirror * sum_cos * difference_sin
+        drift = np.degrees(np.arctan(2.0 * dropped_sine[locked] / (above - below)[locked]))
         top, bottom = locked & (above > below), locked & (above <= below)
         sum_cos[top], sum_sin[top] = difference_cos[top], mirror * difference_sin[top]
         difference_cos[bottom], difference_sin[bottom] = sum_cos[bottom], mirror * sum_sin[bottom]
@@ -77,6 +80,8 @@ def _solve(out: Floats, q: Floats, order: str, pole: float, twist_to_first: bool
     sc, cs = sum_sin * difference_cos, sum_cos * difference_sin
     np.multiply(np.arctan2(sc + cs, cc - ss), 180 / np.pi, out=out[last])
     np.multiply(np.arctan2(sc - cs, cc + ss), 180 / np.pi, out=out[first])
+    if any_locked:
+        out[first if twist_to_first else last, locked] += drift
 
 
 def quaternion_to_euler(quaternions: ArrayLike) -> Floats:
@@ -115,9 +120,9 @@ def nearest_euler(degrees: ArrayLike, reference: ArrayLike, order: str = UNITY_O
     return np.where(saving > 0.5, other, given)
 
 
-def inspector_angles(quaternions: ArrayLike, previous: ArrayLike = 0.0) -> Floats:
+def inspector_angles(quaternions: ArrayLike, previous: ArrayLike = 0.0, order: str = UNITY_ORDER) -> Floats:
     """What Unity's Inspector shows: signed angles closest to `previous`. At the pole Z takes the twist."""
-    return nearest_euler(signed_euler(quaternions, UNITY_ORDER, _UNITY_POLE), previous)
+    return nearest_euler(signed_euler(quaternions, order, _UNITY_POLE), previous, order)
 
 
 def lock_distance(degrees: ArrayLike, order: str = UNITY_ORDER) -> Floats:

@@ -30,17 +30,19 @@ def local_to_world(
     """
     matrices = trs(positions, rotations, scales)
     turns, signs = shaped(rotations, 4).copy(), scale_signs(scales)
-    above = np.array(parents, dtype=np.intp)
+    above, any_mirror = np.array(parents, dtype=np.intp), (signs < 0).any()
     # Each pass doubles the run of ancestors that a row has taken in.
     for _ in range(len(above).bit_length() + 1):
         rows = np.flatnonzero(above >= 0)
         if not rows.size:
             return matrices, turns
         up = above[rows]
-        seen = mirror_rotation(turns[..., rows, :], signs[..., up, :])
-        turns[..., rows, :] = multiply(turns[..., up, :], seen)
-        matrices[..., rows, :, :] = matrices[..., up, :, :] @ matrices[..., rows, :, :]
-        signs[..., rows, :] *= signs[..., up, :]
+        seen = turns.take(rows, axis=-2)
+        if any_mirror:
+            seen = mirror_rotation(seen, signs[..., up, :])
+            signs[..., rows, :] *= signs[..., up, :]
+        turns[..., rows, :] = multiply(turns.take(up, axis=-2), seen)
+        matrices[..., rows, :, :] = matrices.take(up, axis=-3) @ matrices.take(rows, axis=-3)
         above[rows] = above[up]
     raise ValueError("the parents form a loop")
 

@@ -15,7 +15,7 @@ SKEW_TOLERANCE = 1e-4
 def affine(linear: ArrayLike, translation: ArrayLike = (0.0, 0.0, 0.0)) -> Floats:
     """4×4 matrices from (..., 3, 3) linear parts and (..., 3) translations."""
     block, offset = shaped(linear, 3, 3), shaped(translation, 3)
-    out = np.empty((*np.broadcast_shapes(block.shape[:-2], offset.shape[:-1]), 4, 4))
+    out = np.empty((*np.broadcast(block[..., 0], offset).shape[:-1], 4, 4))
     out[..., :3, :3], out[..., :3, 3], out[..., 3, :] = block, offset, _LAST_ROW
     return out
 
@@ -115,6 +115,22 @@ def decompose(matrices: ArrayLike, signs: ArrayLike | None = None) -> tuple[Floa
     return m[..., :3, 3].copy(), matrix_to_quaternion(np.swapaxes(directions, -1, -2)), scale
 
 
+def nearest_rotation(matrices: ArrayLike) -> Floats:
+    """Unity's Matrix4x4.rotation: the rotation closest to each matrix, so a mirror is taken off its shortest axis.
+
+    Where the shortest axes of a mirror are equally long, rounding decides in Unity. Here the first of them is taken.
+    """
+    m = shaped(matrices, 4, 4)
+    lengths = magnitude(np.swapaxes(m[..., :3, :3], -1, -2))
+    shortest = (lengths <= lengths.min(axis=-1, keepdims=True) * (1.0 + 1e-6)).argmax(axis=-1, keepdims=True)
+    rotations = decompose(m, np.where(np.arange(3) == shortest, handedness(m)[..., None], 1.0))[1]
+    skewed = skew(m) > SKEW_TOLERANCE
+    left, _, right = np.linalg.svd(m[skewed][:, :3, :3])
+    left[..., 2] *= np.linalg.det(left @ right)[:, None]
+    rotations[skewed] = matrix_to_quaternion(left @ right)
+    return rotations
+
+
 def skew(matrices: ArrayLike) -> Floats:
     """The largest cosine between two axes: 0 for a matrix that is position, rotation and scale."""
     axes = unit(np.swapaxes(shaped(matrices, 4, 4)[..., :3, :3], -1, -2))
@@ -126,8 +142,8 @@ def valid_trs(matrices: ArrayLike) -> Flags:
     m = shaped(matrices, 4, 4)
     finite = np.isfinite(m).all(axis=(-1, -2))
     m = np.where(np.asarray(finite)[..., None, None], m, 0.0)
-    whole = (np.abs(m[..., 3, :] - _LAST_ROW) < 1e-9).all(axis=-1) & m[..., :3, :3].any(axis=-2).all(axis=-1)
-    return whole & (skew(m) <= SKEW_TOLERANCE)
+    is_solid = (np.abs(m[..., 3, :] - _LAST_ROW) < 1e-9).all(axis=-1) & m[..., :3, :3].any(axis=-2).all(axis=-1)
+    return is_solid & (skew(m) <= SKEW_TOLERANCE)
 
 
 def look_at(source: ArrayLike, target: ArrayLike, up: ArrayLike) -> Floats:

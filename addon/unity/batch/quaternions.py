@@ -1,16 +1,22 @@
 """Quaternion kernels. Quaternions are (..., 4) as x, y, z, w; angles are degrees."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, column, in_blocks, ratio, shaped, sin_cos_doubled
-from .vectors import EPSILON, cross, dot, magnitude, turn_axis, unit, vector_angle, vector_lerp
+from .vectors import EPSILON, cross, dot, magnitude, perpendicular, unit, unit_in_32_bits, vector_angle, vector_lerp
 
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 IDENTITY.flags.writeable = False
 
 # Unity takes two quaternions for equal above this dot product, about 0.16° apart.
 EQUAL_DOT = 1.0 - 1e-6
+
+# From this dot product on, about 36° apart, Unity's Slerp is a Lerp.
+_LERP_DOT = 0.95
+_SHORTEST_AXIS = 1e-6
 
 _FORWARD = (0.0, 0.0, 1.0)
 _UP = (0.0, 1.0, 0.0)
@@ -100,10 +106,10 @@ def matrix_to_quaternion(matrices: ArrayLike) -> Floats:
 
 
 def angle_axis_to_quaternion(degrees: ArrayLike, axes: ArrayLike) -> Floats:
-    """Unity's Quaternion.AngleAxis. The axis is normalised; a zero axis gives the identity."""
+    """Unity's Quaternion.AngleAxis. The axis is normalised; one shorter than 1e-6 gives the identity."""
     half, axis = np.broadcast_arrays(np.radians(column(degrees)) / 2, unit(shaped(axes, 3)))
     q = np.concatenate([axis * np.sin(half), np.cos(half[..., :1])], axis=-1)
-    return np.where(column(magnitude(axis)) == 0, IDENTITY, q)
+    return np.where(column(magnitude(axes)) < _SHORTEST_AXIS, IDENTITY, q)
 
 
 def quaternion_to_angle_axis(quaternions: ArrayLike) -> tuple[Floats, Floats]:
@@ -137,27 +143,38 @@ def lerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
     return lerp_unclamped(a, b, np.clip(np.asarray(t), 0.0, 1.0))
 
 
-def _slerp_kernel(out: Floats, start: Floats, end: Floats, t: Floats) -> None:
+def _slerp_kernel(out: Floats, start: Floats, end: Floats, t: Floats, lerp_from: float = np.inf) -> None:
     a, b = np.ascontiguousarray(start), np.ascontiguousarray(end)
     a_length, b_length = np.sqrt(np.einsum("in,in->n", a, a)), np.sqrt(np.einsum("in,in->n", b, b))
     if not (a_length.all() and b_length.all()):
-        _slerp_kernel(out, normalize_quaternion(a.T).T, normalize_quaternion(b.T).T, t)
+        _slerp_kernel(out, normalize_quaternion(a.T).T, normalize_quaternion(b.T).T, t, lerp_from)
         return
     signed = np.einsum("in,in->n", a, b) / (a_length * b_length)
     # Just short of 1 the weights below tend to a lerp's, so nearly equal rotations need no branch.
     cosine = np.minimum(np.abs(signed), _ALMOST_ONE)
     sine_so_far, cosine_so_far = sin_cos_doubled(np.arccos(cosine) * t[0] * 0.5)
     b_weight = sine_so_far / np.sqrt((1.0 - cosine) * (1.0 + cosine))
-    a_weight = (cosine_so_far - cosine * b_weight) / a_length
+    a_weight = cosine_so_far - cosine * b_weight
+    near = np.flatnonzero(cosine >= lerp_from)
+    if near.size:
+        share = t[0, near]
+        length = np.sqrt(1.0 - 2.0 * share * (1.0 - share) * (1.0 - cosine[near]))
+        a_weight[near], b_weight[near] = (1.0 - share) / length, share / length
+    a_weight /= a_length
     b_weight /= np.copysign(b_length, signed + 0.0)
     blend = a * a_weight
     blend += b * b_weight
     out[...] = blend
 
 
-def slerp_unclamped(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
-    """Turn at an even speed, the short way. The ends are normalised first. `t` is a number or (...,)."""
+def even_slerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
+    """Turn at an exactly even speed, the short way. The ends are normalised first. `t` is a number or (...,)."""
     return in_blocks(_slerp_kernel, 4, shaped(a, 4), shaped(b, 4), column(t))
+
+
+def slerp_unclamped(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
+    """Unity's Quaternion.SlerpUnclamped: `even_slerp`, but a normalised lerp for ends within about 36°."""
+    return in_blocks(partial(_slerp_kernel, lerp_from=_LERP_DOT), 4, shaped(a, 4), shaped(b, 4), column(t))
 
 
 def slerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
@@ -175,20 +192,27 @@ def rotate_towards(a: ArrayLike, b: ArrayLike, max_degrees: ArrayLike) -> Floats
 def from_to_rotation(a: ArrayLike, b: ArrayLike) -> Floats:
     """The smallest turn that takes direction `a` to `b`.
 
-    The identity for a zero vector or below 0.08°. Opposite vectors turn about `perpendicular(a)`.
+    The identity for a vector shorter than 1e-5 or a turn below 0.08°. Within 0.08° of opposite, a half turn
+    about `perpendicular(a)`.
     """
-    turn = angle_axis_to_quaternion(vector_angle(unit(a), unit(b)), turn_axis(a, b))
-    return np.where(column(dot(unit(a), unit(b))) > EQUAL_DOT, IDENTITY, turn)
+    cosine = column((unit_in_32_bits(a) * unit_in_32_bits(b)).sum(axis=-1))
+    turn = angle_axis_to_quaternion(vector_angle(unit(a), unit(b)), unit(cross(unit(a), unit(b))))
+    turn = np.where(cosine < -EQUAL_DOT, angle_axis_to_quaternion(180.0, perpendicular(a)), turn)
+    too_short = column(np.minimum(magnitude(a), magnitude(b))) < EPSILON
+    return np.where(too_short | (cosine > EQUAL_DOT), IDENTITY, turn)
 
 
 def look_rotation(forward: ArrayLike, up: ArrayLike = _UP) -> Floats:
     """Point +Z along `forward` with +Y nearest to `up`.
 
-    The identity for a zero `forward`; `from_to_rotation(+Z, forward)` where `up` gives no direction.
+    The identity for a `forward` shorter than 1e-5; `from_to_rotation(+Z, forward)` where `up` gives no direction.
     """
     ahead = unit(shaped(forward, 3))
-    side = cross(unit(up), ahead)
+    side = cross(up, ahead)
+    # Where the two are collinear, Unity takes what rounding leaves of their product for a side, if it can be one.
+    collinear = column(magnitude(side) < _SHORTEST_AXIS * magnitude(up))
+    side = np.where(collinear, np.cross(shaped(up, 3).astype(np.float32), unit_in_32_bits(forward)), side)
     right = unit(side)
     axes = np.stack(np.broadcast_arrays(right, cross(ahead, right), ahead), axis=-1)
-    aimless = column(magnitude(side)) < EPSILON**2
-    return np.where(aimless, from_to_rotation(_FORWARD, ahead), matrix_to_quaternion(axes))
+    aimless = (magnitude(side) < EPSILON) | (dot(right, ahead) ** 2 > 1.0 - EQUAL_DOT) | (magnitude(forward) < EPSILON)
+    return np.where(column(aimless), from_to_rotation(_FORWARD, forward), matrix_to_quaternion(axes))

@@ -1,14 +1,14 @@
 """Vector kernels. Vectors are (..., 3), or (..., 4) where the formula allows; angles are degrees."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Floats, column, ratio, shaped
 
 # Unity's Vector3.kEpsilon.
 EPSILON = 1e-5
 
-_NEXT, _PREVIOUS = [1, 2, 0], [2, 0, 1]
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def dot(a: ArrayLike, b: ArrayLike) -> Floats:
@@ -58,16 +58,17 @@ def project_on_plane(vectors: ArrayLike, normals: ArrayLike) -> Floats:
 
 
 def perpendicular(vectors: ArrayLike) -> Floats:
-    """A unit vector at right angles to each: the nearest to +X, or to +Y for vectors close to the X axis."""
+    """A unit vector at right angles to each: the nearest to +X, or to +Y within 0.057° of the X axis."""
     direction = unit(shaped(vectors, 3))
-    reference = np.where(np.abs(direction[..., :1]) < 0.9, (1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
-    return unit(project_on_plane(reference, direction))
+    along_x = column(dot(direction[..., 1:], direction[..., 1:])) < 1e-6
+    return unit(project_on_plane(np.where(along_x, (0.0, 1.0, 0.0), (1.0, 0.0, 0.0)), direction))
 
 
-def turn_axis(a: ArrayLike, b: ArrayLike) -> Floats:
-    """The unit axis that turns `a` toward `b`, or `perpendicular(a)` where they lie on one line."""
-    axis = cross(unit(a), unit(b))
-    return np.where(column(magnitude(axis)) < 1e-9, perpendicular(a), unit(axis))
+def unit_in_32_bits(vectors: ArrayLike) -> NDArray[np.float32]:
+    """`unit` as Unity rounds it, for the tests whose outcome hangs on the last bit."""
+    rounded = shaped(vectors, 3).astype(np.float32)
+    length = np.sqrt((rounded * rounded).sum(axis=-1, keepdims=True))
+    return np.divide(rounded, length, out=np.zeros_like(rounded), where=length != 0)
 
 
 def vector_lerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
@@ -76,11 +77,16 @@ def vector_lerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
 
 
 def vector_slerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Floats:
-    """Turn the direction evenly and blend the length. `t` is not clamped. A lerp where either is zero."""
+    """Turn the direction evenly and blend the length. `t` is not clamped. A lerp where either is zero.
+
+    Opposite vectors turn about an axis in the XY plane, or in the YZ plane if `a` is within 45° of the Z axis.
+    """
     start, start_length, end_length = unit(a), column(magnitude(a)), column(magnitude(b))
-    turn = np.radians(column(vector_angle(a, b))) * column(t)
-    direction = start * np.cos(turn) + cross(turn_axis(a, b), start) * np.sin(turn)
-    turned = direction * vector_lerp(start_length, end_length, t)
+    opposite = column(dot(start, unit(b))) < EPSILON - 1.0
+    normal = np.where(np.abs(start[..., 2:]) > 0.5**0.5, (1.0, 0.0, 0.0), (0.0, 0.0, 1.0))
+    axis = unit(np.where(opposite, cross(normal, start), cross(start, unit(b))))
+    turn = np.where(opposite, np.pi, np.radians(column(vector_angle(a, b)))) * column(t)
+    turned = (start * np.cos(turn) + cross(axis, start) * np.sin(turn)) * vector_lerp(start_length, end_length, t)
     return np.where(np.minimum(start_length, end_length) <= EPSILON, vector_lerp(a, b, t), turned)
 
 

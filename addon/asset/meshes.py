@@ -1,0 +1,65 @@
+"""Meshes, with their shapes and skins."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..unity.batch.arrays import Flags, Floats, Indices
+from .properties import Properties
+
+
+class Layer(NamedTuple):
+    """A named set of values, one row for each corner of each face."""
+
+    name: str
+    values: Floats
+
+
+class Shape(NamedTuple):
+    """A blend shape: what it adds to some vertices at a weight of 1."""
+
+    name: str
+    vertices: Indices
+    offsets: Floats
+    normal_offsets: Floats
+    weight: float = 0.0
+
+
+class Cluster(NamedTuple):
+    """The vertices that one node of a skin moves."""
+
+    node: int
+    """An index into the asset's nodes."""
+    vertices: Indices
+    weights: Floats
+    mesh_to_bone: Floats
+    """4×4: from the mesh's space to the node's, in the bind pose."""
+    bone_to_world: Floats
+    """4×4: the node's world matrix in the bind pose."""
+
+
+class Mesh(NamedTuple):
+    """Geometry in its node's own space. A mesh with a skin belongs to one node; others may be shared."""
+
+    name: str
+    positions: Floats
+    corner_vertices: Indices
+    face_ends: Indices
+    """For each face, the index after that of its last corner."""
+    normals: Floats
+    """One for each corner."""
+    edge_corners: Indices | None = None
+    """For each edge, a corner at which it starts."""
+    smooth_edges: Flags | None = None
+    face_materials: Indices | None = None
+    """For each face, an index into its node's materials. None where there are none."""
+    uvs: tuple[Layer, ...] = ()
+    colours: tuple[Layer, ...] = ()
+    tangents: tuple[Layer, ...] = ()
+    binormals: tuple[Layer, ...] = ()
+    shapes: tuple[Shape, ...] = ()
+    skin: tuple[Cluster, ...] = ()
+    properties: Properties = ()
+
+
+EMPTY_MESH = Mesh("", np.empty((0, 3)), np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, 3)))

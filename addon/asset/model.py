@@ -1,0 +1,94 @@
+"""The asset and its nodes."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..unity.batch.arrays import Floats, Indices
+from .clips import Clip
+from .materials import Material
+from .meshes import Mesh
+from .properties import Properties
+
+Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
+
+
+def node_id(*names: object) -> int:
+    """A node's number in a file, from the names that tell it apart in Blender. It is the same in every export."""
+    return int.from_bytes(hashlib.blake2b(repr(names).encode(), digest_size=8).digest()) >> 1
+
+
+class Camera(NamedTuple):
+    """The lens and the sensor are in millimetres, and distances in the asset's unit."""
+
+    focal_length: float
+    sensor: tuple[float, float]
+    """The width and the height of the part that makes the picture."""
+    shift: tuple[float, float]
+    resolution: tuple[float, float]
+    pixel_aspect: float
+    near: float
+    far: float
+    orthographic_size: float | None = None
+    focus_distance: float | None = None
+    properties: Properties = ()
+
+
+class Light(NamedTuple):
+    kind: Literal["POINT", "SUN", "SPOT", "AREA"]
+    colour: tuple[float, ...]
+    power: float
+    casts_shadows: bool
+    decay_start: float
+    cone: tuple[float, float] = (0.0, 45.0)
+    """A spot's inner and outer angle, in degrees."""
+    properties: Properties = ()
+
+
+class Node(NamedTuple):
+    id: int
+    name: str
+    kind: Kind
+    visible: bool = True
+    mesh: int | None = None
+    """An index into the asset's meshes."""
+    materials: tuple[int, ...] = ()
+    """Indices into the asset's materials, in the order that the mesh's faces count them."""
+    camera: Camera | None = None
+    light: Light | None = None
+    bind_matrix: Floats | None = None
+    """Its world matrix in the bind pose, if it is a skinned mesh or a skin depends on it."""
+    properties: Properties = ()
+    data_properties: Properties = ()
+    """Those of an armature's data, or of a bone apart from its pose."""
+    null_type: str = "Null"
+    """What kind of attribute an empty has in the file. Its custom property `fbx_type` sets another."""
+
+
+@dataclass(frozen=True)
+class Asset:
+    """N nodes, parents first, with their local values in the file's right-handed axes and in its unit."""
+
+    nodes: tuple[Node, ...]
+    parents: Indices
+    """−1 for a top-level node."""
+    positions: Floats
+    rotations: Floats
+    """x, y, z, w."""
+    scales: Floats
+    meshes: tuple[Mesh, ...] = ()
+    materials: tuple[Material, ...] = ()
+    clips: tuple[Clip, ...] = ()
+    frame_rate: float = 24.0
+    metres_per_unit: float = 1.0
+    axes: Floats = field(default_factory=lambda: np.eye(3))
+    """Rows: the file's signed Coord, Up and Front axes."""
+
+    def children(self) -> dict[int, list[int]]:
+        """The children of each node that has any, with the top-level nodes under −1."""
+        children: dict[int, list[int]] = {}
+        for index, parent in enumerate(self.parents.tolist()):
+            children.setdefault(parent, []).append(index)
+        return children

@@ -1,0 +1,1 @@
+"""Reads and edits Blender's data. Besides `ui`, only this package imports bpy."""

@@ -1,0 +1,1 @@
+"""Actions, clips and sampling frames."""

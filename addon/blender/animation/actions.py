@@ -1,0 +1,178 @@
+"""Actions and their curves, with or without the slots that came in Blender 4.4."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+
+from .action_owners import ActionOwners
+
+HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+
+_ANIMATABLE = (
+    "armatures",
+    "cache_files",
+    "cameras",
+    "curves",
+    "grease_pencils",
+    "hair_curves",
+    "lattices",
+    "lights",
+    "materials",
+    "meshes",
+    "metaballs",
+    "node_groups",
+    "objects",
+    "particles",
+    "pointclouds",
+    "scenes",
+    "shape_keys",
+    "speakers",
+    "textures",
+    "volumes",
+    "worlds",
+)
+
+
+def slot_of(user: Any) -> Any:
+    """The slot that animation data or an NLA strip plays."""
+    return user.action_slot if HAS_SLOTS else None
+
+
+def curve_collection(action: Any, slot: Any) -> Any:
+    """Blender's own collection of the curves in one slot of an action, or None if it has none."""
+    if action is None:
+        return None
+    if not HAS_SLOTS:
+        return action.fcurves
+    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot is not None)
+    return next((bag.fcurves for bag in bags if bag is not None), None)
+
+
+def new_curve(action: Any, slot: Any, path: str, index: int, group: str) -> Any:
+    if not HAS_SLOTS:
+        return action.fcurves.new(path, index=index, action_group=group)
+    bag = action.layers[0].strips[0].channelbag(slot)
+    fcurve = bag.fcurves.new(path, index=index)
+    if group:
+        fcurve.group = bag.groups.get(group) or bag.groups.new(group)
+    return fcurve
+
+
+def curves_of(user: Any) -> list[Any]:
+    """The curves that animation data or an NLA strip plays from its action."""
+    return list(curve_collection(user.action, slot_of(user)) or ())
+
+
+def all_curves(action: Any) -> list[Any]:
+    """The curves of every slot."""
+    slots = action.slots if HAS_SLOTS else [None]
+    return [curve for slot in slots for curve in curve_collection(action, slot) or ()]
+
+
+def assign(animation: Any, action: Any, slot: Any = None) -> None:
+    """Make `action` the active one. Without a slot, Blender picks one if it can."""
+    animation.action = action
+    if HAS_SLOTS and slot is not None:
+        animation.action_slot = slot
+
+
+def relink_tracks(animation: Any) -> None:
+    """Call after unmuting a track. Blender's dependency graph leaves muted ones out, until an action is assigned."""
+    assign(animation, animation.action, slot_of(animation))
+
+
+def strips_of(animation: Any) -> Iterator[Any]:
+    """Every NLA strip that plays an action, those inside meta strips too."""
+    pending = [strip for track in animation.nla_tracks for strip in track.strips][::-1]
+    while pending:
+        strip = pending.pop()
+        pending += list(strip.strips)[::-1]
+        if strip.action is not None:
+            yield strip
+
+
+def played_curves(block: Any) -> list[Any]:
+    """The curves of a data-block's active action and of all its NLA strips."""
+    animation = block.animation_data
+    return [curve for user in (animation, *strips_of(animation)) for curve in curves_of(user)]
+
+
+def fitting_actions(blocks: Iterable[Any], with_orphans: bool = False) -> dict[Any, list[tuple[Any, Any]]]:
+    """For each object or set of shape keys, the clips that nothing plays but that were made for it, with a slot.
+
+    Single poses in the asset library and the actions of Action constraints are no clips. An orphan is an action
+    without even a fake user, which Blender drops on saving.
+    """
+    fitting: dict[Any, list[tuple[Any, Any]]] = {block: [] for block in blocks}
+    clips = [action for action in _unassigned_actions() if (action.users or with_orphans) and not _is_pose(action)]
+    constrained = _action_constraint_owners() if clips else {}
+    for block, action, slot in _owners_of([action for action in clips if action not in constrained]):
+        if block in fitting:
+            fitting[block].append((action, slot))
+    return fitting
+
+
+def unassigned_actions_by_owner() -> dict[Any, list[tuple[Any, Any]]]:
+    """As `fitting_actions` for the whole file, but with poses, orphans and the actions of Action constraints."""
+    actions, by_owner = _unassigned_actions(), defaultdict(list)
+    constrained = _action_constraint_owners() if actions else {}
+    for block, action, slot in _owners_of([action for action in actions if action not in constrained]):
+        by_owner[block].append((action, slot))
+    for action in filter(constrained.__contains__, actions):
+        for obj, slot in constrained[action]:
+            by_owner[obj].append((action, slot))
+    return dict(by_owner)
+
+
+def _unassigned_actions() -> list[Any]:
+    if not bpy.data.actions:
+        return []
+    users = (user for block in animated_blocks() for user in (block.animation_data, *strips_of(block.animation_data)))
+    played = {user.action for user in users if not HAS_SLOTS or slot_of(user)}
+    return [action for action in bpy.data.actions if action not in played]
+
+
+def _is_pose(action: Any) -> bool:
+    """Whether it is a pose asset, or an old pose library with a named pose on each frame."""
+    first, last = action.curve_frame_range
+    return (action.asset_data is not None and first == last) or len(action.pose_markers) > last - first > 0
+
+
+def _action_constraint_owners() -> dict[Any, dict[tuple[Any, Any], None]]:
+    owners: dict[Any, dict[tuple[Any, Any], None]] = defaultdict(dict)
+    for obj in bpy.data.objects:
+        for holder in (obj, *(obj.pose.bones if obj.pose else ())):
+            for constraint in holder.constraints:
+                if isinstance(constraint, bpy.types.ActionConstraint) and constraint.action:
+                    owners[constraint.action][obj, slot_of(constraint)] = None
+    return owners
+
+
+def _owners_of(actions: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """Each data-block that one of these actions was made for, with the action and one of its slots."""
+    if not actions:
+        return
+    owners = ActionOwners()
+    for action in actions:
+        slots: dict[Any, Any] = {}
+        for slot in action.slots if HAS_SLOTS else [None]:
+            paths = {curve.data_path for curve in curve_collection(action, slot) or ()}
+            for block in owners.of(action, slot, paths):
+                slots.setdefault(block, slot)
+        yield from ((block, action, slot) for block, slot in slots.items())
+
+
+def animated_blocks() -> Iterator[Any]:
+    """Every data-block that has animation data, embedded node trees included."""
+    for kind in _ANIMATABLE:
+        blocks = list(getattr(bpy.data, kind, ()))
+        if blocks and hasattr(blocks[0], "node_tree"):
+            blocks += [block.node_tree for block in blocks]
+        yield from (block for block in blocks if getattr(block, "animation_data", None) is not None)
+
+
+def changes_with_time(scene: Any) -> bool:
+    """Whether going to another frame could move anything."""
+    return bool(scene.rigidbody_world or bpy.data.cache_files or next(animated_blocks(), None))

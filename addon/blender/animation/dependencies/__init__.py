@@ -1,0 +1,1 @@
+"""What moves what, read without playing the scene."""

@@ -1,0 +1,190 @@
+"""What moves what: through parents, constraints and drivers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import bpy
+
+from ...extract.objects import parent_ref
+from ..actions import played_curves
+from ..keys.tracks import TRANSFORMS, NodeRef, split_path, target_of
+from .may_move import is_placed_by_more_than_channels
+
+_READ_NO_ROTATION = frozenset(
+    {"COPY_LOCATION", "COPY_SCALE", "DAMPED_TRACK", "LIMIT_DISTANCE", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO"}
+)
+
+# An object or a bone, and whether its own rotation counts or only its position.
+Dependency = tuple[NodeRef, bool]
+
+
+class Influences:
+    def __init__(self) -> None:
+        self.drivers = cache(_drivers_by_bone)
+        self._solvers = cache(_solvers_by_bone)
+
+    def is_driven(self, node_ref: NodeRef) -> bool:
+        return any(name in TRANSFORMS for name, _ in self.drivers(node_ref[0]).get(node_ref[1], ()))
+
+    def is_constrained(self, node_ref: NodeRef) -> bool:
+        obj, bone = node_ref
+        if bone is None:
+            return is_placed_by_more_than_channels(obj)
+        return bool(obj.pose.bones[bone].constraints) or bone in self._solvers(obj)
+
+    def is_overruled(self, node_ref: NodeRef, name: str) -> bool:
+        """Whether drivers or a constraint replace a rotation at all times, so that its keys do nothing."""
+        target, drivers = target_of(*node_ref), self.drivers(node_ref[0]).get(node_ref[1], ())
+        if sum(driven == name for driven, _ in drivers) >= len(getattr(target, name)):
+            return True
+        return any(_replaces_rotation(constraint) and not _is_animated(constraint) for constraint in target.constraints)
+
+    def constraints_on(self, node_ref: NodeRef) -> list[Any]:
+        """Its enabled constraints, and the IK constraints whose chain holds it."""
+        obj, bone = node_ref
+        constraints = (*target_of(obj, bone).constraints, *(self._solvers(obj).get(bone, ()) if bone else ()))
+        return [constraint for constraint in constraints if constraint.enabled]
+
+    def stretching_solvers(self, node_ref: NodeRef) -> list[Any]:
+        """The IK constraints that stretch a bone, or anything that it follows."""
+        solvers = (
+            constraint
+            for other in self.upstream_of(node_ref, False)
+            if other[1] is not None and target_of(*other).ik_stretch > 0
+            for constraint in self.constraints_on(other)
+            if constraint.type == "IK" and constraint.use_stretch
+        )
+        return list(dict.fromkeys(solvers))
+
+    def rotation_sources_of(self, node_refs: Iterable[NodeRef]) -> dict[NodeRef, None]:
+        """These objects and bones, and all whose rotation can move them."""
+        found: dict[NodeRef, bool] = {}
+        pending: list[Dependency] = [(node_ref, True) for node_ref in node_refs][::-1]
+        while pending:
+            node_ref, turns = pending.pop()
+            if node_ref not in found and target_of(*node_ref) is not None:
+                found[node_ref] = False
+                pending += [
+                    *self._dependencies(node_ref),
+                    *(_shape_key_dependencies(node_ref[0]) if node_ref[1] is None else ()),
+                ]
+            if turns and node_ref in found:
+                found[node_ref] = True
+        return dict.fromkeys(node_ref for node_ref, turns in found.items() if turns)
+
+    def upstream_of(self, node_ref: NodeRef, by_drivers_alone: bool) -> set[NodeRef]:
+        """All that can change the motion of an object or a bone in any way, itself included."""
+        found = {node_ref}
+        pending = list(self._driver_dependencies(node_ref) if by_drivers_alone else self._dependencies(node_ref))
+        while pending:
+            other, _ = pending.pop()
+            if other not in found and target_of(*other) is not None:
+                found.add(other)
+                pending += self._dependencies(other)
+        return found
+
+    def objects_upstream_of(self, node_refs: Iterable[NodeRef]) -> set[Any]:
+        """The objects of these, and all that move them or that their modifiers read."""
+        met: set[NodeRef] = set()
+        pending = list(node_refs)
+        while pending:
+            if (node_ref := pending.pop()) not in met and target_of(*node_ref) is not None:
+                met.add(node_ref)
+                pending += [other for other, _ in self._dependencies(node_ref)]
+                pending += _modifier_inputs(node_ref[0]) if node_ref[1] is None else []
+        return {obj for obj, _ in met}
+
+    def _dependencies(self, node_ref: NodeRef) -> Iterator[Dependency]:
+        obj, bone = node_ref
+        if (above := parent_ref(obj, bone))[0] is not None:
+            yield above, True
+        for constraint in self.constraints_on(node_ref):
+            yield from _constraint_dependencies(constraint)
+        yield from self._driver_dependencies(node_ref)
+
+    def _driver_dependencies(self, node_ref: NodeRef) -> Iterator[Dependency]:
+        return (
+            dependency
+            for _, fcurve in self.drivers(node_ref[0]).get(node_ref[1], ())
+            for dependency in _variable_dependencies(fcurve)
+        )
+
+
+def _drivers_by_bone(obj: Any) -> dict[str | None, list[tuple[str, Any]]]:
+    found = defaultdict(list)
+    for fcurve in obj.animation_data.drivers if obj.animation_data else ():
+        if not fcurve.mute:
+            bone, name = split_path(fcurve.data_path)
+            found[bone].append((name, fcurve))
+    return found
+
+
+def _solvers_by_bone(rig: Any) -> dict[str, list[Any]]:
+    """The IK constraints whose chain holds each bone."""
+    found = defaultdict(list)
+    for bone in rig.pose.bones:
+        for constraint in bone.constraints:
+            if constraint.type in ("IK", "SPLINE_IK"):
+                reach = (
+                    constraint.chain_count + (not getattr(constraint, "use_tail", True))
+                    if constraint.chain_count
+                    else None
+                )
+                for member in [bone, *bone.parent_recursive][:reach]:
+                    found[member.name].append(constraint)
+    return found
+
+
+def _node_ref(obj: Any, bone: str) -> NodeRef:
+    return obj, bone if bone and obj.pose else None
+
+
+def _modifier_inputs(obj: Any) -> list[NodeRef]:
+    inputs = (getattr(modifier, name, None) for modifier in obj.modifiers for name in ("object", "target"))
+    return [(other, None) for other in inputs if isinstance(other, bpy.types.Object)]
+
+
+def _constraint_dependencies(constraint: Any) -> Iterator[Dependency]:
+    by_place = constraint.type in _READ_NO_ROTATION or (constraint.type == "IK" and not constraint.use_rotation)
+    turns = not by_place or bool(getattr(constraint, "head_tail", 0) or getattr(constraint, "use_target_z", False))
+    for holder in getattr(constraint, "targets", [constraint]):
+        if (target := getattr(holder, "target", None)) is not None:
+            part = getattr(holder, "subtarget", "")
+            yield _node_ref(target, part), turns or bool(part and not target.pose)
+    if (pole := getattr(constraint, "pole_target", None)) is not None:
+        yield _node_ref(pole, constraint.pole_subtarget), False
+
+
+def _variable_dependencies(fcurve: Any) -> Iterator[Dependency]:
+    for variable in fcurve.driver.variables:
+        for target in (target for target in variable.targets if isinstance(target.id, bpy.types.Object)):
+            if variable.type == "SINGLE_PROP":
+                bone, name = split_path(target.data_path)
+                yield (target.id, bone), "rotation" in name or "matrix" in name
+            else:
+                turns = variable.type == "ROTATION_DIFF" or (
+                    variable.type == "TRANSFORMS" and "ROT" in target.transform_type
+                )
+                yield _node_ref(target.id, target.bone_target), turns
+
+
+def _shape_key_dependencies(obj: Any) -> Iterator[Dependency]:
+    keys = getattr(obj.data, "shape_keys", None)
+    for fcurve in keys.animation_data.drivers if keys and keys.animation_data else ():
+        yield from _variable_dependencies(fcurve)
+
+
+def _replaces_rotation(constraint: Any) -> bool:
+    if not (constraint.enabled and constraint.influence == 1 and getattr(constraint, "target", None)):
+        return False
+    if constraint.type == "COPY_ROTATION":
+        return constraint.mix_mode == "REPLACE" and constraint.use_x and constraint.use_y and constraint.use_z
+    return constraint.type == "TRACK_TO" or (constraint.type == "COPY_TRANSFORMS" and constraint.mix_mode == "REPLACE")
+
+
+def _is_animated(constraint: Any) -> bool:
+    obj, path = constraint.id_data, constraint.path_from_id()
+    fcurves = (*obj.animation_data.drivers, *played_curves(obj)) if obj.animation_data else ()
+    return any(fcurve.data_path.startswith(path) for fcurve in fcurves)

@@ -1,0 +1,118 @@
+"""Finds the simulations that are not baked. Their result depends on the order in which frames are visited."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import bpy
+
+from ...state.context import SceneContext
+from ..actions import played_curves
+
+SimulationKind = Literal["cloth", "soft body", "particles", "fluid", "dynamic paint", "simulation nodes"]
+
+
+@contextmanager
+def scene_without_simulations(scene_context: SceneContext, objects: Iterable[Any]) -> Iterator[SceneContext]:
+    """A temporary scene of only these objects. Its frames can be visited without stepping any simulation."""
+    scene = bpy.data.scenes.new("True Up")
+    try:
+        for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+            setattr(scene.render, name, getattr(scene_context.scene.render, name))
+        for obj in objects:
+            scene.collection.objects.link(obj)
+        view_layer = scene.view_layers[0]
+        # Blender copies its results to the objects only from a dependency graph that a context has asked for.
+        with bpy.context.temp_override(scene=scene, view_layer=view_layer):
+            bpy.context.evaluated_depsgraph_get()
+        yield SceneContext(scene, view_layer)
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+def has_unbaked_simulation(scene: Any) -> bool:
+    return bool(unbaked_bodies(scene)) or any(kind for obj in scene.objects for kind in unbaked_simulations(obj))
+
+
+def simulated_bodies(scene: Any) -> set[Any]:
+    """The objects that the scene's rigid body world moves at some time."""
+    world = scene.rigidbody_world
+    if world is None or not world.enabled or world.collection is None:
+        return set()
+    return {obj for obj in world.collection.all_objects if obj.rigid_body and _is_dynamic(obj)}
+
+
+def _is_dynamic(obj: Any) -> bool:
+    body = obj.rigid_body
+    if body.type != "ACTIVE":
+        return False
+    curves = (*obj.animation_data.drivers, *played_curves(obj)) if obj.animation_data else ()
+    is_switched = any(curve.data_path in ("rigid_body.kinematic", "rigid_body.enabled") for curve in curves)
+    return is_switched or (body.enabled and not body.kinematic)
+
+
+def unbaked_bodies(scene: Any) -> set[Any]:
+    world = scene.rigidbody_world
+    return set() if world is None or world.point_cache.is_baked else simulated_bodies(scene)
+
+
+def unbaked_simulations(obj: Any) -> Iterator[SimulationKind]:
+    """The kind of each unbaked simulation that changes an object's mesh or what it instances."""
+    for modifier in obj.modifiers:
+        if not (modifier.show_viewport or modifier.show_render):
+            continue
+        match modifier.type:
+            case "CLOTH" if _is_unbaked(modifier.point_cache):
+                yield "cloth"
+            case "SOFT_BODY" if _is_unbaked(modifier.point_cache):
+                yield "soft body"
+            case "PARTICLE_SYSTEM" if _has_unbaked_particles(obj, modifier.particle_system):
+                yield "particles"
+            case "FLUID" if modifier.fluid_type == "DOMAIN" and _is_unbaked_liquid(modifier.domain_settings):
+                yield "fluid"
+            case "DYNAMIC_PAINT" if modifier.canvas_settings and _has_unbaked_canvas(modifier.canvas_settings):
+                yield "dynamic paint"
+            case "NODES" if _has_unbaked_zone(modifier):
+                yield "simulation nodes"
+
+
+def _is_unbaked(cache: Any) -> bool:
+    return not (cache.is_baked or cache.use_external)
+
+
+def _has_unbaked_particles(obj: Any, system: Any) -> bool:
+    """Halos and strands are in no export, but instanced objects and an exploded mesh are."""
+    settings = system.settings
+    moves = system.use_hair_dynamics if settings.type == "HAIR" else settings.physics_type not in ("NO", "KEYED")
+    instanced = {"OBJECT": settings.instance_object, "COLLECTION": settings.instance_collection}
+    shows = instanced.get(settings.render_type) or any(modifier.type == "EXPLODE" for modifier in obj.modifiers)
+    return bool(moves and shows) and _is_unbaked(system.point_cache)
+
+
+def _is_unbaked_liquid(domain: Any) -> bool:
+    return bool(domain.domain_type == "LIQUID" and domain.use_mesh and not domain.has_cache_baked_any)
+
+
+def _has_unbaked_canvas(canvas: Any) -> bool:
+    surfaces = (surface for surface in canvas.canvas_surfaces if surface.is_active)
+    return any(surface.surface_format == "VERTEX" and _is_unbaked(surface.point_cache) for surface in surfaces)
+
+
+def _has_unbaked_zone(modifier: Any) -> bool:
+    """Python cannot see a bake that is packed into the .blend, so only one on disk counts."""
+    for bake in modifier.bakes:
+        node = bake.node
+        if node is None or node.type != "SIMULATION_OUTPUT" or node.mute:
+            continue
+        if any(socket.is_linked for socket in node.outputs) and not _is_on_disk(modifier, bake):
+            return True
+    return False
+
+
+def _is_on_disk(modifier: Any, bake: Any) -> bool:
+    folder = bake.directory if bake.use_custom_path else modifier.bake_directory
+    if not folder:
+        return False
+    path = Path(bpy.path.abspath(folder, library=modifier.id_data.library))
+    return any((path if bake.use_custom_path else path / str(bake.bake_id)).glob("meta/*.json"))

@@ -1,0 +1,1 @@
+"""Reads rotation keys and plays them without the scene."""

@@ -1,0 +1,55 @@
+"""Reads F-Curves into arrays, and writes their points back."""
+
+from typing import Any
+
+import numpy as np
+
+from ....motion.curves import BEZIER, Curve
+from ....unity.batch.arrays import Floats, Indices
+
+_POINTS = ("co", "handle_left", "handle_right")
+
+
+def plays(fcurve: Any) -> bool:
+    """Whether Blender evaluates it."""
+    if fcurve.mute or ((group := fcurve.group) is not None and group.mute):
+        return False
+    return not fcurve.is_empty
+
+
+def read_curve(fcurve: Any) -> Curve:
+    """An F-Curve as arrays. It may call back into Blender, so do not keep it past an edit or an undo."""
+    keys, left, right = (_points(fcurve.keyframe_points, name) for name in _POINTS)
+    interpolation = key_numbers(fcurve, "interpolation")
+    modified = any(not modifier.mute for modifier in fcurve.modifiers)
+    if not len(keys) and len(fcurve.sampled_points):
+        keys = left = right = _points(fcurve.sampled_points, "co")
+        interpolation = np.full(len(keys), BEZIER + 1)
+    beyond_us = modified or not len(keys) or interpolation.max() > BEZIER
+    extrapolates = fcurve.extrapolation == "LINEAR"
+    return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if beyond_us else None)
+
+
+def key_points(fcurve: Any) -> Floats:
+    return _points(fcurve.keyframe_points, "co")
+
+
+def key_numbers(fcurve: Any, name: str) -> Indices:
+    """An enum property of every key, by Blender's numbers."""
+    numbers = np.empty(len(fcurve.keyframe_points), dtype=np.int32)
+    fcurve.keyframe_points.foreach_get(name, numbers)
+    return numbers.astype(np.intp)
+
+
+def write_points(fcurve: Any, curve: Curve) -> None:
+    """Move the keys and handles. Blender then recomputes the automatic ones."""
+    for name, points in zip(_POINTS, (curve.keys, curve.left, curve.right), strict=True):
+        fcurve.keyframe_points.foreach_set(name, points.astype(np.float32).ravel())
+    fcurve.update()
+    fcurve.id_data.update_tag()
+
+
+def _points(collection: Any, name: str) -> Floats:
+    flat = np.empty(2 * len(collection), dtype=np.float32)
+    collection.foreach_get(name, flat)
+    return flat.astype(np.float64).reshape(-1, 2)

@@ -1,0 +1,93 @@
+"""Digests of all that decides how a keyed rotation plays, to tell which bones an edit has changed."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....motion.curves import BEZIER
+from .tracks import ROTATIONS, ActionLayer, blends
+
+_ROTATIONS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ROTATIONS)
+_WITHOUT_EASING = bytes(range(BEZIER + 1))
+# With its target and influence, these decide whether a constraint replaces the keyed rotation.
+_OVERRULING = ("type", "enabled", "mix_mode", "use_x", "use_y", "use_z")
+
+
+class CurvesDigest(NamedTuple):
+    """The rotation curves of one object or bone in one action."""
+
+    digest: int
+    keyed: dict[str, tuple[int, ...]]
+    """The channels that have a curve, by property."""
+
+
+def curve_digests(layer: ActionLayer) -> dict[str | None, CurvesDigest]:
+    """For each bone that has rotation curves, and under None for the object."""
+    digests = {}
+    for bone, properties in layer.fcurves.items():
+        if rotations := {name: fcurves for name, fcurves in properties.items() if name in _ROTATIONS}:
+            curves = tuple(_curve(fcurve) for fcurves in rotations.values() for fcurve in fcurves.values())
+            digests[bone] = CurvesDigest(hash(curves), {name: tuple(fcurves) for name, fcurves in rotations.items()})
+    return digests
+
+
+def rotation_fingerprint(target: Any, curves: CurvesDigest) -> Hashable:
+    """The curves, the mode, the constraints and the channels without a curve. Posing the others changes nothing."""
+    channels = tuple(
+        (name, *(None if index in keyed else value for index, value in enumerate(getattr(target, name, ())[:])))
+        for name, keyed in curves.keyed.items()
+    )
+    constraints = tuple(
+        (
+            bool(getattr(constraint, "target", None)),
+            constraint.influence == 1,
+            *(getattr(constraint, name, None) for name in _OVERRULING),
+        )
+        for constraint in target.constraints
+    )
+    # By its text, since a NaN equals nothing.
+    return curves.digest, target.rotation_mode, repr(channels), constraints
+
+
+def timing_fingerprint(layer: ActionLayer) -> Hashable:
+    """When and how an action plays."""
+    action, user = layer.action, layer.user
+    strip = layer.is_strip and (user.action_frame_start, user.action_frame_end, user.repeat)
+    own_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
+    return action.name_full, own_range, layer.offset, layer.stretch, strip, layer.is_assigned and blends(user)
+
+
+def _curve(fcurve: Any) -> Hashable:
+    keys, modifiers = fcurve.keyframe_points, fcurve.modifiers
+    settings = fcurve.extrapolation, fcurve.lock, len(modifiers) and tuple(map(_values, modifiers))
+    if not (count := len(keys)):
+        return settings, _read(fcurve.sampled_points, ("co",), np.empty(2 * len(fcurve.sampled_points), np.float32))
+    # In bytes, as Blender stores them, they are copied without a look at each key.
+    kinds = _read(keys, ("interpolation",), np.empty(count, np.uint8))
+    easing = bool(kinds[0].translate(None, _WITHOUT_EASING)) and (
+        _read(keys, ("easing",), np.empty(count, np.uint8)),
+        _read(keys, ("back", "amplitude", "period"), np.empty(count, np.float32)),
+    )
+    return settings, kinds, easing, _read(keys, ("co", "handle_left", "handle_right"), np.empty(2 * count, np.float32))
+
+
+def _read(collection: Any, names: Sequence[str], buffer: NDArray[Any]) -> tuple[bytes, ...]:
+    contents = []
+    for name in names:
+        collection.foreach_get(name, buffer)
+        contents.append(buffer.tobytes())
+    return tuple(contents)
+
+
+def _values(struct: Any) -> Hashable:
+    """The settings of a curve modifier."""
+    values: list[Hashable] = []
+    for prop in struct.bl_rna.properties:
+        value = getattr(struct, prop.identifier)
+        if prop.type == "COLLECTION":
+            values.append(tuple(map(_values, value)))
+        elif not prop.is_readonly:
+            values.append(repr(value[:] if getattr(prop, "is_array", False) else value))
+    return tuple(values)

@@ -1,0 +1,191 @@
+"""Reads the rotation curves of an object and its bones, in each of its actions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ....motion.curves import Curve
+from ....motion.rotations import AXIS_ANGLE, QUATERNION
+from ....motion.tracks import Track
+from ....unity.batch.arrays import Floats
+from ..actions import curves_of, slot_of, strips_of
+from ..frame_limit import MAX_FRAMES, refuse_too_long
+from .curves import plays, read_curve
+
+NodeRef = tuple[Any, str | None]
+
+ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS))
+
+_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
+
+
+def split_path(path: str) -> tuple[str | None, str]:
+    """The bone that a data path leads through, if any, and the rest of it."""
+    match = _BONE_PATH.match(path)
+    return (bpy.utils.unescape_identifier(match[1]), match[2]) if match else (None, path)
+
+
+def rotation_property_of(mode: str) -> str:
+    return {QUATERNION: "rotation_quaternion", AXIS_ANGLE: "rotation_axis_angle"}.get(mode, "rotation_euler")
+
+
+def target_of(obj: Any, bone: str | None) -> Any:
+    """The object or the pose bone; None for a bone that it does not have."""
+    if bone is None:
+        return obj
+    return obj.pose.bones.get(bone) if obj.pose else None
+
+
+class KeyedRotation(NamedTuple):
+    """A track, and where it is in Blender."""
+
+    obj: Any
+    bone: str | None
+    name: str
+    """Of the property."""
+    layer: "ActionLayer"
+    fcurves: tuple[Any, ...]
+    track: Track
+
+    @property
+    def path(self) -> str:
+        return target_of(self.obj, self.bone).path_from_id(self.name)
+
+
+class UnassignedAction(NamedTuple):
+    """Stands where animation data or a strip would, for an action that nothing plays."""
+
+    action: Any
+    action_slot: Any
+
+
+class ActionLayer:
+    """One action of an object or a set of shape keys: the active one, an NLA strip's, or an unassigned one."""
+
+    def __init__(self, obj: Any, user: Any, scene: Any, whole_action: bool) -> None:
+        self.obj, self.user, self.action, self.slot = obj, user, user.action, slot_of(user)
+        self.is_assigned = not isinstance(user, UnassignedAction)
+        self.is_strip = self.is_assigned and user != obj.animation_data
+        self._scene = scene
+        self.offset, self.stretch = 0.0, 1.0
+        self._trim: tuple[float, float] | None = None
+        if self.is_strip:
+            start, end = user.action_frame_start, user.action_frame_end
+            self.stretch = 1.0 if whole_action else user.scale * (-1 if user.use_reverse else 1)
+            self.offset = user.frame_start - self.stretch * (start if self.stretch > 0 else end)
+            self._trim = None if whole_action else (start, end)
+        remap = scene.render.frame_map_new / scene.render.frame_map_old
+        self.offset, self.stretch = self.offset * remap, self.stretch * remap
+
+    @property
+    def repeated_frames(self) -> float:
+        """The scene frames that a strip's repeats add after its first pass."""
+        if self._trim is None:
+            return 0.0
+        return float(max(self.user.repeat - 1, 0) * (self._trim[1] - self._trim[0]) * abs(self.stretch))
+
+    @cached_property
+    def fcurves(self) -> dict[str | None, dict[str, dict[int, Any]]]:
+        """By bone, property and index."""
+        found: dict[Any, Any] = defaultdict(lambda: defaultdict(dict))
+        for fcurve in filter(plays, curves_of(self.user)):
+            bone, name = split_path(fcurve.data_path)
+            found[bone][name][fcurve.array_index] = fcurve
+        return {bone: dict(names) for bone, names in found.items()}
+
+    def keyed(self, bone: str | None, mode: str | None = None) -> Iterator[KeyedRotation]:
+        """The rotation, and an object's delta rotation, as they play in `mode`: by default the mode in use."""
+        target, names = target_of(self.obj, bone), self.fcurves.get(bone)
+        if not names or target is None:
+            return
+        mode = mode or target.rotation_mode
+        own = rotation_property_of(mode)
+        for name in (name for name in (own, f"delta_{own}") if name in names and hasattr(target, name)):
+            held = np.array(getattr(target, name), dtype=np.float64)
+            fcurves = tuple(names[name].get(index) for index in range(len(held)))
+            curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
+            if any(curves):
+                track = Track(mode, curves, held, self._span(curves), self.offset, self.stretch)
+                refuse_too_long(self.action.name, *track.frames_of(*track.span))
+                yield KeyedRotation(self.obj, bone, name, self, fcurves, track)
+
+    def steps(self, bone: str | None) -> Floats:
+        """The scene frames at which anything of an object or a bone jumps."""
+        fcurves = (fcurve for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values())
+        times = np.concatenate([np.empty(0), *(read_curve(fcurve).steps for fcurve in fcurves)])
+        frames = self.offset + self.stretch * times
+        if not self.is_strip or bone not in self.fcurves:
+            return frames
+        length = (self.user.frame_end - self.user.frame_start) / self.user.repeat
+        starts = length * np.arange(np.ceil(self.user.repeat))[:, None]
+        return np.append(starts + np.append(frames, self.user.frame_start), self.user.frame_end)
+
+    def sudden_frames(self, bone: str | None) -> Floats:
+        """The scene frames around which any keyed value of an object or a bone changes abruptly."""
+        frames = [np.empty(0)]
+        for fcurve in (fcurve for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values()):
+            curve = read_curve(fcurve)
+            frames.append(self.offset + self.stretch * curve.sudden_changes)
+        return np.concatenate(frames)
+
+    def _span(self, curves: tuple[Curve | None, ...]) -> tuple[float, float]:
+        if self._trim is not None:
+            return self._trim
+        ends = [frame for curve in curves if curve and len(curve.keys) for frame in curve.frames[[0, -1]]]
+        timeline = [frame / self.stretch for frame in (self._scene.frame_start, self._scene.frame_end)]
+        if self.is_strip or not self.is_assigned or not np.isfinite(ends).all():
+            return self.action.frame_range[:]
+        if any(curve and (curve.modified or curve.extrapolates) for curve in curves):
+            ends += timeline
+        # Unity's playback near the first and the last key depends on the still frames beyond them.
+        return min(min(ends), max(min(ends) - 2, timeline[0])), max(max(ends), min(max(ends) + 2, timeline[1]))
+
+
+def layers_of(obj: Any, scene: Any, whole_actions: bool = False) -> list[ActionLayer]:
+    if (animation := obj.animation_data) is None:
+        return []
+    # In tweak mode the active action is a strip's.
+    active = [animation] if animation.action and not animation.use_tweak_mode else []
+    return [ActionLayer(obj, user, scene, whole_actions) for user in (*active, *strips_of(animation))]
+
+
+def unassigned_layers(obj: Any, scene: Any, actions: Iterable[tuple[Any, Any]]) -> list[ActionLayer]:
+    """A layer for each of these actions and slots. One past the limit is in no export, so it is passed over."""
+    return [
+        ActionLayer(obj, UnassignedAction(action, slot), scene, whole_action=True)
+        for action, slot in actions
+        if action.frame_range[1] - action.frame_range[0] < MAX_FRAMES
+    ]
+
+
+def blends(user: Any) -> bool:
+    """Whether animation data or a strip mixes its values with what lies below, instead of replacing them."""
+    if not hasattr(user, "blend_in"):
+        return user.action_blend_type != "REPLACE" or user.action_influence < 1
+    return user.blend_type != "REPLACE" or bool(
+        user.blend_in
+        or user.blend_out
+        or (
+            user.use_animated_influence
+            and (user.influence < 1 or len(user.fcurves.find("influence").keyframe_points) > 1)
+        )
+    )
+
+
+def has_transitions(animation: Any) -> bool:
+    return any(strip.type == "TRANSITION" for track in animation.nla_tracks for strip in track.strips)
+
+
+def mixes_layers(animation: Any) -> bool:
+    """Whether what plays is more than its curves say one at a time."""
+    tracks = [track for track in animation.nla_tracks if animation.use_nla and not track.mute]
+    strips = [strip for track in tracks for strip in track.strips if not strip.mute]
+    if any(strip.type != "CLIP" or strip.use_animated_time or blends(strip) for strip in strips):
+        return True
+    return animation.action is not None and blends(animation)

@@ -1,0 +1,1 @@
+"""Changes keys, rotation modes and transforms."""

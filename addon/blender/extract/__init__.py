@@ -1,0 +1,1 @@
+"""Turns a scene into plain data."""

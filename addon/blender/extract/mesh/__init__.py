@@ -1,0 +1,1 @@
+"""Reads meshes with their shapes, skins and materials."""

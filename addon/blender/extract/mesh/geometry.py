@@ -1,0 +1,135 @@
+"""Reads the faces and layers of one of Blender's meshes."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bmesh
+import numpy as np
+from numpy.typing import NDArray
+
+from ....asset import Layer, Mesh
+from ....settings import Settings
+from ....unity.batch.arrays import Flags, Floats, Indices
+from ...state.arrays import numbers, positions
+
+_CORNER_SOURCE = "trueup_corner"
+
+
+def attribute(mesh: Any, name: str, dtype: type) -> NDArray[Any] | None:
+    """The values of one of a mesh's attributes of single numbers, if it has it."""
+    found = mesh.attributes.get(name)
+    return None if found is None else numbers(found.data, "value", dtype)
+
+
+def set_positions(mesh: Any, points: Floats) -> None:
+    if len(points):
+        mesh.attributes["position"].data.foreach_set("vector", points.astype(np.float32).ravel())
+        mesh.update()
+
+
+def changes_mesh(settings: Settings) -> bool:
+    """Whether `read_geometry` needs a copy to work on."""
+    return settings.use_triangles or settings.use_tspace
+
+
+def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
+    """In the object's own space. Its faces' materials are the indices of Blender's slots."""
+    corner_vertices, face_ends = _faces(mesh)
+    colour = "color" if settings.linear_colors else "color_srgb"
+    read = Mesh(
+        name,
+        positions(mesh),
+        corner_vertices,
+        face_ends,
+        numbers(mesh.corner_normals, "vector", np.float32, 3),
+        uvs=tuple(
+            Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2))
+            for layer in _ordered(mesh.uv_layers, "active", settings)
+        ),
+        colours=tuple(
+            Layer(layer.name, values[corner_vertices] if layer.domain == "POINT" else values)
+            for layer in _ordered(mesh.color_attributes, "active_color", settings)
+            for values in [numbers(layer.data, colour, np.float32, 4)]
+        ),
+    )
+    if settings.use_triangles and len(face_ends):
+        read = _with_corners(read, _triangulate(mesh, fewest_corners=4), *_faces(mesh))
+    edge_corners, smooth_edges = _edges(mesh, read.face_ends)
+    materials = attribute(mesh, "material_index", np.int32)
+    read = read._replace(edge_corners=edge_corners, smooth_edges=smooth_edges, face_materials=materials)
+    return _with_tangents(read, mesh) if settings.use_tspace and read.uvs and len(face_ends) else read
+
+
+def _ordered(layers: Any, active_property: str, settings: Settings) -> Iterable[Any]:
+    active = settings.active_first and getattr(layers, active_property)
+    return sorted(layers, key=lambda layer: layer.name != active.name) if active else layers.values()
+
+
+def _faces(mesh: Any) -> tuple[Indices, Indices]:
+    """The vertex of each corner, and the end of each face."""
+    vertices, starts = attribute(mesh, ".corner_vert", np.int32), numbers(mesh.polygons, "loop_start", np.int32)
+    if vertices is None or not len(starts):
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    starts[:-1], starts[-1] = starts[1:], len(vertices)
+    return vertices, starts
+
+
+def _edges(mesh: Any, face_ends: Indices) -> tuple[Indices | None, Flags | None]:
+    """A corner for each edge that faces use, and whether shading is smooth across that edge."""
+    corner_edges = attribute(mesh, ".corner_edge", np.int32)
+    if corner_edges is None or not len(face_ends):
+        return None, None
+    # Indices of numpy's own width are not converted at each use.
+    corner_edges = corner_edges.astype(np.intp)
+    smooth = np.bincount(corner_edges, minlength=len(mesh.edges)) <= 2
+    if (sharp_edges := attribute(mesh, "sharp_edge", np.bool_)) is not None:
+        smooth &= ~sharp_edges
+    if (flat_faces := attribute(mesh, "sharp_face", np.bool_)) is not None:
+        sizes = face_ends.copy()
+        sizes[1:] -= face_ends[:-1]
+        smooth[corner_edges[flat_faces.repeat(sizes)]] = False
+    own, first_corners = np.arange(len(corner_edges)), np.empty(len(smooth), np.intp)
+    first_corners[corner_edges[::-1]] = own[::-1]
+    corners = own[first_corners[corner_edges] == own]
+    return corners, smooth[corner_edges[corners]]
+
+
+def _triangulate(mesh: Any, fewest_corners: int) -> Indices:
+    """Split the faces that have so many corners, as Blender's exporter does. Returns each corner's old index."""
+    source = mesh.attributes.get(_CORNER_SOURCE) or mesh.attributes.new(_CORNER_SOURCE, "INT", "CORNER")
+    source.data.foreach_set("value", np.arange(len(mesh.loops), dtype=np.int32))
+    editable = bmesh.new()
+    try:
+        editable.from_mesh(mesh)
+        bmesh.ops.triangulate(editable, faces=[face for face in editable.faces if len(face.loops) >= fewest_corners])
+        editable.to_mesh(mesh)
+    finally:
+        editable.free()
+    return numbers(mesh.attributes[_CORNER_SOURCE].data, "value", np.int32)
+
+
+def _with_corners(mesh: Mesh, sources: Indices, corner_vertices: Indices, face_ends: Indices) -> Mesh:
+    """Each new corner takes its old one's values, so that triangulating does not change the shading."""
+    return mesh._replace(
+        corner_vertices=corner_vertices,
+        face_ends=face_ends,
+        normals=mesh.normals[sources],
+        uvs=tuple(Layer(name, values[sources]) for name, values in mesh.uvs),
+        colours=tuple(Layer(name, values[sources]) for name, values in mesh.colours),
+    )
+
+
+def _with_tangents(read: Mesh, mesh: Any) -> Mesh:
+    """Blender computes tangents on triangles and quads only, so those of an n-gon come from its triangles."""
+    has_ngons = np.diff(read.face_ends, prepend=0).max() > 4
+    sources = _triangulate(mesh, fewest_corners=5) if has_ngons else np.arange(len(read.normals))
+
+    def layers(name: str) -> Iterator[Layer]:
+        mesh.calc_tangents(uvmap=name)
+        for vector in ("tangent", "bitangent"):
+            values = np.zeros(read.normals.shape)
+            values[sources] = numbers(mesh.loops, vector, np.float32, 3)
+            yield Layer(name, values)
+
+    tangents, binormals = zip(*(layers(layer.name) for layer in read.uvs), strict=True)
+    return read._replace(tangents=tangents, binormals=binormals)

@@ -1,0 +1,130 @@
+"""Reads shape keys, through any modifiers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from ....asset import Shape
+from ....unity.batch.arrays import Floats
+from ...state.arrays import numbers, positions
+from ...state.context import SceneContext
+from ...state.restore import pose_restored, set_temporarily
+from .geometry import set_positions
+from .skins import vertex_weights
+
+# Below these a vertex is not part of a shape: Blender's units, and a part of a unit normal.
+_LEAST_OFFSET, _LEAST_NORMAL_OFFSET = 1e-7, 1e-4
+# Modifiers that make as many vertices whatever the shape.
+_FIXED_COUNT = frozenset(
+    {"ARMATURE", "CORRECTIVE_SMOOTH", "LATTICE", "MASK", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL"}
+)
+
+
+def shape_keys_of(obj: Any) -> list[Any]:
+    """A mesh object's keys after the basis."""
+    keys = obj.data.shape_keys if obj.type == "MESH" else None
+    return keys.key_blocks[1:] if keys else []
+
+
+def shape_weights(keys: Any) -> list[float]:
+    """How much of each key after the basis is shown now. Absolute keys are taken to blend in straight lines."""
+    blocks = keys.key_blocks
+    if keys.use_relative:
+        return [0.0 if block.mute else block.value for block in blocks[1:]]
+    times = [block.frame for block in blocks]
+    return [float(np.interp(keys.eval_time, times, row)) for row in np.eye(len(blocks))[1:]]
+
+
+def basis_positions(obj: Any) -> Floats:
+    return numbers(obj.data.shape_keys.key_blocks[0].points, "co", np.float32, 3)
+
+
+def plain_offsets(obj: Any) -> dict[str, Floats]:
+    """What each key adds to the vertices of a mesh that no modifier changes."""
+    keys, blocks = obj.data.shape_keys, shape_keys_of(obj)
+    masked = keys.use_relative and any(block.vertex_group in obj.vertex_groups for block in blocks)
+    weights = vertex_weights(obj.data) if masked else None
+    offsets = {}
+    for block in blocks:
+        relative = block.relative_key if keys.use_relative else keys.key_blocks[0]
+        own, other = (numbers(key.points, "co", np.float32, 3) for key in (block, relative))
+        offsets[block.name] = own.astype(np.float64) - other
+        if weights and (group := obj.vertex_groups.get(block.vertex_group)):
+            offsets[block.name] *= weights.of_group(group.index, len(own))[:, None]
+    return offsets
+
+
+def modified_offsets(scene_context: SceneContext, objects: Sequence[Any]) -> dict[Any, dict[str, Floats | None]]:
+    """What each key adds to the vertices that the modifiers make. None for a key that changes how many they make.
+
+    All objects show their n-th key at once, so that the scene is evaluated once for each n.
+    """
+    bases = _positions_of_keys(scene_context, dict.fromkeys(objects, (0, "")))
+    offsets: dict[Any, dict[str, Floats | None]] = {obj: {} for obj in objects}
+    for index in range(1, 1 + max((len(shape_keys_of(obj)) for obj in objects), default=0)):
+        blocks = {obj: obj.data.shape_keys.key_blocks[index] for obj in objects if index <= len(shape_keys_of(obj))}
+        shown = _positions_of_keys(scene_context, {obj: (index, block.vertex_group) for obj, block in blocks.items()})
+        relatives = {
+            obj: (relative, block.vertex_group)
+            for obj, block in blocks.items()
+            if block.id_data.use_relative and (relative := block.id_data.key_blocks.find(block.relative_key.name))
+        }
+        starts = bases | _positions_of_keys(scene_context, relatives)
+        for obj, block in blocks.items():
+            fits = len(shown[obj]) == len(starts[obj]) == len(bases[obj])
+            offsets[obj][block.name] = shown[obj].astype(np.float64) - starts[obj] if fits else None
+    return offsets
+
+
+def lost_shape_keys(scene_context: SceneContext, objects: Sequence[Any]) -> dict[Any, list[str]]:
+    """The keys that change how many vertices an object's modifiers make, for each object that has any."""
+    doubtful = [obj for obj in objects if any(m.show_viewport and m.type not in _FIXED_COUNT for m in obj.modifiers)]
+    if not doubtful:
+        return {}
+    with pose_restored(scene_context):
+        offsets = modified_offsets(scene_context, doubtful)
+    lost = {obj: [name for name, offset in own.items() if offset is None] for obj, own in offsets.items()}
+    return {obj: names for obj, names in lost.items() if names}
+
+
+@contextmanager
+def keys_pinned(scene_context: SceneContext, pins: Mapping[Any, tuple[int, str]]) -> Iterator[None]:
+    """Show one key of each object alone, by its index, limited to a vertex group."""
+    with ExitStack() as undo:
+        for obj, (index, group) in pins.items():
+            block = obj.data.shape_keys.key_blocks[index]
+            set_temporarily(undo, obj, "show_only_shape_key", True)
+            set_temporarily(undo, obj, "active_shape_key_index", index)
+            set_temporarily(undo, block, "mute", False)
+            set_temporarily(undo, block, "vertex_group", group)
+        scene_context.view_layer.update()
+        yield
+
+
+def _positions_of_keys(scene_context: SceneContext, pins: Mapping[Any, tuple[int, str]]) -> dict[Any, Floats]:
+    if not pins:
+        return {}
+    with keys_pinned(scene_context, pins):
+        return {obj: positions(obj.evaluated_get(scene_context.view_layer.depsgraph).data) for obj in pins}
+
+
+def shapes_from(scratch_mesh: Any, offsets: Mapping[str, Floats], keys: Any) -> tuple[Shape, ...]:
+    """Shapes with their normals, which Blender computes on `scratch_mesh`, a copy that this deforms."""
+
+    def normals_at(points: Floats) -> Floats:
+        set_positions(scratch_mesh, points)
+        return numbers(scratch_mesh.vertex_normals, "vector", np.float32, 3)
+
+    if not len(basis := positions(scratch_mesh)):
+        return ()
+    weights = dict(zip(keys.key_blocks.keys()[1:], shape_weights(keys), strict=True))
+    basis_normals, shapes = normals_at(basis), []
+    for name, offset in offsets.items():
+        turned = normals_at(basis + offset).astype(np.float64) - basis_normals
+        changes = (np.abs(offset) > _LEAST_OFFSET) | (np.abs(turned) > _LEAST_NORMAL_OFFSET)
+        vertices = np.flatnonzero(changes.any(axis=1))
+        shapes.append(Shape(name, vertices, offset[vertices], turned[vertices], weights[name]))
+    set_positions(scratch_mesh, basis)
+    return tuple(shapes)

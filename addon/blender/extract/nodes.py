@@ -1,0 +1,180 @@
+"""Makes the Asset of one file from the scene as it stands, without its clips."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...asset import Asset, Cluster, Mesh, Node, node_id
+from ...asset.posing import with_ancestors
+from ...convert.routes import exported_model
+from ...convert.routes.clean import world_to_file
+from ...settings import Settings
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ...unity.batch.matrices import affine
+from ..state.context import SceneContext
+from .cameras_lights import camera_of, light_of
+from .custom_properties import custom_properties
+from .instances import Instances
+from .mesh.materials import Materials
+from .mesh.meshes import SourceMesh
+from .objects import SnapshotReader
+from .scope.export_filter import skin_rigs
+
+
+class NodeExtractor:
+    """The nodes of one file. Make it while the scene shows the pose that its skins are to be bound in."""
+
+    def __init__(
+        self, scene_context: SceneContext, settings: Settings, objects: Sequence[Any], instances: Instances
+    ) -> None:
+        self._scene_context, self.settings, self._chosen = scene_context, settings, set(objects)
+        self.reader = SnapshotReader.of_scene(scene_context, settings, objects, instances)
+        self.snapshot = self.reader.snapshot()
+        self.model = exported_model(self.snapshot, settings)
+        self.rows = self.reader.exported_rows
+        """For each node, its row in the snapshot."""
+        self.node_of_row = {row: index for index, row in enumerate(self.rows)}
+        self._length_scale = float(np.linalg.norm(world_to_file(settings, self.snapshot.unit_scale)[0]))
+        self.ids = [self._id(row) for row in self.rows]
+        self.shaped_meshes: dict[Any, dict[int, list[int]]] = {}
+        """For each set of shape keys, once the asset is made: its meshes, and which of the keys each has."""
+
+    def mesh_objects(self) -> Iterator[tuple[Any, Any]]:
+        """Each object whose mesh the file holds, with the rig that skins it there or None."""
+        for row in self.rows:
+            item, instance = self.reader.items[row], self.reader.instance_of.get(row)
+            if item.kind == "mesh" and not (instance and instance.is_bare_geometry):
+                yield self.reader.targets[row][0], self._rig_of(row)
+
+    def asset(self, meshes: Mapping[Any, SourceMesh], materials: Materials, hidden: Collection[Any]) -> Asset:
+        """Its meshes are still in their objects' own axes.
+
+        `meshes` is by object, and for bare geometry by instancer and name. `hidden` objects are written invisible.
+        """
+        nodes = [self._node(index, row, hidden) for index, row in enumerate(self.rows)]
+        mesh_indices: dict[object, int] = {}
+        material_indices: dict[Any, int] = {}
+        asset_meshes: list[Mesh] = []
+        skins = _Skins(self)
+        for index, row in enumerate(self.rows):
+            if nodes[index].kind != "mesh":
+                continue
+            obj, instance, rig = self.reader.targets[row][0], self.reader.instance_of.get(row), self._rig_of(row)
+            source = meshes[(instance.instancer, instance.name) if instance and instance.is_bare_geometry else obj]
+            # FBX hangs a skin on the mesh, but it depends on where the node is, so skinned meshes are not shared.
+            key = (row,) if rig else id(source.mesh)
+            if key not in mesh_indices:
+                mesh_indices[key] = len(asset_meshes)
+                asset_meshes.append(source.mesh._replace(skin=skins.bind(index, rig, source)) if rig else source.mesh)
+                if source.mesh.shapes:
+                    keys = obj.data.shape_keys
+                    kept = [keys.key_blocks.find(shape.name) - 1 for shape in source.mesh.shapes]
+                    self.shaped_meshes.setdefault(keys, {})[mesh_indices[key]] = kept
+            used = tuple(material_indices.setdefault(material, len(material_indices)) for material in source.materials)
+            nodes[index] = nodes[index]._replace(mesh=mesh_indices[key], materials=used)
+        return Asset(
+            skins.with_bind_matrices(nodes),
+            self.model.parents,
+            self.model.positions,
+            self.model.rotations,
+            self.model.scales,
+            tuple(asset_meshes),
+            tuple(map(materials.of, material_indices)),
+            frame_rate=self._scene_context.frame_rate,
+            metres_per_unit=self.model.metres_per_unit,
+            axes=self.model.axes,
+        )
+
+    def bind_matrices(self) -> Floats:
+        """Each node's world matrix in the file, with all bones at rest."""
+        worlds = self.snapshot.world[self.rows]
+        rigs = {obj: row for row, (obj, bone) in enumerate(self.reader.targets) if bone is None and obj.pose}
+        for index, row in enumerate(self.rows):
+            obj, bone = self.reader.targets[row]
+            if bone is not None and self.reader.items[row].source:
+                worlds[index] = self.snapshot.world[rigs[obj]] @ np.array(obj.data.bones[bone].matrix_local, np.float64)
+        assert self.model.node_frames is not None
+        return affine(world_to_file(self.settings, self.snapshot.unit_scale)) @ worlds @ affine(self.model.node_frames)
+
+    def _rig_of(self, row: int) -> Any:
+        if not self.reader.items[row].skinned:
+            return None
+        return next(rig for rig in skin_rigs(self.reader.targets[row][0], "clean") if rig in self._chosen)
+
+    def _id(self, row: int) -> int:
+        obj, bone = self.reader.targets[row]
+        if instance := self.reader.instance_of.get(row):
+            return node_id(instance.instancer.name_full, obj.name_full, instance.number)
+        return node_id(obj.name_full, bone) if self.reader.items[row].source else node_id(obj.name_full, bone, "leaf")
+
+    def _node(self, index: int, row: int, hidden: Collection[Any]) -> Node:
+        item, (obj, bone), settings = self.reader.items[row], self.reader.targets[row], self.settings
+        if bone is not None:
+            return Node(
+                self.ids[index],
+                item.file_name,
+                "bone",
+                properties=custom_properties(obj.pose.bones[bone], settings),
+                data_properties=custom_properties(obj.data.bones[bone], settings),
+            )
+        instance = self.reader.instance_of.get(row)
+        visible = obj not in hidden and not (instance and instance.instancer in hidden)
+        node = Node(self.ids[index], item.file_name, item.kind, visible, properties=custom_properties(obj, settings))
+        match item.kind:
+            case "camera":
+                return node._replace(
+                    camera=camera_of(obj.data, self._scene_context.scene.render, self._length_scale, settings)
+                )
+            case "light":
+                return node._replace(light=light_of(obj.data, self._length_scale, settings))
+            case "armature":
+                return node._replace(data_properties=custom_properties(obj.data, settings))
+            case "empty" if isinstance(null_type := obj.get("fbx_type"), str) and null_type:
+                return node._replace(null_type=null_type)
+        return node
+
+
+class _Skins:
+    """Binds the skinned meshes of one file."""
+
+    def __init__(self, extractor: NodeExtractor) -> None:
+        self._extractor = extractor
+        self._bound: set[int] = set()
+
+    def bind(self, node: int, rig: Any, source: SourceMesh) -> tuple[Cluster, ...]:
+        """A cluster for each of the rig's bones in the file, and one for the vertices that no bone moves."""
+        (binds, unbinds), obj = self._matrices, self._extractor.reader.targets[self._extractor.rows[node]][0]
+        nodes = self._nodes_by_object[obj] | self._nodes_by_object[rig]
+        unused = np.empty(0, np.intp), np.empty(0)
+        clusters = tuple(
+            Cluster(bone, *source.weights.get(name, unused), unbinds[bone] @ binds[node], binds[bone])
+            for name, bone in nodes.items()
+            if name is not None or name in source.weights
+        )
+        self._bound |= {node, *(cluster.node for cluster in clusters)}
+        return clusters
+
+    def with_bind_matrices(self, nodes: list[Node]) -> tuple[Node, ...]:
+        for index in with_ancestors(self._extractor.model.parents.tolist(), self._bound).tolist():
+            nodes[index] = nodes[index]._replace(bind_matrix=self._matrices[0][index])
+        return tuple(nodes)
+
+    @cached_property
+    def _matrices(self) -> tuple[Floats, Floats]:
+        binds = self._extractor.bind_matrices()
+        return binds, batch.inverse(binds)
+
+    @cached_property
+    def _nodes_by_object(self) -> dict[Any, dict[str | None, int]]:
+        """The nodes of each rig's bones by name. Under None is the node that holds vertices without weights."""
+        reader = self._extractor.reader
+        found: dict[Any, dict[str | None, int]] = defaultdict(dict)
+        for index, row in enumerate(self._extractor.rows):
+            item, (obj, bone) = reader.items[row], reader.targets[row]
+            if (obj.pose and item.source) or (item.kind == "empty" and obj.type == "MESH"):
+                found[obj][bone] = index
+        return found

@@ -1,0 +1,282 @@
+"""Takes snapshots of a scene."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any, Literal
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...convert.snapshot import Item, Snapshot, Source
+from ...settings import Settings
+from ..animation.dependencies.visibility import any_visibility_animated
+from ..state.context import SceneContext, source_of
+from ..state.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels
+from .instances import Instance, Instances, instance_channels, instanced_collection
+from .mesh.skins import bone_weights
+from .scope.export_filter import (
+    deforming_bones,
+    exported_objects,
+    file_name_of,
+    gltf_objects,
+    is_exported,
+    kind_of,
+    skin_rigs,
+)
+from .skeleton import game_skeleton
+
+_PARENTING: dict[str, Literal["plain", "deform", "vertex"]] = {
+    "OBJECT": "plain",
+    "BONE": "plain",
+    "VERTEX": "vertex",
+    "VERTEX_3": "vertex",
+}
+
+# Up to some release after 4.5, the glTF exporter applies an instance's transform twice to the instance's own children.
+_GLTF_MOVES_CHILDREN_TWICE = bpy.app.version < (5, 2, 0)
+
+
+class SnapshotReader:
+    """Lists a scene's items once, parents first. `snapshot` then reads them in whatever pose the scene is in."""
+
+    def __init__(self, scene_context: SceneContext, settings: Settings, chosen: Callable[[Any], bool]) -> None:
+        self.items: list[Item] = []
+        self.targets: list[tuple[Any, str | None]] = []
+        """Each row's object and bone; for an instance, its original."""
+        self._scene_context, self._settings, self._route, self._chosen = scene_context, settings, settings.route, chosen
+        self._rows: dict[tuple[Any, str | None], int] = {}
+        self._readers: list[Callable[[], Channels]] = []
+        self.instances = Instances(scene_context, settings)
+        self.instance_of: dict[int, Instance] = {}
+        """For the rows that are instances, how each was first seen."""
+        self._game_skeleton = cache(lambda rig: game_skeleton(rig, settings.socket_names))
+        self._has_game_rigs = settings.route == "clean" and settings.rig != "as-is"
+        self._rig_size = cache(_rig_size)
+        self._deforming = cache(deforming_bones)
+        self._gltf_members = cache(lambda collection: gltf_objects(collection.all_objects))
+        self._visibility_animated = cache(any_visibility_animated)
+
+    @classmethod
+    def of_scene(
+        cls,
+        scene_context: SceneContext,
+        settings: Settings,
+        objects: Iterable[Any] | None = None,
+        instances: Instances | None = None,
+    ) -> "SnapshotReader":
+        """All that an export of `objects`, or of the whole scene, holds. The scene must be evaluated.
+
+        Several readers can share their `instances`. To read those in another pose, have it forget them first.
+        """
+        chosen = dict.fromkeys(exported_objects(scene_context, settings) if objects is None else objects)
+        reader = cls(scene_context, settings, chosen.__contains__)
+        for obj in chosen:
+            reader._add_lineage(obj, None)
+            for bone in obj.pose.bones if obj.pose else ():
+                reader._add_lineage(obj, bone.name)
+        if settings.route == "clean" and settings.leaf_bones:
+            reader._add_leaves()
+        if settings.route == "clean" and settings.camera_leaves:
+            reader._move_cameras_to_leaves()
+        if settings.route == "clean" and not settings.armature_node:
+            reader._add_holders_of_unweighted()
+        reader.instances = instances or reader.instances
+        for obj in chosen:
+            if settings.route == "gltf":
+                reader._add_collection(obj, reader._rows[obj, None], ())
+            else:
+                for instance in reader.instances.of(obj).values():
+                    reader._add_instance(instance)
+        return reader
+
+    @classmethod
+    def of_lineages(
+        cls, scene_context: SceneContext, settings: Settings, targets: Iterable[tuple[Any, str | None]]
+    ) -> "SnapshotReader":
+        """Only some objects or bones and their ancestors. It evaluates nothing, so a panel may call it."""
+        reader = cls(scene_context, settings, cache(lambda obj: is_exported(scene_context, settings, obj)))
+        for obj, bone in targets:
+            reader._add_lineage(obj, bone)
+        return reader
+
+    @cached_property
+    def exported_rows(self) -> list[int]:
+        return [index for index, item in enumerate(self.items) if item.exported]
+
+    def snapshot(self) -> Snapshot:
+        rows: list[Any] = [read() for read in self._readers]
+        world, local, parent_offset, placement = (matrix_array(row[column] for row in rows) for column in range(4))
+        scale = np.array([row.scale for row in rows], dtype=np.float64).reshape(-1, 3)
+        return Snapshot(
+            tuple(self.items), world, local, parent_offset, placement, scale, self._scene_context.unit_scale
+        )
+
+    def _add(self, item: Item, target: tuple[Any, str | None], read: Callable[[], Channels]) -> int:
+        self.items.append(item)
+        self.targets.append(target)
+        self._readers.append(read)
+        return len(self.items) - 1
+
+    def _add_lineage(self, obj: Any, bone: str | None) -> None:
+        missing, node_ref = [], (obj, bone)
+        while node_ref[0] is not None and node_ref not in self._rows:
+            missing.append(node_ref)
+            node_ref = self._parent_in_file(*node_ref)
+        parent = self._rows.get(node_ref, -1)
+        for obj, bone in reversed(missing):
+            exported = self._chosen(obj) and not self._is_left_out(obj, bone)
+            parent = self._add_link(obj, bone, parent, exported, source_of(obj, bone))
+            self._rows[obj, bone] = parent
+
+    def _parent_in_file(self, obj: Any, bone: str | None) -> tuple[Any, str | None]:
+        if self._has_game_rigs and bone is not None and bone in (skeleton := self._game_skeleton(obj)):
+            return obj, skeleton[bone]
+        return parent_ref(obj, bone)
+
+    def _is_left_out(self, obj: Any, bone: str | None) -> bool:
+        if self._route == "gltf":
+            return not {"CAMERA": self._settings.import_cameras, "LIGHT": self._settings.import_lights}.get(
+                obj.type, True
+            )
+        if self._route != "clean" or not obj.pose:
+            return False
+        if bone is None:
+            return not self._settings.armature_node and bool(obj.data.bones)
+        if self._has_game_rigs:
+            return bone not in self._game_skeleton(obj)
+        return self._settings.deform_only and bone not in self._deforming(obj)
+
+    def _add_link(self, obj: Any, bone: str | None, parent: int, exported: bool, source: Source | None) -> int:
+        evaluated = obj.evaluated_get(self._scene_context.view_layer.depsgraph).is_evaluated
+        evaluated = evaluated and not (obj.hide_viewport and self._visibility_animated())
+        if bone is not None:
+            posed = obj.pose.bones[bone]
+            leaf_length = None if posed.bone.children else posed.bone.length
+            item = Item(bone, bone, "bone", source, parent, exported, evaluated, leaf_length=leaf_length)
+            item = replace(item, undone=self._rig_size(obj)) if self._has_game_rigs else item
+            return self._add(item, (obj, bone), lambda: bone_channels(obj, posed))
+        rigs = [rig for rig in skin_rigs(obj, self._route) if self._route == "gltf" or self._chosen(rig)]
+        collection = instanced_collection(obj)
+        item = Item(
+            obj.name,
+            file_name_of(obj, self._settings.stock.route if self._settings.stock else self._route),
+            kind_of(obj),
+            source,
+            parent,
+            exported,
+            evaluated,
+            _PARENTING.get(obj.parent_type, "deform") if obj.parent else "plain",
+            skinned=bool(rigs),
+            skinned_to_parent=obj.parent in rigs and obj.parent_type != "BONE",
+            instance_offset=tuple(collection.instance_offset) if collection else None,
+            instances_nested=bool(collection and collection.children),
+        )
+        if self._has_game_rigs and (obj.pose or rigs):
+            item = replace(item, undone=_turn_and_size(obj, rigs[0] if rigs else obj))
+        if self._route == "gltf":
+            below_instance = obj.parent is not None and instanced_collection(obj.parent) is not None
+            item = replace(
+                item,
+                in_instance=obj.parent is None and parent >= 0,
+                placed_as_instance=below_instance and _GLTF_MOVES_CHILDREN_TWICE,
+                copies_children=obj.is_instancer and collection is None,
+            )
+        return self._add(item, (obj, None), lambda: object_channels(obj))
+
+    def _add_leaves(self) -> None:
+        bones = [index for index, item in enumerate(self.items) if item.kind == "bone" and item.exported]
+        inner = {self.items[index].parent for index in bones}
+        for index in (index for index in bones if index not in inner):
+            name, (rig, bone) = f"{self.items[index].name}_end", self.targets[index]
+            read = partial(leaf_channels, rig, rig.pose.bones[bone])
+            leaf = Item(name, name, "bone", None, index, is_added_leaf=True, undone=self.items[index].undone)
+            self._add(leaf, (rig, bone), read)
+
+    def _add_holders_of_unweighted(self) -> None:
+        """The armature's node holds the vertices that have no weight. Without it, a child of the mesh must."""
+        for index, (item, (obj, _)) in enumerate(zip(list(self.items), list(self.targets), strict=True)):
+            if item.skinned and item.exported:
+                rig = next(filter(self._chosen, skin_rigs(obj, "clean")))
+                evaluated = obj.evaluated_get(self._scene_context.view_layer.depsgraph)
+                if None in bone_weights(evaluated, evaluated.data, rig):
+                    name = f"{item.name}_Unweighted"
+                    holder = Item(name, name, "empty", None, index, undone=item.undone)
+                    self._add(holder, (obj, None), partial(_leaf_at_origin, obj))
+
+    def _move_cameras_to_leaves(self) -> None:
+        """Importers disagree on the children of a camera or a light, so an empty takes its place and holds it."""
+        holders = {item.parent for item in self.items if item.exported and item.parenting != "vertex"}
+        for index in sorted(holders - {-1}):
+            item, (obj, _) = self.items[index], self.targets[index]
+            if item.exported and item.kind in ("camera", "light"):
+                self.items[index], name = replace(item, kind="empty"), f"{item.name}_{item.kind.title()}"
+                leaf = Item(name, name, item.kind, None, index, is_added_leaf=True)
+                self._add(leaf, (obj, None), partial(_leaf_at_origin, obj))
+
+    def _add_instance(self, first: Instance) -> None:
+        kind = "mesh" if first.is_bare_geometry else kind_of(first.original)
+        item = Item(first.name, first.name, kind, None, self._rows[first.instancer, None])
+        self.instance_of[len(self.items)] = first
+        # One that is absent in some pose stands where it was first seen.
+        self._add(
+            item,
+            (first.original, None),
+            lambda: instance_channels(self.instances.of(first.instancer).get(first.name, first)),
+        )
+
+    def _add_collection(self, instancer: Any, index: int, entered: tuple[Any, ...]) -> None:
+        """glTF keeps an instanced collection's own hierarchy."""
+        collection = instanced_collection(instancer)
+        if collection is None or collection in entered:
+            return
+        inner = SnapshotReader(self._scene_context, self._settings, lambda _: True)
+        for obj in self._gltf_members(collection):
+            for bone in (None, *(obj.pose.bones.keys() if obj.pose else ())):
+                inner._add_lineage(obj, bone)
+        first, read_instancer = len(self.items), self._readers[index]
+        for (obj, bone), node_index in inner._rows.items():
+            parent = inner.items[node_index].parent
+            self._add_link(obj, bone, index if parent < 0 else first + parent, inner.items[node_index].exported, None)
+            self._readers[-1] = _moved(inner._readers[node_index], read_instancer)
+        for (obj, bone), node_index in inner._rows.items():
+            if bone is None:
+                self._add_collection(obj, first + node_index, (*entered, collection))
+
+
+def _leaf_at_origin(obj: Any) -> Channels:
+    unmoved = Matrix()
+    return Channels(obj.matrix_world.copy(), unmoved, unmoved, unmoved, (1.0, 1.0, 1.0))
+
+
+def _turn_and_size(obj: Any, rig: Any) -> tuple[float, ...] | None:
+    """The 3×3 of a rig or its skin below the rig's parent, unless it is mirrored or unevenly scaled."""
+    above = rig.parent.matrix_world.inverted_safe() if rig.parent else Matrix()
+    linear = np.array(above @ obj.matrix_world, dtype=np.float64)[:3, :3]
+    size = np.cbrt(np.linalg.det(linear))
+    if not (size > 0 and np.allclose(linear.T @ linear / size**2, np.eye(3), atol=1e-4)):
+        return None
+    return tuple(linear.ravel().tolist())
+
+
+def _rig_size(rig: Any) -> tuple[float, ...] | None:
+    linear = _turn_and_size(rig, rig)
+    return linear and tuple((np.eye(3) * np.linalg.norm(linear[::3])).ravel().tolist())
+
+
+def _moved(read: Callable[[], Channels], read_instancer: Callable[[], Channels]) -> Callable[[], Channels]:
+    def read_moved() -> Channels:
+        channels = read()
+        return channels._replace(world=read_instancer().world @ channels.world)
+
+    return read_moved
+
+
+def parent_ref(obj: Any, bone: str | None) -> tuple[Any, str | None]:
+    if bone is not None:
+        above = obj.pose.bones[bone].parent
+        return obj, above.name if above else None
+    parent = obj.parent
+    on_bone = parent and obj.parent_type == "BONE" and parent.pose and obj.parent_bone in parent.pose.bones
+    return parent, obj.parent_bone if on_bone else None

@@ -1,0 +1,135 @@
+"""The model that a route writes for a scene: at a given frame, or in the pose in which Unity rests it."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...convert.evidence import Remark
+from ...convert.file_nodes import FileNodes, NodeLabel
+from ...convert.importer import rest_model
+from ...convert.routes import exported_model
+from ...convert.snapshot import Snapshot
+from ...settings import Settings
+from ...unity.batch.arrays import Flags
+from ...unity.batch.euler import signed_euler
+from ..animation.actions import changes_with_time
+from ..animation.clips import rigs_in_bind_pose, takes_of, timeline
+from ..animation.player import Player
+from ..animation.stock_first_take import disturb_as_exporter, pose_first_take
+from ..state.context import SceneContext, source_of
+from ..state.restore import all_evaluated, outside_modes, pose_restored
+from .objects import SnapshotReader
+from .scope.export_filter import exported_objects
+
+# Changes relative to a channel's size: what 32 bits leave, and what the FBX exporter's Simplify ignores by default.
+_NOISE, _SIMPLIFIED_AWAY = 1e-4, 1e-3
+
+
+def scene_model(scene_context: SceneContext, settings: Settings, frame: float | None = None) -> FileNodes:
+    """The whole scene, which is as it was afterward. Without a frame, in its rest pose."""
+    with outside_modes(scene_context):
+        if settings.route == "clean":
+            objects = exported_objects(scene_context, settings)
+            with all_evaluated(scene_context):
+                return _clean_model(scene_context, settings, objects, frame)
+        if not changes_with_time(scene_context.scene):
+            return exported_model(_snapshot(scene_context, settings), settings, rest_bones=frame is None)
+        with pose_restored(scene_context):
+            if frame is None and settings.route != "gltf":
+                return _stock_rest(scene_context, settings)
+            scene_context.go_to(rest_frame(scene_context, settings) if frame is None else frame)
+            model = exported_model(_snapshot(scene_context, settings), settings, rest_bones=frame is None)
+    return replace(model, animated=_has_actions(exported_objects(scene_context, settings)))
+
+
+def _clean_model(
+    scene_context: SceneContext, settings: Settings, objects: list[bpy.types.Object], frame: float | None
+) -> FileNodes:
+    """At a frame of the timeline, or as the export rests: in its bind pose, or as its first take starts."""
+    takes = takes_of(scene_context, settings, objects) if frame is None else [timeline(scene_context)]
+    bound = rigs_in_bind_pose(settings, objects) if frame is None else []
+    if not (bound or any(take.players for take in takes) or changes_with_time(scene_context.scene)):
+        return exported_model(SnapshotReader.of_scene(scene_context, settings, objects).snapshot(), settings)
+    with pose_restored(scene_context) as undo:
+        player = Player.of_export(scene_context, undo, takes, objects)
+        player.show_base(bound)
+        reader = SnapshotReader.of_scene(scene_context, settings, objects)
+        if takes and not (bound or (settings.clip_files and frame is None)):
+            player.show(takes[0], takes[0].first if frame is None else frame)
+            reader.instances.forget()
+        return exported_model(reader.snapshot(), settings)
+
+
+def rest_frame(scene_context: SceneContext, settings: Settings) -> float:
+    """The frame whose pose the model rests in, on the routes that have one for the whole scene."""
+    return 0 if settings.route == "gltf" else scene_context.scene.frame_start
+
+
+def _snapshot(scene_context: SceneContext, settings: Settings) -> Snapshot:
+    scene_context.view_layer.update()
+    return SnapshotReader.of_scene(scene_context, settings).snapshot()
+
+
+def _has_actions(objects: Iterable[Any]) -> bool:
+    blocks = (block for obj in objects for block in (obj, getattr(obj.data, "shape_keys", None)))
+    animations = (getattr(block, "animation_data", None) for block in blocks)
+    return any(animation and (animation.action or animation.nla_tracks) for animation in animations)
+
+
+def _stock_rest(scene_context: SceneContext, settings: Settings) -> FileNodes:
+    """Static values are those at the playhead, and a node with curves rests at their first key."""
+    scene, playhead = scene_context.scene, scene_context.scene.frame_current
+    objects = exported_objects(scene_context, settings)
+    scene_context.go_to(playhead)
+    with ExitStack() as undo:
+        if settings.route == "fbx":
+            disturb_as_exporter(objects, undo)
+            scene_context.go_to(playhead)
+        still = _snapshot(scene_context, settings)
+    static = exported_model(still, settings)
+    skinned = {item.source for item in still.items if item.skinned}
+    keyed = np.array([label.source is None or label.source not in skinned for label in static.labels], dtype=bool)
+    if settings.route == "blend":
+        scene_context.go_to(scene.frame_start)
+        first = exported_model(_snapshot(scene_context, settings), settings)
+        # The exporter drops a curve that does not change within the scene's range, or hardly does.
+        certain = scene.frame_start <= playhead <= scene.frame_end
+    else:
+        with pose_restored(scene_context) as undo:
+            take = pose_first_take(scene_context, objects, undo)
+            if take is None:
+                return static
+            first, certain = exported_model(_snapshot(scene_context, settings), settings), take.certain
+        if take.obj is not None:
+            keyed &= _belongs_to(static, take.obj)
+    model = static.with_poses_from(first, keyed)
+    if not certain:
+        model = model.with_remark(Remark.REST_POSE, model.differs_from(static))
+    elif settings.route == "blend":
+        model = model.with_remark(Remark.REST_POSE, _hardly_differs(model, static))
+    return rest_model(static, model, settings)
+
+
+def _hardly_differs(first: FileNodes, static: FileNodes) -> Flags:
+    """The nodes with a channel that changes by so little that the exporter may write no curve for it."""
+    ours, theirs = (
+        np.hstack([model.positions, np.radians(signed_euler(model.rotations, "XYZ")), model.scales])
+        for model in (first, static)
+    )
+    change = np.abs(ours - theirs) / np.maximum(np.abs(ours) + np.abs(theirs), 0.1)
+    return np.any((change > _NOISE) & (change <= _SIMPLIFIED_AWAY), axis=1)
+
+
+def _belongs_to(model: FileNodes, obj: bpy.types.Object) -> Flags:
+    """The object's own node, its bones and its instances."""
+    own = source_of(obj)
+
+    def owned(label: NodeLabel, parent: int) -> bool:
+        source = label.source or model.labels[parent].source
+        return source is not None and source._replace(bone=None) == own
+
+    return np.array([owned(*node) for node in zip(model.labels, model.parents.tolist(), strict=True)], dtype=bool)

@@ -1,0 +1,75 @@
+"""Makes an Asset for each file of an export."""
+
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...asset import Asset, Clip
+from ...convert.file_nodes import FileNodes
+from ...settings import Settings
+from ..animation.clips import Take, rigs_in_bind_pose
+from ..animation.player import Player
+from ..animation.skins import mute_skins
+from ..animation.updates import updates_collected
+from ..state.context import SceneContext
+from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown
+from .clips import TakeRecorder
+from .instances import Instances
+from .mesh.materials import Materials
+from .mesh.meshes import MeshExtractor
+from .nodes import NodeExtractor
+
+
+class Extracted(NamedTuple):
+    asset: Asset
+    """In its base pose. Its meshes are in their objects' own axes, and its clips have a key on every frame."""
+    model: FileNodes
+    """The same nodes, with what they come from and their own axes."""
+
+
+@contextmanager
+def ready_to_read(scene_context: SceneContext, objects: Sequence[bpy.types.Object]) -> Iterator[None]:
+    """Undo, for a while, what artists switch off or pin only to work faster."""
+    with all_evaluated(scene_context), skins_shown(scene_context, objects), ExitStack() as undo:
+        for obj in objects:
+            set_temporarily(undo, obj, "show_only_shape_key", False)
+        yield
+
+
+def extract_assets(
+    scene_context: SceneContext,
+    settings: Settings,
+    parts: Sequence[Sequence[bpy.types.Object]],
+    takes: Sequence[Take],
+    hidden: Collection[bpy.types.Object],
+) -> Generator[str, None, list[Extracted]]:
+    """One for each list of objects. Yields what it is doing now and then. The scene is as it was afterward."""
+    objects = list(dict.fromkeys(obj for part in parts for obj in part))
+    with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
+        player = Player.of_export(scene_context, undo, takes, objects)
+        player.show_base(rigs_in_bind_pose(settings, objects))
+        instances = Instances(scene_context, settings)
+        files = [NodeExtractor(scene_context, settings, part, instances) for part in parts]
+        yield "Reading meshes"
+        rig_of: dict[Any, Any] = {}
+        for obj, rig in (pair for file in files for pair in file.mesh_objects()):
+            rig_of[obj] = rig or rig_of.get(obj)
+        extractor, materials = MeshExtractor(scene_context, settings), Materials(settings)
+        bare = {
+            first.instancer for file in files for first in file.reader.instance_of.values() if first.is_bare_geometry
+        }
+        meshes = extractor.of_objects(rig_of) | (extractor.of_bare_geometry(instances, bare) if bare else {})
+        assets = [file.asset(meshes, materials, hidden) for file in files]
+
+        clips: dict[NodeExtractor, list[Clip]] = {file: [] for file in files}
+        if takes:
+            mute_skins(rig_of, undo)
+            scene_context.view_layer.update()
+            clips = yield from TakeRecorder(scene_context, player, files, instances, updated).record(takes)
+    return [
+        Extracted(replace(asset, clips=tuple(clips[file])), file.model)
+        for asset, file in zip(assets, files, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Which objects an export takes, and into which files."""

@@ -1,0 +1,218 @@
+"""Lists every object, bone and instance that an export answers for, and why any is left out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...asset import Kind, node_id
+from ...results import LeftOut
+from ...settings import Settings
+from ...settings.assets import SavedAsset
+from ..state.context import SceneContext
+
+KINDS: dict[str, Kind] = {
+    **{"EMPTY": "empty", "ARMATURE": "armature", "CAMERA": "camera", "LIGHT": "light"},
+    **{"MESH": "mesh", "CURVE": "mesh", "FONT": "mesh", "META": "mesh", "SURFACE": "mesh"},
+}
+_DRAWN_TYPES = frozenset({"CURVES", "GPENCIL", "GREASEPENCIL", "POINTCLOUD", "VOLUME"})
+_NO_INDEX = 2**31 - 1
+
+
+class Inventory(NamedTuple):
+    objects: list[Any]
+    left_out: list[LeftOut]
+    unwritable: list[str]
+    """Objects that show in a render, but are of a type that FBX lacks."""
+
+
+class ShownInstance(NamedTuple):
+    id: int
+    instancer: Any
+    source: Any
+    world: Any
+    bare: Any
+    """For geometry that is no object, one that stands for it until the next instance is asked for."""
+
+
+def take_inventory(
+    scene_context: SceneContext, settings: Settings, selection: bool, collection: Any, assets: Sequence[SavedAsset] = ()
+) -> Inventory:
+    """Take it before hidden objects are enabled.
+
+    Objects outside the selection or the collection are not listed, or with `assets`, those outside all of them.
+    """
+    layer, inventory = scene_context.view_layer, Inventory([], [], [])
+    in_layer, members = set(layer.objects), set(collection.all_objects) if collection else None
+    members = _objects_of_assets(scene_context.scene, assets) if assets else members
+    reasons = _reasons_by_collection(scene_context.scene.collection, settings)
+    modifiers = (modifier for obj in in_layer for modifier in obj.modifiers) if settings.rig != "as-is" else ()
+    deforming = {
+        modifier.object for modifier in modifiers if modifier.type == "ARMATURE" and modifier.use_vertex_groups
+    }
+    for obj in scene_context.scene.objects:
+        if (members is not None and obj not in members) or (selection and not obj.select_get(view_layer=layer)):
+            continue
+        reason = None if obj in in_layer else "its collection is excluded from the view layer"
+        if not reason:
+            reason = reasons.get(obj) or _own_reason(obj, settings, layer)
+            if obj.type == "ARMATURE" and deforming - {None} and obj not in deforming and not obj.children:
+                reason = reason or "it is a metarig or a control rig, which deforms nothing"
+        if not reason and obj.type not in KINDS:
+            if obj.type in _DRAWN_TYPES and not obj.hide_render:
+                inventory.unwritable.append(obj.name)
+            reason = "FBX has no such type of object"
+        if reason:
+            inventory.left_out.append(LeftOut("object", obj.name, reason))
+        else:
+            inventory.objects.append(obj)
+    lone = _lone_images(inventory.objects, settings, collection or scene_context.scene.collection)
+    inventory.left_out.extend(LeftOut("object", obj.name, "it is a reference image on its own") for obj in lone)
+    inventory.left_out.extend(InstanceChoices(settings).left_out_of(inventory.objects))
+    return inventory._replace(objects=[obj for obj in inventory.objects if obj not in lone])
+
+
+def _objects_of_assets(scene: Any, assets: Sequence[SavedAsset]) -> set[Any]:
+    objects, collections = _named(scene.objects), _named(bpy.data.collections)
+    listed: set[Any] = set()
+    with_children: set[Any] = set()
+    for asset in assets:
+        own = set(collections[asset.collection].all_objects) if asset.collection else None
+        if asset.objects is not None:
+            own = {objects[name] for name in asset.objects if own is None or objects[name] in own}
+        (with_children if asset.children else listed).update(scene.objects if own is None else own)
+    return listed | {obj for obj in scene.objects if not with_children.isdisjoint(_lineage(obj))}
+
+
+def _named(blocks: Iterable[Any]) -> dict[str, Any]:
+    local_last = sorted(blocks, key=lambda block: block.library is None)
+    return {name: block for block in local_last for name in (block.name, block.name_full)}
+
+
+def _lineage(obj: Any) -> Iterator[Any]:
+    while obj is not None:
+        yield obj
+        obj = obj.parent
+
+
+def _lone_images(objects: Sequence[Any], settings: Settings, top: Any) -> dict[Any, None]:
+    """The reference images that a split would put into no file with anything else."""
+    images = [
+        obj for obj in objects if obj.type == "EMPTY" and obj.empty_display_type == "IMAGE" and not obj.is_instancer
+    ]
+    if settings.split == "none" or not images:
+        return {}
+    listed, groups = set(objects), defaultdict(set)
+    if settings.split == "object":
+        for obj in objects:
+            groups[[above for above in _lineage(obj) if above in listed][-1]].add(obj)
+    else:
+        groups.update({child: listed.intersection(child.all_objects) for child in top.children})
+        groups[top] = listed.difference(*groups.values())
+    in_company = set().union(*(group for group in groups.values() if not group.issubset(images)))
+    return dict.fromkeys(obj for obj in images if obj not in in_company)
+
+
+class InstanceChoices:
+    """What the artist left out of the collections that are instanced."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._listed = cache(self._list)
+
+    def left_out_of(self, objects: Iterable[Any]) -> Iterator[LeftOut]:
+        pending = list(dict.fromkeys(filter(None, map(_instanced_by, objects))))
+        for collection in pending:
+            for obj, reason in self._listed(collection):
+                if reason:
+                    yield LeftOut("instance", obj.name, f"in the instances of {collection.name}, {reason}")
+                elif (inner := _instanced_by(obj)) and inner not in pending:
+                    pending.append(inner)
+
+    def leave_out(self, instancer: Any, source: Any, number: tuple[int, ...]) -> bool:
+        holder, steps = instancer, list(number or [0])
+        while steps and (collection := _instanced_by(holder)):
+            holder, reason = self._listed(collection)[steps.pop()]
+            if reason:
+                return True
+        return self._settings.route == "clean" and bool(_type_reason(source, self._settings))
+
+    def _list(self, collection: Any) -> list[tuple[Any, str | None]]:
+        settings = self._settings
+        if settings.route != "clean":
+            return [(obj, None) for obj in collection.all_objects]
+        reasons = _reasons_by_collection(collection, settings)
+        return [(obj, reasons.get(obj) or _reason_anywhere(obj, settings)) for obj in collection.all_objects]
+
+
+def _instanced_by(obj: Any) -> Any:
+    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
+
+
+def _reasons_by_collection(top: Any, settings: Settings) -> dict[Any, str]:
+    reasons = {}
+    if settings.skips("unrendered"):
+        reasons = dict.fromkeys(top.all_objects, "its collection is disabled in renders")
+        pending = [] if top.hide_render else [top]
+        for collection in pending:
+            pending += [child for child in collection.children if not child.hide_render]
+            for obj in collection.objects:
+                reasons.pop(obj, None)
+    for collection in top.children_recursive:
+        if collection.get("trueup_leave_out"):
+            reasons |= dict.fromkeys(collection.all_objects, f"its collection {collection.name} is set to be left out")
+    return reasons
+
+
+def _own_reason(obj: Any, settings: Settings, layer: Any) -> str | None:
+    if obj.type == "MESH" and obj.name[:4] == "WGT-" and not (settings.stock and settings.stock.keeps_bone_shapes):
+        return "it is the shape of a bone"
+    if settings.skips("hidden") and not obj.visible_get(view_layer=layer):
+        return "the export skips hidden objects"
+    return _reason_anywhere(obj, settings)
+
+
+def _reason_anywhere(obj: Any, settings: Settings) -> str | None:
+    """One that holds in the scene and in an instanced collection alike."""
+    if obj.get("trueup_leave_out"):
+        return "it is set to be left out"
+    if obj.hide_render and settings.skips("unrendered"):
+        return "the export skips unrendered objects"
+    return _type_reason(obj, settings)
+
+
+def _type_reason(obj: Any, settings: Settings) -> str | None:
+    if not settings.skip or obj.is_instancer:
+        return None
+    kinds = (("cameras", "CAMERA"), ("lights", "LIGHT"), ("empties", "EMPTY"))
+    return next((f"the export skips {kind}" for kind, own in kinds if obj.type == own and settings.skips(kind)), None)
+
+
+def is_bone_required(bone: Any, settings: Settings) -> bool:
+    """The others are in the file or not as the options have it."""
+    if settings.rig == "as-is" and not settings.deform_only:
+        return True
+    return bone.use_deform or (settings.rig != "as-is" and bone.name in settings.socket_names)
+
+
+def shown_instances(depsgraph: Any, instancers: set[Any], choices: InstanceChoices) -> Iterator[ShownInstance]:
+    """All that these objects instance, but for the mesh by which a curve or a text shows itself."""
+    lengths: dict[object, int] = {}
+    for instance in depsgraph.object_instances:
+        if not instance.is_instance or (instancer := instance.parent.original) not in instancers:
+            continue
+        source, number = instance.instance_object.original, tuple(i for i in instance.persistent_id if i != _NO_INDEX)
+        is_object = instance.object.data == instance.instance_object.data
+        if is_object:
+            lengths[instancer, source] = len(number)
+        elif source.type != "MESH" and len(number) == lengths.get((instancer, source), 0) + 1:
+            continue
+        if choices.leave_out(instancer, source, number):
+            continue
+        if not is_object or KINDS.get(source.type, "armature") != "armature":
+            identity = node_id(instancer.name_full, source.name_full, number)
+            yield ShownInstance(
+                identity, instancer, source, instance.matrix_world.copy(), None if is_object else instance.object
+            )

@@ -1,0 +1,234 @@
+"""Reads the meshes that Blender shows."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...asset import EMPTY_MESH, Image, Layer, Material, Mesh, Texture, node_id
+from ...settings import Settings
+from ...unity.batch.arrays import Floats, Indices
+from ...verify.proof.expected import ExpectedMesh
+from ..state.arrays import numbers, positions
+from ..state.context import SceneContext
+from ..state.restore import set_temporarily
+from ..state.shaders import principled_of, texture_nodes
+
+
+def shown_positions(obj: Any, depsgraph: Any) -> Floats:
+    evaluated = obj.evaluated_get(depsgraph)
+    if obj.type == "MESH":
+        return positions(evaluated.data)
+    try:
+        mesh = evaluated.to_mesh()
+        return positions(mesh) if mesh else np.empty((0, 3))
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def key_blocks(obj: Any) -> list[Any]:
+    """A mesh's shape keys, with the basis first."""
+    keys = obj.type == "MESH" and obj.data.shape_keys
+    return list(keys.key_blocks) if keys else []
+
+
+def active_modifiers(obj: Any) -> list[Any]:
+    return [modifier for modifier in obj.modifiers if modifier.show_viewport]
+
+
+def is_linear(obj: Any, is_skinned: bool) -> bool:
+    """Whether its nodes and its shape weights alone fix its vertices."""
+    modifiers = active_modifiers(obj)
+    if obj.type != "MESH" or obj.parent_type in ("ARMATURE", "LATTICE") or len(modifiers) > is_skinned:
+        return False
+    blocks = key_blocks(obj)
+    return all(_stands_alone(block) for block in blocks[1:]) and (not modifiers or has_plain_skin(obj))
+
+
+def has_plain_skin(obj: Any) -> bool:
+    """Whether its last modifier, and no other, is an Armature that does what an FBX does."""
+    modifiers = active_modifiers(obj)
+    skins = [modifier for modifier in modifiers if modifier.type == "ARMATURE"]
+    if not skins or skins != modifiers[-1:] or skins[0].use_bone_envelopes or skins[0].vertex_group:
+        return False
+    return _skin_limit(obj) is None
+
+
+class MeshReference:
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._scene_context, self._settings = scene_context, settings
+        self._material = cache(_material)
+
+    def of_objects(self, objects: Sequence[Any], skinned: Collection[Any]) -> dict[Any, ExpectedMesh]:
+        """Each before its shape keys move it and, if the file has a skin for it, before that does."""
+        layer = self._scene_context.view_layer
+        notes = {
+            obj: _notes(obj, obj in skinned)
+            for obj in objects
+            if obj.modifiers or obj.type != "MESH" or obj.parent_type != "OBJECT" or obj.data.shape_keys
+        }
+        with ExitStack() as undo:
+            undo.callback(layer.update)
+            for modifier in (modifier for obj in skinned for modifier in obj.modifiers if modifier.type == "ARMATURE"):
+                set_temporarily(undo, modifier, "show_viewport", False)
+            pinned = self._pinned_positions([obj for obj in notes if len(key_blocks(obj)) > 1])
+            lost = {
+                obj: [name for name, points in shown[1:] if len(points) != len(shown[0][1])]
+                for obj, shown in pinned.items()
+            }
+            for obj in (obj for obj, shown in pinned.items() if len(lost[obj]) < len(shown) - 1):
+                set_temporarily(undo, obj, "show_only_shape_key", True)
+                set_temporarily(undo, obj, "active_shape_key_index", 0)
+            layer.update()
+            meshes: dict[Any, ExpectedMesh] = {}
+            shared: dict[object, ExpectedMesh] = {}
+            for obj in objects:
+                key = obj if obj in notes else (obj.data, *(slot.material for slot in obj.material_slots))
+                if key not in shared:
+                    shared[key] = self._of_object(obj, obj in skinned)._replace(**notes.get(obj, {}))
+                meshes[obj] = shared[key]
+        for obj, shown in pinned.items():
+            blocks = obj.data.shape_keys.key_blocks
+            shapes = {name: points if _stands_alone(blocks[name]) else None for name, points in shown[1:]}
+            meshes[obj] = meshes[obj]._replace(shapes=shapes, lost_shapes=tuple(lost[obj]))
+            if lost[obj]:
+                meshes[obj] = meshes[obj]._replace(
+                    limit=None, hint="Keep its shape keys from changing how many vertices its modifiers make."
+                )
+        return meshes
+
+    def of_data(self, mesh: Any, slots: Sequence[Any]) -> ExpectedMesh:
+        ends = numbers(mesh.polygons, "loop_total", np.int32).cumsum()
+        vertices = numbers(mesh.loops, "vertex_index", np.int32)
+        colour = "color" if self._settings.linear_colors else "color_srgb"
+        colours = ((layer, numbers(layer.data, colour, np.float32, 4)) for layer in mesh.color_attributes)
+        read = Mesh(
+            mesh.name,
+            positions(mesh),
+            vertices,
+            ends,
+            numbers(mesh.corner_normals, "vector", np.float32, 3),
+            face_materials=numbers(mesh.polygons, "material_index", np.int32) if slots else None,
+            uvs=tuple(Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers),
+            colours=tuple(
+                Layer(own.name, values if own.domain == "CORNER" else values[vertices]) for own, values in colours
+            ),
+        )
+        return ExpectedMesh(read, tuple(slot and self._material(slot.original) for slot in slots), hint=_OTHER_MOTION)
+
+    def _of_object(self, obj: Any, is_skinned: bool) -> ExpectedMesh:
+        depsgraph = self._scene_context.view_layer.depsgraph
+        evaluated = obj.evaluated_get(depsgraph)
+        if obj.type == "MESH" and not is_skinned:
+            return self.of_data(evaluated.data, [slot.material for slot in evaluated.material_slots])
+        try:
+            if (mesh := evaluated.to_mesh(preserve_all_data_layers=is_skinned, depsgraph=depsgraph)) is None:
+                return ExpectedMesh(EMPTY_MESH, ())
+            own = {index: slot.material for index, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"}
+            found = self.of_data(mesh, [own.get(index, material) for index, material in enumerate(mesh.materials)])
+            return found._replace(weights=dict(_weights(evaluated, mesh, _rig(obj)))) if is_skinned else found
+        finally:
+            evaluated.to_mesh_clear()
+
+    def _pinned_positions(self, objects: Sequence[Any]) -> dict[Any, list[tuple[str, Floats]]]:
+        """The vertices of each object with each of its keys shown alone."""
+        shown: dict[Any, list[tuple[str, Floats]]] = {obj: [] for obj in objects}
+        waiting = {obj: key_blocks(obj)[::-1] for obj in objects}
+        while blocks := {obj: left.pop() for obj, left in waiting.items() if left}:
+            with ExitStack() as undo:
+                for obj, block in blocks.items():
+                    set_temporarily(undo, block, "mute", False)
+                    set_temporarily(undo, obj, "active_shape_key_index", len(shown[obj]))
+                    set_temporarily(undo, obj, "show_only_shape_key", True)
+                depsgraph = self._scene_context.depsgraph
+                for obj, block in blocks.items():
+                    shown[obj].append((block.name, shown_positions(obj, depsgraph)))
+        return shown
+
+
+_OTHER_MOTION = "FBX moves vertices by bones and shape keys only. Bake other motion into those."
+
+
+def _stands_alone(block: Any) -> bool:
+    """Whether a shape key adds to the basis just what it shows when it is pinned."""
+    return block.id_data.use_relative and block.relative_key == block.id_data.reference_key
+
+
+def _rig(obj: Any) -> Any:
+    skins = (modifier for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.use_vertex_groups)
+    rigs = (skin.object for skin in skins if obj.type == "MESH" and skin.object and skin.object.pose)
+    return next((rig for rig in rigs if rig.data.bones), None)
+
+
+def _notes(obj: Any, is_skinned: bool) -> Mapping[str, Any]:
+    """The fields of an ExpectedMesh that tell what deforms it, and what to do if an FBX does that otherwise."""
+    rig, others = _rig(obj), [modifier.name for modifier in active_modifiers(obj) if modifier.type != "ARMATURE"]
+    bone = rig and next((bone for bone in rig.data.bones if bone.use_deform), None)
+    notes = {"rig": bone and node_id(rig.name_full, bone.name)}
+    if is_skinned and (limit := _skin_limit(obj)):
+        return notes | {"limit": limit[0], "hint": limit[1]}
+    if key_blocks(obj)[1:] and not obj.data.shape_keys.use_relative:
+        hint = "Set the keys' interpolation to Linear, or use relative shape keys."
+        return notes | {"limit": "absolute shape keys", "hint": hint}
+    if key_blocks(obj)[1:] and others:
+        hint = "Each shape is exact at full weight. If the way there matters, apply the modifiers to a copy of each."
+        return notes | {"limit": f"modifiers on its shape keys ({', '.join(others)})", "hint": hint}
+    if rig and not is_skinned:
+        return notes | {"hint": "Export its armature with it, as a real object that is bound by vertex groups."}
+    if rig and not others:
+        return notes | {"hint": "Parent it to its armature, and use one Armature modifier with vertex groups alone."}
+    return notes
+
+
+def _skin_limit(obj: Any) -> tuple[str, str] | None:
+    """What its skin does that linear skinning cannot, and how to stop that."""
+    stack = active_modifiers(obj)
+    if (skin := next((m for m in stack if m.type == "ARMATURE" and m.object and m.object.pose), None)) is None:
+        return None
+    later = [other.name for other in stack[stack.index(skin) + 1 :] if other.type != "ARMATURE"]
+    bones = skin.object.data.bones
+    causes = {
+        ("bendy bones", "set the deforming bones' Segments to 1"): any(
+            bone.use_deform and bone.bbone_segments > 1 and bone.name in obj.vertex_groups for bone in bones
+        ),
+        ("Preserve Volume", "turn Preserve Volume off"): skin.use_deform_preserve_volume,
+        (f"modifiers after Armature ({', '.join(later)})", "move Armature to the end of the stack"): later,
+    }
+    if not (found := [cause for cause, holds in causes.items() if holds]):
+        return None
+    limits, cures = zip(*found, strict=True)
+    return " and ".join(limits), f"To see in Blender what Unity will show, {' and '.join(cures)}."
+
+
+def _weights(obj: Any, mesh: Any, rig: Any) -> Iterator[tuple[int | None, tuple[Indices, Floats]]]:
+    bones = {
+        group.index: bone for group in obj.vertex_groups if (bone := rig.data.bones.get(group.name)) and bone.use_deform
+    }
+    rows: dict[int, tuple[list[int], list[float]]] = {group: ([], []) for group in bones}
+    totals = np.zeros(len(mesh.vertices))
+    for index, vertex in enumerate(mesh.vertices):
+        for member in vertex.groups:
+            if row := rows.get(member.group):
+                row[0].append(index)
+                row[1].append(member.weight)
+    arrays = {
+        group: (np.array(vertices, dtype=np.intp), np.array(weights)) for group, (vertices, weights) in rows.items()
+    }
+    for vertices, weights in arrays.values():
+        totals[vertices] += weights
+    # Blender's own threshold.
+    is_moved = totals > 1e-4
+    for group, (vertices, weights) in arrays.items():
+        kept = is_moved[vertices]
+        yield node_id(rig.name_full, bones[group].name), (vertices[kept], weights[kept] / totals[vertices[kept]])
+    yield None, (np.flatnonzero(~is_moved), np.ones(len(totals) - is_moved.sum()))
+
+
+def _material(material: Any) -> Material:
+    shader = principled_of(material)
+    textures = tuple(Texture(use, Image(node.image.name, "")) for use, node in texture_nodes(shader).items())
+    return Material(
+        material.name, tuple(shader.base_color)[:3], shader.alpha, metallic=shader.metallic, textures=textures
+    )

@@ -1,0 +1,326 @@
+"""Reads the nodes that Blender shows, in the base pose and on any frames."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...asset import node_id
+from ...settings import Settings
+from ...unity.batch.arrays import Floats
+from ...verify.proof.expected import Expected, ExpectedCamera, ExpectedMesh, ExpectedNode, Poses, VertexSample
+from ..animation.dependencies.independent import Playing, independent_groups
+from ..state.arrays import matrices, numbers, positions
+from ..state.context import SceneContext
+from ..state.restore import set_temporarily
+from ..state.transforms import matrix_array
+from .clips import ShownClip
+from .inventory import KINDS, InstanceChoices, is_bone_required, shown_instances
+from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_positions
+
+# A run of frames ends at about this many nodes times frames, or vertices.
+_RUN_NODES, _RUN_VERTICES = 100_000, 2_000_000
+
+
+class SceneReference:
+    """Make it while the scene shows its base pose. `updated` comes from `updates_collected`."""
+
+    def __init__(
+        self,
+        scene_context: SceneContext,
+        settings: Settings,
+        objects: Sequence[Any],
+        skinned_ids: Collection[int],
+        updated: dict[Any, bool],
+    ) -> None:
+        """`skinned_ids` are the nodes that have a skin in their file."""
+        self._scene_context, self._settings, self._updated = scene_context, settings, updated
+        self.problems: dict[tuple[str, str], str] = {}
+        """By object and reason, what to do about what no FBX can hold."""
+        self._nodes: list[ExpectedNode] = []
+        self._nodes_of: dict[Any, list[int]] = {}
+        """For each object, its node, its leaf and its instances."""
+        self._object_rows: dict[int, int] = {}
+        self._bones: dict[Any, tuple[int, int]] = {}
+        self._instances: dict[int, int] = {}
+        self._bare: dict[int, Floats] = {}
+        self._instancers = {obj for obj in objects if obj.is_instancer or any(m.type == "NODES" for m in obj.modifiers)}
+        self._choices = InstanceChoices(settings)
+        self._instancing = set(self._instancers)
+        self._skinned = {obj for obj in objects if obj.modifiers and node_id(obj.name_full, None) in skinned_ids}
+        self._muted: set[Any] = set()
+
+        reference = MeshReference(scene_context, settings)
+        self._list_objects(objects)
+        self._list_instances(reference)
+        with_mesh = [obj for obj in self._nodes_of if KINDS[obj.type] == "mesh"]
+        self._meshes = reference.of_objects(with_mesh, self._skinned)
+        for obj, mesh in self._meshes.items():
+            for index in self._nodes_of[obj]:
+                self._nodes[index] = self._nodes[index]._replace(mesh=mesh)
+        self._deforming = {obj for obj in with_mesh if not is_linear(obj, obj in self._skinned)}
+        self._linear = {obj for obj in with_mesh if obj in self._skinned or key_blocks(obj)} - self._deforming
+        self._value_users: dict[Any, list[int]] = {}
+        for obj, indices in self._nodes_of.items():
+            if obj.type == "CAMERA" or key_blocks(obj)[1:]:
+                self._value_users.setdefault(obj.data if obj.type == "CAMERA" else obj.data.shape_keys, []).extend(
+                    indices
+                )
+        self.expected = self._read_base()
+
+    @property
+    def has_shortcuts(self) -> bool:
+        """Whether some meshes are fixed by their nodes and weights, so that a few frames prove their vertices."""
+        return bool(self._linear) or any(map(has_plain_skin, self._skinned))
+
+    def groups(self, clips: Sequence[ShownClip]) -> list[dict[int, set[int]]]:
+        """The clips that can play at once, by their indices, each with the nodes that only it can change."""
+        playing = [Playing(clip.frames, list(clip.plays), clip.actions) for clip in clips]
+        stands_still, groups = cache(self._stands_still), []
+        for group in independent_groups(self._scene_context, playing, self._instancing):
+            if len(group) > 1 and stands_still(clips[min(group)].frames):
+                groups.append({index: self._nodes_among(blocks) for index, blocks in group.items()})
+            else:
+                groups += ({index: set()} for index in group)
+        return groups
+
+    @contextmanager
+    def plain_skins_muted(self) -> Iterator[None]:
+        """Deforming a skin is most of a frame's cost. A skin that something else depends on stays on."""
+        plain = [obj for obj in self._skinned - self._instancing if has_plain_skin(obj) and not obj.rigid_body]
+        users = bpy.data.user_map(subset=plain, value_types={"OBJECT", "NODETREE"}) if plain else {}
+        with ExitStack() as undo:
+            self._muted = {obj for obj in plain if users[obj] <= {obj}}
+            undo.callback(self._muted.clear)
+            for modifier in (m for obj in self._muted for m in obj.modifiers if m.type == "ARMATURE"):
+                set_temporarily(undo, modifier, "show_viewport", False)
+            yield
+
+    def poses(self, frames: Sequence[int], with_all_vertices: bool = False) -> Iterator[Poses]:
+        """Go through `frames`, and yield them in runs. The vertices of linear meshes are read only if asked for."""
+        watched = self._deforming | self._linear if with_all_vertices else self._deforming
+        run = _Run()
+        for frame in frames:
+            self._scene_context.scene.frame_set(frame)
+            self._read_changes(run, watched)
+            run.add(frame, self._worlds, self._present, self._base_worlds, self._values, self._base_values)
+            if run.size > _RUN_NODES or run.vertex_count > _RUN_VERTICES or frame == frames[-1]:
+                yield run.poses(self._base_worlds, self._base_values, self._value_users)
+                run = _Run()
+
+    def _stands_still(self, frames: range) -> bool:
+        """Whether the base pose holds on these frames, while no clip plays."""
+        return not any(
+            len(poses.nodes) or poses.values or any(own[-1].frame_index for own in poses.vertices.values())
+            for poses in self.poses(frames)
+        )
+
+    def _nodes_among(self, blocks: set[Any]) -> set[int]:
+        nodes: set[int] = set()
+        for block in blocks:
+            nodes.update(self._nodes_of.get(block, ()), self._value_users.get(block, ()))
+            nodes.update(range(*self._bones.get(block, (0, 0))))
+        return nodes
+
+    def _list_objects(self, objects: Sequence[Any]) -> None:
+        settings, row_of = self._settings, {obj: row for row, obj in enumerate(bpy.data.objects)}
+        for obj in objects:
+            name, kind = obj.name, KINDS[obj.type]
+            own_name = name if settings.stock is None or obj.library is None else None
+            required = kind != "armature" or settings.armature_node or not obj.data.bones
+            node = self._with_data(
+                ExpectedNode(node_id(obj.name_full, None), kind, name, None, own_name, required), obj
+            )
+            nodes = [node]
+            if settings.camera_leaves and kind in ("camera", "light"):
+                leaf = node._replace(id=node_id(obj.name_full, None, "leaf"), name=None, required=False)
+                nodes = [node._replace(data_holder=leaf.id), leaf]
+            for node in nodes:
+                self._object_rows[len(self._nodes)] = row_of[obj]
+                self._nodes_of.setdefault(obj, []).append(len(self._nodes))
+                self._nodes.append(node)
+            if kind == "armature" and (bones := [posed.bone for posed in obj.pose.bones]):
+                self._bones[obj] = len(self._nodes), len(self._nodes) + 2 * len(bones)
+                self._nodes += [
+                    ExpectedNode(
+                        node_id(obj.name_full, b.name), "bone", name, b.name, b.name, is_bone_required(b, settings)
+                    )
+                    for b in bones
+                ]
+                self._nodes += [
+                    ExpectedNode(node_id(obj.name_full, b.name, "leaf"), "bone", name, b.name, None, False)
+                    for b in bones
+                ]
+
+    def _list_instances(self, reference: MeshReference) -> None:
+        bare: dict[int, ExpectedMesh] = {}
+        for instance in (
+            shown_instances(self._scene_context.view_layer.depsgraph, self._instancers, self._choices)
+            if self._instancers
+            else ()
+        ):
+            index, instancer = len(self._nodes), instance.instancer.name
+            if instance.bare is None:
+                node = self._with_data(
+                    ExpectedNode(instance.id, KINDS[instance.source.type], instancer), instance.source
+                )
+                self._nodes_of.setdefault(instance.source, []).append(index)
+            elif instance.bare.type == "MESH":
+                if (address := (data := instance.bare.data).as_pointer()) not in bare:
+                    bare[address] = reference.of_data(data, list(data.materials))
+                    self._bare[instance.id] = bare[address].mesh.positions
+                node = ExpectedNode(instance.id, "mesh", instancer, mesh=bare[address])
+            else:
+                reason = "its geometry nodes make curves, points, volumes or instances that this file cannot hold"
+                self.problems[instancer, reason] = "Turn those into a mesh, and add a Realize Instances node."
+                continue
+            self._instances[instance.id] = index
+            self._instancing.add(instance.source)
+            self._nodes.append(node)
+
+    def _with_data(self, node: ExpectedNode, obj: Any) -> ExpectedNode:
+        data = obj.data
+        if obj.type == "LIGHT":
+            return node._replace(light=(data.type, data.energy * 2 ** getattr(data, "exposure", 0)))
+        if obj.type != "CAMERA":
+            return node
+        corners = np.array(data.view_frame(scene=self._scene_context.scene))
+        width, height = np.ptp(corners[:, :2], axis=0) / (2 * np.abs(corners[0, 2]))
+        view = None if data.type == "ORTHO" else (width, height)
+        return node._replace(camera=ExpectedCamera(view, data.clip_start, data.clip_end))
+
+    def _read_base(self) -> Expected:
+        self._object_indices, self._object_sources = (
+            np.array(list(self._object_rows.items()), dtype=np.intp).reshape(-1, 2).T
+        )
+        self._instancing_rows = [row for row, obj in enumerate(bpy.data.objects) if obj in self._instancing]
+        self._all_objects = matrices(bpy.data.objects, "matrix_world")
+        self._worlds, self._present = (
+            np.tile(np.eye(4), (len(self._nodes), 1, 1)),
+            np.ones(len(self._nodes), dtype=np.bool_),
+        )
+        self._values: dict[Any, Floats] = {}
+        self._updated.clear()
+        self._updated.update(
+            dict.fromkeys(
+                [*self._bones, *self._instancers, *self._value_users, *self._linear, *self._deforming, None], True
+            )
+        )
+        run = _Run()
+        self._read_changes(run, self._deforming | self._linear)
+        self._base_worlds, self._base_values = self._worlds.copy(), dict(self._values)
+        values = {index: self._values[block][None] for block, indices in self._value_users.items() for index in indices}
+        base = Poses(
+            np.zeros(1),
+            np.arange(len(self._nodes)),
+            self._base_worlds[None],
+            self._present[None].copy(),
+            values,
+            run.vertices,
+        )
+        binds = self._base_worlds.copy()
+        for rig, (first, end) in self._bones.items():
+            rests = matrix_array(posed.bone.matrix_local for posed in rig.pose.bones)
+            binds[first : (first + end) // 2] = self._base_worlds[self._nodes_of[rig][0]] @ rests
+        return Expected(self._nodes, base, binds, self._scene_context.frame_rate)
+
+    def _read_changes(self, run: "_Run", watched: set[Any]) -> None:
+        """Bring the present pose up to date. Where Blender evaluated nothing, nothing has changed."""
+        updated, depsgraph = self._updated, self._scene_context.view_layer.depsgraph
+        run.is_fresh = bool(updated)
+        if not updated:
+            return
+        before, self._all_objects = self._all_objects, matrices(bpy.data.objects, "matrix_world")
+        self._worlds[self._object_indices] = self._all_objects[self._object_sources]
+        for rig in self._bones.keys() & updated.keys():
+            first, end = self._bones[rig]
+            posed = matrices(rig.pose.bones, "matrix")
+            both = np.concatenate([posed, posed])
+            both[len(posed) :, :3, 3] = numbers(rig.pose.bones, "tail", np.float32, 3)
+            self._worlds[first:end] = self._worlds[self._nodes_of[rig][0]] @ both
+        for block in self._value_users.keys() & updated.keys():
+            self._values[block] = _values_of(block)
+        rows = self._instancing_rows
+        if not self._instancers.isdisjoint(updated) or (before[rows] != self._all_objects[rows]).any():
+            self._read_instances(run)
+        for obj in (obj for obj, geometry in updated.items() if geometry and obj in watched):
+            points = shown_positions(obj, depsgraph)
+            # Its own node and one instance stand for all that show this mesh.
+            for index in self._nodes_of[obj][:2]:
+                run.add_vertices(index, points, obj in self._muted)
+        updated.clear()
+
+    def _read_instances(self, run: "_Run") -> None:
+        found = {}
+        for instance in shown_instances(self._scene_context.view_layer.depsgraph, self._instancers, self._choices):
+            if instance.id in self._instances:
+                found[self._instances[instance.id]] = instance.world
+                if instance.id in self._bare and instance.bare and instance.bare.type == "MESH":
+                    run.add_vertices(self._instances[instance.id], positions(instance.bare.data), False)
+            elif not any(name == instance.instancer.name for name, _ in self.problems):
+                reason = "it makes further instances as time goes on, which an FBX cannot hold"
+                self.problems[instance.instancer.name, reason] = "Keep the number of instances the same on all frames."
+        self._present[list(self._instances.values())] = False
+        self._present[list(found)], self._worlds[list(found)] = True, matrix_array(found.values())
+
+
+def _values_of(block: Any) -> Floats:
+    """A camera's focal length, or the weights of shape keys after the basis."""
+    if isinstance(block, bpy.types.Camera):
+        return np.array([block.lens])
+    keys = block.key_blocks
+    if block.use_relative:
+        return (numbers(keys, "value", np.float32) * ~numbers(keys, "mute", np.bool_))[1:]
+    position = np.interp(block.eval_time, [key.frame for key in keys], np.arange(len(keys)))
+    return np.maximum(1 - np.abs(np.arange(1, len(keys)) - position), 0.0)
+
+
+class _Run:
+    """Collects, for some frames in a row, what differs from the base pose."""
+
+    def __init__(self) -> None:
+        self.size = self.vertex_count = 0
+        self.is_fresh = True
+        """Whether the pose may have changed since the last frame."""
+        self.vertices: dict[int, list[VertexSample]] = {}
+        self._frames: list[int] = []
+        self._changes: list[tuple[Any, Floats, Any, dict[Any, Floats]]] = []
+
+    def add_vertices(self, node: int, points: Floats, before_skin: bool) -> None:
+        self.vertices.setdefault(node, []).append(VertexSample(len(self._frames), points, before_skin))
+        self.vertex_count += len(points)
+
+    def add(
+        self,
+        frame: int,
+        worlds: Floats,
+        present: Any,
+        base_worlds: Floats,
+        values: dict[Any, Floats],
+        base_values: dict[Any, Floats],
+    ) -> None:
+        self._frames.append(frame)
+        if self.is_fresh or not self._changes:
+            nodes = np.flatnonzero((worlds != base_worlds).any(axis=(1, 2)) | ~present)
+            changed = {block: own for block, own in values.items() if own is not base_values[block]}
+            self._changes.append((nodes, worlds[nodes], present[nodes], changed))
+        else:
+            self._changes.append(self._changes[-1])
+        self.size += len(self._changes[-1][0])
+
+    def poses(self, base_worlds: Floats, base_values: dict[Any, Floats], users: dict[Any, list[int]]) -> Poses:
+        nodes = np.unique(np.concatenate([change[0] for change in self._changes]))
+        worlds = np.repeat(base_worlds[None, nodes], len(self._frames), axis=0)
+        present = np.ones(worlds.shape[:2], dtype=np.bool_)
+        for frame, (changed, own_worlds, own_present, _) in enumerate(self._changes if len(nodes) else ()):
+            columns = np.searchsorted(nodes, changed)
+            worlds[frame, columns], present[frame, columns] = own_worlds, own_present
+        values: dict[int, Floats] = {}
+        for block in {block for change in self._changes for block in change[3]}:
+            by_frame = np.array([change[3].get(block, base_values[block]) for change in self._changes])
+            if (by_frame != base_values[block]).any():
+                values |= dict.fromkeys(users[block], by_frame)
+        return Poses(np.array(self._frames, dtype=np.float64), nodes, worlds, present, values, self.vertices)

@@ -1,0 +1,66 @@
+"""Reads Blender's collection exporters, whether or not the add-on is enabled."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, get_args, get_type_hints
+
+import bpy
+
+from ...settings import Settings
+from ...settings.assets import SavedAsset
+from ...settings.options import FIELDS, checked
+
+_HANDLER = "TRUEUP_FH_fbx"
+_OPERATORS = ("TRUEUP_OT_export_fbx", "TRUEUP_OT_read_exporter")
+
+
+class CollectionExporters(NamedTuple):
+    ours: list[SavedAsset]
+    others: list[tuple[str, str]]
+    """The names of the collection and of the exporter."""
+
+
+def collection_exporters(scene: bpy.types.Scene) -> CollectionExporters:
+    found = CollectionExporters([], [])
+    collections = [own for own in dict.fromkeys(scene.collection.children_recursive) if own.exporters]
+    with _handler_registered() if collections else ExitStack():
+        for collection in collections:
+            for exporter in collection.exporters:
+                properties: Any = exporter.export_properties
+                if properties is not None and properties.bl_rna.identifier in _OPERATORS:
+                    found.ours.append(_asset(collection.name_full, dict(properties.items())))
+                else:
+                    found.others.append((collection.name, exporter.name))
+    return found
+
+
+def _asset(collection: str, stored: dict[str, Any]) -> SavedAsset:
+    """Blender stores a choice by its number, which is its place among the setting's choices."""
+    types = get_type_hints(Settings)
+    given = FIELDS & stored.keys() - {"saved"} if stored.get("own_options", True) else ()
+    options = {
+        name: choices[stored[name]] if (choices := get_args(types[name])) else stored[name] for name in sorted(given)
+    }
+    return SavedAsset(stored.get("filepath", ""), collection, options=tuple(checked(options).items()))
+
+
+@contextmanager
+def _handler_registered() -> Iterator[None]:
+    """Python can tell whose an exporter is only by the operator of its file handler, so one stands in for ours."""
+    if bpy.types.FileHandler.bl_rna_get_subclass_py(_HANDLER):
+        yield
+        return
+
+    class StandInOperator(bpy.types.Operator):
+        bl_idname, bl_label, bl_options = "trueup.read_exporter", "True Up FBX", {"INTERNAL"}
+        filepath: bpy.props.StringProperty()  # type: ignore[valid-type]
+
+    class StandInHandler(bpy.types.FileHandler):
+        bl_idname, bl_label, bl_file_extensions = _HANDLER, "True Up FBX", ".fbx"
+        bl_export_operator = StandInOperator.bl_idname
+
+    with ExitStack() as undo:
+        for kind in (StandInOperator, StandInHandler):
+            bpy.utils.register_class(kind)
+            undo.callback(bpy.utils.unregister_class, kind)
+        yield

@@ -1,0 +1,74 @@
+"""Writes the report to its file or to standard output, and messages to standard error."""
+
+import codecs
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ..blender.state.staging import replacing
+from ..errors import FileError, UsageError
+from ..report.wording import printable
+from .worker import running_blender
+
+
+def claim_standard_output() -> BinaryIO:
+    """Inside Blender, whatever else is printed from now on is dropped, down to its last words."""
+    sys.stdout.flush()
+    ours = os.fdopen(os.dup(1), "wb")
+    if running_blender():
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+    return ours
+
+
+def refuse_unwritable(path: Path) -> None:
+    """Find out now, not after a night's work, that the report cannot be written."""
+    if path.suffix.lower() in (".blend", ".fbx", ".meta", ".toml"):
+        raise UsageError(f"--output is for the report and would overwrite {path}; models go to --out-dir")
+    if not _is_stream(path):
+        with replacing(path) as temporary:
+            temporary.touch()
+            temporary.unlink()
+
+
+def write_report(text: str, format_name: str, path: Path | None, stdout: BinaryIO) -> None:
+    """An earlier report stays whole until the new one is."""
+    report = text.encode()
+    # Excel takes a file for UTF-8 only by this mark. A program that reads a pipe does not expect one.
+    marked = codecs.BOM_UTF8 + report if format_name == "csv" else report
+    try:
+        if path is None:
+            is_new_file = stat.S_ISREG((status := os.fstat(stdout.fileno())).st_mode) and not status.st_size
+            # The reader, such as `head`, may have seen enough.
+            with suppress(BrokenPipeError), stdout:
+                stdout.write(marked if is_new_file else report)
+        elif _is_stream(path):
+            path.write_bytes(report)
+        else:
+            with replacing(path) as temporary:
+                temporary.write_bytes(marked)
+    except OSError as error:
+        raise FileError(f"the report cannot be written: {error.strerror}") from error
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as a named pipe, `/dev/stdout` or `NUL`, which must not be replaced."""
+    with suppress(OSError):
+        return path == Path("/dev/stdout") or stat.S_IFMT(path.stat().st_mode) in (stat.S_IFIFO, stat.S_IFCHR)
+    return False
+
+
+def colour_wanted() -> bool:
+    plain_console = sys.platform == "win32" and "WT_SESSION" not in os.environ
+    return not (os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or plain_console)
+
+
+def tell(message: str) -> None:
+    """In UTF-8 like the report, which often shares a log with it, whatever the system's code page."""
+    # The terminal may have been closed.
+    with suppress(OSError):
+        sys.stderr.buffer.write(f"trueup: {printable(message)}\n".encode())
+        sys.stderr.buffer.flush()

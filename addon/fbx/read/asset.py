@@ -1,0 +1,119 @@
+"""Reads a whole FBX as an Asset."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...asset import Asset, Camera, Channel, Clip, Curve, Light, Node
+from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL
+from .curves import TakeCurves
+from .document import Document, Element, properties
+from .geometric import mesh_placement, placed
+from .materials import read_material
+from .meshes import read_mesh, shape_channels
+from .nodes import Nodes
+
+_CHANNEL_OF_PROPERTY = {name.encode(): channel for channel, name in PROPERTY_OF_CHANNEL.items()}
+
+
+def read_asset(document: Document) -> Asset:
+    """Nodes have their static values, and meshes lie as in Unity. Curves have no pivots or pre-rotations applied.
+
+    Custom properties are not read. Call it within `damage_named`.
+    """
+    nodes = Nodes(document)
+    static = nodes.model(None)
+    # Nodes share a mesh only if they also place it alike.
+    geometries: dict[tuple[int, tuple[float, ...] | None], int] = {}
+    materials: dict[int, int] = {}
+    # For each object that curves can be connected to: their target and, unless the curve's axis is that, component.
+    targets: dict[int, tuple[int, int | None]] = {}
+    binds = {
+        entry.child(b"Node").values[0]: entry.array(b"Matrix").reshape(4, 4).T
+        for pose in document.all(b"Pose")
+        for entry in pose.record.children
+        if entry.name == b"PoseNode"
+    }
+    read_nodes = []
+    for index, (element, label) in enumerate(zip(nodes.elements, static.labels, strict=True)):
+        node = Node(element.id, element.name, label.kind, _is_visible(element), bind_matrix=binds.get(element.id))
+        targets[element.id] = index, None
+        for held, _ in document.linked(element.id):
+            if held.record.name == b"Geometry" and held.kind == b"Mesh":
+                placement = mesh_placement(element, nodes.origins[index])
+                node = node._replace(mesh=geometries.setdefault((held.id, placement), len(geometries)))
+            elif held.record.name == b"Material":
+                node = node._replace(materials=(*node.materials, materials.setdefault(held.id, len(materials))))
+            elif held.record.name == b"NodeAttribute" and held.kind == b"Camera":
+                node, targets[held.id] = node._replace(camera=_camera(properties(held.record))), (index, 0)
+            elif held.record.name == b"NodeAttribute" and held.kind == b"Light":
+                node = node._replace(light=_light(properties(held.record)))
+        read_nodes.append(node)
+    for (number, _), mesh_index in geometries.items():
+        for shape_index, channel in enumerate(shape_channels(document, document.elements[number])):
+            targets[channel.id] = mesh_index, shape_index
+    takes = [TakeCurves(document, stack) for stack in document.all(b"AnimationStack")]
+    return Asset(
+        tuple(read_nodes),
+        nodes.parents,
+        static.positions,
+        static.rotations,
+        static.scales,
+        tuple(
+            placed(read_mesh(document, document.elements[number], nodes.row_of), placement)
+            for number, placement in geometries
+        ),
+        tuple(read_material(document, document.elements[number]) for number in materials),
+        tuple(Clip(take.name, take.start, take.stop, tuple(_curves(take, targets))) for take in takes),
+        nodes.frame_rate,
+        static.metres_per_unit,
+        static.axes,
+    )
+
+
+def _is_visible(model: Element) -> bool:
+    return bool(properties(model.record, (b"Visibility",)).get(b"Visibility", [1])[0])
+
+
+def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> Iterator[Curve]:
+    for (number, name, axis), keyed in take.curves.items():
+        channel: Channel | None = _CHANNEL_OF_PROPERTY.get(name)
+        if channel and number in targets:
+            target, component = targets[number]
+            seconds, values, holds = keyed.keys
+            values = values / 100 if channel == "shape" else values
+            yield Curve(channel, target, axis if component is None else component, seconds, values, holds)
+
+
+def _camera(values: Mapping[bytes, list[Any]]) -> Camera:
+    def number(name: bytes, default: float = 0.0) -> float:
+        return float(values.get(name, [default])[0])
+
+    def millimetres(*names: bytes) -> tuple[float, float]:
+        return MILLIMETRES_PER_INCH * number(names[0]), MILLIMETRES_PER_INCH * number(names[1])
+
+    return Camera(
+        number(b"FocalLength", 35.0),
+        millimetres(b"FilmWidth", b"FilmHeight"),
+        millimetres(b"FilmOffsetX", b"FilmOffsetY"),
+        (number(b"AspectWidth", 320.0), number(b"AspectHeight", 200.0)),
+        number(b"PixelAspectRatio", 1.0),
+        number(b"NearPlane", 10.0),
+        number(b"FarPlane", 4000.0),
+        number(b"OrthoZoom", 1.0) if number(b"CameraProjectionType") else None,
+        number(b"FocusDistance") if number(b"UseDepthOfField") else None,
+    )
+
+
+def _light(values: Mapping[bytes, list[Any]]) -> Light:
+    def number(name: bytes, default: float = 0.0) -> float:
+        return float(values.get(name, [default])[0])
+
+    kind: Any = dict(enumerate(LIGHT_TYPES)).get(int(number(b"LightType")), "POINT")
+    return Light(
+        kind,
+        tuple(values.get(b"Color", (1.0, 1.0, 1.0))),
+        number(b"Intensity", 100.0) / 100,
+        bool(number(b"CastShadows")),
+        number(b"DecayStart"),
+        (number(b"InnerAngle"), number(b"OuterAngle", 45.0)),
+    )

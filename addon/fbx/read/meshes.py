@@ -1,0 +1,98 @@
+"""Reads a mesh with its layers, shapes and skin."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ...asset import Cluster, Layer, Mesh, Shape
+from ...unity.batch.arrays import Floats, Indices
+from .document import Document, Element
+from .records import Record
+
+# For each kind of layer: the arrays of its values and of their indices, and the numbers in a value.
+_LAYERS = {
+    b"LayerElementNormal": (b"Normals", b"NormalsIndex", 3),
+    b"LayerElementTangent": (b"Tangents", b"TangentsIndex", 3),
+    b"LayerElementBinormal": (b"Binormals", b"BinormalsIndex", 3),
+    b"LayerElementUV": (b"UV", b"UVIndex", 2),
+    b"LayerElementColor": (b"Colors", b"ColorIndex", 4),
+}
+
+
+def read_mesh(document: Document, geometry: Element, node_indices: Mapping[int, int]) -> Mesh:
+    """`node_indices` has each node's index by its number in the file. Edges are not read."""
+    record = geometry.record
+    corners = record.array(b"PolygonVertexIndex")
+    # The last corner of each face has its bits inverted.
+    corner_vertices, face_ends = np.maximum(corners, ~corners), (corners < 0).nonzero()[0] + 1
+    layers: dict[bytes, list[Layer]] = {kind: [] for kind in _LAYERS}
+    for element in record.children:
+        if element.name in _LAYERS:
+            layers[element.name].append(Layer(element.text(b"Name"), _by_corner(element, corner_vertices, face_ends)))
+    normals = layers[b"LayerElementNormal"]
+    return Mesh(
+        geometry.name,
+        record.array(b"Vertices").reshape(-1, 3),
+        corner_vertices,
+        face_ends,
+        normals[0].values if normals else np.zeros((len(corners), 3)),
+        face_materials=_face_materials(record.find(b"LayerElementMaterial"), len(face_ends)),
+        uvs=tuple(layers[b"LayerElementUV"]),
+        colours=tuple(layers[b"LayerElementColor"]),
+        tangents=tuple(layers[b"LayerElementTangent"]),
+        binormals=tuple(layers[b"LayerElementBinormal"]),
+        shapes=tuple(_shape(document, channel) for channel in shape_channels(document, geometry)),
+        skin=tuple(_clusters(document, geometry, node_indices)),
+    )
+
+
+def shape_channels(document: Document, geometry: Element) -> list[Element]:
+    deformers = document.below(geometry.id, b"Deformer", b"BlendShape")
+    channels = (channel for deformer in deformers for channel in document.below(deformer.id, b"Deformer"))
+    return [channel for channel in channels if document.below(channel.id, b"Geometry")]
+
+
+def _by_corner(element: Record, corner_vertices: Indices, face_ends: Indices) -> Floats:
+    values_name, indices_name, width = _LAYERS[element.name]
+    values = element.array(values_name).reshape(-1, width)
+    if not len(values):
+        return np.zeros((len(corner_vertices), width))
+    if element.text(b"ReferenceInformationType") != "Direct" and element.find(indices_name):
+        values = values.take(element.array(indices_name), axis=0)
+    match element.text(b"MappingInformationType"):
+        case "ByVertice" | "ByVertex":
+            return values.take(corner_vertices, axis=0)
+        case "ByPolygon":
+            return np.repeat(values[: len(face_ends)], np.diff(face_ends, prepend=0), axis=0)
+        case "AllSame":
+            return np.repeat(values[:1], len(corner_vertices), axis=0)
+    return values
+
+
+def _face_materials(element: Record | None, faces: int) -> Indices | None:
+    if element is None or not (indices := element.array(b"Materials")).size:
+        return None
+    return np.full(faces, indices[0]) if element.text(b"MappingInformationType") == "AllSame" else indices
+
+
+def _shape(document: Document, channel: Element) -> Shape:
+    """Of a channel with shapes in between, the last."""
+    record = document.below(channel.id, b"Geometry")[-1].record
+    offsets, normals = (record.array(name).reshape(-1, 3) for name in (b"Vertices", b"Normals"))
+    percent = channel.record.find(b"DeformPercent")
+    return Shape(
+        channel.name,
+        record.array(b"Indexes"),
+        offsets,
+        normals if len(normals) else np.zeros(offsets.shape),
+        percent.values[0] / 100 if percent else 0.0,
+    )
+
+
+def _clusters(document: Document, geometry: Element, node_indices: Mapping[int, int]) -> Iterator[Cluster]:
+    for skin in document.below(geometry.id, b"Deformer", b"Skin"):
+        for cluster in document.below(skin.id, b"Deformer"):
+            record = cluster.record
+            for bone in (bone for bone in document.below(cluster.id, b"Model") if bone.id in node_indices):
+                matrices = (record.array(name).reshape(4, 4).T for name in (b"Transform", b"TransformLink"))
+                yield Cluster(node_indices[bone.id], record.array(b"Indexes"), record.array(b"Weights"), *matrices)

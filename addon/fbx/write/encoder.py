@@ -1,0 +1,169 @@
+"""Encodes FBX records straight into bytes."""
+
+import struct
+import zlib
+from collections import Counter
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..binary import ARRAY_HEAD, ARRAY_TYPES, LENGTH, MAGIC, NAME_END, NARROW_HEAD, NUMBER_TYPES
+
+VERSION = 7400
+
+_SMALLEST_COMPRESSED = 1024
+_NO_MORE_CHILDREN = bytes(NARROW_HEAD.size)
+# Readers check these three against each other, so they are constants of the format, as is the footer's end.
+FILE_ID = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1")
+CREATION_TIME = "1970-01-01 10:00:00:000"
+_FOOTER_ID = bytes.fromhex("fabcab09d0c8d466b176fb831cf7267e")
+_FOOTER_END = bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
+
+# A property's type, its label, and the letters of its values.
+PropertyType = tuple[str, str, str]
+BOOL, ENUM, INTEGER = ("bool", "", "I"), ("enum", "", "I"), ("int", "Integer", "I")
+DOUBLE, NUMBER, TIME = ("double", "Number", "D"), ("Number", "", "D"), ("KTime", "Time", "L")
+VECTOR, VECTOR_3D = ("Vector", "", "DDD"), ("Vector3D", "Vector", "DDD")
+COLOUR, COLOUR_RGB = ("Color", "", "DDD"), ("ColorRGB", "Color", "DDD")
+TEXT, URL = ("KString", "", "S"), ("KString", "Url", "S")
+
+
+class Encoder:
+    """A file being written. `with encoder.group(...)` makes the records inside it children."""
+
+    def __init__(self, start: bytes = MAGIC + LENGTH.pack(VERSION)) -> None:
+        self._data = bytearray(start)
+        self._open: list[int] = []
+        self._last_id = 1000
+        self.counts: Counter[str] = Counter()
+        """How many objects of each type it has written."""
+        self.connections: list[tuple[int, int, str]] = []
+
+    def record(self, name: str, codes: str = "", *values: Any) -> None:
+        """Write a record without children. `codes` has FBX's type letter for each value."""
+        self._append(_encoded_record(name, codes, *values))
+
+    def constant(self, name: str, codes: str = "", *values: Any) -> None:
+        """As `record`, and quicker for values that recur."""
+        self._append(_remembered_record(name, codes, *values))
+
+    def recurring(self, write: Callable[..., None], *arguments: Hashable) -> None:
+        """As `write(self, *arguments)`, for a few whole records that depend on nothing else and recur."""
+        at_start, step, size = _movable_records(write, *arguments)
+        self._data += (at_start + step * len(self._data)).to_bytes(size, "little")
+
+    def array(self, name: str, code: str, values: ArrayLike) -> None:
+        array = np.asarray(values, ARRAY_TYPES[ord(code)])
+        payload = array.tobytes()
+        if compressed := len(payload) >= _SMALLEST_COMPRESSED:
+            payload = zlib.compress(payload, 1)
+        self._append(_array_head(name, code, array.size, compressed, len(payload)) + payload)
+
+    def property(self, name: str, kind: PropertyType, *values: Any, flags: str = "") -> None:
+        """Write a row of Properties70."""
+        encoded = _property_label(name, kind, flags) + b"".join(map(_encoded_value, kind[2], values))
+        self._append(_head("P", 4 + len(values), len(encoded)) + encoded)
+
+    def group(self, name: str, codes: str = "", *values: Any) -> "Encoder":
+        self._open.append(len(self._data))
+        self.constant(name, codes, *values)
+        return self
+
+    def object(self, kind: str, name: str, group: str, subkind: str = "", number: int | None = None) -> int:
+        """Open one of the file's objects, to be closed by `with encoder:`. Returns its number."""
+        if number is None:
+            self._last_id = number = self._last_id + 1
+        self.counts[kind] += 1
+        self._open.append(len(self._data))
+        self.record(kind, "LSS", number, full_name(name, group), subkind)
+        return number
+
+    def connect(self, child: int, parent: int, to_property: str = "") -> None:
+        self.connections.append((child, parent, to_property))
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: Any) -> None:
+        self._data += _NO_MORE_CHILDREN
+        LENGTH.pack_into(self._data, self._open.pop(), len(self._data))
+
+    def reserve_count(self) -> int:
+        """Write a Count whose value `fill_count` sets later. Returns its place."""
+        self.constant("Count", "I", 0)
+        return len(self._data) - LENGTH.size
+
+    def fill_count(self, place: int, count: int) -> None:
+        LENGTH.pack_into(self._data, place, count)
+
+    def finished(self) -> bytes:
+        data = self._data
+        data += _NO_MORE_CHILDREN + _FOOTER_ID + bytes(4)
+        data += bytes(16 - len(data) % 16) + LENGTH.pack(VERSION) + bytes(120) + _FOOTER_END
+        return bytes(data)
+
+    def _append(self, record: bytes) -> None:
+        data = self._data
+        data += LENGTH.pack(len(data) + LENGTH.size + len(record))
+        data += record
+
+
+def full_name(name: str, group: str) -> bytes:
+    return _utf8(name) + NAME_END + group.encode()
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+_HEAD_AFTER_END = struct.Struct("<IIB")
+_NUMBER_PACKERS = {
+    chr(code): partial(struct.Struct(f"<B{number.format[1:]}").pack, code) for code, number in NUMBER_TYPES.items()
+}
+
+
+def _head(name: str, count: int, size: int) -> bytes:
+    """What comes before a record's values, without the first field, which is the place where the record ends."""
+    return _HEAD_AFTER_END.pack(count, size, len(name)) + name.encode()
+
+
+@lru_cache(maxsize=1024)
+def _array_head(name: str, code: str, length: int, compressed: bool, size: int) -> bytes:
+    return _head(name, 1, 1 + ARRAY_HEAD.size + size) + code.encode() + ARRAY_HEAD.pack(length, compressed, size)
+
+
+def _encoded_record(name: str, codes: str, *values: Any) -> bytes:
+    encoded = b"".join(map(_encoded_value, codes, values))
+    return _head(name, len(codes), len(encoded)) + encoded
+
+
+@lru_cache(maxsize=1024)
+def _movable_records(write: Callable[..., None], *arguments: Hashable) -> tuple[int, int, int]:
+    """The records at a file's first byte as one number, what each byte further adds to that, and their size.
+
+    Every record holds the place where it ends, so moving them all is one addition.
+    """
+    numbers = []
+    for place in (0, 1):
+        out = Encoder(bytes(place))
+        write(out, *arguments)
+        numbers.append(int.from_bytes(out._data[place:], "little"))
+    return numbers[0], numbers[1] - numbers[0], len(out._data) - 1
+
+
+_remembered_record = lru_cache(maxsize=1024)(_encoded_record)
+
+
+@lru_cache(maxsize=1024)
+def _property_label(name: str, kind: PropertyType, flags: str) -> bytes:
+    return b"".join(_encoded_value("S", text) for text in (name, kind[0], kind[1], flags))
+
+
+def _encoded_value(code: str, value: Any) -> bytes:
+    if number := _NUMBER_PACKERS.get(code):
+        return number(value)
+    data = _utf8(value) if isinstance(value, str) else value
+    return code.encode() + LENGTH.pack(len(data)) + data

@@ -1,0 +1,134 @@
+"""Writes nodes, with the attributes that make them bones, cameras and lights."""
+
+import math
+
+import numpy as np
+
+from ...asset import TRANSFORM_CHANNELS, Asset, Camera, Light, Node
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ...unity.batch.euler import signed_euler
+from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL, ROOT
+from .custom_properties import write_custom_properties
+from .encoder import BOOL, COLOUR, DOUBLE, ENUM, INTEGER, NUMBER, VECTOR, Encoder
+
+_MODEL_TYPES = {"mesh": "Mesh", "bone": "LimbNode", "camera": "Camera", "light": "Light"}
+_FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL, _INVERSE_SQUARE = 2, 3, 2, 2
+
+
+def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
+    """Returns the number of each camera's attribute, by the index of its node."""
+    # Adding zero turns −0 into 0.
+    values = np.stack([asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales], axis=1) + 0.0
+    keyed = {(curve.target, curve.channel) for clip in asset.clips for curve in clip.curves}
+    cameras = {}
+    for index, (node, parent, vectors) in enumerate(
+        zip(asset.nodes, asset.parents.tolist(), values.tolist(), strict=True)
+    ):
+        out.object("Model", node.name, "Model", _MODEL_TYPES.get(node.kind, "Null"), node.id)
+        with out:
+            out.constant("Version", "I", 232)
+            with out.group("Properties70"):
+                for channel, vector in zip(TRANSFORM_CHANNELS, vectors, strict=True):
+                    name = PROPERTY_OF_CHANNEL[channel]
+                    out.property(name, (name, "", "DDD"), *vector, flags="A+" if (index, channel) in keyed else "A")
+                if not node.visible:
+                    out.property("Visibility", ("Visibility", "", "D"), 0.0, flags="A")
+                out.recurring(_write_fixed_properties)
+                write_custom_properties(out, node.properties)
+            out.recurring(_write_fixed_records)
+        out.connect(node.id, ROOT if parent < 0 else asset.nodes[parent].id)
+        if node.camera:
+            cameras[index] = _write_camera(out, node.name, node.camera, asset.positions[index], asset.rotations[index])
+            out.connect(cameras[index], node.id)
+        elif node.light:
+            out.connect(_write_light(out, node.name, node.light), node.id)
+        elif node.kind != "mesh":
+            out.connect(_write_null_or_limb(out, node), node.id)
+    return cameras
+
+
+def _write_fixed_properties(out: Encoder) -> None:
+    out.property("DefaultAttributeIndex", INTEGER, 0)
+    out.property("InheritType", ENUM, 1)
+
+
+def _write_fixed_records(out: Encoder) -> None:
+    out.record("MultiLayer", "I", 0)
+    out.record("MultiTake", "I", 0)
+    out.record("Shading", "C", 1)
+    out.record("Culling", "S", "CullingOff")
+
+
+def _write_null_or_limb(out: Encoder, node: Node) -> int:
+    is_bone = node.kind == "bone"
+    number = out.object("NodeAttribute", node.name, "NodeAttribute", "LimbNode" if is_bone else node.null_type)
+    with out:
+        out.constant("TypeFlags", "S", "Skeleton" if is_bone else "Null")
+        with out.group("Properties70"):
+            if is_bone:
+                out.property("Size", DOUBLE, 3.3)
+            write_custom_properties(out, node.data_properties)
+    return number
+
+
+def _write_camera(out: Encoder, name: str, camera: Camera, position: Floats, rotation: Floats) -> int:
+    forward, up = batch.rotate(rotation, np.eye(3)[:2]) + 0.0
+    inches = [size / MILLIMETRES_PER_INCH for size in camera.sensor]
+    across, upward = (math.degrees(2 * math.atan2(size / 2, camera.focal_length)) for size in camera.sensor)
+    lengths = {
+        "AspectWidth": camera.resolution[0],
+        "AspectHeight": camera.resolution[1],
+        "PixelAspectRatio": camera.pixel_aspect,
+        "FilmWidth": inches[0],
+        "FilmHeight": inches[1],
+        "FilmAspectRatio": inches[0] / inches[1],
+        "FilmOffsetX": camera.shift[0] / MILLIMETRES_PER_INCH,
+        "FilmOffsetY": camera.shift[1] / MILLIMETRES_PER_INCH,
+        "NearPlane": camera.near,
+        "FarPlane": camera.far,
+        "OrthoZoom": camera.orthographic_size,
+        "FocusDistance": camera.focus_distance,
+    }
+    number = out.object("NodeAttribute", name, "NodeAttribute", "Camera")
+    with out:
+        with out.group("Properties70"):
+            for key, vector in {"Position": position, "UpVector": up, "InterestPosition": position + forward}.items():
+                out.property(key, VECTOR, *vector, flags="A")
+            out.property("AspectRatioMode", ENUM, _FIXED_RESOLUTION)
+            out.property("ApertureMode", ENUM, _BY_FOCAL_LENGTH)
+            out.property("GateFit", ENUM, _FIT_HORIZONTAL)
+            out.property("CameraProjectionType", ENUM, camera.orthographic_size is not None)
+            out.property("UseDepthOfField", BOOL, camera.focus_distance is not None)
+            out.property("FocalLength", DOUBLE, camera.focal_length, flags="A")
+            for key, degrees in {"FieldOfView": across, "FieldOfViewX": across, "FieldOfViewY": upward}.items():
+                out.property(key, (key, "", "D"), degrees, flags="A")
+            for key, length in lengths.items():
+                if length is not None:
+                    out.property(key, DOUBLE, length)
+            write_custom_properties(out, camera.properties)
+        out.record("TypeFlags", "S", "Camera")
+        out.record("GeometryVersion", "I", 124)
+        for key, vector in {"Position": position, "Up": up, "LookAt": forward}.items():
+            out.record(key, "DDD", *vector)
+        out.record("CameraOrthoZoom", "D", 1.0)
+    return number
+
+
+def _write_light(out: Encoder, name: str, light: Light) -> int:
+    number = out.object("NodeAttribute", name, "NodeAttribute", "Light")
+    with out:
+        out.record("GeometryVersion", "I", 124)
+        with out.group("Properties70"):
+            out.property("LightType", ENUM, LIGHT_TYPES.index(light.kind))
+            out.property("CastLight", BOOL, True)
+            out.property("Color", COLOUR, *light.colour, flags="A")
+            out.property("Intensity", NUMBER, 100 * light.power, flags="A")
+            out.property("DecayType", ENUM, _INVERSE_SQUARE)
+            out.property("DecayStart", DOUBLE, light.decay_start)
+            out.property("CastShadows", BOOL, light.casts_shadows)
+            out.property("ShadowColor", COLOUR, 0, 0, 0, flags="A")
+            out.property("InnerAngle", DOUBLE, light.cone[0])
+            out.property("OuterAngle", DOUBLE, light.cone[1])
+            write_custom_properties(out, light.properties)
+    return number

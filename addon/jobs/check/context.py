@@ -1,0 +1,159 @@
+"""What the checks know about a scene before any of them runs."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from ...blender.animation.actions import fitting_actions
+from ...blender.animation.dependencies.influence import Influences
+from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
+from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, target_of, unassigned_layers
+from ...blender.edit.fix_blockers import FixBlockers
+from ...blender.extract.objects import SnapshotReader
+from ...blender.extract.scope.export_filter import deforming_bones, with_ancestors
+from ...blender.state.arrays import positions
+from ...blender.state.context import SceneContext
+from ...blender.state.transforms import own_rotation, xyzw
+from ...convert.importer import imported
+from ...convert.rotation_mapping import RotationMapping
+from ...convert.routes import exported_model
+from ...settings import Settings
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+
+
+class CheckContext:
+    """The nodes that reach Unity in the present pose, and all that moves them."""
+
+    def __init__(
+        self, scene_context: SceneContext, settings: Settings, objects: Iterable[Any], is_whole_scene: bool = False
+    ) -> None:
+        self.scene_context, self.settings, self.is_whole_scene = scene_context, settings, is_whole_scene
+        self.reader = SnapshotReader.of_scene(scene_context, settings, objects)
+        self.snapshot = self.reader.snapshot()
+        self.model = exported_model(self.snapshot, settings)
+        self.hierarchy = imported(self.model, settings)
+        self.influences, self.fix_blockers = Influences(), FixBlockers()
+        self.layers = cache(self._layers)
+        """The active action and the NLA strips of an object or a set of shape keys."""
+        self.all_layers = cache(self._all_layers)
+        """Those, and the actions that fit it but that nothing plays."""
+        self.snapshot_indices = self.reader.exported_rows
+        """For each node of the model, its index in the snapshot."""
+        self.node_index_of: dict[NodeRef, int] = {
+            self.reader.targets[snapshot_index]: node_index
+            for node_index, snapshot_index in enumerate(self.snapshot_indices)
+            if self.reader.items[snapshot_index].source
+        }
+        """Instances are not in here."""
+
+    @cached_property
+    def rotation_sources(self) -> dict[NodeRef, None]:
+        return self.influences.rotation_sources_of(
+            self.reader.targets[snapshot_index] for snapshot_index in self.snapshot_indices
+        )
+
+    @cached_property
+    def blocks(self) -> dict[Any, Any]:
+        """Each object that is exported or moves what is, and each set of their shape keys, with its object."""
+        objects = dict.fromkeys(obj for obj, _ in self.rotation_sources)
+        shape_keys = {getattr(obj.data, "shape_keys", None): obj for obj in objects}
+        return {obj: obj for obj in objects} | {keys: obj for keys, obj in shape_keys.items() if keys is not None}
+
+    @cached_property
+    def fitting(self) -> dict[Any, list[tuple[Any, Any]]]:
+        """The unassigned actions of each of `blocks`. An orphan counts only where it would be exported."""
+        return fitting_actions(self.blocks, with_orphans=self.settings.clips in ("all", "list"))
+
+    @cached_property
+    def unbaked_objects(self) -> set[Any]:
+        """The objects with an unbaked simulation anywhere in the scene, whether or not they are exported."""
+        scene = self.scene_context.scene
+        objects = {*scene.objects, *self.blocks.values()}
+        return unbaked_bodies(scene) | {obj for obj in objects if obj.modifiers and any(unbaked_simulations(obj))}
+
+    @cached_property
+    def seen(self) -> dict[NodeRef, int]:
+        """As `node_index_of`, without the bones that neither deform nor carry anything."""
+        rigs = {obj for obj, bone in self.node_index_of if bone}
+        shown = {(rig, bone) for rig in rigs for bone in deforming_bones(rig)}
+        for obj, bone in self.node_index_of:
+            if bone is None and obj.parent in rigs and obj.parent_type == "BONE":
+                holder = obj.parent.data.bones.get(obj.parent_bone)
+                shown |= {(obj.parent, node_ref.name) for node_ref in with_ancestors([holder] if holder else [])}
+        return {
+            node_ref: node_index
+            for node_ref, node_index in self.node_index_of.items()
+            if node_ref[1] is None or node_ref in shown
+        }
+
+    def parent_of(self, node_index: int) -> NodeRef | None:
+        parent = self.model.parents[node_index]
+        return None if parent < 0 else self.reader.targets[self.snapshot_indices[parent]]
+
+    def children_of(self, obj: Any) -> list[Any]:
+        """As `Object.children`, which walks the whole file at each call."""
+        return self._object_children.get(obj, [])
+
+    @cached_property
+    def _object_children(self) -> dict[Any, list[Any]]:
+        children: dict[Any, list[Any]] = {}
+        for obj in self.scene_context.scene.objects:
+            children.setdefault(obj.parent, []).append(obj)
+        return children
+
+    def rotation_mapping(self, node_ref: NodeRef) -> RotationMapping | None:
+        if (node_index := self.node_index_of.get(node_ref)) is None or self.influences.is_constrained(node_ref):
+            return None
+        rotation = xyzw(own_rotation(target_of(*node_ref)))
+        return RotationMapping.of(
+            self.hierarchy, node_index, rotation, self.snapshot.scale[self.snapshot_indices[node_index]]
+        )
+
+    def points_of(self, node_index: int) -> Floats:
+        """Where the node and all below it have substance, in its own space."""
+        world = self.snapshot.world
+        undo = batch.inverse(world[self.snapshot_indices[node_index]])
+        points = [
+            batch.multiply_point_3x4(
+                np.eye(4) if below == node_index else undo @ world[self.snapshot_indices[below]],
+                self._own_points(below),
+            )
+            for below in self._below(node_index)
+        ]
+        return np.concatenate(points)
+
+    def _layers(self, obj: Any) -> list[ActionLayer]:
+        return layers_of(obj, self.scene_context.scene, self.settings.clips in ("actions", "all", "list"))
+
+    def _all_layers(self, block: Any) -> list[ActionLayer]:
+        return [*self.layers(block), *unassigned_layers(block, self.scene_context.scene, self.fitting.get(block, ()))]
+
+    @cached_property
+    def _children(self) -> dict[int, list[int]]:
+        children: dict[int, list[int]] = {}
+        for node_index, parent in enumerate(self.model.parents[: len(self.snapshot_indices)].tolist()):
+            children.setdefault(parent, []).append(node_index)
+        return children
+
+    def _below(self, node_index: int) -> Iterator[int]:
+        pending = [node_index]
+        while pending:
+            yield (found := pending.pop())
+            pending += self._children.get(found, ())
+
+    def _own_points(self, node_index: int) -> Floats:
+        item, (obj, bone) = (
+            self.reader.items[self.snapshot_indices[node_index]],
+            self.reader.targets[self.snapshot_indices[node_index]],
+        )
+        if bone is not None:
+            return np.vstack([np.zeros(3), np.eye(3) * obj.data.bones[bone].length])
+        if item.kind != "mesh":
+            return np.zeros((1, 3)) if node_index in self._children else np.eye(3) / self.scene_context.unit_scale
+        evaluated = obj.evaluated_get(self.scene_context.view_layer.depsgraph)
+        return np.vstack(
+            [np.zeros(3), positions(evaluated.data) if obj.type == "MESH" and evaluated.data else evaluated.bound_box]
+        )

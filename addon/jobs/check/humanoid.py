@@ -1,0 +1,51 @@
+"""`humanoid`: what would make Unity refuse the avatar, found before any export."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from ...asset import Asset
+from ...blender.extract.scope.export_filter import exported_objects
+from ...blender.extract.scope.split import parts_of
+from ...blender.state.context import SceneContext, file_path
+from ...blender.state.storage import stored_text
+from ...errors import FileError
+from ...findings import Finding
+from ...prepare.humanoid import HumanoidMap, map_humanoid
+from ...settings import Settings
+from ...settings.destination import stored_destination
+from ...settings.humanoid import stored_corrections
+from ...unity_project.model_meta import ModelMeta
+from ..export.in_memory import part_asset
+
+
+def humanoid_findings(scene_context: SceneContext, settings: Settings) -> list[Finding]:
+    if settings.rig != "humanoid" or settings.route != "clean":
+        return []
+    stored = stored_text(scene_context.scene)
+    return [
+        problem
+        for asset in rigged_assets(scene_context, settings)
+        for problem in corrected_map(asset, stored, map_in_unity(stored, settings)).problems
+    ]
+
+
+def rigged_assets(scene_context: SceneContext, settings: Settings) -> list[Asset]:
+    """Each file of an export that has bones, in its bind pose and without clips."""
+    settings = replace(settings, route="clean", rig="humanoid", clips="none")
+    objects = exported_objects(scene_context, settings)
+    parts = parts_of(scene_context, objects, settings, None) if objects else []
+    assets = (part_asset(scene_context, settings, part) for part in parts if any(obj.pose for obj in part.objects))
+    return [asset for asset in assets if any(node.kind == "bone" for node in asset.nodes)]
+
+
+def map_in_unity(stored: object, settings: Settings) -> dict[str, str]:
+    """The map in the `.meta` of the last export, which the next one keeps for as long as it fits."""
+    if settings.split == "none" and (destination := stored_destination(stored)):
+        with suppress(FileError):
+            return ModelMeta.beside(file_path(destination.path)).human
+    return {}
+
+
+def corrected_map(asset: Asset, stored: object, in_unity: Mapping[str, str]) -> HumanoidMap:
+    return map_humanoid(asset, stored_corrections(stored), in_unity)

@@ -1,0 +1,85 @@
+"""The findings that rotation curves give, without evaluating the scene."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from ...blender.animation.keys.tracks import KeyedRotation, NodeRef
+from ...blender.state.context import source_of
+from ...checks.fault import Fault
+from ...checks.flips import flip_fault
+from ...checks.plots import plot_of
+from ...checks.rotation import motion_faults
+from ...checks.rotation_jump import baked_jumps
+from ...checks.unity_lock import near_unity_lock, unity_lock
+from ...checks.values import is_finite
+from ...findings import Finding
+from ...motion.flips import Flip, find_flips
+from .context import CheckContext
+
+
+class Detection(NamedTuple):
+    """A finding, with the data behind it that a fix or a preview needs."""
+
+    node_ref: NodeRef
+    fault: Fault
+    finding: Finding
+    keyed: KeyedRotation | None = None
+    flip: Flip | None = None
+
+    @classmethod
+    def plain(cls, node_ref: NodeRef, fault: Fault, clip: str | None = None) -> "Detection":
+        return cls(node_ref, fault, fault.finding(source_of(*node_ref), clip))
+
+
+def key_findings(context: CheckContext, broken: Collection[NodeRef]) -> Iterator[Detection]:
+    """The findings in the rotation keys of every action. One that several strips play counts once for each fault."""
+    for node_ref in context.rotation_sources:
+        reported: dict[tuple[object, ...], list[Fault]] = {}
+        for layer in context.all_layers(node_ref[0]) if node_ref not in broken else ():
+            for keyed in layer.keyed(node_ref[1]):
+                if (
+                    keyed.track.is_still
+                    or not _is_finite(keyed)
+                    or context.influences.is_overruled(node_ref, keyed.name)
+                ):
+                    continue
+                yield from _unreported(_track_findings(context, node_ref, keyed), keyed, reported)
+
+
+def _is_finite(keyed: KeyedRotation) -> bool:
+    """A NaN in an action that plays has its own finding, and one in an unassigned action harms nothing yet."""
+    return keyed.layer.is_assigned or all(is_finite(curve.keys).all() for curve in keyed.track.curves if curve)
+
+
+def _unreported(
+    findings: Iterator[Detection], keyed: KeyedRotation, reported: dict[tuple[object, ...], list[Fault]]
+) -> Iterator[Detection]:
+    layer = keyed.layer
+    faults = reported.setdefault((layer.action, layer.slot, keyed.name), [])
+    earlier = list(faults)
+    for found in findings:
+        first, last = sorted((frame - layer.offset) / layer.stretch for frame in found.fault.frames or ())
+        in_action = found.fault._replace(frames=(first - 1e-3, last + 1e-3))
+        if not any(fault.code == in_action.code and fault.overlaps((first + 2e-3, last - 2e-3)) for fault in earlier):
+            faults.append(in_action)
+            yield found
+
+
+def _track_findings(context: CheckContext, node_ref: NodeRef, keyed: KeyedRotation) -> Iterator[Detection]:
+    track, settings = keyed.track, context.settings
+    flips = {
+        flip_fault(track, flip, context.fix_blockers.to_the_short_way(keyed, flip)): flip
+        for flip in find_flips(track, settings.flip_angle)
+    }
+    motion = track.motion()
+    faults = motion_faults(motion, settings, list(flips), baked_jumps(track, motion))
+    rotation_mapping = None if keyed.name.startswith("delta_") else context.rotation_mapping(node_ref)
+    in_unity = rotation_mapping.to_unity(motion.poses.rotations) if rotation_mapping else None
+    if in_unity is not None and node_ref in context.seen and keyed.layer.is_assigned and not faults:
+        frames = motion.frames[near_unity_lock(in_unity, settings.lock_angle)]
+        faults += [unity_lock((frames[0], frames[-1]))] if frames.size else []
+    for fault in faults:
+        finding = fault.finding(
+            source_of(*node_ref), keyed.layer.action.name, plot_of(motion, fault, settings, in_unity)
+        )
+        yield Detection(node_ref, fault, finding, keyed, flips.get(fault))

@@ -1,0 +1,127 @@
+"""`loop-seam`: an action that is marked cyclic ends in another pose than it starts in."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...blender.animation.keys.curves import read_curve
+from ...blender.animation.keys.tracks import ActionLayer, target_of
+from ...checks.fault import Fault, tidy_frame
+from ...findings import length_text, names_text
+from ...motion.rotations import poses_of
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ...unity.batch.vectors import unit
+from .context import CheckContext
+from .keys import Detection
+
+# The smallest gaps that show as a pop.
+_DEGREES, _METRES, _SHARE = 1.0, 0.002, 0.02
+
+
+class _Gap(NamedTuple):
+    times_visible: float
+    """Its size, as a multiple of the smallest that shows."""
+    bone: str | None
+    text: str
+
+
+def loop_findings(context: CheckContext) -> Iterator[Detection]:
+    """One finding for each action of an object, on its worst bone."""
+    met = set()
+    for block, obj in context.blocks.items():
+        for layer in context.all_layers(block):
+            if not layer.action.use_cyclic or (layer.action, layer.slot) in met:
+                continue
+            met.add((layer.action, layer.slot))
+            ends = np.array(layer.action.frame_range)
+            gaps = _pose_gaps(context, layer, ends) if block == obj else _shape_gaps(layer, ends)
+            if visible := sorted((gap for gap in gaps if gap.times_visible > 1), key=lambda gap: -gap.times_visible):
+                yield Detection.plain((obj, visible[0].bone), _fault(layer, ends, visible), layer.action.name)
+
+
+def _fault(layer: ActionLayer, ends: Floats, gaps: list[_Gap]) -> Fault:
+    first, last = map(tidy_frame, ends)
+    predicate = f"{gaps[0].text}, so the loop pops from frame {last} to frame {first}"
+    if others := list(dict.fromkeys(gap.bone for gap in gaps if gap.bone and gap.bone != gaps[0].bone)):
+        predicate += f". It also pops in {names_text(others, 3)}"
+    advice = f"Copy the keys of frame {first} to frame {last}, or untick the action's Cyclic Animation."
+    frame = layer.offset + layer.stretch * last
+    return Fault("loop-seam", "warning", (frame, frame), predicate, advice)
+
+
+def _shape_gaps(layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
+    for path, fcurves in layer.fcurves.get(None, {}).items():
+        name = path.removeprefix('key_blocks["').removesuffix('"].value')
+        if name in layer.obj.key_blocks:
+            size = abs(float(np.diff(read_curve(fcurves[0]).at(ends))[0]))
+            yield _Gap(size / _SHARE, None, f"ends with its shape key {name} {size:.2f} from its first value")
+
+
+def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
+    obj = layer.obj
+    bones = [bone for bone in layer.fcurves if target_of(obj, bone) is not None]
+    moves = {bone: _move(context, layer, bone, ends) for bone in bones}
+    root = _root_bone(layer, bones)
+    travel = moves[root] if root else np.zeros(3)
+    for bone, move in moves.items():
+        is_root = bone == root if bone else obj.parent is None or obj.pose is not None
+        # IK controls that do not hang from the root travel along with it.
+        metres = 0.0 if is_root else float(min(np.linalg.norm(move), np.linalg.norm(move - travel) if bone else np.inf))
+        yield _Gap(metres / _METRES, bone, f"ends {length_text(metres)} from where it starts")
+        share = float(np.abs(_change(layer, bone, "scale", ends)).max())
+        yield _Gap(share / _SHARE, bone, f"ends with a scale that is {share:.2f} from its first")
+        for keyed in layer.keyed(bone):
+            if context.influences.is_overruled((obj, bone), keyed.name):
+                continue
+            first, last = poses_of(keyed.track.at(ends), keyed.track.mode).rotations
+            degrees = float(batch.angle_between(first, last))
+            if is_root and np.linalg.norm(move) > _METRES:
+                degrees = _tilt_between(first, last, _to_world(obj, bone))
+            yield _Gap(degrees / _DEGREES, bone, f"ends {degrees:.0f}° from its first pose")
+
+
+def _change(layer: ActionLayer, bone: str | None, name: str, ends: Floats) -> Floats:
+    """How much each axis of a location or a scale differs between the ends."""
+    change = np.zeros(3)
+    for axis, fcurve in layer.fcurves[bone].get(name, {}).items():
+        change[axis % 3] = np.diff(read_curve(fcurve).at(ends))[0]
+    return change
+
+
+def _to_world(obj: Any, bone: str | None) -> Floats:
+    """The 3×3 matrix from the space of the location channels to the world's, at rest."""
+    if bone is not None:
+        return np.array(obj.matrix_world @ obj.data.bones[bone].matrix_local, dtype=np.float64)[:3, :3]
+    above = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else np.eye(4)
+    return np.array(above, dtype=np.float64)[:3, :3]
+
+
+def _move(context: CheckContext, layer: ActionLayer, bone: str | None, ends: Floats) -> Floats:
+    """From its first position to its last, in metres along the world's axes. A connected bone cannot move."""
+    if bone is not None and layer.obj.data.bones[bone].use_connect:
+        return np.zeros(3)
+    return _to_world(layer.obj, bone) @ _change(layer, bone, "location", ends) * context.scene_context.unit_scale
+
+
+def _root_bone(layer: ActionLayer, bones: list[str | None]) -> str | None:
+    """The bone that carries a character along: of those whose location changes, the one with most below it."""
+    moving = [
+        layer.obj.data.bones[bone]
+        for bone in bones
+        if bone and not all(read_curve(fcurve).is_flat for fcurve in layer.fcurves[bone].get("location", {}).values())
+    ]
+    if not moving:
+        return None
+    top = max(moving, key=lambda bone: len(bone.children_recursive))
+    carried = len(top.children_recursive) + 1
+    is_above_the_skeleton = carried > 2 and not any(parent.use_deform for parent in top.parent_recursive)
+    return top.name if is_above_the_skeleton or 2 * carried > len(layer.obj.data.bones) else None
+
+
+def _tilt_between(first: Floats, last: Floats, to_world: Floats) -> float:
+    """The degrees between two rotations without their turn about the vertical: a root may travel along a curve."""
+    up = unit(to_world[2])
+    turn = batch.multiply(last, first * (-1, -1, -1, 1))[:3]
+    return float(np.degrees(2 * np.arcsin(min(np.linalg.norm(turn - up * (turn @ up)), 1.0))))

@@ -1,0 +1,145 @@
+"""Measures how far off skewed nodes land, and finds those that would skew if they were turned."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...blender.animation.keys.tracks import ROTATIONS, NodeRef
+from ...blender.extract.objects import parent_ref
+from ...checks.fault import Span, whole_frames
+from ...checks.shear import landing_error, lost_by_skew, shear, shear_when_turned
+from ...convert.evidence import Remark
+from ...findings import SHEAR_ADVICE, Remedy, subject
+from ...unity import batch
+from ...unity.batch.arrays import Flags, Floats
+from ...unity.batch.matrices import SKEW_TOLERANCE
+from .context import CheckContext
+from .keys import Detection
+from .samples import SampledNode, Samples
+from .values import is_animated
+
+# More skewed bones than this in one rig are reported as one finding.
+_MOST_SKEWED_BONES = 3
+# The share by which a scale's axes must differ for a turned child to look skewed.
+_UNEVEN = 0.02
+
+
+class _Skew(NamedTuple):
+    metres: float
+    frames: Span | None = None
+    clip: str | None = None
+
+
+def can_skew(node_ref: NodeRef) -> bool:
+    """Whether its own channels can skew it below its parent."""
+    obj, bone = node_ref
+    if bone is not None:
+        rest = obj.data.bones[bone]
+        return rest.parent is not None and not (rest.inherit_scale == "FULL" and rest.use_inherit_rotation)
+    if obj.parent is None:
+        return False
+    stretches = np.linalg.svd(np.array(obj.matrix_parent_inverse)[:3, :3], compute_uv=False)
+    return bool(np.ptp(stretches) > SKEW_TOLERANCE * stretches[0])
+
+
+class Skews:
+    """The worst skew of each node. It starts with the present pose of the nodes that are not `skipped`."""
+
+    def __init__(self, context: CheckContext, skipped: Collection[NodeRef]) -> None:
+        self._context = context
+        self._worst: dict[int, _Skew] = {}
+        world, indices = context.snapshot.world, context.snapshot_indices
+        for node_index in np.flatnonzero(context.model.remarks[Remark.SHEAR][: len(indices)]).tolist():
+            snapshot_index, parent = indices[node_index], context.model.parents[node_index]
+            node_ref = context.reader.targets[snapshot_index]
+            is_instance = context.reader.items[snapshot_index].source is None
+            if is_instance or (node_ref in context.seen and node_ref not in skipped):
+                above = np.eye(4) if parent < 0 else world[indices[parent]]
+                lost = lost_by_skew(batch.inverse(above) @ world[snapshot_index], above)
+                self._worst[node_index] = _Skew(self._metres_off(node_index, lost[None]))
+
+    def add_samples(self, sampled: Sequence[SampledNode], frames: Floats, samples: Samples, clip: str | None) -> None:
+        for index, lost in samples.lost.items():
+            if (node_index := self._context.seen.get(sampled[index].node_ref)) is None:
+                continue
+            skewed, metres = frames[samples.skewed[:, index]], self._metres_off(node_index, lost)
+            if node_index not in self._worst or metres > self._worst[node_index].metres * (1 + 1e-4):
+                span = None if len(skewed) == len(frames) else whole_frames(skewed[0], skewed[-1])
+                self._worst[node_index] = _Skew(metres, span, clip if span else None)
+
+    def findings(self, broken: Collection[NodeRef]) -> Iterator[Detection]:
+        """The warnings and the notes. An instance is reported on its instancer."""
+        context = self._context
+        by_object: dict[tuple[object, bool], dict[NodeRef, _Skew]] = defaultdict(dict)
+        for node_index, skew in sorted(self._worst.items(), key=lambda pair: -pair[1].metres):
+            snapshot_index = context.snapshot_indices[node_index]
+            item = context.reader.items[snapshot_index]
+            node_ref = context.reader.targets[snapshot_index if item.source else item.parent]
+            if broken and not context.influences.upstream_of(node_ref, False).isdisjoint(broken):
+                continue
+            if 1000 * skew.metres > context.settings.shear_millimetres:
+                by_object[node_ref[0], node_ref[1] is None].setdefault(node_ref, skew)
+        for skews in by_object.values():
+            others = len(skews) - 1 if len(skews) > _MOST_SKEWED_BONES else 0
+            for node_ref, skew in list(skews.items())[: 1 if others else None]:
+                fault = shear(skew.metres, skew.frames, *_advice(context, node_ref), others)
+                detection = Detection.plain(node_ref, fault, skew.clip)
+                # A dismissal of a node's skew holds whichever clip is the worst.
+                yield detection._replace(finding=replace(detection.finding, clip=None))
+        yield from _notes(context, {node_ref for skews in by_object.values() for node_ref in skews})
+
+    def _metres_off(self, node_index: int, lost: Floats) -> float:
+        return landing_error(lost, self._context.points_of(node_index)) * self._context.scene_context.unit_scale
+
+
+def _advice(context: CheckContext, node_ref: NodeRef) -> tuple[str, Remedy | None]:
+    obj, bone = node_ref
+    if bone is None:
+        if can_skew(node_ref):
+            return SHEAR_ADVICE[False], "empties"
+        return "Scale it and its parents evenly, or apply their scale.", None
+    if context.influences.stretching_solvers(node_ref):
+        return "Turn off Stretch in the rig's IK constraints. Limbs then keep their length.", "ik-stretch"
+    parent = parent_ref(obj, bone)[1]
+    if parent and any(each.type == "COPY_TRANSFORMS" for each in context.influences.constraints_on(node_ref)):
+        return (
+            f"Its parent {parent} is stretched. Pose the controls so that it keeps its length, or clear the parent of "
+            f"{bone} in Edit Mode: its constraints still move it."
+        ), None
+    if can_skew(node_ref):
+        return f"Set Inherit Scale to Full, or scale its parent {parent} evenly.", None
+    return "Scale it and its parents evenly.", None
+
+
+def _notes(context: CheckContext, skewed: Collection[NodeRef]) -> Iterator[Detection]:
+    """One `shear-when-turned` for all the objects that hang from the same unevenly scaled node."""
+    indices, parents = context.snapshot_indices, context.model.parents
+    axes = np.nan_to_num(context.snapshot.world[indices, :3, :3])
+    uneven = _are_uneven(np.linalg.svd(axes, compute_uv=False))
+    if not uneven.any():
+        return
+    own_uneven = _are_uneven(np.abs(context.snapshot.scale[indices]))
+    evens = own_uneven & ~uneven
+    carriers = set(parents.tolist())
+    by_cause: dict[NodeRef, list[NodeRef]] = defaultdict(list)
+    for node_ref, node_index in context.seen.items():
+        item, cause = context.reader.items[indices[node_index]], int(parents[node_index])
+        if node_ref[1] is not None or cause < 0 or not uneven[cause] or item.skinned or node_ref in skewed:
+            continue
+        # An empty that undoes its parent's stretch is there to keep what hangs from it sound.
+        has_substance = item.kind == "mesh" or (node_index in carriers and not evens[node_index])
+        while cause >= 0 and not own_uneven[cause]:
+            cause = int(parents[cause])
+        if has_substance and cause >= 0 and not is_animated(context, node_ref, ROTATIONS):
+            by_cause[context.reader.targets[indices[cause]]].append(node_ref)
+    for (obj, bone), (first, *others) in by_cause.items():
+        names = [other.name for other, _ in others]
+        yield Detection.plain(first, shear_when_turned(subject(obj.name, bone), bone is not None, names))
+
+
+def _are_uneven(stretches: Floats) -> Flags:
+    """A scale of zero has its own finding."""
+    return (np.ptp(stretches, axis=-1) > _UNEVEN * stretches.max(axis=-1)) & (stretches.min(axis=-1) > 1e-9)

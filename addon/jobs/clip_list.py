@@ -1,0 +1,103 @@
+"""The clip list as the panel shows it: its rows, the edits to them, and playing one."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Generator, Sequence
+from typing import Any, NamedTuple
+
+from ..blender.animation.clip_entries import store_clip_entries
+from ..blender.animation.clips import action_takes, clip_list, listed_take, strip_takes
+from ..blender.animation.player import Player
+from ..blender.extract.scope.export_filter import ExportFilter
+from ..blender.state.context import SceneContext
+from ..blender.state.restore import outside_modes, pose_restored
+from ..errors import EditError
+from ..settings import Settings
+from ..settings.clip_list import ClipEntry
+
+
+class ClipRow(NamedTuple):
+    """It holds no Blender data, so a panel may keep it."""
+
+    entry: ClipEntry
+    own_frames: tuple[int, int] | None
+    """Those of its action or strip. None if that is gone, or fits nothing that is exported."""
+    own_loop: bool = False
+
+    @property
+    def is_missing(self) -> bool:
+        return self.own_frames is None
+
+    @property
+    def name(self) -> str:
+        return self.entry.name or self.entry.source
+
+    @property
+    def frames(self) -> tuple[int, int]:
+        return self.entry.frames or self.own_frames or (0, 0)
+
+    @property
+    def loop(self) -> bool:
+        return self.own_loop if self.entry.loop is None else self.entry.loop
+
+    @property
+    def is_changed(self) -> bool:
+        return self.entry != ClipEntry(self.entry.source)
+
+    def changed(self, **changes: Any) -> "ClipRow":
+        """A value that equals its source's follows that source again."""
+        own = {"name": (self.entry.source, ""), "frames": (self.own_frames, None), "loop": (self.own_loop, None)}
+        changes |= {name: unset for name, (value, unset) in own.items() if name in changes and changes[name] == value}
+        return self._replace(entry=self.entry._replace(**changes))
+
+
+def clip_rows(scene_context: SceneContext, settings: Settings) -> list[ClipRow]:
+    """It evaluates and writes nothing, so a panel may call it."""
+    return [
+        ClipRow(entry, (take.first, take.last), take.loop) if take else ClipRow(entry, None)
+        for entry, take in clip_list(scene_context.scene, _objects(scene_context, settings))
+    ]
+
+
+def source_names(scene_context: SceneContext, settings: Settings, of_strips: bool) -> list[str]:
+    """The strips, or else the actions, that a row can play."""
+    objects = _objects(scene_context, settings)
+    return [take.name for take in (strip_takes(objects) if of_strips else action_takes(objects, with_unplayed=True))]
+
+
+def repeated_names(rows: Sequence[ClipRow]) -> set[str]:
+    """The names that several exported clips have. The export refuses those."""
+    counts = Counter(row.name for row in rows if row.entry.enabled and not row.is_missing)
+    return {name for name, count in counts.items() if count > 1}
+
+
+def unused_name(rows: Sequence[ClipRow], name: str) -> str:
+    taken = {row.name for row in rows if row.entry.enabled}
+    numbered = (f"{name} {number}" for number in itertools.count(2))
+    return next(own for own in itertools.chain([name], numbered) if own not in taken)
+
+
+def store_rows(scene_context: SceneContext, rows: Sequence[ClipRow]) -> None:
+    """An action with one unchanged row needs no entry."""
+    uses = Counter(row.entry[:2] for row in rows)
+    store_clip_entries(scene_context.scene, [row.entry for row in rows if row.is_changed or uses[row.entry[:2]] > 1])
+
+
+def play_steps(scene_context: SceneContext, settings: Settings, entry: ClipEntry) -> Generator[str, None, None]:
+    """Pose the scene as the export would record this clip, over and over. Closing it restores the scene."""
+    objects = _objects(scene_context, settings)
+    source = next((take for own, take in clip_list(scene_context.scene, objects) if own == entry), None)
+    if source is None:
+        raise EditError(f"{entry.source} is gone, or fits nothing that is exported")
+    take = listed_take(entry, source)
+    frames, start = take.frames, time.monotonic()
+    with outside_modes(scene_context), pose_restored(scene_context) as undo:
+        player = Player.of_export(scene_context, undo, [take], objects)
+        while True:
+            player.show(take, frames[int((time.monotonic() - start) * scene_context.frame_rate) % len(frames)])
+            yield f"Playing {take.name}"
+
+
+def _objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
+    return list(filter(ExportFilter(scene_context, settings).takes, filter(None, scene_context.view_layer.objects)))

@@ -1,0 +1,1 @@
+"""Writes a scene as FBX and proves each file."""

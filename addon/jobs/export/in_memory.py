@@ -1,0 +1,42 @@
+"""What an export would write, without writing it."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+from ...asset import Asset
+from ...blender.animation.clips import takes_of
+from ...blender.animation.dependencies.visibility import disabled_objects
+from ...blender.extract.scene import extract_assets, ready_to_read
+from ...blender.extract.scope.export_filter import exported_objects
+from ...blender.extract.scope.split import Part
+from ...blender.state.context import SceneContext
+from ...blender.state.restore import outside_modes
+from ...settings import Settings
+from .drop_in import in_style_of_route, with_takes_of_route
+from .files import prepared_asset
+
+T = TypeVar("T")
+
+
+def scene_asset(scene_context: SceneContext, settings: Settings) -> Asset:
+    """The whole scene as an export in one file would write it, without writing anything."""
+    settings = in_style_of_route(settings, scene_context.unit_scale)
+    objects = exported_objects(scene_context, settings)
+    return part_asset(scene_context, with_takes_of_route(settings, objects), Part(None, objects))
+
+
+def part_asset(scene_context: SceneContext, settings: Settings, part: Part) -> Asset:
+    """One part as its file would hold it."""
+    hidden = disabled_objects()
+    with outside_modes(scene_context, with_meshes=True), ready_to_read(scene_context, part.objects):
+        takes = takes_of(scene_context, settings, part.objects)
+        (raw,) = run_to_end(extract_assets(scene_context, settings, [part.objects], takes, hidden))
+    return prepared_asset(scene_context, part, raw, settings)[0]
+
+
+def run_to_end(steps: Generator[str, None, T]) -> T:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value

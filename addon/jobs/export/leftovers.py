@@ -1,0 +1,44 @@
+"""Finds the files of a split that it no longer writes, as after a part was renamed."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ...findings import Finding, names_text
+from .output_names import folded
+
+# The mark stands in the header.
+_HEADER_BYTES = 2048
+_MOST_NAMES = 8
+
+
+def split_mark(path: Path) -> str:
+    """The comment in each part of a split to `path`. Names alone cannot tell its parts from other exports."""
+    return f"A part of {folded(path.name)}, split by True Up"
+
+
+def leftover_findings(path: Path, current: Collection[Path]) -> Iterator[Finding]:
+    """`current` are the models that belong to the split now. Their clip files do too."""
+    stems, mark = {folded(model.stem) for model in current}, split_mark(path).encode(errors="replace")
+    leftovers = []
+    with suppress(OSError):
+        leftovers = sorted(
+            file.name
+            for file in path.parent.iterdir()
+            if file.suffix.lower() == ".fbx" and not _belongs(folded(file.stem), stems) and _has_mark(file, mark)
+        )
+    if leftovers:
+        verb = "is" if len(leftovers) == 1 else "are"
+        message = f"{names_text(leftovers, _MOST_NAMES)} {verb} left over from an earlier split of {path.name}."
+        fix = "In Unity, move what uses an old file to the new one, then delete it. True Up deletes nothing."
+        yield Finding("leftover-file", "note", None, None, None, message, fix)
+
+
+def _belongs(stem: str, models: set[str]) -> bool:
+    return stem in models or any(stem[:end] in models for end, letter in enumerate(stem) if letter == "@")
+
+
+def _has_mark(file: Path, mark: bytes) -> bool:
+    with suppress(OSError), file.open("rb") as content:
+        return mark in content.read(_HEADER_BYTES)
+    return False

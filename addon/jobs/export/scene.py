@@ -1,0 +1,234 @@
+"""Writes a scene as FBX, and proves each file."""
+
+import gc
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...blender.animation.clips import takes_of
+from ...blender.animation.dependencies.visibility import disabled_objects
+from ...blender.extract.scene import extract_assets, ready_to_read
+from ...blender.extract.scope.split import Part, chosen_objects, find_collection, parts_of, possible_part_names
+from ...blender.reference.inventory import Inventory, take_inventory
+from ...blender.state.context import SceneContext, blender_series, open_file
+from ...blender.state.restore import outside_modes
+from ...blender.state.staging import StagedFiles, replacing_all
+from ...blender.state.storage import dismissals_of, stored_text
+from ...errors import FileError
+from ...fbx.write import encode_asset
+from ...findings import Finding
+from ...results import Result
+from ...settings import IMPORTER_FIELDS, Settings, resolve
+from ...settings.humanoid import stored_corrections
+from ...unity_project.model_meta import ModelMeta
+from ..check.scene import check_scene
+from ..diff import read_fbx
+from .drop_in import in_style_of_route, matching, with_takes_of_route
+from .files import ExportFile, planned_files
+from .findings import file_findings, scene_findings
+from .in_memory import part_asset, run_to_end
+from .leftovers import leftover_findings, split_mark
+from .output_names import Claim, OutputNames
+from .proof import prove
+from .textures import TextureFiles
+from .unity_side import UnitySide
+
+if TYPE_CHECKING:
+    import bpy
+
+
+class Scope(NamedTuple):
+    selection: bool = False
+    collection: str | None = None
+
+
+class Target(NamedTuple):
+    """A model to write."""
+
+    part: Part
+    names: OutputNames
+    textures: TextureFiles
+    options: Mapping[str, object]
+
+
+def export_scene(
+    scene_context: SceneContext,
+    path: Path,
+    options: Mapping[str, object],
+    scope: Scope | None = None,
+    longer_stems: Sequence[str] = (),
+) -> Result:
+    """Export in one go. See `export_steps`."""
+    return run_to_end(export_steps(scene_context, path, options, scope, longer_stems))
+
+
+def export_steps(
+    scene_context: SceneContext,
+    path: Path,
+    options: Mapping[str, object],
+    scope: Scope | None = None,
+    longer_stems: Sequence[str] = (),
+    claim: Claim = lambda _: None,
+) -> Generator[str, None, Result]:
+    """Export, and now and then yield what it is doing. Closing it cancels the export and restores the scene.
+
+    Files take their names only once all are written and read back, so a failure leaves the earlier ones.
+    """
+    path = path if path.suffix.lower() == ".fbx" else path.with_name(f"{path.name}.fbx")
+    settings = settings_for(scene_context, path, options)
+    selection, collection = scope or Scope()
+    within = find_collection(collection) if collection else None
+
+    def plan(settings: Settings) -> tuple[dict[Path, Part], OutputNames]:
+        names = OutputNames(path, settings.name, longer_stems)
+        chosen = chosen_objects(scene_context, settings, selection, within)
+        return {names.for_part(part.name): part for part in parts_of(scene_context, chosen, settings, within)}, names
+
+    settings = with_conventions(scene_context, settings, plan)
+    parts, names = plan(settings)
+    inventory, textures = take_inventory(scene_context, settings, selection, within), TextureFiles(path, settings)
+    targets = {file: Target(part, names, textures, options) for file, part in parts.items()}
+    unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
+    with replacing_all() as staged:
+        result = yield from write_steps(scene_context, settings, targets, inventory, staged, unity)
+        claim([Path(output) for output in result.outputs])
+    if settings.split == "none":
+        return result
+    # A split of a selection or a collection says nothing about the parts that are outside it.
+    others = possible_part_names(scene_context) if selection or within else ()
+    leftovers = leftover_findings(path, [*parts, *map(names.plain_for_part, others)])
+    found = dismissals_of(scene_context.scene).without(leftovers)
+    return replace(result, findings=settings.judged([*result.findings, *found]))
+
+
+def write_steps(
+    scene_context: SceneContext,
+    settings: Settings,
+    targets: Mapping[Path, Target],
+    inventory: Inventory,
+    staged: StagedFiles,
+    unity: UnitySide,
+) -> Generator[str, None, Result]:
+    """Check, write and prove these models in one pass over the scene. They are only staged."""
+    parts = {path: target.part for path, target in targets.items()}
+    objects, hidden, dismissals = _objects_of(parts), disabled_objects(), dismissals_of(scene_context.scene)
+    with _garbage_left_alone(), outside_modes(scene_context, with_meshes=True):
+        yield "Checking"
+        checked = check_scene(scene_context, settings, objects).findings
+        with ready_to_read(scene_context, objects):
+            takes = takes_of(scene_context, settings, objects)
+            extracted = yield from extract_assets(
+                scene_context, settings, [p.objects for p in parts.values()], takes, hidden
+            )
+            files: list[ExportFile] = []
+            breaks: dict[Path, list[Finding]] = {}
+            for (target, (part, names, textures, options)), raw in zip(targets.items(), extracted, strict=True):
+                yield f"Writing {target.name}"
+                own = _with_importer_of(settings, settings_for(scene_context, target, options))
+                for file in unity.set_up(list(planned_files(scene_context, part, raw, target, own, names, textures))):
+                    content = encode_asset(file.asset, blender_series(), split_mark(names.path) if part.name else "")
+                    staged.stage(file.path).write_bytes(content)
+                    breaks.setdefault(target, []).extend(dismissals.without(unity.breaks(file, content)))
+                    files.append(file)
+            proof = yield from prove(scene_context, settings, inventory, {staged.stage(f.path): f for f in files})
+        unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
+        files = _without_held_back(files, breaks, settings, staged)
+        for file in files:
+            unity.stage_meta(file, staged)
+        for textures in dict.fromkeys(targets[file.path].textures for file in files if file.clip is None):
+            textures.stage(staged)
+
+    found = [*proof.findings, *(finding for own in breaks.values() for finding in own), *unity.findings, *unwritten]
+    found += (finding for file in files for finding in file_findings(file))
+    outputs = [str(file.path) for file in files]
+    return Result(
+        settings.stock.route if settings.stock else settings.route,
+        [node for file in files if file.clip is None for node in file.unity_nodes()],
+        settings.judged(_merged(dismissals.without(dict.fromkeys(found)), checked)),
+        outputs=outputs,
+        proofs=[proof.proofs[output] for output in outputs],
+        clips=[clip for file in files for clip in file.clips(takes)],
+        left_out=[*proof.left_out, *left_out],
+        humanoid=unity.humanoid,
+        _shapes=sum(len(mesh.shapes) for file in files if file.clip is None for mesh in file.asset.meshes),
+    )
+
+
+def settings_for(scene_context: SceneContext, path: Path, options: Mapping[str, object]) -> Settings:
+    """A stored route only says how the model reaches Unity otherwise, so the export takes none but the call's."""
+    settings = resolve(options, path, stored_text(scene_context.scene), source=open_file())
+    return in_style_of_route(
+        settings if options.get("route") else replace(settings, route="clean"), scene_context.unit_scale
+    )
+
+
+def _with_importer_of(settings: Settings, other: Settings) -> Settings:
+    return replace(settings, **{name: getattr(other, name) for name in (*IMPORTER_FIELDS, "importer_facts")})
+
+
+def _objects_of(parts: Mapping[Path, Part]) -> "list[bpy.types.Object]":
+    return list(dict.fromkeys(obj for part in parts.values() for obj in part.objects))
+
+
+def with_conventions(
+    scene_context: SceneContext, settings: Settings, plan: Callable[[Settings], tuple[dict[Path, Part], OutputNames]]
+) -> Settings:
+    """With `match`, those of the first file that is to be replaced. New parts of a kit then take them too."""
+    if not (settings.match or settings.stock):
+        return settings
+    parts = plan(settings)[0]
+    old = next((target for target in parts if settings.match and target.is_file()), None)
+    if old is None:
+        return with_takes_of_route(replace(settings, match=False), _objects_of(parts))
+    try:
+        old_asset = read_fbx(old)
+    except FileError as error:
+        raise FileError(f"{old} cannot be matched: {error}") from error
+    plain = replace(settings, stock=None, forward="-Y", leaf_bones=False, deform_only=False, rig="as-is", clips="scene")
+    return matching(
+        settings, old_asset, ModelMeta.beside(old), part_asset(scene_context, plain, parts[old]), _objects_of(parts)
+    )
+
+
+def _without_held_back(
+    files: Sequence[ExportFile], breaks: Mapping[Path, list[Finding]], settings: Settings, staged: StagedFiles
+) -> list[ExportFile]:
+    """With `keep_safe`, a model that would break something stays as it is, and so do its clip files."""
+    kept, is_held = [], False
+    for file in files:
+        if file.clip is None:
+            is_held = settings.keep_safe and any(own.severity != "note" for own in settings.judged(breaks[file.path]))
+        if is_held:
+            staged.stage(file.path).unlink()
+        else:
+            kept.append(file)
+    return kept
+
+
+@contextmanager
+def _garbage_left_alone() -> Iterator[None]:
+    """An export's many small objects set off collections that take a third of the time and free nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _merged(found: Sequence[Finding], checked: Sequence[Finding]) -> list[Finding]:
+    """The proof has measured a skew in the file itself, and the check knows its cause: take the size and the advice."""
+    advised = {finding.object: finding for finding in reversed(checked) if finding.code == "shear"}
+    measured = {finding.object for finding in found if finding.code == "shear"}
+    return [
+        *(
+            replace(finding, fix=cause.fix, _remedy=cause._remedy, _settings=cause._settings)
+            if finding.code == "shear" and (cause := advised.get(finding.object))
+            else finding
+            for finding in found
+        ),
+        *(finding for finding in checked if finding.code != "shear" or finding.object not in measured),
+    ]

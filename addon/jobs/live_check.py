@@ -1,0 +1,208 @@
+"""Checks keys as they are edited. It only reads: no frame is evaluated and nothing in the scene is set."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from ..blender.animation.actions import fitting_actions
+from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
+from ..blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, rotation_property_of, unassigned_layers
+from ..blender.edit.fix_blockers import FixBlockers
+from ..blender.extract.scope.export_filter import is_exported
+from ..blender.state.context import SceneContext, source_of
+from ..convert.snapshot import Source
+from ..findings import Finding
+from ..settings import Settings
+from .check.context import CheckContext
+from .check.keys import Detection, key_findings
+from .check.loops import loop_findings
+from .check.moments import merged_by_moment
+from .check.unplayed import unplayed_findings
+from .check.values import non_finite_nodes
+
+if TYPE_CHECKING:
+    import bpy
+
+_LayersByAction = dict[Hashable, list[ActionLayer]]
+
+
+class _Task(NamedTuple):
+    """The smallest piece that is checked by itself. A loop has no one bone, and unplayed keys no one action."""
+
+    rule: Literal["motion", "loop", "unplayed"]
+    action: Hashable
+    bone: str | None
+
+
+class _Result(NamedTuple):
+    fingerprint: Hashable
+    detections: list[Detection]
+    """Without their Blender data."""
+
+
+@dataclass
+class _Watched:
+    """What is remembered of one object."""
+
+    results: dict[_Task, _Result] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    digests: dict[Hashable, tuple[Hashable, dict[str | None, CurvesDigest]]] = field(default_factory=dict)
+    """For each action, its version and the digests of its curves."""
+
+
+class LiveCheck:
+    """Remembers the findings of each object, bone and action, and rechecks those whose keys have changed.
+
+    It holds no Blender data, so it outlives an undo. The active action is read at each update, and any other only
+    when its `version_of` has changed: a character may have dozens stashed.
+    """
+
+    def __init__(self, version_of: Callable[["bpy.types.Action"], Hashable] = lambda _: object()) -> None:
+        self._version_of = version_of
+        self._watched: dict[Source, _Watched] = defaultdict(_Watched)
+
+    def findings(self) -> list[Finding]:
+        return [finding for watched in self._watched.values() for finding in watched.findings]
+
+    def forget(self, source: Source) -> None:
+        self._watched.pop(source, None)
+
+    def update(
+        self,
+        scene_context: SceneContext,
+        settings: Settings,
+        obj: "bpy.types.Object",
+        seconds: float = math.inf,
+        fix_blockers: FixBlockers | None = None,
+    ) -> bool:
+        """Recheck what changed in an object and its bones. False if `seconds` ran out first.
+
+        Objects that are checked in one go should share `fix_blockers`, which searches the whole file once.
+        """
+        if not is_exported(scene_context, settings, obj):
+            self.forget(source_of(obj))
+            return True
+        watched = self._watched[source_of(obj)]
+        layers = _layers_by_action(scene_context, settings, obj, watched)
+        tasks = self._tasks(scene_context, settings, obj, layers, watched)
+        results = watched.results = {task: result for task, result in watched.results.items() if task in tasks}
+        changed = [task for task in tasks if task not in results or results[task].fingerprint != tasks[task]]
+        for task, detections in _run(scene_context, settings, obj, layers, changed, seconds, fix_blockers):
+            results[task] = _Result(tasks[task], detections)
+            changed.remove(task)
+        merged = merged_by_moment(each for task in tasks if task in results for each in results[task].detections)
+        watched.findings = settings.judged(dict.fromkeys(detection.finding for detection in merged))
+        return not changed
+
+    def _tasks(
+        self, scene_context: SceneContext, settings: Settings, obj: Any, layers: _LayersByAction, watched: _Watched
+    ) -> dict[_Task, Hashable]:
+        """Each with a fingerprint of all that its findings depend on."""
+        scene, animation = scene_context.scene, obj.animation_data
+        drivers = [(curve.data_path, curve.mute) for curve in animation.drivers] if animation else []
+        shared = hash((settings, scene.frame_start, scene.frame_end, *drivers))
+        targets = {None: obj, **(obj.pose.bones if obj.pose else {})}
+        tasks: dict[_Task, Hashable] = {}
+        for action, (first, *others) in layers.items():
+            # Renaming a bone rewrites its curves in every action.
+            version = self._version_of(first.action), hash(tuple(targets))
+            is_active = animation and animation.action == first.action
+            if is_active or action not in watched.digests or watched.digests[action][0] != version:
+                watched.digests[action] = version, curve_digests(first)
+            timing = hash((shared, *map(timing_fingerprint, (first, *others))))
+            if first.action.use_cyclic:
+                tasks[_Task("loop", action, None)] = timing, version
+            for bone, curves in watched.digests[action][1].items():
+                if (target := targets.get(bone)) is None:
+                    continue
+                fingerprint = tasks[_Task("motion", action, bone)] = timing, rotation_fingerprint(target, curves)
+                if rotation_property_of(target.rotation_mode) not in curves.keyed:
+                    unplayed = _Task("unplayed", None, bone)
+                    tasks[unplayed] = hash((tasks.get(unplayed), fingerprint))
+        return tasks
+
+
+def _layers_by_action(
+    scene_context: SceneContext, settings: Settings, obj: "bpy.types.Object", watched: _Watched
+) -> _LayersByAction:
+    """Those that the object plays or has stashed. An action that has a finding stays after it is unassigned."""
+    layers: _LayersByAction = {}
+    for layer in layers_of(obj, scene_context.scene, settings.clips in ("actions", "all")):
+        layers.setdefault(_action_key(layer), []).append(layer)
+    faulty = {task.action for task, result in watched.results.items() if task.action and result.detections}
+    if unassigned := faulty - layers.keys():
+        fitting = unassigned_layers(obj, scene_context.scene, fitting_actions([obj])[obj])
+        layers |= {_action_key(layer): [layer] for layer in fitting if _action_key(layer) in unassigned}
+    return layers
+
+
+def _action_key(layer: ActionLayer) -> Hashable:
+    return layer.action.session_uid, layer.slot and layer.slot.handle
+
+
+def _run(
+    scene_context: SceneContext,
+    settings: Settings,
+    obj: "bpy.types.Object",
+    layers: _LayersByAction,
+    tasks: list[_Task],
+    seconds: float,
+    fix_blockers: FixBlockers | None,
+) -> list[tuple[_Task, list[Detection]]]:
+    """Run the full check's own rules for as many tasks as `seconds` allow, and for one at least."""
+    if not tasks:
+        return []
+    # A script may have made the edit, and Blender not have drawn since.
+    scene_context.view_layer.update()
+    done = []
+    with np.errstate(all="ignore"):
+        context = CheckContext(scene_context, settings, [obj, *_attachments(obj)])
+        context.fix_blockers = fix_blockers or context.fix_blockers
+        sources = _rotation_sources(context, [(obj, task.bone) for task in tasks if task.rule != "loop"])
+        every_layer = context.all_layers(obj) if any(task.rule == "unplayed" for task in tasks) else []
+        deadline = time.monotonic() + seconds
+        for task in tasks:
+            node_ref = obj, task.bone
+            _narrow(context, node_ref, layers[task.action] if task.action else every_layer)
+            counts = task.rule == "loop" or node_ref in sources
+            done.append((task, list(_detached(_detect(context, task, node_ref))) if counts else []))
+            if time.monotonic() > deadline:
+                break
+    return done
+
+
+def _attachments(obj: "bpy.types.Object") -> list["bpy.types.Object"]:
+    """A bone that deforms nothing still counts if something hangs from it."""
+    return [child for child in obj.children if child.parent_type == "BONE"] if obj.pose else []
+
+
+def _rotation_sources(context: CheckContext, node_refs: list[NodeRef]) -> Collection[NodeRef]:
+    """Following a rig's constraints takes time, so it is done only for a control that Unity does not get."""
+    exported = context.node_index_of
+    return exported if all(node_ref in exported for node_ref in node_refs) else context.rotation_sources
+
+
+def _narrow(context: CheckContext, node_ref: NodeRef, layers: list[ActionLayer]) -> None:
+    """Have the rules see only one object or bone, in these layers."""
+    context.rotation_sources, context.blocks = {node_ref: None}, {node_ref[0]: node_ref[0]}
+    context.all_layers = cache(lambda _: layers)
+    context.layers = cache(lambda _: [layer for layer in layers if layer.is_assigned])
+
+
+def _detect(context: CheckContext, task: _Task, node_ref: NodeRef) -> Iterable[Detection]:
+    if task.rule == "loop":
+        return loop_findings(context)
+    if task.rule == "unplayed":
+        return unplayed_findings(context)
+    broken = non_finite_nodes(context)
+    return [Detection.plain(node_ref, broken[node_ref])] if node_ref in broken else key_findings(context, broken)
+
+
+def _detached(detections: Iterable[Detection]) -> Iterator[Detection]:
+    return (Detection((None, each.node_ref[1]), each.fault, each.finding) for each in detections)

@@ -1,0 +1,107 @@
+"""Makes saved assets of objects and collections, each with a name and a pivot."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..blender.extract.scope.export_filter import exported_objects, kind_of, with_ancestors
+from ..blender.extract.scope.helpers import visible_helpers
+from ..blender.extract.scope.lods import split_lod
+from ..blender.extract.scope.split import Part, parts_of
+from ..blender.state.context import SceneContext
+from ..errors import EditError
+from ..settings import Settings
+from ..settings.assets import SavedAsset, Triple
+from .export.output_names import OutputNames
+
+
+def of_objects(objects: Collection[Any], preferred: Any = None) -> SavedAsset:
+    """Until it is `placed`, its path is only a name. Children are not named, so they may come and go."""
+    main = main_object(objects, preferred)
+    names = tuple(sorted(obj.name_full for obj in _tops(objects)))
+    return SavedAsset(split_lod(main.name)[0], objects=names, children=True, pivot_object=main.name_full)
+
+
+def of_each_object(scene_context: SceneContext, settings: Settings, selected: Collection[Any]) -> list[SavedAsset]:
+    """Helpers, lights and cameras make no asset of their own."""
+    usable = _usable(scene_context, settings)
+    carriers = set(with_ancestors(filter(_is_model, usable)))
+    chosen = [obj for obj in selected if obj in usable and obj in carriers]
+    settings = replace(settings, split="object", group_lods=True)
+    parts = parts_of(scene_context, chosen, settings, None) if chosen else []
+    return [of_objects(part.objects, part.objects[0])._replace(path=part.name or "") for part in parts]
+
+
+def of_collections(scene_context: SceneContext, settings: Settings, collections: Iterable[Any]) -> list[SavedAsset]:
+    """The pivot is the instance offset if there is one, the world's origin if it was built there, or else an object."""
+    usable, assets = _usable(scene_context, settings), []
+    for collection in collections:
+        objects = [obj for obj in collection.all_objects if obj in usable]
+        if not (models := list(filter(_is_model, objects))):
+            continue
+        asset = SavedAsset(collection.name, collection.name_full)
+        if any(collection.instance_offset) or _surrounds_origin(models):
+            assets.append(asset._replace(pivot_point=collection.instance_offset[:]))
+        else:
+            carriers = usable.intersection(with_ancestors(models), objects)
+            assets.append(asset._replace(pivot_object=main_object(carriers).name_full))
+    return assets
+
+
+def placed(new: Iterable[SavedAsset], listed: Sequence[SavedAsset], folder: str, textures: str) -> list[SavedAsset]:
+    """Those that are not listed yet, each with a file of its own in `folder`."""
+    scopes = {(asset.collection, asset.objects) for asset in listed}
+    names = OutputNames(Path("any.fbx"), "{part}")
+    names.reserve(Path(asset.file_name).stem for asset in listed)
+    return [
+        asset._replace(path=folder + names.for_part(asset.path).name, one_file=True, textures=textures)
+        for asset in new
+        if (asset.collection, asset.objects) not in scopes
+    ]
+
+
+def main_object(objects: Collection[Any], preferred: Any = None) -> Any:
+    """The top-level object that holds `preferred`, or else the largest. Of its levels of detail, the finest."""
+    if not (tops := _tops(objects)):
+        raise EditError("it has no objects")
+    tops.sort(key=lambda obj: obj.name_full)
+    above = with_ancestors([preferred] if preferred else [])
+    main = next((obj for obj in above if obj in tops), None) or max(tops, key=lambda obj: obj.dimensions.length)
+    return next(obj for obj in tops if split_lod(obj.name)[0] == split_lod(main.name)[0])
+
+
+def present_origin(scene_context: SceneContext, settings: Settings, asset: SavedAsset, members: set[Any]) -> Triple:
+    """The point that an asset without a pivot has for its origin as things stand."""
+    settings = replace(settings, route="clean", **dict(asset.options))
+    tops = _tops(members.intersection(exported_objects(scene_context, settings)))
+    if not settings.to_origin or not tops:
+        return 0.0, 0.0, 0.0
+    collections = scene_context.scene.collection.children_recursive
+    part = Part(None, tops, next((own for own in collections if own.name_full == asset.collection), None))
+    x, y, z = part.origin(np.array([obj.matrix_world.translation for obj in tops], dtype=np.float64)).tolist()
+    return x, y, z
+
+
+def _usable(scene_context: SceneContext, settings: Settings) -> set[Any]:
+    settings = replace(settings, route="clean")
+    objects = exported_objects(scene_context, settings)
+    helpers = visible_helpers(scene_context, settings, objects)
+    return set(objects) - {helper.obj for helper in helpers if helper.cause != "unrendered"}
+
+
+def _is_model(obj: Any) -> bool:
+    return kind_of(obj) in ("mesh", "armature") or obj.is_instancer
+
+
+def _tops(objects: Collection[Any]) -> list[Any]:
+    members = set(objects)
+    return [obj for obj in objects if members.isdisjoint(with_ancestors([obj])[1:])]
+
+
+def _surrounds_origin(objects: Iterable[Any]) -> bool:
+    """Seen from above, since a lamp or a roof is built over it."""
+    corners = np.vstack([np.c_[obj.bound_box, np.ones(8)] @ np.array(obj.matrix_world).T for obj in objects])[:, :2]
+    return bool((corners.min(axis=0) <= 1e-4).all() and (corners.max(axis=0) >= -1e-4).all())

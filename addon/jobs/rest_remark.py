@@ -1,0 +1,38 @@
+"""Tells the panel when the pose at the playhead is not the one in which Unity rests the model."""
+
+import numpy as np
+
+from ..blender.animation.actions import played_curves
+from ..blender.animation.keys.curve_playback import CurvePlayback
+from ..blender.extract.rest_pose import rest_frame
+from ..blender.state.context import SceneContext, find_object
+from ..convert.snapshot import Source
+from .view import View
+
+
+def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str | None:
+    """A sentence on how the rest pose differs, or None. Where curves alone do not tell, it says "may"."""
+    settings, pose, obj = view.settings, view.pose(source), find_object(source)
+    playback = CurvePlayback(scene_context, (obj, source.bone))
+    held_at_rest = source.bone and obj.data.pose_position == "REST" and obj.animation_data and played_curves(obj)
+    if held_at_rest and settings.route == "clean" and settings.clips != "none":
+        return "This is the Rest Position. In Unity it rests as its first clip starts, which may differ."
+    if settings.route == "gltf" and source.bone and not np.allclose(pose.local, pose.parent_offset, atol=1e-5):
+        return "This is the posed bone. In Unity it rests unposed until a clip plays."
+    facts = settings.importer_facts
+    rests_at_playhead = settings.route in ("fbx", "blend") and facts and not facts.import_animation
+    if rests_at_playhead or not playback.may_move:
+        return None
+    if settings.route == "fbx" or (settings.route == "clean" and settings.clips not in ("scene", "none")):
+        return "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
+    frame = rest_frame(scene_context, settings)
+    if not playback.knows_its_parents:
+        return (
+            None
+            if scene_context.frame == frame
+            else f"In Unity it rests in the pose of frame {frame}, which may differ."
+        )
+    rest = playback.trajectory(np.array([frame], dtype=np.float64))
+    if np.allclose([rest.above[0], rest.local[0]], [pose.above, pose.local], atol=1e-5):
+        return None
+    return f"In Unity it rests in another pose: the one keyed for frame {frame}."

@@ -1,0 +1,107 @@
+"""Unity's values for a few objects or bones as they stand now, without looking at the rest of the scene."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from ..blender.extract.objects import SnapshotReader
+from ..blender.state.context import SceneContext, find_object, find_target
+from ..blender.state.transforms import rotation_property
+from ..convert.edit import transform_of
+from ..convert.importer import imported
+from ..convert.nodes import Node, nodes_of
+from ..convert.rotation_mapping import RotationMapping
+from ..convert.routes import exported_model
+from ..convert.snapshot import Source
+from ..convert.spaces import unity_to_blender
+from ..preview.gizmos import Gimbal
+from ..preview.poses import Pose
+from ..settings import Settings
+from ..unity import Transform, batch
+from ..unity.batch.arrays import Floats
+from ..unity.batch.euler import UNITY_ORDER
+from ..unity.batch.vectors import unit
+
+
+class View:
+    """It evaluates nothing and holds no Blender data, so a panel may make one and keep it."""
+
+    def __init__(self, scene_context: SceneContext, settings: Settings, sources: Iterable[Source]) -> None:
+        targets = {source: target for source in sources if (target := find_target(source)) is not None}
+        reader = SnapshotReader.of_lineages(
+            scene_context, settings, [(find_object(source), source.bone) for source in targets]
+        )
+        self.settings, self.snapshot = settings, reader.snapshot()
+        self.hierarchy = imported(exported_model(self.snapshot, settings), settings)
+        self.sources = [source for source in targets if source in self.hierarchy.row_of]
+        """Those that reach Unity."""
+        self._rotations = {
+            source: (target.rotation_mode, np.array(getattr(target, rotation_property(target)), dtype=np.float64))
+            for source, target in targets.items()
+        }
+        self._rows = {item.source: row for row, item in enumerate(self.snapshot.items)}
+
+    @cached_property
+    def nodes(self) -> dict[Source, Node]:
+        rows = [self.hierarchy.row_of[source] for source in self.sources]
+        return dict(zip(self.sources, nodes_of(self.hierarchy, rows), strict=True)) if rows else {}
+
+    @property
+    def to_blender(self) -> Floats:
+        """3×3, from Unity's world."""
+        return unity_to_blender(self.settings, self.snapshot.unit_scale)
+
+    def to_unity(self, in_blender: Floats) -> Floats:
+        """A point or a vector of the world."""
+        return np.asarray(np.linalg.solve(self.to_blender, in_blender), dtype=np.float64)
+
+    def is_finite(self, source: Source) -> bool:
+        return bool(np.isfinite(self.hierarchy.world[0][self.hierarchy.row_of[source]]).all())
+
+    def transform(self, source: Source) -> Transform:
+        return transform_of(self.hierarchy, self.hierarchy.row_of[source])
+
+    def pose(self, source: Source) -> Pose:
+        snapshot, row = self.snapshot, self._rows[source]
+        parent = snapshot.items[row].parent
+        above = np.eye(4) if parent < 0 else snapshot.world[parent]
+        return Pose(
+            above,
+            snapshot.local[row],
+            snapshot.parent_offset[row],
+            snapshot.placement[row],
+            snapshot.scale[row],
+            *self._rotations[source],
+        )
+
+    def rotation_mapping(self, source: Source, pose: Pose) -> RotationMapping:
+        """For the rotation in `pose.parts`."""
+        return RotationMapping.of(self.hierarchy, self.hierarchy.row_of[source], *pose.parts[1:])
+
+    def forward(self, source: Source) -> Floats:
+        """Unity's +Z in the object's own space."""
+        assert self.hierarchy.node_frames is not None
+        row = self.hierarchy.row_of[source]
+        return unit(self.hierarchy.node_frames[row] @ batch.rotate(self.hierarchy.turns[row], (0.0, 0.0, 1.0)))
+
+    def axes(self, source: Source, inverse: bool) -> Floats:
+        """Rows, in Blender's world: Unity's right, up and forward, or the columns of its world-to-local."""
+        matrices, rotations = self.hierarchy.world
+        row = self.hierarchy.row_of[source]
+        columns = batch.inverse(matrices[row])[:3, :3] if inverse else batch.quaternion_to_matrix(rotations[row])
+        return (self.to_blender @ columns).T
+
+    def own_gimbal(self, source: Source) -> Gimbal | None:
+        """None unless it turns by Euler angles."""
+        pose = self.pose(source)
+        if (degrees := pose.euler_degrees) is None:
+            return None
+        return Gimbal(
+            pose.mode, degrees, (pose.above @ pose.parent_offset)[:3, :3] @ batch.quaternion_to_matrix(pose.delta)
+        )
+
+    def unity_gimbal(self, source: Source) -> Gimbal:
+        parent = self.hierarchy.parents[self.hierarchy.row_of[source]]
+        above = np.eye(3) if parent < 0 else self.hierarchy.world[0][parent, :3, :3]
+        return Gimbal(UNITY_ORDER, np.array(self.nodes[source].local_euler), self.to_blender @ above)

@@ -1,0 +1,176 @@
+"""Maps a whole body, from its limbs inward."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from ...unity_project.human_bones import SIDES
+from .figure import Figure
+from .fingers import find_fingers
+from .head import find_head
+from .limbs import ARM, LEG, find_limbs
+from .skeleton import Skeleton
+
+Nodes = dict[str, int | None]
+
+
+def map_body(skeleton: Skeleton, chosen: Mapping[str, int | None]) -> Nodes:
+    """The node for each of Unity's names. What was `chosen` stands, and the rest is found around it."""
+    figures = [Figure(skeleton, joints) for joints in skeleton.rigs() if len(joints) >= 3]
+    if not figures:
+        return dict(chosen)
+    _, figure, limbs = max((_limbs_of(figure, chosen) for figure in figures), key=lambda row: row[0])
+    nodes: Nodes = {**_named_limbs(figure, limbs), **limbs, **chosen}
+    legs, arms = _present(nodes, "UpperLeg"), _present(nodes, "UpperArm")
+    head = nodes.setdefault("Head", find_head(figure, arms, legs))
+    upper_body = arms if head is None else [*arms, head]
+    hips = nodes.setdefault("Hips", _hips(figure, legs, upper_body))
+
+    found = _spine(figure, hips, upper_body, nodes)
+    for side, sign in zip(SIDES, (1, -1), strict=True):
+        if (arm := nodes.get(f"{side}UpperArm")) is not None:
+            found[f"{side}Shoulder"] = _shoulder(figure, arm, upper_body)
+        if (foot := nodes.get(f"{side}Foot")) is not None:
+            found[f"{side}Toes"] = _toes(figure, foot)
+        if (hand := nodes.get(f"{side}Hand")) is not None:
+            found |= find_fingers(figure, hand, side)
+        found[f"{side}Eye"] = _face_bone(figure, head, "Eye", sign)
+    found["Jaw"] = _face_bone(figure, head, "Jaw", 0)
+    return {human: node for human, node in found.items() if node not in nodes.values()} | nodes
+
+
+def _limbs_of(figure: Figure, chosen: Mapping[str, int | None]) -> tuple[float, Figure, dict[str, int]]:
+    """A rig's limbs, and a score by which to choose among rigs."""
+    leg_score, legs = find_limbs(figure, LEG, chosen, set())
+    if len(legs) == 2 * len(LEG):
+        figure.centre_between(legs["LeftUpperLeg"], legs["RightUpperLeg"])
+    taken = {node for human, top in legs.items() if "Upper" in human for node in figure.skeleton.joints_below(top)}
+    arm_score, arms = find_limbs(figure, ARM, chosen, taken | set(legs.values()))
+    holds_chosen = any(node in figure.joints for node in chosen.values())
+    return leg_score + arm_score + 30.0 * figure.has_weights + 1000.0 * holds_chosen, figure, legs | arms
+
+
+def _named_limbs(figure: Figure, limbs: Mapping[str, int]) -> Nodes:
+    """The parts of limbs that form no chain, by name alone, so that the fault can be told: a foot on its IK control."""
+    skeleton = figure.skeleton
+    free = [node for node in figure.joints if node not in limbs.values()]
+    found: Nodes = {}
+    for (side, sign), part in product(zip(SIDES, (1, -1), strict=True), LEG + ARM):
+        named = [node for node in free if skeleton.is_named(node, part) and skeleton.hints[node].side == sign]
+        if named and side + part not in limbs:
+            found[side + part] = best = max(named, key=partial(skeleton.suitability, part=part))
+            free.remove(best)
+    return found
+
+
+def _present(nodes: Nodes, part: str) -> list[int]:
+    return [node for side in SIDES if (node := nodes.get(side + part)) is not None]
+
+
+def _hips(figure: Figure, legs: list[int], upper_body: list[int]) -> int | None:
+    """Where the legs and the upper body meet. Some rigs hang the legs from the spine, and then it lies higher up."""
+    skeleton = figure.skeleton
+    meetings = (skeleton.common_ancestor(limbs) for limbs in (legs + upper_body, legs) if legs)
+    hips = next((node for node in meetings if node is not None and skeleton.is_joint[node]), None)
+    if hips is None:
+        return next((node for node in figure.joints if skeleton.is_named(node, "Hips")), None)
+    between_legs = np.mean([figure.points[leg] for leg in legs], axis=0).tolist()
+    for above in skeleton.ancestors(hips):
+        own_gap, gap = (math.dist(figure.points[node], between_legs) for node in (hips, above))
+        if not skeleton.is_joint[above] or gap > 0.15:
+            break
+        is_better_placed = skeleton.is_named(above, "Hips") or (gap < own_gap / 2 and not figure.has_weights)
+        if skeleton.weights[above] or (is_better_placed and not skeleton.is_named(hips, "Hips")):
+            hips = above
+    return hips
+
+
+def _spine(figure: Figure, hips: int | None, upper_body: list[int], nodes: Nodes) -> Nodes:
+    """Spine, Chest, UpperChest and Neck."""
+    skeleton, head = figure.skeleton, nodes["Head"]
+    top = skeleton.common_ancestor(upper_body)
+    if hips is None or top is None or top in (hips, *skeleton.ancestors(hips)):
+        return {}
+    if hips not in skeleton.ancestors(top):
+        # The spine is a tree of its own. It is mapped so that the fault can be told.
+        return {"Spine": [top, *filter(skeleton.is_joint.__getitem__, skeleton.ancestors(top))][-1]}
+    trunk = [node for node in (*skeleton.joints_between(hips, top), top) if skeleton.is_joint[node]]
+    neck = [] if head is None else skeleton.joints_between(top, head)
+    # A Biped's shoulders hang from its neck.
+    while len(trunk) > 1 and skeleton.is_named(trunk[-1], "Neck"):
+        neck.insert(0, trunk.pop())
+    if (chosen := nodes.get("Spine")) is not None and chosen in trunk:
+        trunk = trunk[trunk.index(chosen) :]
+    trunk = _spaced(figure, hips, trunk)
+    if len(trunk) > 1 and chosen is None and _belongs_to_hips(figure, hips, trunk):
+        trunk = trunk[1:]
+    if len(trunk) > 3:
+        trunk = [trunk[0], trunk[len(trunk) // 2], trunk[-1]]
+    found: Nodes = dict(zip(("Spine", "Chest", "UpperChest"), trunk, strict=False))
+    if nodes.get("Chest", hips) in (None, found.get("UpperChest")):
+        found.pop("UpperChest", None)
+    if head is not None:
+        neck = [node for node in _spaced(figure, (trunk or [hips])[-1], neck) if figure.are_apart(node, head)]
+        found["Neck"] = _prefer_named(skeleton, neck, "Neck")
+    return found
+
+
+def _belongs_to_hips(figure: Figure, hips: int, trunk: list[int]) -> bool:
+    """Unity, too, passes over a first joint of the spine that sits almost on the hips."""
+    is_close = len(trunk) > 2 and figure.distance(hips, trunk[0]) < 0.3 * figure.distance(trunk[0], trunk[1])
+    return is_close or figure.skeleton.is_named(trunk[0], "Hips")
+
+
+def _spaced(figure: Figure, start: int, chain: list[int]) -> list[int]:
+    """`chain` without joints that sit on the one before, and without helpers where it has other joints."""
+    spaced = [start]
+    for node in [node for node in chain if figure.skeleton.is_plain(node)] or chain:
+        if figure.are_apart(node, spaced[-1]):
+            spaced.append(node)
+    return spaced[1:]
+
+
+def _prefer_named(skeleton: Skeleton, nodes: list[int], part: str) -> int | None:
+    return max(nodes, key=lambda node: skeleton.is_named(node, part), default=None)
+
+
+def _shoulder(figure: Figure, arm: int, upper_body: list[int]) -> int | None:
+    skeleton = figure.skeleton
+    others = [skeleton.common_ancestor([arm, other]) for other in upper_body if other != arm]
+    chest = max((node for node in others if node is not None), default=None)
+    if chest is None:
+        return None
+    between = _spaced(figure, chest, skeleton.joints_between(chest, arm))
+    return _prefer_named(skeleton, [node for node in between if figure.are_apart(node, arm)], "Shoulder")
+
+
+def _toes(figure: Figure, foot: int) -> int | None:
+    skeleton = figure.skeleton
+    below = [node for node in skeleton.joints_below(foot) if skeleton.is_plain(node) and figure.are_apart(node, foot)]
+    ahead = [
+        node
+        for node in below
+        if skeleton.is_named(node, "Toes")
+        or (
+            skeleton.hints[node].parts <= {"Foot"}
+            and figure.points[node][2] > figure.points[foot][2] + 0.02
+            and (skeleton.moves_skin[node] or not figure.has_weights)
+        )
+    ]
+    return _prefer_named(skeleton, ahead, "Toes")
+
+
+def _face_bone(figure: Figure, head: int | None, part: str, side: int) -> int | None:
+    """An eye or the jaw. Only a name can tell these from hair and other bones of the face."""
+    skeleton = figure.skeleton
+    if head is None:
+        return None
+    named = [
+        node
+        for node in skeleton.joints_below(head)
+        if skeleton.is_named(node, part) and skeleton.hints[node].side == side
+    ]
+    return next((node for node in named if part == "Jaw" or figure.are_apart(node, head)), None)

@@ -1,0 +1,135 @@
+"""Finds a rig's arms and legs: the chains of three joints that look, and are named, most like them."""
+
+import math
+import operator
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
+
+from ...unity_project.human_bones import SIDES
+from .figure import Figure
+
+LEG = ("UpperLeg", "LowerLeg", "Foot")
+ARM = ("UpperArm", "LowerArm", "Hand")
+
+_MOST_BONES_IN_A_SEGMENT = 6
+_CANDIDATES_FOR_A_SIDE = 12
+# A chain that scores less is no limb. A nameless limb of usual proportions scores about 0.
+_LEAST_SCORE = -5.0
+
+
+class Limb(NamedTuple):
+    score: float
+    joints: tuple[int, int, int]
+
+
+def find_limbs(
+    figure: Figure, parts: tuple[str, str, str], chosen: Mapping[str, int | None], taken: set[int]
+) -> tuple[float, dict[str, int]]:
+    """The best pair of arms or of legs outside `taken`, and its score. Joints that were `chosen` draw it to them."""
+    chains = [
+        Limb(_segments_score(figure, chain, parts) + _build_score(figure, chain, parts), chain)
+        for chain in _chains(figure)
+        if taken.isdisjoint(chain)
+    ]
+    candidates: list[list[Limb | None]] = []
+    for side, sign in zip(SIDES, (1, -1), strict=True):
+        wanted = [chosen.get(side + part) for part in parts]
+        limbs = [
+            Limb(score + _side_score(figure, chain, sign) + 20.0 * sum(map(operator.eq, chain, wanted)), chain)
+            for score, chain in chains
+        ]
+        best = sorted(limbs, reverse=True)[:_CANDIDATES_FOR_A_SIDE]
+        candidates.append([*(limb for limb in best if limb.score > _LEAST_SCORE), None])
+    score, pair = max(((_pair_score(figure, *pair), pair) for pair in product(*candidates)), key=lambda row: row[0])
+    return score, {
+        side + part: joint
+        for side, limb in zip(SIDES, pair, strict=True)
+        if limb
+        for part, joint in zip(parts, limb.joints, strict=True)
+    }
+
+
+def _chains(figure: Figure) -> Iterator[tuple[int, int, int]]:
+    skeleton, joints = figure.skeleton, set(figure.joints)
+    above = {
+        node: [
+            ancestor
+            for ancestor in skeleton.ancestors(node)[:_MOST_BONES_IN_A_SEGMENT]
+            if ancestor in joints and figure.distance(ancestor, node) > 0.02
+        ]
+        for node in figure.joints
+    }
+    return ((upper, lower, end) for end in figure.joints for lower in above[end] for upper in above[lower])
+
+
+def _segments_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[str, str, str]) -> float:
+    """A limb is long, its two segments are alike, and any bones within them only divide them."""
+    upper, lower, end = chain
+    first, second = figure.distance(upper, lower), figure.distance(lower, end)
+    usual_length = 0.5 if parts is LEG else 0.33
+    return (
+        sum(map(figure.skeleton.suitability, chain, parts))
+        - 7.5 * figure.has_weights
+        + 3.0 * math.log(min((first + second) / usual_length, 1.3))
+        - min(6.0 * math.log(first / second / 1.05) ** 2, 5.0)
+        - _division_cost(figure, upper, lower, parts[0])
+        - _division_cost(figure, lower, end, parts[1])
+    )
+
+
+def _division_cost(figure: Figure, start: int, stop: int, part: str) -> float:
+    """Twist bones and the halves of a split limb lie evenly along a segment. A joint that is passed over does not."""
+    skeleton, length = figure.skeleton, figure.distance(start, stop)
+    between = skeleton.joints_between(start, stop)
+    cost = 0.0
+    for count, node in enumerate(between, start=1):
+        before, after = figure.distance(start, node) / length, figure.distance(node, stop) / length
+        detour = math.sqrt(max((before + after) ** 2 - 1.0, 0.0)) / 2
+        if skeleton.hints[node].is_helper:
+            cost += min(4.0 * detour, 1.0)
+        elif skeleton.hints[node].parts == {part}:
+            # Below a Shoulder, an UpperArm is where the arm starts. Below another UpperArm, it is its second half.
+            cost += min(4.0 * detour, 1.0) + 2.0 * (skeleton.hints[start].parts != {part})
+        else:
+            uneven = min(abs(before - count / (len(between) + 1)), before, after)
+            cost += min(0.3 + 6.0 * uneven + 10.0 * detour, 3.0)
+    return cost
+
+
+def _build_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[str, str, str]) -> float:
+    """Legs run down to the ground. Arms start high, beside the spine, and end where the fingers branch."""
+    (x, top, depth), _, (_, bottom, _) = (figure.points[node] for node in chain)
+    slant = 1.0 - (top - bottom) / max(figure.distance(chain[0], chain[2]), 1e-9)
+    if parts is LEG:
+        return -min(10.0 * slant, 5.0) - min(15.0 * max(bottom - 0.12, 0.0), 5.0) - 3.0 * (abs(x) < 0.01)
+    branches = sum(child in figure.skeleton.children for child in figure.skeleton.children.get(chain[2], ()))
+    return (
+        2.0 * (branches >= 2)
+        - min(20.0 * max(0.55 - top, 0.0), 5.0)
+        - min(60.0 * max(0.06 - abs(x), 0.0), 3.0)
+        # Hair hangs straight down, and wings start behind the back.
+        - 30.0 * max(0.08 - slant, 0.0)
+        - min(40.0 * max(-depth - 0.04, 0.0), 3.0)
+    )
+
+
+def _side_score(figure: Figure, chain: tuple[int, int, int], sign: int) -> float:
+    named = sum(figure.skeleton.hints[node].side * sign for node in chain)
+    reach = sign * (figure.points[chain[0]][0] + figure.points[chain[1]][0]) / 2
+    return (0.5 * named if named >= 0 else 8.0 * named) - 8.0 * (reach < 0.01 and named < 2)
+
+
+def _pair_score(figure: Figure, left: Limb | None, right: Limb | None) -> float:
+    """Two limbs are a pair if they mirror each other."""
+    if left is None or right is None:
+        lone = left or right
+        return _LEAST_SCORE + (lone.score if lone else _LEAST_SCORE) - 3.0
+    if set(left.joints) & set(right.joints):
+        return -math.inf
+    mirrored = [(-x, y, z) for x, y, z in (figure.points[node] for node in right.joints)]
+    apart = sum(math.dist(figure.points[node], point) for node, point in zip(left.joints, mirrored, strict=True))
+    depths = [len(figure.skeleton.ancestors(limb.joints[2])) for limb in (left, right)]
+    lengths = [figure.distance(a, b) + figure.distance(b, c) for a, b, c in (left.joints, right.joints)]
+    unlike = min(15.0 * apart, 3.0) + min(abs(depths[0] - depths[1]), 2.0)
+    return left.score + right.score - unlike - min(10.0 * abs(math.log(lengths[0] / lengths[1])), 4.0)

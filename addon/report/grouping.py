@@ -1,0 +1,75 @@
+"""Groups findings by their cause, so that a list shows one line for each, with its count."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..findings import MILDEST_FIRST, Finding, Severity, names_text
+from .wording import frames_text
+
+MOST_NAMES = 4
+
+# Each message of these tells of another cause.
+_NEVER_GROUPED = frozenset({"breaks-references", "humanoid", "importer-setting"})
+
+
+@dataclass(frozen=True, slots=True)
+class FindingGroup:
+    """Findings of one code and severity, in the order in which they were found."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def code(self) -> str:
+        return self.findings[0].code
+
+    @property
+    def severity(self) -> Severity:
+        return self.findings[0].severity
+
+    @property
+    def count(self) -> int:
+        return len(self.findings)
+
+    @property
+    def examples(self) -> list[Finding]:
+        """The first finding for each different advice."""
+        by_advice: dict[str, Finding] = {}
+        for finding in self.findings:
+            by_advice.setdefault(finding.fix, finding)
+        return list(by_advice.values())
+
+    def subjects(self, most: int = MOST_NAMES) -> str:
+        """Such as `Door, Lid and 7 more`, or `Rig > thigh.L and shin.L` for bones of one rig."""
+        pairs = list(dict.fromkeys((finding.object, finding.bone) for finding in self.findings if finding.object))
+        if len({name for name, _ in pairs}) == 1 and all(bone for _, bone in pairs):
+            return f"{pairs[0][0]} > {names_text([str(bone) for _, bone in pairs], most)}"
+        return names_text([f"{name} > {bone}" if bone else name for name, bone in pairs], most)
+
+    def location(self, most: int = MOST_NAMES) -> str:
+        """The subjects, their actions, and their frames where all lie in one stretch of one action."""
+        actions = list(dict.fromkeys(finding.clip for finding in self.findings))
+        frames = self._joined_frames() if len(actions) == 1 else None
+        names = names_text([action for action in actions if action], most)
+        return ", ".join(filter(None, (self.subjects(most), names and f"in {names}", frames and frames_text(frames))))
+
+    def _joined_frames(self) -> tuple[float, float] | None:
+        ranges = sorted(finding.frames for finding in self.findings if finding.frames)
+        if len(ranges) < self.count:
+            return None
+        first, last = ranges[0]
+        for start, end in ranges[1:]:
+            if start > last + 1:
+                return None
+            last = max(last, end)
+        return first, last
+
+
+def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
+    """The gravest first. A finding about no object, such as a missing library, is a cause of its own."""
+    by_cause: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in findings:
+        stands_alone = finding.object is None or finding.code in _NEVER_GROUPED
+        cause = finding.severity, finding.code, finding.message if stands_alone else ""
+        by_cause.setdefault(cause, []).append(finding)
+    groups = (FindingGroup(tuple(members)) for members in by_cause.values())
+    return sorted(groups, key=lambda group: -MILDEST_FIRST.index(group.severity))

@@ -1,0 +1,27 @@
+"""How an export is to resemble another file, so that it can take that file's place. These are no options."""
+
+from typing import Literal, NamedTuple
+
+
+class StockStyle(NamedTuple):
+    """The axes and the unit of Blender's own exporter: objects keep Z up, and top-level nodes carry the turn."""
+
+    route: Literal["fbx", "blend"]
+    metres_per_unit: float
+    axes: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    """The file's signed Coord, Up and Front axes, as a flat 3×3."""
+    scale: float = 1.0
+    keeps_bone_shapes: bool = True
+
+
+class NamedTake(NamedTuple):
+    """A take that the file is to have under just this name."""
+
+    name: str
+    kind: Literal["timeline", "strip", "action"]
+    source: str = ""
+    """The name of the strip or the action."""
+    player: str | None = None
+    """The one object that plays the action. None for all that it is for."""
+    slot: str | None = None
+    """The identifier of the slot that this one object plays."""

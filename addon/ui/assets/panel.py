@@ -1,0 +1,193 @@
+"""The Assets sub-panel of Export."""
+
+from typing import Any
+
+import bpy
+
+from ...blender.extract.scope.export_filter import LEAVE_OUT
+from ...findings import names_text
+from ...report.wording import counted
+from ...settings.assets import SavedAsset
+from ..base import SidebarPanel, registrar
+from ..export.options import draw_files, option_groups
+from ..running import current_task
+from ..transform import status
+from ..widgets import split_layout, wrapped_label
+from .operators import SOURCES
+from .stored import AssetList, active_asset, active_index, asset_list
+
+_MOST_ROWS, _MOST_NAMES = 5, 2
+
+
+class TRUEUP_UL_assets(bpy.types.UIList):
+    def draw_item(
+        self, context: Any, layout: Any, _state: Any, row: Any, _icon: Any, _data: Any, _name: Any, index: int
+    ) -> None:
+        listed = asset_list(context)
+        if index < len(listed.assets):
+            layout.alert = bool(listed.problems[index])
+            layout.label(
+                text=row.name, icon="ERROR" if layout.alert else _icon_of(listed.assets[index]), translate=False
+            )
+
+
+class TRUEUP_MT_add_assets(bpy.types.Menu):
+    """Add assets of the selection or of collections"""
+
+    bl_label = "Add Assets"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        for source, label, _ in SOURCES:
+            icon = "OUTLINER_COLLECTION" if source.startswith("COLLECTION") else "OBJECT_DATA"
+            layout.operator("trueup.add_assets", text=label, icon=icon).source = source
+
+
+class TRUEUP_MT_all_assets(bpy.types.Menu):
+    """Change all assets at once"""
+
+    bl_label = "All Assets"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("trueup.move_assets", text="Set Folder of All…", icon="FILE_FOLDER")
+        layout.operator("trueup.copy_drop_rotation", icon="COPYDOWN")
+        layout.operator("trueup.remove_asset", text="Remove All", icon="X").all = True
+
+
+class TRUEUP_PT_assets(SidebarPanel):
+    bl_label = "Assets"
+    bl_parent_id = "TRUEUP_PT_export"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 8
+
+    def draw(self, context: Any) -> None:
+        layout, listed = self.layout.column(), asset_list(context)  # type: ignore[union-attr]
+        if listed.damage:
+            wrapped_label(layout, context, listed.damage, "CANCEL", alert=True)
+            return
+        layout.enabled = current_task() is None
+        if listed.assets:
+            _draw_list(layout, context, listed)
+        else:
+            wrapped_label(layout, context, "For a kit: save a list of pieces, each with its own file and pivot.")
+            layout.menu("TRUEUP_MT_add_assets", icon="ADD")
+        if listed.assets or any(collection.exporters for collection in bpy.data.collections):
+            row = layout.row()
+            row.scale_y = 1.2
+            row.operator(
+                "trueup.export_all", text=f"Export All ({len(listed.assets):,})".replace(" (0)", ""), icon="EXPORT"
+            )
+        if listed.assets:
+            index = active_index(context, len(listed.assets))
+            _draw_asset(layout.box().column(), context, listed.assets[index], listed.problems[index])
+        if reason := status.refusal():
+            wrapped_label(layout, context, f"Not changed: {reason}.", "CANCEL", alert=True)
+        _draw_switches(layout, context)
+
+
+class TRUEUP_PT_asset_options(SidebarPanel):
+    bl_label = "This Asset's Options"
+    bl_parent_id = "TRUEUP_PT_assets"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_asset(context) is not None
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if (asset := active_asset(context)) and asset.options:
+            layout.operator("trueup.reset_asset_options", icon="LOOP_BACK")
+        else:
+            wrapped_label(layout, context, "They follow the scene's, but for what you change here.")
+        options = context.scene.trueup_asset.options
+        draw_files(layout, context, options)
+        for label, draw_group in option_groups(options).values():
+            layout.label(text=label)
+            draw_group(layout, context, options)
+
+
+def _icon_of(asset: SavedAsset) -> str:
+    return "SCENE_DATA" if asset.is_whole_scene else "OUTLINER_COLLECTION" if asset.objects is None else "OBJECT_DATA"
+
+
+def _draw_list(layout: Any, context: Any, listed: AssetList) -> None:
+    state, names = context.window_manager.trueup_assets, [asset.file_name for asset in listed.assets]
+    # A panel may write to the window manager, and the rows must follow undo and loading too.
+    if [row.name for row in state.rows] != names:
+        state.rows.clear()
+        for name in names:
+            state.rows.add().name = name
+    if state.index != (index := active_index(context, len(names))):
+        state.index = index
+    row = layout.row()
+    row.template_list("TRUEUP_UL_assets", "", state, "rows", state, "index", rows=min(max(len(names), 3), _MOST_ROWS))
+    buttons = row.column(align=True)
+    buttons.menu("TRUEUP_MT_add_assets", text="", icon="ADD")
+    buttons.operator("trueup.remove_asset", text="", icon="REMOVE")
+    buttons.menu("TRUEUP_MT_all_assets", text="", icon="DOWNARROW_HLT")
+    broken = [name for name, problem in zip(names, listed.problems, strict=True) if problem]
+    if broken and not listed.problems[index]:
+        wrapped_label(layout, context, f"To mend: {names_text(broken, _MOST_NAMES)}.", "ERROR", alert=True)
+
+
+def _draw_asset(layout: Any, context: Any, asset: SavedAsset, problem: str | None) -> None:
+    holder = context.scene.trueup_asset
+    layout.prop(holder, "path", text="")
+    if problem:
+        wrapped_label(layout, context, f"Needs mending: {problem}.", "ERROR", alert=True)
+    if asset.collection:
+        layout.prop_search(holder, "collection", bpy.data, "collections", text="")
+    if asset.objects or asset.is_whole_scene:
+        names = asset.objects or ["The whole scene"]
+        text = names_text(names) if len(names) <= _MOST_NAMES + 1 else counted(len(names), "object")
+        wrapped_label(layout, context, text, _icon_of(asset))
+    row = layout.row(align=True)
+    row.operator("trueup.select_asset")
+    row.operator("trueup.asset_from_selection")
+    if not asset.is_whole_scene:
+        layout.prop(holder, "children")
+    _draw_pivot(layout, context, holder)
+
+
+def _draw_pivot(layout: Any, context: Any, holder: Any) -> None:
+    fields = split_layout(layout.column())
+    fields.prop(holder, "pivot")
+    if holder.pivot == "NONE":
+        if holder.options.to_origin:
+            wrapped_label(layout, context, "Move to Origin may shift it when objects are added. A point stays.", "INFO")
+        return
+    if holder.pivot == "OBJECT":
+        layout.prop_search(holder, "pivot_object", context.scene, "objects", text="")
+    else:
+        fields.prop(holder, "pivot_point")
+        if holder.drop_rotation:
+            fields.prop(holder, "pivot_rotation")
+    layout.prop(holder, "drop_rotation")
+
+
+def _draw_switches(layout: Any, context: Any) -> None:
+    selected, collection = context.view_layer.objects.selected, context.view_layer.active_layer_collection.collection
+    switches = []
+    if selected:
+        name = selected[0].name if len(selected) == 1 else counted(len(selected), "selected object")
+        switches.append((name, False, all(obj.get(LEAVE_OUT) for obj in selected if obj)))
+    if collection != context.scene.collection:
+        switches.append((f"Collection {collection.name}", True, bool(collection.get(LEAVE_OUT))))
+    if switches:
+        layout.separator()
+        layout.label(text="Leave out of exports:")
+    for name, is_collection, is_on in switches:
+        row = layout.row()
+        row.alignment = "LEFT"
+        icon = "CHECKBOX_HLT" if is_on else "CHECKBOX_DEHLT"
+        button = row.operator("trueup.leave_out", text=name, icon=icon, emboss=False, translate=False)
+        button.collection, button.left_out = is_collection, not is_on
+
+
+register, unregister = registrar(
+    TRUEUP_UL_assets, TRUEUP_MT_add_assets, TRUEUP_MT_all_assets, TRUEUP_PT_assets, TRUEUP_PT_asset_options
+)

@@ -1,0 +1,179 @@
+"""Blender properties that read and write the active asset."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from mathutils import Matrix
+
+from ...blender.extract.scope.saved_assets import AssetFinder, place_and_turn
+from ...blender.state.context import SceneContext
+from ...errors import EditError, TrueUpError
+from ...jobs.new_assets import main_object, present_origin
+from ...settings.assets import SavedAsset
+from ...settings.options import checked
+from ..base import registrar
+from ..export.remembered import portable
+from ..settings.effective import effective_settings
+from ..settings.properties import plain_property, skip_toggles
+from ..settings.texts import EXPORT
+from ..transform import status
+from .stored import active_asset, change_active
+
+_NO_PIVOT = {"pivot_object": "", "pivot_point": None, "pivot_rotation": (0.0, 0.0, 0.0)}
+_PIVOTS = [
+    ("OBJECT", "Object", "The origin of an object, which may be left out. Move both, and the file stays the same"),
+    ("POINT", "Point", "A stored place in the scene"),
+    ("NONE", "None", "The world's origin, or what Move to Origin works out at each export"),
+]
+# Before 4.5, Blender has no such option and needs none.
+_PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
+
+
+def _access(read: Callable[[SavedAsset], Any], changes: Callable[[SavedAsset, Any], dict[str, Any]]) -> dict[str, Any]:
+    """A property's `get` and `set`. A property cannot report, so the panel shows a refusal."""
+
+    def get(_: Any) -> Any:
+        return read(active_asset(bpy.context) or SavedAsset(""))
+
+    def put(_: Any, value: Any) -> None:
+        try:
+            change_active(bpy.context, **changes(active_asset(bpy.context) or SavedAsset(""), value))
+        except TrueUpError as error:
+            status.refuse(str(error))
+
+    return {"get": get, "set": put}
+
+
+def _field(name: str) -> dict[str, Any]:
+    return _access(lambda asset: getattr(asset, name), lambda _, value: {name: value})
+
+
+def _triple(name: str) -> dict[str, Any]:
+    return _access(lambda asset: getattr(asset, name) or (0.0, 0.0, 0.0), lambda _, value: {name: tuple(value)})
+
+
+def _required(name: str) -> dict[str, Any]:
+    """Without its collection an asset would be the whole scene."""
+
+    def changes(_: SavedAsset, value: str) -> dict[str, Any]:
+        if not value:
+            raise EditError(f"the {name.replace('_', ' ')} cannot be empty")
+        return {name: value}
+
+    return _access(lambda asset: getattr(asset, name), changes)
+
+
+def _with_path(asset: SavedAsset, typed: str) -> dict[str, Any]:
+    """A folder keeps the file's name, and a name alone keeps the folder."""
+    typed = typed.strip().strip('"')
+    if not typed:
+        raise EditError("the file cannot be empty")
+    if typed.endswith(("/", "\\")):
+        typed += asset.file_name
+    elif "/" not in typed and "\\" not in typed:
+        typed = asset.folder + typed
+    changed = asset._replace(path=portable(typed))
+    return {"path": changed.folder + changed.file_name}
+
+
+def _pivot_kind(asset: SavedAsset) -> int:
+    return 0 if asset.pivot_object else 1 if asset.pivot_point is not None else 2
+
+
+def _with_pivot_kind(asset: SavedAsset, kind: int) -> dict[str, Any]:
+    """A new point starts where the pivot is, so that nothing moves."""
+    if kind == _pivot_kind(asset):
+        return {}
+    if kind == 2:
+        return _NO_PIVOT
+    scene_context = SceneContext.of()
+    finder = AssetFinder(scene_context)
+    members = finder.members(asset._replace(pivot_object=""))
+    if kind == 0:
+        return _NO_PIVOT | {"pivot_object": main_object(members, scene_context.view_layer.objects.active).name_full}
+    if (obj := finder.objects.get(asset.pivot_object)) is None:
+        settings = effective_settings(scene_context.scene).settings
+        return _NO_PIVOT | {"pivot_point": present_origin(scene_context, settings, asset, members)}
+    frame = Matrix(place_and_turn(obj).tolist())
+    return _NO_PIVOT | {"pivot_point": frame.translation[:], "pivot_rotation": frame.to_euler()[:]}
+
+
+def _option(name: str, texts: dict[str, Any]) -> Any:
+    """It follows the scene's until the artist makes it differ."""
+    choices = [item[0] for item in texts.get("items", ())]
+
+    def read(asset: SavedAsset) -> Any:
+        found = effective_settings(bpy.context.scene)
+        value = getattr(found.settings, name)
+        value = value if name in found.dictated else dict(asset.options).get(name, value)
+        if name == "split" and asset.one_file:
+            value = "none"
+        elif name == "to_origin" and _pivot_kind(asset) != 2:
+            value = True
+        return choices.index(value) if choices else value
+
+    def changes(asset: SavedAsset, typed: Any) -> dict[str, Any]:
+        options = dict(asset.options) | checked({name: choices[typed] if choices else typed})
+        if options[name] == getattr(effective_settings(bpy.context.scene).settings, name):
+            del options[name]
+        changed: dict[str, Any] = {"options": tuple(sorted(options.items()))}
+        if name == "split":
+            changed["one_file"] = choices[typed] == "none"
+        return changed | _NO_PIVOT if name == "to_origin" and not typed else changed
+
+    return plain_property(name, texts, **_access(read, changes))
+
+
+class TRUEUP_asset_options(bpy.types.PropertyGroup):
+    __annotations__ = {name: _option(name, texts) for name, texts in EXPORT.items()} | skip_toggles()
+
+
+class TRUEUP_asset(bpy.types.PropertyGroup):
+    """It is on the scene, so that each edit is an undo step."""
+
+    home = bpy.types.Scene, "trueup_asset"
+    path: bpy.props.StringProperty(
+        name="File", subtype="FILE_PATH", options=_PATH_OPTIONS, **_access(lambda asset: asset.path, _with_path)
+    )
+    collection: bpy.props.StringProperty(name="Collection", options=set(), **_required("collection"))
+    children: bpy.props.BoolProperty(
+        name="With Children",
+        description="Take along all that hangs from its objects, also what is added later",
+        options=set(),
+        **_field("children"),
+    )
+    pivot: bpy.props.EnumProperty(
+        name="Pivot",
+        description="What becomes the origin of the file",
+        items=_PIVOTS,
+        options=set(),
+        **_access(_pivot_kind, _with_pivot_kind),
+    )
+    pivot_object: bpy.props.StringProperty(name="Object", options=set(), **_required("pivot_object"))
+    pivot_point: bpy.props.FloatVectorProperty(
+        name="Point", subtype="TRANSLATION", options=set(), **_triple("pivot_point")
+    )
+    pivot_rotation: bpy.props.FloatVectorProperty(
+        name="Rotation", subtype="EULER", options=set(), **_triple("pivot_rotation")
+    )
+    drop_rotation: bpy.props.BoolProperty(
+        name="Drop Rotation",
+        description="Undo the pivot's rotation too, for a piece that is turned to fit the layout",
+        options=set(),
+        **_field("drop_rotation"),
+    )
+    options: bpy.props.PointerProperty(type=TRUEUP_asset_options)
+
+
+class TRUEUP_asset_row(bpy.types.PropertyGroup):
+    """Blender's list needs an item for each row. Its name is what the search matches."""
+
+
+class TRUEUP_assets(bpy.types.PropertyGroup):
+    home = bpy.types.WindowManager, "trueup_assets"
+    rows: bpy.props.CollectionProperty(type=TRUEUP_asset_row)
+    index: bpy.props.IntProperty(name="Asset")
+
+
+register, unregister = registrar(TRUEUP_asset_options, TRUEUP_asset, TRUEUP_asset_row, TRUEUP_assets)

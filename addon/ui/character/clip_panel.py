@@ -1,0 +1,128 @@
+"""The Animation panel, with the clip list."""
+
+from typing import Any
+
+import bpy
+
+from ...blender.state.context import SceneContext
+from ...errors import SettingsError
+from ...findings import names_text
+from ...jobs.clip_list import ClipRow, repeated_names, source_names
+from ..base import SidebarPanel, registrar
+from ..export.options import draw_animation, has_animation
+from ..running import current_task
+from ..settings.effective import effective_settings
+from ..settings.properties import draw_setting
+from ..transform import status
+from ..widgets import wrapped_label
+from .clip_rows import chosen_row, list_holder, rows_of, shown_rows
+
+_FEWEST_ROWS, _MOST_ROWS = 4, 6
+
+
+class TRUEUP_UL_clips(bpy.types.UIList):
+    def draw_item(
+        self, context: Any, layout: Any, _holder: Any, item: Any, _icon: Any, _data: Any, _name: Any, index: int
+    ) -> None:
+        clip, row = shown_rows()[index], layout.row(align=True)
+        row.prop(item, "enabled", text="", icon="CHECKBOX_HLT" if item.enabled else "CHECKBOX_DEHLT", emboss=False)
+        rest = row.row(align=True)
+        rest.active, rest.alert = clip.entry.enabled, clip.is_missing and clip.entry.enabled
+        rest.label(text=clip.name, icon="NLA" if clip.entry.is_strip else "NONE", translate=False)
+        facts = rest.row(align=True)
+        facts.alignment = "RIGHT"
+        facts.label(text="Missing" if clip.is_missing else "{} to {}".format(*clip.frames), translate=False)
+        facts.label(icon="FILE_REFRESH" if clip.loop else "BLANK1")
+
+
+class TRUEUP_MT_add_clip(bpy.types.Menu):
+    """Add an NLA strip, or a second clip of an action. Every action that fits is listed already"""
+
+    bl_label = "Add Clip"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator("trueup.copy_clip", icon="DUPLICATE")
+        strips = source_names(SceneContext.of(context), effective_settings(context.scene).settings, of_strips=True)
+        layout.separator()
+        layout.label(text="NLA Strips" if strips else "No NLA Strips")
+        for name in strips:
+            layout.operator("trueup.add_strip_clip", text=name, icon="NLA", translate=False).strip = name
+
+
+class TRUEUP_MT_tick_clips(bpy.types.Menu):
+    """Tick or untick every clip"""
+
+    bl_label = "Tick Clips"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator("trueup.tick_clips", text="Tick All", icon="CHECKBOX_HLT").enabled = True
+        layout.operator("trueup.tick_clips", text="Untick All", icon="CHECKBOX_DEHLT").enabled = False
+
+
+class TRUEUP_PT_animation(SidebarPanel):
+    bl_label = "Animation"
+    bl_parent_id = "TRUEUP_PT_export"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 3
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return has_animation(effective_settings(context.scene).settings)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        draw_animation(layout, context)
+        if effective_settings(context.scene).settings.clips != "list":
+            return
+        try:
+            rows = rows_of(context)
+        except SettingsError as error:
+            wrapped_label(layout, context, f"The clip list cannot be read: {error}.", "CANCEL", alert=True)
+            return
+        if not rows:
+            wrapped_label(layout, context, "No action fits what is exported. Each that does will be listed here.")
+            return
+        _draw_list(layout, context, len(rows))
+        _draw_chosen(layout.column(), context, chosen_row(context))
+        if repeated := sorted(repeated_names(rows)):
+            text = f"Several clips are called {names_text(repeated)}. Rename or untick one."
+            wrapped_label(layout, context, text, "CANCEL", alert=True)
+        if reason := status.refusal():
+            wrapped_label(layout, context, f"Not changed: {reason}.", "CANCEL", alert=True)
+
+
+def _draw_list(layout: Any, context: Any, count: int) -> None:
+    holder, row, height = list_holder(context), layout.row(), min(max(count, _FEWEST_ROWS), _MOST_ROWS)
+    row.template_list("TRUEUP_UL_clips", "", holder, "rows", holder, "index", rows=height, maxrows=_MOST_ROWS)
+    buttons = row.column(align=True)
+    buttons.menu("TRUEUP_MT_add_clip", text="", icon="ADD")
+    buttons.operator("trueup.reset_clip", text="", icon="REMOVE")
+    buttons.menu("TRUEUP_MT_tick_clips", text="", icon="DOWNARROW_HLT")
+    buttons.separator()
+    if (task := current_task()) and task.is_playback:
+        # A click anywhere stops it.
+        buttons.label(icon="PAUSE")
+    else:
+        buttons.operator("trueup.play_clip", text="", icon="PLAY")
+
+
+def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
+    chosen, kind = context.scene.trueup_clip, "Strip" if clip.entry.is_strip else "Action"
+    layout.prop(chosen, "name")
+    layout.prop(chosen, "source", text=kind)
+    if clip.is_missing:
+        text = f"This {kind.lower()} is gone, or fits nothing that is exported. Choose another, or remove the clip."
+        wrapped_label(layout, context, text, "ERROR")
+        return
+    for names in (("first", "last"), ("loop", "root_motion")):
+        row = layout.row(align=True)
+        for name in names:
+            row.prop(chosen, name)
+    if (clip.loop or clip.entry.root_motion) and not effective_settings(context.scene).settings.meta:
+        wrapped_label(layout, context, "Loop and Root Motion reach Unity only with:", "INFO")
+        draw_setting(layout, context, "meta")
+
+
+register, unregister = registrar(TRUEUP_UL_clips, TRUEUP_MT_add_clip, TRUEUP_MT_tick_clips, TRUEUP_PT_animation)

@@ -1,0 +1,201 @@
+"""The clip list's rows, and the Blender properties that show and edit them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from ...blender.state.context import SceneContext
+from ...blender.state.storage import stored_text
+from ...errors import EditError, TrueUpError
+from ...jobs.clip_list import ClipRow, clip_rows, source_names, store_rows
+from ...settings.clip_list import ClipEntry
+from ...settings.options import MAX_FRAME
+from .. import revision
+from ..base import registrar
+from ..live.watcher import is_transforming
+from ..running import current_task
+from ..settings.effective import effective_settings
+from ..state import unsaved
+from ..transform import status
+
+
+@dataclass
+class _ClipList:
+    rows: list[ClipRow] = field(default_factory=list)
+    stamp: Hashable = None
+    chosen: int = 0
+
+
+def rows_of(context: Any) -> list[ClipRow]:
+    """They stand still while the scene is in a temporary state, and during a drag. Raises SettingsError."""
+    state = unsaved[_ClipList]
+    is_busy = current_task() or any(map(is_transforming, context.window_manager.windows))
+    if not is_busy and state.stamp != (stamp := _stamp(context)):
+        state.rows, state.stamp = clip_rows(SceneContext.of(context), effective_settings(context.scene).settings), stamp
+    return state.rows
+
+
+def shown_rows() -> list[ClipRow]:
+    """Those of the last call of `rows_of`, for what a redraw asks many times."""
+    return unsaved[_ClipList].rows
+
+
+def _stamp(context: Any) -> Hashable:
+    """Blender reports no update for a new name, a new action or a moved strip."""
+    actions = [
+        (own.name, own.use_cyclic, own.use_frame_range, own.frame_start, own.frame_end) for own in bpy.data.actions
+    ]
+    animations = (own.animation_data for own in (*context.scene.objects, *bpy.data.shape_keys) if own.animation_data)
+    strips = (strip for animation in animations for track in animation.nla_tracks for strip in track.strips)
+    spans = [(strip.name, strip.frame_start, strip.frame_end) for strip in strips]
+    scene = context.scene
+    return revision.updates(), scene.session_uid, str(stored_text(scene)), tuple(actions), tuple(spans)
+
+
+def chosen_index(context: Any) -> int:
+    return min(unsaved[_ClipList].chosen, len(rows_of(context)) - 1)
+
+
+def chosen_row(context: Any) -> ClipRow:
+    if not (rows := rows_of(context)):
+        raise EditError("The clip list is empty")
+    return rows[chosen_index(context)]
+
+
+def store(context: Any, rows: Sequence[ClipRow], chosen: ClipRow | None = None) -> None:
+    """The list is sorted anew, so `chosen` is looked up again."""
+    store_rows(SceneContext.of(context), rows)
+    entries = [row.entry for row in rows_of(context)]
+    if chosen and chosen.entry in entries:
+        unsaved[_ClipList].chosen = entries.index(chosen.entry)
+
+
+def _edit(index: int, **changes: Any) -> None:
+    context = bpy.context
+    rows = list(rows_of(context))
+    edited = rows[index] = rows[index].changed(**changes)
+    if "source" in changes and not edited.entry.is_strip:
+        # Its settings take the place of that action's own, unchanged row.
+        rows = [row for row in rows if row is edited or row.entry != ClipEntry(edited.entry.source)]
+    try:
+        store(context, rows, edited if index == unsaved[_ClipList].chosen else None)
+    except TrueUpError as error:
+        status.refuse(str(error))
+
+
+def list_holder(context: Any) -> Any:
+    """With an item for each row. It is on the window manager, which a panel may write to and no file keeps."""
+    holder, count = context.window_manager.trueup_clips, len(rows_of(context))
+    while len(holder.rows) < count:
+        item = holder.rows.add()
+        item.index = len(holder.rows) - 1
+    while len(holder.rows) > count:
+        holder.rows.remove(count)
+    return holder
+
+
+def _push_undo(_item: Any, _context: Any) -> None:
+    """Blender makes no undo step for a property of the window manager."""
+    if bpy.ops.ed.undo_push.poll():  # type: ignore[call-arg]
+        bpy.ops.ed.undo_push(message="Edit Clip")
+
+
+def _row_at(index: int) -> ClipRow:
+    rows = shown_rows()
+    return rows[index] if 0 <= index < len(rows) else ClipRow(ClipEntry(""), None)
+
+
+class TRUEUP_clip_row(bpy.types.PropertyGroup):
+    index: bpy.props.IntProperty()
+    enabled: bpy.props.BoolProperty(
+        name="Export",
+        description="Export this clip",
+        get=lambda item: _row_at(item.index).entry.enabled,
+        set=lambda item, value: _edit(item.index, enabled=value),
+        update=_push_undo,
+    )
+    name: bpy.props.StringProperty(get=lambda item: _row_at(item.index).name)
+
+
+def _choose(_: Any, index: int) -> None:
+    unsaved[_ClipList].chosen = index
+
+
+def _play_chosen(_holder: Any, _context: Any) -> None:
+    play: Any = bpy.ops.trueup.play_clip  # type: ignore[attr-defined]
+    if play.poll():
+        play()
+
+
+class TRUEUP_clips(bpy.types.PropertyGroup):
+    home = bpy.types.WindowManager, "trueup_clips"
+    rows: bpy.props.CollectionProperty(type=TRUEUP_clip_row)
+    index: bpy.props.IntProperty(
+        name="Clip",
+        description="Click to play it",
+        get=lambda _: chosen_index(bpy.context),
+        set=_choose,
+        update=_play_chosen,
+    )
+
+
+def _of_chosen(read: Callable[[ClipRow], Any], changes: Callable[[ClipRow, Any], dict[str, Any]]) -> dict[str, Any]:
+    def get(_: Any) -> Any:
+        return read(_row_at(chosen_index(bpy.context)))
+
+    def put(_: Any, value: Any) -> None:
+        if (index := chosen_index(bpy.context)) >= 0:
+            _edit(index, **changes(_row_at(index), value))
+
+    return {"get": get, "set": put, "options": set()}
+
+
+def _sources(_: Any, context: Any, _text: str) -> list[str]:
+    settings = effective_settings(context.scene).settings
+    return source_names(SceneContext.of(context), settings, chosen_row(context).entry.is_strip)
+
+
+class TRUEUP_chosen_clip(bpy.types.PropertyGroup):
+    """It is on the scene, so that Blender makes one undo step of a whole drag."""
+
+    home = bpy.types.Scene, "trueup_clip"
+    name: bpy.props.StringProperty(
+        name="Name",
+        description="The clip's name in Unity. Empty it to follow the action or the strip",
+        **_of_chosen(lambda row: row.name, lambda _, name: {"name": name.strip()}),
+    )
+    source: bpy.props.StringProperty(
+        description="What the clip plays",
+        search=_sources,
+        search_options=set(),
+        **_of_chosen(lambda row: row.entry.source, lambda row, name: {"source": name or row.entry.source}),
+    )
+    first: bpy.props.IntProperty(
+        name="Start",
+        description="The clip's first frame",
+        min=-MAX_FRAME,
+        max=MAX_FRAME,
+        **_of_chosen(lambda row: row.frames[0], lambda row, first: {"frames": (first, max(first, row.frames[1]))}),
+    )
+    last: bpy.props.IntProperty(
+        name="End",
+        description="The clip's last frame",
+        min=-MAX_FRAME,
+        max=MAX_FRAME,
+        **_of_chosen(lambda row: row.frames[1], lambda row, last: {"frames": (min(last, row.frames[0]), last)}),
+    )
+    loop: bpy.props.BoolProperty(
+        name="Loop",
+        description="Turn on Loop Time in Unity. At first it follows the action's Cyclic Animation",
+        **_of_chosen(lambda row: row.loop, lambda _, loop: {"loop": loop}),
+    )
+    root_motion: bpy.props.BoolProperty(
+        name="Root Motion",
+        description="In Unity the clip moves the character itself",
+        **_of_chosen(lambda row: row.entry.root_motion, lambda _, is_on: {"root_motion": is_on}),
+    )
+
+
+register, unregister = registrar(TRUEUP_clip_row, TRUEUP_clips, TRUEUP_chosen_clip)

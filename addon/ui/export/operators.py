@@ -1,0 +1,178 @@
+"""File > Export, its presets, Blender's collection exporters, and exporting again."""
+
+from collections.abc import Generator, Mapping
+from typing import Any
+
+import bpy
+from bpy_extras.io_utils import ExportHelper
+
+from ...blender.state.context import SceneContext, file_path
+from ...errors import EditError
+from ...jobs.export.saved import folder_named
+from ...jobs.export.scene import Scope, export_steps
+from ...results import Result
+from ...settings.destination import Destination
+from ..assets.export_all import export_all
+from ..base import Command, registrar
+from ..settings.effective import effective_settings
+from ..settings.properties import plain_property, skip_toggles
+from ..settings.texts import EXPORT
+from ..widgets import split_layout, wrapped_label
+from . import remembered
+from .options import draw_in_dialog, given_options, inherited_options
+from .runner import DIALOG_WIDTH, Export, dialog_text, run_export
+
+
+class _Export(Command):
+    needs_own_actions = True
+
+    def export(
+        self,
+        context: Any,
+        destination: Destination,
+        options: Mapping[str, object],
+        to_store: Mapping[str, object] | None,
+    ) -> None:
+        """Unless `to_store` is None, the scene keeps those settings and the destination, once the export is written."""
+        path, scope = file_path(destination.path), Scope(destination.selection, destination.collection or None)
+
+        def steps(scene_context: SceneContext, options: Mapping[str, object]) -> Generator[str, None, Result]:
+            return export_steps(scene_context, path, options, scope)
+
+        def remember(context: Any, answer: Mapping[str, object]) -> None:
+            if to_store is not None:
+                remembered.remember(context, destination, {**to_store, **answer})
+
+        run_export(self, context, Export(steps, options, remember))
+
+
+class _Options:
+    __annotations__ = {name: plain_property(name, texts) for name, texts in EXPORT.items()} | skip_toggles()
+
+
+class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
+    """Write an FBX with no leftover turn or scale in Unity, then read it back and compare it with Blender"""
+
+    bl_idname = "trueup.export_fbx"
+    bl_label = "Export for Unity"
+    bl_options = {"PRESET"}
+    filename_ext = ".fbx"
+    filter_glob: bpy.props.StringProperty(default="*.fbx", options={"HIDDEN", "SKIP_PRESET"})
+    selection: bpy.props.BoolProperty(name="Selection Only", description="Export only the selected objects")
+    collection: bpy.props.StringProperty(
+        name="Collection", description="Export only this collection", options={"SKIP_PRESET"}
+    )
+    own_options: bpy.props.BoolProperty(
+        name="Own Options", description="Use the options below in place of those in the True Up tab", default=True
+    )
+    saved: bpy.props.BoolProperty(
+        name="Saved Assets",
+        description="Write the scene's saved assets: each to its own place, or into the folder that is given",
+        options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"},
+    )
+    remember: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if self.saved:
+            return self.execute(context)
+        found = effective_settings(context.scene)
+        for name in EXPORT:
+            setattr(self, name, getattr(found.settings, name))
+        self.own_options = self.remember = True
+        last = found.destination or Destination("")
+        self.selection, self.collection = last.selection, last.collection
+        self.filepath = remembered.suggested_path(context, last)
+        return ExportHelper.invoke(self, context, event)
+
+    def draw(self, context: Any) -> None:
+        layout = split_layout(self.layout)
+        if self.remember:
+            layout.prop(self, "selection")
+            layout.prop_search(self, "collection", bpy.data, "collections")
+        else:
+            layout.prop(self, "own_options")
+        if self.own_options:
+            if inherited := inherited_options(context, self.properties):
+                wrapped_label(layout, context, f"From the True Up tab, unless you set them here: {inherited}.", "INFO")
+            draw_in_dialog(layout, context, self)
+
+    def run(self, context: Any) -> None:
+        options = given_options(context, self.properties) if self.own_options else {}
+        if self.saved:
+            export_all(self, context, folder_named(self.filepath), options)
+            return
+        destination = Destination(self.filepath, self.selection, self.collection)
+        self.export(context, destination, options, options | {"route": "clean"} if self.remember else None)
+
+
+class TRUEUP_OT_export_again(_Export):
+    """Export to the same place as last time, with the options below"""
+
+    bl_idname = "trueup.export_again"
+    bl_label = "Export Again"
+    overwrite: bpy.props.BoolProperty(
+        name="Overwrite",
+        description="Export even if the file was made from another selection, scene or .blend",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        found = effective_settings(context.scene)
+        return found.problem or (None if found.destination else "Export once, to choose where")
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        if self.overwrite or not _question(context):
+            return self.execute(context)
+        self.overwrite = True
+        return context.window_manager.invoke_props_dialog(
+            self, width=DIALOG_WIDTH, title="Overwrite with Something Else?", confirm_text="Overwrite"
+        )
+
+    def draw(self, context: Any) -> None:
+        advice = "To keep that file, cancel and use the folder button beside Export Again."
+        dialog_text(self.layout, f"{_question(context)} {advice}")
+
+    def run(self, context: Any) -> None:
+        destination = _last_destination(context)
+        if not self.overwrite and (difference := remembered.difference(context, destination)):
+            raise EditError(f"{difference} Nothing was written. Export to another file, or pass overwrite=True")
+        self.export(context, destination, {}, {})
+
+
+def _last_destination(context: Any) -> Destination:
+    destination = effective_settings(context.scene).destination
+    assert destination is not None
+    return destination
+
+
+def _question(context: Any) -> str | None:
+    destination = _last_destination(context)
+    if difference := remembered.difference(context, destination):
+        return difference
+    if destination.selection and destination.origin.selected is None:
+        return f"{bpy.path.basename(destination.path)} was exported from a selection that may have been another."
+    return None
+
+
+class TRUEUP_FH_fbx(bpy.types.FileHandler):
+    bl_label = "True Up FBX"
+    bl_export_operator = "trueup.export_fbx"
+    bl_file_extensions = ".fbx"
+
+
+def _menu_entry(menu: Any, _: Any) -> None:
+    menu.layout.operator("trueup.export_fbx", text="True Up FBX for Unity (.fbx)")
+
+
+_register_classes, _unregister_classes = registrar(TRUEUP_OT_export_fbx, TRUEUP_OT_export_again, TRUEUP_FH_fbx)
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.TOPBAR_MT_file_export.append(_menu_entry)  # type: ignore[arg-type]
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)  # type: ignore[arg-type]
+    _unregister_classes()

@@ -1,0 +1,148 @@
+"""The export's options, grouped by task. `holder` is an operator that has them, or None for the scene's."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from ...settings import Settings
+from ..base import SidebarPanel, registrar
+from ..settings.effective import effective_settings
+from ..settings.properties import draw_setting
+from ..settings.texts import EXPORT, SKIP_KINDS
+from ..transform import status
+from ..widgets import split_layout, wrapped_label
+
+Draw = Callable[[Any, Any, Any], None]
+
+
+def _values(context: Any, holder: Any) -> Settings:
+    return holder or effective_settings(context.scene).settings
+
+
+def _fields(layout: Any, context: Any, holder: Any, *names: str) -> None:
+    column = split_layout(layout.column())
+    for name in names:
+        draw_setting(column, context, name, holder, expand=name == "forward")
+
+
+def _ticks(layout: Any, context: Any, holder: Any, *names: str) -> None:
+    column = layout.column(align=True)
+    column.use_property_split = False
+    for name in names:
+        draw_setting(column, context, name, holder)
+
+
+def draw_files(layout: Any, context: Any, holder: Any = None) -> None:
+    is_split = _values(context, holder).split != "none"
+    _fields(layout, context, holder, "forward", "split", *["name"] * is_split)
+    _ticks(layout, context, holder, *["group_lods"] * is_split, "to_origin")
+
+
+def draw_animation(layout: Any, context: Any, holder: Any = None) -> None:
+    _fields(layout, context, holder, "clips")
+    _ticks(layout, context, holder, "clip_files")
+
+
+def draw_skeleton(layout: Any, context: Any, holder: Any = None) -> None:
+    is_as_is = _values(context, holder).rig == "as-is"
+    _fields(layout, context, holder, "rig", *["sockets"] * (not is_as_is), "bone_axis", "max_weights")
+    _ticks(layout, context, holder, *["deform_only"] * is_as_is, "armature_node", "leaf_bones")
+
+
+def _draw_left_out(layout: Any, context: Any, holder: Any) -> None:
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid.use_property_split = False
+    grid.enabled = "skip" not in effective_settings(context.scene).dictated
+    for kind in SKIP_KINDS:
+        grid.prop(holder or context.scene.trueup, f"skip_{kind}")
+
+
+def _draw_data(layout: Any, context: Any, holder: Any) -> None:
+    _fields(layout, context, holder, "path_mode")
+    meshes = "use_triangles", "use_tspace", "linear_colors", "active_first"
+    _ticks(layout, context, holder, "embed_textures", *meshes, "use_custom_props", "camera_leaves")
+
+
+def _draw_project(layout: Any, context: Any, holder: Any) -> None:
+    _ticks(layout, context, holder, "meta", "match", "keep_safe")
+
+
+_RARER_GROUPS: dict[str, tuple[str, Draw]] = {
+    "left_out": ("Leave Out", _draw_left_out),
+    "data": ("Textures and Data", _draw_data),
+    "project": ("Unity Project", _draw_project),
+}
+
+
+def has_animation(values: Settings) -> bool:
+    """Drivers and simulations move things without any action, so a choice that was made stays in sight."""
+    return bool(bpy.data.actions or bpy.data.armatures) or values.clips != Settings.clips or values.clip_files
+
+
+def option_groups(values: Settings) -> dict[str, tuple[str, Draw]]:
+    """Those after `draw_files` that matter in this file, each with its label."""
+    groups: dict[str, tuple[str, Draw]] = {}
+    if has_animation(values):
+        groups["animation"] = "Animation", draw_animation
+    if bpy.data.armatures:
+        groups["skeleton"] = "Skeleton", draw_skeleton
+    return groups | _RARER_GROUPS
+
+
+def draw_in_dialog(layout: Any, context: Any, operator: Any) -> None:
+    draw_files(layout, context, operator)
+    for name, (label, draw) in option_groups(operator).items():
+        header, body = layout.panel(f"trueup_{name}", default_closed=True)
+        header.label(text=label)
+        if body:
+            draw(body, context, operator)
+
+
+def given_options(context: Any, properties: Any) -> dict[str, object]:
+    """Those that are set in an operator's properties, and that no file dictates."""
+    dictated = effective_settings(context.scene).dictated
+    given = (name for name in EXPORT if properties.is_property_set(name) and name not in dictated)
+    return {name: getattr(properties, name) for name in given}
+
+
+def inherited_options(context: Any, properties: Any) -> str:
+    """The options of a collection exporter that were never set show their defaults, but the scene's are used."""
+
+    def described(name: str, value: object) -> str:
+        labels = {item[0]: item[1] for item in EXPORT[name].get("items", ())}
+        shown = ("off", "on")[value] if isinstance(value, bool) else labels.get(value, value)
+        return f"{EXPORT[name]['name']} ({shown})"
+
+    settings, given = effective_settings(context.scene).settings, given_options(context, properties)
+    values = {name: getattr(settings, name) for name in EXPORT if name not in given}
+    return ", ".join(described(name, value) for name, value in values.items() if value != getattr(properties, name))
+
+
+class TRUEUP_PT_export_options(SidebarPanel):
+    bl_label = "Options"
+    bl_parent_id = "TRUEUP_PT_export"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 9
+
+    def draw(self, context: Any) -> None:
+        draw_files(self.layout, context)
+        if reason := status.refusal():
+            wrapped_label(self.layout, context, f"Not changed: {reason}.", "CANCEL", alert=True)
+
+
+def _sub_panel(name: str, label: str, draw_group: Draw) -> type:
+    def draw(panel: bpy.types.Panel, context: Any) -> None:
+        draw_group(panel.layout, context, None)
+
+    members = {"bl_label": label, "bl_parent_id": "TRUEUP_PT_export_options", "bl_options": {"DEFAULT_CLOSED"}}
+    return type(f"TRUEUP_PT_export_{name}", (SidebarPanel,), members | {"draw": draw})
+
+
+TRUEUP_PT_export_left_out, TRUEUP_PT_export_data, TRUEUP_PT_export_project = (
+    _sub_panel(name, *group) for name, group in _RARER_GROUPS.items()
+)
+
+register, unregister = registrar(
+    TRUEUP_PT_export_options, TRUEUP_PT_export_left_out, TRUEUP_PT_export_data, TRUEUP_PT_export_project
+)

@@ -1,0 +1,147 @@
+"""What the last export made, for the status bar and for the panel."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...findings import Finding, names_text
+from ...report.proof import left_out_text, limits_clause
+from ...report.wording import counted
+from ...results import Result
+from .. import revision
+from ..base import registrar
+from ..state import unsaved
+from ..widgets import wrapped_label
+
+_MOST_NAMES = 3
+
+
+class Outcome(NamedTuple):
+    result: Result
+    kept_safe: bool
+    """Whether files that would break references were to stay as they are."""
+
+    @property
+    def breaks(self) -> list[Finding]:
+        """Why old files were kept."""
+        problems = _problems(self.result) if self.kept_safe else []
+        return [finding for finding in problems if finding.code == "breaks-references"]
+
+
+@dataclass
+class _LastExport:
+    by_scene: dict[Hashable, Outcome] = field(default_factory=dict)
+
+
+def set_last_outcome(context: Any, outcome: Outcome | None) -> None:
+    unsaved[_LastExport].by_scene = {_scene_key(context): outcome} if outcome else {}
+
+
+def last_outcome(context: Any) -> Outcome | None:
+    return unsaved[_LastExport].by_scene.get(_scene_key(context))
+
+
+def last_export(context: Any) -> Result | None:
+    outcome = last_outcome(context)
+    return outcome.result if outcome else None
+
+
+def status_line(outcome: Outcome) -> tuple[str, str]:
+    """The level and the text of an operator's report."""
+    result, problems = outcome.result, _problems(outcome.result)
+    written = f"Wrote {counted(len(result.outputs), 'file')}"
+    if wrong := _mismatches(result):
+        return "ERROR", f"{written}, but the proof failed. {wrong[0]}"
+    if outcome.breaks:
+        return "WARNING", f"{_kept_text(result)} {outcome.breaks[0].message}"
+    text = f"{written}{_contents(result)}, {_worst_of(result)}" if result.proofs else written
+    if problems:
+        return "WARNING", f"{text}. See {counted(len(problems), 'finding')} in the True Up tab"
+    return "INFO", text
+
+
+def draw_summary(layout: Any, context: Any) -> None:
+    if (outcome := last_outcome(context)) is None:
+        return
+    result, problems, box = outcome.result, _problems(outcome.result), layout.box().column()
+    errors = sum(finding.severity == "error" for finding in problems)
+    if wrong := _mismatches(result):
+        wrapped_label(box, context, f"The file does not match Blender. {wrong[0]}", "CANCEL", alert=True)
+        return
+    if outcome.breaks:
+        wrapped_label(box, context, _kept_text(result), "ERROR", alert=True)
+    elif problems:
+        counts = [counted(n, level) for n, level in ((errors, "error"), (len(problems) - errors, "warning")) if n]
+        text = f"Exported with {names_text(counts)}. See Findings."
+        wrapped_label(box, context, text, "CANCEL" if errors else "ERROR", alert=bool(errors))
+    if not result.proofs:
+        return
+    text = f"{counted(len(result.outputs), 'file')} read back: {_worst_of(result)}."
+    wrapped_label(box, context, text, "FILE" if problems else "CHECKMARK")
+    if parts := _rig_counts(result):
+        wrapped_label(box, context, f"{names_text(parts)}.", "ARMATURE_DATA")
+    if clips := _clip_names(result):
+        wrapped_label(box, context, f"{counted(len(clips), 'clip')}: {names_text(clips, _MOST_NAMES)}.", "ACTION")
+    if result.left_out:
+        box.menu("TRUEUP_MT_left_out", text=f"Left out: {left_out_text(result)}", translate=False)
+
+
+class TRUEUP_MT_left_out(bpy.types.Menu):
+    """What is in no exported file, and why"""
+
+    bl_label = "Left Out"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        result = last_export(context)
+        groups: dict[tuple[str, str], list[str]] = {}
+        for item in result.left_out if result else ():
+            groups.setdefault((item.kind, item.reason), []).append(item.name)
+        for (kind, reason), names in groups.items():
+            layout.label(text=f"{kind.capitalize()}: {reason}", icon="HIDE_ON", translate=False)
+            listed = layout.row()
+            listed.active = False
+            listed.label(text=names_text(names, _MOST_NAMES), icon="BLANK1", translate=False)
+
+
+def _scene_key(context: Any) -> Hashable:
+    return revision.files(), context.scene.session_uid
+
+
+def _problems(result: Result) -> list[Finding]:
+    return [finding for finding in result.findings if finding.severity != "note"]
+
+
+def _mismatches(result: Result) -> list[str]:
+    return [finding.message for finding in result.findings if finding.code == "export-mismatch"]
+
+
+def _worst_of(result: Result) -> str:
+    millimetres, degrees = (max(getattr(proof, name) for proof in result.proofs) for name in ("millimetres", "degrees"))
+    return f"at worst {millimetres:.3f} mm and {degrees:.3f}° from Blender{limits_clause(result.findings)}"
+
+
+def _kept_text(result: Result) -> str:
+    if result.outputs:
+        return f"Wrote {counted(len(result.outputs), 'file')}, but not those that would break references in Unity."
+    return "Nothing was written, since that would break references in Unity."
+
+
+def _rig_counts(result: Result) -> list[str]:
+    bones = sum(node.kind == "bone" for node in result.nodes)
+    return [counted(count, noun) for count, noun in ((bones, "bone"), (result._shapes, "shape")) if count]
+
+
+def _clip_names(result: Result) -> list[str]:
+    return list(dict.fromkeys(clip.name for clip in result.clips))
+
+
+def _contents(result: Result) -> str:
+    clips = _clip_names(result)
+    parts = _rig_counts(result) + [counted(len(clips), "clip")] * bool(clips)
+    return f" with {names_text(parts)}" if parts else ""
+
+
+register, unregister = registrar(TRUEUP_MT_left_out)

@@ -1,0 +1,141 @@
+"""Goes to a finding: its object or bone, its action and its frame."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from ...blender.state.context import SceneContext, find_object
+from ...blender.state.select import select_at_frame
+from ...blender.state.viewed_action import is_silent
+from ...errors import EditError
+from ...findings import Finding
+from ..base import Command, redraw, registrar
+from ..settings.effective import effective_settings
+from ..transform import status
+from ..viewing import start_viewing, stop_viewing_actions, viewed_actions
+from .rows import chosen_finding, is_out_of_date, last_check, scene_findings, scene_stamp, source_of_finding
+from .stretches import Stretch, selected_stretches, stretches_of
+
+
+def go_to_chosen(context: Any) -> None:
+    finding = chosen_finding(context)
+    if finding is None or (source := source_of_finding(finding)) is None:
+        return
+    status.clear()
+    viewed_before = viewed_actions()
+    with _not_an_edit(context):
+        try:
+            frame = _play_action_of(context, finding, find_object(source))
+        except EditError as error:
+            frame = None
+            status.refuse(f"{error}.")
+        if reason := select_at_frame(SceneContext.of(context), source, frame):
+            status.refuse(reason)
+    if viewed_actions() != viewed_before and bpy.ops.ed.undo_push.poll():  # type: ignore[call-arg]
+        bpy.ops.ed.undo_push(message="View Finding")
+    redraw(context)
+
+
+def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
+    """Returns the frame at which the finding then starts."""
+    if obj is None or finding.frames is None:
+        return None
+    if all(viewed.name != finding.clip for viewed in viewed_actions().values()):
+        stop_viewing_actions(context)
+        if finding.clip and is_silent(obj, finding.clip):
+            start_viewing(
+                context, obj, finding.clip, effective_settings(context.scene).settings.clips in ("actions", "all")
+            )
+    viewed = next(iter(viewed_actions().values()), None)
+    return Stretch(-1, finding, viewed, True).frames[0]
+
+
+@contextmanager
+def _not_an_edit(context: Any) -> Iterator[None]:
+    """Looking at a finding does not put the list out of date."""
+    state = scene_findings(context)
+    was_current = state.stamp is not None and not is_out_of_date(context)
+    yield
+    if was_current:
+        state.stamp = scene_stamp(context)
+
+
+class TRUEUP_OT_show_finding(Command):
+    """Select this finding's object or bone and go to its frame. An action that is not playing is shown for a while"""
+
+    bl_idname = "trueup.show_finding"
+    bl_label = "Show Finding"
+    bl_options = {"INTERNAL"}
+    index: bpy.props.IntProperty()
+
+    def run(self, context: Any) -> None:
+        context.window_manager.trueup_findings.index = self.index
+
+
+class TRUEUP_OT_stop_viewing(Command):
+    """Go back to the action, the frame and the pose that you had"""
+
+    bl_idname = "trueup.stop_viewing"
+    bl_label = "Back to My Action"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def run(self, context: Any) -> None:
+        with _not_an_edit(context):
+            stop_viewing_actions(context)
+
+
+class _Jump(Command):
+    direction = 1
+
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        checked = last_check(context)
+        return None if checked and checked.findings else "There are no findings"
+
+    def run(self, context: Any) -> str:
+        """It goes round at the ends, and visits each of several findings that start on one frame."""
+        state, scene_context = scene_findings(context), SceneContext.of(context)
+        assert state.checked is not None
+        stretches = selected_stretches(context) or stretches_of(context, state.checked)
+        if not stretches:
+            return "No warning lies in what the timeline plays"
+        stops: list[tuple[float, int]] = [(math.floor(stretch.frames[0]), stretch.row) for stretch in stretches]
+        stops.sort(reverse=self.direction < 0)
+        here = scene_context.frame, state.chosen
+        if here in stops:
+            ahead = stops[stops.index(here) + 1 :]
+        else:
+            ahead = [stop for stop in stops if (stop[0] - here[0]) * self.direction > 0]
+        frame, state.chosen = (ahead or stops)[0]
+        if frame != scene_context.frame:
+            scene_context.go_to(frame)
+        return state.checked.findings[state.chosen].message
+
+
+class TRUEUP_OT_next_finding(_Jump):
+    """Move the playhead to the next warning of the selection, or of the scene if the selection has none"""
+
+    bl_idname = "trueup.next_finding"
+    bl_label = "Next Finding"
+
+
+class TRUEUP_OT_previous_finding(_Jump):
+    """Move the playhead to the previous warning of the selection, or of the scene if the selection has none"""
+
+    bl_idname = "trueup.previous_finding"
+    bl_label = "Previous Finding"
+    direction = -1
+
+
+def draw_jump_buttons(layout: Any) -> None:
+    row = layout.row(align=True)
+    row.operator("trueup.previous_finding", text="", icon="TRIA_LEFT_BAR")
+    row.operator("trueup.next_finding", text="", icon="TRIA_RIGHT_BAR")
+
+
+register, unregister = registrar(
+    TRUEUP_OT_show_finding, TRUEUP_OT_stop_viewing, TRUEUP_OT_next_finding, TRUEUP_OT_previous_finding
+)

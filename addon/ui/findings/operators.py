@@ -1,0 +1,229 @@
+"""Check and fix."""
+
+from typing import Any
+
+import bpy
+
+from ...blender.edit.ik_stretch import turn_off_ik_stretch
+from ...blender.edit.leave_out import set_left_out
+from ...blender.edit.parent_inverse import replace_parent_inverse
+from ...blender.edit.rig_scale import apply_rig_scale
+from ...blender.edit.rotation_modes import change_mode, convert_unplayed_keys, order_ranking, switch_to_unplayed_keys
+from ...blender.state.context import SceneContext, find_object, find_target, source_of
+from ...blender.state.storage import dismissals_of, store_settings
+from ...convert.snapshot import Source
+from ...errors import EditError
+from ...findings import Finding
+from ...jobs.fix import fix_flip, fix_safely
+from ...motion.rotations import QUATERNION
+from ...report.wording import counted, number
+from ...unity.batch.euler import EULER_ORDERS
+from ..base import Command, registrar
+from ..selection import NOTHING_SELECTED, selection
+from ..settings.effective import effective_settings, usable_settings
+from .rows import check, finding_at, last_check, scope_filter, source_of_finding
+
+
+def _present(source: Source | None) -> tuple[Any, str | None]:
+    if source is None or find_target(source) is None:
+        raise EditError("It is gone, or has another name. Check again")
+    return find_object(source), source.bone
+
+
+def draw_fix_buttons(layout: bpy.types.UILayout, index: int, finding: Finding, with_text: bool = True) -> None:
+    """Draw a button for each way to fix the finding at `index` of the list. One without a remedy gets none."""
+
+    def add(operator: str, text: str, icon: Any = "TOOL_SETTINGS") -> None:
+        button: Any = layout.operator(operator, text=text if with_text else "", icon=icon, emboss=with_text)
+        button.index = index
+
+    if finding._remedy == "unplayed":
+        # With icons too, the names do not fit beside Dismiss at the default width.
+        add("trueup.fix", "Switch Back", "NONE" if with_text else "LOOP_BACK")
+        add("trueup.convert_keys", "Convert", "NONE" if with_text else "TOOL_SETTINGS")
+    elif finding._remedy == "leave-out":
+        add("trueup.fix", "Leave Out", "NONE" if with_text else "TOOL_SETTINGS")
+        if with_text:
+            layout.operator("trueup.leave_out_helpers", text="All Such")
+    elif finding._remedy == "mode":
+        add("trueup.choose_mode", "Fix")
+    elif finding._remedy or finding._settings:
+        add("trueup.fix", "Short Way" if finding._remedy == "short-way" else "Fix")
+
+
+def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> str:
+    dictated = effective_settings(scene).dictated
+    if fixed := sorted(changes.keys() & dictated.keys()):
+        raise EditError(f"{dictated[fixed[0]]} sets {fixed[0]}, so change it there")
+    store_settings(scene, changes)
+    return f"The scene now has {', '.join(f'{name} = {value}' for name, value in changes.items())}."
+
+
+def _widen_frame_range(scene: bpy.types.Scene, frames: tuple[float, float]) -> str:
+    scene.frame_start, scene.frame_end = min(scene.frame_start, int(frames[0])), max(scene.frame_end, int(frames[1]))
+    return f"The timeline now runs from frame {scene.frame_start} to {scene.frame_end}."
+
+
+class TRUEUP_OT_check(Command):
+    """Look for gimbal lock, flips and other faults across whole clips. Nothing changes"""
+
+    bl_idname = "trueup.check"
+    bl_label = "Check"
+    needs_own_actions = True
+
+    def run(self, context: Any) -> str:
+        findings = dismissals_of(context.scene).without(check(context))
+        return counted(len(findings), "finding")
+
+
+class _Fix(Command):
+    needs_own_actions = True
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def fixed(self, context: Any, changes: list[str]) -> str:
+        check(context)
+        for change in changes[:-1]:
+            self.report({"INFO"}, change)
+        return changes[-1] + (f" And {counted(len(changes) - 1, 'more change')}." if len(changes) > 1 else "")
+
+
+class TRUEUP_OT_fix_all(_Fix):
+    """Take the short way for every flip where that is safe. Each key keeps its time and its pose"""
+
+    bl_idname = "trueup.fix_all"
+    bl_label = "Fix All"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any) -> str:
+        changes = fix_safely(SceneContext.of(context), usable_settings(context.scene), scope_filter(context))
+        return self.fixed(context, changes or ["Nothing has a safe fix."])
+
+
+class TRUEUP_OT_fix(_Fix):
+    """Fix this finding"""
+
+    bl_idname = "trueup.fix"
+    bl_label = "Fix"
+    index: bpy.props.IntProperty()
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return finding_at(context, properties.index).fix.rstrip(".")
+
+    def run(self, context: Any) -> str:
+        finding = finding_at(context, self.index)
+        return self.fixed(context, _apply_remedy(context, finding))
+
+
+def _apply_remedy(context: Any, finding: Finding) -> list[str]:
+    if finding._settings:
+        return [_store_fix_settings(context.scene, dict(finding._settings))]
+    if finding._remedy in (None, "mode", "setting"):
+        raise EditError(finding.fix)
+    scene_context, settings = SceneContext.of(context), usable_settings(context.scene)
+    obj, bone = _present(source_of_finding(finding))
+    match finding._remedy:
+        case "frame-range" if finding.frames:
+            return [_widen_frame_range(context.scene, finding.frames)]
+        case "empties":
+            return [replace_parent_inverse(obj)]
+        case "leave-out":
+            set_left_out(obj, True)
+            return [f"{obj.name} is now left out of exports."]
+        case "ik-stretch":
+            return [turn_off_ik_stretch(obj)]
+        case "rig-scale":
+            return [apply_rig_scale(scene_context, obj)]
+        case "unplayed":
+            return [switch_to_unplayed_keys(scene_context, obj, bone, settings.flip_angle)]
+    return fix_flip(scene_context, settings, finding)
+
+
+class TRUEUP_OT_leave_out_helpers(_Fix):
+    """Leave out of exports every cutter, metarig and unrendered object that the list warns of"""
+
+    bl_idname = "trueup.leave_out_helpers"
+    bl_label = "Leave Out Helpers"
+
+    def run(self, context: Any) -> str:
+        checked = last_check(context)
+        listed = dismissals_of(context.scene).without(checked.findings if checked else ())
+        helpers = [finding for finding in filter(scope_filter(context), listed) if finding._remedy == "leave-out"]
+        for obj, _ in [_present(source_of_finding(finding)) for finding in helpers]:
+            set_left_out(obj, True)
+        return self.fixed(context, [f"Left {counted(len(helpers), 'object')} out of exports."])
+
+
+class TRUEUP_OT_convert_keys(_Fix):
+    """Rewrite the keys that do not play for the rotation mode in use. Each keeps its time and its pose"""
+
+    bl_idname = "trueup.convert_keys"
+    bl_label = "Convert Keys"
+    index: bpy.props.IntProperty()
+
+    def run(self, context: Any) -> str:
+        obj, bone = _present(source_of_finding(finding_at(context, self.index)))
+        flip_angle = usable_settings(context.scene).flip_angle
+        return self.fixed(context, [convert_unplayed_keys(SceneContext.of(context), obj, bone, flip_angle)])
+
+
+def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
+    """A finding's object or bone, or the active one."""
+    if index >= 0:
+        return _present(source_of_finding(finding_at(context, index)))
+    if not selection(context).sources:
+        raise EditError(NOTHING_SELECTED)
+    return _present(selection(context).active)
+
+
+class TRUEUP_OT_change_mode(_Fix):
+    """Rewrite its keys for this rotation mode. Each keeps its time and pose, but the path between them changes"""
+
+    bl_idname = "trueup.change_mode"
+    bl_label = "Change Rotation Mode"
+    index: bpy.props.IntProperty(default=-1, options={"SKIP_SAVE"})
+    mode: bpy.props.EnumProperty(items=[(mode, mode, "") for mode in (*EULER_ORDERS, QUATERNION)])
+
+    def run(self, context: Any) -> str:
+        flip_angle = usable_settings(context.scene).flip_angle
+        return self.fixed(
+            context, [change_mode(SceneContext.of(context), *_mode_target(context, self.index), self.mode, flip_angle)]
+        )
+
+
+class TRUEUP_OT_choose_mode(Command):
+    """Rank the six Euler orders by how near its keys come to their lock, and pick one or a quaternion"""
+
+    bl_idname = "trueup.choose_mode"
+    bl_label = "Change Rotation Mode…"
+    needs_own_actions = True
+    bl_options = {"INTERNAL"}
+    index: bpy.props.IntProperty(default=-1, options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        index, node_ref = self.index, _mode_target(context, self.index)
+        now = find_target(source_of(*node_ref)).rotation_mode
+        choices = {
+            order: f"{order} Euler: {number(distance, 0)}° from lock at worst"
+            for order, distance in order_ranking(SceneContext.of(context), *node_ref)
+        } | {QUATERNION: "Quaternion: never locks"}
+
+        def draw(menu: Any, _: Any) -> None:
+            for mode, text in choices.items():
+                row = menu.layout.row()
+                row.enabled = mode != now
+                choice = row.operator("trueup.change_mode", text=text, icon="CHECKMARK" if mode == now else "BLANK1")
+                choice.index, choice.mode = index, mode
+
+        context.window_manager.popup_menu(draw, title="Change Rotation Mode")
+
+
+register, unregister = registrar(
+    TRUEUP_OT_check,
+    TRUEUP_OT_fix_all,
+    TRUEUP_OT_fix,
+    TRUEUP_OT_leave_out_helpers,
+    TRUEUP_OT_convert_keys,
+    TRUEUP_OT_change_mode,
+    TRUEUP_OT_choose_mode,
+)

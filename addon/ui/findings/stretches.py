@@ -1,0 +1,73 @@
+"""Where the warnings of the selection lie on the timeline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from ...blender.state.context import find_object, source_of
+from ...blender.state.storage import stored_text
+from ...blender.state.viewed_action import ViewedAction, is_silent
+from ...convert.snapshot import Source
+from ...findings import Finding
+from .. import revision
+from ..settings.effective import effective_settings
+from ..state import unsaved
+from ..viewing import viewed_actions
+from .rows import Checked, dismissed_flags, last_check, object_of_finding, selection_filter
+
+
+class Stretch(NamedTuple):
+    """The frames of a warning, as the timeline plays now."""
+
+    row: int
+    """Its index in the list of findings."""
+    finding: Finding
+    viewed: ViewedAction | None
+    is_selected: bool
+    """False for another bone of the selected rig."""
+
+    def frame_of(self, frame: float) -> float:
+        return self.viewed.frame_of(frame) if self.viewed else frame
+
+    @property
+    def frames(self) -> tuple[float, float]:
+        first, last = sorted(map(self.frame_of, self.finding.frames or ()))
+        return first, last
+
+
+@dataclass
+class _Cache:
+    stretches: revision.Latest[list[Stretch]] = field(default_factory=revision.Latest)
+
+
+def selected_stretches(context: Any) -> list[Stretch]:
+    """Those of the selected objects and all their bones, in order of time. Playback does not recompute them."""
+    checked = last_check(context)
+    if checked is None or not checked.findings or effective_settings(context.scene).problem:
+        return []
+
+    def of_selection() -> list[Stretch]:
+        selected = (*context.view_layer.objects.selected, context.mode == "POSE" and context.view_layer.objects.active)
+        return stretches_of(context, checked, {source_of(obj) for obj in selected if obj})
+
+    key = checked, revision.updates(), context.mode, str(stored_text(context.scene))
+    return unsaved[_Cache].stretches.get(key, of_selection)
+
+
+def stretches_of(context: Any, checked: Checked, objects: set[Source] | None = None) -> list[Stretch]:
+    """Without `objects`, those of the whole scene."""
+    return sorted(_stretches(context, checked, objects), key=lambda stretch: stretch.frames)
+
+
+def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> Iterator[Stretch]:
+    is_selected, silent, find = selection_filter(context), cache(is_silent), cache(find_object)
+    viewing = viewed_actions()
+    by_name = {viewed.name: viewed for viewed in viewing.values()}
+    for row, (finding, dismissed) in enumerate(zip(checked.findings, dismissed_flags(context, checked), strict=True)):
+        source = object_of_finding(finding)
+        if dismissed or finding.severity == "note" or not finding.frames or not (objects is None or source in objects):
+            continue
+        obj = find(source)
+        if obj and not (silent(obj, finding.clip) if finding.clip else source in viewing):
+            yield Stretch(row, finding, by_name.get(finding.clip or ""), is_selected(finding))

@@ -1,0 +1,106 @@
+"""Says in the viewport when the selection nears gimbal lock, or when the playhead is in one of its warnings."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...blender.state.context import SceneContext, find_target
+from ...convert.snapshot import Source
+from ...preview.drawing import Colour
+from ...preview.gizmos import CALM, CAUTION, caution_angle, lock_colour
+from ...report.wording import frames_text
+from .. import revision
+from ..findings.stretches import selected_stretches
+from ..findings.titles import title_of
+from ..modal import progress_text
+from ..running import current_task
+from ..selection import own_lock_distance, selection
+from ..settings.effective import effective_settings
+from ..state import unsaved
+from ..viewing import viewed_actions
+from .canvas import DARK, Canvas, canvas_of
+from .watcher import is_transforming, recheck_if_stale
+
+# At a UI scale of 1, in pixels.
+_TEXT, _HEIGHT, _PADDING, _METER, _GAP = 13, 28, 12, 4, 4
+
+
+class Banner(NamedTuple):
+    text: str
+    colour: Colour
+    fill: float = 1.0
+    """How much of its meter is lit."""
+
+
+@dataclass
+class _WhenSelected:
+    angles: revision.Latest[dict[Source, tuple[float, ...]]] = field(default_factory=revision.Latest)
+
+
+def banners(context: Any) -> list[Banner]:
+    if task := current_task():
+        return [Banner(progress_text(task), CALM)]
+    shown = [Banner(f"Viewing the action {viewed.name}", CALM) for viewed in viewed_actions().values()]
+    if context.mode not in ("OBJECT", "POSE"):
+        return shown
+    lock = _lock_banner(context)
+    frame = SceneContext.of(context).frame
+    here = (
+        Banner(f"{title_of(stretch.finding)}, {frames_text(stretch.frames)}", CAUTION)
+        for stretch in selected_stretches(context)
+        if stretch.is_selected
+        and stretch.frames[0] <= frame <= stretch.frames[1]
+        and not (lock and stretch.finding.code == "gimbal-lock")
+    )
+    return [*shown, *filter(None, (lock, next(here, None)))]
+
+
+def _lock_banner(context: Any) -> Banner | None:
+    """For the selected object or bone that is nearest to its lock.
+
+    A prop that merely stands at a right angle is sound, so one without animation counts only once it is turned.
+    """
+    sources, lock_angle = selection(context).sources, effective_settings(context.scene).settings.lock_angle
+    at_first = unsaved[_WhenSelected].angles.get((revision.files(), *sources), dict)
+    nearest = []
+    for source in sources:
+        target = find_target(source)
+        if (lock := own_lock_distance(target)) is None:
+            continue
+        angles, distance = target.rotation_euler[:], lock.degrees
+        is_turned = at_first.setdefault(source, angles) != angles or is_transforming(context.window)
+        if distance <= caution_angle(lock_angle) and (is_turned or distance > 0.01 or target.id_data.animation_data):
+            nearest.append((distance, str(source), lock.order))
+    if not nearest:
+        return None
+    distance, name, order = min(nearest)
+    text = f"{name} is in gimbal lock" if distance < 0.5 else f"{name} is {distance:.0f}° from gimbal lock"
+    if distance <= lock_angle:
+        text += f": {order[0]} and {order[2]} turn about the same line"
+    return Banner(text, lock_colour(distance, lock_angle), 1 - distance / 90)
+
+
+def draw() -> None:
+    context: Any = bpy.context
+    recheck_if_stale(context)
+    if not context.space_data.overlay.show_overlays or not (shown := banners(context)):
+        return
+    covered = {region.type: region for region in context.area.regions}
+    overlaps = context.preferences.system.use_region_overlap
+    left, right = (covered[name].width * overlaps for name in ("TOOLS", "UI"))
+    headers = (covered[name] for name in ("HEADER", "TOOL_HEADER"))
+    with canvas_of(context) as canvas:
+        top = context.region.height - overlaps * sum(each.height for each in headers if each.alignment == "TOP")
+        for banner in shown:
+            top -= (_HEIGHT + _GAP) * canvas.scale
+            _draw_banner(canvas, banner, (left + context.region.width - right) / 2, top - _GAP * canvas.scale)
+
+
+def _draw_banner(canvas: Canvas, banner: Banner, middle: float, bottom: float) -> None:
+    scale = canvas.scale
+    width = canvas.text_width(banner.text, _TEXT) + 2 * _PADDING * scale
+    left = middle - width / 2
+    canvas.rectangle(left, bottom, left + width, bottom + _HEIGHT * scale, DARK, 0.85)
+    canvas.rectangle(left, bottom, left + width * banner.fill, bottom + _METER * scale, banner.colour, 1.0)
+    canvas.text(banner.text, left + _PADDING * scale, bottom + 11 * scale, _TEXT)

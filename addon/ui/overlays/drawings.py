@@ -1,0 +1,120 @@
+"""What each overlay draws now. A drawing is made again only when something in it has changed."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...blender.extract.ghost_shapes import reach_of
+from ...blender.state.context import SceneContext, find_object
+from ...convert.edit import local_value
+from ...convert.snapshot import Source
+from ...errors import EditError
+from ...jobs.view import View
+from ...preview import gizmos
+from ...preview.drawing import LOCAL_TURN, NEUTRAL, WORLD_TURN, Drawing, Ghost, Pen
+from ...preview.ghosts import phase_drawing
+from ...preview.trails import trails_drawing
+from ...unity.batch.arrays import Floats
+from ...unity.batch.vectors import unit
+from ..preview import cache, fixes, shapes
+from ..revision import Latest
+from ..selection import selection
+from ..state import unsaved
+from ..workbench.fields import bench, converted, fields_key, turned
+from .options import overlays
+
+
+@dataclass
+class _Cache:
+    drawings: dict[str, Latest[Drawing]] = field(default_factory=dict)
+
+
+def drawings(context: Any) -> Iterator[Drawing]:
+    state, chosen = overlays(context), selection(context)
+    shapes.drop_unused()
+    phases = fixes.comparisons(context) if state.show_fix else []
+    if state.show_paths and not phases:
+        phases = cache.comparisons(context)
+    if phases:
+        options = tuple(comparison for comparison, _ in phases), state.ghosts, chosen.drawn.settings.lock_angle
+        yield _made("trails", options, lambda: trails_drawing(*options))
+        yield _made("phases", tuple(phases), lambda: phase_drawing(phases))
+    if state.show_fix:
+        yield fixes.landing_drawing(context)
+    if state.show_rings:
+        yield _made("rings", (chosen.key, state.rings_of), lambda: _rings(context))
+    if state.show_axes:
+        yield _made("axes", (chosen.key, state.inverse_axes), lambda: _axes(context))
+    if state.show_marker and not chosen.math_disabled_reason:
+        yield _made("marker", fields_key(context), lambda: _marker(context))
+    if state.show_turn and not chosen.math_disabled_reason:
+        yield _made("turn", fields_key(context), lambda: _turn(context))
+
+
+def forget() -> None:
+    unsaved[_Cache].drawings.clear()
+    shapes.forget()
+
+
+def _made(name: str, key: Hashable, make: Callable[[], Drawing]) -> Drawing:
+    return unsaved[_Cache].drawings.setdefault(name, Latest()).get(key, np.errstate(all="ignore")(make))
+
+
+def _extent(context: Any, view: View, source: Source) -> tuple[Floats, float]:
+    """Its origin in Blender's world, and a radius that clears it."""
+    world = view.pose(source).world
+    return world[:3, 3], reach_of(SceneContext.of(context), find_object(source), source.bone, world)
+
+
+def _rings(context: Any) -> Drawing:
+    drawing, view = Drawing(), selection(context).drawn
+    for source in filter(view.is_finite, view.sources):
+        gimbal = view.own_gimbal(source) if overlays(context).rings_of == "OWN" else view.unity_gimbal(source)
+        if gimbal is not None:
+            centre, radius = _extent(context, view, source)
+            gizmos.add_rings(drawing, gimbal, centre, 1.15 * radius, view.settings.lock_angle)
+    return drawing
+
+
+def _axes(context: Any) -> Drawing:
+    drawing, view, inverse = Drawing(), selection(context).drawn, overlays(context).inverse_axes
+    for source in filter(view.is_finite, view.sources):
+        centre, radius = _extent(context, view, source)
+        gizmos.add_axes(drawing, centre, view.axes(source, inverse), 1.2 * radius, inverse)
+    return drawing
+
+
+def _marker(context: Any) -> Drawing:
+    drawing, chosen, quantity = Drawing(), selection(context), bench(context).quantity
+    with suppress(EditError):
+        value = chosen.view.to_blender @ converted(context).world
+        centre, radius = _extent(context, chosen.view, chosen.active)
+        if quantity == "point":
+            gizmos.add_point(drawing, value, 0.1 * radius, "Point")
+            drawing.add(Pen(NEUTRAL, 1.0, 0.4), np.array([centre, value]))
+        else:
+            gizmos.add_arrow(drawing, centre, value, quantity.title(), NEUTRAL)
+    return drawing
+
+
+def _turn(context: Any) -> Drawing:
+    drawing, chosen, state = Drawing(), selection(context), bench(context)
+    view, source = chosen.view, chosen.active
+    own = state.side == "RIGHT" and state.turn != "LOOK"
+    colour = LOCAL_TURN if own else WORLD_TURN
+    with suppress(EditError):
+        rotation, arrows = turned(context)
+        centre, radius = _extent(context, view, source)
+        for name, arrow in arrows.items():
+            gizmos.add_arrow(drawing, centre, 1.3 * radius * unit(view.to_blender @ arrow), name, colour)
+        pose, local = (
+            view.pose(source),
+            local_value(view.hierarchy, view.hierarchy.row_of[source], "rotation", rotation),
+        )
+        after = pose.turned(view.rotation_mapping(source, pose).to_blender(local))
+        drawing.ghosts.append(Ghost(shapes.shape_of(context, view, source), after.world, NEUTRAL, 0.4))
+        drawing.legend = {"In its own axes" if own else "In the world's axes": colour, "After the turn": NEUTRAL}
+    return drawing

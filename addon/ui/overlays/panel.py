@@ -1,0 +1,61 @@
+"""The panel that holds the overlays."""
+
+from typing import Any
+
+from ..base import SidebarPanel, registrar
+from ..selection import MOST_SHOWN, selection
+from ..widgets import number_rows, wrapped_label
+from .options import overlays
+
+
+class TRUEUP_PT_overlays(SidebarPanel):
+    bl_label = "Overlays"
+    bl_order = 5
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(overlays(context), "several")
+        if selection(context).count > MOST_SHOWN:
+            wrapped_label(layout, context, f"Only {MOST_SHOWN} of the selection are drawn.", "INFO")
+
+
+class OverlayPanel(SidebarPanel):
+    """A subpanel with its overlay's switch in the header."""
+
+    bl_parent_id = "TRUEUP_PT_overlays"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 1
+    switch = ""
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(overlays(context), self.switch, text="")
+
+
+class TRUEUP_PT_rings(OverlayPanel):
+    bl_label = "Gimbal Rings"
+    switch = "show_rings"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        state, chosen = overlays(context), selection(context)
+        layout.row().prop(state, "rings_of", expand=True)
+        layout.operator("trueup.choose_mode")
+        if state.rings_of == "OWN" and not chosen.math_disabled_reason and chosen.lock_distances[0] is None:
+            wrapped_label(layout, context, f"{chosen.active} has no Euler angles, so it has no rings.", "INFO")
+
+
+class TRUEUP_PT_axes(OverlayPanel):
+    bl_label = "Unity's Axes"
+    switch = "show_axes"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        state, chosen = overlays(context), selection(context)
+        layout.prop(state, "inverse_axes")
+        if state.inverse_axes and not chosen.math_disabled_reason:
+            number_rows(layout, chosen.matrices["world_to_local"].tolist())
+
+
+register, unregister = registrar(TRUEUP_PT_overlays, TRUEUP_PT_rings, TRUEUP_PT_axes)

@@ -1,0 +1,147 @@
+"""Puts the drawings on the screen. Its handlers exist only while an overlay is on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from gpu_extras.batch import batch_for_shader
+
+from ...preview.drawing import Colour, Drawing, Ghost, Pen
+from ...unity.batch.arrays import Floats
+from ..running import current_task
+from ..state import unsaved
+from ..widgets import ui_scale
+from . import drawings
+from .options import SWITCHES, SwitchWatchers, overlays
+from .solids import draw_ghosts, draw_markers
+
+_SHADER = "POLYLINE_UNIFORM_COLOR"
+# At a UI scale of 1, in pixels.
+_TEXT_SIZE, _LINE_HEIGHT, _MARGIN = 12, 17, 16
+_OUTLINE = 6
+_LIGHT_TEXT, _DARK_TEXT = (0.88, 0.88, 0.88), (0.1, 0.1, 0.1)
+
+
+@dataclass
+class OnScreen:
+    handlers: list[Any] = field(default_factory=list)
+    batches: WeakKeyDictionary[Drawing, list[tuple[Pen, Any]]] = field(default_factory=WeakKeyDictionary)
+
+
+def _visible(context: Any) -> Iterator[Drawing]:
+    is_shown = context.space_data.overlay.show_overlays and current_task() is None
+    return drawings.drawings(context) if is_shown else iter(())
+
+
+def _draw_geometry() -> None:
+    context: Any = bpy.context
+    visible = list(_visible(context))
+    blend: Any = gpu.state.blend_get()
+    depth_test: Any = gpu.state.depth_test_get()
+    gpu.state.blend_set("ALPHA")
+    ghosts = [ghost for drawing in visible for ghost in drawing.ghosts]
+    draw_ghosts(map(_deepened, ghosts) if _is_light(context) else ghosts, context.region_data.view_matrix)
+    gpu.state.depth_test_set("NONE")
+    for drawing in visible:
+        _draw_lines(drawing, ui_scale(context))
+        draw_markers(drawing.markers)
+    gpu.state.depth_test_set(depth_test)
+    gpu.state.blend_set(blend)
+
+
+def _is_light(context: Any) -> bool:
+    """Whether the viewport's background is so pale that light colours would be lost on it."""
+    shading, theme = context.space_data.shading, context.preferences.themes[0].view_3d.space
+    colour = shading.background_color if shading.background_type == "VIEWPORT" else theme.gradients.high_gradient
+    return sum(colour[:3]) > 3 * 0.55
+
+
+def _darker(colour: Colour) -> Colour:
+    red, green, blue = (0.62 * part for part in colour)
+    return red, green, blue
+
+
+def _deepened(ghost: Ghost) -> Ghost:
+    return ghost._replace(colour=_darker(ghost.colour), opacity=1 - (1 - ghost.opacity) ** 2)
+
+
+def _draw_lines(drawing: Drawing, scale: float) -> None:
+    shader, batches = gpu.shader.from_builtin(_SHADER), unsaved[OnScreen].batches
+    if drawing not in batches:
+        batches[drawing] = [(pen, _batch_of(shader, lines)) for pen, lines in drawing.strokes()]
+    shader.bind()
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    for pen, batch in batches[drawing]:
+        shader.uniform_float("lineWidth", pen.width * scale)
+        shader.uniform_float("color", (*pen.colour, pen.opacity))
+        batch.draw(shader)
+
+
+def _batch_of(shader: Any, lines: Floats) -> Any:
+    points: Any = np.ascontiguousarray(lines, np.float32).reshape(-1, 3)
+    return batch_for_shader(shader, "LINES", {"pos": points})
+
+
+def _draw_text() -> None:
+    context: Any = bpy.context
+    scale = ui_scale(context)
+    legend: dict[str, Colour] = {}
+    blf.size(0, _TEXT_SIZE * scale)
+    blf.enable(0, blf.SHADOW)
+    is_light = _is_light(context)
+    outline = 1.0 if is_light else 0.0
+    blf.shadow(0, _OUTLINE, outline, outline, outline, 0.8)
+    blf.shadow_offset(0, 0, 0)
+    for drawing in _visible(context):
+        legend |= drawing.legend
+        for point, text, colour in drawing.captions:
+            if spot := location_3d_to_region_2d(context.region, context.region_data, point.tolist()):
+                red, green, blue = (0.4 * part if is_light else 0.6 * part + 0.4 for part in colour)
+                _write(text, spot.x - blf.dimensions(0, text)[0] / 2, spot.y + 7 * scale, (red, green, blue))
+    toolbar = next(region.width for region in context.area.regions if region.type == "TOOLS")
+    for line, (name, colour) in enumerate(reversed(legend.items())):
+        x, y = toolbar + _MARGIN * scale, (3 * _MARGIN + line * _LINE_HEIGHT) * scale
+        _write("●", x, y, colour)
+        _write(name, x + _LINE_HEIGHT * scale, y, _DARK_TEXT if is_light else _LIGHT_TEXT)
+    blf.disable(0, blf.SHADOW)
+
+
+def _write(text: str, x: float, y: float, colour: Colour) -> None:
+    blf.color(0, *colour, 1.0)
+    blf.position(0, round(x), round(y), 0)
+    blf.draw(0, text)
+
+
+def remove_handlers() -> None:
+    while unsaved[OnScreen].handlers:
+        bpy.types.SpaceView3D.draw_handler_remove(unsaved[OnScreen].handlers.pop(), "WINDOW")
+    drawings.forget()
+
+
+@persistent
+def _follow_switches(*_: object) -> None:
+    if not any(getattr(overlays(bpy.context), name) for name in SWITCHES):
+        remove_handlers()
+    elif not unsaved[OnScreen].handlers:
+        for draw, moment in ((_draw_geometry, "POST_VIEW"), (_draw_text, "POST_PIXEL")):
+            unsaved[OnScreen].handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", moment))
+
+
+def register() -> None:
+    unsaved[SwitchWatchers].callbacks.append(_follow_switches)
+    bpy.app.handlers.load_post.append(_follow_switches)
+
+
+def unregister() -> None:
+    for name in SWITCHES:
+        overlays(bpy.context).property_unset(name)
+    bpy.app.handlers.load_post.remove(_follow_switches)
+    unsaved[SwitchWatchers].callbacks.remove(_follow_switches)
+    remove_handlers()

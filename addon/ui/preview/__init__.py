@@ -1,0 +1,9 @@
+"""The slerp preview, and the previews of fixes."""
+
+from types import ModuleType
+
+
+def modules() -> list[ModuleType]:
+    from . import operators, panel
+
+    return [operators, panel]

@@ -1,0 +1,166 @@
+"""Shows the chosen finding's fix before it is applied: in the Findings panel, and in the viewport."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...blender.state.context import SceneContext, find_target
+from ...convert.snapshot import Source
+from ...findings import Finding
+from ...jobs.preview import with_every_bone
+from ...jobs.preview_fix import FixedMotion, fixed_motion
+from ...jobs.view import View
+from ...preview.comparison import Comparison, Trail
+from ...preview.drawing import METHOD_COLOURS, Drawing, Ghost
+from ...report.wording import number
+from ...unity import batch
+from .. import revision
+from ..findings.rows import chosen_finding, last_check, source_of_finding
+from ..overlays.options import overlays
+from ..running import current_task
+from ..settings.effective import effective_settings
+from ..state import unsaved
+from ..widgets import wrapped_label
+from .shapes import shape_of
+
+_BEFORE, _AFTER = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]
+
+
+class _Subject(NamedTuple):
+    """The chosen finding, and its object or bone as it stands now."""
+
+    finding: Finding
+    source: Source
+    view: View
+
+
+@dataclass
+class _Cache:
+    subject: revision.Latest[_Subject | None] = field(default_factory=revision.Latest)
+    motion: revision.Latest[FixedMotion | None] = field(default_factory=revision.Latest)
+    trails: revision.Latest[tuple[Trail, Trail]] = field(default_factory=revision.Latest)
+    comparison: revision.Latest[Comparison] = field(default_factory=revision.Latest)
+
+
+def draw_fix_preview(layout: bpy.types.UILayout, finding: Finding) -> None:
+    """Draw the switch that previews the fix of `finding`, the one chosen in the list, and what the preview shows."""
+    context: Any = bpy.context
+    if finding._settings:
+        _draw_settings(layout, context, finding)
+    if not _changes_motion(finding) and finding._remedy != "empties":
+        return
+    state = overlays(context)
+    text = "Show Both Ways" if finding._remedy == "short-way" else "Preview Fix"
+    layout.prop(state, "show_fix", text=text, icon="HIDE_OFF" if state.show_fix else "HIDE_ON", toggle=True)
+    if not state.show_fix or current_task():
+        return
+    if finding._remedy == "empties":
+        wrapped_label(layout, context, "The ghost is how it lands in Unity now. Once fixed, it lands as it is here.")
+    elif (trails := _trails(context)) is None:
+        wrapped_label(layout, context, "Its keys have changed since the check. Check again.", "INFO")
+    else:
+        _draw_ways(layout, context, finding, trails)
+
+
+def comparisons(context: Any) -> list[tuple[Comparison, float]]:
+    """The motion before and after the chosen finding's fix, with the playhead's phase, if it has such a fix."""
+    subject, motion, trails = _subject(context), _motion(context), _trails(context)
+    if subject is None or motion is None or trails is None:
+        return []
+    shape, (first, last) = shape_of(context, subject.view, subject.source), motion.frames
+    ends = number(first, 2), number(last, 2)
+    comparison = unsaved[_Cache].comparison.get(
+        (shape, _motion_key(context), revision.current()), lambda: Comparison(shape, trails, ends, names_trails=True)
+    )
+    return [(comparison, (SceneContext.of(context).frame - first) / (last - first or 1))]
+
+
+def landing_drawing(context: Any) -> Drawing:
+    """For a skewed object, a ghost of how it lands in Unity until it is fixed."""
+    drawing, subject = Drawing(), _subject(context)
+    if subject and subject.finding._remedy == "empties":
+        pose = subject.view.pose(subject.source)
+        shape = shape_of(context, subject.view, subject.source)
+        drawing.ghosts.append(Ghost(shape, pose.above @ batch.trs(*pose.parts), _BEFORE, 0.6))
+        drawing.legend["In Unity now"] = _BEFORE
+    return drawing
+
+
+def _changes_motion(finding: Finding) -> bool:
+    return finding._remedy in ("safe", "short-way", "mode", "unplayed")
+
+
+def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
+    properties = context.scene.trueup.bl_rna.properties
+    for name, value in finding._settings:
+        label, choices = getattr(properties.get(name), "name", name), getattr(properties.get(name), "enum_items", {})
+        shown = ("Off", "On")[value] if isinstance(value, bool) else getattr(choices.get(str(value)), "name", value)
+        wrapped_label(layout, context, f"Fix sets {label} to {shown}.", "PREFERENCES")
+
+
+def _draw_ways(layout: Any, context: Any, finding: Finding, trails: tuple[Trail, Trail]) -> None:
+    """A row for each way. Where the animator has a choice, the row has the button that makes it."""
+    checked, state = last_check(context), overlays(context)
+    index = checked.findings.index(finding) if checked and finding in checked.findings else -1
+    if finding._remedy == "mode":
+        layout.prop(state, "fix_mode", text="")
+    column = layout.column(align=True)
+    for trail, operator in zip(trails, ("trueup.dismiss", "trueup.fix"), strict=True):
+        row = column.split(factor=0.68)
+        name = row.row(align=True)
+        name.template_node_socket(color=(*trail.colour, 1.0))
+        name.label(text=trail.name)
+        if finding._remedy == "short-way":
+            row.operator(operator, text="Keep").index = index
+        elif finding._remedy == "mode" and trail is trails[1]:
+            button = row.operator("trueup.change_mode", text="Apply")
+            button.index, button.mode = index, state.fix_mode
+
+
+def _subject(context: Any) -> _Subject | None:
+    finding, effective = chosen_finding(context), effective_settings(context.scene)
+    if finding is None or effective.problem or (source := source_of_finding(finding)) is None:
+        return None
+
+    def read() -> _Subject | None:
+        view = View(SceneContext.of(context), with_every_bone(effective.settings), [source])
+        return _Subject(finding, source, view) if view.sources and view.is_finite(source) else None
+
+    # Blender does not report a new name as an update.
+    exists = find_target(source) is not None
+    return unsaved[_Cache].subject.get((finding, exists, revision.current(), effective.settings), read)
+
+
+def _motion_key(context: Any) -> Hashable:
+    settings = effective_settings(context.scene).settings
+    return chosen_finding(context), revision.edits(), settings, overlays(context).fix_mode
+
+
+@np.errstate(all="ignore")
+def _motion(context: Any) -> FixedMotion | None:
+    if (subject := _subject(context)) is None or not _changes_motion(subject.finding):
+        return None
+    finding, source, view = subject
+    scene_context, mode = SceneContext.of(context), overlays(context).fix_mode
+    return unsaved[_Cache].motion.get(
+        _motion_key(context), lambda: fixed_motion(scene_context, source, finding, view.settings.flip_angle, mode)
+    )
+
+
+def _trails(context: Any) -> tuple[Trail, Trail] | None:
+    subject, motion = _subject(context), _motion(context)
+    if subject is None or motion is None:
+        return None
+
+    def named() -> tuple[Trail, Trail]:
+        now, fixed = ("Long way", "Short way") if subject.finding._remedy == "short-way" else ("Now", "Fixed")
+        before, after = motion.paths(subject.view.pose(subject.source))
+        return (
+            Trail(f"{now}: {before.turn:.0f}°", _BEFORE, before, is_played=True),
+            Trail(f"{fixed}: ≈{after.turn:.0f}°", _AFTER, after),
+        )
+
+    return unsaved[_Cache].trails.get((_motion_key(context), revision.current()), named)

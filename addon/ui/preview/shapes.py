@@ -1,0 +1,63 @@
+"""The ghosts' shapes. Each is read again only after a change, and not during playback or a drag."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...blender.extract.ghost_shapes import GhostShape
+from ...blender.state.context import SceneContext, find_object
+from ...convert.snapshot import Source
+from ...jobs.view import View
+from ...preview.meshes import Mesh
+from .. import revision
+from ..state import unsaved
+
+
+@dataclass
+class _Shape:
+    reader: GhostShape = field(default_factory=GhostShape)
+    mesh: Mesh | None = None
+    edit: Hashable = None
+    change: int = -1
+
+
+@dataclass
+class _Shapes:
+    by_source: dict[Source, _Shape] = field(default_factory=dict)
+    asked_for: set[Source] = field(default_factory=set)
+
+
+def shape_of(context: Any, view: View, source: Source, with_limb: bool = True) -> Mesh:
+    """Without its limb a bone is drawn as itself."""
+    shapes = unsaved[_Shapes]
+    shapes.asked_for.add(source)
+    if source not in shapes.by_source:
+        shapes.by_source[source] = _Shape()
+    shape, edit = shapes.by_source[source], (revision.edits(), context.view_layer.as_pointer(), with_limb)
+    is_stale = shape.edit != edit or (shape.change != revision.current() and not _is_playing(context))
+    if shape.mesh is None or (is_stale and not _is_dragging(context)):
+        node_ref = find_object(source), source.bone
+        shape.mesh = shape.reader.read(SceneContext.of(context), node_ref, view.forward(source), with_limb)
+        shape.edit, shape.change = edit, revision.current()
+    return shape.mesh
+
+
+def drop_unused() -> None:
+    """Free the shapes that nothing has asked for since the last call."""
+    shapes = unsaved[_Shapes]
+    shapes.by_source = {source: shapes.by_source[source] for source in shapes.asked_for}
+    shapes.asked_for = set()
+
+
+def forget() -> None:
+    shapes = unsaved[_Shapes]
+    shapes.by_source, shapes.asked_for = {}, set()
+
+
+def _is_playing(context: Any) -> bool:
+    return context.screen is not None and context.screen.is_animation_playing
+
+
+def _is_dragging(context: Any) -> bool:
+    running = context.window.modal_operators if context.window else ()
+    return any(operator.bl_idname.startswith("TRANSFORM_OT_") for operator in running)

@@ -1,0 +1,68 @@
+"""Blender properties for the settings."""
+
+from typing import Any
+
+import bpy
+
+from ...blender.state.storage import store_settings
+from ...errors import TrueUpError
+from ...settings import Settings
+from ..transform import status
+from .effective import effective_settings
+from .texts import SKIP_KINDS
+
+_PROPERTY_OF_TYPE: dict[type, Any] = {
+    bool: bpy.props.BoolProperty,
+    int: bpy.props.IntProperty,
+    float: bpy.props.FloatProperty,
+    str: bpy.props.StringProperty,
+}
+
+
+def plain_property(name: str, texts: dict[str, Any], **options: Any) -> Any:
+    default = getattr(Settings, name)
+    kind = bpy.props.EnumProperty if "items" in texts else _PROPERTY_OF_TYPE[type(default)]
+    return kind(default=default, options=set(), **texts, **options)
+
+
+def skip_toggles() -> dict[str, Any]:
+    """A tick box for each kind, such as `skip_lights`. It reads and writes the `skip` text of the same holder."""
+
+    def toggle(kind: str, label: str, description: str) -> Any:
+        def get(holder: Any) -> bool:
+            return kind in holder.skip.lower()
+
+        def put(holder: Any, is_on: bool) -> None:
+            now = holder.skip.lower()
+            holder.skip = ",".join(other for other in SKIP_KINDS if (is_on if other == kind else other in now))
+
+        options: Any = {"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"}
+        return bpy.props.BoolProperty(name=label, description=description, options=options, get=get, set=put)
+
+    return {f"skip_{kind}": toggle(kind, *texts) for kind, texts in SKIP_KINDS.items()}
+
+
+def scene_property(name: str, texts: dict[str, Any]) -> Any:
+    """For a group on the Scene. It reads the setting in force, and writes to the scene's stored text."""
+    choices = [item[0] for item in texts.get("items", ())]
+
+    def get(group: Any) -> Any:
+        value = getattr(effective_settings(group.id_data).settings, name)
+        return choices.index(value) if choices else value
+
+    def put(group: Any, value: Any) -> None:
+        # Blender hands over a 32-bit float, in which 0.01 is 0.009999999776.
+        typed = float(f"{value:.7g}") if isinstance(value, float) else value
+        try:
+            store_settings(group.id_data, {name: choices[value] if choices else typed})
+        except TrueUpError as error:
+            status.refuse(str(error))
+
+    return plain_property(name, texts, get=get, set=put)
+
+
+def draw_setting(layout: Any, context: Any, name: str, holder: Any = None, **options: Any) -> None:
+    """Greyed out where a file dictates it."""
+    row = layout.row()
+    row.enabled = name not in effective_settings(context.scene).dictated
+    row.prop(holder or context.scene.trueup, name, **options)

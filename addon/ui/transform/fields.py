@@ -1,0 +1,132 @@
+"""The editable Position, Rotation and Scale. They sit on the Scene, so that an edit is an undo step."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...blender.state.context import SceneContext
+from ...convert.edit import Channel, Wanted
+from ...convert.nodes import Node
+from ...convert.snapshot import Source
+from ...errors import EditError, TrueUpError
+from ...jobs.set_values import set_unity_values
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ..base import registrar
+from ..selection import Selection, selection
+from ..settings.effective import usable_settings
+from ..state import unsaved
+from . import status
+
+
+@dataclass
+class _LastTyped:
+    """Like Unity's Inspector we keep the typed angles, or dragging one would make the others jump."""
+
+    angles: dict[tuple[Source, bool], Floats] = field(default_factory=dict)
+
+
+@dataclass
+class _Drawing:
+    values: list[float] | None = None
+
+
+def in_world(context: Any) -> bool:
+    return context.window_manager.trueup_space.space == "WORLD"
+
+
+def imported_values(node: Node, channel: Channel, world: bool) -> tuple[float, ...]:
+    if channel == "position":
+        return node.position if world else node.local_position
+    if channel == "rotation":
+        return node.euler if world else node.local_euler
+    return node.lossy_scale if world else node.local_scale
+
+
+def set_values(context: Any, values: Iterable[Wanted]) -> None:
+    """On the active object or bone."""
+    settings = usable_settings(context.scene)
+    context.view_layer.update()
+    if reason := selection(context).disabled_reason:
+        raise EditError(reason)
+    set_unity_values(SceneContext.of(context), settings, selection(context).active, values)
+
+
+def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -> list[float]:
+    """Draw X, Y and Z, and return them. Blender asks for them six times meanwhile, so they are held ready."""
+    drawing, fields = unsaved[_Drawing], context.scene.trueup_transform
+    drawing.values = values = _field_values(chosen, channel, in_world(context))
+    try:
+        for axis in range(3):
+            layout.prop(fields, channel, index=axis, text="")
+    finally:
+        drawing.values = None
+    return values
+
+
+def _shown(channel: Channel) -> list[float]:
+    return unsaved[_Drawing].values or _field_values(selection(bpy.context), channel, in_world(bpy.context))
+
+
+def _field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
+    if chosen.disabled_reason:
+        return [0.0, 0.0, 0.0]
+    typed = unsaved[_LastTyped].angles.get((chosen.active, world)) if channel == "rotation" else None
+    rotation = chosen.node.rotation if world else chosen.node.local_rotation
+    if typed is not None and batch.angle_between(batch.euler_to_quaternion(typed), rotation) < 1e-3:
+        return typed.tolist()
+    # Without the noise of Blender's 32 bits, which its fields would spell out.
+    values = imported_values(chosen.node, channel, world)
+    digits = 4 if channel == "rotation" else 6 + (max(map(abs, values)) < 0.01) * 3 * (channel == "scale")
+    return [round(value, digits) + 0.0 for value in values]
+
+
+def _put(channel: Channel, values: Iterable[float]) -> None:
+    context, typed = bpy.context, np.array(values, dtype=np.float64)
+    value = batch.euler_to_quaternion(typed) if channel == "rotation" else typed
+    status.clear()
+    try:
+        set_values(context, [Wanted(channel, value, in_world(context))])
+    except TrueUpError as error:
+        status.refuse(f"{error}.")
+        return
+    if channel == "rotation":
+        unsaved[_LastTyped].angles.clear()
+        unsaved[_LastTyped].angles[selection(context).active, in_world(context)] = typed
+
+
+def _field(channel: Channel, description: str, **options: Any) -> Any:
+    return bpy.props.FloatVectorProperty(
+        name=channel.title(),
+        description=f"{description}. Type a value to move the object or bone",
+        subtype="XYZ",
+        get=lambda _: _shown(channel),
+        set=lambda _, values: _put(channel, values),
+        options=set(),
+        **options,
+    )
+
+
+class TRUEUP_transform(bpy.types.PropertyGroup):
+    home = bpy.types.Scene, "trueup_transform"
+    position: _field("position", "Position in Unity's Inspector", precision=3)
+    rotation: _field("rotation", "Rotation in Unity's Inspector, in degrees", precision=2, step=100)
+    scale: _field("scale", "Scale in Unity's Inspector", precision=3, default=(1, 1, 1))
+
+
+class TRUEUP_space(bpy.types.PropertyGroup):
+    home = bpy.types.WindowManager, "trueup_space"
+    space: bpy.props.EnumProperty(
+        name="Space",
+        description="Which of Unity's values to show",
+        items=[
+            ("LOCAL", "Local", "Relative to the parent, as Unity's Inspector shows them"),
+            ("WORLD", "World", "Unity's position, rotation and lossyScale, with the model as it is imported"),
+        ],
+    )
+
+
+register, unregister = registrar(TRUEUP_transform, TRUEUP_space)

@@ -1,0 +1,191 @@
+"""The workbench's fields, and what comes of them for the active object or bone."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...blender.state.transforms import matrix_array
+from ...errors import EditError
+from ...preview import workbench
+from ...preview.workbench import Frame, Quantity, SpaceName
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ..base import registrar
+from ..revision import Latest
+from ..selection import selection
+from ..state import unsaved
+
+_SPACE_ITEMS = [
+    ("local", "Local", "The object's or the bone's own space"),
+    ("parent", "Parent", "Its parent's space"),
+    ("world", "World", "Unity's world"),
+    ("view", "Camera", "The view of the scene's camera, which looks down −Z, as in worldToCameraMatrix"),
+]
+_PLACE_ITEMS = [
+    ("TYPED", "Typed", "Numbers that you type"),
+    ("CURSOR", "Cursor", "The 3D cursor"),
+    ("OBJECT", "Object", "Another object's origin"),
+]
+
+
+def _vector(name: str, description: str, default: tuple[float, ...]) -> Any:
+    return bpy.props.FloatVectorProperty(name=name, description=description, default=default, subtype="XYZ")
+
+
+class TRUEUP_workbench(bpy.types.PropertyGroup):
+    home = bpy.types.WindowManager, "trueup_workbench"
+    quantity: bpy.props.EnumProperty(
+        name="Kind",
+        description="What the numbers stand for",
+        items=[
+            ("point", "Point", "Position, rotation and scale all count, as in TransformPoint"),
+            ("direction", "Direction", "Only rotation counts, as in TransformDirection"),
+            ("vector", "Vector", "Rotation and scale count, as in TransformVector"),
+        ],
+    )
+    origin: bpy.props.EnumProperty(name="From", description="Where the value comes from", items=_PLACE_ITEMS)
+    value: _vector("Value", "In Unity's terms", (0, 0, 1))
+    other: bpy.props.StringProperty(name="Object", description="The object whose origin to take")
+    given_in: bpy.props.EnumProperty(name="In", description="The space of the typed numbers", items=_SPACE_ITEMS)
+    polar_in: bpy.props.EnumProperty(
+        name="Polar",
+        description="The space of the cylindrical and spherical coordinates",
+        items=_SPACE_ITEMS,
+        default="world",
+    )
+    matrix: bpy.props.EnumProperty(
+        name="Matrix",
+        description="Local to world is T·Ry·Rx·Rz·S",
+        items=[
+            ("local_to_world", "Local to World", "localToWorldMatrix"),
+            ("world_to_local", "World to Local", "worldToLocalMatrix"),
+            ("t", "T", "The translation, applied last"),
+            ("ry", "Ry", "The turn about Y"),
+            ("rx", "Rx", "The turn about X"),
+            ("rz", "Rz", "The turn about Z"),
+            ("s", "S", "The scale, applied first"),
+        ],
+    )
+    turn: bpy.props.EnumProperty(
+        name="Turn",
+        description="How to turn it",
+        items=[
+            ("AXIS", "Axis", "By an angle about an axis, as in Quaternion.AngleAxis"),
+            ("LOOK", "Look At", "Point its forward at a target, as in Transform.LookAt"),
+            ("FROM_TO", "From-To", "The turn that takes one direction to another, as in FromToRotation"),
+        ],
+    )
+    side: bpy.props.EnumProperty(
+        name="Side",
+        description="The side from which the turn is multiplied",
+        items=[
+            ("LEFT", "World", "From the left, turn * rotation: in the world's axes. Drawn yellow"),
+            ("RIGHT", "Local", "From the right, rotation * turn: in its own axes. Drawn magenta"),
+        ],
+    )
+    angle: bpy.props.FloatProperty(
+        name="Angle °", description="Degrees, clockwise from the axis's tip", default=45, step=100
+    )
+    axis: _vector("Axis", "The axis to turn about", (0, 1, 0))
+    aim: bpy.props.EnumProperty(name="Target", description="What to look at", items=_PLACE_ITEMS, default="CURSOR")
+    aim_point: _vector("Point", "A point in Unity's world", (0, 0, 1))
+    aim_object: bpy.props.StringProperty(name="Object", description="The object to look at")
+    start: _vector("From", "The direction before", (0, 0, 1))
+    end: _vector("To", "The direction after", (1, 0, 0))
+    language: bpy.props.EnumProperty(
+        name="Copy For",
+        description="The form in which to copy",
+        items=[("UNITY", "Inspector", "To paste into Unity's Inspector"), ("CSHARP", "C#", "To paste into a script")],
+    )
+
+
+class Converted(NamedTuple):
+    world: Floats
+    by_space: dict[SpaceName, Floats | None]
+
+
+class Turned(NamedTuple):
+    """In Unity's world."""
+
+    rotation: Floats
+    arrows: dict[str, Floats]
+
+
+def bench(context: Any) -> Any:
+    return context.window_manager.trueup_workbench
+
+
+def fields_key(context: Any) -> tuple[object, ...]:
+    """Changes with all that the sums depend on."""
+    values = (getattr(bench(context), name) for name in TRUEUP_workbench.__annotations__)
+    fields = (value if isinstance(value, str | float) else value[:] for value in values)
+    return selection(context).key, context.scene.cursor.location[:], *fields
+
+
+@dataclass
+class _Cache:
+    converted: Latest[Converted] = field(default_factory=Latest)
+    turned: Latest[Turned] = field(default_factory=Latest)
+
+
+def converted(context: Any) -> Converted:
+    """Raises EditError with what is missing, as `turned` does."""
+    return unsaved[_Cache].converted.get(fields_key(context), lambda: _convert(context))
+
+
+def turned(context: Any) -> Turned:
+    return unsaved[_Cache].turned.get(fields_key(context), lambda: _turn(context))
+
+
+def _convert(context: Any) -> Converted:
+    state, chosen = bench(context), selection(context)
+    quantity: Quantity = state.quantity
+    transform = chosen.view.transform(chosen.active)
+    frames: dict[SpaceName, Frame] = {
+        "local": Frame.of(transform),
+        "parent": Frame.of(transform.parent),
+        "world": Frame.of(None),
+    }
+    if (camera := context.scene.camera) is not None:
+        _, up, back, position = chosen.view.to_unity(matrix_array([camera.matrix_world])[0, :3]).T
+        frames["view"] = Frame.of_view(position, -back, up)
+    if state.origin != "TYPED":
+        world = workbench.toward(transform.position, _place(context, state.origin, state.other), quantity)
+    elif state.given_in in frames:
+        world = frames[state.given_in].to_world(state.value[:], quantity)
+    else:
+        raise EditError("The scene has no camera")
+    return Converted(world, {name: frame.from_world(world, quantity) for name, frame in frames.items()})
+
+
+def _turn(context: Any) -> Turned:
+    state, chosen = bench(context), selection(context)
+    transform = chosen.view.transform(chosen.active)
+    if state.turn == "LOOK":
+        target = np.array(state.aim_point) if state.aim == "TYPED" else _place(context, state.aim, state.aim_object)
+        way = workbench.direction(target - np.asarray(transform.position), "The way to the target")
+        return Turned(batch.look_rotation(way), {"Target": way})
+    if state.turn == "AXIS":
+        arrows = {"Axis": workbench.direction(state.axis[:], "The axis")}
+        turn = batch.angle_axis_to_quaternion(state.angle, arrows["Axis"])
+    else:
+        arrows = {"From": workbench.direction(state.start[:], "From"), "To": workbench.direction(state.end[:], "To")}
+        turn = batch.from_to_rotation(*arrows.values())
+    if own := state.side == "RIGHT":
+        arrows = {name: batch.rotate(transform.rotation, arrow) for name, arrow in arrows.items()}
+    return Turned(workbench.turned(transform, turn, own), arrows)
+
+
+def _place(context: Any, origin: str, name: str) -> Floats:
+    if origin == "CURSOR":
+        location = context.scene.cursor.location
+    elif (obj := context.scene.objects.get(name)) is not None:
+        location = obj.matrix_world.translation
+    else:
+        raise EditError("Choose an object")
+    return selection(context).view.to_unity(np.array(location, dtype=np.float64))
+
+
+register, unregister = registrar(TRUEUP_workbench)

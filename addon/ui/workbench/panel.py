@@ -1,0 +1,138 @@
+"""The workbench: spaces, matrices and turns, in Unity's terms."""
+
+from typing import Any
+
+from ...convert.edit import Wanted
+from ...errors import EditError
+from ...report.wording import numbers
+from ...unity import batch
+from ..base import Command, SidebarPanel, registrar
+from ..overlays.options import overlays
+from ..selection import selection
+from ..transform.fields import set_values
+from ..widgets import named_value, number_rows, wrapped_label
+from .fields import bench, converted, turned
+
+_SPACE_NAMES = {"local": "Local", "parent": "Parent", "world": "World", "view": "Camera"}
+
+
+class TRUEUP_OT_apply_turn(Command):
+    """Give the object or bone this rotation"""
+
+    bl_idname = "trueup.apply_turn"
+    bl_label = "Apply"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        return selection(context).math_disabled_reason
+
+    def run(self, context: Any) -> None:
+        context.view_layer.update()
+        set_values(context, [Wanted("rotation", turned(context).rotation, True)])
+
+
+class TRUEUP_PT_workbench(SidebarPanel):
+    bl_label = "Workbench"
+    bl_order = 6
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        chosen = selection(context)
+        if reason := chosen.math_disabled_reason:
+            wrapped_label(self.layout, context, f"{reason}.", "INFO")
+        elif not chosen.node.certain:
+            wrapped_label(self.layout, context, f"These values are not certain: {chosen.node.evidence}.", "QUESTION")
+
+
+class BenchPanel(SidebarPanel):
+    bl_parent_id = "TRUEUP_PT_workbench"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not selection(context).math_disabled_reason
+
+
+def _named_row(layout: Any, name: str) -> Any:
+    row = layout.split(factor=0.2, align=True)
+    row.label(text=name)
+    return row.row(align=True)
+
+
+class TRUEUP_PT_spaces(BenchPanel):
+    bl_label = "Spaces"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        state = bench(context)
+        layout.row().prop(state, "quantity", expand=True)
+        _named_row(layout, "From").prop(state, "origin", expand=True)
+        if state.origin == "TYPED":
+            _named_row(layout, "Value").prop(state, "value", text="")
+            _named_row(layout, "In").prop(state, "given_in", text="")
+        elif state.origin == "OBJECT":
+            layout.prop_search(state, "other", context.scene, "objects", text="")
+        try:
+            by_space = converted(context).by_space
+        except EditError as error:
+            wrapped_label(layout, context, f"{error}.", "INFO")
+            return
+        column = layout.box().column(align=True)
+        for space, value in by_space.items():
+            named_value(column, _SPACE_NAMES[space], "Flattened" if value is None else numbers(value, 3))
+        _named_row(layout, "Polar").prop(state, "polar_in", text="")
+        if (value := by_space.get(state.polar_in)) is not None:
+            number_rows(layout, [batch.to_cylindrical(value).tolist()], 3, ("Radius", "Azimuth", "Height"))
+            number_rows(layout, [batch.to_spherical(value).tolist()], 3, ("Distance", "Azimuth", "Elevation"))
+        layout.prop(overlays(context), "show_marker", toggle=True, icon="OVERLAY")
+
+
+class TRUEUP_PT_matrices(BenchPanel):
+    bl_label = "Matrices"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        state, matrices = bench(context), selection(context).matrices
+        column = layout.column(align=True)
+        for names in (list(matrices)[:2], list(matrices)[2:]):
+            row = column.row(align=True)
+            for name in names:
+                row.prop_enum(state, "matrix", name)
+        number_rows(layout, matrices[state.matrix].tolist())
+        if not batch.valid_trs(matrices["local_to_world"]):
+            wrapped_label(layout, context, "It is skewed or flat, so the factors do not give its matrix.", "ERROR")
+
+
+class TRUEUP_PT_turn(BenchPanel):
+    bl_label = "Rotate"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        state = bench(context)
+        layout.row().prop(state, "turn", expand=True)
+        if state.turn == "LOOK":
+            _named_row(layout, "Target").prop(state, "aim", expand=True)
+            if state.aim == "TYPED":
+                _named_row(layout, "Point").prop(state, "aim_point", text="")
+            elif state.aim == "OBJECT":
+                layout.prop_search(state, "aim_object", context.scene, "objects", text="")
+        else:
+            fields = {"Angle": "angle", "Axis": "axis"} if state.turn == "AXIS" else {"From": "start", "To": "end"}
+            for name, field in fields.items():
+                _named_row(layout, name).prop(state, field, text="")
+            _named_row(layout, "In").prop(state, "side", expand=True)
+        try:
+            rotation = turned(context).rotation
+        except EditError as error:
+            wrapped_label(layout, context, f"{error}.", "INFO")
+            return
+        layout.label(text=f"Then, in the world: {numbers(batch.inspector_angles(rotation), 1)}", translate=False)
+        row = layout.row(align=True)
+        row.prop(overlays(context), "show_turn", toggle=True, icon="OVERLAY")
+        row.operator("trueup.apply_turn", icon="CHECKMARK")
+
+
+register, unregister = registrar(
+    TRUEUP_OT_apply_turn, TRUEUP_PT_workbench, TRUEUP_PT_spaces, TRUEUP_PT_matrices, TRUEUP_PT_turn
+)

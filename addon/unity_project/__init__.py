@@ -1,0 +1,1 @@
+"""What a Unity project holds about a model: its `.meta`, file IDs and references."""

@@ -1,0 +1,136 @@
+"""The file IDs by which prefabs, scenes and controllers refer to the objects inside a model."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..settings.importer import AnimationType
+from .imported_model import ImportedModel
+from .model_meta import UNITY_2019_3, ClipEntry, ModelMeta
+from .xxhash import xxhash64
+
+PREFAB_ID = 100100000
+AVATAR_ID = 9000000
+CLASS_NUMBERS = {
+    "GameObject": 1,
+    "Transform": 4,
+    "Camera": 20,
+    "Material": 21,
+    "MeshRenderer": 23,
+    "MeshFilter": 33,
+    "Mesh": 43,
+    "MeshCollider": 64,
+    "AnimationClip": 74,
+    "Animator": 95,
+    "Light": 108,
+    "Animation": 111,
+    "SkinnedMeshRenderer": 137,
+    "LODGroup": 205,
+}
+_ROOT = "//RootNode"
+
+
+class UnityObject(NamedTuple):
+    """An object that Unity makes of a model."""
+
+    unity_class: str
+    name: str
+    node: int | None
+    """The node that it belongs to. None for a material, a clip, the avatar and a root that Unity adds."""
+    ids: tuple[int, ...]
+    """Several where a table lists its name more than once."""
+
+
+def hashed_id(unity_class: str, identifier: str, repeat: int = 0) -> int:
+    digest = xxhash64(f"Type:{unity_class}->{identifier}{repeat}".encode(errors="replace"))
+    return digest - (digest >> 63 << 64)
+
+
+def unity_objects(model: ImportedModel) -> list[UnityObject]:
+    table, repeats = model.meta.id_table, Counter[tuple[str, str]]()
+    objects = []
+    for unity_class, name, node, identifier in _identified(model):
+        listed = table.get((CLASS_NUMBERS[unity_class], name))
+        ids = tuple(listed or [hashed_id(unity_class, identifier, repeats[unity_class, identifier])])
+        repeats[unity_class, identifier] += 1
+        objects.append(UnityObject(unity_class, name, node, ids))
+    objects += [UnityObject("AnimationClip", clip.name, None, clip_ids(model.meta, clip)) for clip in clips_of(model)]
+    if _has_avatar(model) and not model.meta.copies_avatar:
+        objects.append(UnityObject("Avatar", _ROOT, None, (AVATAR_ID,)))
+    return objects
+
+
+def clips_of(model: ImportedModel) -> list[ClipEntry]:
+    """The clips that Unity makes: those of the `.meta`'s list whose take exists, or else one for each take."""
+    meta, takes = model.meta, [clip.name for clip in model.asset.clips if clip.curves]
+    if not meta.facts.import_animation or meta.facts.animation_type is AnimationType.NONE:
+        return []
+    if not (listed := meta.clips):
+        return [ClipEntry(take, take, 0) for take in takes]
+    return [clip for clip in listed if clip.take in takes]
+
+
+def clip_ids(meta: ModelMeta, clip: ClipEntry) -> tuple[int, ...]:
+    if clip.internal_id:
+        return (clip.internal_id,)
+    rows = {name: ids for (number, name), ids in meta.id_table.items() if number == CLASS_NUMBERS["AnimationClip"]}
+    if clip.name not in rows and not meta.clips and meta.version < UNITY_2019_3 and len(rows) == 1:
+        # An old table lists the one take of `model@name.fbx` under the name in the file's.
+        return tuple(*rows.values())
+    return tuple(rows.get(clip.name) or [hashed_id("AnimationClip", clip.name)])
+
+
+def material_names(model: ImportedModel) -> list[str]:
+    """Those that a face has. Unity makes no others."""
+    asset = model.asset
+    names: list[str] = []
+    for node in asset.nodes:
+        if node.mesh is not None and model.meta.imports_materials:
+            faces = asset.meshes[node.mesh].face_materials
+            slots = {0} if faces is None else set(faces.tolist())
+            names += [asset.materials[index].name for slot, index in enumerate(node.materials) if slot in slots]
+    return list(dict.fromkeys(names))
+
+
+def _identified(model: ImportedModel) -> Iterator[tuple[str, str, int | None, str]]:
+    """The class, the name in a table, the node, and the text that is hashed, of all but clips and the avatar."""
+    by_path = model.meta.facts.file_ids_generation >= 2
+    for node in [*([None] if model.root is None else []), *range(len(model.names))]:
+        name, path = (_ROOT, "") if node is None or node == model.root else (model.names[node], model.paths[node])
+        path = f"{_ROOT}/root/{path}" if path else f"{_ROOT}/root"
+        yield "GameObject", name, node, path if by_path else name
+        for component in ("Transform", *_components(model, node)):
+            yield component, name, node, f"{path}/{component}" if by_path else name
+    for index, own in enumerate(model.asset.nodes):
+        if own.mesh is not None:
+            yield "Mesh", own.name, index, own.name
+    for name in material_names(model):
+        yield "Material", name, None, name
+
+
+def _components(model: ImportedModel, index: int | None) -> Iterator[str]:
+    facts, settings = model.meta.facts, model.settings
+    if index is None or index == model.root:
+        if _has_avatar(model):
+            yield "Animator"
+        if facts.animation_type is AnimationType.LEGACY:
+            yield "Animation"
+        if any(name.endswith("_LOD1") for name in model.names):
+            yield "LODGroup"
+    if index is None:
+        return
+    node = model.asset.nodes[index]
+    if node.mesh is not None:
+        mesh = model.asset.meshes[node.mesh]
+        is_skinned = mesh.skin and facts.animation_type is not AnimationType.NONE
+        if is_skinned or (mesh.shapes and facts.import_blend_shapes):
+            yield "SkinnedMeshRenderer"
+        else:
+            yield from ("MeshFilter", "MeshRenderer", *["MeshCollider"] * model.meta.adds_colliders)
+    elif (node.kind == "camera" and settings.import_cameras) or (node.kind == "light" and settings.import_lights):
+        yield node.kind.title()
+
+
+def _has_avatar(model: ImportedModel) -> bool:
+    facts = model.meta.facts
+    return facts.animation_type >= AnimationType.GENERIC and facts.avatar_setup != 0

@@ -1,0 +1,159 @@
+"""A `.meta` as a tree of its lines, so that an edit leaves every other line as it was."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+_LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_ENTRY = re.compile(r"(?P<indent>[ \t]*)(?P<dash>- +)?(?:(?P<key>\w+)[ \t]*:(?=\s))?[ \t]*(?P<value>[^\r\n]*)")
+_PLAIN = re.compile(r"[\w(<./][ -~]*(?<![ :])", re.ASCII)
+_COMMENT = re.compile(r"(^|\s+)#.*")
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+@dataclass
+class Entry:
+    """A key with its value or its children. An item of a list has the key `-`."""
+
+    key: str
+    indent: float
+    lines: list[str] = field(default_factory=list)
+    """Its own line, and those that its value runs on to."""
+    after: list[str] = field(default_factory=list)
+    """Blank lines and comments."""
+    children: list["Entry"] = field(default_factory=list)
+
+    def find(self, path: str) -> "Entry | None":
+        """The entry at a path of keys, such as `meshes/globalScale`."""
+        key, _, rest = path.partition("/")
+        child = next((child for child in self.children if child.key.lower() == key.lower()), None)
+        return child.find(rest) if child and rest else child
+
+    def text(self, path: str = "") -> str:
+        """The value here or at `path`, without its quotes. Empty where there is none."""
+        entry = self.find(path) if path else self
+        if entry is None or not entry.lines:
+            return ""
+        return _unquoted(" ".join([_parts(entry.lines[0])["value"], *map(str.strip, entry.lines[1:])]).strip())
+
+    def items(self, path: str) -> list["Entry"]:
+        entry = self.find(path)
+        return [child for child in entry.children if child.key == "-"] if entry else []
+
+    def as_text(self) -> str:
+        """Its lines without their indentation, for another file."""
+        lines = (line.rstrip("\r\n").expandtabs(2) for line in self.all_lines() if line.strip())
+        return textwrap.dedent("\n".join(lines))
+
+    def all_lines(self) -> Iterator[str]:
+        yield from self.lines
+        yield from self.after
+        for child in self.children:
+            yield from child.all_lines()
+
+
+class MetaText:
+    def __init__(self, text: str) -> None:
+        self._mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
+        first_end = re.search(r"\r\n|\r|\n", text)
+        self._newline = first_end[0] if first_end else "\n"
+        self._ends_open = not text.endswith(("\r", "\n"))
+        self.root = _parsed(_LINES.findall(text.removeprefix(_BYTE_ORDER_MARK) + self._newline * self._ends_open))
+
+    def __str__(self) -> str:
+        text = self._mark + "".join(self.root.all_lines())
+        return text.removesuffix(self._newline) if self._ends_open else text
+
+    def set(self, parent: Entry, path: str, value: str | float) -> None:
+        """Give a key a value that is already quoted. The key and its sections are added where they are missing."""
+        entry, value = self._made(parent, path), str(value)
+        if entry.text() != _unquoted(value):
+            line = entry.lines[0]
+            start = line[: _parts(line).start("value")].rstrip()
+            entry.lines = [f"{start} {value}{line[_parts(line).end() :]}"]
+
+    def set_items(self, parent: Entry, path: str, items: Iterable[Entry | str]) -> None:
+        """Make a list of entries from this file, and of texts without their indentation."""
+        entry = self._made(parent, path)
+        indent = int(entry.children[0].indent if entry.children else entry.indent)
+        children = [item if isinstance(item, Entry) else self._entry(item, indent) for item in items]
+        if bool(children) != bool(entry.children):
+            start = entry.lines[0].partition(":")[0]
+            entry.lines = [f"{start}:{'' if children else ' []'}{self._newline}"]
+        entry.children = children
+
+    def append(self, parent: Entry, path: str, item: str) -> Entry:
+        self.set_items(parent, path, [*parent.items(path), item])
+        return parent.items(path)[-1]
+
+    def add_section(self, text: str) -> None:
+        self.root.children.append(self._entry(text, 0))
+
+    def _made(self, parent: Entry, path: str) -> Entry:
+        for key in path.split("/"):
+            if (child := parent.find(key)) is None:
+                indent = parent.children[0].indent if parent.children else max(parent.indent + 2, 0)
+                parent.children.append(child := self._entry(f"{key}:", int(indent)))
+            parent = child
+        return parent
+
+    def _entry(self, text: str, indent: int) -> Entry:
+        return _parsed([" " * indent + line + self._newline for line in text.splitlines()]).children[0]
+
+
+def quoted(name: str) -> str:
+    """A name as Unity writes it."""
+    if not (name.isascii() and name.isprintable()):
+        return '"' + "".join(map(_escaped, name)) + '"'
+    if not name or (_PLAIN.fullmatch(name) and not re.search(r": | #", name)):
+        return name
+    return "'" + name.replace("'", "''") + "'"
+
+
+def _escaped(letter: str) -> str:
+    if " " <= letter <= "~":
+        return "\\" * (letter in '"\\') + letter
+    code = ord(letter)
+    return f"\\x{code:02X}" if code < 0x100 else f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
+
+
+def _unquoted(value: str) -> str:
+    if single := re.match(r"'((?:[^']|'')*)'", value):
+        return single[1].replace("''", "'")
+    if double := re.match(r'"((?:[^"\\]|\\.)*)"', value):
+        return double[1].encode("latin-1", "backslashreplace").decode("unicode_escape", "replace")
+    return _COMMENT.sub("", value)
+
+
+def _parts(line: str) -> re.Match[str]:
+    match = _ENTRY.match(line)
+    assert match is not None
+    return match
+
+
+def _parsed(lines: list[str]) -> Entry:
+    last = root = Entry("", -2)
+    open_entries, last_has_value = [root], False
+    for line in lines:
+        parts = _parts(line)
+        indent = len(parts["indent"].expandtabs(2))
+        starts_entry = parts["key"] or parts["dash"]
+        if not starts_entry and not _COMMENT.sub("", parts["value"]):
+            last.after.append(line)
+            continue
+        if not starts_entry or (last_has_value and indent > last.indent):
+            last.lines, last.after = [*last.lines, *last.after, line], []
+            continue
+        # A list's dashes may stand in the column of its key, so they count as a little deeper.
+        entries = [Entry("-", indent + 0.5)] if parts["dash"] else []
+        if parts["key"]:
+            entries.append(Entry(parts["key"], indent + len(parts["dash"] or "")))
+        for last in entries:
+            while open_entries[-1].indent >= last.indent:
+                open_entries.pop()
+            open_entries[-1].children.append(last)
+            open_entries.append(last)
+        last.lines.append(line)
+        last_has_value = bool(_COMMENT.sub("", parts["value"]))
+    return root

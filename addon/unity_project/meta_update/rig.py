@@ -1,0 +1,127 @@
+"""The settings of the importer's Rig tab."""
+
+from collections.abc import Mapping, Sequence
+
+from ...asset import Asset
+from ...settings.importer import AnimationType
+from ..avatar import misfits, t_posed_skeleton
+from ..file_ids import AVATAR_ID
+from ..human_bones import REQUIRED
+from ..imported_model import ImportedModel
+from ..meta_text import quoted
+from ..model_meta import UNITY_2019_3, ModelMeta, StoredBone
+from .importer_setup import ImporterSetup
+
+_HUMAN = "humanDescription/human"
+_SKELETON = "humanDescription/skeleton"
+_ROOT_NODE = "humanDescription/rootMotionBoneName"
+_EXTRA_ROOT = "humanDescription/hasExtraRoot"
+_HUMAN_ROW = """\
+- boneName: {bone}
+  humanName: {human}
+  limit:
+    min: {{x: 0, y: 0, z: 0}}
+    max: {{x: 0, y: 0, z: 0}}
+    value: {{x: 0, y: 0, z: 0}}
+    length: 0
+    modified: 0"""
+
+
+def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool) -> None:
+    model = ImportedModel(asset, meta)
+    source = ModelMeta.of_bytes(wanted.avatar_source) if wanted.avatar_source else None
+    rig_type = source.facts.animation_type if source else _rig_type(meta, asset, wanted, is_new)
+    meta.write("animationType", int(rig_type))
+    if rig_type < AnimationType.GENERIC:
+        return
+    if source and source.facts.avatar_setup != 0:
+        _copy_avatar(meta, source)
+    elif wanted.rig != "none" or wanted.root_motion_node or (is_new and any(mesh.skin for mesh in asset.meshes)):
+        _own_avatar(model, wanted, rig_type)
+    _keep_root(model, rig_type)
+
+
+def _rig_type(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool) -> AnimationType:
+    if wanted.rig != "none":
+        return AnimationType[wanted.rig.upper()]
+    own = AnimationType.NONE if is_new else meta.facts.animation_type
+    is_animated = wanted.clips_of(asset) or any(mesh.skin for mesh in asset.meshes)
+    return AnimationType.GENERIC if own is AnimationType.NONE and is_animated else own
+
+
+def _write_avatar_source(meta: ModelMeta, guid: str | None) -> None:
+    if meta.version >= UNITY_2019_3:
+        meta.write("avatarSetup", 2 if guid else 1)
+    else:
+        meta.write("copyAvatar", int(bool(guid)))
+    reference = f"{{fileID: {AVATAR_ID}, guid: {guid}, type: 3}}" if guid else "{instanceID: 0}"
+    meta.write("lastHumanDescriptionAvatarSource", reference)
+
+
+def _copy_avatar(meta: ModelMeta, source: ModelMeta) -> None:
+    _write_avatar_source(meta, source.guid)
+    meta.write(_ROOT_NODE, quoted(source.importer.text(_ROOT_NODE)))
+    if source.facts.is_humanoid:
+        for path in (_HUMAN, _SKELETON):
+            rows = [row.as_text() for row in source.importer.items(path)]
+            if rows != [row.as_text() for row in meta.importer.items(path)]:
+                meta.document.set_items(meta.importer, path, rows)
+
+
+def _own_avatar(model: ImportedModel, wanted: ImporterSetup, rig_type: AnimationType) -> None:
+    meta = model.meta
+    # An avatar that someone chose to copy from another model stays so.
+    if meta.copies_avatar and meta.facts.animation_type is rig_type:
+        return
+    _write_avatar_source(meta, None)
+    nodes = {node.name: index for index, node in enumerate(model.asset.nodes)}
+    nodes |= {node.name: index for index, node in enumerate(model.asset.nodes) if node.kind == "bone"}
+    if rig_type is AnimationType.HUMANOID:
+        if wanted.rig == "humanoid":
+            _write_humanoid(model, {human: nodes[bone] for human, bone in wanted.human.items()}, wanted.model_name)
+    elif wanted.root_motion_node is not None:
+        node = nodes[wanted.root_motion_node]
+        if node == model.root:
+            meta.write("animations/motionNodeName", "<Root Transform>")
+        else:
+            meta.write(_ROOT_NODE, quoted(model.names[node]))
+
+
+def _write_humanoid(model: ImportedModel, nodes: Mapping[str, int], model_name: str) -> None:
+    meta, human = model.meta, {name: model.names[node] for name, node in nodes.items()}
+    is_complete = human.keys() >= set(REQUIRED)
+    if meta.human and meta.skeleton and (human == meta.human or not is_complete) and not misfits(model, meta):
+        return
+    meta.write("autoGenerateAvatarMappingIfUnspecified", 1, since=UNITY_2019_3)
+    # A row that is there already may have muscle limits that someone set.
+    rows = {row.text("humanName"): row for row in meta.importer.items(_HUMAN) if row.text("humanName") in human}
+    for name, row in rows.items():
+        meta.document.set(row, "boneName", quoted(human[name]))
+    added = [_HUMAN_ROW.format(bone=quoted(bone), human=name) for name, bone in human.items() if name not in rows]
+    meta.document.set_items(meta.importer, _HUMAN, [*rows.values(), *added] if is_complete else [])
+
+    has_parents = meta.version >= UNITY_2019_3 or bool(meta.importer.find("humanDescription/skeletonHasParents"))
+    bones = t_posed_skeleton(model, nodes, model_name) if is_complete else []
+    meta.document.set_items(meta.importer, _SKELETON, [_skeleton_row(bone, has_parents) for bone in bones])
+    if has_parents:
+        meta.write("humanDescription/skeletonHasParents", 1)
+
+
+def _skeleton_row(bone: StoredBone, has_parents: bool) -> str:
+    lines = [f"- name: {quoted(bone.name)}", *[f"  parentName: {quoted(bone.parent)}"] * has_parents]
+    lines += [f"  {key}: {_vector(getattr(bone, key))}" for key in ("position", "rotation", "scale")]
+    return "\n".join(lines if has_parents else [*lines, "  transformModified: 1"])
+
+
+def _vector(values: Sequence[float]) -> str:
+    numbers = (f"{round(value, 9) + 0.0:.9f}".rstrip("0").rstrip(".") for value in values)
+    return "{" + ", ".join(f"{axis}: {number}" for axis, number in zip("xyzw", numbers, strict=False)) + "}"
+
+
+def _keep_root(before: ImportedModel, rig_type: AnimationType) -> None:
+    """An avatar must not change which node is the root, since every path and ID would change with it."""
+    meta = before.meta
+    after = ImportedModel(before.asset, ModelMeta(str(meta.document)))
+    is_new_humanoid = rig_type is AnimationType.HUMANOID and not meta.facts.is_humanoid
+    if after.root != before.root or is_new_humanoid:
+        meta.write(_EXTRA_ROOT, int(before.root is None), since=UNITY_2019_3)

@@ -1,0 +1,118 @@
+"""Finds the prefabs, scenes, controllers and other assets of a Unity project that refer to a model. It only reads."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+# Unity writes these as text unless a project asks otherwise.
+_ALWAYS_TEXT = (".prefab", ".unity", ".controller", ".overridecontroller", ".playable", ".fbx.meta", ".blend.meta")
+# Some of these are binary in any project, such as terrains and lighting data.
+_MAYBE_TEXT = (".asset", ".preset", ".vfx", ".anim")
+_FOLDERS = ("Assets", "Packages", "ProjectSettings")
+_REFERENCE = re.compile(rb"fileID:\s*(-?\d{1,20})\s*,\s*guid:\s*([0-9a-fA-F]{32})")
+_CONFLICT = re.compile(rb"[\r\n]<<<<<<< ")
+
+
+class _Scan(NamedTuple):
+    version: tuple[int, int]
+    references: frozenset[tuple[str, int]]
+    """GUIDs with file IDs."""
+    fault: str | None
+
+
+# So that a process that exports many files reads each of a project's files once, and again only if it changes.
+_scans: dict[str, _Scan] = {}
+
+
+class Project:
+    """One look at a project's files, taken when it is first needed. Paths are relative to its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def users(self, guid: str, file_ids: Collection[int]) -> list[str]:
+        by_id = self._users.get(guid, {})
+        return sorted({path for file_id in file_ids for path in by_id.get(file_id, ())})
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The files that could not be searched, each with why."""
+        return {path: scan.fault for path, scan in self._scanned.items() if scan.fault}
+
+    @cached_property
+    def _users(self) -> dict[str, dict[int, list[str]]]:
+        users: dict[str, dict[int, list[str]]] = {}
+        for path, scan in self._scanned.items():
+            for guid, file_id in scan.references:
+                users.setdefault(guid, {}).setdefault(file_id, []).append(path)
+        return users
+
+    @cached_property
+    def _scanned(self) -> dict[str, _Scan]:
+        return {path.relative_to(self.folder).as_posix(): _scan(path) for path in sorted(self._files())}
+
+    def _files(self) -> Iterator[Path]:
+        visited = set()
+        for top in _FOLDERS:
+            for folder, subfolders, names in os.walk(self.folder / top, followlinks=True):
+                if (real := os.path.realpath(folder)) in visited:
+                    subfolders.clear()
+                    continue
+                visited.add(real)
+                subfolders[:] = sorted(filter(_is_imported, subfolders))
+                wanted = (name for name in names if name.lower().endswith(_ALWAYS_TEXT + _MAYBE_TEXT))
+                yield from (Path(folder, name) for name in wanted if _is_imported(name))
+
+
+class Projects:
+    """The projects that one run has looked at. Share it among all the files of an export."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[Path, Project] = {}
+
+    def holding(self, model: Path) -> Project | None:
+        """The project whose Assets or Packages folder holds `model`."""
+        above = [*Path(os.path.normpath(model.absolute())).parents, *model.resolve().parents]
+        folders = [folder.parent for folder in above if folder.name in ("Assets", "Packages")]
+        folders = [folder for folder in folders if (folder / "Assets").is_dir()]
+        # A project may have a folder of its own called Assets, and a partial checkout may lack its settings.
+        folder = next((folder for folder in folders if (folder / "ProjectSettings").is_dir()), None)
+        folder = folder or min(folders, key=lambda folder: len(folder.parts), default=None)
+        return None if folder is None else self._by_folder.setdefault(folder, Project(folder))
+
+
+def _is_imported(name: str) -> bool:
+    return not name.startswith(".") and not name.endswith("~")
+
+
+def _scan(path: Path) -> _Scan:
+    try:
+        status = path.stat()
+        version = status.st_mtime_ns, status.st_size
+        if (known := _scans.get(str(path))) is None or known.version != version:
+            known = _scans[str(path)] = _read(path, version)
+    except OSError as error:
+        return _Scan((0, 0), frozenset(), f"it cannot be read ({error.strerror})")
+    return known
+
+
+def _read(path: Path, version: tuple[int, int]) -> _Scan:
+    with path.open("rb") as file:
+        start = file.read(64)
+        is_text = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"%YAML", b"fileFormatVersion", b"<<<<<<<"))
+        content = start + file.read() if is_text else start
+    if start.startswith(b"version https://git-lfs"):
+        fault = "it is a Git LFS pointer"
+    elif not is_text or b"\0" in content:
+        fault = "it is binary or damaged"
+    elif content.startswith(b"<<<<<<<") or (b"<<<<<<< " in content and _CONFLICT.search(content)):
+        fault = "it has an unresolved merge conflict"
+    elif content.rfind(b"{fileID") > content.rfind(b"}"):
+        fault = "it is cut short"
+    else:
+        pairs = set(_REFERENCE.findall(content))
+        return _Scan(version, frozenset((guid.decode().lower(), int(file_id)) for file_id, guid in pairs), None)
+    return _Scan(version, frozenset(), fault if is_text or path.name.lower().endswith(_ALWAYS_TEXT) else None)

@@ -1,0 +1,1 @@
+"""Measures a written file, read back from disk, against what Blender shows."""

@@ -1,0 +1,175 @@
+"""Pairs a file's nodes with those that Blender shows, and compares all that does not change with time."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ...asset import Asset
+from ...asset.posing import moved_points
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ...unity.batch.matrices import affine
+from .expected import Conventions, Expected, ExpectedMesh, ExpectedNode
+from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, weights_agree
+from .placement import METRES, PER_METRE
+from .verdict import Moment, Verdict
+
+_SHARE = 1e-4
+
+
+class Binding:
+    """One file beside what Blender shows. Nodes are indices into the asset's, unless they are called expected."""
+
+    def __init__(self, asset: Asset, expected: Expected, index_of_id: dict[int, int], conventions: Conventions) -> None:
+        self.asset, self.expected, self.conventions, self.verdict = asset, expected, conventions, Verdict()
+        self.expected_of = np.array([index_of_id.get(node.id, -1) for node in asset.nodes], dtype=np.intp)
+        """For each node, its index among the expected ones. −1 for one that only the file has."""
+        self.node_of = {index: node for node, index in enumerate(self.expected_of.tolist()) if index >= 0}
+        own_axes = (conventions.other_axes.get(node.id, conventions.own_axes[node.kind]) for node in asset.nodes)
+        self.own_axes = np.reshape(list(own_axes), (-1, 3, 3))
+        self.file_to_metres = affine(asset.axes * asset.metres_per_unit)
+        self.blender_to_metres = affine(conventions.file_to_metres) @ conventions.world_to_file
+        self.broken: set[int] = set()
+        """The nodes whose vertices cannot be compared."""
+
+    def shown(self, node: int) -> ExpectedNode:
+        return self.expected.nodes[self.expected_of[node]]
+
+    def in_metres(self, worlds: Floats, nodes: np.ndarray) -> Floats:
+        """What the world matrices of these nodes should be in the file, given Blender's."""
+        return self.blender_to_metres @ worlds @ affine(self.own_axes[nodes])
+
+    @cached_property
+    def boxes(self) -> Floats:
+        """For each node, the centre and the half size of the vertices that it moves, in its own space."""
+        bounds = np.zeros((len(self.asset.nodes), 2, 3))
+        of_meshes = [_bounds(mesh.positions) for mesh in self.asset.meshes]
+        for index, node in enumerate(self.asset.nodes):
+            if node.mesh is not None:
+                bounds[index] = of_meshes[node.mesh]
+        for mesh in self.asset.meshes:
+            for cluster in (cluster for cluster in mesh.skin if len(cluster.vertices)):
+                moved = moved_points(cluster.mesh_to_bone, mesh.positions[cluster.vertices])
+                bounds[cluster.node] = _bounds(np.vstack([moved, bounds[cluster.node]]))
+        return np.stack([bounds.mean(axis=1), np.ptp(bounds, axis=1) / 2], axis=1)
+
+    def compare_data(self) -> None:
+        ids = {node.id for node in self.asset.nodes}
+        holds_meshes = not self.conventions.clips
+        # How many metres a unit of each object's own space is at most.
+        worlds = self.blender_to_metres @ self.expected.base.worlds[0, self.expected_of]
+        sizes = np.linalg.norm(worlds[:, :3, :3], axis=1).max(axis=1).tolist()
+        turns = (self.own_axes / np.linalg.norm(self.own_axes[:, :, :1], axis=1, keepdims=True)).swapaxes(1, 2)
+        compared: set[object] = set()
+        for index in self.node_of.values():
+            node, shown = self.asset.nodes[index], self.shown(index)
+            self.verdict.nodes += 1
+            if shown.name not in (None, node.name):
+                self.verdict.differs(shown, f"its node is called {node.name}")
+            for reason in self._camera_or_light_faults(index, ids):
+                self.verdict.differs(shown, reason)
+            if shown.mesh is None:
+                continue
+            if node.mesh is None or not holds_meshes:
+                self.broken.add(index)
+                if holds_meshes:
+                    self.verdict.differs(shown, "its mesh was not written")
+                continue
+            self.verdict.vertices += len(self.asset.meshes[node.mesh].positions)
+            if (key := (node.mesh, node.materials, id(shown.mesh))) not in compared:
+                compared.add(key)
+                self._compare_mesh(index, shown.mesh, turns[index], sizes[index])
+            elif len(self.asset.meshes[node.mesh].positions) != len(shown.mesh.mesh.positions):
+                self.broken.add(index)
+            if shown.mesh.rig in ids and shown.name is not None:
+                self._compare_skin(index, shown.mesh)
+
+    def _compare_mesh(self, index: int, expected: ExpectedMesh, turn: Floats, size: float) -> None:
+        node, shown, verdict = self.asset.nodes[index], self.shown(index), self.verdict
+        mesh, to_object = self.asset.meshes[node.mesh or 0], self.own_axes[index].T
+        written, wanted = len(mesh.positions), len(expected.mesh.positions)
+        if written != wanted:
+            self.broken.add(index)
+            verdict.differs(shown, f"the file has {written:,} vertices where Blender shows {wanted:,}")
+            return
+        verdict.compared |= dict.fromkeys((*kinds_of_data(mesh), *["materials"] * bool(node.materials)))
+        metres = size * farthest(mesh.positions @ to_object, expected.mesh.positions)
+        verdict.metres = max(verdict.metres, metres)
+        if not metres <= METRES:
+            verdict.misplaced(shown, Moment(None, 0), metres)
+        materials = [self.asset.materials[material] for material in node.materials]
+        for reason in surface_faults(mesh, materials, expected, turn, self.conventions.triangulated):
+            verdict.differs(shown, reason)
+        for name, error in shape_errors(mesh, expected, to_object):
+            if not size * error <= METRES + PER_METRE * size * np.abs(expected.mesh.positions).max(initial=0.0):
+                verdict.differs(shown, f"its shape key {name} {'differs' if math.isfinite(error) else 'is missing'}")
+
+    def _compare_skin(self, index: int, expected: ExpectedMesh) -> None:
+        asset, shown = self.asset, self.shown(index)
+        skin = asset.meshes[asset.nodes[index].mesh or 0].skin
+        if not skin:
+            self.verdict.differs(shown, "its skin is missing")
+        if not skin or index in self.broken:
+            return
+        bones = [asset.nodes[cluster.node] for cluster in skin]
+        written = {
+            bone.id if bone.kind == "bone" else None: (cluster.vertices, cluster.weights)
+            for bone, cluster in zip(bones, skin, strict=True)
+        }
+        if not weights_agree(written, expected, self.conventions.max_weights):
+            self.broken.add(index)
+            self.verdict.differs(shown, "its weights differ")
+        # A node that only the file has holds unweighted vertices, at the mesh's own place.
+        nodes = np.array([index, *(cluster.node if self.expected_of[cluster.node] >= 0 else index for cluster in skin)])
+        wanted = self.in_metres(self.expected.binds[self.expected_of[nodes]], nodes)
+        links = self.file_to_metres @ np.array([cluster.bone_to_world for cluster in skin])
+        in_pose = self.file_to_metres @ np.array(
+            [np.zeros((4, 4)) if bone.bind_matrix is None else bone.bind_matrix for bone in bones]
+        )
+        of_mesh = links @ np.array([cluster.mesh_to_bone for cluster in skin])
+        self.verdict.compared["bind poses"] = None
+        if not (_are_close(links, wanted[1:]) and _are_close(in_pose, wanted[1:]) and _are_close(of_mesh, wanted[:1])):
+            self.verdict.differs(shown, "its bind pose differs")
+
+    def _camera_or_light_faults(self, index: int, ids: set[int]) -> Iterator[str]:
+        node, shown = self.asset.nodes[index], self.shown(index)
+        if shown.data_holder in ids:
+            return
+        if shown.camera is not None:
+            self.verdict.compared["cameras"] = None
+            if (camera := node.camera) is None:
+                yield "its camera was not written"
+                return
+            unit = batch.magnitude(self.blender_to_metres[:3, 0]) / self.asset.metres_per_unit
+            if not np.allclose(
+                (camera.near, camera.far), (unit * shown.camera.near, unit * shown.camera.far), _SHARE, 0
+            ):
+                yield "its clipping range differs"
+            if (shown.camera.view is None) != (camera.orthographic_size is not None):
+                yield "its projection differs"
+            elif shown.camera.view:
+                # The focal length itself is compared on every frame.
+                lens = self.expected.base.values[self.expected_of[index]][0, 0]
+                if not np.allclose(np.divide(camera.sensor, 2 * lens), shown.camera.view, 10 * _SHARE, 0):
+                    yield "its field of view differs"
+        elif shown.light is not None:
+            self.verdict.compared["lights"] = None
+            if not (
+                node.light
+                and node.light.kind == shown.light[0]
+                and math.isclose(node.light.power, shown.light[1], rel_tol=_SHARE)
+            ):
+                yield "its light differs"
+
+
+def _bounds(points: Floats) -> tuple[Floats, Floats]:
+    return points.min(axis=0, initial=0.0), points.max(axis=0, initial=0.0)
+
+
+def _are_close(written: Floats, wanted: Floats) -> bool:
+    """Each column within a small share of its length, and positions within the proof's own tolerance."""
+    lengths = np.linalg.norm(wanted[..., :3, :], axis=-2, keepdims=True)
+    allowed = np.where(np.arange(4) < 3, _SHARE * lengths, METRES + PER_METRE * lengths)
+    return bool((np.abs(written - wanted)[..., :3, :] <= allowed).all())

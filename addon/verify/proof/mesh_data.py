@@ -1,0 +1,151 @@
+"""Compares what a mesh holds, once: faces, normals, UVs, colours, materials, shapes and weights."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ...asset import Layer, Material, Mesh
+from ...asset.posing import shaped_positions
+from ...unity.batch.arrays import Floats, Indices
+from .expected import ExpectedMesh
+
+# Parts of a unit normal, of a UV tile, of a colour or of a weight.
+_NORMAL, _VALUE = 2e-3, 1e-5
+
+
+def farthest(one: Floats, other: Floats) -> float:
+    apart = one - other
+    return float(np.sqrt(np.einsum("ij,ij->i", apart, apart).max(initial=0.0)))
+
+
+def kinds_of_data(mesh: Mesh) -> Iterator[str]:
+    present = {"UVs": mesh.uvs, "colours": mesh.colours, "shapes": mesh.shapes, "weights": mesh.skin}
+    yield from ("faces", "normals", *(kind for kind, held in present.items() if held))
+
+
+def surface_faults(
+    mesh: Mesh, materials: Sequence[Material], expected: ExpectedMesh, turn: Floats, triangulated: bool
+) -> Iterator[str]:
+    """What differs in a mesh that has the right vertices. `turn` takes rows from the node's axes to the object's."""
+    shown = expected.mesh
+    if reason := (_triangle_fault if triangulated else _face_fault)(mesh, shown):
+        yield reason
+        return
+
+    def agree(written: Floats, wanted: Floats, tolerance: float) -> bool:
+        if len(written) != len(mesh.corner_vertices):
+            return False
+        if triangulated:
+            written, wanted = _range_by_vertex(mesh, written), _range_by_vertex(shown, wanted)
+        return not np.count_nonzero(np.abs(written - wanted) > tolerance)
+
+    def all_agree(written: Sequence[Layer], wanted: Sequence[Layer]) -> bool:
+        values = dict(written)
+        return all(name in values and agree(values[name], own, _VALUE) for name, own in wanted)
+
+    if not agree(mesh.normals @ turn, shown.normals, _NORMAL):
+        yield "its normals differ"
+    if not all_agree(mesh.uvs, shown.uvs):
+        yield "its UVs differ"
+    if not all_agree(mesh.colours, shown.colours):
+        yield "its vertex colours differ"
+    if any(expected.materials) or materials:
+        # Materials are numbered by name. One that stands in for an empty slot has no such name.
+        numbers = {material.name: index for index, material in enumerate(expected.materials) if material}
+        written, wanted = (
+            _material_by_corner(faces, [numbers.get(material.name, -1) if material else -1 for material in own])
+            for faces, own in ((mesh, materials), (shown, expected.materials))
+        )
+        if not agree(written, wanted, 0.5):
+            yield "its materials are missing, or on other faces"
+        yield from _material_faults(materials, expected.materials)
+
+
+def _face_fault(mesh: Mesh, shown: Mesh) -> str | None:
+    if len(mesh.face_ends) != len(shown.face_ends):
+        return f"the file has {len(mesh.face_ends):,} of its {len(shown.face_ends):,} faces"
+    differs = (
+        len(mesh.corner_vertices) != len(shown.corner_vertices)
+        or np.count_nonzero(mesh.face_ends != shown.face_ends)
+        or np.count_nonzero(mesh.corner_vertices != shown.corner_vertices)
+    )
+    return "its faces join other vertices" if differs else None
+
+
+def _triangle_fault(mesh: Mesh, shown: Mesh) -> str | None:
+    """However a face is split, its triangles keep its outline and its winding."""
+    triangles = len(shown.corner_vertices) - 2 * len(shown.face_ends)
+    if (len(mesh.face_ends), len(mesh.corner_vertices)) != (triangles, 3 * triangles):
+        return f"the file has {len(mesh.face_ends):,} faces for its {triangles:,} triangles"
+    return None if np.isin(_directed_edges(shown), _directed_edges(mesh)).all() else "its faces join other vertices"
+
+
+def _directed_edges(mesh: Mesh) -> Indices:
+    following = np.arange(1, len(mesh.corner_vertices) + 1)
+    following[mesh.face_ends - 1] = mesh.face_ends - np.diff(mesh.face_ends, prepend=0)
+    return mesh.corner_vertices.astype(np.int64) * len(mesh.positions) + mesh.corner_vertices[following]
+
+
+def _range_by_vertex(mesh: Mesh, values: Floats) -> Floats:
+    """The least and the greatest value at each vertex, which triangulating does not change."""
+    if not len(values):
+        return values
+    order = np.argsort(mesh.corner_vertices, kind="stable")
+    starts = np.flatnonzero(np.diff(mesh.corner_vertices[order], prepend=-1))
+    return np.hstack([extreme.reduceat(values[order], starts) for extreme in (np.minimum, np.maximum)])
+
+
+def _material_by_corner(mesh: Mesh, numbers: list[int]) -> Floats:
+    if mesh.face_materials is None or not numbers:
+        return np.full((len(mesh.corner_vertices), 1), numbers[0] if numbers else -1.0)
+    if len(mesh.face_materials) != len(mesh.face_ends):
+        return np.empty((0, 1))
+    by_face = np.take(numbers, mesh.face_materials, mode="clip")
+    return by_face.repeat(np.diff(mesh.face_ends, prepend=0))[:, None]
+
+
+def _material_faults(written: Sequence[Material], wanted: Sequence[Material | None]) -> Iterator[str]:
+    by_name = {material.name: material for material in written}
+    for material in filter(None, wanted):
+        if (found := by_name.get(material.name)) is None:
+            continue
+        values = ((*own.base_color, own.alpha, own.metallic) for own in (found, material))
+        if any(abs(one - other) > _VALUE for one, other in zip(*values, strict=True)):
+            yield f"its material {material.name} has other values"
+        if {texture.use for texture in material.textures} - {texture.use for texture in found.textures}:
+            yield f"its material {material.name} lacks a texture"
+
+
+def shape_errors(mesh: Mesh, expected: ExpectedMesh, to_object: Floats) -> Iterator[tuple[str, float]]:
+    """For each shape key, how far off it is at full weight, in the object's space. Infinite if it is missing."""
+    index_of = {shape.name: index for index, shape in enumerate(mesh.shapes)}
+    for name, wanted in expected.shapes.items():
+        if name not in index_of and name not in expected.lost_shapes:
+            yield name, np.inf
+        elif name in index_of and wanted is not None:
+            weights = (np.arange(len(mesh.shapes)) == index_of[name]).astype(np.float64)
+            yield name, farthest(shaped_positions(mesh, weights) @ to_object, wanted)
+
+
+def weights_agree(written: Mapping[int | None, tuple[Indices, Floats]], expected: ExpectedMesh, most: int) -> bool:
+    """With a limit, the file must hold the `most` largest weights of each vertex, as shares of their sum."""
+    count = len(expected.mesh.positions)
+    kept, pairs = np.zeros(count), []
+    for bone, (vertices, weights) in written.items():
+        shown = np.zeros(count)
+        if bone in expected.weights:
+            shown[expected.weights[bone][0]] = expected.weights[bone][1]
+        kept[vertices] += shown[vertices]
+        pairs.append((vertices, weights, shown[vertices]))
+    if not (kept >= _largest_sum(expected, most) - _VALUE).all():
+        return False
+    return all((np.abs(weights * kept[vertices] - shown) <= _VALUE).all() for vertices, weights, shown in pairs)
+
+
+def _largest_sum(expected: ExpectedMesh, most: int) -> Floats | float:
+    if not most or not expected.weights:
+        return 1.0
+    largest = np.zeros((len(expected.mesh.positions), most))
+    for vertices, weights in expected.weights.values():
+        largest[vertices] = np.sort(np.column_stack([largest[vertices], weights]), axis=1)[:, 1:]
+    return largest.sum(axis=1)

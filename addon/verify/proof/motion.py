@@ -1,0 +1,258 @@
+"""Compares one file with Blender frame by frame: nodes, shape weights, focal lengths and deformed vertices."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...asset import TRANSFORM_CHANNELS, Clip, Cluster
+from ...asset.posing import (
+    Skinning,
+    local_values,
+    moved_points,
+    parents_among,
+    shape_weights,
+    shaped_positions,
+    with_ancestors,
+    with_descendants,
+    world_matrices,
+)
+from ...unity import batch
+from ...unity.batch.arrays import Floats, Indices
+from .binding import Binding
+from .expected import ExpectedClip, Poses
+from .mesh_data import farthest
+from .placement import DEGREES, METRES, PER_METRE, Placement, placement
+from .verdict import Moment
+
+_VISIBLE_DEGREES = 0.05
+_VALUE_TOLERANCE = 1e-4
+# How many vertices times frames a skew is measured on for each run of frames, the worst frames first.
+_SKEW_BUDGET = 200_000
+
+
+class _Run(NamedTuple):
+    """Some frames of one clip, and the nodes that are compared on them."""
+
+    name: str | None
+    clip: Clip | None
+    frames: Floats
+    seconds: Floats
+    nodes: Indices
+    actual: Floats
+    wanted: Floats
+
+    def moment(self, frame_index: int) -> Moment:
+        return Moment(self.name, int(self.frames[frame_index]))
+
+    def columns(self, nodes: Indices | int) -> Indices:
+        return np.searchsorted(self.nodes, nodes)
+
+
+class MotionProof:
+    def __init__(self, binding: Binding, clips: Iterable[ExpectedClip]) -> None:
+        self._binding, self._asset, self._verdict = binding, binding.asset, binding.verdict
+        self._parents, self._children = self._asset.parents.tolist(), self._asset.children()
+        self._clips = {clip.name: clip for clip in self._asset.clips}
+        self._keyed, self._skinning = cache(self._keyed_nodes), cache(self._skinning_of)
+        self._nodes_of_mesh: dict[int | None, list[int]] = {}
+        for index, node in enumerate(self._asset.nodes):
+            self._nodes_of_mesh.setdefault(node.mesh, []).append(index)
+        self._skinned = [
+            index for index in binding.node_of.values() if self._has_skin(index) and index not in binding.broken
+        ]
+        first = self._asset.clips[0] if self._asset.clips and binding.conventions.clips is None else None
+        self._first, self._is_off_at_rest = first, False
+        # These rest as the first clip starts, and not in the base pose. That clip's frames prove them.
+        is_shown = first and any(clip.name == first.name for clip in clips)
+        self._off_base = self._keyed(first.name) if first and is_shown else set()
+
+    def compare_rest(self) -> None:
+        """Unity rests the model at the first take's first keys, and other programs at its own values."""
+        base, asset = self._binding.expected.base, self._asset
+        at_base = set(self._binding.node_of.values()) - self._off_base
+        self._is_off_at_rest = self._compare(None, None, base, np.zeros(1), at_base)
+        if self._first is not None:
+            nodes = np.array(sorted(self._keyed(self._first.name)), dtype=np.intp)
+            positions, rotations, scales = local_values(asset, self._first, np.array([self._first.start]), nodes)
+            same = np.isclose(positions[0], asset.positions[nodes], 1e-5, METRES / asset.metres_per_unit).all(axis=1)
+            same &= np.isclose(scales[0], asset.scales[nodes], 1e-4, 1e-4).all(axis=1)
+            same &= batch.angle_between(rotations[0], asset.rotations[nodes]) <= DEGREES
+            for node in nodes[~same & (self._binding.expected_of[nodes] >= 0)].tolist():
+                self._verdict.differs(self._binding.shown(node), "it rests otherwise than its first clip starts")
+
+    def start_clip(self, shown: ExpectedClip) -> bool:
+        """Whether the clip belongs in this file. Reports it if it is missing, or has another length."""
+        clip, only, rate = (
+            self._clips.get(shown.name),
+            self._binding.conventions.clips,
+            self._binding.expected.frame_rate,
+        )
+        if only is not None and shown.name not in only:
+            return False
+        if clip is None:
+            if only or any(node.id in shown.players for node in self._asset.nodes):
+                self._report_missing(shown)
+            return not shown.players
+        self._verdict.compared["clips"] = None
+        span = np.array([clip.start, clip.stop]) * self._asset.frame_rate + shown.zero
+        if not (np.allclose(span, (shown.first, shown.last), 1e-6, 1e-2) and np.isclose(rate, self._asset.frame_rate)):
+            self._verdict.file_differs(f"The clip {shown.name} has other frames in the file", shown.name)
+        return True
+
+    def compare_frames(self, shown: ExpectedClip, poses: Poses) -> None:
+        """What neither Blender nor the file moves is as at rest, where it has been compared."""
+        node_of = self._binding.node_of
+        listed = {*poses.nodes.tolist(), *poses.values, *poses.vertices}
+        moved = with_descendants(self._children, [node_of[index] for index in listed & node_of.keys()])
+        seconds = (poses.frames - shown.zero) / self._binding.expected.frame_rate
+        self._verdict.frames.update((shown.name, int(frame)) for frame in poses.frames.tolist())
+        if nodes := moved | self._keyed(shown.name) | self._off_base:
+            is_off = self._compare(shown.name, self._clips.get(shown.name), poses, seconds, nodes)
+            if is_off and shown.name not in self._clips and not self._is_off_at_rest:
+                self._report_missing(shown)
+
+    def _report_missing(self, shown: ExpectedClip) -> None:
+        self._verdict.file_differs(f"The clip {shown.name} is missing from the file", shown.name)
+
+    @np.errstate(all="ignore")
+    def _compare(self, name: str | None, clip: Clip | None, poses: Poses, seconds: Floats, counted: set[int]) -> bool:
+        """Returns whether any node is misplaced."""
+        binding = self._binding
+        skins = [node for node in self._skinned if node in counted or not counted.isdisjoint(self._bones(node))]
+        nodes = with_ancestors(self._parents, [*counted, *skins, *(b for node in skins for b in self._bones(node))])
+        actual = binding.file_to_metres @ world_matrices(self._asset, clip, seconds, nodes)
+        expected = binding.expected_of[nodes]
+        worlds = np.repeat(binding.expected.base.worlds[:, expected], len(seconds), axis=0)
+        present = np.ones(worlds.shape[:2], dtype=np.bool_)
+        is_listed = np.isin(expected, poses.nodes)
+        columns = np.searchsorted(poses.nodes, expected[is_listed])
+        worlds[:, is_listed], present[:, is_listed] = poses.worlds[:, columns], poses.present[:, columns]
+        wanted = np.where((expected < 0)[:, None, None], actual, binding.in_metres(worlds, nodes))
+        run = _Run(name, clip, poses.frames, seconds, nodes, actual, wanted)
+
+        is_counted = np.isin(nodes, list(counted)) & (expected >= 0)
+        found = placement(actual, wanted, parents_among(self._asset.parents, nodes), binding.boxes[nodes])
+        judged = is_counted & present & (found.skewed_by < 0)
+        self._verdict.measured(found.metres[judged], found.degrees[judged])
+        self._report_misplaced(run, found, judged & found.is_off)
+        self._report_skew(run, found._replace(skewed_by=np.where(is_counted & present, found.skewed_by, -1)), skins)
+        for node in nodes[is_counted & ~present.all(axis=0)].tolist():
+            fix = "Keep the number of instances the same on all frames, or scale those to zero that should not show."
+            self._verdict.differs(binding.shown(node), "its instances come and go, which an FBX cannot hold", fix)
+        for node in nodes[is_counted].tolist():
+            if (index := binding.expected_of[node]) in binding.expected.base.values:
+                self._compare_values(run, node, poses.values.get(index, binding.expected.base.values[index]))
+            if index in poses.vertices and node not in binding.broken:
+                self._compare_vertices(run, node, poses)
+        return bool((judged & found.is_off).any())
+
+    def _report_misplaced(self, run: _Run, found: Placement, off: np.ndarray) -> None:
+        # An error comes down from a parent, so only the topmost node that has one is named.
+        parents = parents_among(self._asset.parents, run.nodes)
+        off = off & ~(off[:, parents] & (parents >= 0))
+        for column in np.flatnonzero(off.any(axis=0)).tolist():
+            sizes = np.where(
+                off[:, column], np.nan_to_num(found.metres + found.degrees * 1e-6, nan=np.inf)[:, column], -1
+            )
+            frame = int(sizes.argmax())
+            metres, degrees, stretch = (float(values[frame, column]) for values in found[:3])
+            self._verdict.misplaced(self._binding.shown(run.nodes[column]), run.moment(frame), metres, degrees, stretch)
+
+    def _report_skew(self, run: _Run, found: Placement, skins: list[int]) -> None:
+        """The boxes only bound the error, so it is measured on the vertices themselves."""
+        errors = np.where(found.skewed_by >= 0, found.metres, 0.0)
+        bones = {bone for node in skins for bone in self._bones(node)}
+        for node in {*run.nodes[(found.skewed_by >= 0).any(axis=0)].tolist(), *skins} - bones:
+            mesh = self._asset.nodes[node].mesh
+            columns = run.columns(self._skinning(node).nodes if node in skins else np.array([node]))
+            points = np.zeros((1, 3)) if mesh is None else self._asset.meshes[mesh].positions
+            by_frame = (errors + (found.skewed_by >= 0) * 1e-12)[:, columns].max(axis=1, initial=0.0)
+            worst = np.argsort(-by_frame)[: max(_SKEW_BUDGET // max(len(points), 1000), 2)]
+            for frame in worst[by_frame[worst] > 0].tolist():
+                culprit = columns[(errors + (found.skewed_by >= 0))[frame, columns].argmax()]
+                lost = run.actual[frame, columns] - run.wanted[frame, columns]
+                moved = self._skinning(node).posed(points, lost) if node in skins else moved_points(lost[0], points)
+                metres, degrees = farthest(moved, np.zeros(3)), found.degrees[frame, culprit]
+                source = run.nodes[found.skewed_by[frame, culprit]]
+                if (metres > found.allowed[frame, culprit] or degrees > _VISIBLE_DEGREES) and self._binding.expected_of[
+                    source
+                ] >= 0:
+                    self._verdict.skewed(self._binding.shown(source), run.moment(frame), metres, degrees)
+
+    def _compare_values(self, run: _Run, node: int, shown_values: Floats) -> None:
+        written, shown = self._asset.nodes[node], self._binding.shown(node)
+        if written.camera:
+            curves = (c for c in (run.clip.curves if run.clip else ()) if c[:2] == ("focal_length", node))
+            lenses = next((curve.at(run.seconds) for curve in curves), np.array([written.camera.focal_length]))
+            names, errors = ["its focal length"], (lenses[:, None] - shown_values) / 100
+        elif written.mesh is not None and shown.mesh:
+            keys, shapes = list(shown.mesh.shapes), self._asset.meshes[written.mesh].shapes
+            pairs = [(index, keys.index(shape.name)) for index, shape in enumerate(shapes) if shape.name in keys]
+            own, others = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+            names = [f"the weight of {shapes[index].name}" for index in own.tolist()]
+            errors = shape_weights(self._asset, run.clip, run.seconds, written.mesh)[:, own] - shown_values[:, others]
+        else:
+            return
+        if not np.abs(errors).max(initial=0.0) <= _VALUE_TOLERANCE:
+            frame, column = np.unravel_index(np.abs(errors).argmax(), errors.shape)
+            size = abs(errors[frame, column]) * (100 if written.camera else 1)
+            self._verdict.value_differs(shown, run.moment(int(frame)), names[column], size)
+
+    def _compare_vertices(self, run: _Run, node: int, poses: Poses) -> None:
+        """The nodes are judged apart, so the file's mesh is posed by Blender's own matrices here."""
+        shown, mesh_index = self._binding.shown(node), self._asset.nodes[node].mesh
+        assert shown.mesh is not None
+        assert mesh_index is not None
+        mesh, column = self._asset.meshes[mesh_index], run.columns(node)
+        weights = shape_weights(self._asset, run.clip, run.seconds, mesh_index)
+        to_node = np.linalg.inv(self._binding.own_axes[node]).T
+        for frame, positions, before_skin in poses.vertices[self._binding.expected_of[node]]:
+            if len(positions) != len(mesh.positions):
+                reason = f"it has {len(mesh.positions):,} vertices there, and other numbers as time goes on"
+                self._verdict.differs(shown, reason, shown.mesh.hint)
+                return
+            points, world = shaped_positions(mesh, weights[frame]), run.wanted[frame, column]
+            wanted = moved_points(world, positions @ to_node)
+            if mesh.skin and not before_skin:
+                points = self._skinning(node).posed(points, run.wanted[frame, run.columns(self._skinning(node).nodes)])
+            else:
+                points = moved_points(world, points)
+            metres = farthest(points, wanted)
+            if metres <= METRES + 2 * PER_METRE * np.abs(wanted).max(initial=0.0):
+                self._verdict.measured(metres)
+            elif shown.mesh.limit and np.isfinite(metres):
+                self._verdict.deforms_otherwise(shown, run.moment(frame), shown.mesh.limit, metres, shown.mesh.hint)
+            else:
+                self._verdict.measured(metres)
+                self._verdict.misplaced(shown, run.moment(frame), metres, fix=shown.mesh.hint)
+
+    def _has_skin(self, node: int) -> bool:
+        mesh = self._asset.nodes[node].mesh
+        return mesh is not None and bool(self._asset.meshes[mesh].skin)
+
+    def _bones(self, node: int) -> list[int]:
+        return self._skinning(node).nodes.tolist()
+
+    def _skinning_of(self, node: int) -> Skinning:
+        """With a limit on weights, which is the artist's choice, it has all of Blender's."""
+        mesh, shown = self._asset.meshes[self._asset.nodes[node].mesh or 0], self._binding.shown(node).mesh
+        if not (self._binding.conventions.max_weights and shown):
+            return Skinning(mesh)
+
+        def unlimited(cluster: Cluster) -> Cluster:
+            vertices, weights = shown.weights.get(self._asset.nodes[cluster.node].id, cluster[1:3])
+            return cluster._replace(vertices=vertices, weights=weights)
+
+        return Skinning(mesh._replace(skin=tuple(map(unlimited, mesh.skin))))
+
+    def _keyed_nodes(self, name: str) -> set[int]:
+        """The nodes that a clip's curves can change."""
+        curves = self._clips[name].curves if name in self._clips else ()
+        meshes = {curve.target for curve in curves if curve.channel == "shape"}
+        return {
+            *with_descendants(self._children, [c.target for c in curves if c.channel in TRANSFORM_CHANNELS]),
+            *(curve.target for curve in curves if curve.channel == "focal_length"),
+            *(node for mesh in meshes for node in self._nodes_of_mesh[mesh]),
+        }

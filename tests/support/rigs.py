@@ -1,0 +1,40 @@
+"""Rigify's rigs, and one that goes wrong in a known way."""
+
+from contextlib import contextmanager
+
+import addon_utils
+import bpy
+
+from .scenes import add, add_rig, key
+
+
+def hinge_arm(start=(0.8, 0, 1.5), end=(-0.8, 0, 1.5)):
+    """Two straight bones with IK and no pole, whose elbow bends about one axis, and a target that crosses them."""
+    bpy.context.scene.frame_end = 100
+    rig = add_rig("Rig", {"Upper": ((0, 0, 0), (0, 0, 1), None), "Lower": ((0, 0, 1), (0, 0, 2), "Upper")})
+    for bone in rig.pose.bones:
+        bone.lock_ik_x = bone.lock_ik_y = True
+    solver = rig.pose.bones["Lower"].constraints.new("IK")
+    solver.target, solver.chain_count = add("Target"), 2
+    key(solver.target, "location", {1: start, 100: end}, "LINEAR")
+    return rig, solver
+
+
+@contextmanager
+def rigify_enabled():
+    addon_utils.enable("rigify", default_set=True)
+    try:
+        yield
+    finally:
+        addon_utils.disable("rigify", default_set=True)
+
+
+def rigify_rig(kind="basic_human", keep_metarig=False):
+    """The rig that Rigify generates from one of its metarigs."""
+    with rigify_enabled():
+        getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
+        metarig = bpy.context.view_layer.objects.active
+        bpy.ops.pose.rigify_generate()
+        if not keep_metarig:
+            bpy.data.objects.remove(metarig)
+    return bpy.data.objects["rig"]

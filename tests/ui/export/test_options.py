@@ -1,0 +1,82 @@
+import json
+from dataclasses import fields
+
+import bpy
+import pytest
+
+from support.judges import read_with_ufbx
+from support.panels import said
+from support.scenes import add_camera, add_light, add_mesh, add_rig, add_skin, key, save
+from trueup.settings.exporting import ExportOptions
+from trueup.settings.presets import PRESETS
+from trueup.ui.findings.rows import last_check
+
+pytestmark = pytest.mark.usefixtures("addon")
+
+
+def stored(scene):
+    return json.loads(scene["trueup_settings"])["settings"]
+
+
+def test_every_option_is_an_operator_property_and_a_saved_setting(scene):
+    operator = bpy.ops.trueup.export_fbx.get_rna_type().properties
+    # `saved` has a button of its own, Export All.
+    for option in (option for option in fields(ExportOptions) if option.name != "saved"):
+        assert operator[option.name].default == getattr(scene.trueup, option.name) == option.default
+    scene.trueup.max_weights, scene.trueup.sockets, scene.trueup.name = 2, "b,a", "SM_{part}"
+    assert stored(scene) == {"max_weights": 2, "sockets": "a, b", "name": "SM_{part}"}
+
+
+def test_a_bad_name_is_refused_in_the_panel(scene):
+    scene.trueup.name = "Rock"
+    assert scene.trueup.name == "{file}_{part}"
+    assert "holds {part}" in said("export_options")
+
+
+def test_the_toggles_write_skip(scene, tmp_path):
+    scene.trueup.skip_lights = scene.trueup.skip_cameras = scene.trueup.skip_hidden = True
+    scene.trueup.skip_hidden = False
+    assert stored(scene) == {"skip": "cameras,lights"}
+    add_mesh("Door"), add_camera("Camera"), add_light("Lamp")
+    bpy.ops.trueup.export_fbx(filepath=str(tmp_path / "door.fbx"), skip="Lights")
+    assert sorted(read_with_ufbx(tmp_path / "door.fbx")["poses"][0]) == ["Camera", "Door"]
+
+
+def test_rig_options_show_only_with_a_rig():
+    add_mesh("Door")
+    assert not any(word in said() for word in ("Leaf Bones", "Humanoid", "Each Clip"))
+    add_rig("Rig")
+    assert all(word in said() for word in ("Leaf Bones", "Humanoid", "Each Clip"))
+
+
+def test_a_preset_leaves_nothing_of_the_one_before(scene):
+    scene.trueup.forward = "+Y"
+    for preset in ("Humanoid", "Kit", "Prop"):
+        bpy.ops.trueup.use_preset(preset=preset)
+    assert stored(scene) == PRESETS["Prop"] | {"forward": "+Y"}
+    assert (scene.trueup.rig, scene.trueup.split, scene.trueup.meta) == ("as-is", "none", False)
+
+
+def test_a_preset_tells_what_the_team_overrules(tmp_path, capfd):
+    (tmp_path / "trueup.toml").write_text('clips = "nla"')
+    save(tmp_path / "hero.blend")
+    bpy.ops.trueup.use_preset(preset="Character")
+    assert "trueup.toml decides Clips" in capfd.readouterr().out
+
+
+def test_left_out_clips_lead_to_the_character_preset(scene):
+    add_skin("Body", rig := add_rig("Rig"))
+    key(rig.pose.bones["Arm"], "location", {1: (0, 0, 0), 9: (0, 0, 1)})
+    rig.animation_data.action.use_fake_user, rig.animation_data.action = True, None
+    bpy.ops.trueup.check()
+    assert [finding.code for finding in last_check(bpy.context).findings] == ["clip-left-out"]
+    bpy.context.window_manager.trueup_findings.index = 0
+    assert all(text in said("findings") for text in ("Export every action", "its hierarchy", "Character Preset"))
+    bpy.ops.trueup.use_preset(preset="Character", check_again=True)
+    assert not last_check(bpy.context).findings
+
+
+def test_the_operator_takes_a_name_pattern(tmp_path):
+    add_mesh("Door")
+    bpy.ops.trueup.export_fbx(filepath=str(tmp_path / "kit.fbx"), split="object", name="SM_{part}")
+    assert [path.name for path in tmp_path.iterdir()] == ["SM_Door.fbx"]

@@ -1,0 +1,120 @@
+"""A skinned Rigify character goes from one preset to a file: the clip list, the map, cancelling and the summary."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from support.models import mannequin
+from support.scenes import key, push_down, save, state
+from trueup.ui.character.clip_rows import rows_of
+from trueup.ui.export.summary import last_export
+from trueup.ui.running import current_task
+
+_HIGHLIGHT, _ROW = (71, 114, 179), 21
+
+
+def animated_hero():
+    rig = mannequin(voxel=0.02)
+    bones = rig.pose.bones
+    key(bones["torso"], "location", {1: (0, 0, 0), 20: (0, 0, -0.04), 40: (0, 0, 0)})
+    push_down(rig, "Idle", mute=True).action.use_cyclic = True
+    for side, step in (("L", 0.25), ("R", -0.25)):
+        key(bones[f"foot_ik.{side}"], "location", {1: (0, step, 0), 13: (0, -step, 0), 25: (0, step, 0)})
+    key(bones["torso"], "location", {1: (0, 0, -0.06), 25: (0, 0, -0.06)})
+    push_down(rig, "Walk", mute=True).action.use_cyclic = True
+    key(bones["upper_arm_fk.R"], "rotation_quaternion", {1: (1, 0, 0, 0), 18: (0.8, 0.6, 0, 0)})
+    rig.animation_data.action.name = "Attack"
+    bpy.context.scene.frame_set(9)
+    rig.data.collections_all["Root"].is_solo = True
+    return rig
+
+
+def with_unkeyed_pose():
+    bpy.data.objects["rig"].pose.bones["upper_arm_fk.R"].rotation_quaternion = (0.9, 0.3, 0, 0.3)
+    return state()
+
+
+def chosen_row_y(window):
+    """Pixels from the sidebar's top to the clip list's highlighted row."""
+    region = window.region("UI")
+    column = np.asarray(window.grab())[window.window.height - region.y - region.height :, region.x + 60, :3]
+    return int(np.flatnonzero(np.abs(column - _HIGHLIGHT).max(axis=1) < 12)[0]) + 8
+
+
+def clip_list(window):
+    yield from window.open_only("Export", "Animation")
+    before, top = with_unkeyed_pose(), chosen_row_y(window)
+    with window.context():
+        bpy.ops.ed.undo_push(message="Pose")
+    yield from window.point_at_sidebar(100, top + 2 * _ROW)
+    yield from window.xdotool("click", 1)
+    yield from window.wait_for(lambda: current_task() and current_task().doing == "Playing Walk")
+    yield from window.picture("character_clips")
+    yield from window.point_at_sidebar(30, top)
+    yield from window.xdotool("click", 1)
+    assert (current_task(), rows_of(bpy.context)[0].entry.enabled) == (None, False)
+    assert state() == before
+    yield from window.xdotool("key", "ctrl+z")
+    assert (rows_of(bpy.context)[0].entry.enabled, state()) == (True, before)
+
+
+def bone_map(window):
+    with window.context():
+        bpy.ops.trueup.use_preset(preset="Humanoid")
+    bpy.context.scene.trueup_humanoid.Head = ""
+    yield from window.open_only("Export", "Humanoid Map", "Skeleton")
+    yield from window.picture("character_map_refused")
+    with window.context():
+        bpy.ops.trueup.drop_correction(human="Head")
+    yield from window.open_only("Export", "Humanoid Map")
+    yield from window.picture("character_map")
+
+
+def finished(window):
+    yield from window.wait_for(lambda: current_task() is None, 120)
+    yield from window.settle()
+
+
+def export_again(window):
+    with window.context():
+        bpy.ops.trueup.export_again("INVOKE_DEFAULT")
+
+
+def play(window):
+    path = Path(tempfile.mkdtemp(dir=Path.home()), "hero.fbx")
+    with window.context():
+        animated_hero()
+        bpy.ops.trueup.use_preset(preset="Character")
+        save(path.with_suffix(".blend"))
+        bpy.ops.ed.undo_push(message="Start")
+    window.look_at((0.3, 0, 1.0), 3.6, tilt=82, turn=-35)
+    yield from clip_list(window)
+    before = with_unkeyed_pose()
+    yield from bone_map(window)
+
+    with window.context():
+        bpy.ops.trueup.export_fbx("INVOKE_DEFAULT")
+    yield from window.pause(2)
+    yield from window.picture_of_screen("character_dialog")
+    yield from window.xdotool("mousemove", 600, 500, "key", "Return")
+    yield from window.wait_for(path.exists, 120)
+    assert [clip.name for clip in last_export(bpy.context).clips] == ["Attack", "Idle", "Walk"]
+    assert state() == before
+    yield from window.open_as_at_first()
+    yield from window.picture_of_screen("character_summary")
+
+    old, bpy.context.scene.trueup_clip.name = path.read_bytes(), "Stroll"
+    export_again(window)
+    yield from window.wait_for(lambda: current_task().doing)
+    yield from window.xdotool("key", "ctrl+z", "key", "Delete", "key", "Escape")
+    window.grab().save(window.pictures / "character_cancelled.png")
+    yield from finished(window)
+    assert (last_export(bpy.context), path.read_bytes(), state()) == (None, old, before)
+
+    export_again(window)
+    yield from finished(window)
+    yield from window.picture_of_screen("character_question")
+    yield from window.xdotool("key", "Escape")
+    assert (current_task(), path.read_bytes()) == (None, old)
