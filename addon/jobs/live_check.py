@@ -133,7 +133,7 @@ def _layers_by_action(
 ) -> _LayersByAction:
     """Those that the object plays or has stashed. An action that has a finding stays after it is unassigned."""
     layers: _LayersByAction = {}
-    for layer in layers_of(obj, scene_context.scene, settings.clips in ("actions", "all")):
+    for layer in layers_of(obj, scene_context.scene, settings.takes_whole_actions):
         layers.setdefault(_action_key(layer), []).append(layer)
     faulty = {task.action for task, result in watched.results.items() if task.action and result.detections}
     if unassigned := faulty - layers.keys():

@@ -45,5 +45,10 @@ class ExportOptions:
         return kind in self.skip.split(",")
 
     @property
+    def takes_whole_actions(self) -> bool:
+        """Whether an action counts whole and at its own speed, however its NLA strips trim and scale it."""
+        return self.clips in ("actions", "all", "list")
+
+    @property
     def socket_names(self) -> frozenset[str]:
         return frozenset(name.strip() for name in self.sockets.split(","))

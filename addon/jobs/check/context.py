@@ -126,7 +126,7 @@ class CheckContext:
         return np.concatenate(points)
 
     def _layers(self, obj: Any) -> list[ActionLayer]:
-        return layers_of(obj, self.scene_context.scene, self.settings.clips in ("actions", "all", "list"))
+        return layers_of(obj, self.scene_context.scene, self.settings.takes_whole_actions)
 
     def _all_layers(self, block: Any) -> list[ActionLayer]:
         return [*self.layers(block), *unassigned_layers(block, self.scene_context.scene, self.fitting.get(block, ()))]

@@ -46,9 +46,7 @@ def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
     if all(viewed.name != finding.clip for viewed in viewed_actions().values()):
         stop_viewing_actions(context)
         if finding.clip and is_silent(obj, finding.clip):
-            start_viewing(
-                context, obj, finding.clip, effective_settings(context.scene).settings.clips in ("actions", "all")
-            )
+            start_viewing(context, obj, finding.clip, effective_settings(context.scene).settings.takes_whole_actions)
     viewed = next(iter(viewed_actions().values()), None)
     return Stretch(-1, finding, viewed, True).frames[0]
 

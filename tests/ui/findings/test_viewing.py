@@ -68,3 +68,12 @@ def test_an_action_picked_meanwhile_stays_and_the_first_is_not_lost(rig, tmp_pat
     bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "rig.blend")))
     assert bpy.data.objects["Rig"].animation_data.action.name == "Jump"
     assert "Walk" in bpy.data.actions
+
+
+@pytest.mark.parametrize("clips", ["scene", "actions", "all", "nla", "list"])
+def test_the_playhead_goes_to_the_flip_of_a_slowed_strip(scene, rig, clips):
+    for track in rig.animation_data.nla_tracks:
+        track.strips[0].scale = 2
+    scene.trueup.clips = clips
+    view_flip()
+    assert (rig.animation_data.action.name, scene.frame_current) == ("Run", 21)

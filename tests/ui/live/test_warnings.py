@@ -6,6 +6,7 @@ from support.findings import about_z
 from support.live import live_codes, settle
 from support.panels import in_sidebar, said
 from support.scenes import activate, add, add_mesh, add_rig, key, pose_mode, push_down, select
+from trueup import api
 from trueup.blender.animation.actions import curves_of
 from trueup.preview.gizmos import CAUTION, DANGER
 from trueup.ui.findings.stretches import selected_stretches
@@ -164,3 +165,13 @@ def test_the_viewport_names_the_warning_at_the_playhead(scene):
     assert in_viewport() == [("Door: flip, frames 21 to 31", CAUTION)]
     scene.frame_set(5)
     assert in_viewport() == []
+
+
+@pytest.mark.parametrize("clips", ["scene", "actions", "all", "nla", "list"])
+def test_a_flip_in_a_slowed_strip_is_listed_once_as_the_full_check_has_it(scene, clips):
+    push_down(flipping(), "Swing").scale = 2
+    scene.trueup.clips = clips
+    bpy.ops.trueup.check()
+    flips = [finding for finding in api.check().findings if finding.code == "euler-flip"]
+    assert len(flips) == 1
+    assert [finding for finding in settle() if finding.code == "euler-flip"] == flips
