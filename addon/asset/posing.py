@@ -1,6 +1,7 @@
 """Where an asset's nodes and vertices are at the times of a clip."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ..unity.batch.euler import signed_euler
 from .clips import TRANSFORM_CHANNELS, Clip
 from .meshes import Mesh
 from .model import Asset
+
+T = TypeVar("T")
 
 
 def with_ancestors(parents: Sequence[int], nodes: Iterable[int]) -> Indices:
@@ -22,7 +25,7 @@ def with_ancestors(parents: Sequence[int], nodes: Iterable[int]) -> Indices:
     return np.array(sorted(found)[1:], dtype=np.intp)
 
 
-def with_descendants(children: Mapping[int, Sequence[int]], nodes: Iterable[int]) -> set[int]:
+def with_descendants(children: Mapping[T, Sequence[T]], nodes: Iterable[T]) -> set[T]:
     found = set(nodes)
     pending = list(found)
     while pending:

@@ -6,10 +6,14 @@ from ..motion.tracks import Track
 from .fault import Fault, during
 
 
+def flip_code(track: Track) -> str:
+    return "quaternion-flip" if track.mode == QUATERNION else "euler-flip"
+
+
 def flip_fault(track: Track, flip: Flip, blocker: str | None) -> Fault:
     """Describe a flip. `blocker` says why its keys must not be rewritten, if that is so."""
     frames = track.frames_of(flip.first, flip.last)
-    code = "quaternion-flip" if track.mode == QUATERNION else "euler-flip"
+    code = flip_code(track)
     reach = "its own pose again" if flip.apart < 0.5 else f"a pose {flip.apart:.0f}° away"
     cure, predicate = "Take the short way", f"turns {flip.written:.0f}° {during(frames)} to reach {reach}"
     if flip.doubt == "may be meant":

@@ -9,13 +9,12 @@ from ..motion.tracks import Motion, runs
 from ..settings.checking import Thresholds
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
-from ..unity.batch.euler import signed_euler
+from ..unity.batch.euler import UNITY_ORDER, signed_euler
 from .fault import Fault, Span
 from .gimbal_lock import nearest_to_lock
 
 # A long motion is thinned to this many stretches, each with the lowest and the highest point of every curve.
 _STRETCHES = 200
-_UNITY_ORDER = "ZXY"
 
 
 def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds, in_unity: Floats | None = None) -> Plot:
@@ -29,7 +28,7 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds, in_unity: Floa
     curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
     shows_unity = fault.code == "unity-gimbal-lock"
     if in_unity is not None and (shows_unity or order is None):
-        order, angles = _UNITY_ORDER, signed_euler(in_unity[shown])
+        order, angles = UNITY_ORDER, signed_euler(in_unity[shown])
         curves = angles if shows_unity else curves
     distance = _lock_distance(angles, order) if order else np.empty(0)
     playback, drift = curves[:0], np.empty(0)

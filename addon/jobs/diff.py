@@ -6,9 +6,7 @@ from pathlib import Path
 
 from ..asset import Asset
 from ..errors import FileError, SettingsError
-from ..fbx.read.asset import read_asset
-from ..fbx.read.document import Document
-from ..fbx.read.records import damage_named
+from ..fbx.read.asset import read_fbx
 from ..findings import Finding, names_text
 from ..results import Result
 from ..settings import Settings, resolve
@@ -80,11 +78,6 @@ def replacement_findings(
 
 def is_blend(path: Path) -> bool:
     return path.suffix.lower() == ".blend"
-
-
-def read_fbx(path: Path) -> Asset:
-    with damage_named():
-        return read_asset(Document.read(path))
 
 
 def _importer_settings(meta: ModelMeta) -> dict[str, object]:

@@ -12,10 +12,11 @@ import numpy as np
 
 from ..blender.animation.actions import fitting_actions
 from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
-from ..blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, rotation_property_of, unassigned_layers
+from ..blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, unassigned_layers
 from ..blender.edit.fix_blockers import FixBlockers
 from ..blender.extract.scope.export_filter import is_exported
 from ..blender.state.context import SceneContext, source_of
+from ..blender.state.transforms import rotation_property_of
 from ..convert.snapshot import Source
 from ..findings import Finding
 from ..settings import Settings

@@ -49,11 +49,11 @@ def _applied(matrix: Floats, value: ArrayLike, quantity: Quantity) -> Floats:
     return (batch.multiply_point_3x4 if quantity == "point" else batch.multiply_vector)(matrix, value)
 
 
-def toward(origin: ArrayLike, index: Floats, quantity: Quantity) -> Floats:
+def toward(origin: ArrayLike, place: Floats, quantity: Quantity) -> Floats:
     """A place in the world as a point, or the way there from `origin`."""
     if quantity == "point":
-        return index
-    way = index - np.asarray(origin, dtype=np.float64)
+        return place
+    way = place - np.asarray(origin, dtype=np.float64)
     return way if quantity == "vector" else unit(way)
 
 

@@ -43,12 +43,6 @@ _WHOLE_NUMBERS = {
 _SWITCHES = {"1": True, "true": True, "0": False, "false": False}
 
 
-def importer_facts(model: Path) -> ImporterFacts | None:
-    """What the `.meta` beside `model` says. None without one, or if Unity has not imported the model yet."""
-    meta = find_meta(model)
-    return read_meta(meta).get("importer_facts") if meta else None
-
-
 def find_meta(model: Path) -> Path | None:
     """The `.meta` beside `model`, if there is one."""
     candidates = (model.with_name(model.name + suffix) for suffix in (".meta", ".META", ".Meta"))

@@ -2,7 +2,6 @@
 
 import difflib
 import tomllib
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
@@ -13,6 +12,7 @@ from typing import Any
 from ..errors import SettingsError
 from .checking import Thresholds
 from .exporting import ExportOptions
+from .file_names import folded
 from .options import FIELDS, IMPORTER_FIELDS, checked
 from .text_files import read_text, version_of
 
@@ -38,7 +38,7 @@ class TeamFile:
 
     def excludes(self, model: Path) -> bool:
         """A pattern with a slash is matched from this file's folder, and one without against each name."""
-        relative = PurePosixPath(_folded(model.relative_to(self.path.parent).as_posix()))
+        relative = PurePosixPath(folded(model.relative_to(self.path.parent).as_posix()))
         prefixes = [str(path) for path in (relative, *relative.parents[:-1])]
         return any(
             text == spelling or fnmatchcase(text, spelling)
@@ -97,13 +97,9 @@ def _hint(name: str, known: Iterable[str], prefix: str) -> str:
     return "".join(f"; did you mean {match!r}?" for match in difflib.get_close_matches(name, known, n=1))
 
 
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
-
-
 def _patterns(value: object) -> tuple[str, ...]:
     patterns = [value] if isinstance(value, str) else value
     if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
         raise SettingsError(f"exclude must be a list of paths, not {value!r}")
-    slashed = (_folded(pattern.translate(_ESCAPES_AS_PATHS).strip().rstrip("/")) for pattern in patterns)
+    slashed = (folded(pattern.translate(_ESCAPES_AS_PATHS).strip().rstrip("/")) for pattern in patterns)
     return tuple(pattern[1:] if pattern.startswith("./") else pattern for pattern in slashed)

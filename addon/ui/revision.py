@@ -49,6 +49,11 @@ def files() -> int:
     return unsaved[_Counts].files
 
 
+def scene_key(context: Any) -> Hashable:
+    """Differs for another scene, and for another file."""
+    return files(), context.scene.session_uid
+
+
 def action_version(action: bpy.types.Action) -> Hashable:
     """Changes when the action may have been edited."""
     return reloads(), unsaved[_Counts].of_action[action.session_uid]

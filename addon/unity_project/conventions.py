@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..asset import Asset
+from ..asset.posing import moved_points
 from ..settings.options import Forward
 from ..unity import batch
 from ..unity.batch.arrays import Floats
@@ -100,7 +101,7 @@ def _world_in_metres(asset: Asset) -> Floats:
 def _world_points(asset: Asset, node: int, world: Floats) -> Floats:
     mesh = asset.nodes[node].mesh
     points = np.zeros((1, 3)) if mesh is None or not len(asset.meshes[mesh].positions) else asset.meshes[mesh].positions
-    return points @ world[:3, :3].T + world[:3, 3]
+    return moved_points(world, points)
 
 
 def _size_ratios(old: Asset, clean: Asset, pairs: list[tuple[int, int]], *worlds: Floats) -> list[float]:

@@ -8,7 +8,8 @@ from support.commands import report, trueup
 from support.scenes import add_mesh, save
 from support.unity_projects import write_prefab
 from trueup import api
-from trueup.jobs.diff import read_fbx, replacement_findings
+from trueup.fbx.read.asset import read_fbx
+from trueup.jobs.diff import replacement_findings
 from trueup.settings import Settings
 from trueup.unity_project.file_ids import PREFAB_ID, hashed_id
 from trueup.unity_project.references import Projects

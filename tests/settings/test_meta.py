@@ -87,15 +87,15 @@ def test_another_encoding_and_a_huge_file_are_refused(read, monkeypatch):
 
 
 def test_importer_facts(read, tmp_path):
-    assert meta.importer_facts(tmp_path / "door.fbx") is None
+    assert resolve({}, tmp_path / "door.fbx").importer_facts is None
     text = META.replace("  meshes:\n", "  meshes:\n    skinWeightsMode: 1\n    maxBonesPerVertex: 8\n")
     read(text + "    hasExtraRoot: 1\n  importAnimation: 0\n  animationType: 3\n")
-    facts = meta.importer_facts(tmp_path / "door.fbx")
+    facts = resolve({}, tmp_path / "door.fbx").importer_facts
     assert (facts.max_weights, facts.import_animation, facts.is_humanoid, facts.adds_root) == (8, False, True, True)
 
 
 def test_importer_facts_of_a_file_that_unity_wrote(corpus):
-    assert meta.importer_facts(corpus / "metas" / "mixbot_low_v2-3@Idle.fbx") == ImporterFacts(
+    assert resolve({}, corpus / "metas" / "mixbot_low_v2-3@Idle.fbx").importer_facts == ImporterFacts(
         animation_type=AnimationType.GENERIC,
         avatar_setup=0,
         has_extra_root=False,

@@ -4,7 +4,7 @@ import pytest
 
 from support.scenes import add_rig
 from trueup import api
-from trueup.jobs.diff import read_fbx
+from trueup.fbx.read.asset import read_fbx
 from trueup.unity_project.conventions import conventions_of
 from trueup.unity_project.model_meta import ModelMeta
 

@@ -40,6 +40,11 @@ def slot_of(user: Any) -> Any:
     return user.action_slot if HAS_SLOTS else None
 
 
+def slots_in(action: Any) -> Iterable[Any]:
+    """Before Blender 4.4, None stands for its one slot."""
+    return action.slots if HAS_SLOTS else [None]
+
+
 def curve_collection(action: Any, slot: Any) -> Any:
     """Blender's own collection of the curves in one slot of an action, or None if it has none."""
     if action is None:
@@ -67,8 +72,7 @@ def curves_of(user: Any) -> list[Any]:
 
 def all_curves(action: Any) -> list[Any]:
     """The curves of every slot."""
-    slots = action.slots if HAS_SLOTS else [None]
-    return [curve for slot in slots for curve in curve_collection(action, slot) or ()]
+    return [curve for slot in slots_in(action) for curve in curve_collection(action, slot) or ()]
 
 
 def assign(animation: Any, action: Any, slot: Any = None) -> None:
@@ -97,6 +101,11 @@ def played_curves(block: Any) -> list[Any]:
     """The curves of a data-block's active action and of all its NLA strips."""
     animation = block.animation_data
     return [curve for user in (animation, *strips_of(animation)) for curve in curves_of(user)]
+
+
+def drivers_and_curves(block: Any) -> list[Any]:
+    """Its drivers and its `played_curves`, if it has animation data."""
+    return [*block.animation_data.drivers, *played_curves(block)] if block.animation_data else []
 
 
 def fitting_actions(blocks: Iterable[Any], with_orphans: bool = False) -> dict[Any, list[tuple[Any, Any]]]:
@@ -157,7 +166,7 @@ def _owners_of(actions: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
     owners = ActionOwners()
     for action in actions:
         slots: dict[Any, Any] = {}
-        for slot in action.slots if HAS_SLOTS else [None]:
+        for slot in slots_in(action):
             paths = {curve.data_path for curve in curve_collection(action, slot) or ()}
             for block in owners.of(action, slot, paths):
                 slots.setdefault(block, slot)

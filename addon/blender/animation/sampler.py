@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...motion.rotations import AXIS_ANGLE, QUATERNION, poses_of
+from ...motion.rotations import poses_of
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from ..state.transforms import Channels, matrix_array, object_channels, rotation_property
+from ..state.transforms import Channels, matrix_array, object_channels, rotation_property, rotation_property_of
 
 # What is read of all of a rig's bones at once, and how many numbers each is.
 _BONE_VALUES = {
@@ -20,7 +20,6 @@ _BONE_VALUES = {
     "rotation_quaternion": 4,
     "rotation_axis_angle": 4,
 }
-_ROTATION_OF_MODE = {QUATERNION: "rotation_quaternion", AXIS_ANGLE: "rotation_axis_angle"}
 
 
 class ObjectSample(NamedTuple):
@@ -90,7 +89,7 @@ class ObjectMotion:
         rotations = np.empty((len(self._samples), len(bones), 4))
         for mode in np.unique(modes).tolist():
             chosen = np.array(bones)[modes == mode].tolist()
-            values = self._bone_values(_ROTATION_OF_MODE.get(mode, "rotation_euler"), chosen)
+            values = self._bone_values(rotation_property_of(mode), chosen)
             quaternions = poses_of(values.reshape(-1, values.shape[2]), mode).rotations
             rotations[:, modes == mode] = quaternions.reshape(-1, len(chosen), 4)
         is_free = np.array([[not posed[index].bone.use_connect] for index in bones])

@@ -12,7 +12,7 @@ import bpy
 from ..state.context import SceneContext
 from ..state.restore import assign_temporarily, restore_values_later, set_temporarily
 from ..state.transforms import rotation_property
-from .actions import HAS_SLOTS, all_curves, assign, curve_collection, curves_of, slot_of
+from .actions import HAS_SLOTS, all_curves, assign, curve_collection, curves_of, slot_of, slots_in
 
 
 class FirstTake(NamedTuple):
@@ -93,7 +93,7 @@ def _is_tried(action: Any, obj: Any) -> bool:
 
 def _fitting_slots(action: Any, obj: Any) -> Iterator[Any]:
     """The slots whose every curve leads to a property of `obj`. An action from before slots has the slot None."""
-    for slot in action.slots if HAS_SLOTS else [None]:
+    for slot in slots_in(action):
         curves = curve_collection(action, slot)
         for_objects = slot is None or slot.target_id_type in ("OBJECT", "UNSPECIFIED")
         if curves and for_objects and all(_resolves(obj, curve.data_path) for curve in curves):

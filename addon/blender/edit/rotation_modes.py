@@ -6,26 +6,20 @@ from typing import Any
 import numpy as np
 
 from ...checks.fault import during
+from ...checks.flips import flip_code
 from ...errors import EditError
 from ...findings import Finding, subject
 from ...motion.flips import Flip
 from ...motion.rekey import Keys, certain_flips, ranked_orders, rekeyed
-from ...motion.rotations import AXIS_ANGLE, QUATERNION, channels_of, mode_text
+from ...motion.rotations import AXIS_ANGLE, channels_of, mode_text
 from ...settings.dismissals import Dismissals
 from ..animation.actions import curve_collection, new_curve
-from ..animation.keys.tracks import (
-    ActionLayer,
-    KeyedRotation,
-    layers_of,
-    rotation_property_of,
-    target_of,
-    unassigned_layers,
-)
+from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..animation.keys.unplayed_keys import unplayed_rotation
 from ..state.context import SceneContext
 from ..state.restore import unkeyed_poses_restored
 from ..state.storage import dismissals_of
-from ..state.transforms import delta_rotation, own_rotation, rotation_property, xyzw
+from ..state.transforms import delta_rotation, own_rotation, rotation_property, rotation_property_of, xyzw
 from .fix_blockers import FixBlockers, is_linked
 from .keys import add_keys
 
@@ -156,7 +150,7 @@ def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str
 
 def _has_dismissed_flip(keyed: KeyedRotation, dismissals: Dismissals) -> bool:
     """Dismissing a flip is how an artist says that the turn is meant."""
-    code = "quaternion-flip" if keyed.track.mode == QUATERNION else "euler-flip"
+    code = flip_code(keyed.track)
     return dismissals.cover(Finding(code, "warning", keyed.obj.name, keyed.bone, None, "", "", keyed.layer.action.name))
 
 

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...asset import TRANSFORM_CHANNELS, Channel, Clip, Curve
-from ...asset.posing import with_ancestors
+from ...asset.posing import with_ancestors, with_descendants
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
 from ...motion.curves import CONSTANT
@@ -28,6 +28,7 @@ from ..state.transforms import matrix_array
 from .instances import Instances
 from .mesh.shape_keys import shape_weights
 from .nodes import NodeExtractor
+from .scope.export_filter import children_by_parent
 
 # Frames are sampled and converted in runs of about this many nodes times frames, which bounds the memory used.
 _RUN_SIZE, _SHORTEST_RUN, _LONGEST_RUN = 20_000, 8, 250
@@ -152,13 +153,8 @@ class TakeRecorder:
         """The objects that stand as in the base pose, as do their parents. Swapping an action has all evaluated."""
         plain = (block for block in evaluated - self._instancing if isinstance(block, bpy.types.Object))
         still = {obj for obj in plain if not obj.pose and obj.matrix_world == self._base[obj][0]}
-        children: dict[Any, list[Any]] = {}
-        for obj in still:
-            children.setdefault(obj.parent, []).append(obj)
-        reached = list(children.get(None, ()))
-        for obj in reached:
-            reached += children.get(obj, ())
-        return set(reached)
+        children = children_by_parent(still)
+        return with_descendants(children, children.get(None, ()))
 
     def _sample_instances(self) -> dict["_FileRecorder", Floats]:
         """One that is absent in this pose stands where it was first seen."""

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...preview.meshes import Mesh, Singles, bone_solid, box_solid, faded_at_the_pivot, joined
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..animation.dependencies.followers import Followers
 from ..animation.keys.tracks import NodeRef
+from ..state.arrays import numbers
 from ..state.context import SceneContext
 from ..state.transforms import matrix_array
+from .mesh.skins import VertexWeights, vertex_weights
+from .scope.export_filter import armature_modifiers
 
 # Once a shape has this many triangles, its further parts are drawn as their boxes.
 MOST_TRIANGLES = 1_000_000
@@ -33,20 +35,12 @@ class _Surface(NamedTuple):
     mesh: Mesh
 
 
-class _Weights(NamedTuple):
-    """A skin's weights, one row for each vertex in each group."""
-
-    vertices: NDArray[np.intp]
-    groups: NDArray[np.intp]
-    values: Floats
-
-
 @dataclass
 class _Reading:
     """The parts of one shape, and what they were made from."""
 
     surfaces: dict[Hashable, _Surface] = field(default_factory=dict)
-    weights: dict[Hashable, _Weights] = field(default_factory=dict)
+    weights: dict[Hashable, VertexWeights] = field(default_factory=dict)
     solids: dict[Hashable, Mesh] = field(default_factory=dict)
     parts: list[Part] = field(default_factory=list)
     triangles: int = 0
@@ -119,7 +113,7 @@ class GhostShape:
             if data is None or not data.polygons:
                 return _Surface(np.empty(0, np.float32), np.empty(0, np.float32), joined(()))
             vertices = np.nan_to_num(
-                _array(data.attributes["position"].data, "vector", np.float32, 3), posinf=0, neginf=0
+                numbers(data.attributes["position"].data, "vector", np.float32, 3), posinf=0, neginf=0
             )
             opacities = np.ones(len(vertices), np.float32)
             if group_shares is not None:
@@ -133,13 +127,11 @@ class GhostShape:
             if is_converted:
                 evaluated.to_mesh_clear()
 
-    def _weights(self, key: Hashable, evaluated: Any, data: Any) -> _Weights:
+    def _weights(self, key: Hashable, evaluated: Any, data: Any) -> VertexWeights:
         """Python must walk every vertex for these, so they are kept while the artist poses."""
         key = key, len(data.vertices), tuple(evaluated.vertex_groups.keys())
         if key not in self._last.weights:
-            rows = [(vertex.index, entry.group, entry.weight) for vertex in data.vertices for entry in vertex.groups]
-            vertices, groups, values = np.array(rows).reshape(-1, 3).T
-            self._last.weights[key] = _Weights(vertices.astype(np.intp), groups.astype(np.intp), values)
+            self._last.weights[key] = vertex_weights(data)
         return self._now.weights.setdefault(key, self._last.weights[key])
 
     def _bone_parts(self, rig: Any, followers: Followers, only: str | None) -> Iterator[Part]:
@@ -170,37 +162,31 @@ def reach_of(scene_context: SceneContext, obj: Any, bone: str | None, world: Flo
 def _group_shares(obj: Any, followers: Followers) -> Floats | None:
     """The share of each vertex group's bone, and NaN for a group that deforms nothing. None if no bone follows."""
     shares = np.full(len(obj.vertex_groups), np.nan)
-    for modifier in obj.modifiers:
-        if modifier.type == "ARMATURE" and modifier.show_viewport and (rig := modifier.object) and rig.pose:
+    for modifier in armature_modifiers(obj):
+        if modifier.show_viewport and (rig := modifier.object) and rig.pose:
             for group in obj.vertex_groups:
                 if (bone := rig.data.bones.get(group.name)) and bone.use_deform:
                     shares[group.index] = followers.share((rig, bone.name))
     return shares if (shares > _LEAST_SHARE).any() else None
 
 
-def _vertex_shares(weights: _Weights, group_shares: Floats, count: int) -> Floats:
+def _vertex_shares(weights: VertexWeights, group_shares: Floats, count: int) -> Floats:
     shares = np.append(group_shares, np.nan)[np.minimum(weights.groups, len(group_shares))]
-    values = weights.values * np.isfinite(shares)
+    values = weights.weights * np.isfinite(shares)
     total = np.bincount(weights.vertices, values, count)
     return np.bincount(weights.vertices, values * np.nan_to_num(shares), count) / np.maximum(total, 1e-9)
 
 
 def _mesh_of(data: Any, vertices: Singles, opacities: Singles) -> Mesh:
     """The triangles that show at all, with a point for each face corner, so that sharp edges stay sharp."""
-    corner_vertices = _array(data.attributes[".corner_vert"].data, "value", np.int32, 1).ravel()
-    triangles = _array(data.loop_triangles, "loops", np.int32, 3)
+    corner_vertices = numbers(data.attributes[".corner_vert"].data, "value", np.int32)
+    triangles = numbers(data.loop_triangles, "loops", np.int32, 3)
     triangles = triangles[opacities[corner_vertices][triangles].any(axis=1)]
     is_used = np.zeros(len(corner_vertices), np.bool_)
     is_used[triangles] = True
     used_vertices = corner_vertices[is_used]
-    normals = _array(data.corner_normals, "vector", np.float32, 3)[is_used]
+    normals = numbers(data.corner_normals, "vector", np.float32, 3)[is_used]
     return Mesh.of(vertices[used_vertices], normals, (np.cumsum(is_used) - 1)[triangles], opacities[used_vertices])
-
-
-def _array(collection: Any, name: str, kind: type[Any], width: int) -> NDArray[Any]:
-    flat = np.empty(width * len(collection), kind)
-    collection.foreach_get(name, flat)
-    return flat.reshape(-1, width)
 
 
 def _are_the_same(parts: list[Part], others: list[Part]) -> bool:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import numbers
+
 _VECTORS = ("head", "tail")
 _NUMBERS = ("roll", "head_radius", "tail_radius")
 _FLAGS = ("select", "select_head", "select_tail")
@@ -37,6 +39,4 @@ def edit_bones_kept(armature: Any) -> Iterator[None]:
 
 
 def _read(bones: Any, name: str) -> Any:
-    column = np.empty((len(bones), 3 if name in _VECTORS else 1), dtype=bool if name in _FLAGS else np.float32)
-    bones.foreach_get(name, column.ravel())
-    return column
+    return numbers(bones, name, bool if name in _FLAGS else np.float32, 3 if name in _VECTORS else 1)

@@ -7,7 +7,17 @@ from typing import Any
 
 import bpy
 
-from ..animation.actions import HAS_SLOTS, animated_blocks, assign, curve_collection, played_curves, slot_of, strips_of
+from ..animation.actions import (
+    HAS_SLOTS,
+    animated_blocks,
+    assign,
+    curve_collection,
+    drivers_and_curves,
+    played_curves,
+    slot_of,
+    slots_in,
+    strips_of,
+)
 from .context import SceneContext
 from .edit_bones import edit_bones_kept
 
@@ -143,8 +153,7 @@ def _own_curves(obj: Any, path: str) -> list[Any]:
 
 
 def _curves_in_any_action(path: str) -> list[Any]:
-    slots = ((action, slot) for action in bpy.data.actions for slot in (action.slots if HAS_SLOTS else [None]))
-    collections = (curve_collection(action, slot) for action, slot in slots)
+    collections = (curve_collection(action, slot) for action in bpy.data.actions for slot in slots_in(action))
     return [curve for curves in collections if curves and (curve := curves.find(path))]
 
 
@@ -190,7 +199,7 @@ def _restore_animated_values_later(undo: ExitStack, scene_context: SceneContext)
     """Enabling an object, or switching its mode, has Blender apply its keys and drivers again."""
     undo.callback(scene_context.view_layer.update)
     for block in animated_blocks():
-        restore_values_later(undo, block, [*block.animation_data.drivers, *played_curves(block)])
+        restore_values_later(undo, block, drivers_and_curves(block))
     undo.callback(scene_context.view_layer.update)
 
 

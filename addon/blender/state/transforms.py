@@ -34,8 +34,11 @@ def xyzw(rotation: Quaternion) -> Floats:
 
 def rotation_property(target: Any) -> str:
     """The name of the property that turns an object or a pose bone in its present mode."""
-    names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
-    return names.get(target.rotation_mode, "rotation_euler")
+    return rotation_property_of(target.rotation_mode)
+
+
+def rotation_property_of(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
 def own_rotation(target: Any) -> Quaternion:

@@ -1,6 +1,7 @@
 """Reads a whole FBX as an Asset."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from ...asset import Asset, Camera, Channel, Clip, Curve, Light, Node
@@ -11,8 +12,14 @@ from .geometric import mesh_placement, placed
 from .materials import read_material
 from .meshes import read_mesh, shape_channels
 from .nodes import Nodes
+from .records import damage_named
 
 _CHANNEL_OF_PROPERTY = {name.encode(): channel for channel, name in PROPERTY_OF_CHANNEL.items()}
+
+
+def read_fbx(path: Path) -> Asset:
+    with damage_named():
+        return read_asset(Document.read(path))
 
 
 def read_asset(document: Document) -> Asset:

@@ -1,18 +1,19 @@
 """What the checks know about a scene before any of them runs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
+from ...asset.posing import with_descendants
 from ...blender.animation.actions import fitting_actions
 from ...blender.animation.dependencies.influence import Influences
 from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
 from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, target_of, unassigned_layers
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.extract.objects import SnapshotReader
-from ...blender.extract.scope.export_filter import deforming_bones, with_ancestors
+from ...blender.extract.scope.export_filter import children_by_parent, deforming_bones, with_ancestors
 from ...blender.state.arrays import positions
 from ...blender.state.context import SceneContext
 from ...blender.state.transforms import own_rotation, xyzw
@@ -94,15 +95,11 @@ class CheckContext:
         return None if parent < 0 else self.reader.targets[self.snapshot_indices[parent]]
 
     def children_of(self, obj: Any) -> list[Any]:
-        """As `Object.children`, which walks the whole file at each call."""
         return self._object_children.get(obj, [])
 
     @cached_property
     def _object_children(self) -> dict[Any, list[Any]]:
-        children: dict[Any, list[Any]] = {}
-        for obj in self.scene_context.scene.objects:
-            children.setdefault(obj.parent, []).append(obj)
-        return children
+        return children_by_parent(self.scene_context.scene.objects)
 
     def rotation_mapping(self, node_ref: NodeRef) -> RotationMapping | None:
         if (node_index := self.node_index_of.get(node_ref)) is None or self.influences.is_constrained(node_ref):
@@ -121,7 +118,7 @@ class CheckContext:
                 np.eye(4) if below == node_index else undo @ world[self.snapshot_indices[below]],
                 self._own_points(below),
             )
-            for below in self._below(node_index)
+            for below in sorted(with_descendants(self._children, [node_index]))
         ]
         return np.concatenate(points)
 
@@ -138,17 +135,9 @@ class CheckContext:
             children.setdefault(parent, []).append(node_index)
         return children
 
-    def _below(self, node_index: int) -> Iterator[int]:
-        pending = [node_index]
-        while pending:
-            yield (found := pending.pop())
-            pending += self._children.get(found, ())
-
     def _own_points(self, node_index: int) -> Floats:
-        item, (obj, bone) = (
-            self.reader.items[self.snapshot_indices[node_index]],
-            self.reader.targets[self.snapshot_indices[node_index]],
-        )
+        snapshot_index = self.snapshot_indices[node_index]
+        item, (obj, bone) = self.reader.items[snapshot_index], self.reader.targets[snapshot_index]
         if bone is not None:
             return np.vstack([np.zeros(3), np.eye(3) * obj.data.bones[bone].length])
         if item.kind != "mesh":

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...blender.animation.actions import changes_with_time
 from ...blender.animation.clips import Take, action_takes, takes_of, timeline
+from ...blender.animation.dependencies.followers import AIMS
 from ...blender.animation.dependencies.may_move import MayMove, moves_itself
 from ...blender.animation.dependencies.simulations import scene_without_simulations, simulated_bodies
 from ...blender.animation.frame_limit import MAX_FRAMES
@@ -45,8 +46,6 @@ from .keys import Detection
 from .moments import MERGED_CODES
 from .samples import SampledNode, Samples, sample_nodes
 from .shear import Skews, can_skew
-
-_AIMS = ("TRACK_TO", "LOCKED_TRACK", "DAMPED_TRACK", "STRETCH_TO")
 
 
 class _SampledTake(NamedTuple):
@@ -219,7 +218,7 @@ def _jump_cause(context: CheckContext, suspect: _Suspect) -> JumpCause:
         constraints = [constraint for other in node_refs for constraint in context.influences.constraints_on(other)]
         if solvers := [each for each in constraints if each.type == "IK" and each.influence > 0]:
             return IK_WITH_POLE if any(solver.pole_target for solver in solvers) else IK_WITHOUT_POLE
-        if any(constraint.type in _AIMS for constraint in constraints):
+        if any(constraint.type in AIMS for constraint in constraints):
             return AIM
     return OTHER_CONSTRAINT
 

@@ -123,5 +123,5 @@ def _root_bone(layer: ActionLayer, bones: list[str | None]) -> str | None:
 def _tilt_between(first: Floats, last: Floats, to_world: Floats) -> float:
     """The degrees between two rotations without their turn about the vertical: a root may travel along a curve."""
     up = unit(to_world[2])
-    turn = batch.multiply(last, first * (-1, -1, -1, 1))[:3]
+    turn = batch.multiply(last, batch.conjugate(first))[:3]
     return float(np.degrees(2 * np.arcsin(min(np.linalg.norm(turn - up * (turn @ up)), 1.0))))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...findings import Finding, names_text
-from .output_names import folded
+from ...settings.file_names import folded
 
 # The mark stands in the header.
 _HEADER_BYTES = 2048

@@ -2,11 +2,11 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ...errors import SettingsError
+from ...settings.file_names import folded
 
 Claim = Callable[[Sequence[Path]], None]
 """Gets an export's files before they take their names, and may refuse them by raising."""
@@ -15,11 +15,6 @@ _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|\.(?=\.)|[. ~]$')
 _MOST_BYTES = 100
 # Windows reserves these names.
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)")
-
-
-def folded(name: str) -> str:
-    """Equal for names that Windows, macOS or Unity would take for one."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def file_identity(path: str | Path) -> str:

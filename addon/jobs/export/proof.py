@@ -13,9 +13,7 @@ from ...blender.reference.inventory import Inventory
 from ...blender.reference.scene import SceneReference
 from ...blender.state.context import SceneContext
 from ...blender.state.restore import pose_restored
-from ...fbx.read.asset import read_asset
-from ...fbx.read.document import Document
-from ...fbx.read.records import damage_named
+from ...fbx.read.asset import read_fbx
 from ...findings import Finding
 from ...results import LeftOut, Proof
 from ...settings import Settings
@@ -41,8 +39,7 @@ def prove(
 ) -> Generator[str, None, Proven]:
     """`files` is by the path at which each lies now. Of the writer's work, it takes only their conventions."""
     yield "Reading back"
-    with damage_named():
-        assets = [read_asset(Document.read(path)) for path in files]
+    assets = [read_fbx(path) for path in files]
     skinned = {
         node.id for asset in assets for node in asset.nodes if node.mesh is not None and asset.meshes[node.mesh].skin
     }

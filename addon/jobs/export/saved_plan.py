@@ -14,13 +14,13 @@ from ...blender.state.collection_exporters import collection_exporters
 from ...blender.state.context import SceneContext, file_path, open_file, other_scenes
 from ...blender.state.storage import stored_text
 from ...errors import FileError, SettingsError, TrueUpError
+from ...fbx.read.asset import read_fbx
 from ...findings import Finding, Severity
 from ...settings import Settings
 from ...settings.assets import SavedAsset, stored_assets
 from ...settings.destination import stored_destination
 from ...settings.precedence import from_files, plain_path
 from ...unity.batch.arrays import Floats
-from ..diff import read_fbx
 from .output_names import OutputNames, file_identity, safe_name
 from .scene import Target, settings_for, with_conventions
 from .textures import TextureFiles
@@ -90,14 +90,15 @@ class SavedPlanner:
             return {names.for_part(part.name): part._replace(pivot=pivot) for part in parts}, names
 
         try:
-            plan(settings)
+            parts, names = plan(settings)
         except SettingsError:
             cause = "all its objects are left out" if members else "it has no object in this view layer"
             fix = "Give it objects, or remove it from the assets."
             self._tell("note" if members else "warning", f"{asset.file_name} was not written: {cause}.", fix)
             return None
-        settings = with_conventions(scene_context, settings, plan)
-        parts, names = plan(settings)
+        if (matched := with_conventions(scene_context, settings, plan)) != settings:
+            settings = matched
+            parts, names = plan(settings)
         textures = self._textures_of(path.with_stem(safe_name(asset.textures)) if asset.textures else path, settings)
         targets = {file: Target(part, names, textures, options) for file, part in parts.items()}
         return PlannedAsset(asset, path, settings, targets, collection)

@@ -17,6 +17,7 @@ from ...blender.state.restore import outside_modes
 from ...blender.state.staging import StagedFiles, replacing_all
 from ...blender.state.storage import dismissals_of, stored_text
 from ...errors import FileError
+from ...fbx.read.asset import read_fbx
 from ...fbx.write import encode_asset
 from ...findings import Finding
 from ...results import Result
@@ -24,7 +25,6 @@ from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
 from ...unity_project.model_meta import ModelMeta
 from ..check.scene import check_scene
-from ..diff import read_fbx
 from .drop_in import in_style_of_route, matching, with_takes_of_route
 from .files import ExportFile, planned_files
 from .findings import file_findings, scene_findings

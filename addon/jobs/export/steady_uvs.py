@@ -13,7 +13,7 @@ from ...asset import Asset, Layer
 from ...blender.extract.scope.export_filter import with_instanced
 from ...blender.extract.scope.split import Part
 from ...errors import FileError
-from ..diff import read_fbx
+from ...fbx.read.asset import read_fbx
 
 # A few steps of a 32-bit float.
 _NOISE = 3e-7

@@ -9,7 +9,8 @@ from pathlib import Path
 from ...asset import Asset, Image
 from ...blender.state.staging import StagedFiles
 from ...settings import Settings
-from .output_names import folded, safe_name
+from ...settings.file_names import folded
+from .output_names import safe_name
 
 
 class TextureFiles:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...asset import Asset
 from ...blender.state.staging import StagedFiles
 from ...errors import FileError
+from ...fbx.read.asset import read_fbx
 from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
 from ...prepare.rest_pose import bind_pose_take
@@ -15,7 +16,7 @@ from ...settings.meta import find_meta, parse_meta
 from ...unity_project.meta_update import ImporterSetup, updated_meta
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.references import Projects
-from ..diff import read_fbx, replacement_findings
+from ..diff import replacement_findings
 from .files import ExportFile
 
 

@@ -38,7 +38,7 @@ def read_skeleton(context: Any) -> bool:
     state, settings = unsaved[_Skeleton], usable_settings(context.scene)
     assets, active = rigged_assets(SceneContext.of(context), settings), context.view_layer.objects.active
     with_active = (asset for asset in assets if active and any(node.name == active.name for node in asset.nodes))
-    state.asset, state.scene = next(with_active, next(iter(assets), None)), _scene_key(context)
+    state.asset, state.scene = next(with_active, next(iter(assets), None)), revision.scene_key(context)
     state.in_unity, state.stamp = map_in_unity(stored_text(context.scene), settings), _stamp(context)
     state.bone_map.clear()
     return state.asset is not None
@@ -47,7 +47,7 @@ def read_skeleton(context: Any) -> bool:
 def shown_map(context: Any) -> HumanoidMap | None:
     """None until the skeleton of this scene is read. Raises SettingsError."""
     state, stored = unsaved[_Skeleton], stored_text(context.scene)
-    if (asset := state.asset) is None or state.scene != _scene_key(context):
+    if (asset := state.asset) is None or state.scene != revision.scene_key(context):
         return None
     return state.bone_map.get(str(stored), lambda: corrected_map(asset, stored, state.in_unity))
 
@@ -56,10 +56,6 @@ def is_out_of_date(context: Any) -> bool:
     state = unsaved[_Skeleton]
     key = revision.updates(), str(stored_text(context.scene))
     return state.stamp != state.stamp_now.get(key, lambda: _stamp(context))
-
-
-def _scene_key(context: Any) -> Hashable:
-    return revision.files(), context.scene.session_uid
 
 
 def _stamp(context: Any) -> Hashable:

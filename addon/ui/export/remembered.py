@@ -11,9 +11,9 @@ from bpy.app.handlers import persistent
 from ...blender.state.storage import store_text, stored_text
 from ...errors import SettingsError
 from ...findings import names_text
-from ...jobs.export.output_names import folded
 from ...settings.assets import SavedAsset, stored_assets
 from ...settings.destination import Destination, Origin, stored_destination
+from ...settings.file_names import folded
 from ...settings.stored import with_settings
 
 _MOST_NAMES = 3

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...findings import Finding, names_text
+from ...report.contents import left_out_by_reason
 from ...report.proof import left_out_text, limits_clause
 from ...report.wording import counted
 from ...results import Result
@@ -36,11 +37,11 @@ class _LastExport:
 
 
 def set_last_outcome(context: Any, outcome: Outcome | None) -> None:
-    unsaved[_LastExport].by_scene = {_scene_key(context): outcome} if outcome else {}
+    unsaved[_LastExport].by_scene = {revision.scene_key(context): outcome} if outcome else {}
 
 
 def last_outcome(context: Any) -> Outcome | None:
-    return unsaved[_LastExport].by_scene.get(_scene_key(context))
+    return unsaved[_LastExport].by_scene.get(revision.scene_key(context))
 
 
 def last_export(context: Any) -> Result | None:
@@ -96,18 +97,11 @@ class TRUEUP_MT_left_out(bpy.types.Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         result = last_export(context)
-        groups: dict[tuple[str, str], list[str]] = {}
-        for item in result.left_out if result else ():
-            groups.setdefault((item.kind, item.reason), []).append(item.name)
-        for (kind, reason), names in groups.items():
+        for (kind, reason), names in left_out_by_reason(result.left_out if result else ()).items():
             layout.label(text=f"{kind.capitalize()}: {reason}", icon="HIDE_ON", translate=False)
             listed = layout.row()
             listed.active = False
             listed.label(text=names_text(names, _MOST_NAMES), icon="BLANK1", translate=False)
-
-
-def _scene_key(context: Any) -> Hashable:
-    return revision.files(), context.scene.session_uid
 
 
 def _problems(result: Result) -> list[Finding]:

@@ -48,7 +48,7 @@ class _Cache:
 
 def scene_findings(context: Any) -> SceneFindings:
     """They start afresh in another scene or file."""
-    return unsaved[_Cache].of_scene.get((revision.files(), context.scene.session_uid), SceneFindings)
+    return unsaved[_Cache].of_scene.get(revision.scene_key(context), SceneFindings)
 
 
 def last_check(context: Any) -> Checked | None:

@@ -10,6 +10,7 @@ from ...convert.snapshot import Source
 from ...jobs.view import View
 from ...preview.meshes import Mesh
 from .. import revision
+from ..live.watcher import is_transforming
 from ..state import unsaved
 
 
@@ -59,5 +60,4 @@ def _is_playing(context: Any) -> bool:
 
 
 def _is_dragging(context: Any) -> bool:
-    running = context.window.modal_operators if context.window else ()
-    return any(operator.bl_idname.startswith("TRANSFORM_OT_") for operator in running)
+    return context.window is not None and is_transforming(context.window)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...asset import Asset, Curve
 from ...errors import SettingsError
+from ...settings.exporting import MOST_WEIGHTS
 from ..model_meta import UNITY_2019_3, ModelMeta
 from .clips import write_clips
 from .importer_setup import ImporterSetup
@@ -13,8 +14,6 @@ from .new_meta import NEW_IMPORTER
 from .rig import write_rig
 
 __all__ = ["ImporterSetup", "updated_meta"]
-
-_MOST_WEIGHTS = 255
 
 
 def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) -> bytes:
@@ -27,7 +26,7 @@ def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) ->
         raise SettingsError(f"{wanted.file_name}.meta: {error}") from error
     _write_model_settings(meta, asset, wanted)
     _write_shape_settings(meta, asset)
-    _write_weight_limit(meta, asset, wanted)
+    _write_weight_limit(meta, asset)
     _write_curve_settings(meta, asset, wanted)
     # The rig's settings and the clips each depend on what was written before them.
     write_rig(meta := ModelMeta(str(meta.document)), asset, wanted, is_new)
@@ -71,10 +70,10 @@ def _write_shape_settings(meta: ModelMeta, asset: Asset) -> None:
         meta.write("tangentSpace/blendShapeNormalImportMode", 0, since=UNITY_2019_3)
 
 
-def _write_weight_limit(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> None:
+def _write_weight_limit(meta: ModelMeta, asset: Asset) -> None:
     skins = ([cluster.vertices[cluster.weights > 0] for cluster in mesh.skin] for mesh in asset.meshes if mesh.skin)
     in_file = max((int(np.bincount(np.concatenate(skin)).max(initial=0)) for skin in skins), default=0)
-    limit = min(wanted.max_weights or in_file, _MOST_WEIGHTS)
+    limit = min(in_file, MOST_WEIGHTS)
     if limit > meta.facts.max_weights:
         meta.write("meshes/skinWeightsMode", 1, since=UNITY_2019_3)
         meta.write("meshes/maxBonesPerVertex", limit, since=UNITY_2019_3)

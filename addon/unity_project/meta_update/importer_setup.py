@@ -20,8 +20,6 @@ class ImporterSetup:
     """For a clip file: the model's updated `.meta`, whose rig type and avatar it takes."""
     root_motion_node: str | None = None
     """By name, for a Generic rig."""
-    max_weights: int | None = None
-    """How many weights of a vertex Unity must keep. By default, all that the asset has."""
     preserve_hierarchy: bool | None = None
     """None leaves it as it is."""
     unlisted_take: str | None = None

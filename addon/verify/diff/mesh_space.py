@@ -5,9 +5,11 @@ from itertools import permutations, product
 
 import numpy as np
 
+from ...asset.posing import moved_points
 from ...findings import length_text
 from ...unity import batch
 from ...unity.batch.arrays import Floats
+from ...unity.batch.matrices import affine
 from .comparison import MATCH_ADVICE, Comparison, Difference, listed
 
 _SAMPLES = 96
@@ -58,7 +60,7 @@ def _change(before: Floats, after: Floats, node_change: Floats, same_order: bool
 
     def error(move: Floats) -> float:
         """As a share of the moved mesh's size. The worst quarter may be an edit, and does not count."""
-        moved = before[sample] @ move[:3, :3].T + move[:3, 3]
+        moved = moved_points(move, before[sample])
         nearest = targets if same_order else targets[((targets**2).sum(axis=1) - 2 * moved @ targets.T).argmin(axis=1)]
         distances = np.sort(np.linalg.norm(moved - nearest, axis=1))
         return float(distances[: len(distances) - len(distances) // 4].mean() / (_size(moved) or np.nan))
@@ -80,26 +82,21 @@ def _size(points: Floats) -> float:
 
 
 def _guessed_moves(before: Floats, after: Floats, node_change: Floats, same_order: bool) -> Iterator[Floats]:
-    def move(linear: Floats, shift: Floats | float = 0.0) -> Floats:
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = linear, shift
-        return matrix
-
     def centred(linear: Floats) -> Floats:
         moved = before @ linear.T
-        return move(linear, (after.min(axis=0) + after.max(axis=0) - moved.min(axis=0) - moved.max(axis=0)) / 2)
+        return affine(linear, (after.min(axis=0) + after.max(axis=0) - moved.min(axis=0) - moved.max(axis=0)) / 2)
 
     ratio = _size(after) / _size(before)
-    yield from (move(node_change[:3, :3]), centred(np.eye(3)), centred(node_change[:3, :3]))
-    yield from (move(ratio * np.eye(3)), centred(ratio * np.eye(3)))
+    yield from (affine(node_change[:3, :3]), centred(np.eye(3)), centred(node_change[:3, :3]))
+    yield from (affine(ratio * np.eye(3)), centred(ratio * np.eye(3)))
     if same_order:
         # The best turn, even scale and shift, after Kabsch and Umeyama.
         start, end = before - before.mean(axis=0), after - after.mean(axis=0)
         u, strengths, vt = np.linalg.svd(end.T @ start)
         signs = np.array([1.0, 1.0, np.sign(np.linalg.det(u @ vt))])
         linear = (u * signs) @ vt * (strengths @ signs) / (start**2).sum()
-        yield move(linear, after.mean(axis=0) - linear @ before.mean(axis=0))
-    yield from map(move, _QUARTER_TURNS)
+        yield affine(linear, after.mean(axis=0) - linear @ before.mean(axis=0))
+    yield from map(affine, _QUARTER_TURNS)
 
 
 def _described(move: Floats, before: Floats, least_resize: float) -> str | None:

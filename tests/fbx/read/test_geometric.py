@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trueup.jobs.diff import read_fbx
+from trueup.fbx.read.asset import read_fbx
 
 
 def node(number, name, **vectors):

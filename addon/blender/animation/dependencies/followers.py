@@ -7,7 +7,7 @@ import bpy
 from ...extract.objects import parent_ref
 from ..keys.tracks import NodeRef, target_of
 
-_AIMS = ("DAMPED_TRACK", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO")
+AIMS = ("DAMPED_TRACK", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO")
 _COPIES_ROTATION = ("CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS")
 _COPIES_LOCATION = ("CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS")
 _LOCAL_SPACES = ("LOCAL", "LOCAL_OWNER_ORIENT")
@@ -83,11 +83,11 @@ class Followers:
             carried /= sum(weight for weight, _ in targets) or 1.0
             return _Shares(own.turn + carried, own.origin + carried)
         kind, target = constraint.type, _target_ref(constraint)
-        if target is None or kind not in (*_AIMS, *_COPIES_ROTATION, *_COPIES_LOCATION):
+        if target is None or kind not in (*AIMS, *_COPIES_ROTATION, *_COPIES_LOCATION):
             return own
         turn, origin = self._shares(target)
         point = turn if getattr(constraint, "head_tail", 0.0) > 0.5 or kind == "CHILD_OF" else origin
-        if kind in _AIMS:
+        if kind in AIMS:
             return own._replace(turn=min(own.origin, point))
         if constraint.target_space in _LOCAL_SPACES:
             turn, point = own.turn + turn - self._inherited(target).turn, own.origin

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...extract.objects import parent_ref
-from ..actions import played_curves
+from ..actions import drivers_and_curves
 from ..keys.tracks import TRANSFORMS, NodeRef, split_path, target_of
 from .may_move import is_placed_by_more_than_channels
 
@@ -186,5 +186,4 @@ def _replaces_rotation(constraint: Any) -> bool:
 
 def _is_animated(constraint: Any) -> bool:
     obj, path = constraint.id_data, constraint.path_from_id()
-    fcurves = (*obj.animation_data.drivers, *played_curves(obj)) if obj.animation_data else ()
-    return any(fcurve.data_path.startswith(path) for fcurve in fcurves)
+    return any(fcurve.data_path.startswith(path) for fcurve in drivers_and_curves(obj))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import bpy
 
 from ...state.context import SceneContext
-from ..actions import played_curves
+from ..actions import drivers_and_curves
 
 SimulationKind = Literal["cloth", "soft body", "particles", "fluid", "dynamic paint", "simulation nodes"]
 
@@ -47,8 +47,9 @@ def _is_dynamic(obj: Any) -> bool:
     body = obj.rigid_body
     if body.type != "ACTIVE":
         return False
-    curves = (*obj.animation_data.drivers, *played_curves(obj)) if obj.animation_data else ()
-    is_switched = any(curve.data_path in ("rigid_body.kinematic", "rigid_body.enabled") for curve in curves)
+    is_switched = any(
+        curve.data_path in ("rigid_body.kinematic", "rigid_body.enabled") for curve in drivers_and_curves(obj)
+    )
     return is_switched or (body.enabled and not body.kinematic)
 
 

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..actions import played_curves
+from ..actions import drivers_and_curves
 from ..keys.curves import read_curve
 
 
@@ -17,6 +17,5 @@ def disabled_objects() -> set[bpy.types.Object]:
 
 
 def _is_switched(obj: bpy.types.Object, only_if_it_changes: bool = False) -> bool:
-    curves = (*obj.animation_data.drivers, *played_curves(obj)) if obj.animation_data else ()
-    switches = (curve for curve in curves if curve.data_path == "hide_viewport")
+    switches = (curve for curve in drivers_and_curves(obj) if curve.data_path == "hide_viewport")
     return any(not only_if_it_changes or curve.driver or not read_curve(curve).is_flat for curve in switches)

@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 
 from ....motion.curves import Curve
-from ....motion.rotations import AXIS_ANGLE, QUATERNION
 from ....motion.tracks import Track
 from ....unity.batch.arrays import Floats
+from ...state.transforms import rotation_property_of
 from ..actions import curves_of, slot_of, strips_of
 from ..frame_limit import MAX_FRAMES, refuse_too_long
 from .curves import plays, read_curve
@@ -29,10 +29,6 @@ def split_path(path: str) -> tuple[str | None, str]:
     """The bone that a data path leads through, if any, and the rest of it."""
     match = _BONE_PATH.match(path)
     return (bpy.utils.unescape_identifier(match[1]), match[2]) if match else (None, path)
-
-
-def rotation_property_of(mode: str) -> str:
-    return {QUATERNION: "rotation_quaternion", AXIS_ANGLE: "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
 def target_of(obj: Any, bone: str | None) -> Any:

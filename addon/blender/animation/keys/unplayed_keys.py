@@ -2,8 +2,8 @@
 
 from ....motion.rotations import AXIS_ANGLE, QUATERNION, poses_of
 from ....unity import batch
-from ...state.transforms import own_rotation, xyzw
-from .tracks import ActionLayer, KeyedRotation, rotation_property_of, target_of
+from ...state.transforms import own_rotation, rotation_property_of, xyzw
+from .tracks import ActionLayer, KeyedRotation, target_of
 
 # Blender does not remember the order that Euler keys were made in. This one is its default.
 _MODES = (QUATERNION, "XYZ", AXIS_ANGLE)

@@ -102,8 +102,9 @@ class MeshExtractor:
         mesh = mesh._replace(face_materials=face_materials)
         if data is not None and data.users > 1:
             others = self._shared.setdefault((data, len(mesh.positions), mesh.positions[-4:].tobytes()), [])
-            mesh = next((other for other in others if _are_equal(other, mesh)), mesh)
-            others += [mesh] * all(other is not mesh for other in others)
+            if (equal := next((other for other in others if _are_equal(other, mesh)), None)) is not None:
+                return SourceMesh(equal, materials)
+            others.append(mesh)
         return SourceMesh(mesh, materials)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import bpy
 
 from ....settings import Settings
-from ...animation.actions import played_curves
+from ...animation.actions import drivers_and_curves
 from ...state.context import SceneContext
 from ..instances import has_nodes, instanced_collection
 from .export_filter import InstanceFilter, kind_of, rendered_objects, skin_rigs
@@ -86,5 +86,4 @@ def _shows_something(obj: Any) -> bool:
 
 
 def _is_render_switch_animated(obj: Any) -> bool:
-    curves = (*obj.animation_data.drivers, *played_curves(obj)) if obj.animation_data else ()
-    return any(curve.data_path == "hide_render" for curve in curves)
+    return any(curve.data_path == "hide_render" for curve in drivers_and_curves(obj))

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Euler
 
+from ....asset.posing import with_descendants
 from ....errors import SettingsError
 from ....findings import names_text
 from ....settings.assets import SavedAsset
@@ -16,6 +17,7 @@ from ....unity.batch.matrices import affine, decompose, handedness
 from ....unity.batch.quaternions import quaternion_to_matrix
 from ...state.context import SceneContext
 from ...state.restore import all_evaluated, pose_restored
+from .export_filter import children_by_parent
 
 _MOST_NAMES = 3
 
@@ -37,10 +39,8 @@ class AssetFinder:
             if asset.collection not in self.collections:
                 raise SettingsError(f"the collection {asset.collection} is gone or has another name")
             members = members.intersection(self.collections[asset.collection].all_objects)
-        pending = list(members) if asset.children else []
-        for obj in pending:
-            pending += self._children.get(obj, ())
-        return members | self._in_layer.intersection(pending)
+        below = with_descendants(self._children, members) if asset.children else set()
+        return members | (below & self._in_layer)
 
     def pivots(self, assets: Iterable[SavedAsset]) -> list[Floats | None]:
         """An object counts as it stands when the timeline starts, so the playhead changes no file."""
@@ -62,10 +62,7 @@ class AssetFinder:
 
     @cached_property
     def _children(self) -> dict[Any, list[Any]]:
-        children: dict[Any, list[Any]] = {}
-        for obj in self._scene_context.scene.objects:
-            children.setdefault(obj.parent, []).append(obj)
-        return children
+        return children_by_parent(self._scene_context.scene.objects)
 
 
 def place_and_turn(obj: bpy.types.Object) -> Floats:
