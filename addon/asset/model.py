@@ -92,3 +92,12 @@ class Asset:
         for index, parent in enumerate(self.parents.tolist()):
             children.setdefault(parent, []).append(index)
         return children
+
+    def material_order(self, index: int) -> tuple[str, ...]:
+        """The names of a node's materials as Unity lists them: by the first face that uses each."""
+        node = self.nodes[index]
+        if node.mesh is None or (faces := self.meshes[node.mesh].face_materials) is None:
+            return tuple(self.materials[material].name for material in node.materials[:1])
+        slots, first_faces = np.unique(faces, return_index=True)
+        used = (slot for slot in slots[first_faces.argsort()].tolist() if 0 <= slot < len(node.materials))
+        return tuple(dict.fromkeys(self.materials[node.materials[slot]].name for slot in used))

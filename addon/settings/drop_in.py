@@ -1,5 +1,7 @@
 """How an export is to resemble another file, so that it can take that file's place. These are no options."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 
@@ -25,3 +27,23 @@ class NamedTake(NamedTuple):
     """The one object that plays the action. None for all that it is for."""
     slot: str | None = None
     """The identifier of the slot that this one object plays."""
+
+
+class OldNode(NamedTuple):
+    """A node of a file that is being replaced."""
+
+    kind: str
+    parent: str | None
+    materials: tuple[str, ...] = ()
+    """In Unity's order, which is that of the first face that uses each."""
+    uv_maps: tuple[str, ...] = ()
+    colours: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class OldFiles:
+    """What the files that an export replaces hold. Nodes are by their names there."""
+
+    objects: Mapping[str, OldNode]
+    bones: Mapping[str, OldNode]
+    takes: tuple[str, ...]

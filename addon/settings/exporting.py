@@ -10,7 +10,7 @@ MOST_WEIGHTS = 255
 
 @dataclass(frozen=True)
 class ExportOptions:
-    clips: Literal["scene", "actions", "all", "nla", "list", "none"] = "scene"
+    clips: Literal["auto", "scene", "actions", "all", "nla", "list", "none"] = "scene"
     clip_files: bool = False
     split: Literal["none", "object", "collection"] = "none"
     name: str = "{file}_{part}"
@@ -47,7 +47,7 @@ class ExportOptions:
     @property
     def takes_whole_actions(self) -> bool:
         """Whether an action counts whole and at its own speed, however its NLA strips trim and scale it."""
-        return self.clips in ("actions", "all", "list")
+        return self.clips in ("auto", "actions", "all", "list")
 
     @property
     def socket_names(self) -> frozenset[str]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from ..errors import SettingsError
 from ..findings import CODES, MILDEST_FIRST
 from .checking import Thresholds
-from .drop_in import NamedTake, StockStyle
+from .drop_in import NamedTake, OldFiles, StockStyle
 from .exporting import MOST_WEIGHTS, SKIPPABLE, ExportOptions
 from .importer import ImporterFacts
 from .policy import ALWAYS_AN_ERROR, Policy
@@ -49,10 +49,11 @@ class Settings(Thresholds, ExportOptions, Policy):
     """From a `.meta` alone: it is no option."""
     stock: StockStyle | None = None
     named_takes: tuple[NamedTake, ...] = ()
-    """An export works these two out from its route or from the file that it replaces. They are no options."""
+    old_files: OldFiles | None = None
+    """An export works these three out from its route or from the file that it replaces. They are no options."""
 
 
-_NO_OPTIONS = ("importer_facts", "stock", "named_takes")
+_NO_OPTIONS = ("importer_facts", "stock", "named_takes", "old_files")
 _TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings) if field.name not in _NO_OPTIONS}
 FIELDS = frozenset(_TYPES)
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...asset import Asset
-from ...blender.animation.take_names import named_takes, stock_take_names
 from ...errors import SettingsError
 from ...settings import Settings
-from ...settings.drop_in import StockStyle
+from ...settings.drop_in import OldFiles, OldNode, StockStyle
 from ...unity_project.conventions import conventions_of
 from ...unity_project.model_meta import ModelMeta
+from .old_takes import with_takes
 
 if TYPE_CHECKING:
     import bpy
@@ -24,13 +24,6 @@ def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
         return settings
     style = StockStyle(settings.route, 0.01 if settings.route == "fbx" else unit_scale)
     return replace(settings, route="clean", stock=style, leaf_bones=True, forward="-Y")
-
-
-def with_takes_of_route(settings: Settings, objects: "Sequence[bpy.types.Object]") -> Settings:
-    """Blender's exporter writes strips and actions, while Unity's own call of it writes the timeline."""
-    if settings.stock is None or settings.stock.route != "fbx":
-        return settings
-    return _with_takes(settings, stock_take_names(objects), objects)
 
 
 def matching(
@@ -47,21 +40,29 @@ def matching(
     matched = replace(
         settings, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node
     )
+    matched = replace(matched, old_files=old_files([old]))
     if style is not None:
         old_bones = {node.name for node in old.nodes if node.kind == "bone"}
         matched = replace(matched, rig="as-is", bone_axis="Y", camera_leaves=False)
         matched = replace(matched, deform_only=matched.deform_only and old_bones < {node.name for node in clean.nodes})
-    return _with_takes(matched, [clip.name for clip in old.clips], objects)
+    return with_takes(matched, [clip.name for clip in old.clips], objects)
 
 
-def _with_takes(settings: Settings, names: Sequence[str], objects: "Sequence[bpy.types.Object]") -> Settings:
-    """A clip list, strips alone or no clips at all are the artist's own choice, and stay."""
-    if settings.clips not in ("scene", "actions", "all"):
-        return settings
-    takes = tuple(named_takes(names, objects, strips_first=settings.stock is not None))
-    if not takes or (takes[0].kind == "timeline" and settings.clips != "scene"):
-        return settings
-    plays_timeline = takes[0].kind == "timeline"
-    return replace(
-        settings, named_takes=takes, clips="all" if settings.clips == "scene" and not plays_timeline else settings.clips
-    )
+def old_files(assets: Sequence[Asset]) -> OldFiles:
+    """What an export must keep of the files that it replaces."""
+    objects: dict[str, OldNode] = {}
+    bones: dict[str, OldNode] = {}
+    for asset in assets:
+        for index, node in enumerate(asset.nodes):
+            (bones if node.kind == "bone" else objects).setdefault(node.name, _old_node(asset, index))
+    return OldFiles(objects, bones, tuple(dict.fromkeys(clip.name for asset in assets for clip in asset.clips)))
+
+
+def _old_node(asset: Asset, index: int) -> OldNode:
+    node, parent = asset.nodes[index], asset.parents[index]
+    parent_name = asset.nodes[parent].name if parent >= 0 else None
+    if node.mesh is None:
+        return OldNode(node.kind, parent_name)
+    mesh = asset.meshes[node.mesh]
+    uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
+    return OldNode(node.kind, parent_name, asset.material_order(index), uv_maps, colours)

@@ -12,8 +12,9 @@ from ...blender.extract.scope.split import Part
 from ...blender.state.context import SceneContext
 from ...blender.state.restore import outside_modes
 from ...settings import Settings
-from .drop_in import in_style_of_route, with_takes_of_route
+from .drop_in import in_style_of_route
 from .files import prepared_asset
+from .old_takes import with_takes_of_route
 
 T = TypeVar("T")
 

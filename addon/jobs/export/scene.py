@@ -25,11 +25,12 @@ from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
 from ...unity_project.model_meta import ModelMeta
 from ..check.scene import check_scene
-from .drop_in import in_style_of_route, matching, with_takes_of_route
+from .drop_in import in_style_of_route, matching
 from .files import ExportFile, planned_files
 from .findings import file_findings, scene_findings
 from .in_memory import part_asset, run_to_end
 from .leftovers import leftover_findings, split_mark
+from .old_takes import with_takes_of_route
 from .output_names import Claim, OutputNames
 from .proof import prove
 from .textures import TextureFiles

@@ -72,6 +72,7 @@ EXPORT: dict[str, dict[str, Any]] = {
             ("nla", "NLA Strips", "A clip for each NLA strip, as it is trimmed and scaled"),
             ("list", "Clip List", "The clips that are ticked in the True Up tab, with their names, ranges and loops"),
             ("none", "None", "No animation"),
+            ("auto", "Automatic", "Every action, whole and under its name, and the timeline where it shows more"),
         ],
     },
     "clip_files": {
