@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..blender.extract.scope.export_filter import exported_objects, kind_of, with_ancestors
-from ..blender.extract.scope.helpers import visible_helpers
 from ..blender.extract.scope.lods import split_lod
 from ..blender.extract.scope.split import Part, parts_of
 from ..blender.state.context import SceneContext
@@ -86,10 +85,7 @@ def present_origin(scene_context: SceneContext, settings: Settings, asset: Saved
 
 
 def _usable(scene_context: SceneContext, settings: Settings) -> set[Any]:
-    settings = replace(settings, route="clean")
-    objects = exported_objects(scene_context, settings)
-    helpers = visible_helpers(scene_context, settings, objects)
-    return set(objects) - {helper.obj for helper in helpers if helper.cause != "unrendered"}
+    return set(exported_objects(scene_context, replace(settings, route="clean")))
 
 
 def _is_model(obj: Any) -> bool:

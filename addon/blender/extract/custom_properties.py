@@ -16,7 +16,7 @@ def custom_properties(holder: Any, settings: Settings) -> Properties:
         return ()
     registered = holder.bl_rna.properties
     own = (name for name in holder.keys() if not (name in registered and registered[name].is_runtime))  # noqa: SIM118
-    return tuple((name, _in_fbx_types(_plain(holder[name]))) for name in own)
+    return tuple((name, _in_fbx_types(_plain(holder[name]))) for name in own if not name.startswith("_trueup"))
 
 
 def _plain(value: Any) -> Any:

@@ -35,7 +35,8 @@ class Instances:
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._route = scene_context, settings.route
-        self._filter, self._lod_last = InstanceFilter(settings), settings.group_lods and settings.route == "clean"
+        self._filter = InstanceFilter(scene_context, settings)
+        self._lod_last = settings.group_lods and settings.route == "clean"
         self._found: dict[Any, dict[str, Instance]] | None = None
 
     def forget(self) -> None:

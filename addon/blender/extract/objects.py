@@ -95,8 +95,15 @@ class SnapshotReader:
     def of_lineages(
         cls, scene_context: SceneContext, settings: Settings, targets: Iterable[tuple[Any, str | None]]
     ) -> "SnapshotReader":
-        """Only some objects or bones and their ancestors. It evaluates nothing, so a panel may call it."""
-        reader = cls(scene_context, settings, cache(lambda obj: is_exported(scene_context, settings, obj)))
+        """Only some objects or bones and their ancestors. It evaluates nothing, so a panel may call it.
+
+        A helper among `targets` is read as an export of the selection would write it.
+        """
+        targets = list(targets)
+        named = {obj for obj, _ in targets}
+        reader = cls(
+            scene_context, settings, cache(lambda obj: is_exported(scene_context, settings, obj, obj in named))
+        )
         for obj, bone in targets:
             reader._add_lineage(obj, bone)
         return reader

@@ -1,7 +1,7 @@
 """Lists every object, bone and instance that an export answers for, and why any is left out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from ...results import LeftOut
 from ...settings import Settings
 from ...settings.assets import SavedAsset
 from ..state.context import SceneContext
+from .helpers import HelperReasons
 
 KINDS: dict[str, Kind] = {
     **{"EMPTY": "empty", "ARMATURE": "armature", "CAMERA": "camera", "LIGHT": "light"},
@@ -37,6 +38,13 @@ class ShownInstance(NamedTuple):
     """For geometry that is no object, one that stands for it until the next instance is asked for."""
 
 
+class _Scope(NamedTuple):
+    """The objects that an export or one saved asset is asked for, and those of them that the artist named."""
+
+    objects: set[Any]
+    named: set[Any]
+
+
 def take_inventory(
     scene_context: SceneContext, settings: Settings, selection: bool, collection: Any, assets: Sequence[SavedAsset] = ()
 ) -> Inventory:
@@ -46,7 +54,8 @@ def take_inventory(
     """
     layer, inventory = scene_context.view_layer, Inventory([], [], [])
     in_layer, members = set(layer.objects), set(collection.all_objects) if collection else None
-    members = _objects_of_assets(scene_context.scene, assets) if assets else members
+    scopes = _objects_of_assets(scene_context.scene, assets)
+    members = set().union(*(scope.objects for scope in scopes)) if assets else members
     reasons = _reasons_by_collection(scene_context.scene.collection, settings)
     modifiers = (modifier for obj in in_layer for modifier in obj.modifiers) if settings.rig != "as-is" else ()
     deforming = {
@@ -68,22 +77,49 @@ def take_inventory(
             inventory.left_out.append(LeftOut("object", obj.name, reason))
         else:
             inventory.objects.append(obj)
+    if not selection:
+        scopes = scopes or [_Scope(set(inventory.objects), set())]
+        inventory = _without(inventory, _spare_helpers(scene_context, settings, inventory.objects, scopes))
     lone = _lone_images(inventory.objects, settings, collection or scene_context.scene.collection)
-    inventory.left_out.extend(LeftOut("object", obj.name, "it is a reference image on its own") for obj in lone)
-    inventory.left_out.extend(InstanceChoices(settings).left_out_of(inventory.objects))
-    return inventory._replace(objects=[obj for obj in inventory.objects if obj not in lone])
+    inventory = _without(inventory, dict.fromkeys(lone, "it is a reference image on its own"))
+    inventory.left_out.extend(InstanceChoices(scene_context, settings).left_out_of(inventory.objects))
+    return inventory
 
 
-def _objects_of_assets(scene: Any, assets: Sequence[SavedAsset]) -> set[Any]:
+def _without(inventory: Inventory, reasons: Mapping[Any, str]) -> Inventory:
+    return inventory._replace(
+        objects=[obj for obj in inventory.objects if obj not in reasons],
+        left_out=[*inventory.left_out, *(LeftOut("object", obj.name, reason) for obj, reason in reasons.items())],
+    )
+
+
+def _spare_helpers(
+    scene_context: SceneContext, settings: Settings, objects: Sequence[Any], scopes: Sequence[_Scope]
+) -> dict[Any, str]:
+    """Each with the reason. One that a scope names is wanted, and so are those of a scope that has nothing else."""
+    helpers = HelperReasons(scene_context, settings)
+    reasons = {obj: reason for obj in objects if (reason := helpers.in_scene(obj))}
+    others = set(objects) - reasons.keys()
+    wanted = set().union(*(scope.objects if others.isdisjoint(scope.objects) else scope.named for scope in scopes))
+    return {obj: reason for obj, reason in reasons.items() if obj not in wanted}
+
+
+def _objects_of_assets(scene: Any, assets: Sequence[SavedAsset]) -> list[_Scope]:
+    if not assets:
+        return []
     objects, collections = _named(scene.objects), _named(bpy.data.collections)
-    listed: set[Any] = set()
-    with_children: set[Any] = set()
+    in_scene, below = set(scene.objects), defaultdict(set)
+    for obj in scene.objects:
+        for above in _lineage(obj):
+            below[above].add(obj)
+    scopes = []
     for asset in assets:
-        own = set(collections[asset.collection].all_objects) if asset.collection else None
+        own = set(collections[asset.collection].all_objects) if asset.collection else in_scene
         if asset.objects is not None:
-            own = {objects[name] for name in asset.objects if own is None or objects[name] in own}
-        (with_children if asset.children else listed).update(scene.objects if own is None else own)
-    return listed | {obj for obj in scene.objects if not with_children.isdisjoint(_lineage(obj))}
+            own = own & {objects[name] for name in asset.objects}
+        members = own.union(*(below[obj] for obj in own)) if asset.children else own
+        scopes.append(_Scope(members, set() if asset.objects is None else own))
+    return scopes
 
 
 def _named(blocks: Iterable[Any]) -> dict[str, Any]:
@@ -116,10 +152,10 @@ def _lone_images(objects: Sequence[Any], settings: Settings, top: Any) -> dict[A
 
 
 class InstanceChoices:
-    """What the artist left out of the collections that are instanced."""
+    """What is left out of the collections that are instanced."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._settings, self._helpers = settings, HelperReasons(scene_context, settings)
         self._listed = cache(self._list)
 
     def left_out_of(self, objects: Iterable[Any]) -> Iterator[LeftOut]:
@@ -143,7 +179,7 @@ class InstanceChoices:
         settings = self._settings
         if settings.route != "clean":
             return [(obj, None) for obj in collection.all_objects]
-        reasons = _reasons_by_collection(collection, settings)
+        reasons = self._helpers.in_instances_of(collection) | _reasons_by_collection(collection, settings)
         return [(obj, reasons.get(obj) or _reason_anywhere(obj, settings)) for obj in collection.all_objects]
 
 

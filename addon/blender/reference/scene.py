@@ -48,7 +48,7 @@ class SceneReference:
         self._instances: dict[int, int] = {}
         self._bare: dict[int, Floats] = {}
         self._instancers = {obj for obj in objects if obj.is_instancer or any(m.type == "NODES" for m in obj.modifiers)}
-        self._choices = InstanceChoices(settings)
+        self._choices = InstanceChoices(scene_context, settings)
         self._instancing = set(self._instancers)
         self._skinned = {obj for obj in objects if obj.modifiers and node_id(obj.name_full, None) in skinned_ids}
         self._muted: set[Any] = set()

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
-from ...blender.extract.scope.helpers import visible_helpers
+from ...blender.extract.scope.export_filter import leaves_helpers_out
+from ...blender.extract.scope.helpers import Helpers
 from ...blender.state.context import SceneContext, source_of
 from ...findings import Finding, names_text
 from ...settings import Settings
@@ -18,21 +19,21 @@ class _NamedNode(Protocol):
 
 
 def helper_findings(scene_context: SceneContext, settings: Settings, objects: Sequence[Any]) -> Iterator[Finding]:
-    for obj, cause, target in visible_helpers(scene_context, settings, objects) if settings.route == "clean" else ():
-        message, fix = {
-            "cutter": (
-                f"{obj.name} is a boolean cutter of {target}, and would show in Unity as a solid mesh.",
-                "Leave it out of exports. It still cuts.",
-            ),
-            "metarig": (
-                f"{obj.name} is a metarig that deforms nothing, and would arrive in Unity as a second skeleton.",
-                "Leave it out of exports.",
-            ),
-            "unrendered": (
-                f"{obj.name} is disabled in renders, but would show in Unity.",
-                "Leave it out of exports. If Unity needs it unseen, as for a collider, disable it in viewports.",
-            ),
-        }[cause]
+    """The helpers that an export takes all the same, because they are selected or the old file holds them."""
+    helpers = Helpers(scene_context)
+    kinds = {obj: helpers.kind_of(obj) for obj in objects} if leaves_helpers_out(settings) else {}
+    # A file of nothing but helpers was asked for.
+    for obj, kind in kinds.items() if None in kinds.values() else ():
+        if kind == "cutter" and not obj.hide_viewport:
+            message = (
+                f"{obj.name} is a boolean cutter of {helpers.targets[obj].name}, and shows in Unity as a solid mesh."
+            )
+            fix = "Leave it out of exports. It still cuts."
+        elif kind == "metarig":
+            message = f"{obj.name} is a metarig that deforms nothing, and arrives in Unity as a skeleton of its own."
+            fix = "Leave it out of exports."
+        else:
+            continue
         if obj.library:
             fix = f"Leave it out of exports in {obj.library.name}, which it is linked from."
         yield Finding(

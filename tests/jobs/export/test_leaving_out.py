@@ -1,4 +1,4 @@
-"""`skip`, the switch on objects and collections, and the warning about helpers."""
+"""`skip`, and the switch on objects and collections."""
 
 import bpy
 import pytest
@@ -6,9 +6,8 @@ from numpy.testing import assert_allclose
 
 from support.exports import problems, shown
 from support.kits import add_collection, add_cutter, add_instance, nodes_in, with_code
-from support.scenes import add, add_camera, add_light, add_mesh, add_rig, add_skin, instance_on_a_line, key
+from support.scenes import add, add_camera, add_light, add_mesh, add_rig, instance_on_a_line, key
 from trueup import api
-from trueup.ui.findings import rows
 
 LEAVE_OUT = "trueup_leave_out"
 
@@ -84,43 +83,6 @@ def test_a_left_out_source_is_still_scattered(path):
     instance_on_a_line(add_mesh("Ground"), rock)
     names, left_out = exported(path)
     assert (len(names), left_out) == (4, {"Rock"})
-
-
-def helpers(**options):
-    return {finding.object for finding in with_code(api.check(**options), "helper-exported")}
-
-
-def test_helpers_that_would_show_are_warned_of_and_one_click_leaves_them_out(addon, path):
-    wall, drafts, source = add_mesh("Wall"), add_collection("Drafts"), bpy.data.collections.new("Source")
-    drafts.hide_render = True
-    add_cutter("Cutter", wall).hide_set(True)
-    add_cutter("Inner", add_mesh("Post", collection=source), collection=source), add_instance("Fence", source)
-    add_mesh("HighPoly", collection=drafts), add_light("Studio", hide_render=True)
-    add_rig("metarig"), add_skin("Body", add_rig("rig"))
-    expected = {"Cutter", "Inner", "HighPoly", "Studio", "metarig"}
-    assert helpers() == expected
-    assert not helpers(route="fbx")
-    assert len(with_code(api.export(path), "helper-exported")) == len(expected)
-
-    findings = rows.check(bpy.context)
-    bpy.ops.trueup.fix(index=next(index for index, finding in enumerate(findings) if finding.object == "Cutter"))
-    assert helpers() == expected - {"Cutter"}
-    bpy.ops.trueup.leave_out_helpers()
-    assert not helpers()
-    assert exported(path)[1] == expected
-
-
-def test_ordinary_work_is_no_helper(scene):
-    wall = add_mesh("Wall")
-    add_mesh("Chair").hide_set(True)
-    add_cutter("Pipe", wall, display_type="TEXTURED").data.materials.append(bpy.data.materials.new("Steel"))
-    add_cutter("Unseen", wall, hide_viewport=True)
-    add_mesh("Wall_LOD1", hide_render=True), add("Marker", hide_render=True), add_camera("Shot", hide_render=True)
-    add("Path", bpy.data.curves.new("Path", "CURVE"), hide_render=True)
-    key(add_mesh("Flash"), "hide_render", {1: True, 5: False})
-    add_skin("Body", add_rig("metarig")), add_rig("Other")
-    scene.frame_set(1)
-    assert not helpers()
 
 
 def test_a_repeated_name_is_found_by_the_check_and_once_by_the_export(path):

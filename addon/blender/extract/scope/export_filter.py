@@ -1,6 +1,6 @@
 """Which objects each route exports, and as what."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import bpy
 from ....convert.snapshot import Kind
 from ....settings import Route, Settings
 from ...state.context import SceneContext
+from .helpers import Helpers, rendered_objects
 
 # The custom property by which an artist leaves an object or a collection out.
 LEAVE_OUT = "trueup_leave_out"
@@ -35,8 +36,25 @@ class ExportFilter:
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
+        self._helpers = Helpers(scene_context)
 
-    def takes(self, obj: Any) -> bool:
+    def among(self, objects: Iterable[Any], named: Collection[Any] = ()) -> list[Any]:
+        """Those of `objects` that it takes. A helper stays if the artist `named` it, or if there is nothing else."""
+        allowed = list(filter(self._allows, objects))
+        return [obj for obj in allowed if obj in named or not self._is_spare_helper(obj)] or allowed
+
+    def takes(self, obj: Any, is_named: bool = False) -> bool:
+        """Whether it takes one object of a scene that has others."""
+        return self._allows(obj) and (is_named or not self._is_spare_helper(obj))
+
+    def _is_spare_helper(self, obj: Any) -> bool:
+        settings = self._settings
+        if not leaves_helpers_out(settings) or not self._helpers.kind_of(obj):
+            return False
+        names = {obj.name, file_name_of(obj, "fbx")}
+        return settings.old_files is None or names.isdisjoint(settings.old_files.objects)
+
+    def _allows(self, obj: Any) -> bool:
         route = self._settings.route
         return has_exported_type(obj, route) and not (route == "clean" and self._is_left_out(obj))
 
@@ -75,8 +93,8 @@ class InstanceFilter:
     itself is not, nor is that on an object which is scattered: those are sources, kept out of the way.
     """
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._settings, self._helpers = settings, Helpers(scene_context)
         self.members = cache(self._members)
         """A collection's objects in Blender's order, with None for each that is left out."""
 
@@ -98,7 +116,20 @@ class InstanceFilter:
         if self._settings.skips("unrendered"):
             rendered = rendered_objects(collection)
             left_out |= {obj for obj in objects if obj.hide_render or obj not in rendered}
+        if leaves_helpers_out(self._settings):
+            cutters = [obj for obj in objects if self._helpers.is_cutter(obj, instanced=collection)]
+            left_out |= {obj for obj in cutters if not self._old_file_instances(obj)}
         return [None if obj in left_out else obj for obj in objects]
+
+    def _old_file_instances(self, obj: Any) -> bool:
+        old_names = self._settings.old_files.objects if self._settings.old_files else ()
+        marks = [f"|{name}|Dupli|" for name in (obj.name, file_name_of(obj, "fbx"))]
+        return any(mark in old_name for old_name in old_names for mark in marks)
+
+
+def leaves_helpers_out(settings: Settings) -> bool:
+    """A new file in the style of Blender's exporter holds all that this exporter would write."""
+    return settings.route == "clean" and (settings.stock is None or settings.old_files is not None)
 
 
 def _is_skipped_type(obj: Any, settings: Settings) -> bool:
@@ -110,22 +141,12 @@ def _in_left_out_children(top: Any) -> set[Any]:
     return {obj for collection in top.children_recursive if collection.get(LEAVE_OUT) for obj in collection.all_objects}
 
 
-def rendered_objects(top: Any) -> set[Any]:
-    """The objects below a collection that are in one which is not disabled in renders."""
-    found, pending = set(), [] if top.hide_render else [top]
-    while pending:
-        collection = pending.pop()
-        found.update(collection.objects)
-        pending += [child for child in collection.children if not child.hide_render]
-    return found
-
-
 def exported_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
     """What an export of the whole scene holds. Ask before hidden objects are enabled."""
     scene_context.view_layer.update()
     is_gltf = settings.route == "gltf"
     objects = gltf_objects(scene_context.scene.objects) if is_gltf else scene_context.view_layer.objects
-    return list(filter(ExportFilter(scene_context, settings).takes, objects))
+    return ExportFilter(scene_context, settings).among(objects)
 
 
 def gltf_objects(members: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -150,9 +171,9 @@ def deforming_bones(rig: Any) -> set[str]:
     return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
 
 
-def is_exported(scene_context: SceneContext, settings: Settings, obj: Any) -> bool:
-    """Whether `exported_objects` holds it, without listing them."""
-    if not ExportFilter(scene_context, settings).takes(obj):
+def is_exported(scene_context: SceneContext, settings: Settings, obj: Any, is_named: bool = False) -> bool:
+    """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
+    if not ExportFilter(scene_context, settings).takes(obj, is_named):
         return False
     route = settings.route
     # A search by name takes time in a large scene, so the quick test comes first.

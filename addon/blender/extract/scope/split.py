@@ -11,7 +11,7 @@ from ....findings import names_text
 from ....settings import Settings
 from ....unity.batch.arrays import Floats
 from ...state.context import SceneContext
-from .export_filter import exported_objects, has_exported_type, skin_rigs, with_ancestors
+from .export_filter import ExportFilter, has_exported_type, skin_rigs, with_ancestors
 from .lods import split_lod
 
 
@@ -37,11 +37,16 @@ def find_collection(name: str) -> Any:
 
 
 def chosen_objects(scene_context: SceneContext, settings: Settings, selection: bool, collection: Any) -> list[Any]:
-    objects = exported_objects(scene_context, settings)
+    """A helper that the artist has selected is taken."""
+    layer = scene_context.view_layer
+    layer.update()
+    objects = list(layer.objects)
     if collection is not None:
         members = set(collection.all_objects)
         objects = [obj for obj in objects if obj in members]
-    return [obj for obj in objects if obj.select_get(view_layer=scene_context.view_layer)] if selection else objects
+    if selection:
+        objects = [obj for obj in objects if obj.select_get(view_layer=layer)]
+    return ExportFilter(scene_context, settings).among(objects, named=set(objects) if selection else ())
 
 
 def parts_of(scene_context: SceneContext, chosen: Iterable[Any], settings: Settings, within: Any) -> list[Part]:
