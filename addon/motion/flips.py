@@ -12,6 +12,7 @@ from ..unity.batch.euler import euler_axes, other_euler, wrap_near
 from ..unity.batch.vectors import unit
 from .curves import CONSTANT, SAME_FRAME
 from .rotations import AXIS_ANGLE, QUATERNION, poses_of
+from .swings import is_wide_swing
 from .tracks import Track
 
 # Degrees that are only rounding.
@@ -110,6 +111,8 @@ def _sign_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
         if baked[key] and written[key] < 270 and beside and sum(carried_on) == len(beside):
             continue  # A baked spin of more than half a turn a frame.
         is_certain = baked[key] or (near[key] and not any(carried_on))
+        if not is_certain and is_wide_swing(track, key):
+            continue
         jump, turn = KeyJump(key, True, np.zeros(0, np.bool_)), float(written[key])
         doubt: Literal["may be meant"] | None = None if is_certain else "may be meant"
         yield Flip(track.times[key], track.times[key + 1], turn, 360 - turn, (jump,), doubt)

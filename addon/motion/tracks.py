@@ -1,14 +1,24 @@
 """One rotation over time: as keyed curves, and as samples."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..unity.batch.arrays import Flags, Floats
 from .curves import CONSTANT, SAME_FRAME, Curve, values_at
 from .rotations import Poses, poses_of
+
+
+class Joint(NamedTuple):
+    """What is known of a bone beyond one action's curves."""
+
+    has_parent: bool
+    other_poses: Callable[[], Floats]
+    """Reads its (N, 4) keyed rotations in the rig's other actions."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,8 @@ class Track:
     offset: float = 0.0
     stretch: float = 1.0
     """An NLA strip plays a time at the scene frame offset + stretch × time."""
+    joint: Joint | None = None
+    """Only for a bone, whose channels are measured from its rest pose."""
 
     @cached_property
     def times(self) -> Floats:

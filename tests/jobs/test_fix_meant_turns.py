@@ -18,10 +18,10 @@ from trueup.jobs.fix import fix_flip
 from trueup.settings import Settings
 
 MEANT = {
-    "a wide swing": ("QUATERNION", quaternions(-100, 106)),
+    "a wide swing": ("QUATERNION", quaternions(0, 206)),
     "a somersault": ("QUATERNION", quaternions(0, 190, 360)),
     "a steady spin": ("QUATERNION", {1: turned(0), 11: turned(160), 31: turned(480)}),
-    "a snap among sparse keys": ("QUATERNION", {1: turned(-120), 11: turned(-100), 12: turned(106), 22: turned(120)}),
+    "a snap among sparse keys": ("QUATERNION", {1: turned(-20), 11: turned(0), 12: turned(206), 22: turned(220)}),
     "an eased somersault": ("XYZ", about_z(0, 20, 340, 360)),
     "a wheel that steers": ("XYZ", {1: (0, 0, 0), 11: (350, 0, 5)}),
 }

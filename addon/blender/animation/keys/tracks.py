@@ -3,17 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ....motion.curves import Curve
-from ....motion.tracks import Track
+from ....motion.rotations import poses_of
+from ....motion.tracks import Joint, Track
 from ....unity.batch.arrays import Floats
 from ...state.transforms import rotation_property_of
-from ..actions import curves_of, slot_of, strips_of
+from ..actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
 from ..frame_limit import MAX_FRAMES, refuse_too_long
 from .curves import plays, read_curve
 
@@ -101,13 +102,15 @@ class ActionLayer:
         if not names or target is None:
             return
         mode = mode or target.rotation_mode
-        own = rotation_property_of(mode)
+        own, joint = rotation_property_of(mode), None
+        if bone is not None:
+            joint = Joint(target.parent is not None, cache(partial(self._poses_in_other_actions, target, mode)))
         for name in (name for name in (own, f"delta_{own}") if name in names and hasattr(target, name)):
             held = np.array(getattr(target, name), dtype=np.float64)
             fcurves = tuple(names[name].get(index) for index in range(len(held)))
             curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
             if any(curves):
-                track = Track(mode, curves, held, self._span(curves), self.offset, self.stretch)
+                track = Track(mode, curves, held, self._span(curves), self.offset, self.stretch, joint)
                 refuse_too_long(self.action.name, *track.frames_of(*track.span))
                 yield KeyedRotation(self.obj, bone, name, self, fcurves, track)
 
@@ -129,6 +132,25 @@ class ActionLayer:
             curve = read_curve(fcurve)
             frames.append(self.offset + self.stretch * curve.sudden_changes)
         return np.concatenate(frames)
+
+    def _poses_in_other_actions(self, posed: Any, mode: str) -> Floats:
+        """A bone's keyed rotations in the rig's other actions, whether or not they play."""
+        name = rotation_property_of(mode)
+        path, held = posed.path_from_id(name), np.array(getattr(posed, name), dtype=np.float64)
+        poses = [np.empty((0, 4))]
+        for action, slot in self._other_actions:
+            collection = curve_collection(action, slot)
+            fcurves = (collection.find(path, index=index) if collection else None for index in range(len(held)))
+            curves = tuple(read_curve(fcurve) if fcurve and plays(fcurve) else None for fcurve in fcurves)
+            if any(curves):
+                poses.append(poses_of(Track(mode, curves, held, (0.0, 0.0)).values, mode).rotations)
+        return np.concatenate(poses)
+
+    @cached_property
+    def _other_actions(self) -> set[tuple[Any, Any]]:
+        animation = self.obj.animation_data
+        played = [(user.action, slot_of(user)) for user in (animation, *strips_of(animation))] if animation else []
+        return {*played, *unassigned_actions_by_owner().get(self.obj, ())} - {(self.action, self.slot)}
 
     def _span(self, curves: tuple[Curve | None, ...]) -> tuple[float, float]:
         if self._trim is not None:
