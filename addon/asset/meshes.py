@@ -1,5 +1,6 @@
 """Meshes, with their shapes and skins."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,19 @@ class Mesh(NamedTuple):
     shapes: tuple[Shape, ...] = ()
     skin: tuple[Cluster, ...] = ()
     properties: Properties = ()
+
+    def with_layers_first(self, uv_maps: Sequence[str], colours: Sequence[str]) -> "Mesh":
+        """The mesh with the layers of these names in front, in this order. Tangents follow their UV maps."""
+        return self._replace(
+            uvs=_named_first(self.uvs, uv_maps),
+            tangents=_named_first(self.tangents, uv_maps),
+            binormals=_named_first(self.binormals, uv_maps),
+            colours=_named_first(self.colours, colours),
+        )
+
+
+def _named_first(layers: Sequence[Layer], names: Sequence[str]) -> tuple[Layer, ...]:
+    return tuple(sorted(layers, key=lambda layer: names.index(layer.name) if layer.name in names else len(names)))
 
 
 EMPTY_MESH = Mesh("", np.empty((0, 3)), np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, 3)))

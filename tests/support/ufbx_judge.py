@@ -63,6 +63,7 @@ def describe(entry, nodes, animation, seconds):
         "parent": hold(node.parent).name or None,
         "path": path_of(node),
         "visible": node.visible,
+        "inherits_visibility": bool(hold(node.props).find_int("Visibility Inheritance", 1)),
         "translation": list(entry["local"].translation),
         "rotation": list(entry["local"].rotation),
         "scale": list(entry["local"].scale),

@@ -21,8 +21,10 @@ from .scope.export_filter import (
     exported_objects,
     file_name_of,
     gltf_objects,
+    improves_on_stock,
     is_exported,
     kind_of,
+    old_node_of,
     skin_rigs,
 )
 from .skeleton import game_skeleton
@@ -174,7 +176,7 @@ class SnapshotReader:
             parent,
             exported,
             evaluated,
-            _PARENTING.get(obj.parent_type, "deform") if obj.parent else "plain",
+            self._parenting(obj),
             skinned=bool(rigs),
             skinned_to_parent=obj.parent in rigs and obj.parent_type != "BONE",
             instance_offset=tuple(collection.instance_offset) if collection else None,
@@ -191,6 +193,14 @@ class SnapshotReader:
                 copies_children=obj.is_instancer and collection is None,
             )
         return self._add(item, (obj, None), lambda: object_channels(obj))
+
+    def _parenting(self, obj: Any) -> Literal["plain", "deform", "vertex"]:
+        """Blender's exporter and release 1.1 take a vertex-parented child from its parent, and their files stay so."""
+        parenting = _PARENTING.get(obj.parent_type, "deform") if obj.parent else "plain"
+        if parenting != "vertex" or not improves_on_stock(self._settings):
+            return parenting
+        old = old_node_of(obj, self._settings)
+        return "vertex" if old is not None and old.parent is None else "plain"
 
     def _add_leaves(self) -> None:
         bones = [index for index, item in enumerate(self.items) if item.kind == "bone" and item.exported]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...asset import TRANSFORM_CHANNELS, Asset, Camera, Light, Node
+from ...asset.posing import with_descendants
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import signed_euler
@@ -21,6 +22,7 @@ def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
     # Adding zero turns −0 into 0.
     values = np.stack([asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales], axis=1) + 0.0
     keyed = {(curve.target, curve.channel) for clip in asset.clips for curve in clip.curves}
+    below_hidden = with_descendants(asset.children(), (i for i, node in enumerate(asset.nodes) if not node.visible))
     cameras = {}
     for index, (node, parent, vectors) in enumerate(
         zip(asset.nodes, asset.parents.tolist(), values.tolist(), strict=True)
@@ -34,6 +36,8 @@ def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
                     out.property(name, (name, "", "DDD"), *vector, flags="A+" if (index, channel) in keyed else "A")
                 if not node.visible:
                     out.property("Visibility", ("Visibility", "", "D"), 0.0, flags="A")
+                elif index in below_hidden:
+                    out.property("Visibility Inheritance", ("Visibility Inheritance", "", "I"), 0)
                 out.recurring(_write_fixed_properties)
                 write_custom_properties(out, node.properties)
             out.recurring(_write_fixed_records)

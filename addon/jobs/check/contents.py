@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
-from ...blender.extract.scope.export_filter import leaves_helpers_out
+from ...blender.extract.scope.export_filter import improves_on_stock
 from ...blender.extract.scope.helpers import Helpers
 from ...blender.state.context import SceneContext, source_of
 from ...findings import Finding, names_text
@@ -21,7 +21,7 @@ class _NamedNode(Protocol):
 def helper_findings(scene_context: SceneContext, settings: Settings, objects: Sequence[Any]) -> Iterator[Finding]:
     """The helpers that an export takes all the same, because they are selected or the old file holds them."""
     helpers = Helpers(scene_context)
-    kinds = {obj: helpers.kind_of(obj) for obj in objects} if leaves_helpers_out(settings) else {}
+    kinds = {obj: helpers.kind_of(obj) for obj in objects} if improves_on_stock(settings) else {}
     # A file of nothing but helpers was asked for.
     for obj, kind in kinds.items() if None in kinds.values() else ():
         if kind == "cutter" and not obj.hide_viewport:

@@ -19,7 +19,9 @@ from ...convert.routes.shared import FBX_TURNS
 from ...prepare.axes import moved, with_meshes_in_node_axes
 from ...prepare.clip_files import clip_file
 from ...prepare.keys import with_fewer_keys, without_unneeded_curves
+from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take
+from ...prepare.visibility import with_parents_shown
 from ...prepare.weights import with_most_weights
 from ...results import ExportedClip
 from ...settings import Settings
@@ -63,7 +65,9 @@ class ExportFile:
 def prepared_asset(scene_context: SceneContext, part: Part, raw: Extracted, settings: Settings) -> tuple[Asset, Floats]:
     """The part as one model with all its clips, and the 4×4 matrix by which it was moved."""
     assert raw.model.node_frames is not None
-    asset = with_meshes_in_node_axes(raw.asset, raw.model.node_frames)
+    asset = with_parents_shown(with_meshes_in_node_axes(raw.asset, raw.model.node_frames))
+    if settings.old_files is not None:
+        asset = in_old_order(asset, settings.old_files, with_layers=not settings.active_first)
     if settings.max_weights:
         asset = with_most_weights(asset, settings.max_weights)
     if rigs_in_bind_pose(settings, part.objects) and not settings.clip_files:

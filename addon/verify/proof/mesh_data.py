@@ -27,7 +27,7 @@ def surface_faults(
     mesh: Mesh, materials: Sequence[Material], expected: ExpectedMesh, turn: Floats, triangulated: bool
 ) -> Iterator[str]:
     """What differs in a mesh that has the right vertices. `turn` takes rows from the node's axes to the object's."""
-    shown = expected.mesh
+    shown = expected.mesh if triangulated else _in_order_of(mesh, expected.mesh)
     if reason := (_triangle_fault if triangulated else _face_fault)(mesh, shown):
         yield reason
         return
@@ -59,6 +59,32 @@ def surface_faults(
         if not agree(written, wanted, 0.5):
             yield "its materials are missing, or on other faces"
         yield from _material_faults(materials, expected.materials)
+
+
+def _in_order_of(mesh: Mesh, shown: Mesh) -> Mesh:
+    """Blender's faces in the file's order, which may differ so that the materials keep theirs."""
+    counts = [(len(own.face_ends), len(own.corner_vertices)) for own in (mesh, shown)]
+    if counts[0] != counts[1] or _face_fault(mesh, shown) is None or shown.face_materials is None:
+        return shown
+    faces = np.empty(len(shown.face_ends), dtype=np.intp)
+    faces[np.lexsort(_face_keys(mesh))] = np.lexsort(_face_keys(shown))
+    sizes = np.diff(shown.face_ends, prepend=0)
+    corners = np.argsort(faces.argsort().repeat(sizes), kind="stable")
+    return shown._replace(
+        corner_vertices=shown.corner_vertices[corners],
+        face_ends=sizes[faces].cumsum(),
+        normals=shown.normals[corners],
+        face_materials=shown.face_materials[faces],
+        uvs=tuple(layer._replace(values=layer.values[corners]) for layer in shown.uvs),
+        colours=tuple(layer._replace(values=layer.values[corners]) for layer in shown.colours),
+    )
+
+
+def _face_keys(mesh: Mesh) -> list[Floats]:
+    """Numbers that tell faces apart: their first three vertices, and the sum of all."""
+    starts = mesh.face_ends - np.diff(mesh.face_ends, prepend=0)
+    vertices = mesh.corner_vertices.astype(np.float64)
+    return [np.add.reduceat(vertices, starts), *(vertices.take(starts + step, mode="clip") for step in range(3))]
 
 
 def _face_fault(mesh: Mesh, shown: Mesh) -> str | None:

@@ -1,6 +1,6 @@
 """Reads the faces and layers of one of Blender's meshes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import bmesh
@@ -42,16 +42,15 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
         corner_vertices,
         face_ends,
         numbers(mesh.corner_normals, "vector", np.float32, 3),
-        uvs=tuple(
-            Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2))
-            for layer in _ordered(mesh.uv_layers, "active", settings)
-        ),
+        uvs=tuple(Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers),
         colours=tuple(
             Layer(layer.name, values[corner_vertices] if layer.domain == "POINT" else values)
-            for layer in _ordered(mesh.color_attributes, "active_color", settings)
+            for layer in mesh.color_attributes
             for values in [numbers(layer.data, colour, np.float32, 4)]
         ),
     )
+    if len(read.uvs) > 1 or len(read.colours) > 1:
+        read = read.with_layers_first(*_first_layers(mesh, settings))
     if settings.use_triangles and len(face_ends):
         read = _with_corners(read, _triangulate(mesh, fewest_corners=4), *_faces(mesh))
     edge_corners, smooth_edges = _edges(mesh, read.face_ends)
@@ -60,9 +59,12 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
     return _with_tangents(read, mesh) if settings.use_tspace and read.uvs and len(face_ends) else read
 
 
-def _ordered(layers: Any, active_property: str, settings: Settings) -> Iterable[Any]:
-    active = settings.active_first and getattr(layers, active_property)
-    return sorted(layers, key=lambda layer: layer.name != active.name) if active else layers.values()
+def _first_layers(mesh: Any, settings: Settings) -> tuple[list[str], list[str]]:
+    """The UV map and the colours that are set for rendering or, with `active_first`, selected for editing."""
+    uv_maps, colours = mesh.uv_layers, mesh.color_attributes
+    if settings.active_first:
+        return [layer.name for layer in uv_maps if layer.active], [colours.active_color_name]
+    return [layer.name for layer in uv_maps if layer.active_render], [colours.default_color_name]
 
 
 def _faces(mesh: Any) -> tuple[Indices, Indices]:

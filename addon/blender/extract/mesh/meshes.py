@@ -16,6 +16,7 @@ from ..custom_properties import custom_properties
 from ..instances import Instances
 from ..scope.export_filter import armature_modifiers
 from .geometry import changes_mesh, read_geometry, set_positions
+from .rendered_layers import RenderedLayers
 from .shape_keys import basis_positions, keys_pinned, modified_offsets, plain_offsets, shape_keys_of, shapes_from
 from .skins import bone_weights
 
@@ -35,6 +36,7 @@ class MeshExtractor:
         self._scene_context, self._settings = scene_context, settings
         self._shared: dict[object, list[Mesh]] = {}
         self._plain: dict[Any, Mesh] = {}
+        self._rendered_layers = RenderedLayers()
 
     def of_objects(self, rig_of: Mapping[Any, Any]) -> dict[Any, SourceMesh]:
         """`rig_of` has each object, with the rig that skins it in its file or None."""
@@ -100,6 +102,8 @@ class MeshExtractor:
     def _source(self, mesh: Mesh, slots: Collection[Any], data: Any = None) -> SourceMesh:
         materials, face_materials = _materials_of_faces([slot and slot.original for slot in slots], mesh)
         mesh = mesh._replace(face_materials=face_materials)
+        if not self._settings.active_first:
+            mesh = self._rendered_layers.put_first(mesh, materials)
         if data is not None and data.users > 1:
             others = self._shared.setdefault((data, len(mesh.positions), mesh.positions[-4:].tobytes()), [])
             if (equal := next((other for other in others if _are_equal(other, mesh)), None)) is not None:

@@ -8,6 +8,7 @@ import bpy
 
 from ....convert.snapshot import Kind
 from ....settings import Route, Settings
+from ....settings.drop_in import OldNode
 from ...state.context import SceneContext
 from .helpers import Helpers, rendered_objects
 
@@ -49,10 +50,7 @@ class ExportFilter:
 
     def _is_spare_helper(self, obj: Any) -> bool:
         settings = self._settings
-        if not leaves_helpers_out(settings) or not self._helpers.kind_of(obj):
-            return False
-        names = {obj.name, file_name_of(obj, "fbx")}
-        return settings.old_files is None or names.isdisjoint(settings.old_files.objects)
+        return improves_on_stock(settings) and old_node_of(obj, settings) is None and bool(self._helpers.kind_of(obj))
 
     def _allows(self, obj: Any) -> bool:
         route = self._settings.route
@@ -116,7 +114,7 @@ class InstanceFilter:
         if self._settings.skips("unrendered"):
             rendered = rendered_objects(collection)
             left_out |= {obj for obj in objects if obj.hide_render or obj not in rendered}
-        if leaves_helpers_out(self._settings):
+        if improves_on_stock(self._settings):
             cutters = [obj for obj in objects if self._helpers.is_cutter(obj, instanced=collection)]
             left_out |= {obj for obj in cutters if not self._old_file_instances(obj)}
         return [None if obj in left_out else obj for obj in objects]
@@ -127,9 +125,16 @@ class InstanceFilter:
         return any(mark in old_name for old_name in old_names for mark in marks)
 
 
-def leaves_helpers_out(settings: Settings) -> bool:
-    """A new file in the style of Blender's exporter holds all that this exporter would write."""
+def improves_on_stock(settings: Settings) -> bool:
+    """Whether objects may be left out or kept with their parents, unlike in a new file on another route."""
     return settings.route == "clean" and (settings.stock is None or settings.old_files is not None)
+
+
+def old_node_of(obj: Any, settings: Settings) -> OldNode | None:
+    """The object's node in the file that is being replaced."""
+    if settings.old_files is None:
+        return None
+    return settings.old_files.objects.get(file_name_of(obj, "fbx")) or settings.old_files.objects.get(obj.name)
 
 
 def _is_skipped_type(obj: Any, settings: Settings) -> bool:
