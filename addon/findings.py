@@ -26,6 +26,7 @@ CODES = frozenset(
         "helper-exported",
         "humanoid",
         "importer-setting",
+        "inside-out",
         "leftover-file",
         "loop-seam",
         "missing-library",
@@ -34,6 +35,7 @@ CODES = frozenset(
         "newer-blender",
         "non-finite",
         "not-exported",
+        "old-convention",
         "playback-drift",
         "quaternion-flip",
         "root-moves",
@@ -52,6 +54,9 @@ CODES = frozenset(
         "zero-scale",
     }
 )
+
+MISMATCH = "export-mismatch"
+UNEXPLAINED_ADVICE = "Do not use this file as it is. If nothing in the scene explains it, please report it."
 
 # For an object, and for a bone.
 SHEAR_ADVICE = (
@@ -116,3 +121,10 @@ class Finding:
     _library: str | None = field(default=None, repr=False)
     _settings: tuple[tuple[str, Any], ...] = field(default=(), repr=False, compare=False)
     """For the remedy `setting`: the names and values that its Fix button stores in the scene."""
+    _size: float = field(default=0.0, repr=False, compare=False)
+    """How large the fault is, in degrees or metres. Among findings of one code the list puts the largest first."""
+
+    @property
+    def is_unavoidable(self) -> bool:
+        """Whether it is a mismatch whose cause, such as cloth, no FBX can hold. Only those can be accepted."""
+        return self.code == MISMATCH and not self.fix.startswith(UNEXPLAINED_ADVICE)

@@ -60,6 +60,8 @@ class Result:
     left_out: list[LeftOut] = field(default_factory=list)
     humanoid: dict[str, str] | None = None
     """The bone for each of Unity's Humanoid names."""
+    kept: list[str] = field(default_factory=list)
+    """The old files that an export left in place, since the new ones would break the project or are off."""
     _shapes: int = field(default=0, repr=False, compare=False)
     """How many blend shapes an export wrote. It is private, and stays out of the JSON."""
 

@@ -24,15 +24,15 @@ _COMMANDS = {
     "fix": ("apply the safe fixes", "trueup fix art/ --out-dir fixed/\n  trueup fix door.blend --in-place"),
     "export": (
         "write FBX files without a leftover turn or scale, and prove each",
-        "trueup export art/ --out-dir Assets/Models\n"
-        "  trueup export hero.blend --out-dir Assets --clips actions --deform-only",
+        "trueup export art/ --out-dir Assets/Models\n  trueup export hero.blend --out-dir Assets --preset character",
     ),
     "diff": (
         "tell what would break in Unity if NEW took the place of OLD",
         "trueup diff Assets/tree.fbx new/tree.fbx\n  trueup diff Assets/tree.fbx art/tree.blend",
     ),
 }
-_STATUS = "exit status: 0 fine; 1 a finding at or above --fail-on; 2 a wrong call, or a file failed"
+_STATUS = "exit status: 0 fine; 1 a finding at or above --fail-on, or an old file kept; 2 a wrong call or a failed file"
+_SWITCH: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
 
 
 @dataclass(frozen=True)
@@ -122,40 +122,40 @@ def _add_own_options(command: argparse.ArgumentParser, name: str) -> None:
         either = command.add_mutually_exclusive_group(required=True).add_argument
         either("--out-dir", type=Path, metavar="DIR", help="write every input here, changed or not")
         either("--in-place", action="store_true", help="overwrite the inputs that change")
-        add("--upgrade", action="store_true", help="overwrite even a file from an older Blender series")
+        add("--upgrade", **_SWITCH, default=False, help="overwrite even a file from an older Blender series")
     elif name == "export":
         add("--out-dir", type=Path, metavar="DIR", help="art/a/b.blend becomes DIR/a/b.fbx; needed unless --saved")
-        add("--saved", action="store_const", const=True, help="write the saved assets and the collection exporters")
-        add("--split", type=str.lower, choices=("object", "collection"), help="a file for each top-level one")
-        add("--to-origin", action="store_const", const=True, help="move what each file holds to the origin")
+        add("--saved", **_SWITCH, help="write the saved assets and the collection exporters")
+        add("--split", type=str.lower, choices=_choices_of("split"), help="a file for each top-level one")
+        add("--to-origin", **_SWITCH, help="move what each file holds to the origin")
         add("--name", metavar="PATTERN", help="the file names of a split; default {file}_{part}")
-        add("--group-lods", action="store_const", const=True, help="in a split, Rock_LOD0 and Rock_LOD1 are one file")
-        add("--meta", action="store_const", const=True, help="create or update the .meta beside each file")
-        add("--match", action="store_const", const=True, help="keep the conventions of the file that is replaced")
-        add("--keep-safe", action="store_const", const=True, help="keep the old file if the new one would break it")
+        add("--group-lods", **_SWITCH, help="in a split, Rock_LOD0 and Rock_LOD1 are one file")
+        add("--meta", **_SWITCH, help="create or update the .meta beside each file; default: in a Unity project")
+        add("--match", **_SWITCH, help="keep the conventions of the file that is replaced; default: on")
+        add("--keep-safe", **_SWITCH, help="keep the old file if the new one is off or breaks its users; default: on")
 
 
 def _add_model_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the way into Unity").add_argument
-    on: dict[str, Any] = {"action": "store_const", "const": True}
-    off: dict[str, Any] = {"action": "store_const", "const": False}
+    add("--preset", type=str.lower, choices=_choices_of("preset"), help="the usual options for a kind of asset")
     add("--route", type=str.lower, choices=ROUTES, help="default: clean, or blend beside a .meta")
     add("--forward", metavar="|".join(FORWARDS), help="the way the model faces in Blender; default -Y")
-    add("--clips", type=str.lower, choices=_choices_of("clips"), help="the takes; default: one for the timeline")
-    add("--clip-files", **on, help="the model in one file, and each clip in one of its own")
+    add("--clips", type=str.lower, choices=_choices_of("clips"), help="the takes; default: auto")
+    add("--clip-files", **_SWITCH, help="the model in one file, and each clip in one of its own")
     add("--rig", type=str.lower, choices=_choices_of("rig"), help="game: one tree of deforming bones; default as-is")
     add("--sockets", metavar="BONES", help="bones that a game rig keeps though they deform nothing, by commas")
     add("--bone-axis", metavar="|".join(_choices_of("bone_axis")), help="the axis along each bone; default Y")
     add("--max-weights", type=int, metavar="N", help="keep the N largest weights of a vertex")
     add("--skip", metavar="KINDS", help=f"any of {','.join(SKIPPABLE)}")
-    add("--camera-leaves", **on, help="put a camera or light that has children on a node of its own")
-    add("--deform-only", **on, help="leave out the bones that deform nothing")
-    add("--no-armature-node", dest="armature_node", **off, help="leave out the armature's own node")
+    add("--camera-leaves", **_SWITCH, help="put a camera or light that has children on a node of its own")
+    add("--deform-only", **_SWITCH, help="leave out the bones that deform nothing")
+    add("--armature-node", **_SWITCH, help="write the armature's own node above its bones; default: on")
+    add("--leaf-bones", **_SWITCH, help="add a node at the tail of each last bone")
     add = command.add_argument_group("Unity's importer; by default as the .meta says").add_argument
-    add("--bake-axis-conversion", **on, help="Bake Axis Conversion is on")
+    add("--bake-axis-conversion", **_SWITCH, help="Bake Axis Conversion is on")
     add("--scale-factor", type=float, metavar="X", help="Scale Factor")
-    add("--no-convert-units", dest="convert_units", **off, help="Convert Units is off")
-    add("--preserve-hierarchy", **on, help="Preserve Hierarchy is on")
+    add("--convert-units", **_SWITCH, help="Convert Units is on")
+    add("--preserve-hierarchy", **_SWITCH, help="Preserve Hierarchy is on")
 
 
 def _add_running_options(command: argparse.ArgumentParser) -> None:
@@ -168,7 +168,7 @@ def _add_running_options(command: argparse.ArgumentParser) -> None:
     add("--jobs", type=_above_zero(int), metavar="N", help="workers; default: one for each core, up to 8")
     add("--timeout", type=_above_zero(float), default=600.0, metavar="S", help="for one file; default 600")
     add("--blender", metavar="PATH", help="a Blender program to run the workers in")
-    add("--run-scripts", action="store_true", help="let scripts in the files run; only if you trust them")
+    add("--run-scripts", **_SWITCH, default=False, help="let scripts in the files run; only if you trust them")
 
 
 def _choices_of(setting: str) -> tuple[str, ...]:

@@ -65,7 +65,8 @@ def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[
 
 def _output_lines(result: Result) -> list[str]:
     proven = {proof.path for proof in result.proofs}
-    return [*proof_sentences(result), *(f"Wrote {output}" for output in result.outputs if output not in proven)]
+    unproven = (f"Wrote {output}" for output in result.outputs if output not in proven)
+    return [*(f"Not replaced: {old}" for old in result.kept), *proof_sentences(result), *unproven]
 
 
 def _paragraphs(style: str, texts: Iterable[str]) -> Iterator[str]:

@@ -66,6 +66,8 @@ def _group_lines(group: FindingGroup, paint: Paint) -> Iterator[str]:
 def _output_lines(result: Result, paint: Paint) -> Iterator[str]:
     for output in result.outputs:
         yield f"  {paint('good', 'wrote')}  {printable(output)}"
+    for old in result.kept:
+        yield f"  {paint('warning', 'not replaced')}  {printable(old)}"
     for clip in result.clips:
         yield f"  clip  {printable(clip.name)}, {clip_frames(clip)}"
     for (kind, reason), names in left_out_by_reason(result.left_out).items():

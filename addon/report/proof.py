@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..findings import Finding, names_text
+from ..findings import MISMATCH, Finding, names_text
 from ..results import Proof, Result
 from .wording import counted
 
@@ -31,7 +31,9 @@ def _proof_sentence(proof: Proof, findings: list[Finding]) -> str:
     extent = f"{counted(proof.nodes, 'node')}, {proof.vertices:,} vertices and {counted(proof.frames, 'frame')}"
     extent += f", with {names_text(proof.compared)}" if proof.compared else ""
     if not proof.matches:
-        return f"{proof.path} does not match Blender; see export-mismatch. It was compared over {extent}."
+        is_reported = any(finding.code == MISMATCH for finding in findings)
+        cause = f"; see {MISMATCH}" if is_reported else ", in a way that was dismissed"
+        return f"{proof.path} does not match Blender{cause}. It was compared over {extent}."
     return (
         f"{proof.path} read back: at worst {proof.millimetres:.4f} mm and {proof.degrees:.4f}° from Blender"
         f"{limits_clause(findings)}, over {extent}."

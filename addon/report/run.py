@@ -41,8 +41,14 @@ class Run:
         return sum(file.error == INTERRUPTED for file in self.files)
 
     @property
+    def kept(self) -> int:
+        return sum(len(file.result.kept) for file in self.files)
+
+    @property
     def exit_status(self) -> int:
-        return 2 if self.failed or self.not_done else int(any(map(self.fails, self.findings)))
+        if self.failed or self.not_done:
+            return 2
+        return int(any(map(self.fails, self.findings)) or (self.kept > 0 and self.fail_on != "never"))
 
     @property
     def summary(self) -> str:
@@ -62,4 +68,6 @@ class Run:
             parts.append(counted(sum(len(result.changes) for result in results), "change"))
         if self.command in ("fix", "export"):
             parts.append(f"{sum(len(result.outputs) for result in results)} written")
+        if self.kept:
+            parts.append(f"{self.kept} not replaced")
         return f"{counted(len(self.files), 'file')}: {', '.join(parts)}"

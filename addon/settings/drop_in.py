@@ -27,6 +27,10 @@ class NamedTake(NamedTuple):
     """The one object that plays the action. None for all that it is for."""
     slot: str | None = None
     """The identifier of the slot that this one object plays."""
+    with_shapes: bool = False
+    """Whether shape keys and focal lengths play their own animation in it, as in the takes of Blender's exporter."""
+    nodes: frozenset[str] = frozenset()
+    """For the timeline: the names of the nodes of the old files that have this take."""
 
 
 class OldNode(NamedTuple):

@@ -10,6 +10,7 @@ MOST_WEIGHTS = 255
 
 @dataclass(frozen=True)
 class ExportOptions:
+    preset: Literal["none", "prop", "kit", "character", "humanoid"] = "none"
     clips: Literal["auto", "scene", "actions", "all", "nla", "list", "none"] = "scene"
     clip_files: bool = False
     split: Literal["none", "object", "collection"] = "none"
@@ -35,9 +36,10 @@ class ExportOptions:
     use_triangles: bool = False
     linear_colors: bool = False
     active_first: bool = False
-    meta: bool = False
-    match: bool = False
-    keep_safe: bool = False
+    meta: bool | Literal["auto"] = "auto"
+    """`auto` writes it only in a Unity project. An export settles that for each destination before it starts."""
+    match: bool = True
+    keep_safe: bool = True
     saved: bool = False
     """Write the assets that the scene has saved, in place of the scene."""
 

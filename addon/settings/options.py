@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any, Literal, get_args
 
@@ -28,6 +28,8 @@ IMPORTER_FIELDS = (
     "import_cameras",
     "import_lights",
 )
+AUTOMATIC_SWITCHES = ("meta", "match", "keep_safe")
+"""They do more when given than by default, so they also take `auto`, which restores the default."""
 
 # Blender's own limit.
 MAX_FRAME = 1_048_574
@@ -51,16 +53,25 @@ class Settings(Thresholds, ExportOptions, Policy):
     named_takes: tuple[NamedTake, ...] = ()
     old_files: OldFiles | None = None
     """An export works these three out from its route or from the file that it replaces. They are no options."""
+    samples_per_frame: tuple[int, ...] = (1, 2, 4, 8, 16)
+    """The export takes the first of these at which Unity plays its clips as Blender does. It is no option."""
+    chosen: frozenset[str] = field(default=frozenset(), compare=False)
+    """The names of the options that the artist gave. They win over the file that is replaced."""
 
 
-_NO_OPTIONS = ("importer_facts", "stock", "named_takes", "old_files")
-_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings) if field.name not in _NO_OPTIONS}
+_NO_OPTIONS = ("importer_facts", "stock", "named_takes", "old_files", "samples_per_frame", "chosen")
+_TYPES: dict[str, Any] = {own.name: own.type for own in fields(Settings) if own.name not in _NO_OPTIONS}
 FIELDS = frozenset(_TYPES)
 
 
 def checked(values: Mapping[str, object]) -> dict[str, Any]:
     """`values` in their proper types. Raises SettingsError on an unknown name or an impossible value."""
     return {name: _checked(name, value) for name, value in values.items()}
+
+
+def without_auto(values: Mapping[str, Any]) -> dict[str, Any]:
+    """`values` without the switches that are set back to their default."""
+    return {name: value for name, value in values.items() if name not in AUTOMATIC_SWITCHES or value != "auto"}
 
 
 def _checked(name: str, value: object) -> object:
@@ -80,6 +91,10 @@ def _checked(name: str, value: object) -> object:
         if isinstance(value, bool) or value not in range(MOST_WEIGHTS + 1):
             raise SettingsError(f"{name} must be a whole number up to {MOST_WEIGHTS}, or 0 for all, not {value!r}")
         return int(value)  # type: ignore[call-overload]
+    if name in AUTOMATIC_SWITCHES:
+        if value not in (True, False) and str(value).strip().lower() != "auto":
+            raise SettingsError(f"{name} must be true or false, or auto for the default, not {value!r}")
+        return "auto" if isinstance(value, str) else bool(value)
     if choices := get_args(_TYPES[name]):
         return _choice(name, value, choices)
     if _TYPES[name] is bool:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..findings import MILDEST_FIRST, Finding, Severity
+from ..findings import MILDEST_FIRST, MISMATCH, Finding, Severity
 
 # It means that a written file is wrong, which must never be a quiet success.
-ALWAYS_AN_ERROR = "export-mismatch"
+ALWAYS_AN_ERROR = MISMATCH
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from .meta import find_meta, read_meta
-from .options import Settings, checked
+from .options import Settings, checked, without_auto
+from .presets import overlaid
 from .stored import chosen_settings
 from .team import nearest_team_file
 
@@ -18,13 +19,14 @@ def resolve(
 
     An option that is None counts as not given.
     """
-    values = chosen_settings(stored)
+    values = overlaid({}, chosen_settings(stored))
     for _, from_file in from_files(model, source):
-        values |= from_file
+        values = overlaid(values, from_file)
     if model is not None and model.suffix.lower() == ".blend" and find_meta(model):
         values.setdefault("route", "blend")
-    given = {name: value for name, value in options.items() if value is not None}
-    return Settings(**values | checked(given))
+    given = checked({name: value for name, value in options.items() if value is not None})
+    values = without_auto(overlaid(values, given))
+    return Settings(**values, chosen=frozenset(values))
 
 
 def from_files(model: Path | None, source: Path | None = None) -> list[tuple[Path, Mapping[str, Any]]]:

@@ -1,33 +1,44 @@
 """Sets of export options for the usual kinds of asset."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from .options import Settings
 
 _NO_STUDIO = {"route": "clean", "skip": "cameras,lights"}
-_CHARACTER = _NO_STUDIO | {
-    "clips": "list",
-    "rig": "game",
-    "meta": True,
-    "deform_only": False,
-    "armature_node": True,
-    "leaf_bones": False,
+_CHARACTER = _NO_STUDIO | {"rig": "game", "clips": "auto"}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "prop": _NO_STUDIO | {"to_origin": True},
+    "kit": _NO_STUDIO | {"to_origin": True, "split": "object", "group_lods": True},
+    "character": _CHARACTER,
+    # Only a `.meta` can tell Unity that a model is a Humanoid.
+    "humanoid": _CHARACTER | {"rig": "humanoid", "meta": True},
 }
-_CHOICES: dict[str, dict[str, Any]] = {
-    "Prop": _NO_STUDIO | {"to_origin": True},
-    "Kit": _NO_STUDIO | {"to_origin": True, "split": "object", "group_lods": True},
-    "Character": _CHARACTER,
-    "Humanoid": _CHARACTER | {"rig": "humanoid"},
-}
-_DEFAULTS = {name: getattr(Settings, name) for choices in _CHOICES.values() for name in choices}
-
-PRESETS = {preset: _DEFAULTS | choices for preset, choices in _CHOICES.items()}
-"""All set the same options, so that nothing is left of the preset before."""
+DISTINGUISHING = ("skip", "to_origin", "split", "group_lods", "rig")
+"""The options in which the presets differ from each other and from the defaults."""
 
 
-def preset_of(settings: Settings) -> str | None:
-    """The preset that these settings follow."""
+def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of two sources, of which `above` wins.
+
+    A preset replaces the kind of asset that the sources below it describe, and yields to the options beside it.
+    """
+    if "preset" not in above:
+        return {**below, **above}
+    replaced = {*DISTINGUISHING, *PRESETS.get(below.get("preset", ""), ())}
+    kept = {name: value for name, value in below.items() if name not in replaced}
+    return {**kept, **PRESETS.get(above["preset"], {}), **above}
+
+
+def set_by(values: Mapping[str, Any]) -> set[str]:
+    """The names of the settings that a source decides, itself or through its preset."""
+    return {*values, *DISTINGUISHING, *PRESETS.get(values["preset"], ())} if "preset" in values else set(values)
+
+
+def preset_of(settings: Settings) -> str:
+    """The preset that these settings follow, or `none`."""
     for preset, values in PRESETS.items():
-        if all(getattr(settings, name) == value for name, value in values.items()):
+        if all(getattr(settings, name) == values.get(name, getattr(Settings, name)) for name in DISTINGUISHING):
             return preset
-    return None
+    return "none"

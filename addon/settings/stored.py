@@ -6,18 +6,40 @@ Only settings that were chosen are stored. Keys that this release does not know 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
 from ..errors import SettingsError
-from .options import FIELDS, checked
+from .options import FIELDS, checked, without_auto
+from .presets import set_by
 
 VERSION = 1
 MAX_CHARACTERS = 16 << 20
 
 _PLACE = "the True Up settings saved in the scene"
 DAMAGED = f"{_PLACE} are damaged"
+
+# The file dialog of releases 1.0 and 1.1 stored all its options, touched or not. These were their defaults.
+_UNTOUCHED_DATA_OPTIONS = {
+    "path_mode": "AUTO",
+    **dict.fromkeys(("embed_textures", "use_custom_props", "use_tspace", "use_triangles"), False),
+}
+_UNTOUCHED_OPTIONS = _UNTOUCHED_DATA_OPTIONS | {
+    "forward": "-Y",
+    "clips": "scene",
+    "split": "none",
+    "name": "{file}_{part}",
+    "skip": "",
+    "rig": "as-is",
+    "sockets": "",
+    "bone_axis": "Y",
+    "max_weights": 0,
+    "armature_node": True,
+    **dict.fromkeys(("clip_files", "group_lods", "to_origin", "deform_only", "leaf_bones", "camera_leaves"), False),
+    **dict.fromkeys(("linear_colors", "active_first", "meta", "match", "keep_safe"), False),
+}
+_ALL_CHOSEN = "all_chosen"
 
 
 def load(text: object) -> dict[str, Any]:
@@ -36,7 +58,18 @@ def load(text: object) -> dict[str, Any]:
         raise SettingsError(f"{_PLACE} come from a newer True Up; update it")
     if not isinstance(document.setdefault("settings", {}), dict):
         raise SettingsError(DAMAGED)
+    if _looks_stored_by_old_dialog(document) and not document.get(_ALL_CHOSEN):
+        stored = document["settings"].items()
+        document["settings"] = {
+            name: value for name, value in stored if (name, value) not in _UNTOUCHED_OPTIONS.items()
+        }
+        document[_ALL_CHOSEN] = True
     return document
+
+
+def _looks_stored_by_old_dialog(document: Mapping[str, Any]) -> bool:
+    """Hardly anyone sets all the options for data by hand. One may be missing because `trueup.toml` gave it."""
+    return len(_UNTOUCHED_DATA_OPTIONS.keys() - document["settings"].keys()) <= 1
 
 
 def chosen_settings(text: object) -> dict[str, Any]:
@@ -54,10 +87,14 @@ def _chosen_in(text: object) -> dict[str, Any]:
         raise SettingsError(f"{_PLACE}: {error}") from error
 
 
-def with_settings(text: object, changes: Mapping[str, object]) -> str:
-    """The document after `changes`."""
-    document = load(text)
-    document["settings"] |= checked(changes)
+def with_settings(text: object, changes: Mapping[str, object], forgotten: Collection[str] = ()) -> str:
+    """The document after `changes`. The `forgotten` settings, and those that a new preset decides, are removed."""
+    document, changes = load(text), checked(changes)
+    removed = {*forgotten, *set_by(changes)}
+    kept = {name: value for name, value in document["settings"].items() if name not in removed}
+    document["settings"] = kept | without_auto(changes)
+    if _looks_stored_by_old_dialog(document):
+        document[_ALL_CHOSEN] = True
     return json.dumps(document)
 
 

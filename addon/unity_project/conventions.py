@@ -1,18 +1,19 @@
 """Works out how an existing file was exported, so that a new one can drop in for it."""
 
-from collections.abc import Mapping
+from collections import Counter
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..asset import Asset
 from ..asset.posing import moved_points
+from ..convert.axes import Z_UP_TO_Y_UP
 from ..settings.options import Forward
 from ..unity import batch
 from ..unity.batch.arrays import Floats
-from .model_meta import ModelMeta
 
 _HALF_TURN = np.array([-1.0, 1.0, -1.0])
+_LEAST_EVIDENCE = 1e-3
 
 
 class Conventions(NamedTuple):
@@ -28,48 +29,46 @@ class Conventions(NamedTuple):
     """The exporter's own Scale: how much larger the file is than the scene. 1 where that cannot be told."""
     leaf_bones: bool
     armature_node: bool
-    takes: Mapping[str, str]
-    """The take's name for each action's."""
 
 
-def conventions_of(old: Asset, meta: ModelMeta, clean: Asset | None = None) -> Conventions:
-    """`clean` is the scene on route clean with forward −Y.
-
-    Without it, the file's objects are taken to stand upright in Blender, and its forward and its scale are unknown.
-    """
-    pairs = _namesakes(old, clean) if clean else []
+def conventions_of(old: Asset, clean: Asset, is_true_ups: bool = False) -> Conventions:
+    """`clean` is the scene on route clean with forward −Y. `is_true_ups` says that True Up wrote `old`."""
     old_world = _world_in_metres(old)
-    if clean and pairs:
+    if pairs := _namesakes(old, clean):
         own, others = (list(column) for column in zip(*pairs, strict=True))
         clean_world = _world_in_metres(clean)[others]
         frames = np.linalg.pinv(clean_world[:, :3, :3]) @ old_world[own, :3, :3]
         sizes = _size_ratios(old, clean, pairs, old_world[own], clean_world)
-        is_turned = _faces_back(old, clean, pairs, old_world[own], clean_world)
     else:
+        # With nothing to compare them with, the file's objects are taken to stand upright in Blender.
         own = [node for node, parent in enumerate(old.parents) if parent < 0 and _shows_axes(old, node)]
-        frames, sizes, is_turned = old_world[own, :3, :3], [], False
+        frames, sizes = old_world[own, :3, :3], []
 
     # Blender's exporter leaves an object's own Z as its up, and never applies the transform of an armature.
     z_is_up = np.abs(frames[:, 1, 2]) > np.abs(frames[:, 1, 1])
     is_rig = np.array([old.nodes[node].kind == "armature" for node in own], dtype=np.bool_)
-    votes = z_is_up[~is_rig] if (~is_rig).any() else z_is_up
-    keeps_z_up = bool(votes.size and votes.mean() >= 0.5)
-    leaf_bones = _has_leaf_bones(old, clean)
-    is_stock = keeps_z_up or leaf_bones or z_is_up[is_rig].any()
-    is_clean = not is_stock and old.metres_per_unit == 1 and (old.axes == np.eye(3)).all()
+    is_like_clean = old.metres_per_unit == 1 and bool((old.axes == np.eye(3)).all())
+    # A mesh's own axes are the better witness: they stay when the artist turns its object.
+    mesh_axes = Counter(filter(None, (_mesh_axes(old, clean, pair) for pair in pairs)))
+    if mesh_axes:
+        keeps_z_up = mesh_axes["z-up"] >= mesh_axes.total() / 2
+    elif is_true_ups and not (is_like_clean and _has_turned_top_nodes(old)):
+        keeps_z_up = not is_like_clean
+    else:
+        votes = z_is_up[~is_rig] if (~is_rig).any() else z_is_up
+        keeps_z_up = bool(votes.size and votes.mean() >= 0.5)
+    is_clean = is_like_clean and not keeps_z_up and (is_true_ups or not z_is_up[is_rig].any())
     scale = float(f"{np.median(sizes):.3g}") if sizes else 1.0
-    in_centimetres = np.isclose(old.metres_per_unit, 0.01)
     return Conventions(
-        "clean" if is_clean else "fbx" if in_centimetres else "blend",
-        "+Y" if is_turned and is_clean else "-Y",
+        "clean" if is_clean else "fbx" if np.isclose(old.metres_per_unit, 0.01) else "blend",
+        "+Y" if not keeps_z_up and _faces_back(old, clean, pairs) else "-Y",
         not is_clean and not keeps_z_up,
         old.axes,
         old.metres_per_unit,
         # A model that was merely reshaped must not be shrunk back.
         scale if not is_clean and not 0.25 < scale < 4 else 1.0,
-        leaf_bones,
+        _has_leaf_bones(old, clean),
         _has_armature_node(old),
-        _takes(old, meta),
     )
 
 
@@ -115,23 +114,52 @@ def _size_ratios(old: Asset, clean: Asset, pairs: list[tuple[int, int]], *worlds
     return [float(before / after) for before, after in sizes if before and after]
 
 
-def _faces_back(old: Asset, clean: Asset, pairs: list[tuple[int, int]], *worlds: Floats) -> bool:
-    """Whether the old file is nearer to the scene after a half turn."""
-    as_it_is = turned = 0.0
-    for pair, *matrices in zip(pairs, *worlds, strict=True):
-        before, after = (_world_points(*side) for side in zip((old, clean), pair, matrices, strict=True))
+def _has_turned_top_nodes(old: Asset) -> bool:
+    """Whether all top nodes lie on their backs, as upright objects do in the style of Blender's exporter."""
+    tops = _world_in_metres(old)[old.parents < 0]
+    return bool((np.abs(tops[:, 1, 2]) > np.abs(tops[:, 1, 1])).all())
+
+
+def _own_points(old: Asset, clean: Asset, pair: tuple[int, int]) -> tuple[Floats, Floats] | None:
+    """The vertices of a pair of meshes in their own axes, about their middles and at one size."""
+    points = []
+    for asset, node in zip((old, clean), pair, strict=True):
+        if (mesh := asset.nodes[node].mesh) is None or not len(positions := asset.meshes[mesh].positions):
+            return None
+        centred = positions - positions.mean(axis=0)
+        if not 0 < (size := float(np.linalg.norm(centred, axis=1).mean())) < np.inf:
+            return None
+        points.append(centred / size)
+    return points[0], points[1]
+
+
+def _mesh_axes(old: Asset, clean: Asset, pair: tuple[int, int]) -> Literal["z-up", "y-up"] | None:
+    """Which way is up in an old mesh. None where the mesh has changed too much to tell."""
+    if (points := _own_points(old, clean, pair)) is None or len(points[0]) != len(points[1]):
+        return None
+    before, after = points
+    z_up = np.abs(before - after @ Z_UP_TO_Y_UP).mean()
+    y_up = min(np.abs(before - turned @ old.axes).mean() for turned in (after, after * _HALF_TURN))
+    return "z-up" if z_up < y_up / 2 else "y-up" if y_up < z_up / 2 else None
+
+
+def _faces_back(old: Asset, clean: Asset, pairs: list[tuple[int, int]]) -> bool:
+    """Whether the old file is nearer to the scene after a half turn. Meshes decide, or else the places of nodes."""
+    compared = []
+    for before, after in filter(None, (_own_points(old, clean, pair) for pair in pairs)):
         if len(before) != len(after):
-            before, after = (np.array([p.mean(axis=0), (p.min(axis=0) + p.max(axis=0)) / 2]) for p in (before, after))
-        # The file may have been moved to the origin, so each side counts from its own pivot.
-        before, after = before - matrices[0][:3, 3], after - matrices[1][:3, 3]
-        as_it_is += float(np.abs(before - after).mean())
-        turned += float(np.abs(before * _HALF_TURN - after).mean())
-    return turned < 0.9 * as_it_is
+            before, after = (np.array([own.min(axis=0), own.max(axis=0)]).mean(axis=0) for own in (before, after))
+        compared.append((before @ old.axes.T, after))
+    places = ((old.positions[before] @ old.axes.T, clean.positions[after]) for before, after in pairs)
+    compared = compared or [(before * old.metres_per_unit, after) for before, after in places]
+    as_it_is = sum(float(np.abs(before - after).mean()) for before, after in compared)
+    turned = sum(float(np.abs(before * _HALF_TURN - after).mean()) for before, after in compared)
+    return turned + _LEAST_EVIDENCE < as_it_is / 2
 
 
-def _has_leaf_bones(old: Asset, clean: Asset | None) -> bool:
+def _has_leaf_bones(old: Asset, clean: Asset) -> bool:
     """A rig that was imported with leaf bones has them as its own."""
-    own = {node.name for node in clean.nodes} if clean else set()
+    own = {node.name for node in clean.nodes}
     children = old.children()
     leaves = [index for index, node in enumerate(old.nodes) if node.kind == "bone" and index not in children]
     added = [
@@ -144,12 +172,3 @@ def _has_leaf_bones(old: Asset, clean: Asset | None) -> bool:
 
 def _has_armature_node(old: Asset) -> bool:
     return not any(node.kind == "bone" and parent < 0 for node, parent in zip(old.nodes, old.parents, strict=True))
-
-
-def _takes(old: Asset, meta: ModelMeta) -> dict[str, str]:
-    """Where several objects have a take of one action, that in the `.meta`'s list wins, and then a rig's."""
-    listed = {clip.take for clip in meta.clips}
-    rigs = {node.name for node in old.nodes if node.kind == "armature"}
-    names = [clip.name for clip in reversed(old.clips)]
-    names.sort(key=lambda take: (take in listed, take.partition("|")[0] in rigs))
-    return {action_of(take): take for take in names} | {take.split("|", 1)[-1]: take for take in names}

@@ -23,6 +23,8 @@ class ImportedModel:
         nodes = FileNodes(labels, *values, axes=asset.axes, metres_per_unit=asset.metres_per_unit)
         self.hierarchy = imported(nodes, self.settings)
         self.parents: list[int] = asset.parents.tolist()
+        self.takes = [clip.name for clip in asset.clips if clip.curves]
+        """The names of those that Unity can make clips of."""
         self.root = 0 if self.hierarchy.lone_root else None
         """The node that becomes the model's root. None where Unity puts a root above the nodes."""
 

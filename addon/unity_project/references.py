@@ -7,12 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from .meta_text import MetaText
+
 # Unity writes these as text unless a project asks otherwise.
 _ALWAYS_TEXT = (".prefab", ".unity", ".controller", ".overridecontroller", ".playable", ".fbx.meta", ".blend.meta")
 # Some of these are binary in any project, such as terrains and lighting data.
 _MAYBE_TEXT = (".asset", ".preset", ".vfx", ".anim")
 _FOLDERS = ("Assets", "Packages", "ProjectSettings")
 _REFERENCE = re.compile(rb"fileID:\s*(-?\d{1,20})\s*,\s*guid:\s*([0-9a-fA-F]{32})")
+_ANIMATED_PATH = re.compile(rb"(?<= )path: [^\r\n]+")
 _CONFLICT = re.compile(rb"[\r\n]<<<<<<< ")
 
 
@@ -21,6 +24,8 @@ class _Scan(NamedTuple):
     references: frozenset[tuple[str, int]]
     """GUIDs with file IDs."""
     fault: str | None
+    paths: frozenset[str] = frozenset()
+    """For an animation clip: the paths of the objects that it moves."""
 
 
 # So that a process that exports many files reads each of a project's files once, and again only if it changes.
@@ -33,9 +38,16 @@ class Project:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def users(self, guid: str, file_ids: Collection[int]) -> list[str]:
+    def users(self, guid: str, file_ids: Collection[int] | None = None) -> list[str]:
+        """The files that refer to these objects of a model, or without `file_ids` to any."""
         by_id = self._users.get(guid, {})
-        return sorted({path for file_id in file_ids for path in by_id.get(file_id, ())})
+        return sorted(
+            {path for file_id in (by_id if file_ids is None else file_ids) for path in by_id.get(file_id, ())}
+        )
+
+    def clips_that_move(self, paths: Collection[str]) -> list[str]:
+        """A clip names no model: it moves whatever it finds at its paths."""
+        return [path for path, scan in self._scanned.items() if not scan.paths.isdisjoint(paths)]
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -114,5 +126,8 @@ def _read(path: Path, version: tuple[int, int]) -> _Scan:
         fault = "it is cut short"
     else:
         pairs = set(_REFERENCE.findall(content))
-        return _Scan(version, frozenset((guid.decode().lower(), int(file_id)) for file_id, guid in pairs), None)
+        references = frozenset((guid.decode().lower(), int(file_id)) for file_id, guid in pairs)
+        lines = set(_ANIMATED_PATH.findall(content)) if path.suffix.lower() == ".anim" else ()
+        paths = (MetaText(line.decode(errors="replace")).root.text("path") for line in lines)
+        return _Scan(version, references, None, frozenset(paths))
     return _Scan(version, frozenset(), fault if is_text or path.name.lower().endswith(_ALWAYS_TEXT) else None)

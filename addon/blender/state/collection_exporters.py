@@ -36,7 +36,7 @@ def collection_exporters(scene: bpy.types.Scene) -> CollectionExporters:
 
 def _asset(collection: str, stored: dict[str, Any]) -> SavedAsset:
     """Blender stores a choice by its number, which is its place among the setting's choices."""
-    types = get_type_hints(Settings)
+    types = get_type_hints(Settings) | {"meta": bool}
     given = FIELDS & stored.keys() - {"saved"} if stored.get("own_options", True) else ()
     options = {
         name: choices[stored[name]] if (choices := get_args(types[name])) else stored[name] for name in sorted(given)

@@ -1,6 +1,6 @@
 """What True Up keeps in a scene: one JSON string in a plain property, readable without the add-on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...errors import EditError
@@ -22,8 +22,8 @@ def store_text(scene: Any, text: str) -> None:
     scene[KEY] = text
 
 
-def store_settings(scene: Any, changes: Mapping[str, object]) -> None:
-    store_text(scene, with_settings(stored_text(scene), changes))
+def store_settings(scene: Any, changes: Mapping[str, object], forgotten: Collection[str] = ()) -> None:
+    store_text(scene, with_settings(stored_text(scene), changes, forgotten))
 
 
 def dismissals_of(scene: Any) -> Dismissals:

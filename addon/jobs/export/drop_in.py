@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Any
 
 from ...asset import Asset
 from ...errors import SettingsError
 from ...settings import Settings
 from ...settings.drop_in import OldFiles, OldNode, StockStyle
-from ...unity_project.conventions import conventions_of
-from ...unity_project.model_meta import ModelMeta
-from .old_takes import with_takes
+from .file_record import CONVENTIONS, FileRecord, read_record
 
-if TYPE_CHECKING:
-    import bpy
+# Files in the style of Blender's exporter have these at their defaults.
+_NOT_IN_STOCK_STYLE = ("forward", "rig", "bone_axis", "camera_leaves")
+_DECIDED_BY_EXPLICIT_MATCH = frozenset({"route", "forward", "leaf_bones", "armature_node"})
 
 
 def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
@@ -23,29 +23,32 @@ def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
     if settings.route == "clean":
         return settings
     style = StockStyle(settings.route, 0.01 if settings.route == "fbx" else unit_scale)
-    return replace(settings, route="clean", stock=style, leaf_bones=True, forward="-Y")
+    leaf_bones = settings.leaf_bones or "leaf_bones" not in settings.chosen
+    return replace(settings, route="clean", stock=style, leaf_bones=leaf_bones, forward="-Y")
 
 
-def matching(
-    settings: Settings, old: Asset, meta: ModelMeta, clean: Asset, objects: "Sequence[bpy.types.Object]"
-) -> Settings:
-    """The settings that give the conventions of `old`. `clean` is the same model on route `clean`, facing −Y."""
-    found = conventions_of(old, meta, clean)
-    style = None
-    # Apply Transform gives the axes that route `clean` has.
-    if found.route != "clean" and not found.apply_transform:
-        has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
-        axes = tuple(found.axes.ravel().tolist())
-        style = StockStyle(found.route, found.metres_per_unit, axes, found.scale, has_bone_shapes)
-    matched = replace(
-        settings, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node
-    )
-    matched = replace(matched, old_files=old_files([old]))
-    if style is not None:
-        old_bones = {node.name for node in old.nodes if node.kind == "bone"}
-        matched = replace(matched, rig="as-is", bone_axis="Y", camera_leaves=False)
-        matched = replace(matched, deform_only=matched.deform_only and old_bones < {node.name for node in clean.nodes})
-    return with_takes(matched, [clip.name for clip in old.clips], objects)
+def in_conventions_of(record: FileRecord, settings: Settings) -> Settings:
+    """The settings that write a file like the recorded one. An option that the artist gave wins.
+
+    Where the artist gave `match` itself, the file's axes and skeleton win over those options too.
+    """
+    chosen = settings.chosen
+    if "match" in chosen:
+        chosen = chosen.difference(_DECIDED_BY_EXPLICIT_MATCH, _NOT_IN_STOCK_STYLE if record.style else ())
+    values: dict[str, Any] = {
+        name: record.options.get(name, getattr(Settings, name)) for name in CONVENTIONS if name not in chosen
+    }
+    if "route" in chosen:
+        return replace(settings, **values | ({"forward": "-Y"} if settings.stock else {}))
+    if any(getattr(settings, name) != getattr(Settings, name) for name in chosen.intersection(_NOT_IN_STOCK_STYLE)):
+        return replace(settings, **values | ({"leaf_bones": settings.leaf_bones} if record.style else {}))
+    return replace(settings, **values, stock=record.style)
+
+
+def as_recorded_at(path: Path, settings: Settings) -> Settings:
+    """The conventions that an export over `path` will have, as far as the file there records them."""
+    record = read_record(path) if settings.match else None
+    return in_conventions_of(record, settings) if record else settings
 
 
 def old_files(assets: Sequence[Asset]) -> OldFiles:

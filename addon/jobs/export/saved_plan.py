@@ -20,9 +20,11 @@ from ...settings import Settings
 from ...settings.assets import SavedAsset, stored_assets
 from ...settings.destination import stored_destination
 from ...settings.precedence import from_files, plain_path
+from ...settings.presets import set_by
 from ...unity.batch.arrays import Floats
+from .matching import matched
 from .output_names import OutputNames, file_identity, safe_name
-from .scene import Target, settings_for, with_conventions
+from .scene import Target, settings_for
 from .textures import TextureFiles
 
 
@@ -79,14 +81,16 @@ class SavedPlanner:
 
     def _planned(self, asset: SavedAsset, path: Path, members: set[Any], pivot: Floats | None) -> PlannedAsset | None:
         scene_context, collection = self._scene_context, self._finder.collections.get(asset.collection)
-        dictated = {name for _, values in from_files(path, open_file()) for name in values}
+        dictated = {name for _, values in from_files(path, open_file()) for name in set_by(values)}
         options = {name: value for name, value in asset.options if name not in dictated} | self._options
         options |= {"split": "none"} if asset.one_file else {}
         settings = settings_for(scene_context, path, options)
 
         def plan(settings: Settings) -> tuple[dict[Path, Part], OutputNames]:
-            names, takes = OutputNames(path, settings.name), self._filter(replace(settings, importer_facts=None)).takes
-            parts = parts_of(scene_context, filter(takes, members), settings, collection)
+            names = OutputNames(path, settings.name)
+            named = {self._finder.objects[name] for name in asset.objects or ()}
+            chosen = self._filter(replace(settings, importer_facts=None)).among(members, named)
+            parts = parts_of(scene_context, chosen, settings, collection)
             return {names.for_part(part.name): part._replace(pivot=pivot) for part in parts}, names
 
         try:
@@ -96,8 +100,9 @@ class SavedPlanner:
             fix = "Give it objects, or remove it from the assets."
             self._tell("note" if members else "warning", f"{asset.file_name} was not written: {cause}.", fix)
             return None
-        if (matched := with_conventions(scene_context, settings, plan)) != settings:
-            settings = matched
+        given, (settings, guesses) = settings, matched(scene_context, settings, lambda own: plan(own)[0])
+        self.findings += guesses
+        if settings != given:
             parts, names = plan(settings)
         textures = self._textures_of(path.with_stem(safe_name(asset.textures)) if asset.textures else path, settings)
         targets = {file: Target(part, names, textures, options) for file, part in parts.items()}

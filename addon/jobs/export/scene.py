@@ -1,7 +1,7 @@
 """Writes a scene as FBX, and proves each file."""
 
 import gc
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,28 +16,28 @@ from ...blender.state.context import SceneContext, blender_series, open_file
 from ...blender.state.restore import outside_modes
 from ...blender.state.staging import StagedFiles, replacing_all
 from ...blender.state.storage import dismissals_of, stored_text
-from ...errors import FileError
-from ...fbx.read.asset import read_fbx
 from ...fbx.write import encode_asset
 from ...findings import Finding
 from ...results import Result
 from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
-from ...unity_project.model_meta import ModelMeta
+from ...unity_project.location import project_of
 from ..check.scene import check_scene
-from .drop_in import in_style_of_route, matching
+from .drop_in import in_style_of_route
+from .file_record import FileRecord
 from .files import ExportFile, planned_files
 from .findings import file_findings, scene_findings
-from .in_memory import part_asset, run_to_end
+from .in_memory import run_to_end
+from .keep_safe import KeepSafe
 from .leftovers import leftover_findings, split_mark
-from .old_takes import with_takes_of_route
+from .matching import matched, objects_of
 from .output_names import Claim, OutputNames
 from .proof import prove
 from .textures import TextureFiles
 from .unity_side import UnitySide
 
 if TYPE_CHECKING:
-    import bpy
+    pass
 
 
 class Scope(NamedTuple):
@@ -87,7 +87,7 @@ def export_steps(
         chosen = chosen_objects(scene_context, settings, selection, within)
         return {names.for_part(part.name): part for part in parts_of(scene_context, chosen, settings, within)}, names
 
-    settings = with_conventions(scene_context, settings, plan)
+    settings, guesses = matched(scene_context, settings, lambda settings: plan(settings)[0])
     parts, names = plan(settings)
     inventory, textures = take_inventory(scene_context, settings, selection, within), TextureFiles(path, settings)
     targets = {file: Target(part, names, textures, options) for file, part in parts.items()}
@@ -95,12 +95,12 @@ def export_steps(
     with replacing_all() as staged:
         result = yield from write_steps(scene_context, settings, targets, inventory, staged, unity)
         claim([Path(output) for output in result.outputs])
-    if settings.split == "none":
-        return result
-    # A split of a selection or a collection says nothing about the parts that are outside it.
-    others = possible_part_names(scene_context) if selection or within else ()
-    leftovers = leftover_findings(path, [*parts, *map(names.plain_for_part, others)])
-    found = dismissals_of(scene_context.scene).without(leftovers)
+    found = guesses if result.outputs else []
+    if settings.split != "none":
+        # A split of a selection or a collection says nothing about the parts that are outside it.
+        others = possible_part_names(scene_context) if selection or within else ()
+        found += leftover_findings(path, [*parts, *map(names.plain_for_part, others)])
+    found = dismissals_of(scene_context.scene).without(found)
     return replace(result, findings=settings.judged([*result.findings, *found]))
 
 
@@ -114,7 +114,8 @@ def write_steps(
 ) -> Generator[str, None, Result]:
     """Check, write and prove these models in one pass over the scene. They are only staged."""
     parts = {path: target.part for path, target in targets.items()}
-    objects, hidden, dismissals = _objects_of(parts), disabled_objects(), dismissals_of(scene_context.scene)
+    objects, hidden, dismissals = objects_of(parts), disabled_objects(), dismissals_of(scene_context.scene)
+    safe = KeepSafe(settings, parts)
     with _garbage_left_alone(), outside_modes(scene_context, with_meshes=True):
         yield "Checking"
         checked = check_scene(scene_context, settings, objects).findings
@@ -129,13 +130,16 @@ def write_steps(
                 yield f"Writing {target.name}"
                 own = _with_importer_of(settings, settings_for(scene_context, target, options))
                 for file in unity.set_up(list(planned_files(scene_context, part, raw, target, own, names, textures))):
-                    content = encode_asset(file.asset, blender_series(), split_mark(names.path) if part.name else "")
+                    content = _encoded(file, targets[target], safe.accepted[target])
                     staged.stage(file.path).write_bytes(content)
                     breaks.setdefault(target, []).extend(dismissals.without(unity.breaks(file, content)))
                     files.append(file)
             proof = yield from prove(scene_context, settings, inventory, {staged.stage(f.path): f for f in files})
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
-        files = _without_held_back(files, breaks, settings, staged)
+        safe.judge(files, breaks, dismissals.without(proof.findings), proof.proofs, staged)
+        files = [file for file in files if file.path not in safe.kept]
+        for file in (file for file in files if file.path in safe.newly_accepted):
+            staged.stage(file.path).write_bytes(_encoded(file, targets[file.path], safe.newly_accepted[file.path]))
         for file in files:
             unity.stage_meta(file, staged)
         for textures in dict.fromkeys(targets[file.path].textures for file in files if file.clip is None):
@@ -147,12 +151,13 @@ def write_steps(
     return Result(
         settings.stock.route if settings.stock else settings.route,
         [node for file in files if file.clip is None for node in file.unity_nodes()],
-        settings.judged(_merged(dismissals.without(dict.fromkeys(found)), checked)),
+        settings.judged(_merged(safe.with_way_to_overwrite(dismissals.without(dict.fromkeys(found))), checked)),
         outputs=outputs,
         proofs=[proof.proofs[output] for output in outputs],
         clips=[clip for file in files for clip in file.clips(takes)],
         left_out=[*proof.left_out, *left_out],
         humanoid=unity.humanoid,
+        kept=[str(path) for path in safe.kept if path.is_file()],
         _shapes=sum(len(mesh.shapes) for file in files if file.clip is None for mesh in file.asset.meshes),
     )
 
@@ -160,52 +165,21 @@ def write_steps(
 def settings_for(scene_context: SceneContext, path: Path, options: Mapping[str, object]) -> Settings:
     """A stored route only says how the model reaches Unity otherwise, so the export takes none but the call's."""
     settings = resolve(options, path, stored_text(scene_context.scene), source=open_file())
-    return in_style_of_route(
-        settings if options.get("route") else replace(settings, route="clean"), scene_context.unit_scale
-    )
+    if not options.get("route"):
+        settings = replace(settings, route="clean", chosen=settings.chosen - {"route"})
+    if settings.meta == "auto":
+        settings = replace(settings, meta=project_of(path) is not None)
+    return in_style_of_route(settings, scene_context.unit_scale)
 
 
 def _with_importer_of(settings: Settings, other: Settings) -> Settings:
     return replace(settings, **{name: getattr(other, name) for name in (*IMPORTER_FIELDS, "importer_facts")})
 
 
-def _objects_of(parts: Mapping[Path, Part]) -> "list[bpy.types.Object]":
-    return list(dict.fromkeys(obj for part in parts.values() for obj in part.objects))
-
-
-def with_conventions(
-    scene_context: SceneContext, settings: Settings, plan: Callable[[Settings], tuple[dict[Path, Part], OutputNames]]
-) -> Settings:
-    """With `match`, those of the first file that is to be replaced. New parts of a kit then take them too."""
-    if not (settings.match or settings.stock):
-        return settings
-    parts = plan(settings)[0]
-    old = next((target for target in parts if settings.match and target.is_file()), None)
-    if old is None:
-        return with_takes_of_route(replace(settings, match=False), _objects_of(parts))
-    try:
-        old_asset = read_fbx(old)
-    except FileError as error:
-        raise FileError(f"{old} cannot be matched: {error}") from error
-    plain = replace(settings, stock=None, forward="-Y", leaf_bones=False, deform_only=False, rig="as-is", clips="scene")
-    return matching(
-        settings, old_asset, ModelMeta.beside(old), part_asset(scene_context, plain, parts[old]), _objects_of(parts)
-    )
-
-
-def _without_held_back(
-    files: Sequence[ExportFile], breaks: Mapping[Path, list[Finding]], settings: Settings, staged: StagedFiles
-) -> list[ExportFile]:
-    """With `keep_safe`, a model that would break something stays as it is, and so do its clip files."""
-    kept, is_held = [], False
-    for file in files:
-        if file.clip is None:
-            is_held = settings.keep_safe and any(own.severity != "note" for own in settings.judged(breaks[file.path]))
-        if is_held:
-            staged.stage(file.path).unlink()
-        else:
-            kept.append(file)
-    return kept
+def _encoded(file: ExportFile, target: Target, accepted: frozenset[str]) -> bytes:
+    record = FileRecord.of(file.settings, frozenset() if file.clip else accepted).text()
+    comment = f"{split_mark(target.names.path)}\n{record}" if target.part.name else record
+    return encode_asset(file.asset, blender_series(), comment)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Blender properties that read and write the active asset."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import bpy
@@ -15,7 +16,7 @@ from ...settings.options import checked
 from ..base import registrar
 from ..export.remembered import portable
 from ..settings.effective import effective_settings
-from ..settings.properties import plain_property, skip_toggles
+from ..settings.properties import meta_choice, plain_property, skip_toggles
 from ..settings.texts import EXPORT
 from ..transform import status
 from .stored import active_asset, change_active
@@ -99,34 +100,40 @@ def _with_pivot_kind(asset: SavedAsset, kind: int) -> dict[str, Any]:
     return _NO_PIVOT | {"pivot_point": frame.translation[:], "pivot_rotation": frame.to_euler()[:]}
 
 
+def _value(name: str, asset: SavedAsset) -> Any:
+    """An option follows the scene's until the artist makes it differ."""
+    found = effective_settings(bpy.context.scene)
+    if name == "split" and asset.one_file:
+        return "none"
+    if name == "to_origin" and _pivot_kind(asset) != 2:
+        return True
+    value = getattr(found.given, name)
+    return value if name in found.dictated else dict(asset.options).get(name, value)
+
+
+def _changes(name: str, asset: SavedAsset, value: Any) -> dict[str, Any]:
+    options = dict(asset.options) | checked({name: value})
+    if options[name] == getattr(effective_settings(bpy.context.scene).given, name):
+        del options[name]
+    changed: dict[str, Any] = {"options": tuple(sorted(options.items()))}
+    if name == "split":
+        changed["one_file"] = value == "none"
+    return changed | _NO_PIVOT if name == "to_origin" and not value else changed
+
+
 def _option(name: str, texts: dict[str, Any]) -> Any:
-    """It follows the scene's until the artist makes it differ."""
     choices = [item[0] for item in texts.get("items", ())]
-
-    def read(asset: SavedAsset) -> Any:
-        found = effective_settings(bpy.context.scene)
-        value = getattr(found.settings, name)
-        value = value if name in found.dictated else dict(asset.options).get(name, value)
-        if name == "split" and asset.one_file:
-            value = "none"
-        elif name == "to_origin" and _pivot_kind(asset) != 2:
-            value = True
-        return choices.index(value) if choices else value
-
-    def changes(asset: SavedAsset, typed: Any) -> dict[str, Any]:
-        options = dict(asset.options) | checked({name: choices[typed] if choices else typed})
-        if options[name] == getattr(effective_settings(bpy.context.scene).settings, name):
-            del options[name]
-        changed: dict[str, Any] = {"options": tuple(sorted(options.items()))}
-        if name == "split":
-            changed["one_file"] = choices[typed] == "none"
-        return changed | _NO_PIVOT if name == "to_origin" and not typed else changed
-
-    return plain_property(name, texts, **_access(read, changes))
+    access = _access(
+        lambda asset: choices.index(_value(name, asset)) if choices else _value(name, asset),
+        lambda asset, typed: _changes(name, asset, choices[typed] if choices else typed),
+    )
+    return plain_property(name, texts, **access)
 
 
 class TRUEUP_asset_options(bpy.types.PropertyGroup):
-    __annotations__ = {name: _option(name, texts) for name, texts in EXPORT.items()} | skip_toggles()
+    __annotations__ = {name: _option(name, texts) for name, texts in EXPORT.items() if name not in ("preset", "meta")}
+    __annotations__ |= skip_toggles()
+    meta_choice: meta_choice(*_access(partial(_value, "meta"), partial(_changes, "meta")).values())
 
 
 class TRUEUP_asset(bpy.types.PropertyGroup):

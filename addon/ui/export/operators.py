@@ -15,11 +15,20 @@ from ...settings.destination import Destination
 from ..assets.export_all import export_all
 from ..base import Command, registrar
 from ..settings.effective import effective_settings
-from ..settings.properties import plain_property, skip_toggles
+from ..settings.properties import meta_choice, plain_property, skip_toggles
 from ..settings.texts import EXPORT
 from ..widgets import split_layout, wrapped_label
 from . import remembered
-from .options import draw_in_dialog, given_options, inherited_options
+from .options import (
+    changed_options,
+    draw_in_dialog,
+    follow_preset,
+    given_options,
+    inherited_options,
+    read_meta,
+    show_in_dialog,
+    write_meta,
+)
 from .runner import DIALOG_WIDTH, Export, dialog_text, run_export
 
 
@@ -47,7 +56,11 @@ class _Export(Command):
 
 
 class _Options:
-    __annotations__ = {name: plain_property(name, texts) for name, texts in EXPORT.items()} | skip_toggles()
+    __annotations__ = {name: plain_property(name, texts) for name, texts in EXPORT.items()} | {
+        "preset": plain_property("preset", EXPORT["preset"], update=follow_preset),
+        "meta_choice": meta_choice(read_meta, write_meta),
+        **skip_toggles(),
+    }
 
 
 class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
@@ -71,14 +84,14 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
         options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"},
     )
     remember: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
+    from_dialog: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if self.saved:
             return self.execute(context)
         found = effective_settings(context.scene)
-        for name in EXPORT:
-            setattr(self, name, getattr(found.settings, name))
-        self.own_options = self.remember = True
+        show_in_dialog(found.given, self.properties)
+        self.own_options = self.remember = self.from_dialog = True
         last = found.destination or Destination("")
         self.selection, self.collection = last.selection, last.collection
         self.filepath = remembered.suggested_path(context, last)
@@ -97,7 +110,8 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
             draw_in_dialog(layout, context, self)
 
     def run(self, context: Any) -> None:
-        options = given_options(context, self.properties) if self.own_options else {}
+        read = changed_options if self.from_dialog else given_options
+        options = read(context, self.properties) if self.own_options else {}
         if self.saved:
             export_all(self, context, folder_named(self.filepath), options)
             return

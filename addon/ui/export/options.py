@@ -6,9 +6,11 @@ from typing import Any
 import bpy
 
 from ...settings import Settings
+from ...settings.options import checked
+from ...settings.presets import DISTINGUISHING, PRESETS, preset_of
 from ..base import SidebarPanel, registrar
 from ..settings.effective import effective_settings
-from ..settings.properties import draw_setting
+from ..settings.properties import as_ticked, draw_setting
 from ..settings.texts import EXPORT, SKIP_KINDS
 from ..transform import status
 from ..widgets import split_layout, wrapped_label
@@ -65,7 +67,8 @@ def _draw_data(layout: Any, context: Any, holder: Any) -> None:
 
 
 def _draw_project(layout: Any, context: Any, holder: Any) -> None:
-    _ticks(layout, context, holder, "meta", "match", "keep_safe")
+    _fields(layout, context, holder, "meta")
+    _ticks(layout, context, holder, "match", "keep_safe")
 
 
 _RARER_GROUPS: dict[str, tuple[str, Draw]] = {
@@ -91,8 +94,8 @@ def option_groups(values: Settings) -> dict[str, tuple[str, Draw]]:
 
 
 def draw_in_dialog(layout: Any, context: Any, operator: Any) -> None:
-    draw_files(layout, context, operator)
-    for name, (label, draw) in option_groups(operator).items():
+    _fields(layout, context, operator, "preset")
+    for name, (label, draw) in {"files": ("Files", draw_files), **option_groups(operator)}.items():
         header, body = layout.panel(f"trueup_{name}", default_closed=True)
         header.label(text=label)
         if body:
@@ -106,6 +109,44 @@ def given_options(context: Any, properties: Any) -> dict[str, object]:
     return {name: getattr(properties, name) for name in given}
 
 
+def show_in_dialog(settings: Settings, properties: Any) -> None:
+    """Give an operator's properties the values of `settings`."""
+    properties.preset = preset_of(settings)
+    for name in EXPORT.keys() - {"preset", "meta"}:
+        setattr(properties, name, getattr(settings, name))
+    write_meta(properties, settings.meta)
+
+
+def changed_options(context: Any, properties: Any) -> dict[str, object]:
+    """What the artist changed in the file dialog. The rest is no choice, and must not overrule the old file."""
+    found = effective_settings(context.scene)
+    before = {name: getattr(found.given, name) for name in EXPORT} | {"preset": preset_of(found.given)}
+    now = given_options(context, properties) | ({} if "meta" in found.dictated else {"meta": read_meta(properties)})
+    if (preset := now.get("preset", before["preset"])) != before["preset"]:
+        before |= {name: getattr(Settings, name) for name in DISTINGUISHING} | PRESETS.get(str(preset), {})
+    return {name: as_ticked(name, value) for name, value in checked(now).items() if value != before[name]}
+
+
+def read_meta(properties: Any) -> object:
+    return properties.meta if properties.is_property_set("meta") else "auto"
+
+
+def write_meta(properties: Any, value: object) -> None:
+    if value == "auto":
+        properties.property_unset("meta")
+    else:
+        properties.meta = value
+
+
+def follow_preset(properties: Any, _context: Any) -> None:
+    """Show in an operator's other properties what its preset sets."""
+    chosen = PRESETS.get(properties.preset, {})
+    for name in DISTINGUISHING:
+        properties.property_unset(name)
+    for name in chosen.keys() & EXPORT.keys():
+        setattr(properties, name, chosen[name])
+
+
 def inherited_options(context: Any, properties: Any) -> str:
     """The options of a collection exporter that were never set show their defaults, but the scene's are used."""
 
@@ -114,8 +155,8 @@ def inherited_options(context: Any, properties: Any) -> str:
         shown = ("off", "on")[value] if isinstance(value, bool) else labels.get(value, value)
         return f"{EXPORT[name]['name']} ({shown})"
 
-    settings, given = effective_settings(context.scene).settings, given_options(context, properties)
-    values = {name: getattr(settings, name) for name in EXPORT if name not in given}
+    settings, given = effective_settings(context.scene).given, given_options(context, properties)
+    values = {name: getattr(settings, name) for name in EXPORT if name in settings.chosen and name not in given}
     return ", ".join(described(name, value) for name, value in values.items() if value != getattr(properties, name))
 
 

@@ -17,15 +17,9 @@ from ..settings.effective import effective_settings, usable_settings
 from ..settings.texts import EXPORT, ROUTE
 from ..widgets import wrapped_label
 
-_DESCRIPTIONS = {
-    "Prop": "One file, moved to the origin, without cameras and lights",
-    "Kit": "A file for each top-level object with its LODs, each moved to the origin, without cameras and lights",
-    "Character": (
-        "A game skeleton, a clip for each action, and Unity's import settings. "
-        "The file's hierarchy changes to one tree of the deforming bones"
-    ),
-    "Humanoid": "As Character, with the bones mapped to Unity's Humanoid",
-}
+_DESCRIPTIONS = {label: description for _, label, description in EXPORT["preset"]["items"]}
+# The buttons of release 1.1 stored these too, and they would spoil another preset.
+_ALSO_RESET = ("clips", "meta", "deform_only", "armature_node", "leaf_bones")
 
 
 class TRUEUP_OT_use_preset(Command):
@@ -35,7 +29,7 @@ class TRUEUP_OT_use_preset(Command):
     bl_label = "Use Export Preset"
     bl_options = {"UNDO", "INTERNAL"}
     needs_own_actions = True
-    preset: bpy.props.EnumProperty(items=[(preset, preset, "") for preset in PRESETS])
+    preset: bpy.props.EnumProperty(items=[(label, label, "") for label in _DESCRIPTIONS])
     check_again: bpy.props.BoolProperty(options={"SKIP_SAVE"})
 
     @classmethod
@@ -43,8 +37,8 @@ class TRUEUP_OT_use_preset(Command):
         return _DESCRIPTIONS[properties.preset]
 
     def run(self, context: Any) -> str | None:
-        values = PRESETS[self.preset]
-        store_settings(context.scene, values)
+        values = PRESETS.get(self.preset.lower(), {})
+        store_settings(context.scene, {"preset": self.preset}, _ALSO_RESET)
         settings, dictated = usable_settings(context.scene), effective_settings(context.scene).dictated
         if settings.rig == "humanoid":
             # The map's own button tells what is wrong.
@@ -60,14 +54,14 @@ class TRUEUP_OT_use_preset(Command):
 
 
 def draw_presets(layout: bpy.types.UILayout, context: Any) -> None:
-    """Those for characters show only where there is a rig."""
-    current, row = preset_of(effective_settings(context.scene).settings), layout.row(align=True)
+    """Those for characters show only where there is a rig. Pressing the one in use turns it off."""
+    current, row = preset_of(effective_settings(context.scene).given), layout.row(align=True)
     for preset, values in PRESETS.items():
-        if values["rig"] == "as-is" or bpy.data.armatures:
+        if "rig" not in values or bpy.data.armatures:
             cell = row.row(align=True)
             cell.ui_units_x = 1 + len(preset) / 4
-            button: Any = cell.operator("trueup.use_preset", text=preset, depress=preset == current)
-            button.preset = preset
+            button: Any = cell.operator("trueup.use_preset", text=preset.title(), depress=preset == current)
+            button.preset = "None" if preset == current else preset.title()
 
 
 def draw_character_offer(layout: bpy.types.UILayout, context: Any, finding: Finding) -> None:

@@ -1,4 +1,4 @@
-"""Runs an export for an operator: with progress, a question before it breaks references, and a summary."""
+"""Runs an export for an operator: with progress, a question before it replaces a file that should stay, and a summary."""
 
 import textwrap
 from collections.abc import Callable, Generator, Mapping
@@ -10,20 +10,21 @@ import bpy
 
 from ...blender.state.context import SceneContext
 from ...errors import EditError
+from ...jobs.diff import MATCH_ADVICE
 from ...jobs.export.in_memory import run_to_end
+from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
 from ...report.wording import counted
 from ...results import Result
-from ...verify.diff.comparison import MATCH_ADVICE
 from ..base import Command, registrar
 from ..findings import rows
 from ..modal import run_in_windows
 from ..running import Report, Task
 from ..settings.effective import effective_settings
 from ..state import unsaved
-from .summary import Outcome, last_outcome, set_last_outcome, status_line
+from .summary import last_export, reasons_to_keep, set_last_export, status_line
 
 DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64
-_MOST_BREAKS = 4
+_MOST_REASONS = 4
 
 Options = Mapping[str, object]
 
@@ -43,13 +44,16 @@ class Export:
 @dataclass
 class _Question:
     export: Export | None = None
-    may_match: bool = True
+    """The last export, if it left old files in place."""
+    may_match: bool = False
 
 
 def run_export(operator: bpy.types.Operator, context: Any, export: Export) -> None:
     """From a button it returns at once, and the export goes on. For a script it runs to its end and asks nothing."""
     if operator.options.is_invoke and not bpy.app.background:
-        run_in_windows(context, export_task(context, export, asks=not _is_on(context, export, "keep_safe")))
+        given = effective_settings(context.scene).given
+        is_strict = export.options.get("keep_safe", given.keep_safe and "keep_safe" in given.chosen) is True
+        run_in_windows(context, export_task(context, export, asks=not is_strict))
         return
     task = export_task(context, export, asks=False)
     assert task.on_done is not None
@@ -57,28 +61,25 @@ def run_export(operator: bpy.types.Operator, context: Any, export: Export) -> No
 
 
 def export_task(context: Any, export: Export, asks: bool) -> Task:
-    set_last_outcome(context, None)
+    """An export that `asks` replaces no file that should stay, whatever the settings say, until the artist agrees."""
+    set_last_export(context, None)
     export = replace(export, options={**export.options, **export.answer})
-    steps = export.steps(SceneContext.of(context), {**export.options, "keep_safe": True} if asks else export.options)
-    return Task(steps, partial(_finish, export, asks))
-
-
-def _is_on(context: Any, export: Export, name: str) -> bool:
-    return bool(export.options.get(name, getattr(effective_settings(context.scene).settings, name)))
+    options = {**export.options, "keep_safe": "auto"} if asks else export.options
+    return Task(export.steps(SceneContext.of(context), options), partial(_finish, export, asks))
 
 
 def _finish(export: Export, asks: bool, context: Any, result: Result, report: Report) -> None:
-    outcome = Outcome(result, kept_safe=asks or _is_on(context, export, "keep_safe"))
     if export.on_written and result.outputs:
         export.on_written(context, export.answer)
-    set_last_outcome(context, outcome)
+    set_last_export(context, result)
     rows.show(context, result.findings)
-    level, text = status_line(outcome)
-    report({level}, text)
-    if asks and outcome.breaks and level != "ERROR":
-        question = unsaved[_Question]
-        may_help = any(MATCH_ADVICE in finding.fix for finding in outcome.breaks)
-        question.export, question.may_match = export, may_help and not _is_on(context, export, "match")
+    level, text = status_line(result)
+    # An error would open a popup of its own below the question.
+    report({"WARNING" if result.kept else level}, text)
+    question = unsaved[_Question]
+    question.export = export if result.kept else None
+    question.may_match = any(MATCH_ADVICE in finding.fix for finding in reasons_to_keep(result))
+    if asks and result.kept:
         bpy.ops.trueup.answer_breaks("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
 
@@ -90,10 +91,10 @@ def dialog_text(layout: Any, text: str, icon: str = "NONE") -> None:
 
 
 class TRUEUP_OT_answer_breaks(Command):
-    """Choose what to do about an export that would break references in Unity"""
+    """Choose what to do about the old files that the export left in place"""
 
     bl_idname = "trueup.answer_breaks"
-    bl_label = "This Would Break References in Unity"
+    bl_label = "Replace the Old File?"
     bl_options = {"INTERNAL"}
     answer: bpy.props.EnumProperty(
         name="Answer",
@@ -107,34 +108,42 @@ class TRUEUP_OT_answer_breaks(Command):
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         may_match = unsaved[_Question].may_match
         self.answer = "MATCH" if may_match else "OVERWRITE"
-        confirm_text = "Export" if may_match else "Overwrite"
-        return context.window_manager.invoke_props_dialog(self, width=DIALOG_WIDTH + 20, confirm_text=confirm_text)
+        return context.window_manager.invoke_props_dialog(
+            self,
+            width=DIALOG_WIDTH + 20,
+            confirm_text="Export" if may_match else "Overwrite",
+            cancel_default=not may_match,
+        )
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        if (outcome := last_outcome(context)) is None:
+        if (result := last_export(context)) is None:
             return
-        for finding in outcome.breaks[:_MOST_BREAKS]:
+        reasons = reasons_to_keep(result)
+        for finding in reasons[:_MOST_REASONS]:
             dialog_text(layout, finding.message, "ERROR")
-        if (more := len(outcome.breaks) - _MOST_BREAKS) > 0:
+        if (more := len(reasons) - _MOST_REASONS) > 0:
             dialog_text(layout, f"Findings lists {more:,} more.", "BLANK1")
-        if written := len(outcome.result.outputs):
+        if written := len(result.outputs):
             dialog_text(layout, f"Written already, breaking nothing: {counted(written, 'file')}.")
         layout.separator()
         if unsaved[_Question].may_match:
             layout.row().prop(self, "answer", expand=True)
             dialog_text(layout, f"{layout.enum_item_description(self, 'answer', self.answer)}.")
-        else:
-            advice = next((finding.fix for finding in outcome.breaks if MATCH_ADVICE not in finding.fix), "")
-            dialog_text(layout, f"Cancel keeps the old file. {advice}")
+        elif reasons:
+            dialog_text(layout, f"Cancel keeps the old file. {reasons[0].fix.removesuffix(HOW_TO_OVERWRITE)}")
+            if all(finding.is_unavoidable for finding in reasons):
+                dialog_text(layout, "Overwrite accepts this, and later exports do not ask again.")
 
     def run(self, context: Any) -> None:
         export, unsaved[_Question].export = unsaved[_Question].export, None
         if export is None:
             raise EditError("No export is waiting for an answer")
-        matches = self.answer == "MATCH"
-        export = replace(export, answer={"match": True}) if matches else export
-        run_in_windows(context, export_task(context, export, asks=matches))
+        if self.answer == "MATCH":
+            run_in_windows(context, export_task(context, replace(export, answer={"match": True}), asks=True))
+        else:
+            overwriting = replace(export, options={**export.options, "keep_safe": False})
+            run_in_windows(context, export_task(context, overwriting, asks=False))
 
 
 register, unregister = registrar(TRUEUP_OT_answer_breaks)

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 
-from ...findings import Finding, names_text
+from ...findings import MISMATCH, Finding, names_text
+from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
 from ...report.contents import left_out_by_reason
 from ...report.proof import left_out_text, limits_clause
 from ...report.wording import counted
@@ -19,44 +20,31 @@ from ..widgets import wrapped_label
 _MOST_NAMES = 3
 
 
-class Outcome(NamedTuple):
-    result: Result
-    kept_safe: bool
-    """Whether files that would break references were to stay as they are."""
-
-    @property
-    def breaks(self) -> list[Finding]:
-        """Why old files were kept."""
-        problems = _problems(self.result) if self.kept_safe else []
-        return [finding for finding in problems if finding.code == "breaks-references"]
-
-
 @dataclass
 class _LastExport:
-    by_scene: dict[Hashable, Outcome] = field(default_factory=dict)
+    by_scene: dict[Hashable, Result] = field(default_factory=dict)
 
 
-def set_last_outcome(context: Any, outcome: Outcome | None) -> None:
-    unsaved[_LastExport].by_scene = {revision.scene_key(context): outcome} if outcome else {}
-
-
-def last_outcome(context: Any) -> Outcome | None:
-    return unsaved[_LastExport].by_scene.get(revision.scene_key(context))
+def set_last_export(context: Any, result: Result | None) -> None:
+    unsaved[_LastExport].by_scene = {revision.scene_key(context): result} if result else {}
 
 
 def last_export(context: Any) -> Result | None:
-    outcome = last_outcome(context)
-    return outcome.result if outcome else None
+    return unsaved[_LastExport].by_scene.get(revision.scene_key(context))
 
 
-def status_line(outcome: Outcome) -> tuple[str, str]:
+def reasons_to_keep(result: Result) -> list[Finding]:
+    """Why old files were left in place."""
+    return [finding for finding in result.findings if finding.fix.endswith(HOW_TO_OVERWRITE)]
+
+
+def status_line(result: Result) -> tuple[str, str]:
     """The level and the text of an operator's report."""
-    result, problems = outcome.result, _problems(outcome.result)
-    written = f"Wrote {counted(len(result.outputs), 'file')}"
+    problems, written = _problems(result), f"Wrote {counted(len(result.outputs), 'file')}"
+    if result.kept:
+        return "WARNING", " ".join([_kept_text(result), *(own.message for own in reasons_to_keep(result)[:1])])
     if wrong := _mismatches(result):
         return "ERROR", f"{written}, but the proof failed. {wrong[0]}"
-    if outcome.breaks:
-        return "WARNING", f"{_kept_text(result)} {outcome.breaks[0].message}"
     text = f"{written}{_contents(result)}, {_worst_of(result)}" if result.proofs else written
     if problems:
         return "WARNING", f"{text}. See {counted(len(problems), 'finding')} in the True Up tab"
@@ -64,15 +52,16 @@ def status_line(outcome: Outcome) -> tuple[str, str]:
 
 
 def draw_summary(layout: Any, context: Any) -> None:
-    if (outcome := last_outcome(context)) is None:
+    if (result := last_export(context)) is None:
         return
-    result, problems, box = outcome.result, _problems(outcome.result), layout.box().column()
+    problems, box = _problems(result), layout.box().column()
     errors = sum(finding.severity == "error" for finding in problems)
-    if wrong := _mismatches(result):
+    if result.kept:
+        wrapped_label(box, context, _kept_text(result), "ERROR", alert=True)
+        box.operator("trueup.answer_breaks", text="Overwrite…")
+    elif wrong := _mismatches(result):
         wrapped_label(box, context, f"The file does not match Blender. {wrong[0]}", "CANCEL", alert=True)
         return
-    if outcome.breaks:
-        wrapped_label(box, context, _kept_text(result), "ERROR", alert=True)
     elif problems:
         counts = [counted(n, level) for n, level in ((errors, "error"), (len(problems) - errors, "warning")) if n]
         text = f"Exported with {names_text(counts)}. See Findings."
@@ -109,7 +98,7 @@ def _problems(result: Result) -> list[Finding]:
 
 
 def _mismatches(result: Result) -> list[str]:
-    return [finding.message for finding in result.findings if finding.code == "export-mismatch"]
+    return [finding.message for finding in result.findings if finding.code == MISMATCH]
 
 
 def _worst_of(result: Result) -> str:
@@ -118,9 +107,11 @@ def _worst_of(result: Result) -> str:
 
 
 def _kept_text(result: Result) -> str:
+    is_off = any(finding.code == MISMATCH for finding in reasons_to_keep(result))
+    cause = "would not match Blender" if is_off else "would break references in Unity"
     if result.outputs:
-        return f"Wrote {counted(len(result.outputs), 'file')}, but not those that would break references in Unity."
-    return "Nothing was written, since that would break references in Unity."
+        return f"Wrote {counted(len(result.outputs), 'file')}, but not those that {cause}."
+    return f"Nothing was written, since the new file {cause}."
 
 
 def _rig_counts(result: Result) -> list[str]:

@@ -1,7 +1,7 @@
 """The settings that the panels follow, and which file dictates each."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +10,11 @@ import bpy
 from ...blender.state.context import open_file
 from ...blender.state.storage import settings_of, stored_text
 from ...errors import SettingsError
+from ...jobs.export.drop_in import as_recorded_at
 from ...settings import Settings, resolve
 from ...settings.destination import Destination, stored_destination
 from ...settings.precedence import from_files
+from ...settings.presets import set_by
 from ..revision import Latest, files
 from ..state import unsaved
 
@@ -22,6 +24,9 @@ _FRESH_FOR = 1.0
 
 class EffectiveSettings(NamedTuple):
     settings: Settings
+    """With the conventions of the file that Export Again would replace."""
+    given: Settings
+    """Without those."""
     dictated: dict[str, str]
     """For each setting that a `.meta` or `trueup.toml` gives, that file's name."""
     destination: Destination | None = None
@@ -51,10 +56,13 @@ def _read(scene: Any) -> EffectiveSettings:
     """On route `clean` Unity imports the exported file, so the `.meta` that counts is the one beside it."""
     try:
         settings, model, destination = settings_of(scene), open_file(), stored_destination(stored_text(scene))
+        given = settings
         if settings.route == "clean" and destination:
             model = Path(bpy.path.abspath(destination.path))
-            settings = resolve({}, model, stored_text(scene), open_file())
-        dictated = {name: path.name for path, values in from_files(model, open_file()) for name in values}
+            settings = given = resolve({}, model, stored_text(scene), open_file())
+            if given.split == "none":
+                settings = as_recorded_at(model, replace(given, chosen=given.chosen - {"route"}))
+        dictated = {name: path.name for path, values in from_files(model, open_file()) for name in set_by(values)}
     except (SettingsError, OSError) as error:
-        return EffectiveSettings(Settings(), {}, None, str(error))
-    return EffectiveSettings(settings, dictated, destination)
+        return EffectiveSettings(Settings(), Settings(), {}, None, str(error))
+    return EffectiveSettings(settings, given, dictated, destination)

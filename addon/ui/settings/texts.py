@@ -44,6 +44,25 @@ THRESHOLDS: dict[str, dict[str, Any]] = {
     "shear_millimetres": {"name": "Shear mm", "description": "How far off a skewed object may land", "min": 1e-3},
 }
 EXPORT: dict[str, dict[str, Any]] = {
+    "preset": {
+        "name": "Preset",
+        "description": "The usual options for a kind of asset",
+        "items": [
+            ("none", "None", "The scene as it is, in one file"),
+            ("prop", "Prop", "One file, moved to the origin, without cameras and lights"),
+            (
+                "kit",
+                "Kit",
+                "A file for each top-level object with its LODs, each moved to the origin, without cameras and lights",
+            ),
+            (
+                "character",
+                "Character",
+                "A game skeleton, without cameras and lights. The hierarchy changes to one tree of the deforming bones",
+            ),
+            ("humanoid", "Humanoid", "As Character, with the bones mapped to Unity's Humanoid"),
+        ],
+    },
     "forward": {
         "name": "Faces",
         "description": "The way the model faces in Blender, which becomes Unity's forward",
@@ -137,18 +156,24 @@ EXPORT: dict[str, dict[str, Any]] = {
     "linear_colors": {"name": "Linear Vertex Colors", "description": "Write vertex colors as linear, not as sRGB"},
     "active_first": {"name": "Active Layers First", "description": "Write the active UV map and colors first"},
     "meta": {
-        "name": "Write Import Settings",
+        "name": "Import Settings",
         "description": "Create or update the .meta beside each file, so that Unity sets up the rig and the clips",
     },
     "match": {
         "name": "Match Existing File",
-        "description": "Keep the axes, scale, root and clip names of the file that is replaced",
+        "description": "Keep the axes, scale, nodes, clips and order of materials of the file that is replaced",
     },
     "keep_safe": {
-        "name": "Never Break References",
-        "description": "Without asking, keep the old file where the new one would break prefabs, scenes or controllers",
+        "name": "Protect Old Files",
+        "description": "Keep the old file where the new one is off, or would break prefabs, scenes or controllers. "
+        "In a window you are asked either way",
     },
 }
+META_CHOICES = [
+    ("auto", "In a Project", "Write the .meta where the file goes into a Unity project"),
+    ("always", "Always", "Also elsewhere. Copied into a project, its new GUID would replace the one that is in use"),
+    ("never", "Never", "Leave the import settings to Unity"),
+]
 SKIP_KINDS = {
     "hidden": ("Hidden", "Objects that are hidden in the viewport"),
     "unrendered": ("Not Rendered", "Objects that are disabled in renders"),

@@ -2,7 +2,7 @@
 
 from ...unity_project.imported_model import ImportedModel
 from .comparison import Comparison, Difference
-from .contents import avatar_changes, lost_clips, lost_materials, lost_shapes
+from .contents import avatar_changes, lost_clips, lost_materials, lost_shapes, reordered_materials
 from .hierarchy import changed_components, changed_paths, changed_root_values, changed_unit, turned_parents
 from .mesh_space import changed_mesh_spaces
 
@@ -17,6 +17,7 @@ _CHECKS = (
     changed_mesh_spaces,
     lost_shapes,
     lost_materials,
+    reordered_materials,
     lost_clips,
     avatar_changes,
 )

@@ -11,7 +11,6 @@ from ...findings import names_text
 from ...unity_project.file_ids import UnityObject, unity_objects
 from ...unity_project.imported_model import ImportedModel
 
-MATCH_ADVICE = "export with Match Existing File (--match)"
 _MOST_NAMES = 8
 
 
@@ -23,6 +22,12 @@ class Difference(NamedTuple):
     file_ids: frozenset[int]
     """Of the old model's objects whose users it breaks."""
     clip: str | None = None
+    by_conventions: bool = False
+    """Whether other export conventions can cause it, so that matching the old file may mend it."""
+    is_in_meta: bool = False
+    """Whether the model's own `.meta` uses what breaks."""
+    paths: frozenset[str] = frozenset()
+    """The old paths of the nodes that clips in other files no longer find."""
 
 
 def listed(names: Sequence[str]) -> str:

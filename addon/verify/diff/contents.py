@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ...unity_project.avatar import misfits
 from ...unity_project.conventions import action_of
-from ...unity_project.file_ids import AVATAR_ID, UnityObject, clips_of
-from .comparison import MATCH_ADVICE, Comparison, Difference, ids_of, listed
+from ...unity_project.file_ids import AVATAR_ID, PREFAB_ID, UnityObject, clips_of
+from .comparison import Comparison, Difference, ids_of, listed
 
 
 def lost_shapes(comparison: Comparison) -> Iterator[Difference]:
@@ -24,9 +24,25 @@ def lost_materials(comparison: Comparison) -> Iterator[Difference]:
     for made in comparison.lost:
         if made.unity_class == "Material":
             message = f"The material {made.name} is gone or renamed."
+            users = ids_of([made])
             if made.name in comparison.old.meta.remapped_materials:
                 message += " The .meta remaps it by that name, so its faces lose the project's material."
-            yield Difference(None, message, f"If it was renamed, name it {made.name} again.", ids_of([made]))
+                users |= {PREFAB_ID}
+            yield Difference(None, message, f"If it was renamed, name it {made.name} again.", users)
+
+
+def reordered_materials(comparison: Comparison) -> Iterator[Difference]:
+    """A renderer in a prefab gives a mesh its materials by their places in the list."""
+    for node, _, _ in comparison.mesh_pairs():
+        before = comparison.old.asset.material_order(node)
+        after = comparison.new.asset.material_order(comparison.successors[node])
+        if any(material in after and after.index(material) != place for place, material in enumerate(before)):
+            name = comparison.old.names[node]
+            message = f"The materials of {name} change their order in Unity, from {listed(before)} to {listed(after)}."
+            message += " A prefab or a scene that assigns materials to it puts them on the wrong faces."
+            fix = "Give each old material some faces again, or assign the materials anew in Unity."
+            users = comparison.ids_on([node], ["Mesh", "MeshRenderer", "SkinnedMeshRenderer"])
+            yield Difference(name, message, fix, users, by_conventions=True)
 
 
 def lost_clips(comparison: Comparison) -> Iterator[Difference]:
@@ -40,13 +56,14 @@ def lost_clips(comparison: Comparison) -> Iterator[Difference]:
     for take, clips in lost_by_take.items():
         heirs = [name for name in added if action_of(name) == action_of(take)]
         if heirs:
-            cause, fix = f"is now called {heirs[0]}", f"To keep its name, {MATCH_ADVICE}."
+            cause, fix = f"is now called {heirs[0]}", ""
         elif len(added) == len(lost_by_take) == 1:
             cause, fix = f"seems to be renamed to {added[0]}", f"Name the clip {take} again."
         else:
             cause, fix = "is gone", "Export it too. If it was renamed, give it its old name."
         message = f"The take {take} {cause}, so controllers lose the clip {listed([clip.name for clip in clips])}."
-        yield Difference(None, message, fix, ids_of(clips), take)
+        is_listed = bool(comparison.old.meta.clips)
+        yield Difference(None, message, fix, ids_of(clips), take, by_conventions=bool(heirs), is_in_meta=is_listed)
 
 
 def avatar_changes(comparison: Comparison) -> Iterator[Difference]:
@@ -58,5 +75,5 @@ def avatar_changes(comparison: Comparison) -> Iterator[Difference]:
     if faults := {name: how for name, how in misfits(new, new.meta).items() if known.get(name) != how}:
         message = "The Humanoid avatar in the .meta no longer fits the skeleton: "
         message += f"{listed([f'{name} {how}' for name, how in faults.items()])}."
-        fix = "Export with the Humanoid rig and --meta, or configure the avatar anew on Unity's Rig tab."
-        yield Difference(next(iter(faults)), message, fix, frozenset({AVATAR_ID}))
+        fix = "Export with the Humanoid preset, or configure the avatar anew on Unity's Rig tab."
+        yield Difference(next(iter(faults)), message, fix, frozenset({AVATAR_ID, PREFAB_ID}))

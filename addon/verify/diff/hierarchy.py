@@ -6,9 +6,9 @@ import numpy as np
 
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from ...unity_project.file_ids import PREFAB_ID
+from ...unity_project.file_ids import AVATAR_ID, PREFAB_ID
 from ...unity_project.imported_model import ImportedModel
-from .comparison import MATCH_ADVICE, Comparison, Difference, ids_of, listed
+from .comparison import Comparison, Difference, ids_of, listed
 
 _SAME_DEGREES = 0.5
 _SAME_SCALE = 0.01
@@ -36,14 +36,29 @@ def changed_paths(comparison: Comparison) -> Iterator[Difference]:
     if leaves:
         message = f"The leaf bones are gone: {listed([old.names[leaf] for leaf in leaves])}."
         lost = ids_of(made for leaf in leaves for made in comparison.lost_on(leaf))
-        yield Difference(old.names[leaves[0]], message, f"To keep them, {MATCH_ADVICE}.", lost)
+        yield Difference(old.names[leaves[0]], message, "Turn on Leaf Bones.", lost, by_conventions=True)
     is_animated = bool(old.asset.clips) or any(node.kind == "bone" for node in old.asset.nodes)
     for cause in sorted(below.keys() - set(leaves)):
         lost = ids_of(made for node in below[cause] for made in comparison.lost_on(node))
+        moved = [node for node in below[cause] if not _keeps_path(comparison, node)]
+        paths = frozenset(old.paths[node] for node in moved)
+        if any(old.asset.nodes[node].kind == "bone" for node in moved):
+            # The avatar and the skins hold the skeleton, also in a prefab that has its own copy of the bones.
+            skinned = (node for node, before, _ in comparison.mesh_pairs() if before.skin)
+            users = lost | {AVATAR_ID} | comparison.ids_on(skinned, ["Mesh"])
+        else:
+            users = lost
         if cause < 0:
-            yield Difference(old.names[0], *_root_wording(old, new), lost)
+            yield Difference(old.names[0], *_root_wording(old, new), users, paths=paths)
         elif lost or is_animated:
-            yield Difference(old.names[cause], *_wording(comparison, cause, below[cause][1:]), lost)
+            wording = _wording(comparison, cause, below[cause][1:])
+            by_conventions = old.names[cause] in new.node_named
+            yield Difference(old.names[cause], *wording, users, by_conventions=by_conventions, paths=paths)
+
+
+def _keeps_path(comparison: Comparison, node: int) -> bool:
+    successor = comparison.successors.get(node)
+    return successor is not None and comparison.old.paths[node] == comparison.new.paths[successor]
 
 
 def _has_other_root(comparison: Comparison) -> bool:
@@ -111,7 +126,7 @@ def _wording(comparison: Comparison, node: int, descendants: list[int]) -> tuple
         for model, index in ((old, node), (new, successor))
     )
     message = "{} was {} and is now {}. {}".format(name, *places, effect)
-    return message, f"Give it its old parent. If another exporter wrote the old file, {MATCH_ADVICE}."
+    return message, "Give it its old parent."
 
 
 def changed_root_values(comparison: Comparison) -> Iterator[Difference]:
@@ -131,8 +146,8 @@ def changed_root_values(comparison: Comparison) -> Iterator[Difference]:
     if changes:
         message = f"{old.names[0]} is the model's root, and its {' and its '.join(changes)}."
         message += " Copies that are already placed keep the values that they store."
-        fix = f"Undo that on {new.names[0]}. If another exporter wrote the old file, {MATCH_ADVICE}."
-        yield Difference(old.names[0], message, fix, comparison.ids_on([0], ["Transform"]))
+        users = comparison.ids_on([0], ["Transform"])
+        yield Difference(old.names[0], message, f"Undo that on {new.names[0]}.", users, by_conventions=True)
 
 
 def changed_unit(comparison: Comparison) -> Iterator[Difference]:
@@ -151,8 +166,7 @@ def changed_unit(comparison: Comparison) -> Iterator[Difference]:
     is_even = bool(ratios) and 0 < max(ratios) <= min(ratios) * (1 + _SAME_SCALE)
     if old.root is None and is_even and max(ratios[0], 1 / ratios[0]) >= _LEAST_CHANGE_OF_UNIT:
         message = f"The whole model is {ratios[0]:.3g} times its old size, and so is every placed copy."
-        fix = f"Check the scene's Unit Scale. If another exporter wrote the old file, {MATCH_ADVICE}."
-        yield Difference(None, message, fix, frozenset({PREFAB_ID}))
+        yield Difference(None, message, "Check the scene's Unit Scale.", frozenset({PREFAB_ID}), by_conventions=True)
 
 
 def _is_keyed(comparison: Comparison, channel: str) -> bool:
@@ -215,5 +229,6 @@ def turned_parents(comparison: Comparison) -> Iterator[Difference]:
     if turned:
         message = f"The own axes or scale of {listed([old.names[node] for node in turned])} change."
         message += " Clips in other files, and whatever a prefab has attached or moved there, end up turned or resized."
-        fix = f"Undo Apply Rotation or Apply Scale. If another exporter wrote the old file, {MATCH_ADVICE}."
-        yield Difference(old.names[turned[0]], message, fix, comparison.ids_on(turned, ["Transform"]))
+        fix, users = "Undo Apply Rotation or Apply Scale.", comparison.ids_on(turned, ["Transform"]) | {AVATAR_ID}
+        paths = frozenset(old.paths[node] for node in turned)
+        yield Difference(old.names[turned[0]], message, fix, users, by_conventions=True, paths=paths)

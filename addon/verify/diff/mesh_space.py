@@ -10,7 +10,7 @@ from ...findings import length_text
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
-from .comparison import MATCH_ADVICE, Comparison, Difference, listed
+from .comparison import Comparison, Difference, listed
 
 _SAMPLES = 96
 _MOST_TARGETS = 40_000
@@ -44,8 +44,9 @@ def changed_mesh_spaces(comparison: Comparison) -> list[Difference]:
             old.names[nodes[0]],
             f"The mesh of {listed([old.names[node] for node in nodes])} {change}."
             " Whatever uses the mesh itself, or stores its object's transform, changes with it.",
-            f"Restore its origin, rotation and scale. If another exporter wrote the old file, {MATCH_ADVICE}.",
+            "Restore its origin, rotation and scale.",
             comparison.ids_on(nodes, ["Mesh", "Transform"]),
+            by_conventions=True,
         )
         for change, nodes in nodes_by_change.items()
     ]

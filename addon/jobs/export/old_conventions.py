@@ -1,0 +1,105 @@
+"""Works out the conventions of a file that records none, by comparing it with the scene."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+
+from ...asset import Asset
+from ...blender.extract.objects import SnapshotReader
+from ...blender.extract.scene import ready_to_read
+from ...blender.extract.scope.split import Part
+from ...blender.state.context import SceneContext
+from ...blender.state.restore import outside_modes
+from ...convert.file_nodes import FileNodes
+from ...convert.routes import exported_model
+from ...findings import Finding
+from ...settings import Settings
+from ...settings.drop_in import StockStyle
+from ...unity_project.conventions import conventions_of
+from .file_record import CONVENTIONS, FileRecord, is_written_by_true_up
+from .in_memory import part_asset
+
+_SAME_POSITION = 1e-4
+
+
+def guessed_record(scene_context: SceneContext, settings: Settings, part: Part, path: Path, old: Asset) -> FileRecord:
+    """The conventions in which `part` comes nearest to `old`, which is the file at `path`."""
+    defaults = {name: getattr(Settings, name) for name in CONVENTIONS}
+    plain = replace(settings, **defaults, stock=None, clips="scene")
+    is_ours = is_written_by_true_up(path)
+    found = conventions_of(old, part_asset(scene_context, plain, part), is_ours)
+    style = None
+    # Apply Transform gives the axes that route `clean` has.
+    if found.route != "clean" and not found.apply_transform:
+        has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
+        axes = tuple(found.axes.ravel().tolist())
+        style = StockStyle(found.route, found.metres_per_unit, axes, found.scale, has_bone_shapes)
+    guess = replace(
+        plain, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node
+    )
+    with outside_modes(scene_context), ready_to_read(scene_context, part.objects):
+        for alternatives in _alternatives(old, part, may_be_reshaped=is_ours and style is None):
+            candidates = [guess, *(replace(guess, **options) for options in alternatives)]
+            guess = min(candidates, key=lambda own: _distance(old, _nodes(scene_context, own, part)))
+    clip_files = path.parent.glob(f"{glob.escape(path.stem)}@*.fbx") if is_ours and not old.clips else ()
+    return FileRecord.of(replace(guess, clip_files=any(map(is_written_by_true_up, clip_files))))
+
+
+def guess_findings(path: Path, settings: Settings) -> Iterator[Finding]:
+    """The old file cannot show whether its exporter turned or resized the model, or the artist has since."""
+    if settings.stock and settings.stock.scale != 1:
+        message = f"The old {path.name} is {settings.stock.scale:g} times as large as the scene, and so is the new one."
+        fix = "If you resized the model on purpose, export once without Match Existing File (--no-match)."
+        yield Finding("old-convention", "note", None, None, None, message, fix)
+    if settings.forward == "+Y" and "forward" not in settings.chosen:
+        message = f"The old {path.name} faces the other way than the scene, and so does the new one."
+        fix = "If you turned the model on purpose, set Faces to −Y (--forward -Y)."
+        yield Finding("old-convention", "note", None, None, None, message, fix)
+
+
+def _alternatives(old: Asset, part: Part, may_be_reshaped: bool) -> Iterator[list[dict[str, Any]]]:
+    """Groups of options, of which at most one in each group made the old file. Only True Up reshapes a hierarchy."""
+    kinds, types = {node.kind for node in old.nodes}, {obj.type for obj in part.objects}
+    if types & {"CAMERA", "LIGHT"} and not kinds & {"camera", "light"}:
+        yield [{"skip": "cameras,lights"}]
+    if may_be_reshaped and kinds & {"camera", "light"}:
+        yield [{"camera_leaves": True}]
+    if "bone" not in kinds:
+        return
+    old_bones = {node.name for node in old.nodes if node.kind == "bone"}
+    bones = (bone for obj in part.objects if obj.pose for bone in obj.data.bones)
+    sockets = ", ".join(sorted({bone.name for bone in bones if not bone.use_deform} & old_bones))
+    game_rigs = [{"rig": "game"}, {"rig": "game", "sockets": sockets}] if may_be_reshaped else []
+    yield [{"deform_only": True}, *game_rigs]
+    if may_be_reshaped:
+        yield [{"bone_axis": axis} for axis in get_args(get_type_hints(Settings)["bone_axis"])[1:]]
+
+
+def _nodes(scene_context: SceneContext, settings: Settings, part: Part) -> FileNodes:
+    skipped = ("CAMERA", "LIGHT") if settings.skip else ()
+    objects = [obj for obj in part.objects if obj.type not in skipped]
+    return exported_model(SnapshotReader.of_scene(scene_context, settings, objects).snapshot(), settings)
+
+
+def _distance(old: Asset, new: FileNodes) -> tuple[bool, int, int, int]:
+    """By weight: whether a lone top node gains siblings, nodes that are lost, bones that are added, and bones moved."""
+    before = _places([node.name for node in old.nodes], old.parents.tolist())
+    after = _places([label.file_name for label in new.labels], new.parents.tolist())
+    bones = {place for place, index in after.items() if new.labels[index].kind == "bone"}
+    offsets = (old.positions[before[place]] - new.positions[after[place]] for place in bones & before.keys())
+    return (
+        int((old.parents < 0).sum()) == 1 and int((new.parents < 0).sum()) != 1,
+        len(before.keys() - after.keys()),
+        len(bones - before.keys()),
+        sum(bool(np.abs(offset).max() > _SAME_POSITION) for offset in offsets),
+    )
+
+
+def _places(names: Sequence[str], parents: Sequence[int]) -> dict[tuple[str, str | None], int]:
+    """The index of each node, by its name and its parent's."""
+    pairs = zip(names, parents, strict=True)
+    return {(name, names[parent] if parent >= 0 else None): index for index, (name, parent) in enumerate(pairs)}
