@@ -24,7 +24,7 @@ MATCH_ADVICE = "To keep the old file's conventions, export over it with Match Ex
 _CODE = "breaks-references"
 _MOST_USERS_NAMED = 50
 # The options that win over the old file's conventions unless `match` is given too.
-_OVERRULING = ("route", "forward", "leaf_bones", "armature_node", "rig", "bone_axis", "camera_leaves")
+_OVERRULING = ("route", "forward", "leaf_bones", "armature_node", "rig", "bone_axis")
 
 
 def diff_files(old: Path, new: Path, options: Mapping[str, object], read_blend: BlendReader | None = None) -> Result:

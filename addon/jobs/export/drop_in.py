@@ -11,9 +11,9 @@ from ...settings import Settings
 from ...settings.drop_in import OldFiles, OldNode, StockStyle
 from .file_record import CONVENTIONS, FileRecord, read_record
 
-# Files in the style of Blender's exporter have these at their defaults.
-_NOT_IN_STOCK_STYLE = ("forward", "rig", "bone_axis", "camera_leaves")
-_DECIDED_BY_EXPLICIT_MATCH = frozenset({"route", "forward", "leaf_bones", "armature_node"})
+# A file in the style of Blender's exporter cannot have these options.
+_NOT_IN_STOCK_STYLE = {"forward": "-Y", "rig": "as-is", "bone_axis": "Y", "camera_leaves": False}
+_DECIDED_BY_EXPLICIT_MATCH = ("route", "forward", "leaf_bones", "armature_node")
 
 
 def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
@@ -27,28 +27,32 @@ def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
     return replace(settings, route="clean", stock=style, leaf_bones=leaf_bones, forward="-Y")
 
 
-def in_conventions_of(record: FileRecord, settings: Settings) -> Settings:
+def in_conventions_of(record: FileRecord, settings: Settings, has_rig: bool) -> Settings:
     """The settings that write a file like the recorded one. An option that the artist gave wins.
 
     Where the artist gave `match` itself, the file's axes and skeleton win over those options too.
     """
-    chosen = settings.chosen
-    if "match" in chosen:
-        chosen = chosen.difference(_DECIDED_BY_EXPLICIT_MATCH, _NOT_IN_STOCK_STYLE if record.style else ())
+    is_explicit = "match" in settings.chosen
+    chosen = settings.chosen.difference(_DECIDED_BY_EXPLICIT_MATCH if is_explicit else ())
     values: dict[str, Any] = {
         name: record.options.get(name, getattr(Settings, name)) for name in CONVENTIONS if name not in chosen
     }
+    asks_for_other_bones = has_rig and not is_explicit and (settings.rig, settings.bone_axis) != ("as-is", "Y")
     if "route" in chosen:
-        return replace(settings, **values | ({"forward": "-Y"} if settings.stock else {}))
-    if any(getattr(settings, name) != getattr(Settings, name) for name in chosen.intersection(_NOT_IN_STOCK_STYLE)):
-        return replace(settings, **values | ({"leaf_bones": settings.leaf_bones} if record.style else {}))
-    return replace(settings, **values, stock=record.style)
+        values |= {"forward": "-Y"} if settings.stock else {}
+    elif record.style is None:
+        values["stock"] = None
+    elif asks_for_other_bones or ("forward" in chosen and settings.forward != "-Y"):
+        values["leaf_bones"] = settings.leaf_bones
+    else:
+        values |= {"stock": record.style, **_NOT_IN_STOCK_STYLE}
+    return replace(settings, **values)
 
 
-def as_recorded_at(path: Path, settings: Settings) -> Settings:
+def as_recorded_at(path: Path, settings: Settings, has_rig: bool) -> Settings:
     """The conventions that an export over `path` will have, as far as the file there records them."""
     record = read_record(path) if settings.match else None
-    return in_conventions_of(record, settings) if record else settings
+    return in_conventions_of(record, settings, has_rig) if record else settings
 
 
 def old_files(assets: Sequence[Asset]) -> OldFiles:

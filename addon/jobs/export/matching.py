@@ -41,11 +41,12 @@ def matched(
     if not old:
         return Matched(with_takes_of_route(replace(settings, match=False), objects_of(parts)), [])
     settings, first = replace(settings, old_files=old_files(list(old.values()))), next(iter(old))
+    has_rig = any(obj.pose for obj in objects_of(parts))
     if record := read_record(first):
-        settings, findings = in_conventions_of(record, settings), []
+        settings, findings = in_conventions_of(record, settings, has_rig), []
     else:
         guess = guessed_record(scene_context, settings, parts[first], first, old[first])
-        settings = in_conventions_of(guess, settings)
+        settings = in_conventions_of(guess, settings, has_rig)
         findings = list(guess_findings(first, settings))
     assert settings.old_files is not None
     return Matched(with_takes(settings, settings.old_files.takes, objects_of(parts_for(settings))), findings)

@@ -1,4 +1,4 @@
-"""Runs an export for an operator: with progress, a question before it replaces a file that should stay, and a summary."""
+"""Runs an export for an operator: with progress, a question before it overwrites, and a summary."""
 
 import textwrap
 from collections.abc import Callable, Generator, Mapping

@@ -156,7 +156,7 @@ EXPORT: dict[str, dict[str, Any]] = {
     "linear_colors": {"name": "Linear Vertex Colors", "description": "Write vertex colors as linear, not as sRGB"},
     "active_first": {"name": "Active Layers First", "description": "Write the active UV map and colors first"},
     "meta": {
-        "name": "Import Settings",
+        "name": "Write Import Settings",
         "description": "Create or update the .meta beside each file, so that Unity sets up the rig and the clips",
     },
     "match": {
