@@ -123,6 +123,8 @@ def _add_own_options(command: argparse.ArgumentParser, name: str) -> None:
         either("--out-dir", type=Path, metavar="DIR", help="write every input here, changed or not")
         either("--in-place", action="store_true", help="overwrite the inputs that change")
         add("--upgrade", **_SWITCH, default=False, help="overwrite even a file from an older Blender series")
+    elif name == "diff":
+        add("--match", **_SWITCH, help="read a NEW .blend as it would be exported over OLD; default: on")
     elif name == "export":
         add("--out-dir", type=Path, metavar="DIR", help="art/a/b.blend becomes DIR/a/b.fbx; needed unless --saved")
         add("--saved", **_SWITCH, help="write the saved assets and the collection exporters")

@@ -56,12 +56,12 @@ class _Vector(Components):
 
     @staticmethod
     def distance(a: ArrayLike, b: ArrayLike) -> float:
-        return float(batch.magnitude(np.subtract(a, b)))
+        return float(batch.magnitude(np.asarray(a) - np.asarray(b)))
 
     @classmethod
     def scale(cls, a: ArrayLike, b: ArrayLike) -> Self:
         """Multiply component by component."""
-        return cls._of(np.multiply(a, b))
+        return cls._of(np.asarray(a) * np.asarray(b))
 
     @classmethod
     def project(cls, vector: ArrayLike, on_normal: ArrayLike) -> Self:

@@ -77,6 +77,9 @@ def test_an_export_is_compared_with_the_file_that_it_replaces(tree, tmp_path):
     assert any("Assets/Crown.prefab" in finding.message for finding in findings(tree, model("Trunk", "Rock")))
     assert "100 times" in findings(tree, same, meta_text().replace("Scale: 1", "Scale: 100").encode())[0].message
     tree.write_text("version https://git-lfs")
+    assert [finding.severity for finding in findings(tree, same)] == ["warning"]
+    for prefab in tree.parent.glob("*.prefab"):
+        prefab.unlink()
     assert [finding.severity for finding in findings(tree, same)] == ["note"]
 
 
@@ -89,8 +92,37 @@ def test_a_blend_in_assets_is_read_as_unity_reads_it_and_the_open_file_stays(tre
     assert "Unsaved" in bpy.data.objects
 
 
+@pytest.mark.parametrize(
+    "takes",
+    [
+        "  animations:\n    clipAnimations:\n    - name: Stroll\n      takeName: Walk\n",
+        "  fileIDToRecycleName:\n    7400000: Walk\n",
+    ],
+)
+def test_a_blend_has_the_takes_that_its_meta_lists(tree, tmp_path, takes):
+    blend = save(tree.with_suffix(".blend"))
+    tree.with_suffix(".blend.meta").write_text(meta_text() + takes)
+    bpy.ops.export_scene.fbx(filepath=str(new := tmp_path / "new.fbx"), apply_scale_options="FBX_SCALE_ALL")
+    assert [(finding.severity, finding.clip) for finding in api.diff(blend, new).findings] == [("warning", "Walk")]
+
+
+def test_materials_that_change_places_are_a_break(tree, tmp_path):
+    mesh = bpy.data.objects["Trunk"].data
+    for name in ("Bark", "Moss", "Sap"):
+        mesh.materials.append(bpy.data.materials.new(name))
+    mesh.polygons[1].material_index = 1
+    stock_export(tree)
+    mesh.polygons[3].material_index = 2
+    assert not api.diff(tree, stock_export(tmp_path / "added.fbx")).findings
+    mesh.polygons[0].material_index = 1
+    (finding,) = api.diff(tree, stock_export(tmp_path / "painted.fbx")).findings
+    assert "from Bark and Moss to Moss, Bark and Sap" in finding.message
+    assert "Assets/Trunk.prefab" in finding.message
+
+
 def test_the_command(tree, tmp_path):
-    status, files = report("diff", tree, save(tmp_path / "tree.blend"))
+    assert trueup("diff", tree, save(tmp_path / "tree.blend")).returncode == 0
+    status, files = report("diff", tree, tmp_path / "tree.blend", "--no-match")
     (finding,) = files["tree.blend"]["findings"]
     assert status == 1
     assert "turned by 90°" in finding["message"]

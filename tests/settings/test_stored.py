@@ -24,6 +24,20 @@ def test_version_1_opens_whole():
     assert Dismissals(VERSION_1).cover(flip((1, 21)))
 
 
+def test_the_options_that_an_old_file_dialog_stored_untouched_were_no_choice():
+    untouched = {"clips": "scene", "meta": False, "match": False, "keep_safe": False, "path_mode": "AUTO"}
+    untouched |= {"embed_textures": False, "use_custom_props": False, "use_tspace": False}
+    old = json.dumps({"version": 1, "settings": untouched | {"forward": "+Y", "use_triangles": True}})
+    assert chosen_settings(old) == {"forward": "+Y", "use_triangles": True}
+    assert chosen_settings(with_settings(old, untouched)).items() >= untouched.items()
+    assert chosen_settings(with_settings(None, untouched)) == untouched
+
+
+def test_an_old_default_that_was_chosen_on_its_own_stays():
+    chosen = {"clips": "scene", "meta": False, "match": False, "keep_safe": False}
+    assert chosen_settings(json.dumps({"version": 1, "settings": chosen})) == chosen
+
+
 def test_a_dismissal_survives_a_small_edit_but_hides_nothing_new():
     findings = [flip((3, 24)), flip((21, 40)), flip((1, 21), "Walk")]
     assert Dismissals(VERSION_1).without(findings) == findings[1:]

@@ -6,7 +6,6 @@ from support.scenes import add_rig
 from trueup import api
 from trueup.fbx.read.asset import read_fbx
 from trueup.unity_project.conventions import conventions_of
-from trueup.unity_project.model_meta import ModelMeta
 
 
 @pytest.fixture
@@ -15,9 +14,10 @@ def conventions(scene, tmp_path):
     bpy.ops.mesh.primitive_monkey_add(location=(1, 2, 3), rotation=(-np.pi / 2, 0, 0.3))
 
     def of(export):
+        (tmp_path / "old.fbx").unlink(missing_ok=True)
         export(str(tmp_path / "old.fbx"))
         api.export(tmp_path / "clean.fbx")
-        return conventions_of(read_fbx(tmp_path / "old.fbx"), ModelMeta(), read_fbx(tmp_path / "clean.fbx"))
+        return conventions_of(read_fbx(tmp_path / "old.fbx"), read_fbx(tmp_path / "clean.fbx"))
 
     return of
 
@@ -43,11 +43,9 @@ def test_the_exporters_settings_are_told_from_its_file(conventions, export, expe
     assert (found.route, found.forward, found.apply_transform, found.scale, (found.axes == np.eye(3)).all()) == expected
 
 
-def test_leaf_bones_the_armature_node_and_takes(conventions):
-    rig = add_rig("Rig")
-    rig.keyframe_insert("location", frame=1)
-    rig.animation_data.action.name = "Walk"
+def test_leaf_bones_and_the_armature_node(conventions):
+    add_rig("Rig")
     found = conventions(stock())
-    assert (found.leaf_bones, found.armature_node, found.takes["Walk"]) == (True, True, "Rig|Walk")
+    assert (found.leaf_bones, found.armature_node) == (True, True)
     assert not conventions(stock(add_leaf_bones=False)).leaf_bones
     assert not conventions(lambda path: api.export(path, armature_node=False)).armature_node

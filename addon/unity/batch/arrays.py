@@ -30,7 +30,8 @@ def column(values: ArrayLike) -> Floats:
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = 0.0) -> Floats:
     """numerator / denominator, and `otherwise` where the denominator is zero."""
-    zero = np.equal(denominator, 0)
+    numerator, denominator = np.asarray(numerator), np.asarray(denominator)
+    zero = denominator == 0
     if not zero.any():
         return np.asarray(np.divide(numerator, denominator))
     return np.where(zero, otherwise, np.divide(numerator, np.where(zero, 1.0, denominator)))

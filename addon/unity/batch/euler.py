@@ -109,7 +109,8 @@ def other_euler(degrees: ArrayLike, order: str = UNITY_ORDER) -> Floats:
 
 def wrap_near(degrees: ArrayLike, reference: ArrayLike = 0.0) -> Floats:
     """Add whole turns to come within 180° of `reference`. Half a turn away, rounding aside, is +180."""
-    return np.add(degrees, 360.0 * np.floor((np.subtract(reference, degrees) + 180.001) / 360.0))
+    angles: Floats = np.asarray(degrees)
+    return angles + 360.0 * np.floor((np.asarray(reference) - angles + 180.001) / 360.0)
 
 
 def nearest_euler(degrees: ArrayLike, reference: ArrayLike, order: str = UNITY_ORDER) -> Floats:

@@ -1,13 +1,16 @@
 """Exporting over a file that a Unity project uses. Blender's own exporter wrote the old one."""
 
 import bpy
+import numpy as np
 import pytest
+from mathutils import Matrix
 from numpy.testing import assert_allclose
 
 from support.exports import problems, shown
 from support.judges import assert_same_nodes, read_with_ufbx
-from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, key, push_down, state
+from support.scenes import add, add_camera, add_light, add_mesh, add_rig, add_skin, key, push_down, state
 from trueup import api
+from trueup.fbx.read.asset import read_fbx
 from trueup.jobs.inspect_fbx import inspect_fbx
 
 META = f"""fileFormatVersion: 2
@@ -72,7 +75,7 @@ def test_match_drops_in_for_a_stock_file(character, path, options, bakes):
     bpy.ops.export_scene.fbx(filepath=str(path), **options)
     path.with_suffix(".fbx.meta").write_text(META + f"    bakeAxisConversion: {int(bakes)}\n")
     old_nodes, old_takes, before = inspect_fbx(path, {}).nodes, take_names(path), state()
-    result = api.export(path, match=True, keep_safe=True)
+    result = api.export(path)
     assert (breaks(result), problems(result), result.outputs) == ([], [], [str(path)])
     assert_same_nodes(inspect_fbx(path, {}).nodes, old_nodes)
     assert (take_names(path), state()) == (old_takes, before)
@@ -88,31 +91,101 @@ def test_a_matched_take_plays_its_action(scene, character, path):
     assert_allclose(written, shown()["Body"][0] / 0.5, atol=1e-4)
 
 
-def test_match_keeps_the_way_that_our_own_file_faces(path):
+def as_unrecorded(path):
+    """Make a file like those of releases that left no record of their conventions."""
+    for file in path.parent.glob("*.fbx"):
+        file.write_bytes(file.read_bytes().replace(b'True Up: {"', b'Nothing: {"'))
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"forward": "+Y", "leaf_bones": True},
+        {"deform_only": True, "armature_node": False},
+        {"rig": "game", "sockets": "Tail", "bone_axis": "-Z"},
+        {"clip_files": True},
+        {"route": "fbx"},
+        {"route": "blend"},
+    ],
+)
+def test_our_own_file_keeps_the_options_that_made_it(character, path, options, is_recorded):
+    bpy.context.view_layer.objects.active = character
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name in ("Tail", "Control"):
+        bone = character.data.edit_bones.new(name)
+        bone.tail, bone.use_deform = (0, 1, 0), False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    api.export(path, **options)
+    before = {file: (inspect_fbx(file, {}).nodes, take_names(file)) for file in path.parent.iterdir()}
+    if not is_recorded:
+        as_unrecorded(path)
+    result = api.export(path)
+    assert (breaks(result), problems(result), set(path.parent.iterdir())) == ([], [], before.keys())
+    for file, (nodes, takes) in before.items():
+        assert_same_nodes(inspect_fbx(file, {}).nodes, nodes)
+        assert set(take_names(file)) >= set(takes)
+
+
+@pytest.mark.parametrize("writer", ["stock", "recorded", "unrecorded"])
+@pytest.mark.parametrize("degrees", [(90, 0, 0), (0, 0, 180)])
+def test_turning_an_object_is_not_taken_for_a_convention(path, writer, degrees):
+    bpy.ops.mesh.primitive_monkey_add()
+    bpy.ops.export_scene.fbx(filepath=str(path)) if writer == "stock" else api.export(path)
+    if writer == "unrecorded":
+        as_unrecorded(path)
+    before = read_fbx(path)
+    bpy.context.object.rotation_euler = np.radians(degrees)
+    api.export(path)
+    after = read_fbx(path)
+    assert_allclose(after.meshes[0].positions, before.meshes[0].positions, atol=1e-6)
+    written = read_with_ufbx(path)["poses"][0]["Suzanne"]["vertices"]
+    assert_allclose(np.multiply(written, after.metres_per_unit), shown()["Suzanne"][0], atol=1e-4)
+
+
+def test_a_mesh_that_is_turned_around_stays_so_over_a_recorded_file(path):
+    bpy.ops.mesh.primitive_monkey_add()
+    api.export(path)
+    bpy.context.object.data.transform(Matrix.Rotation(np.pi, 4, "Z"))
+    bpy.context.object.data.update()
+    api.export(path)
+    assert_allclose(read_with_ufbx(path)["poses"][0]["Suzanne"]["vertices"], shown()["Suzanne"][0], atol=1e-4)
+
+
+def test_a_size_that_may_be_the_old_exporters_is_kept_and_named_once(path):
     add_mesh("Crate")
-    api.export(path, forward="+Y")
-    before = path.read_bytes()
-    assert breaks(api.export(path, match=True)) == []
-    assert path.read_bytes() == before
+    bpy.ops.export_scene.fbx(filepath=str(path), global_scale=100)
+    (note,) = api.export(path).findings
+    assert (note.code, "100 times" in note.message) == ("old-convention", True)
+    assert api.export(path).findings == []
 
 
-def test_an_export_that_would_lay_a_tree_down_warns_and_keep_safe_holds_it_back(path):
-    add_mesh("Trunk")
+def test_an_option_that_is_given_wins_over_the_old_file_unless_match_is_given_too(character, path):
+    def has_leaf_bones_after(**options):
+        bpy.ops.export_scene.fbx(filepath=str(path))
+        api.export(path, **options)
+        return any(node.name.endswith("_end") for node in read_fbx(path).nodes)
+
+    assert has_leaf_bones_after()
+    assert not has_leaf_bones_after(leaf_bones=False)
+    assert has_leaf_bones_after(leaf_bones=False, match=True)
+    assert not has_leaf_bones_after(preset="character")
+    assert not has_leaf_bones_after(match=False)
+
+
+def test_a_rig_option_leaves_a_prop_in_its_old_axes(path):
+    add_mesh("Crate")
     bpy.ops.export_scene.fbx(filepath=str(path))
-    old = path.read_bytes()
-    held = api.export(path, keep_safe=True, meta=True)
-    assert (held.outputs, held.proofs, bool(breaks(held))) == ([], [], True)
-    assert (path.read_bytes(), list(path.parent.iterdir())) == (old, [path])
-    assert breaks(api.export(path)) == breaks(held)
-    assert path.read_bytes() != old
+    assert breaks(api.export(path, rig="game", bone_axis="X")) == []
 
 
-def test_keep_safe_holds_back_only_the_part_that_breaks(path):
-    knob = add_mesh("Knob", parent=add_mesh("Door"))
-    crate = add_mesh("Crate")
-    api.export(path, split="object")
-    knob.name, crate.data.vertices[0].co.x = "Handle", -0.1
-    assert api.export(path, split="object", keep_safe=True).outputs == [str(path.with_stem("model_Crate"))]
+def test_lights_that_the_old_file_lacks_do_not_change_its_root(path):
+    add_mesh("Crate")
+    bpy.ops.export_scene.fbx(filepath=str(path))
+    add_light("Key")
+    result = api.export(path)
+    assert (breaks(result), [own.name for own in result.left_out]) == ([], ["Key"])
 
 
 def test_meta_turns_off_what_spoils_the_file_and_keeps_the_guid(character, path):

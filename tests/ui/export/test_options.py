@@ -8,8 +8,9 @@ from support.judges import read_with_ufbx
 from support.panels import said
 from support.scenes import add_camera, add_light, add_mesh, add_rig, add_skin, key, save
 from trueup.settings.exporting import ExportOptions
-from trueup.settings.presets import PRESETS
+from trueup.ui.export.options import changed_options, show_in_dialog
 from trueup.ui.findings.rows import last_check
+from trueup.ui.settings.effective import effective_settings
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -22,7 +23,8 @@ def test_every_option_is_an_operator_property_and_a_saved_setting(scene):
     operator = bpy.ops.trueup.export_fbx.get_rna_type().properties
     # `saved` has a button of its own, Export All.
     for option in (option for option in fields(ExportOptions) if option.name != "saved"):
-        assert operator[option.name].default == getattr(scene.trueup, option.name) == option.default
+        default = True if option.name == "meta" else option.default
+        assert operator[option.name].default == getattr(scene.trueup, option.name) == default
     scene.trueup.max_weights, scene.trueup.sockets, scene.trueup.name = 2, "b,a", "SM_{part}"
     assert stored(scene) == {"max_weights": 2, "sockets": "a, b", "name": "SM_{part}"}
 
@@ -53,8 +55,52 @@ def test_a_preset_leaves_nothing_of_the_one_before(scene):
     scene.trueup.forward = "+Y"
     for preset in ("Humanoid", "Kit", "Prop"):
         bpy.ops.trueup.use_preset(preset=preset)
-    assert stored(scene) == PRESETS["Prop"] | {"forward": "+Y"}
-    assert (scene.trueup.rig, scene.trueup.split, scene.trueup.meta) == ("as-is", "none", False)
+    assert stored(scene) == {"preset": "prop", "forward": "+Y"}
+    assert (scene.trueup.rig, scene.trueup.split, scene.trueup.meta_choice) == ("as-is", "none", "auto")
+    assert scene.trueup.to_origin
+    bpy.ops.trueup.use_preset(preset="None")
+    assert not scene.trueup.to_origin
+
+
+def test_ticking_a_safeguard_again_stores_no_choice(scene):
+    scene.trueup.match = scene.trueup.keep_safe = False
+    scene.trueup.meta_choice = "never"
+    assert stored(scene) == {"match": False, "keep_safe": False, "meta": False}
+    scene.trueup.match = scene.trueup.keep_safe = True
+    scene.trueup.meta_choice = "auto"
+    assert stored(scene) == {}
+
+
+def dialog_for(scene):
+    """The properties of the file dialog as it opens."""
+    properties = bpy.context.window_manager.operator_properties_last("trueup.export_fbx")
+    show_in_dialog(effective_settings(scene).given, properties)
+    return properties
+
+
+def test_the_file_dialog_gives_only_what_was_changed_in_it(scene):
+    scene.trueup.forward, scene.trueup.keep_safe, scene.trueup.meta = "+Y", False, False
+    dialog = dialog_for(scene)
+    assert (dialog.forward, dialog.meta_choice, changed_options(bpy.context, dialog)) == ("+Y", "never", {})
+    dialog.leaf_bones, dialog.keep_safe, dialog.meta_choice = True, True, "auto"
+    assert changed_options(bpy.context, dialog) == {"leaf_bones": True, "keep_safe": "auto", "meta": "auto"}
+
+
+def test_a_preset_in_the_file_dialog_shows_its_options_and_yields_to_changes(scene):
+    bpy.ops.trueup.use_preset(preset="Character")
+    dialog = dialog_for(scene)
+    assert (dialog.preset, changed_options(bpy.context, dialog)) == ("character", {})
+    dialog.preset = "kit"
+    assert (dialog.split, dialog.to_origin, dialog.rig) == ("object", True, "as-is")
+    dialog.to_origin = False
+    assert changed_options(bpy.context, dialog) == {"preset": "kit", "to_origin": False}
+
+
+def test_the_operator_takes_a_preset_and_options_beside_it(tmp_path):
+    add_mesh("Door", location=(3, 0, 0)), add_camera("Camera")
+    bpy.ops.trueup.export_fbx(filepath=str(tmp_path / "kit.fbx"), to_origin=False, preset="kit")
+    assert [path.name for path in tmp_path.iterdir()] == ["kit_Door.fbx"]
+    assert read_with_ufbx(tmp_path / "kit_Door.fbx")["nodes"]["Door"]["translation"][0] == 3
 
 
 def test_a_preset_tells_what_the_team_overrules(tmp_path, capfd):
