@@ -1,11 +1,13 @@
-"""Hooks live warnings into Blender while they are on. While they are off, nothing of them is called."""
+"""Hooks live warnings into Blender while they are on. While they are off, they check and draw nothing."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
+from ...blender.animation.scratch_scene import remove_scratch_scenes
 from ..state import unsaved
 from . import editors, viewport, watcher
 from .switch import Switch, is_live
@@ -39,7 +41,20 @@ def _follow_switch() -> None:
     watcher.recheck_soon()
 
 
+@persistent
+def _remove_scratch_scenes(*_: object) -> None:
+    remove_scratch_scenes()
+
+
+def _scratch_hooks() -> tuple[Any, ...]:
+    """These stay while live warnings are off, since an undo can go back to a moment when they were at work."""
+    handlers = bpy.app.handlers
+    return handlers.save_pre, handlers.undo_post, handlers.redo_post, handlers.load_post
+
+
 def register() -> None:
+    for hook in _scratch_hooks():
+        hook.append(_remove_scratch_scenes)
     unsaved[Switch].on_change = _follow_switch
     _follow_switch()
 
@@ -47,3 +62,5 @@ def register() -> None:
 def unregister() -> None:
     unsaved[Switch].on_change = None
     unsaved[_Hooks].removal.close()
+    for hook in _scratch_hooks():
+        hook.remove(_remove_scratch_scenes)
