@@ -14,6 +14,8 @@ class StockStyle(NamedTuple):
     """The file's signed Coord, Up and Front axes, as a flat 3×3."""
     scale: float = 1.0
     keeps_bone_shapes: bool = True
+    applied_scale: float = 0.0
+    """Above 0, meshes and empties have the file's axes, as after Apply Transform, and are this much larger in them."""
 
 
 class NamedTake(NamedTuple):

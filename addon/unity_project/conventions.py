@@ -22,6 +22,8 @@ class Conventions(NamedTuple):
     forward: Forward
     apply_transform: bool
     """Whether Blender's exporter turned meshes into the file's axes, as its Apply Transform does."""
+    mesh_scale: float | None
+    """How much larger the file's meshes are in their own axes than on route `clean`. None without a mesh to tell."""
     axes: Floats
     """Rows: the file's signed Coord, Up and Front axes."""
     metres_per_unit: float
@@ -56,13 +58,16 @@ def conventions_of(old: Asset, clean: Asset, is_true_ups: bool = False) -> Conve
         keeps_z_up = not is_like_clean
     else:
         votes = z_is_up[~is_rig] if (~is_rig).any() else z_is_up
-        keeps_z_up = bool(votes.size and votes.mean() >= 0.5)
-    is_clean = is_like_clean and not keeps_z_up and (is_true_ups or not z_is_up[is_rig].any())
+        keeps_z_up = not votes.size or bool(votes.mean() >= 0.5)
+    is_clean = is_true_ups and is_like_clean and not keeps_z_up
+    unmoved = np.broadcast_to(np.eye(4), (len(pairs), 4, 4))
+    own_sizes = _size_ratios(old, clean, pairs, unmoved, unmoved)
     scale = float(f"{np.median(sizes):.3g}") if sizes else 1.0
     return Conventions(
         "clean" if is_clean else "fbx" if np.isclose(old.metres_per_unit, 0.01) else "blend",
         "+Y" if not keeps_z_up and _faces_back(old, clean, pairs) else "-Y",
         not is_clean and not keeps_z_up,
+        float(np.median(own_sizes)) if own_sizes else None,
         old.axes,
         old.metres_per_unit,
         # A model that was merely reshaped must not be shrunk back.

@@ -43,11 +43,23 @@ def public_names():
         for name in module.__all__:
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
     yield from (f"code {code}" for code in CODES)
-    for command in ("inspect", "check", "fix", "export"):
+    for command in ("inspect", "check", "fix", "export", "diff"):
         with redirect_stdout(StringIO()) as text, suppress(SystemExit):
             parse([command, "--help"])
-        yield from (f"{command} {flag}" for flag in re.findall(r"^  (--[\w-]+)", text.getvalue(), re.MULTILINE))
-    for name in ("check", "fix_all", "export_again", "export_fbx", "inspect_fbx", "bake_slerp", "copy", "paste"):
+        yield from (
+            f"{command} {flag}" for flag in re.findall(r"[\[ ](--[\w-]+)", text.getvalue().partition("\n\n")[0])
+        )
+    for name in (
+        "check",
+        "fix_all",
+        "export_again",
+        "export_all",
+        "export_fbx",
+        "inspect_fbx",
+        "bake_slerp",
+        "copy",
+        "paste",
+    ):
         for argument in getattr(bpy.ops.trueup, name).get_rna_type().properties:
             yield f"operator {name}({argument.identifier}={getattr(argument, 'default', None)!r}) {argument.type}"
             yield from (f"operator {name}({argument.identifier}) {item}" for item in choices(argument))
@@ -57,16 +69,6 @@ def choices(argument):
     return argument.enum_items.keys() if argument.type == "ENUM" else ()
 
 
-def store_choices(path):
-    """Save a scene in which an artist has dismissed a finding and exported with options of their own."""
-    options = {"forward": "+Y", "clips": "actions", "leaf_bones": True, "remember": True}
-    bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    bpy.ops.trueup.check()
-    bpy.ops.trueup.dismiss(index=0)
-    bpy.ops.trueup.export_fbx(filepath=str(path.with_suffix(".fbx")), **options)
-    bpy.ops.wm.save_mainfile()
-
-
 def main():
     folder, option_sets, files = Path(sys.argv[1]), json.loads(sys.argv[2]), [Path(own) for own in sys.argv[3:]]
     trueup.register()
@@ -74,7 +76,6 @@ def main():
         for number, options in enumerate(option_sets):
             bpy.ops.wm.open_mainfile(filepath=str(file))
             api.export(folder / f"{file.stem} {number}.fbx", **options)
-    store_choices(folder / "stored.blend")
     (folder / "names.json").write_text(json.dumps(sorted(set(public_names()))))
     os._exit(0)
 

@@ -5,6 +5,7 @@ import pytest
 from support.scenes import add_rig
 from trueup import api
 from trueup.fbx.read.asset import read_fbx
+from trueup.jobs.export.file_record import is_written_by_true_up
 from trueup.unity_project.conventions import conventions_of
 
 
@@ -17,7 +18,8 @@ def conventions(scene, tmp_path):
         (tmp_path / "old.fbx").unlink(missing_ok=True)
         export(str(tmp_path / "old.fbx"))
         api.export(tmp_path / "clean.fbx")
-        return conventions_of(read_fbx(tmp_path / "old.fbx"), read_fbx(tmp_path / "clean.fbx"))
+        paths = tmp_path / "old.fbx", tmp_path / "clean.fbx"
+        return conventions_of(*map(read_fbx, paths), is_written_by_true_up(paths[0]))
 
     return of
 

@@ -19,7 +19,7 @@ from ...convert.routes import exported_model
 from ...findings import Finding
 from ...settings import Settings
 from ...settings.drop_in import StockStyle
-from ...unity_project.conventions import conventions_of
+from ...unity_project.conventions import Conventions, conventions_of
 from .file_record import CONVENTIONS, FileRecord, is_written_by_true_up
 from .in_memory import part_asset
 
@@ -32,12 +32,7 @@ def guessed_record(scene_context: SceneContext, settings: Settings, part: Part, 
     plain = replace(settings, **defaults, stock=None, clips="scene")
     is_ours = is_written_by_true_up(path)
     found = conventions_of(old, part_asset(scene_context, plain, part), is_ours)
-    style = None
-    # Apply Transform gives the axes that route `clean` has.
-    if found.route != "clean" and not found.apply_transform:
-        has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
-        axes = tuple(found.axes.ravel().tolist())
-        style = StockStyle(found.route, found.metres_per_unit, axes, found.scale, has_bone_shapes)
+    style = _stock_style(found, old, scene_context.unit_scale)
     guess = replace(
         plain, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node
     )
@@ -59,6 +54,21 @@ def guess_findings(path: Path, settings: Settings) -> Iterator[Finding]:
         message = f"The old {path.name} faces the other way than the scene, and so does the new one."
         fix = "If you turned the model on purpose, set Faces to −Y (--forward -Y)."
         yield Finding("old-convention", "note", None, None, None, message, fix)
+
+
+def _stock_style(found: Conventions, old: Asset, unit_scale: float) -> StockStyle | None:
+    """None for a file that route `clean` can stand in for. Only that route can turn a model around."""
+    if found.route == "clean" or found.forward != "-Y":
+        return None
+    has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
+    axes = tuple(found.axes.ravel().tolist())
+    style = StockStyle(found.route, found.metres_per_unit, axes, found.scale, has_bone_shapes)
+    if not found.apply_transform:
+        return style
+    # Apply Transform also gives meshes the file's unit. A model that was imported into Blender has that already.
+    in_file_units = found.scale * unit_scale / found.metres_per_unit
+    measured = found.mesh_scale * unit_scale if found.mesh_scale else in_file_units
+    return style._replace(applied_scale=min((in_file_units, 1.0), key=lambda scale: abs(np.log(scale / measured))))
 
 
 def _alternatives(old: Asset, part: Part, may_be_reshaped: bool) -> Iterator[list[dict[str, Any]]]:

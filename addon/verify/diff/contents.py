@@ -76,4 +76,4 @@ def avatar_changes(comparison: Comparison) -> Iterator[Difference]:
         message = "The Humanoid avatar in the .meta no longer fits the skeleton: "
         message += f"{listed([f'{name} {how}' for name, how in faults.items()])}."
         fix = "Export with the Humanoid preset, or configure the avatar anew on Unity's Rig tab."
-        yield Difference(next(iter(faults)), message, fix, frozenset({AVATAR_ID, PREFAB_ID}))
+        yield Difference(next(iter(faults)), message, fix, ids_of(comparison.old_objects) | {AVATAR_ID, PREFAB_ID})

@@ -81,6 +81,18 @@ def test_match_drops_in_for_a_stock_file(character, path, options, bakes):
     assert (take_names(path), state()) == (old_takes, before)
 
 
+@pytest.mark.parametrize("scaling", ["FBX_SCALE_NONE", "FBX_SCALE_ALL"])
+def test_a_file_with_apply_transform_is_matched_rig_and_all(character, path, scaling):
+    for name in ("Sword", "Door"):
+        # Blender's exporter misplaces them with this option.
+        bpy.data.objects.remove(bpy.data.objects[name])
+    bpy.ops.export_scene.fbx(filepath=str(path), bake_space_transform=True, apply_scale_options=scaling)
+    old_nodes = inspect_fbx(path, {}).nodes
+    result = api.export(path)
+    assert (breaks(result), problems(result)) == ([], [])
+    assert_same_nodes(inspect_fbx(path, {}).nodes, old_nodes)
+
+
 def test_a_matched_take_plays_its_action(scene, character, path):
     bpy.ops.export_scene.fbx(filepath=str(path), apply_scale_options="FBX_SCALE_ALL")
     api.export(path, match=True)
