@@ -58,7 +58,8 @@ def test_every_finding_and_flag_is_described():
     assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.MULTILINE)) == CODES
     helps = "".join(trueup(command, "--help").stdout for command in ("inspect", "fix", "export"))
     options = page("command-line.md").partition("## Options")[2].partition("\n## ")[0]
-    assert set(re.findall(r"--\w[\w-]+", helps)) - {"--help"} == set(re.findall(r"--\w[\w-]+", options))
+    in_help, in_manual = (set(re.findall(r"--(?:no-)?(\w[\w-]+)", text)) for text in (helps, options))
+    assert in_help - {"help"} == in_manual - {"no-"}
 
 
 def test_every_name_in_the_table_of_unitys_math_exists():
