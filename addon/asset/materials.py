@@ -1,5 +1,6 @@
 """Materials and their textures."""
 
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from .properties import Properties
@@ -19,6 +20,8 @@ class Image(NamedTuple):
     follows_source: bool = False
     """Whether the `.blend` finds it by a relative path."""
     properties: Properties = ()
+    blend_file: str = ""
+    """The `.blend` that holds it, if that is saved. It is never written."""
 
 
 class Texture(NamedTuple):
@@ -44,3 +47,11 @@ class Material(NamedTuple):
     normalmap_strength: float = 0.0
     textures: tuple[Texture, ...] = ()
     properties: Properties = ()
+
+
+def with_images(materials: Iterable[Material], new_images: Mapping[Image, Image]) -> tuple[Material, ...]:
+    """The materials with each image replaced by the one that `new_images` gives for it."""
+    return tuple(
+        material._replace(textures=tuple(own._replace(image=new_images[own.image]) for own in material.textures))
+        for material in materials
+    )

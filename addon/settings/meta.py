@@ -1,5 +1,6 @@
 """Reads the importer's settings from the `.meta` file that Unity keeps beside a model."""
 
+import os
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -46,7 +47,8 @@ _SWITCHES = {"1": True, "true": True, "0": False, "false": False}
 def find_meta(model: Path) -> Path | None:
     """The `.meta` beside `model`, if there is one."""
     candidates = (model.with_name(model.name + suffix) for suffix in (".meta", ".META", ".Meta"))
-    return next((path for path in candidates if path.is_file()), None)
+    # Unlike Path.is_file, this does not raise for a name that the suffix has made too long.
+    return next(filter(os.path.isfile, candidates), None)
 
 
 def read_meta(path: Path) -> dict[str, Any]:
@@ -54,7 +56,12 @@ def read_meta(path: Path) -> dict[str, Any]:
     try:
         return dict(_read(path, version_of(path)))
     except SettingsError as error:
-        raise SettingsError(f"{path.name}: {error}") from error
+        raise unreadable(path.name, error) from error
+
+
+def unreadable(name: str, cause: SettingsError) -> SettingsError:
+    """The error for a `.meta` that cannot be used. Deleting the file is no cure, since it holds the model's GUID."""
+    return SettingsError(f"{name}: {cause}. It was left as it is; mend it, or restore it from version control")
 
 
 @lru_cache(maxsize=8)
@@ -91,8 +98,10 @@ def parse_meta(text: str) -> dict[str, Any]:
 def _entries(text: str) -> Iterator[tuple[int, int, str, str]]:
     """The line number, indent, key and value of each line that says something."""
     for number, line in enumerate(text.splitlines(), start=1):
-        if line.startswith("<<<<<<<"):
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             raise SettingsError(f"line {number}: it has an unresolved merge conflict")
+        if "\0" in line:
+            raise SettingsError("it is binary or damaged")
         if line.startswith("version https://git-lfs"):
             raise SettingsError("it is a Git LFS pointer; run `git lfs pull`")
         content = line.partition("#")[0].expandtabs(2).rstrip()

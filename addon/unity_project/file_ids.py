@@ -62,7 +62,7 @@ def unity_objects(model: ImportedModel) -> list[UnityObject]:
 
 def clips_of(model: ImportedModel) -> list[ClipEntry]:
     """The clips that Unity makes: those of the `.meta`'s list whose take exists, or else one for each take."""
-    meta, takes = model.meta, [clip.name for clip in model.asset.clips if clip.curves]
+    meta, takes = model.meta, model.takes
     if not meta.facts.import_animation or meta.facts.animation_type is AnimationType.NONE:
         return []
     if not (listed := meta.clips):

@@ -89,10 +89,14 @@ class ModelMeta:
                 yield _whole(row.key), _whole(row.text()), item.text("second")
 
     @property
+    def clip_entries(self) -> list[Entry]:
+        return self.importer.items("animations/clipAnimations")
+
+    @property
     def clips(self) -> list[ClipEntry]:
         return [
             ClipEntry(item.text("name"), item.text("takeName"), _whole(item.text("internalID")))
-            for item in self.importer.items("animations/clipAnimations")
+            for item in self.clip_entries
         ]
 
     @property
@@ -111,6 +115,11 @@ class ModelMeta:
     @property
     def copies_avatar(self) -> bool:
         return self.facts.avatar_setup == 2 or self.importer.text("copyAvatar") == "1"
+
+    @property
+    def has_root_node(self) -> bool:
+        """Whether a Generic rig has a node whose motion counts as root motion."""
+        return any(map(self.importer.text, ("humanDescription/rootMotionBoneName", "animations/motionNodeName")))
 
     @property
     def human(self) -> dict[str, str]:

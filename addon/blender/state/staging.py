@@ -3,6 +3,7 @@
 import filecmp
 import hashlib
 import os
+import shutil
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import FileError
+from ...settings.file_names import folded
+from .temporary_files import TemporaryFiles
 
 # Unity, a virus scanner or a sync program holds a file open for a moment, and Windows then refuses to replace it.
 _RETRY_SECONDS, _RETRY_PAUSE = 3.0, 0.1
@@ -30,6 +33,8 @@ class _StagedFile(NamedTuple):
     target: Path
     """The destination, with links resolved."""
     permissions_of: Path
+    models: set[Path]
+    """The models for whose sake it is written."""
 
 
 class StagedFiles:
@@ -37,46 +42,107 @@ class StagedFiles:
 
     def __init__(self) -> None:
         self._files: dict[Path, _StagedFile] = {}
+        self._guards: dict[Path, Callable[[], None]] = {}
+        self._temporary = TemporaryFiles()
 
-    def stage(self, destination: Path, permissions_of: Path | None = None) -> Path:
-        """The path to write in place of `destination`. If nothing is written there, `destination` stays."""
-        if destination in self._files:
-            return self._files[destination].temporary
+    def stage(self, destination: Path, permissions_of: Path | None = None, for_model: Path | None = None) -> Path:
+        """The path to write in place of `destination`. If nothing is written there, `destination` stays.
+
+        A file that is written `for_model`, such as its `.meta`, is put back if that model cannot be replaced.
+        """
+        if destination not in self._files:
+            with _as_file_error(destination):
+                target = destination.resolve()
+                if target.is_dir():
+                    raise FileError(f"{destination} cannot be written: it is a folder")
+                # Version control keeps a file read-only until it is checked out.
+                if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
+                    raise FileError(f"{destination} is read-only")
+                temporary = self._temporary.path_in(target.parent, str(len(self._files)))
+            self._files[destination] = _StagedFile(temporary, target, permissions_of or target, set())
+        if for_model is not None:
+            self._files[destination].models.add(for_model)
+        return self._files[destination].temporary
+
+    def guard(self, path: Path, check: Callable[[], None]) -> None:
+        """Run `check` just before files take their places, until `path` itself is replaced. It may raise."""
+        self._guards[path] = check
+
+    def reserve(self, destination: Path, content_digest: str) -> bool:
+        """Tell other runs that this content is to get that name. False if one of them has other content for it."""
+        name_digest = hashlib.sha256(folded(destination.name).encode(errors="replace")).hexdigest()[:16]
+        label = f"{name_digest}.{content_digest}"
         with _as_file_error(destination):
-            target = destination.resolve()
-            if target.is_dir():
-                raise FileError(f"{destination} cannot be written: it is a folder")
-            # Version control keeps a file read-only until it is checked out.
-            if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
-                raise FileError(f"{destination} is read-only")
-            target.parent.mkdir(parents=True, exist_ok=True)
-        # Unity ignores a name that ends in a tilde.
-        temporary = target.with_suffix(f".{len(self._files)}-trueup-{os.getpid()}~")
-        self._files[destination] = _StagedFile(temporary, target, permissions_of or target)
-        return temporary
+            own = self._temporary.path_in(destination.parent.resolve(), label)
+            own.touch()
+            is_free = all(other.name.startswith(label) for other in own.parent.glob(f"{name_digest}.*~"))
+            if not is_free:
+                own.unlink()
+        return is_free
 
     def _replace(self, last_check: Callable[[], None]) -> None:
+        """Models come last: Unity imports one as soon as it sees it, with the `.meta` and the images of that moment."""
         written = [destination for destination, file in self._files.items() if file.temporary.exists()]
-        pending = [destination for destination in written if self._prepare(destination)]
+        changed = [destination for destination in written if self._prepare(destination)]
+        models = [destination for destination in changed if destination.suffix.lower() == ".fbx"]
+        companions = [destination for destination in changed if destination not in models]
+        backups = {path: self._backup(path) for path in companions if self._files[path].models}
+        replaced: list[Path] = []
+        try:
+            errors = self._move(companions, replaced, last_check) or self._move(models, replaced, last_check)
+        finally:
+            kept = set(changed).difference(replaced)
+            for path, backup in backups.items():
+                if path not in kept and self._files[path].models <= kept and self._put_back(path, backup):
+                    kept.add(path)
+        if errors:
+            raise NotAllReplacedError([path for path in written if path not in kept], errors)
+
+    def _move(self, pending: list[Path], replaced: list[Path], last_check: Callable[[], None]) -> dict[Path, OSError]:
+        """Give these files their names, and add them to `replaced`. Returns the error of each that failed."""
         errors: dict[Path, OSError] = {}
         deadline = time.monotonic() + _RETRY_SECONDS
         while pending:
-            last_check()
+            for check in (last_check, *self._guards.values()):
+                check()
             for destination in pending:
                 try:
                     self._files[destination].temporary.replace(self._files[destination].target)
-                    errors.pop(destination, None)
                 except OSError as error:
                     errors[destination] = error
+                else:
+                    replaced.append(destination)
+                    errors.pop(destination, None)
+                    self._guards.pop(destination, None)
             in_time = time.monotonic() < deadline
             pending = [path for path, error in errors.items() if in_time and isinstance(error, PermissionError)]
             time.sleep(_RETRY_PAUSE if pending else 0)
-        if errors:
-            raise NotAllReplacedError([path for path in written if path not in errors], errors)
+        return errors
+
+    def _backup(self, destination: Path) -> Path | None:
+        """A copy of the file that is there, if there is one."""
+        temporary, target, *_ = self._files[destination]
+        if not target.exists():
+            return None
+        with _as_file_error(destination):
+            backup = self._temporary.path_in(target.parent, f"old-{temporary.name}")
+            shutil.copy2(target, backup)
+        return backup
+
+    def _put_back(self, destination: Path, backup: Path | None) -> bool:
+        target = self._files[destination].target
+        try:
+            if backup is None:
+                target.unlink()
+            else:
+                backup.replace(target)
+        except OSError:
+            return False
+        return True
 
     def _prepare(self, destination: Path) -> bool:
         """Whether it differs from the file that is there. Unity would import even an equal one again."""
-        temporary, target, permissions_of = self._files[destination]
+        temporary, target, permissions_of, _ = self._files[destination]
         filecmp.clear_cache()
         with suppress(OSError):
             if filecmp.cmp(temporary, target, shallow=False):
@@ -93,11 +159,6 @@ class StagedFiles:
         named = [path for path, file in self._files.items() if str(file.temporary) == str(error.filename)]
         return next(iter(named or self._files), "a file")
 
-    def _discard(self) -> None:
-        for file in self._files.values():
-            with suppress(OSError):
-                file.temporary.unlink()
-
 
 @contextmanager
 def replacing_all(last_check: Callable[[], None] = lambda: None) -> Iterator[StagedFiles]:
@@ -113,7 +174,7 @@ def replacing_all(last_check: Callable[[], None] = lambda: None) -> Iterator[Sta
             raise FileError(f"{staged._destination_of(error)} cannot be written: {error.strerror}") from error
         staged._replace(last_check)
     finally:
-        staged._discard()
+        staged._temporary.close()
 
 
 @contextmanager

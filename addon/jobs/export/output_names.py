@@ -1,5 +1,6 @@
 """Names for split files that are safe on every system and never collide."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +14,8 @@ Claim = Callable[[Sequence[Path]], None]
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|\.(?=\.)|[. ~]$')
 _MOST_BYTES = 100
+# A file's name may have 255 bytes, and that of a model's .meta needs nine of them for its suffixes.
+_MOST_STEM_BYTES = 255 - len(".fbx.meta")
 # Windows reserves these names.
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)")
 
@@ -35,6 +38,10 @@ def safe_name(name: str) -> str:
     return _UNSAFE.sub("_", name.encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore"))
 
 
+def is_device(stem: str) -> bool:
+    return bool(_DEVICE.fullmatch(folded(stem)))
+
+
 class OutputNames:
     """`longer_stems` are the stems of other exports into the same folder that start with this one's."""
 
@@ -54,7 +61,7 @@ class OutputNames:
 
     def plain_for_part(self, name: str) -> Path:
         """What a part is called where nothing else has that name."""
-        return self.path.with_name(self._stem(safe_name(name)) + self.path.suffix)
+        return self.path.with_name(_fitted(self._stem(safe_name(name))) + self.path.suffix)
 
     def for_clip(self, model: Path, clip: str) -> Path:
         return self._free(lambda number: f"{model.stem}@{number}{safe_name(clip)}")
@@ -63,14 +70,23 @@ class OutputNames:
         return part.join(piece.replace("{file}", self.path.stem) for piece in self._pattern.split("{part}"))
 
     def _free(self, stem_with: Callable[[str], str]) -> Path:
-        stem, number = stem_with(""), 1
+        stem, number = _fitted(stem_with("")), 1
         while not self._is_free(folded(stem)):
             number += 1
-            stem = stem_with(f"{number}_")
+            stem = _fitted(stem_with(f"{number}_"))
         self._taken.add(folded(stem))
         return self.path.with_name(stem + self.path.suffix)
 
     def _is_free(self, stem: str) -> bool:
-        if _DEVICE.fullmatch(stem):
+        if is_device(stem):
             return False
         return stem not in self._taken and not any(f"{stem}_".startswith(f"{other}_") for other in self._longer)
+
+
+def _fitted(stem: str) -> str:
+    """A stem that is too long loses its middle to a digest. Its end, which names the part or the clip, stays."""
+    whole = stem.encode(errors="replace")
+    if len(whole) <= _MOST_STEM_BYTES:
+        return stem
+    middle, end = f"-{hashlib.sha256(whole).hexdigest()[:8]}-".encode(), whole[-(_MOST_BYTES + 10) :]
+    return (whole[: _MOST_STEM_BYTES - len(middle) - len(end)] + middle + end).decode(errors="ignore")

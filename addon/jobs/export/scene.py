@@ -129,8 +129,9 @@ def write_steps(
             for (target, (part, names, textures, options)), raw in zip(targets.items(), extracted, strict=True):
                 yield f"Writing {target.name}"
                 own = _with_importer_of(settings, settings_for(scene_context, target, options))
-                for file in unity.set_up(list(planned_files(scene_context, part, raw, target, own, names, textures))):
-                    content = _encoded(file, targets[target], safe.accepted[target])
+                planned = list(planned_files(scene_context, part, raw, target, own, names, textures))
+                for file in unity.set_up(planned, targets, staged):
+                    content = _encoded(file, targets[target], safe.accepted[target], unity)
                     staged.stage(file.path).write_bytes(content)
                     breaks.setdefault(target, []).extend(dismissals.without(unity.breaks(file, content)))
                     files.append(file)
@@ -139,9 +140,10 @@ def write_steps(
         safe.judge(files, breaks, dismissals.without(proof.findings), proof.proofs, staged)
         files = [file for file in files if file.path not in safe.kept]
         for file in (file for file in files if file.path in safe.newly_accepted):
-            staged.stage(file.path).write_bytes(_encoded(file, targets[file.path], safe.newly_accepted[file.path]))
+            content = _encoded(file, targets[file.path], safe.newly_accepted[file.path], unity)
+            staged.stage(file.path).write_bytes(content)
         for file in files:
-            unity.stage_meta(file, staged)
+            unity.stage_companions(file, staged)
         for textures in dict.fromkeys(targets[file.path].textures for file in files if file.clip is None):
             textures.stage(staged)
 
@@ -176,8 +178,8 @@ def _with_importer_of(settings: Settings, other: Settings) -> Settings:
     return replace(settings, **{name: getattr(other, name) for name in (*IMPORTER_FIELDS, "importer_facts")})
 
 
-def _encoded(file: ExportFile, target: Target, accepted: frozenset[str]) -> bytes:
-    record = FileRecord.of(file.settings, frozenset() if file.clip else accepted).text()
+def _encoded(file: ExportFile, target: Target, accepted: frozenset[str], unity: UnitySide) -> bytes:
+    record = unity.record(file).as_text() + FileRecord.of(file.settings, frozenset() if file.clip else accepted).text()
     comment = f"{split_mark(target.names.path)}\n{record}" if target.part.name else record
     return encode_asset(file.asset, blender_series(), comment)
 

@@ -1,4 +1,7 @@
-"""Decides how the files of an export refer to their images, and which images are written beside them."""
+"""Refers to images as Blender's exporter does, where the artist chose a path mode or to embed them.
+
+Without such a choice, `project_images` places them.
+"""
 
 import os
 import shutil
@@ -7,10 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...asset import Asset, Image
+from ...asset.materials import with_images
 from ...blender.state.staging import StagedFiles
 from ...settings import Settings
 from ...settings.file_names import folded
 from .output_names import safe_name
+
+
+def has_no_path_choice(settings: Settings) -> bool:
+    return settings.path_mode == "AUTO" and not settings.embed_textures
 
 
 class TextureFiles:
@@ -33,16 +41,12 @@ class TextureFiles:
 
     def referred_to(self, asset: Asset) -> Asset:
         """The asset with each image's path as its file is to have it, and with its content if that is embedded."""
+        if has_no_path_choice(self._settings):
+            return asset
         for texture in (texture for material in asset.materials for texture in material.textures):
             if texture.image not in self._referred:
                 self._referred[texture.image] = self._refer_to(texture.image)
-        materials = (
-            material._replace(
-                textures=tuple(own._replace(image=self._referred[own.image]) for own in material.textures)
-            )
-            for material in asset.materials
-        )
-        return replace(asset, materials=tuple(materials))
+        return replace(asset, materials=with_images(asset.materials, self._referred))
 
     def stage(self, staged: StagedFiles) -> None:
         for destination, source in self._copies.items():
@@ -53,6 +57,8 @@ class TextureFiles:
 
     def _refer_to(self, image: Image) -> Image:
         path, mode, embeds = Path(image.path), self._settings.path_mode, self._settings.embed_textures
+        if embeds and mode == "AUTO" and image.content is None and not path.is_file():
+            return image._replace(path=path.name)
         if image.content is not None or (path.is_file() and (embeds or mode == "COPY")):
             source = path if image.content is None else image.content
             copy = self._copies_folder / self._free_name(path, source)
@@ -60,9 +66,8 @@ class TextureFiles:
                 content = source.read_bytes() if isinstance(source, Path) else source
                 return image._replace(path=self._relative(copy), content=content)
             self._copies[copy] = source
-            path, mode = copy, "RELATIVE" if mode in ("AUTO", "MATCH", "COPY") else mode
-        is_below = path.is_relative_to(self._folder)
-        if mode == "RELATIVE" or (mode != "ABSOLUTE" and image.follows_source) or (mode == "AUTO" and is_below):
+            path, mode = copy, "RELATIVE" if mode in ("MATCH", "COPY") else mode
+        if mode == "RELATIVE" or (mode != "ABSOLUTE" and image.follows_source):
             text = self._relative(path)
         else:
             text = path.as_posix()

@@ -1,9 +1,11 @@
-"""What an export does for the Unity project: the Humanoid map, the `.meta`, and what replacing a file breaks."""
+"""What an export does for the Unity project: the images, the Humanoid map, the `.meta`, and what replacing breaks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ...asset import Asset
 from ...blender.state.staging import StagedFiles
@@ -13,11 +15,30 @@ from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
 from ...prepare.rest_pose import bind_pose_take
 from ...settings.meta import find_meta, parse_meta
-from ...unity_project.meta_update import ImporterSetup, updated_meta
+from ...unity_project.editor_version import editor_version
+from ...unity_project.location import project_of
+from ...unity_project.meta_update import Choices, ImporterSetup, updated_meta
+from ...unity_project.meta_update.importer_setup import Rig
 from ...unity_project.model_meta import ModelMeta
+from ...unity_project.project_record import ProjectRecord, read_project_record
 from ...unity_project.references import Projects
 from ..diff import replacement_findings
+from .file_record import is_written_by_true_up
 from .files import ExportFile
+from .importer_findings import importer_findings
+from .project_images import ProjectImages
+from .textures import has_no_path_choice
+
+_RIGS: dict[str, Rig] = {"as-is": "none", "game": "generic", "humanoid": "humanoid"}
+
+
+class _Meta(NamedTuple):
+    """The `.meta` of one file of the export."""
+
+    old: bytes | None
+    new: bytes | None
+    """The same as `old` where the export does not keep it."""
+    findings: list[Finding]
 
 
 @dataclass
@@ -28,59 +49,110 @@ class UnitySide:
     """The artist's own rows of the Humanoid map."""
     humanoid: dict[str, str] | None = None
     findings: list[Finding] = field(default_factory=list)
-    metas: dict[Path, bytes] = field(default_factory=dict)
+    _metas: dict[Path, _Meta] = field(default_factory=dict)
     """By the path of the model."""
+    _images: ProjectImages = field(default_factory=ProjectImages)
     _projects: Projects = field(default_factory=Projects)
 
-    def set_up(self, files: Sequence[ExportFile]) -> list[ExportFile]:
-        """For a model and its clip files. Returns them with the importer's settings as they will be."""
-        model = files[0]
+    def set_up(self, files: Sequence[ExportFile], models: Collection[Path], staged: StagedFiles) -> list[ExportFile]:
+        """For a model and its clip files. Returns them with the images' paths and the importer's settings to be.
+
+        `models` are the paths of all that are exported along with it.
+        """
+        model, *clip_files = files
+        if has_no_path_choice(model.settings):
+            model = replace(model, asset=self._images.referred_to(model.asset, model.path, models, staged))
         human: dict[str, str] = {}
         if model.settings.rig == "humanoid" and any(node.kind == "bone" for node in model.asset.nodes):
             human, problems = map_humanoid(model.asset, self.corrections, ModelMeta.beside(model.path).human)
             self.humanoid = self.humanoid or human
             self.findings += problems
-        if not model.settings.meta:
-            return list(files)
-        for file in files:
-            existing = find_meta(file.path)
-            setup = _importer_setup(file, human, self.metas[model.path] if file.clip else None)
-            with suppress(FileError):
-                setup = replace(setup, replaced_takes=read_fbx(file.path).clips) if existing else setup
-            self.metas[file.path] = updated_meta(existing.read_bytes() if existing else None, file.asset, setup)
-        return [
-            replace(file, settings=replace(file.settings, **parse_meta(self.metas[file.path].decode("utf-8-sig"))))
-            for file in files
-        ]
+        model = self._with_meta(model, human, None)
+        return [model, *(self._with_meta(file, human, self._metas[model.path].new) for file in clip_files)]
+
+    def record(self, file: ExportFile) -> ProjectRecord:
+        is_animated = file.asset.clips or any(node.kind == "bone" for node in file.asset.nodes)
+        choices = _choices(file) if file.settings.meta and is_animated else None
+        looping = frozenset(clip.name for clip in file.asset.clips if clip.loop)
+        return ProjectRecord(choices, self._images.copies_for(file.path), looping)
 
     def breaks(self, file: ExportFile, content: bytes) -> list[Finding]:
         """What Unity would lose if `content` replaced the file that is there."""
-        meta = self.metas.get(file.path)
-        existing = find_meta(file.path)
-        keeps_meta = meta is None or (existing is not None and existing.read_bytes() == meta)
-        if not file.path.is_file() or (keeps_meta and file.path.read_bytes() == content):
+        meta = self._metas[file.path]
+        if not file.path.is_file() or (meta.new == meta.old and file.path.read_bytes() == content):
             return []
-        return replacement_findings(file.path, file.asset, file.settings, self._projects, meta)
+        new_meta = meta.new if file.settings.meta else None
+        return replacement_findings(file.path, file.asset, file.settings, self._projects, new_meta)
 
-    def stage_meta(self, file: ExportFile, staged: StagedFiles) -> None:
-        if file.path in self.metas:
+    def stage_companions(self, file: ExportFile, staged: StagedFiles) -> None:
+        """Stage the images and the `.meta` of a file that is not held back."""
+        meta = self._metas[file.path]
+        self.findings += meta.findings
+        self._images.stage(file.path, staged)
+        if file.settings.meta:
             destination = find_meta(file.path) or file.path.with_name(f"{file.path.name}.meta")
-            staged.stage(destination).write_bytes(self.metas[file.path])
+            staged.guard(destination, partial(_refuse_if_changed, file.path, meta.old))
+            if meta.new is not None and meta.new != meta.old:
+                staged.stage(destination, for_model=file.path).write_bytes(meta.new)
+
+    def _with_meta(self, file: ExportFile, human: Mapping[str, str], model_meta: bytes | None) -> ExportFile:
+        new = old = _meta_bytes(file.path)
+        old_asset = None
+        with suppress(FileError):
+            old_asset = read_fbx(file.path) if old else None
+        if file.settings.meta:
+            new = updated_meta(old, file.asset, _importer_setup(file, human, model_meta, old_asset))
+            file = replace(file, settings=replace(file.settings, **parse_meta(new.decode("utf-8-sig"))))
+        found = list(importer_findings(file, ModelMeta.of_bytes(new), old_asset)) if old else []
+        self._metas[file.path] = _Meta(old, new, found)
+        return file
 
 
-def _importer_setup(file: ExportFile, human: Mapping[str, str], model_meta: bytes | None) -> ImporterSetup:
-    settings, facts = file.settings, file.settings.importer_facts
+def _meta_bytes(model: Path) -> bytes | None:
+    path = find_meta(model)
+    try:
+        return path.read_bytes() if path else None
+    except OSError as error:
+        raise FileError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def _refuse_if_changed(model: Path, meta: bytes | None) -> None:
+    if _meta_bytes(model) != meta:
+        raise FileError(
+            f"{model.name}.meta changed during the export, as when Apply is pressed in Unity. "
+            "It and the model were left as they are; export again"
+        )
+
+
+def _choices(file: ExportFile) -> Choices:
     has_bones = any(node.kind == "bone" for node in file.asset.nodes)
-    # A model that the team has made a Humanoid in Unity stays one.
-    is_generic = has_bones and settings.rig != "as-is" and not (facts and facts.is_humanoid)
+    return Choices(
+        _RIGS[file.settings.rig] if has_bones else "none",
+        {clip.name: True for clip in file.asset.clips if clip.loop},
+        frozenset(clip.name for clip in file.with_clips.clips if clip.root_motion),
+    )
+
+
+def _importer_setup(
+    file: ExportFile, human: Mapping[str, str], model_meta: bytes | None, old_asset: Asset | None
+) -> ImporterSetup:
+    settings, project = file.settings, project_of(file.path)
+    old_choices = read_project_record(file.path).choices
+    # The option `meta`, given by name, also mends the settings of a model that was exported without it or is gone.
+    mends = "meta" in settings.chosen and (old_asset is None or (is_written_by_true_up(file.path) and not old_choices))
+    has_own_conventions = not settings.match and settings.stock is None
     return ImporterSetup(
         file.path.name,
-        "humanoid" if has_bones and settings.rig == "humanoid" else "generic" if is_generic else "none",
+        _choices(file),
         human,
         model_meta,
         _root_motion_node(file.with_clips),
         unlisted_take=bind_pose_take(file.asset),
-        keep_axes_and_scale=settings.match or settings.stock is not None,
+        resets_axes_and_scale=has_own_conventions and (mends or old_asset is not None),
+        turns_on_contents=mends,
+        editor=editor_version(project) if project else None,
+        old_asset=old_asset,
+        old_choices=old_choices,
     )
 
 

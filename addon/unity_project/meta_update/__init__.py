@@ -1,95 +1,99 @@
-"""Writes the importer's settings into a model's `.meta`, and changes no other line of one that exists."""
+"""Writes the importer's settings into a model's `.meta`.
+
+In a file that exists, a setting changes only for something that is new in Blender, so what was set in Unity stays.
+"""
 
 import uuid
+from dataclasses import replace
 
-import numpy as np
-
-from ...asset import Asset, Curve
+from ...asset import Asset
 from ...errors import SettingsError
-from ...settings.exporting import MOST_WEIGHTS
+from ...settings.meta import unreadable
 from ..model_meta import UNITY_2019_3, ModelMeta
-from .clips import write_clips
-from .importer_setup import ImporterSetup
-from .new_meta import NEW_IMPORTER
+from .clips import with_clips
+from .contents import Contents
+from .importer_setup import Choices, ImporterSetup
+from .new_meta import new_importer
 from .rig import write_rig
 
-__all__ = ["ImporterSetup", "updated_meta"]
+__all__ = ["Choices", "Contents", "ImporterSetup", "updated_meta"]
+
+_SHAPE_NORMALS = "tangentSpace/blendShapeNormalImportMode"
 
 
 def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) -> bytes:
     """The `.meta` for `asset`, whose static values are its bind pose. Raises SettingsError if `existing` is mangled."""
     try:
-        meta = ModelMeta.of_bytes(existing)
-        is_new = not meta.importer.children
-        meta = _with_importer(meta) if is_new else meta
+        before = ModelMeta.of_bytes(existing)
+        is_new = not before.importer.children
+        meta = _with_importer(before, wanted) if is_new else ModelMeta(str(before.document))
     except SettingsError as error:
-        raise SettingsError(f"{wanted.file_name}.meta: {error}") from error
-    _write_model_settings(meta, asset, wanted)
-    _write_shape_settings(meta, asset)
-    _write_weight_limit(meta, asset)
-    _write_curve_settings(meta, asset, wanted)
+        raise unreadable(f"{wanted.file_name}.meta", error) from error
+    if is_new:
+        wanted = replace(wanted, old_choices=None)
+    now = Contents.of(asset)
+    if is_new or wanted.turns_on_contents:
+        was = Contents()
+    else:
+        # Where the old file is gone, nothing shows that the settings were made for other contents than these.
+        was = Contents.of(wanted.old_asset) if wanted.old_asset else now
+    _write_model_settings(meta, wanted, was, now)
+    _write_shape_settings(meta, was, now)
+    _write_weight_limit(meta, wanted, was, now)
+    _write_curve_settings(meta, wanted, was, now)
     # The rig's settings and the clips each depend on what was written before them.
-    write_rig(meta := ModelMeta(str(meta.document)), asset, wanted, is_new)
-    write_clips(meta := ModelMeta(str(meta.document)), asset, wanted)
-    return str(meta.document).encode()
+    meta = ModelMeta(str(meta.document))
+    gains_animation = now.gains_clips_on(was) or (now.skins and not was.skins)
+    write_rig(meta, asset, wanted, is_new, gains_animation)
+    return with_clips(ModelMeta(str(meta.document)), asset, wanted, None if is_new else before).encode()
 
 
-def _with_importer(meta: ModelMeta) -> ModelMeta:
-    """A new file, or one that has a GUID alone, with Unity's defaults."""
+def _with_importer(meta: ModelMeta, wanted: ImporterSetup) -> ModelMeta:
+    """A new file, or one that has a GUID alone, with the defaults of the project's Editor."""
     if other := next((entry.key for entry in meta.document.root.children if entry.key.endswith("Importer")), None):
         raise SettingsError(f"it is set up for Unity's {other}, not for a model")
     if meta.guid is None:
         meta = ModelMeta(f"fileFormatVersion: 2\nguid: {uuid.uuid4().hex}\n")
-    meta.document.add_section(NEW_IMPORTER)
+    meta.document.add_section(new_importer(wanted.editor))
     return ModelMeta(str(meta.document))
 
 
-def _write_model_settings(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> None:
-    """Turn off what would spoil this file."""
-    settings, facts = meta.settings, meta.facts
-    resets = not wanted.keep_axes_and_scale
+def _write_model_settings(meta: ModelMeta, wanted: ImporterSetup, was: Contents, now: Contents) -> None:
+    settings, resets = meta.settings, wanted.resets_axes_and_scale
     for key, value, is_needed in (
         ("globalScale", 1, resets and settings.scale_factor != 1),
         ("useFileScale", 1, resets and not settings.convert_units),
         ("bakeAxisConversion", 0, resets and settings.bake_axis_conversion),
-        ("importVisibility", 1, not facts.import_visibility and not all(node.visible for node in asset.nodes)),
-        ("importBlendShapes", 1, not facts.import_blend_shapes and any(mesh.shapes for mesh in asset.meshes)),
+        ("importVisibility", 1, now.hidden_meshes and not was.hidden_meshes and not meta.facts.import_visibility),
     ):
         if is_needed:
             meta.write(f"meshes/{key}", value)
-    if wanted.preserve_hierarchy not in (None, settings.preserve_hierarchy):
-        meta.write("meshes/preserveHierarchy", int(not settings.preserve_hierarchy))
 
 
-def _write_shape_settings(meta: ModelMeta, asset: Asset) -> None:
-    if any(shape.normal_offsets.any() for mesh in asset.meshes for shape in mesh.shapes):
-        meta.write("tangentSpace/normalImportMode", 0, since=UNITY_2019_3)
-        meta.write(
-            "tangentSpace/legacyComputeAllNormalsFromSmoothingGroupsWhenMeshHasBlendShapes", 0, since=UNITY_2019_3
-        )
-        meta.write("tangentSpace/blendShapeNormalImportMode", 0, since=UNITY_2019_3)
+def _write_shape_settings(meta: ModelMeta, was: Contents, now: Contents) -> None:
+    if was.shapes or not now.shapes:
+        return
+    for path in ("meshes/importBlendShapes", "importBlendShapeDeformPercent"):
+        if meta.importer.find(path):
+            meta.write(path, 1)
+    imports_normals = meta.importer.text("tangentSpace/normalImportMode") in ("", "0")
+    if now.shape_normals and imports_normals and meta.importer.text(_SHAPE_NORMALS) != "2":
+        meta.write(_SHAPE_NORMALS, 0, since=UNITY_2019_3)
 
 
-def _write_weight_limit(meta: ModelMeta, asset: Asset) -> None:
-    skins = ([cluster.vertices[cluster.weights > 0] for cluster in mesh.skin] for mesh in asset.meshes if mesh.skin)
-    in_file = max((int(np.bincount(np.concatenate(skin)).max(initial=0)) for skin in skins), default=0)
-    limit = min(in_file, MOST_WEIGHTS)
-    if limit > meta.facts.max_weights:
+def _write_weight_limit(meta: ModelMeta, wanted: ImporterSetup, was: Contents, now: Contents) -> None:
+    """A limit that already cut the old file's weights is someone's choice, unless it is the untouched default."""
+    limit = meta.facts.max_weights
+    is_untouched = meta.facts.skin_weights_mode == 0 and wanted.old_choices is None
+    if now.most_weights > limit and (is_untouched or was.most_weights <= limit):
         meta.write("meshes/skinWeightsMode", 1, since=UNITY_2019_3)
-        meta.write("meshes/maxBonesPerVertex", limit, since=UNITY_2019_3)
+        meta.write("meshes/maxBonesPerVertex", now.most_weights, since=UNITY_2019_3)
 
 
-def _write_curve_settings(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> None:
-    clips = wanted.clips_of(asset)
-    if clips:
+def _write_curve_settings(meta: ModelMeta, wanted: ImporterSetup, was: Contents, now: Contents) -> None:
+    if now.gains_clips_on(was) and not meta.facts.import_animation:
         meta.write("importAnimation", 1)
-    elif asset.clips and not meta.clips:
-        # With an empty list, Unity would make a clip of the take that is to be left out.
-        meta.write("importAnimation", 0)
-    if any(_has_step(curve) for clip in clips for curve in clip.curves):
+    if now.steps and not (was.steps and wanted.old_choices):
         meta.write("animations/resampleCurves", 0, since=UNITY_2019_3)
-        meta.write("animations/animationCompression", 0)
-
-
-def _has_step(curve: Curve) -> bool:
-    return curve.holds is not None and bool(np.diff(curve.values)[curve.holds[:-1]].any())
+        if meta.importer.text("animations/animationCompression") in ("", "1"):
+            meta.write("animations/animationCompression", 0)

@@ -3,47 +3,132 @@
 from ...asset import Asset, Clip
 from ..conventions import action_of
 from ..file_ids import CLASS_NUMBERS, clip_ids, hashed_id
+from ..imported_model import ImportedModel
 from ..meta_text import Entry, quoted
 from ..model_meta import UNITY_2019_3, ClipEntry, ModelMeta
-from .importer_setup import ImporterSetup
+from .frames import Span, follow_take, write_frames
+from .importer_setup import Choices, ImporterSetup
+from .masks import add_new_nodes, extra_moving_bones, has_no_mask, write_whole_mask
 from .new_meta import NEW_CLIP
 
 _LIST = "animations/clipAnimations"
 _BAKE_INTO_POSE = ("loopBlendOrientation", "loopBlendPositionY", "loopBlendPositionXZ")
 _BASED_UPON_ORIGINAL = ("keepOriginalOrientation", "keepOriginalPositionY", "keepOriginalPositionXZ")
+_UNTOUCHED_ROOT = dict.fromkeys(_BAKE_INTO_POSE + _BASED_UPON_ORIGINAL, "0") | {"keepOriginalPositionY": "1"}
+_UNTOUCHED = _UNTOUCHED_ROOT | {"loopTime": "0", "maskType": "3"}
 
 
-def write_clips(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> None:
-    """Give each take an entry. No entry is removed, and one that was trimmed in Unity keeps its frames."""
-    clips = wanted.clips_of(asset)
-    takes = [clip.name for clip in asset.clips]
-    lost_takes = [take.name for take in wanted.replaced_takes if take.name not in takes]
-    had_list = bool(meta.clips)
-    _follow_renamed_takes(meta, takes)
-    for clip in clips:
-        # Unity shows the one take of `hero@Run.fbx` as Run.
-        shown = (wanted.model_name.partition("@")[2] if len(clips) == 1 else "") or clip.name
-        entries = [entry for entry in meta.importer.items(_LIST) if entry.text("takeName") == clip.name]
-        if not entries:
-            former = [take for take in lost_takes if action_of(take) == clip.name and not had_list]
-            entry = _add_entry(meta, shown, clip.name, former[0] if former else None)
-            _write_frames(meta, entry, clip, asset.frame_rate)
-            _write_playback(meta, entry, clip, is_new=True)
-            continue
-        before = next((take for take in wanted.replaced_takes if action_of(take.name) == action_of(clip.name)), None)
-        own = [entry for entry in entries if action_of(entry.text("name")) in (action_of(clip.name), shown)]
+def with_clips(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, before: ModelMeta | None) -> str:
+    """The text of `meta` with an entry for each new take. `before` is the file as Unity had it, if it had one.
+
+    No entry is removed. An empty list stays empty if Unity makes the same clips without one.
+    """
+    unchanged, had_list = str(meta.document), bool(meta.clips)
+    _follow_renamed_takes(meta, [clip.name for clip in asset.clips])
+    writer = _ClipWriter(ImportedModel(asset, meta), wanted, before)
+    for clip in wanted.clips_of(asset):
+        writer.write(clip, had_list)
+    if before is None or had_list or _needs_list(meta, asset, wanted):
+        return str(meta.document)
+    return unchanged
+
+
+class _ClipWriter:
+    def __init__(self, model: ImportedModel, wanted: ImporterSetup, before: ModelMeta | None) -> None:
+        self._model, self._meta, self._wanted, self._before = model, model.meta, wanted, before
+        self._old_model = ImportedModel(wanted.old_asset, before) if wanted.old_asset and before else None
+
+    def write(self, clip: Clip, had_list: bool) -> None:
+        old_take = self._wanted.old_take(clip.name, self._model.asset)
+        entries = [entry for entry in self._meta.clip_entries if entry.text("takeName") == clip.name]
+        if entries:
+            self._update(clip, entries, old_take)
+        elif old_take is None or self._before is None:
+            self._set_up_new(clip, self._add(clip, old_take))
+        elif not had_list:
+            # Unity has had this clip with its default settings, and it keeps those until the artist chooses others.
+            entry = self._add(clip, old_take)
+            self._apply_choices(clip, [entry], Choices())
+            self._keep_up_with_rig(clip, entry, old_take)
+
+    def _shown_name(self, clip: Clip) -> str:
+        """Unity shows the one take of `hero@Run.fbx` as Run."""
+        is_alone = len(self._wanted.clips_of(self._model.asset)) == 1
+        return (self._wanted.model_name.partition("@")[2] if is_alone else "") or clip.name
+
+    def _add(self, clip: Clip, old_take: Clip | None) -> Entry:
+        former_take = old_take.name if old_take and old_take.name != clip.name else None
+        entry = _add_entry(self._meta, self._shown_name(clip), clip.name, former_take)
+        write_frames(self._meta.document, entry, Span.of(clip, self._model.asset))
+        return entry
+
+    def _set_up_new(self, clip: Clip, entry: Entry) -> None:
+        self._meta.document.set(entry, "loopTime", int(clip.loop))
+        self._write_root_motion(clip, entry)
+        if self._meta.facts.is_humanoid:
+            write_whole_mask(self._model, entry)
+
+    def _update(self, clip: Clip, entries: list[Entry], old_take: Clip | None) -> None:
+        names = (action_of(clip.name), self._shown_name(clip))
+        own = entries if len(entries) == 1 else [entry for entry in entries if action_of(entry.text("name")) in names]
+        self._apply_choices(clip, own, self._wanted.old_choices or Choices())
+        if self._wanted.old_asset and old_take is None:
+            # The take is back after exports without it, so its entry's frames are those of another time.
+            for entry in (entry for entry in own if action_of(entry.text("name")) in names):
+                write_frames(self._meta.document, entry, Span.of(clip, self._model.asset))
         for entry in entries:
-            if _spans(entry, before, asset.frame_rate) if before else entry in own:
-                _write_frames(meta, entry, clip, asset.frame_rate)
-        for entry in own:
-            _write_playback(meta, entry, clip, is_new=False)
-        if not own and len(entries) == 1 and clip.loop:
-            meta.document.set(entries[0], "loopTime", 1)
+            self._keep_up_with_rig(clip, entry, old_take)
+            if old_take and self._wanted.old_asset:
+                spans = Span.of(old_take, self._wanted.old_asset), Span.of(clip, self._model.asset)
+                follow_take(self._meta.document, entry, *spans)
+
+    def _apply_choices(self, clip: Clip, entries: list[Entry], old: Choices) -> None:
+        """Write what the artist has chosen otherwise than at the last export."""
+        new = self._wanted.choices
+        for entry in entries:
+            if new.loops.get(clip.name) != old.loops.get(clip.name):
+                self._meta.document.set(entry, "loopTime", int(clip.loop))
+            if (clip.name in new.root_motion) != (clip.name in old.root_motion):
+                self._write_root_motion(clip, entry)
+
+    def _keep_up_with_rig(self, clip: Clip, entry: Entry, old_take: Clip | None) -> None:
+        """Keep a clip playing as in Blender when the rig gains a root node, a Humanoid avatar or bones."""
+        is_untouched = all(entry.text(key) == value for key, value in _UNTOUCHED_ROOT.items())
+        if is_untouched and self._before and not _has_root_motion(self._before):
+            self._write_root_motion(clip, entry)
+        old_model = self._old_model
+        if old_model:
+            add_new_nodes(self._model, entry, old_model.paths)
+        if has_no_mask(entry) and (extra := extra_moving_bones(self._model, clip)):
+            were_dropped = extra_moving_bones(old_model, old_take) if old_model and old_take else extra
+            if self._wanted.rig_is_newly_chosen or extra - were_dropped:
+                write_whole_mask(self._model, entry)
+
+    def _write_root_motion(self, clip: Clip, entry: Entry) -> None:
+        """A clip with root motion moves the character, and any other plays as it does in Blender."""
+        if _has_root_motion(self._meta):
+            moves = clip.name in self._wanted.choices.root_motion | self._wanted.travelling
+            values = dict.fromkeys(_BAKE_INTO_POSE, int(not moves)) | dict.fromkeys(_BASED_UPON_ORIGINAL, 1)
+            for key, value in values.items():
+                self._meta.document.set(entry, key, value)
+
+
+def _has_root_motion(meta: ModelMeta) -> bool:
+    return meta.facts.is_humanoid or meta.has_root_node
+
+
+def _needs_list(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> bool:
+    """Whether the entries give other clips than Unity would make of the takes by itself."""
+    has_settings = any(entry.text(key) != value for entry in meta.clip_entries for key, value in _UNTOUCHED.items())
+    old_takes = {clip.name: wanted.old_take(clip.name, asset) for clip in asset.clips}
+    is_renamed = any(old and old.name != name for name, old in old_takes.items())
+    hides_new_take = wanted.unlisted_take is not None and old_takes[wanted.unlisted_take] is None
+    return has_settings or is_renamed or hides_new_take
 
 
 def _follow_renamed_takes(meta: ModelMeta, takes: list[str]) -> None:
     """Point an entry whose take is gone at the take of the same action, so that it keeps its ID and its events."""
-    for entry in meta.importer.items(_LIST):
+    for entry in meta.clip_entries:
         old = entry.text("takeName")
         heirs = [take for take in takes if action_of(take) == action_of(old)]
         heirs = heirs or [take for take in takes if take == entry.text("name")]
@@ -77,32 +162,3 @@ def _add_entry(meta: ModelMeta, name: str, take: str, former_take: str | None) -
             row = f"- first:\n    {clip_class}: {file_id}\n  second: {quoted(name)}"
             meta.document.append(meta.importer, "internalIDToNameTable", row)
     return entry
-
-
-def _spans(entry: Entry, take: Clip, frame_rate: float) -> bool:
-    """Whether the entry was not trimmed in Unity, which rounds a take's ends to whole frames."""
-    try:
-        first, last = float(entry.text("firstFrame")), float(entry.text("lastFrame"))
-    except ValueError:
-        return True
-    return first <= take.start * frame_rate + 0.5 and last >= take.stop * frame_rate - 0.5
-
-
-def _write_frames(meta: ModelMeta, entry: Entry, clip: Clip, frame_rate: float) -> None:
-    for key, seconds in (("firstFrame", clip.start), ("lastFrame", clip.stop)):
-        meta.document.set(entry, key, f"{round(seconds * frame_rate, 3) + 0.0:.10g}")
-
-
-def _write_playback(meta: ModelMeta, entry: Entry, clip: Clip, is_new: bool) -> None:
-    """The loop and the root motion. Root motion that someone set up in Unity is never turned off."""
-    meta.document.set(entry, "loopTime", int(clip.loop))
-    root_nodes = map(meta.importer.text, ("humanDescription/rootMotionBoneName", "animations/motionNodeName"))
-    if not (meta.facts.is_humanoid or any(root_nodes)):
-        return
-    moving, baked = (
-        dict.fromkeys(_BAKE_INTO_POSE, bake) | dict.fromkeys(_BASED_UPON_ORIGINAL, "1") for bake in ("0", "1")
-    )
-    is_ours = is_new or {key: entry.text(key) for key in moving} in (moving, baked)
-    if is_ours or (clip.root_motion and entry.text("loopBlendPositionXZ") == "1"):
-        for key, value in (moving if clip.root_motion else baked).items():
-            meta.document.set(entry, key, value)

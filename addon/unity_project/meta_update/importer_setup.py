@@ -1,37 +1,69 @@
-"""What an export asks of Unity's importer."""
+"""What an export asks of Unity's importer, and what the export before it asked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...asset import Asset, Clip
+from ..conventions import action_of
+from ..editor_version import EditorVersion
+
+Rig = Literal["none", "generic", "humanoid"]
+
+
+class Choices(NamedTuple):
+    """What the artist chose in Blender that Unity has a setting for, and that an FBX's contents do not show.
+
+    A choice overrules Unity's setting only in the export in which it changes.
+    """
+
+    rig: Rig = "none"
+    """`none` asks for no type: the file keeps its own, unless new skins or clips need Generic."""
+    loops: Mapping[str, bool] = {}
+    """By take, where the artist said whether it loops."""
+    root_motion: frozenset[str] = frozenset()
+    """The takes that are marked for root motion."""
 
 
 @dataclass(frozen=True)
 class ImporterSetup:
     file_name: str
     """Such as `hero.fbx` or `hero@Run.fbx`."""
-    rig: Literal["none", "generic", "humanoid"] = "none"
-    """`none` asks for no type: the file keeps its own, unless skins or clips need Generic."""
+    choices: Choices = field(default_factory=Choices)
     human: Mapping[str, str] = field(default_factory=dict)
     """The bone for each of Unity's Humanoid names. Without all the required ones, Unity is left to map them."""
     avatar_source: bytes | None = None
     """For a clip file: the model's updated `.meta`, whose rig type and avatar it takes."""
     root_motion_node: str | None = None
     """By name, for a Generic rig."""
-    preserve_hierarchy: bool | None = None
-    """None leaves it as it is."""
+    travelling: frozenset[str] = frozenset()
+    """The takes in which the whole rig travels. As new clips they get root motion without being marked."""
     unlisted_take: str | None = None
     """A take that is to give no clip, such as the bind pose's."""
-    replaced_takes: tuple[Clip, ...] = ()
-    """Those of the file that is being replaced, which tell what was trimmed in Unity and what IDs are in use."""
-    keep_axes_and_scale: bool = False
-    """Whether the asset was made to suit the existing Scale Factor, Convert Units and Bake Axis Conversion."""
+    resets_axes_and_scale: bool = False
+    """Whether the file's conventions change, so that the old Scale Factor and its like no longer suit it."""
+    turns_on_contents: bool = False
+    """Whether to turn on the import of all that the model holds, and not only of what it has gained."""
+    editor: EditorVersion | None = None
+    old_asset: Asset | None = None
+    """The file that is being replaced, which tells what is new in Blender and what was trimmed in Unity."""
+    old_choices: Choices | None = None
+    """Those of the export that wrote that file, if it also kept the `.meta`."""
 
     @property
     def model_name(self) -> str:
         return PurePath(self.file_name).stem
 
+    @property
+    def rig_is_newly_chosen(self) -> bool:
+        return self.choices.rig not in ("none", (self.old_choices or Choices()).rig)
+
     def clips_of(self, asset: Asset) -> list[Clip]:
         return [clip for clip in asset.clips if clip.name != self.unlisted_take]
+
+    def old_take(self, name: str, asset: Asset) -> Clip | None:
+        """The old file's take that `asset` has under `name`, which may have been `Armature|Walk` for `Walk`."""
+        old = {take.name: take for take in self.old_asset.clips if take.curves} if self.old_asset else {}
+        gone = sorted(old.keys() - {clip.name for clip in asset.clips})
+        return old.get(name) or next((old[take] for take in gone if action_of(take) == action_of(name)), None)

@@ -10,12 +10,13 @@ from ..human_bones import REQUIRED
 from ..imported_model import ImportedModel
 from ..meta_text import quoted
 from ..model_meta import UNITY_2019_3, ModelMeta, StoredBone
-from .importer_setup import ImporterSetup
+from .importer_setup import Choices, ImporterSetup
 
 _HUMAN = "humanDescription/human"
 _SKELETON = "humanDescription/skeleton"
 _ROOT_NODE = "humanDescription/rootMotionBoneName"
 _EXTRA_ROOT = "humanDescription/hasExtraRoot"
+_SOURCE = "lastHumanDescriptionAvatarSource"
 _HUMAN_ROW = """\
 - boneName: {bone}
   humanName: {human}
@@ -27,26 +28,33 @@ _HUMAN_ROW = """\
     modified: 0"""
 
 
-def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool) -> None:
+def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool, gains_animation: bool) -> None:
+    """`gains_animation` tells that the model has its first skin or its first clips."""
     model = ImportedModel(asset, meta)
     source = ModelMeta.of_bytes(wanted.avatar_source) if wanted.avatar_source else None
-    rig_type = source.facts.animation_type if source else _rig_type(meta, asset, wanted, is_new)
-    meta.write("animationType", int(rig_type))
+    if source and not (is_new or wanted.rig_is_newly_chosen or (source.guid or "?") in meta.importer.text(_SOURCE)):
+        # This clip file was given a rig of its own in Unity.
+        return
+    rig_type = source.facts.animation_type if source else _rig_type(meta, wanted, gains_animation)
+    if rig_type is not meta.facts.animation_type:
+        meta.write("animationType", int(rig_type))
     if rig_type < AnimationType.GENERIC:
         return
     if source and source.facts.avatar_setup != 0:
         _copy_avatar(meta, source)
-    elif wanted.rig != "none" or wanted.root_motion_node or (is_new and any(mesh.skin for mesh in asset.meshes)):
-        _own_avatar(model, wanted, rig_type)
+    elif not source:
+        _own_avatar(model, wanted, rig_type, gains_animation)
     _keep_root(model, rig_type)
 
 
-def _rig_type(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool) -> AnimationType:
-    if wanted.rig != "none":
-        return AnimationType[wanted.rig.upper()]
-    own = AnimationType.NONE if is_new else meta.facts.animation_type
-    is_animated = wanted.clips_of(asset) or any(mesh.skin for mesh in asset.meshes)
-    return AnimationType.GENERIC if own is AnimationType.NONE and is_animated else own
+def _rig_type(meta: ModelMeta, wanted: ImporterSetup, gains_animation: bool) -> AnimationType:
+    """A model that was made a Humanoid or Legacy in Unity does not become Generic."""
+    own = meta.facts.animation_type
+    was_our_humanoid = wanted.old_choices is not None and wanted.old_choices.rig == "humanoid"
+    if wanted.rig_is_newly_chosen and (wanted.choices.rig == "humanoid" or was_our_humanoid):
+        return AnimationType[wanted.choices.rig.upper()]
+    needs_rig = gains_animation or wanted.rig_is_newly_chosen
+    return AnimationType.GENERIC if own is AnimationType.NONE and needs_rig else own
 
 
 def _write_avatar_source(meta: ModelMeta, guid: str | None) -> None:
@@ -55,7 +63,7 @@ def _write_avatar_source(meta: ModelMeta, guid: str | None) -> None:
     else:
         meta.write("copyAvatar", int(bool(guid)))
     reference = f"{{fileID: {AVATAR_ID}, guid: {guid}, type: 3}}" if guid else "{instanceID: 0}"
-    meta.write("lastHumanDescriptionAvatarSource", reference)
+    meta.write(_SOURCE, reference)
 
 
 def _copy_avatar(meta: ModelMeta, source: ModelMeta) -> None:
@@ -68,23 +76,32 @@ def _copy_avatar(meta: ModelMeta, source: ModelMeta) -> None:
                 meta.document.set_items(meta.importer, path, rows)
 
 
-def _own_avatar(model: ImportedModel, wanted: ImporterSetup, rig_type: AnimationType) -> None:
+def _own_avatar(model: ImportedModel, wanted: ImporterSetup, rig_type: AnimationType, gains_animation: bool) -> None:
+    """Without an avatar, Unity gives the model no Animator."""
     meta = model.meta
     # An avatar that someone chose to copy from another model stays so.
     if meta.copies_avatar and meta.facts.animation_type is rig_type:
         return
-    _write_avatar_source(meta, None)
+    newly_marked = wanted.choices.root_motion - (wanted.old_choices or Choices()).root_motion
+    needs_root_node = wanted.root_motion_node is not None and (gains_animation or bool(newly_marked))
+    if gains_animation or wanted.rig_is_newly_chosen or needs_root_node:
+        _write_avatar_source(meta, None)
     nodes = {node.name: index for index, node in enumerate(model.asset.nodes)}
     nodes |= {node.name: index for index, node in enumerate(model.asset.nodes) if node.kind == "bone"}
     if rig_type is AnimationType.HUMANOID:
-        if wanted.rig == "humanoid":
+        if wanted.choices.rig == "humanoid":
             _write_humanoid(model, {human: nodes[bone] for human, bone in wanted.human.items()}, wanted.model_name)
     elif wanted.root_motion_node is not None:
-        node = nodes[wanted.root_motion_node]
-        if node == model.root:
-            meta.write("animations/motionNodeName", "<Root Transform>")
-        else:
-            meta.write(_ROOT_NODE, quoted(model.names[node]))
+        chosen = meta.importer.text(_ROOT_NODE)
+        if (needs_root_node and not meta.has_root_node) or (chosen and chosen not in model.node_named):
+            _write_root_node(model, nodes[wanted.root_motion_node])
+
+
+def _write_root_node(model: ImportedModel, node: int) -> None:
+    if node == model.root:
+        model.meta.write("animations/motionNodeName", "<Root Transform>")
+    else:
+        model.meta.write(_ROOT_NODE, quoted(model.names[node]))
 
 
 def _write_humanoid(model: ImportedModel, nodes: Mapping[str, int], model_name: str) -> None:

@@ -1,6 +1,7 @@
 """Files are replaced whole, and what was not replaced is told."""
 
 import os
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager
@@ -78,3 +79,71 @@ def test_a_save_of_the_same_size_and_time_is_noticed(paths):
     os.utime(paths[0], ns=(before.st_atime_ns, before.st_mtime_ns))
     with pytest.raises(FileError, match="someone else"):
         refuse_if_changed()
+
+
+def write_with_meta(model):
+    with staging.replacing_all() as staged:
+        staged.stage(model).write_bytes(b"new")
+        for name in ("a.meta", "a.png"):
+            staged.stage(model.with_name(name), for_model=model).write_bytes(b"new")
+
+
+def test_the_model_takes_its_place_last(paths, monkeypatch):
+    order, replace = [], Path.replace
+    monkeypatch.setattr(Path, "replace", lambda source, target: order.append(replace(source, target).name))
+    write_with_meta(paths[0])
+    assert order == ["a.meta", "a.png", "a.fbx"]
+
+
+@pytest.mark.parametrize("held", ["a.fbx", "a.meta"])
+def test_a_model_and_its_meta_are_replaced_together_or_not_at_all(paths, tmp_path, monkeypatch, held):
+    monkeypatch.setattr(staging, "_RETRY_SECONDS", 0)
+    (tmp_path / "a.meta").write_bytes(b"old")
+    before = contents(tmp_path)
+    with held_open(tmp_path / held), pytest.raises(staging.NotAllReplacedError, match=held) as caught:
+        write_with_meta(paths[0])
+    assert (contents(tmp_path), caught.value.replaced) == (before, [])
+
+
+def test_a_name_may_be_as_long_as_the_drive_allows(tmp_path):
+    write_all([tmp_path / ("é" * 125 + "x.fbx")])
+    assert list(contents(tmp_path).values()) == [b"new"]
+
+
+def test_folders_that_stay_empty_are_removed(tmp_path):
+    with staging.replacing_all() as staged:
+        staged.stage(tmp_path / "Models" / "Textures" / "a.png")
+    assert list(tmp_path.iterdir()) == []
+
+
+STAGE_AND_WAIT = """
+import pathlib, sys
+from trueup.blender.state.staging import replacing
+with replacing(pathlib.Path(sys.argv[1])) as temporary:
+    temporary.write_bytes(b"theirs")
+    print(flush=True)
+    input()
+"""
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_temporary_files_go_once_their_run_has_ended(tmp_path, is_killed):
+    call = [sys.executable, "-c", STAGE_AND_WAIT, tmp_path / "theirs.fbx"]
+    with subprocess.Popen(call, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        if is_killed:
+            other.kill()
+            other.wait()
+        assert b"theirs" in contents(tmp_path).values()
+        write_all([tmp_path / "ours.fbx"])
+        other.communicate(b"\n")
+    assert contents(tmp_path) == {"ours.fbx": b"new"} | ({} if is_killed else {"theirs.fbx": b"theirs"})
+
+
+def test_of_the_files_that_have_no_lock_only_those_of_an_ended_run_go(tmp_path):
+    going, ended, notes = (tmp_path / name for name in (f"a.0-trueup-{os.getpid()}~", "b.0-trueup-99999999~", "c~"))
+    for path in (going, ended, notes):
+        path.touch()
+    os.utime(ended, (1e9, 1e9))
+    write_all([tmp_path / "ours.fbx"])
+    assert contents(tmp_path).keys() == {going.name, "c~", "ours.fbx"}

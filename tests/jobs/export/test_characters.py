@@ -17,7 +17,6 @@ from support.scenes import add, add_mesh, add_rig, add_skin, key, state
 from trueup import api
 from trueup.blender.animation.actions import assign
 from trueup.jobs.inspect_fbx import inspect_fbx
-from trueup.settings.presets import PRESETS
 from trueup.unity_project.model_meta import ModelMeta
 
 FRAMES = (1, 4, 7, 12, 13)
@@ -150,7 +149,7 @@ def assert_three_judges_agree(path, rig, clips, within=MILLIMETRE):
 
 
 def test_a_rigify_human_goes_out_whole(rigify, path):
-    before, result = state(), api.export(path, **PRESETS["Character"])
+    before, result = state(), api.export(path, preset="character")
     assert state() == before
     assert [code for code, _ in warnings(result)] == ["shear"]
     assert [clip.name for clip in result.clips] == ["Idle", "Stepped", "Walk"]
@@ -162,24 +161,24 @@ def test_a_rigify_human_goes_out_whole(rigify, path):
     assert [name for name in bones if nodes[name]["parent"] == "rig"] == ["DEF-spine"]
     assert "DEF-spine.003/DEF-shoulder.R/DEF-upper_arm.R/" in nodes["Sword"]["path"]
     assert nodes["Face"]["shapes"] == ["Smile"]
-    assert_same_nodes(inspect_fbx(path, {}).nodes, api.inspect(**PRESETS["Character"]).nodes)
+    assert_same_nodes(inspect_fbx(path, {}).nodes, api.inspect(preset="character").nodes)
     sizes = [float(re.search(r"([\d.]+) mm", found.message)[1]) for found in result.findings]
     # Blender's importer loses another millimetre as it hangs the sword from the stretched hand.
     assert_three_judges_agree(path, rigify, ["Idle", "Walk", "Stepped"], within=(sum(sizes) + 1) * MILLIMETRE)
 
 
 def test_rigify_is_exact_once_the_advice_is_followed(rigify, path):
-    assert "Turn off Stretch" in api.export(path, **PRESETS["Character"]).findings[0].fix
+    assert "Turn off Stretch" in api.export(path, preset="character").findings[0].fix
     for bone in rigify.pose.bones:
         bone.bone.bbone_segments = 1
         for solver in (own for own in bone.constraints if own.type == "IK"):
             solver.use_stretch = False
-    assert api.export(path, **PRESETS["Character"]).findings == []
+    assert api.export(path, preset="character").findings == []
     assert_three_judges_agree(path, rigify, ["Idle", "Walk", "Stepped"])
 
 
 def test_a_mixamo_rig_arrives_upright_at_scale_one(mixamo, path):
-    result = api.export(path, **PRESETS["Character"])
+    result = api.export(path, preset="character")
     assert warnings(result) == []
     nodes = read_with_ufbx(path)["poses"][0]
     for name in ("Armature", "Body"):
@@ -192,20 +191,20 @@ def test_a_mixamo_rig_arrives_upright_at_scale_one(mixamo, path):
 @pytest.mark.parametrize(("character", "hand"), [("rigify", "DEF-hand.L"), ("mixamo", "mixamorig:LeftHand")])
 def test_the_humanoid_preset_writes_the_map(character, hand, path, request):
     request.getfixturevalue(character)
-    result = api.export(path, **PRESETS["Humanoid"])
+    result = api.export(path, preset="humanoid")
     assert {code for code, _ in warnings(result)} <= {"shear"}
     assert result.humanoid["LeftHand"] == hand
     assert ModelMeta.beside(path).human == result.humanoid
 
 
 def test_clip_files_take_the_avatar_of_their_model(mixamo, path):
-    result = api.export(path, **PRESETS["Humanoid"] | {"clip_files": True})
+    result = api.export(path, preset="humanoid", clip_files=True)
     guid = path.with_suffix(".fbx.meta").read_text().split("guid: ")[1][:32]
     assert [clip.path for clip in result.clips] == [str(path.with_name(f"model@{own}.fbx")) for own in ("Walk", "Wave")]
     for clip in result.clips:
         assert guid in path.with_name(f"model@{clip.name}.fbx.meta").read_text()
     stored = {file: file.read_bytes() for file in path.parent.iterdir()}
-    assert warnings(api.export(path, **PRESETS["Humanoid"] | {"clip_files": True})) == []
+    assert warnings(api.export(path, preset="humanoid", clip_files=True)) == []
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == stored
 
 

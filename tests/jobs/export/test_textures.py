@@ -3,31 +3,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from support.images import image_on_disk, textured
 from support.judges import read_with_ufbx
-from support.scenes import add_mesh, save
+from support.scenes import save
 from trueup import api
-
-
-def textured(name, image, through=None):
-    material = bpy.data.materials.new(name)
-    if bpy.app.version < (5, 0, 0):
-        material.use_nodes = True
-    nodes, links = material.node_tree.nodes, material.node_tree.links
-    source = nodes.new("ShaderNodeTexImage")
-    source.image = image
-    if through:
-        links.new(source.outputs[0], (source := nodes.new(through)).inputs["Color"])
-    links.new(source.outputs[0], nodes["Principled BSDF"].inputs["Base Color"])
-    add_mesh(name).data.materials.append(material)
-
-
-def image_on_disk(file, colour=(1, 0, 0, 1)):
-    made = bpy.data.images.new("Made", 2, 2)
-    made.generated_color = colour
-    file.parent.mkdir(parents=True, exist_ok=True)
-    made.save(filepath=str(file))
-    bpy.data.images.remove(made)
-    return bpy.data.images.load(str(file))
 
 
 def test_a_packed_image_is_written_beside_the_file(path, tmp_path):
@@ -37,8 +16,8 @@ def test_a_packed_image_is_written_beside_the_file(path, tmp_path):
     file.unlink()
     textured("Crate", image)
     assert api.export(path).findings == []
-    assert read_with_ufbx(path)["textures"] == ["model.fbm/rust.png"]
-    assert (tmp_path / "model.fbm" / "rust.png").read_bytes() == content
+    assert read_with_ufbx(path)["textures"] == ["Textures/rust.png"]
+    assert (tmp_path / "Textures" / "rust.png").read_bytes() == content
 
 
 def test_unsaved_paint_is_written_and_still_counts_as_unsaved(path, tmp_path):
@@ -47,14 +26,14 @@ def test_unsaved_paint_is_written_and_still_counts_as_unsaved(path, tmp_path):
     textured("Crate", image)
     api.export(path)
     assert image.is_dirty
-    assert_allclose(bpy.data.images.load(str(tmp_path / "model.fbm" / "Paint.png")).pixels[:], pixels, atol=1e-6)
+    assert_allclose(bpy.data.images.load(str(tmp_path / "Textures" / "Paint.png")).pixels[:], pixels, atol=1e-6)
 
 
 def test_embedding_needs_no_other_option(path, tmp_path):
     textured("Crate", image_on_disk(file := tmp_path / "art" / "rust.png"))
     api.export(path, embed_textures=True)
     assert file.read_bytes() in path.read_bytes()
-    assert not (tmp_path / "model.fbm").exists()
+    assert sorted(own.name for own in tmp_path.iterdir()) == ["art", "model.fbx"]
 
 
 def test_a_split_copies_a_shared_atlas_once_and_keeps_namesakes_apart(path, tmp_path):
@@ -71,7 +50,7 @@ def test_a_split_copies_a_shared_atlas_once_and_keeps_namesakes_apart(path, tmp_
 
 @pytest.mark.parametrize(
     ("mode", "written"),
-    [("AUTO", "../art/rust.png"), ("MATCH", "../art/rust.png"), ("STRIP", "rust.png"), ("ABSOLUTE", None)],
+    [("AUTO", "Textures/rust.png"), ("MATCH", "../art/rust.png"), ("STRIP", "rust.png"), ("ABSOLUTE", None)],
 )
 def test_the_path_of_an_image_beside_the_blend(path, tmp_path, mode, written):
     image = image_on_disk(file := tmp_path / "art" / "rust.png")

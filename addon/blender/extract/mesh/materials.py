@@ -1,6 +1,7 @@
 """Reads materials and the images that they use."""
 
 import os
+import re
 import struct
 import zlib
 from functools import cache
@@ -16,7 +17,20 @@ from ....settings import Settings
 from ...state.shaders import principled_of, texture_nodes
 from ..custom_properties import custom_properties
 
-_SUFFIXES = {"JPEG": ".jpg", "TARGA": ".tga", "TARGA_RAW": ".tga", "OPEN_EXR": ".exr", "TIFF": ".tif", "BMP": ".bmp"}
+_SUFFIXES = {
+    "JPEG": ".jpg",
+    "TARGA": ".tga",
+    "TARGA_RAW": ".tga",
+    "OPEN_EXR": ".exr",
+    "TIFF": ".tif",
+    "BMP": ".bmp",
+    "HDR": ".hdr",
+    "WEBP": ".webp",
+}
+# Blender reads these formats and Unity does not.
+_NOT_FOR_UNITY = (".webp", ".avif", ".jp2", ".j2c", ".dpx", ".cin", ".rgb", ".rgba", ".sgi", ".bw")
+_IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tga|exr|tiff?|bmp|hdr|psd|webp)(?=(\.\d+)?$)", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 _FIRST_TILE = "1001"
 
 
@@ -55,16 +69,33 @@ class Materials:
     def _read_image(self, image: Any) -> Image:
         """Its path is absolute, and it has content where no file on disk holds what Blender shows."""
         path, content = image_file(image), None
-        if image.is_dirty or image.source == "GENERATED":
-            path, content = Path(f"{Path(image.name).stem}.png"), _as_png(image)
-        elif image.packed_file:
+        has_file_name = bool(image.filepath and path.suffix) and image.source != "GENERATED"
+        if image.packed_file and not has_file_name:
+            # Blender knows the format only once it has loaded the image, which asking for its size does.
+            suffix = _SUFFIXES.get(image.file_format, ".png") if image.size[0] else ".png"
+            path = Path(_file_stem(image) + suffix)
+        needs_png = path.suffix.lower() in _NOT_FOR_UNITY and self._settings.path_mode == "AUTO"
+        if (image.is_dirty or image.source == "GENERATED" or needs_png) and image.size[0]:
+            path = path.with_suffix(".png") if has_file_name else Path(f"{_file_stem(image)}.png")
+            content = _as_png(image)
+        elif image.packed_file and not (
+            has_file_name and path.is_file() and path.read_bytes() == image.packed_file.data
+        ):
             content = image.packed_file.data
-            if path.is_file() and path.read_bytes() == content:
-                content = None
-            elif not (image.filepath and path.suffix):
-                path = Path(Path(image.name).stem + _SUFFIXES.get(image.file_format, ".png"))
+        holder = bpy.path.abspath(image.library.filepath) if image.library else bpy.data.filepath
         properties = custom_properties(image, self._settings)
-        return Image(image.name, str(path), content, image.alpha_mode != "NONE", image.filepath[:2] == "//", properties)
+        has_alpha, follows_source = image.alpha_mode != "NONE", image.filepath[:2] == "//"
+        return Image(_plain_name(image), str(path), content, has_alpha, follows_source, properties, holder)
+
+
+def _plain_name(image: Any) -> str:
+    """Importers name some images by their whole path."""
+    return re.split(r"[/\\]", image.name)[-1] if _ABSOLUTE.match(image.name) else image.name
+
+
+def _file_stem(image: Any) -> str:
+    """Such as `rust.001` for the image `rust.png.001`."""
+    return re.sub(r"[/\\]", "_", _IMAGE_SUFFIX.sub("", _plain_name(image))) or "Image"
 
 
 def image_file(image: Any) -> Path:

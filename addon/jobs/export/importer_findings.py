@@ -1,0 +1,89 @@
+"""`importer-setting`: what Unity drops or spoils because of settings that were made there, which an export keeps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...asset import Asset
+from ...findings import Finding, Severity, names_text
+from ...prepare.rest_pose import bind_pose_take
+from ...settings.importer import AnimationType
+from ...unity_project.imported_model import ImportedModel
+from ...unity_project.meta_update import Contents
+from ...unity_project.meta_update.frames import Span, is_trimmed
+from ...unity_project.meta_update.masks import extra_moving_bones, has_no_mask
+from ...unity_project.model_meta import ModelMeta
+from .files import ExportFile
+
+_MOST_NAMES = 4
+
+
+def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> Iterator[Finding]:
+    """`meta` is as it will be after the export. A loss is a warning, or a note if the `old` file had it too."""
+    asset, facts = file.asset, meta.facts
+    now, was = Contents.of(asset), Contents.of(old) if old else Contents()
+    old_takes = {clip.name for clip in old.clips} if old else set()
+    takes = [clip.name for clip in asset.clips if clip.name != bind_pose_take(asset)]
+    has_new_takes = not old_takes.issuperset(takes)
+
+    def lost(setting: str, effect: str, cure: str, is_new: bool) -> Finding:
+        severity: Severity = "warning" if is_new else "note"
+        message = f"{file.path.name}.meta has {setting}, which {effect}."
+        finding = Finding(
+            "importer-setting", severity, None, None, None, message, f"In Unity's import settings, {cure}."
+        )
+        if is_new and not file.settings.meta:
+            fix = f"{finding.fix} Or let the export update the .meta."
+            return replace(finding, fix=fix, _remedy="setting", _settings=(("meta", True),))
+        return finding
+
+    settings = file.settings
+    if settings.stock is None and not settings.match:
+        if settings.bake_axis_conversion:
+            yield lost("Bake Axis Conversion on", "turns the model backward", "turn off Bake Axis Conversion", True)
+        if (factor := settings.scale_factor) != 1:
+            yield lost(f"a Scale Factor of {factor:g}", "changes the model's size", "set Scale Factor to 1", True)
+    if now.shapes and not facts.import_blend_shapes:
+        yield lost("Import BlendShapes off", "drops its shape keys", "turn on Import BlendShapes", not was.shapes)
+    if now.hidden_meshes and not facts.import_visibility:
+        is_new = not was.hidden_meshes
+        yield lost("Import Visibility off", "shows its hidden objects", "turn on Import Visibility", is_new)
+    if facts.animation_type is AnimationType.NONE:
+        if takes or now.skins:
+            is_new = has_new_takes or (now.skins and not was.skins)
+            yield lost("Animation Type None", "drops its skins and clips", "set Animation Type to Generic", is_new)
+    elif not facts.import_animation:
+        if takes:
+            yield lost("Import Animation off", "drops its clips", "turn on Import Animation", has_new_takes)
+    else:
+        listed = {entry.take for entry in meta.clips}
+        if unlisted := [take for take in takes if listed and take not in listed]:
+            setting, is_new = f"no clip for {names_text(unlisted, _MOST_NAMES)}", not old_takes.issuperset(unlisted)
+            yield lost(setting, "Unity then leaves out", "add a clip on the Animation tab", is_new)
+        # With the old file, an entry follows its take. Without it, a take that has grown looks like a trimmed one.
+        if old is None and (cut := _cut_takes(asset, meta)):
+            setting = f"only some of the frames of {names_text(cut, _MOST_NAMES)}"
+            yield lost(setting, "Unity then cuts short", "set Start and End on the Animation tab", False)
+        if bones := _bones_without_mask(ImportedModel(asset, meta)):
+            effect = f"drops the motion of {names_text(bones, _MOST_NAMES)}"
+            yield lost("Humanoid clips with no mask", effect, "set each clip's Mask to Create From This Model", False)
+
+
+def _cut_takes(asset: Asset, meta: ModelMeta) -> list[str]:
+    """The takes that have one entry, which does not hold all their frames."""
+    cut = []
+    for clip in asset.clips:
+        entries = [entry for entry in meta.clip_entries if entry.text("takeName") == clip.name]
+        if len(entries) == 1 and is_trimmed(entries[0], Span.of(clip, asset)):
+            cut.append(clip.name)
+    return cut
+
+
+def _bones_without_mask(model: ImportedModel) -> list[str]:
+    """The bones that deform a mesh and whose motion a Humanoid's clips lose."""
+    asset, entries = model.asset, model.meta.clip_entries
+    if not model.meta.human:
+        return []
+    unmasked = {entry.text("takeName") for entry in entries if has_no_mask(entry)}
+    clips = (clip for clip in asset.clips if clip.name in unmasked or not entries)
+    deforming = {model.names[cluster.node] for mesh in asset.meshes for cluster in mesh.skin if len(cluster.vertices)}
+    return sorted({bone for clip in clips for bone in extra_moving_bones(model, clip)} & deforming)

@@ -1,0 +1,60 @@
+"""What a model holds that Unity imports only with the right settings."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...asset import Asset, Clip, Curve
+from ...asset.clips import TRANSFORM_CHANNELS
+from ...settings.exporting import MOST_WEIGHTS
+
+# In the curve's own unit. A baked curve that is meant to be still varies by less.
+_STILL = 1e-3
+
+
+class Contents(NamedTuple):
+    """The defaults are those of an empty file."""
+
+    takes: bool = False
+    motion: bool = False
+    skins: bool = False
+    shapes: bool = False
+    shape_normals: bool = False
+    hidden_meshes: bool = False
+    steps: bool = False
+    most_weights: int = 0
+    """How many bones move one vertex at the most."""
+
+    @classmethod
+    def of(cls, asset: Asset) -> "Contents":
+        curves = [curve for clip in asset.clips for curve in clip.curves]
+        shapes = [shape for mesh in asset.meshes for shape in mesh.shapes]
+        skins = [[own.vertices[own.weights > 0] for own in mesh.skin] for mesh in asset.meshes if mesh.skin]
+        most_weights = max((int(np.bincount(np.concatenate(skin)).max(initial=0)) for skin in skins), default=0)
+        return cls(
+            takes=bool(curves),
+            motion=any(map(_moves, curves)),
+            skins=bool(skins),
+            shapes=bool(shapes),
+            shape_normals=any(shape.normal_offsets.any() for shape in shapes),
+            hidden_meshes=any(node.mesh is not None and not node.visible for node in asset.nodes),
+            steps=any(map(_has_step, curves)),
+            most_weights=min(most_weights, MOST_WEIGHTS),
+        )
+
+    def gains_clips_on(self, old: "Contents") -> bool:
+        """Other exporters write a take in which nothing moves for a model that has no animation."""
+        return (self.takes and not old.takes) or (self.motion and not old.motion)
+
+
+def moving_nodes(clip: Clip) -> set[int]:
+    """The nodes whose position, rotation or scale changes in the clip."""
+    return {curve.target for curve in clip.curves if curve.channel in TRANSFORM_CHANNELS and _moves(curve)}
+
+
+def _moves(curve: Curve) -> bool:
+    return len(curve.values) > 1 and bool(np.ptp(curve.values) > _STILL)
+
+
+def _has_step(curve: Curve) -> bool:
+    return curve.holds is not None and bool(np.diff(curve.values)[curve.holds[:-1]].any())

@@ -1,0 +1,70 @@
+"""The frames of a clip entry, which count the file's seconds at the file's frame rate."""
+
+import math
+from typing import NamedTuple
+
+from ...asset import Asset, Clip
+from ..meta_text import Entry, MetaText
+
+
+class Span(NamedTuple):
+    first: float
+    last: float
+    frame_rate: float
+
+    @classmethod
+    def of(cls, take: Clip, asset: Asset) -> "Span":
+        return cls(take.start * asset.frame_rate, take.stop * asset.frame_rate, asset.frame_rate)
+
+    @property
+    def length(self) -> float:
+        return self.last - self.first
+
+
+def write_frames(document: MetaText, entry: Entry, take: Span) -> None:
+    _write(document, entry, {"firstFrame": take.first, "lastFrame": take.last})
+
+
+def follow_take(document: MetaText, entry: Entry, old: Span, new: Span) -> None:
+    """An entry that held the whole take still does. One that was trimmed in Unity keeps the same part of the motion."""
+    if all(abs(before - now) < 1e-2 for before, now in zip(old, new, strict=True)):
+        return
+    scale = _frames_for_one(old, new)
+    has_moved = abs(new.length - old.length * scale) < 0.5
+    shift = new.first - old.first * scale if has_moved else 0.0
+    frames = {key: _frame(entry, key) * scale + shift for key in ("firstFrame", "lastFrame")}
+    if not is_trimmed(entry, old):
+        frames = {"firstFrame": new.first, "lastFrame": new.last}
+    if entry.text("hasAdditiveReferencePose") == "1":
+        frames["additiveReferencePoseFrame"] = _frame(entry, "additiveReferencePoseFrame") * scale + shift
+    _write(document, entry, frames)
+
+
+def is_trimmed(entry: Entry, take: Span) -> bool:
+    """Unity rounds the ends of a whole take to whole frames."""
+    return _frame(entry, "firstFrame") > take.first + 0.51 or _frame(entry, "lastFrame") < take.last - 0.51
+
+
+def _frames_for_one(old: Span, new: Span) -> float:
+    """How many frames of the new take stand for one of the old.
+
+    Finer sampling multiplies the frames. A new frame rate in the scene leaves the keys on the frames that they had.
+    """
+    ratio = new.frame_rate / old.frame_rate
+    factor = max(ratio, 1 / ratio)
+    lasts_as_long = abs(new.length - old.length * ratio) < 0.5
+    has_same_frames = abs(new.length - old.length) < 0.5
+    return ratio if lasts_as_long or (abs(factor - round(factor)) < 1e-4 and not has_same_frames) else 1.0
+
+
+def _frame(entry: Entry, key: str) -> float:
+    try:
+        return float(entry.text(key))
+    except ValueError:
+        return math.nan
+
+
+def _write(document: MetaText, entry: Entry, frames: dict[str, float]) -> None:
+    for key, frame in frames.items():
+        if math.isfinite(frame) and not math.isclose(_frame(entry, key), frame, abs_tol=1e-3):
+            document.set(entry, key, f"{round(frame, 3) + 0.0:.10g}")
