@@ -45,3 +45,5 @@ class Clip(NamedTuple):
     root_motion: bool = False
     is_bind_pose: bool = False
     """These three are for Unity's importer settings. An FBX does not hold them."""
+    chosen_loop: bool | None = None
+    """What the artist said in Blender about looping. None if they said nothing, so that `loop` is a guess."""

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple
 
 from ..blender.animation.clip_entries import store_clip_entries
-from ..blender.animation.clips import action_takes, clip_list, listed_take, strip_takes
+from ..blender.animation.clips import TakeSources, clip_list, entries_of, has_own_clip, listed_take, takes_of
 from ..blender.animation.player import Player
 from ..blender.extract.scope.export_filter import ExportFilter
 from ..blender.state.context import SceneContext
@@ -24,6 +24,8 @@ class ClipRow(NamedTuple):
     own_frames: tuple[int, int] | None
     """Those of its action or strip. None if that is gone, or fits nothing that is exported."""
     own_loop: bool = False
+    in_timeline: bool = False
+    """Whether its action has no clip of its own, and plays in the timeline's take."""
 
     @property
     def is_missing(self) -> bool:
@@ -54,16 +56,29 @@ class ClipRow(NamedTuple):
 
 def clip_rows(scene_context: SceneContext, settings: Settings) -> list[ClipRow]:
     """It evaluates and writes nothing, so a panel may call it."""
-    return [
-        ClipRow(entry, (take.first, take.last), take.loop) if take else ClipRow(entry, None)
-        for entry, take in clip_list(scene_context.scene, _objects(scene_context, settings))
-    ]
+    sources = TakeSources(scene_context.scene, clip_objects(scene_context, settings))
+    rows = []
+    for entry, take in entries_of(sources):
+        if take is None:
+            rows.append(ClipRow(entry, None))
+        else:
+            in_timeline = settings.clips == "auto" and not has_own_clip(sources, entry, take)
+            rows.append(ClipRow(entry, (take.first, take.last), take.loop, in_timeline))
+    return rows
+
+
+def timeline_take_name(scene_context: SceneContext, settings: Settings) -> str | None:
+    """The name of the timeline's take, if a new file would have one and the timeline can move anything."""
+    objects = clip_objects(scene_context, settings)
+    name = next((take.name for take in takes_of(scene_context, settings, objects) if take.is_timeline), None)
+    sources = TakeSources(scene_context.scene, objects)
+    return name if sources.timeline.shows_more(sources.blocks, held=(), unwanted=()) else None
 
 
 def source_names(scene_context: SceneContext, settings: Settings, of_strips: bool) -> list[str]:
     """The strips, or else the actions, that a row can play."""
-    objects = _objects(scene_context, settings)
-    return [take.name for take in (strip_takes(objects) if of_strips else action_takes(objects, with_unplayed=True))]
+    sources = TakeSources(scene_context.scene, clip_objects(scene_context, settings))
+    return list(sources.strips if of_strips else sources.all_actions)
 
 
 def repeated_names(rows: Sequence[ClipRow]) -> set[str]:
@@ -86,7 +101,7 @@ def store_rows(scene_context: SceneContext, rows: Sequence[ClipRow]) -> None:
 
 def play_steps(scene_context: SceneContext, settings: Settings, entry: ClipEntry) -> Generator[str, None, None]:
     """Pose the scene as the export would record this clip, over and over. Closing it restores the scene."""
-    objects = _objects(scene_context, settings)
+    objects = clip_objects(scene_context, settings)
     source = next((take for own, take in clip_list(scene_context.scene, objects) if own == entry), None)
     if source is None:
         raise EditError(f"{entry.source} is gone, or fits nothing that is exported")
@@ -99,5 +114,6 @@ def play_steps(scene_context: SceneContext, settings: Settings, entry: ClipEntry
             yield f"Playing {take.name}"
 
 
-def _objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
+def clip_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
+    """The objects whose clips the list shows."""
     return list(filter(ExportFilter(scene_context, settings).takes, filter(None, scene_context.view_layer.objects)))

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from ..errors import SettingsError
 from .stored import DAMAGED, load, with_entry
 
+# What the exporter of Blender 2.7 called the timeline. That take starts at time zero, unlike today's.
+OLD_TIMELINE_NAME = "Default Take"
+
 
 class ClipEntry(NamedTuple):
     source: str

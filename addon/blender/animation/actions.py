@@ -115,9 +115,9 @@ def fitting_actions(blocks: Iterable[Any], with_orphans: bool = False) -> dict[A
     without even a fake user, which Blender drops on saving.
     """
     fitting: dict[Any, list[tuple[Any, Any]]] = {block: [] for block in blocks}
-    clips = [action for action in _unassigned_actions() if (action.users or with_orphans) and not _is_pose(action)]
+    clips = [use for use in _unassigned_slots() if (use[0].users or with_orphans) and not _is_pose(use[0])]
     constrained = _action_constraint_owners() if clips else {}
-    for block, action, slot in _owners_of([action for action in clips if action not in constrained]):
+    for block, action, slot in _owners_of([use for use in clips if use[0] not in constrained]):
         if block in fitting:
             fitting[block].append((action, slot))
     return fitting
@@ -125,22 +125,23 @@ def fitting_actions(blocks: Iterable[Any], with_orphans: bool = False) -> dict[A
 
 def unassigned_actions_by_owner() -> dict[Any, list[tuple[Any, Any]]]:
     """As `fitting_actions` for the whole file, but with poses, orphans and the actions of Action constraints."""
-    actions, by_owner = _unassigned_actions(), defaultdict(list)
-    constrained = _action_constraint_owners() if actions else {}
-    for block, action, slot in _owners_of([action for action in actions if action not in constrained]):
+    uses, by_owner = _unassigned_slots(), defaultdict(list)
+    constrained = _action_constraint_owners() if uses else {}
+    for block, action, slot in _owners_of([use for use in uses if use[0] not in constrained]):
         by_owner[block].append((action, slot))
-    for action in filter(constrained.__contains__, actions):
+    for action in dict.fromkeys(action for action, _ in uses if action in constrained):
         for obj, slot in constrained[action]:
             by_owner[obj].append((action, slot))
     return dict(by_owner)
 
 
-def _unassigned_actions() -> list[Any]:
+def _unassigned_slots() -> list[tuple[Any, Any]]:
+    """Each action with each of its slots that no data-block and no strip plays."""
     if not bpy.data.actions:
         return []
     users = (user for block in animated_blocks() for user in (block.animation_data, *strips_of(block.animation_data)))
-    played = {user.action for user in users if not HAS_SLOTS or slot_of(user)}
-    return [action for action in bpy.data.actions if action not in played]
+    played = {(user.action, slot_of(user)) for user in users}
+    return [(action, slot) for action in bpy.data.actions for slot in slots_in(action) if (action, slot) not in played]
 
 
 def _is_pose(action: Any) -> bool:
@@ -159,18 +160,12 @@ def _action_constraint_owners() -> dict[Any, dict[tuple[Any, Any], None]]:
     return owners
 
 
-def _owners_of(actions: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
-    """Each data-block that one of these actions was made for, with the action and one of its slots."""
-    if not actions:
-        return
+def _owners_of(uses: list[tuple[Any, Any]]) -> Iterator[tuple[Any, Any, Any]]:
+    """Each data-block that one of these slots of actions was made for, with the action and the slot."""
     owners = ActionOwners()
-    for action in actions:
-        slots: dict[Any, Any] = {}
-        for slot in slots_in(action):
-            paths = {curve.data_path for curve in curve_collection(action, slot) or ()}
-            for block in owners.of(action, slot, paths):
-                slots.setdefault(block, slot)
-        yield from ((block, action, slot) for block, slot in slots.items())
+    for action, slot in uses:
+        paths = {curve.data_path for curve in curve_collection(action, slot) or ()}
+        yield from ((block, action, slot) for block in owners.of(action, slot, paths))
 
 
 def animated_blocks() -> Iterator[Any]:

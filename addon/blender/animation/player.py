@@ -1,16 +1,19 @@
 """Poses the scene at any frame of any take."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
-from ...errors import EditError
 from ..state.context import SceneContext
 from ..state.restore import assign_temporarily, restore_values_later, restorers_of, set_temporarily
-from .actions import assign, curve_collection, curves_of, fitting_actions, played_curves, relink_tracks
+from .actions import assign, curve_collection, curves_of, fitting_actions, played_curves, relink_tracks, slot_of
 from .clips import Take, animation_sources
+from .dependencies.movers import Movers
+from .keys.curves import read_curve
+from .timeline import heard_users
+from .tweak_mode import leave_tweak_mode
 
 _BONE_AT_REST = {
     "location": (0, 0, 0),
@@ -19,6 +22,18 @@ _BONE_AT_REST = {
     "rotation_axis_angle": (0, 0, 1, 0),
     "scale": (1, 1, 1),
 }
+# What a data-block's animation is set to while a take plays an action on it.
+_PLAIN_PLAYBACK = {"use_nla": False, "action_influence": 1.0, "action_blend_type": "REPLACE"}
+
+
+class _Silenced(NamedTuple):
+    """A data-block whose own animation is switched off, with what it takes to switch that on again."""
+
+    action: Any
+    slot: Any
+    playback: dict[str, Any]
+    own_values: list[Callable[[], bool]]
+    base_values: list[Callable[[], bool]]
 
 
 class Player:
@@ -26,8 +41,8 @@ class Player:
 
     The timeline plays as it is. Any other take plays alone, and what it does not key has its base value:
     - a bone that any action keys is at rest;
-    - a shape key or a custom property that the timeline plays has its default;
-    - all else is as the timeline starts.
+    - a shape key or a custom property that the timeline plays has its default, unless it is still and in no take;
+    - all else is as the timeline starts, and so is all that moves the objects from outside, such as a parent.
     """
 
     def __init__(
@@ -35,34 +50,33 @@ class Player:
         scene_context: SceneContext,
         undo: ExitStack,
         takes: Sequence[Take] = (),
-        stilled: Iterable[bpy.types.Object] = (),
+        objects: Sequence[bpy.types.Object] | None = None,
     ) -> None:
-        """The `stilled` objects do not play their own animation, even if they are in no take."""
+        """`objects` are those that the takes are for. Without them, only the players of the takes are silenced."""
         self._scene_context = scene_context
         self._takes: Sequence[Take] | None = None
         self._take_undo = ExitStack()
-        self._base: dict[Any, list[Callable[[], bool]]] = {}
+        self._silenced: dict[Any, _Silenced] = {}
+        self._at_rest_on_the_timeline: list[Any] = []
         players = dict.fromkeys(block for take in takes for block in take.players)
-        blocks = [*players, *(block for block in animation_sources(stilled) if block.animation_data)]
         for rig in (obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"):
-            if any(block in players or _has_keys(block) for block in animation_sources([rig])):
+            sources = animation_sources([rig])
+            is_keyed = any(map(_has_keys, sources))
+            if is_keyed or any(block in players for block in sources):
                 set_temporarily(undo, rig.data, "pose_position", "POSE")
-        if blocks:
+                self._at_rest_on_the_timeline += [] if is_keyed else [rig]
+        if players:
+            leave_tweak_mode(scene_context, undo)
             scene_context.go_to(scene_context.scene.frame_start)
-            uses = fitting_actions(blocks, with_orphans=True)
-            for take in takes:
-                for block, slot in take.slots.items():
-                    uses[block].append((take.action, slot))
-            for block, own in uses.items():
-                self._silence(block, [curve for use in own for curve in curve_collection(*use)], undo)
+            self._silence_all(takes, players if objects is None else dict.fromkeys(animation_sources(objects)), undo)
         undo.enter_context(self._take_undo)
 
     @classmethod
     def of_export(
         cls, scene_context: SceneContext, undo: ExitStack, takes: Sequence[Take], objects: Sequence[bpy.types.Object]
     ) -> "Player":
-        """Unless the one take is the timeline, the exported `objects` play nothing but the take that is shown."""
-        return cls(scene_context, undo, takes, objects if any(take.players for take in takes) else ())
+        """Nothing moves the exported `objects` but the take that is shown."""
+        return cls(scene_context, undo, takes, objects)
 
     def show(self, take: Take, frame: float) -> None:
         self.show_together([take], frame)
@@ -79,26 +93,31 @@ class Player:
             set_temporarily(self._take_undo, rig.data, "pose_position", "REST")
         self._scene_context.go_to(self._scene_context.scene.frame_start)
 
-    def _silence(self, block: Any, other_curves: list[Any], undo: ExitStack) -> None:
-        if (animation := block.animation_data) is None:
-            animation = block.animation_data_create()
-            undo.callback(block.animation_data_clear)
-        if animation.use_tweak_mode:
-            raise EditError(f"{block.name} is in NLA tweak mode; leave it to export one clip at a time")
-        curves = [*played_curves(block), *other_curves]
-        paths, playing = {curve.data_path for curve in curves}, _playing_paths(animation)
-        restore_values_later(undo, block, curves)
-        assign_temporarily(undo, animation, None)
-        set_temporarily(undo, animation, "use_nla", False)
-        set_temporarily(undo, animation, "action_influence", 1.0)
-        set_temporarily(undo, animation, "action_blend_type", "REPLACE")
-        for bone in block.pose.bones if getattr(block, "pose", None) else ():
-            for name, value in _BONE_AT_REST.items():
-                if bone.path_from_id(name) in paths:
-                    setattr(bone, name, value)
-        for path in playing:
-            _reset_to_default(block, path)
-        self._base[block] = restorers_of(block, paths)
+    def _silence_all(self, takes: Sequence[Take], sources: Collection[Any], undo: ExitStack) -> None:
+        players = dict.fromkeys(block for take in takes for block in take.players)
+        blocks = [*players, *(block for block in sources if block.animation_data)]
+        uses = fitting_actions([*blocks, *Movers(self._scene_context.scene).outside(sources)], with_orphans=True)
+        for take in takes:
+            for block, slot in take.slots.items():
+                uses[block].append((take.action, slot))
+        for block, own in uses.items():
+            if block.animation_data is None:
+                block.animation_data_create()
+                undo.callback(block.animation_data_clear)
+            animation = block.animation_data
+            curves = [*played_curves(block), *(curve for use in own for curve in curve_collection(*use))]
+            paths, heard = {curve.data_path for curve in curves}, _heard_curves(animation)
+            playback = {name: getattr(animation, name) for name in _PLAIN_PLAYBACK}
+            before = animation.action, slot_of(animation), playback, restorers_of(block, paths)
+            restore_values_later(undo, block, curves)
+            assign_temporarily(undo, animation, None)
+            for name, value in _PLAIN_PLAYBACK.items():
+                set_temporarily(undo, animation, name, value)
+            if block in sources:
+                _rest_bones(block, paths)
+                for curve in (curve for curve in heard if block in players or not read_curve(curve).is_flat):
+                    _reset_to_default(block, curve.data_path)
+            self._silenced[block] = _Silenced(*before, restorers_of(block, paths))
 
     def _switch(self, takes: Sequence[Take] | None) -> None:
         if takes == self._takes:
@@ -108,9 +127,25 @@ class Player:
         for take in takes or ():
             self._start(take)
 
+    def _resume(self, block: Any) -> None:
+        """Let a data-block play its own animation, as on the timeline, for as long as the take is shown."""
+        silenced, animation, undo = self._silenced[block], block.animation_data, self._take_undo
+        for restore in silenced.base_values:
+            undo.callback(restore)
+        for restore in silenced.own_values:
+            restore()
+        for name, value in silenced.playback.items():
+            set_temporarily(undo, animation, name, value)
+        undo.callback(assign, animation, None)
+        assign(animation, silenced.action, silenced.slot)
+
     def _start(self, take: Take) -> None:
+        for rig in self._at_rest_on_the_timeline if take.is_timeline else ():
+            set_temporarily(self._take_undo, rig.data, "pose_position", "REST")
+        for block in self._silenced if take.is_timeline else take.playing_along:
+            self._resume(block)
         for block in take.players:
-            for restore in self._base[block]:
+            for restore in self._silenced[block].base_values:
                 self._take_undo.callback(restore)
         for block, slot in take.slots.items():
             self._take_undo.callback(assign, block.animation_data, None)
@@ -123,10 +158,15 @@ def _has_keys(block: Any) -> bool:
     return block.animation_data is not None and bool(played_curves(block))
 
 
-def _playing_paths(animation: Any) -> set[str]:
-    tracks = (track for track in animation.nla_tracks if animation.use_nla and not track.mute)
-    strips = (strip for track in tracks for strip in track.strips if not strip.mute)
-    return {curve.data_path for user in (animation, *strips) for curve in curves_of(user)}
+def _heard_curves(animation: Any) -> list[Any]:
+    return [curve for user in heard_users(animation) for curve in curves_of(user)]
+
+
+def _rest_bones(block: Any, paths: Collection[str]) -> None:
+    for bone in block.pose.bones if getattr(block, "pose", None) else ():
+        for name, value in _BONE_AT_REST.items():
+            if bone.path_from_id(name) in paths:
+                setattr(bone, name, value)
 
 
 def _reset_to_default(block: Any, path: str) -> None:

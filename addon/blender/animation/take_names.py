@@ -1,12 +1,14 @@
-"""Works out what the names of takes stand for, as Blender's own exporter gives them."""
+"""Works out what the names of takes stand for, as Blender's own exporter and True Up give them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
 
+from ...settings.clip_list import OLD_TIMELINE_NAME
 from ...settings.drop_in import NamedTake
-from .clips import Take, action_takes, strip_takes
+from .clip_entries import clip_entries
+from .clips import Take, TakeSources
 from .stock_first_take import stock_actions
 
 
@@ -18,22 +20,35 @@ def stock_take_names(objects: Sequence[Any]) -> list[str]:
     return [*dict.fromkeys(strips), *(f"{obj.name}|{action.name}" for obj in animated for action in stock_actions(obj))]
 
 
-def named_takes(names: Iterable[str], objects: Sequence[bpy.types.Object], strips_first: bool) -> list[NamedTake]:
-    """The takes among `names` that stand for a strip or an action, or else the first as the timeline."""
-    by_name = {obj.name: obj for obj in objects}
-    strips = {take.name for take in strip_takes(objects)}
-    takes = {take.name: take for take in action_takes(objects, with_unplayed=True)}
-    found, unknown = [], []
-    for name in names:
-        if name in strips and (strips_first or name not in takes):
-            found.append(NamedTake(name, "strip", name))
-        elif name in takes:
-            found.append(NamedTake(name, "action", name))
-        elif "|" not in name:
-            unknown.append(NamedTake(name, "timeline"))
-        elif take := _object_and_action(name, by_name, takes):
-            found.append(take)
-    return found or unknown[:1]
+class TakeNames:
+    """With `strips_first`, a name that both a strip and an action have stands for the strip, as in Blender's files."""
+
+    def __init__(self, scene: Any, objects: Sequence[bpy.types.Object], strips_first: bool, is_listed: bool) -> None:
+        """`is_listed` tells whether the names that the clip list gives count."""
+        sources = TakeSources(scene, objects)
+        self._objects = {obj.name: obj for obj in objects}
+        self._strips, self._actions, self._strips_first = sources.strips, sources.all_actions, strips_first
+        self._entries = {
+            entry.name or entry.source: entry
+            for entry in (clip_entries(scene) if is_listed else ())
+            if entry.enabled and entry.source in (self._strips if entry.is_strip else self._actions)
+        }
+
+    def take_called(self, name: str) -> NamedTake | None:
+        """The strip, the action or the timeline that a take of this name plays. None if nothing has the name now."""
+        if entry := self._entries.get(name):
+            return NamedTake(name, "strip" if entry.is_strip else "action", entry.source)
+        if name in self._strips and (self._strips_first or name not in self._actions):
+            return NamedTake(name, "strip", name)
+        if name in self._actions:
+            return NamedTake(name, "action", name)
+        if name.rstrip("_") in ("Scene", OLD_TIMELINE_NAME, *bpy.data.scenes.keys()):
+            return NamedTake(name, "timeline")
+        # Blender's importer calls the action of a take `Object|Take`, or `Object|Take|Layer`.
+        imported = [own for own in self._actions if f"|{name}|" in f"{own}|"]
+        return _object_and_action(name, self._objects, self._actions) or (
+            NamedTake(name, "action", imported[0]) if len(imported) == 1 else None
+        )
 
 
 def _object_and_action(name: str, objects: Mapping[str, Any], takes: Mapping[str, Take]) -> NamedTake | None:

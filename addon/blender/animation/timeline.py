@@ -14,10 +14,18 @@ from .keys.tracks import ActionLayer, blends
 _NO_CHANGE = 1e-3
 
 
+def heard_users(animation: Any) -> list[Any]:
+    """Those of animation data itself and its strips that nothing mutes. A soloed track plays alone, even if muted."""
+    tracks = list(animation.nla_tracks) if animation.use_nla else []
+    soloed = [track for track in tracks if track.is_solo]
+    strips = (strip for track in soloed or (own for own in tracks if not own.mute) for strip in track.strips)
+    return [*([] if soloed else [animation]), *(each for strip in strips for each in _unmuted(strip))]
+
+
 def playing_layers(layers: Sequence[ActionLayer], first: float, last: float) -> list[ActionLayer]:
     """The layers of one data-block that show between two frames: not muted, out of range or hidden by others."""
     if not any(layer.is_strip for layer in layers):
-        return list(layers)
+        return [layer for layer in layers if layer.user in heard_users(layer.user)]
     animation = layers[0].obj.animation_data
     tracks = [track for track in animation.nla_tracks if track.is_solo]
     active = [layer for layer in layers if not layer.is_strip and not (tracks and animation.use_nla)]
@@ -55,14 +63,56 @@ def _is_replaced(layer: ActionLayer, others: Sequence[ActionLayer]) -> bool:
     """Whether the others key all that moves in it. For a still pose, that is all that it keys."""
     if not others:
         return False
-    taken = {(fcurve.data_path, fcurve.array_index) for other in others for fcurve in _playing_curves(other)}
-    fcurves = _playing_curves(layer)
+    taken = {(fcurve.data_path, fcurve.array_index) for other in others for fcurve in playing_curves(other)}
+    fcurves = playing_curves(layer)
     own = [fcurve for fcurve in fcurves if (fcurve.data_path, fcurve.array_index) not in taken]
     return len(own) < len(fcurves) and all(read_curve(fcurve).is_flat for fcurve in own)
 
 
-def _playing_curves(layer: ActionLayer) -> list[Any]:
+def playing_curves(layer: ActionLayer) -> list[Any]:
+    """The curves of a layer that are neither muted nor empty."""
     return list(filter(plays, curves_of(layer.user)))
+
+
+def is_altered(layer: ActionLayer) -> bool:
+    """Whether a layer is blended, or plays at another speed or in another direction than its action."""
+    strip = layer.user
+    return blends(strip) or (
+        layer.is_strip and (abs(strip.scale - 1) > 1e-4 or strip.use_reverse or strip.use_animated_time)
+    )
+
+
+def plays_whole(layer: ActionLayer, playing: Sequence[ActionLayer], first: float, last: float) -> bool:
+    """Whether these scene frames show all of a layer's action as it was keyed. `playing` has all its object's."""
+    if is_altered(layer):
+        return False
+    spans = [_moving_span(curve, *layer.action.frame_range) for curve in map(read_curve, playing_curves(layer))]
+    times = [time for span in spans if span for time in span]
+    if not times:
+        return True
+    start, end = min(times), max(times)
+    if (
+        layer.is_strip
+        and not layer.user.action_frame_start - 1e-3 <= start <= end <= layer.user.action_frame_end + 1e-3
+    ):
+        return False
+    if not first - 1e-3 <= layer.offset + layer.stretch * start <= layer.offset + layer.stretch * end <= last + 1e-3:
+        return False
+    return not any(_hides_part_of(other, layer) for other in playing if other is not layer)
+
+
+def _hides_part_of(other: ActionLayer, layer: ActionLayer) -> bool:
+    """Whether `other` lies above `layer`, and keys some of the same channels while that one plays."""
+    if not layer.is_strip:
+        return False
+    since, until = _reach(other.user, True)
+    if other.is_strip:
+        tracks = layer.obj.animation_data.nla_tracks
+        rows = {each: row for row, track in enumerate(tracks) for own in track.strips for each in _unmuted(own)}
+        if rows[other.user] <= rows[layer.user]:
+            return False
+    channels = [{(curve.data_path, curve.array_index) for curve in playing_curves(own)} for own in (layer, other)]
+    return since < layer.user.frame_end and layer.user.frame_start < until and bool(channels[0] & channels[1])
 
 
 def frames_cut_off(layer: ActionLayer, first: float, last: float) -> tuple[float, float] | None:
@@ -77,9 +127,9 @@ def frames_cut_off(layer: ActionLayer, first: float, last: float) -> tuple[float
         return None
     moving: list[float] = []
     is_cut = False
-    for fcurve in _playing_curves(layer):
+    for fcurve in playing_curves(layer):
         curve = read_curve(fcurve)
-        if not len(curve.keys) or (span := _moving_span(curve, start, end)) is None:
+        if (span := _moving_span(curve, start, end)) is None:
             continue
         moving += span
         if action.use_cyclic or any(modifier.type == "CYCLES" and not modifier.mute for modifier in fcurve.modifiers):
@@ -95,6 +145,8 @@ def frames_cut_off(layer: ActionLayer, first: float, last: float) -> tuple[float
 
 def _moving_span(curve: Curve, start: float, end: float) -> tuple[float, float] | None:
     """From the first to the last of its keys between two times at which its value changes."""
+    if curve.is_flat or not len(curve.keys):
+        return None
     times = np.unique(np.clip(curve.frames, start, end))
     values = curve.at(times)
     if not np.ptp(values) > _NO_CHANGE:

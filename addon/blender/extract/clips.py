@@ -74,6 +74,7 @@ class TakeRecorder:
         self._base: dict[Any, Any] = {block: _fingerprint(block) for block in self._users}
         self._has_simulation = has_unbaked_simulation(scene_context.scene)
         self._displaced: set[Any] = set()
+        self._all_players: list[Any] = []
         self._instancing = {block for file in self._files for block in file.instancing}
         nodes = sum(len(file.rows) for file in files)
         self._run_length = min(max(_RUN_SIZE // max(nodes, 1), _SHORTEST_RUN), _LONGEST_RUN)
@@ -81,9 +82,13 @@ class TakeRecorder:
 
     def record(self, takes: Sequence[Take]) -> Generator[str, None, dict[NodeExtractor, list[Clip]]]:
         """The clips of each file, in the order of the takes. Yields what it is doing now and then."""
+        self._all_players = [block for take in takes for block in take.players]
         # A value that is the same half a frame on, and then jumps, was stepped. But half frames upset a simulation.
         spans = [_Span(take.frames, _has_stepped_keys(take) and not self._has_simulation) for take in takes]
-        playing = [Playing(span, take.players, take.actions) for span, take in zip(spans, takes, strict=True)]
+        playing = [
+            Playing(span, [*take.players, *take.playing_along], take.actions)
+            for span, take in zip(spans, takes, strict=True)
+        ]
         stands_still = cache(self._stands_still)
         recorded: dict[Take, dict[_FileRecorder, Clip]] = {}
         for group in independent_groups(self._scene_context, playing, self._instancing):
@@ -96,7 +101,7 @@ class TakeRecorder:
         clips: dict[NodeExtractor, list[Clip]] = {file.extractor: [] for file in self._files}
         for take in takes:
             for file, clip in recorded[take].items():
-                if clip.curves or not take.is_timeline:
+                if clip.curves or any(file in self._players.get(block, ()) for block in take.players):
                     clips[file.extractor].append(clip)
         return clips
 
@@ -120,12 +125,16 @@ class TakeRecorder:
         return {take: {file: self._clip(file, take, span) for file in files[take]} for take in takes}
 
     def _files_of(self, take: Take) -> list["_FileRecorder"]:
-        return self._files if take.is_timeline else [file for b in take.players for file in self._players.get(b, ())]
+        """The timeline, and the action of something that is in no file, may move any of them."""
+        return [file for block in take.players for file in self._players.get(block, ())] or self._files
 
     def _clip(self, file: "_FileRecorder", take: Take, span: "_Span") -> Clip:
         seconds = take.seconds(span.frames, self._scene_context.frame_rate)
-        curves = (_from_half_frames(curve) if span.halved else curve for curve in file.curves(take, seconds))
-        return Clip(take.name, float(seconds[0]), float(seconds[-1]), tuple(curves), take.loop, take.root_motion)
+        # Unity leaves what a clip does not key as the clip before left it, so the timeline keys all that others play.
+        curves = file.curves(take, seconds, self._all_players if take.is_timeline else take.players)
+        keyed = tuple(_from_half_frames(curve) if span.halved else curve for curve in curves)
+        start, stop = float(seconds[0]), float(seconds[-1])
+        return Clip(take.name, start, stop, keyed, take.loop, take.root_motion, chosen_loop=take.chosen_loop)
 
     def _stands_still(self, span: "_Span") -> bool:
         """Whether all keeps its base pose while no take plays. What moves by itself belongs in every clip."""
@@ -184,6 +193,7 @@ def _has_stepped_keys(take: Take) -> bool:
         curves = [curve for block in animated_blocks() for curve in played_curves(block)]
     else:
         curves = [curve for action in take.actions if action for curve in all_curves(action)]
+        curves += [curve for block in take.playing_along for curve in played_curves(block)]
     return any((key_numbers(curve, "interpolation")[:-1] == CONSTANT).any() for curve in curves if not curve.mute)
 
 
@@ -213,7 +223,8 @@ class _FileRecorder:
         self.instancing = {obj for first in reader.instance_of.values() for obj in (first.instancer, first.original)}
         self.blocks = [*self._rows_of, *self.instancing, *self._cameras, *extractor.shaped_meshes]
         """All whose changes it needs."""
-        self.sources = animation_sources(obj for obj, rows in self._rows_of.items() if self._exports_any(rows))
+        exported = (obj for obj, rows in self._rows_of.items() if self._exports_any(rows))
+        self.sources = dict.fromkeys(animation_sources(exported))
         """All whose actions belong to the file."""
         self._base_values = {block: _sample(block) for block in (*self._cameras, *extractor.shaped_meshes)}
         model = extractor.model
@@ -237,11 +248,12 @@ class _FileRecorder:
                 (run, nodes, np.concatenate([model.positions, model.rotations, model.scales], axis=2))
             )
 
-    def curves(self, take: Take, seconds: Floats) -> Iterator[Curve]:
-        """Curves for all that has left its base value during the take, and for all that plays it."""
-        yield from self._node_curves(take, seconds)
+    def curves(self, take: Take, seconds: Floats, players: Sequence[Any]) -> Iterator[Curve]:
+        """Curves for all that has left its base value during the take, and for `players` even if they have not."""
+        players = [block for block in players if block in self.sources]
+        yield from self._node_curves(take, seconds, players)
         runs = self._value_runs.pop(take, {})
-        played = [getattr(getattr(block, "data", None), "shape_keys", block) for block in take.players]
+        played = [getattr(getattr(block, "data", None), "shape_keys", block) for block in players]
         for block in (block for block in self._base_values if block in runs or block in played):
             values = np.tile(self._base_values[block], (len(seconds), 1))
             for frames, samples in runs.get(block, ()):
@@ -256,18 +268,11 @@ class _FileRecorder:
     def _exports_any(self, rows: Sequence[int]) -> bool:
         return any(row in self.extractor.node_of_row for row in rows)
 
-    def _node_curves(self, take: Take, seconds: Floats) -> Iterator[Curve]:
+    def _node_curves(self, take: Take, seconds: Floats, players: Sequence[Any]) -> Iterator[Curve]:
         runs = self._node_runs.pop(take, [])
         node_of_row = self.extractor.node_of_row
-        rigs = (
-            [obj for obj in self._rows_of if obj.pose]
-            if any(block not in self._rows_of for block in take.players)
-            else []
-        )
-        players = [
-            *take.players,
-            *(rig for rig in rigs if not set(take.players).isdisjoint(animation_sources([rig])[1:])),
-        ]
+        rigs = [obj for obj in self._rows_of if obj.pose] if any(own not in self._rows_of for own in players) else []
+        players = [*players, *(rig for rig in rigs if not set(players).isdisjoint(animation_sources([rig])[1:]))]
         played = {node_of_row[row] for obj in players for row in self._rows_of.get(obj, ()) if row in node_of_row}
         nodes = np.array(sorted(played.union(*(nodes for _, nodes, _ in runs))), dtype=np.intp)
         base = self._base_nodes[nodes]

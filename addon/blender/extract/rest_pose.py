@@ -20,6 +20,7 @@ from ..animation.actions import changes_with_time
 from ..animation.clips import rigs_in_bind_pose, takes_of, timeline
 from ..animation.player import Player
 from ..animation.stock_first_take import disturb_as_exporter, pose_first_take
+from ..animation.tweak_mode import leave_tweak_mode
 from ..state.context import SceneContext, source_of
 from ..state.restore import all_evaluated, outside_modes, pose_restored
 from .objects import SnapshotReader
@@ -34,7 +35,8 @@ def scene_model(scene_context: SceneContext, settings: Settings, frame: float | 
     with outside_modes(scene_context):
         if settings.route == "clean":
             objects = exported_objects(scene_context, settings)
-            with all_evaluated(scene_context):
+            with all_evaluated(scene_context), ExitStack() as undo:
+                leave_tweak_mode(scene_context, undo)
                 return _clean_model(scene_context, settings, objects, frame)
         if not changes_with_time(scene_context.scene):
             return exported_model(_snapshot(scene_context, settings), settings, rest_bones=frame is None)

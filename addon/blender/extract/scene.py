@@ -10,9 +10,10 @@ import bpy
 from ...asset import Asset, Clip
 from ...convert.file_nodes import FileNodes
 from ...settings import Settings
-from ..animation.clips import Take, rigs_in_bind_pose
+from ..animation.clips import Take, rigs_in_bind_pose, takes_of_parts
 from ..animation.player import Player
 from ..animation.skins import mute_skins
+from ..animation.tweak_mode import leave_tweak_mode
 from ..animation.updates import updates_collected
 from ..state.context import SceneContext
 from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown
@@ -34,6 +35,7 @@ class Extracted(NamedTuple):
 def ready_to_read(scene_context: SceneContext, objects: Sequence[bpy.types.Object]) -> Iterator[None]:
     """Undo, for a while, what artists switch off or pin only to work faster."""
     with all_evaluated(scene_context), skins_shown(scene_context, objects), ExitStack() as undo:
+        leave_tweak_mode(scene_context, undo)
         for obj in objects:
             set_temporarily(undo, obj, "show_only_shape_key", False)
         yield
@@ -48,6 +50,7 @@ def extract_assets(
 ) -> Generator[str, None, list[Extracted]]:
     """One for each list of objects. Yields what it is doing now and then. The scene is as it was afterward."""
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
+    wanted = [{take.name for take in own} for own in takes_of_parts(scene_context.scene, settings, takes, parts)]
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
         player = Player.of_export(scene_context, undo, takes, objects)
         player.show_base(rigs_in_bind_pose(settings, objects))
@@ -70,6 +73,6 @@ def extract_assets(
             scene_context.view_layer.update()
             clips = yield from TakeRecorder(scene_context, player, files, instances, updated).record(takes)
     return [
-        Extracted(replace(asset, clips=tuple(clips[file])), file.model)
-        for asset, file in zip(assets, files, strict=True)
+        Extracted(replace(asset, clips=tuple(clip for clip in clips[file] if clip.name in names)), file.model)
+        for asset, file, names in zip(assets, files, wanted, strict=True)
     ]

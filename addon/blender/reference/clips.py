@@ -1,9 +1,7 @@
-"""Lists the clips that an export must have, and plays them as the manual says that they play."""
+"""Lists the clips that an export must have, by the rules that the manual states."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import bpy
@@ -11,31 +9,33 @@ import bpy
 from ...asset import node_id
 from ...results import LeftOut
 from ...settings import Settings
-from ...settings.clip_list import ClipEntry
+from ...settings.clip_list import OLD_TIMELINE_NAME, ClipEntry
 from ...settings.drop_in import NamedTake
 from ...verify.proof.expected import ExpectedClip
 from ..animation.actions import (
-    assign,
+    animated_blocks,
     curve_collection,
     curves_of,
     fitting_actions,
-    played_curves,
-    relink_tracks,
     slot_of,
+    slots_in,
     strips_of,
 )
 from ..animation.clip_entries import clip_entries
-from ..animation.keys.tracks import split_path
-from ..state.context import SceneContext
-from ..state.restore import assign_temporarily, restore_values_later, restorers_of, set_temporarily
+from ..animation.keys.curves import key_points, plays
 
-_BONE_CHANNELS = frozenset({"location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"})
+# The least change of a keyed value that counts as motion which the timeline cuts off.
+_CUT_OFF = 2e-3
 
 
 class ShownClip(NamedTuple):
     expected: ExpectedClip
     plays: dict[Any, Any]
-    """For each object or set of shape keys: a strip, or an action and its slot."""
+    """For each data-block that plays it: a strip, or an action and its slot. The timeline has none."""
+    is_optional: bool = False
+    """Whether a file may do without it, as another clip may hold the same motion."""
+    along: tuple[Any, ...] = ()
+    """The data-blocks that play their own animation during it."""
 
     @property
     def actions(self) -> list[Any]:
@@ -46,184 +46,208 @@ class ShownClip(NamedTuple):
         return range(self.expected.first, self.expected.last + 1)
 
 
-class ClipReference:
-    """Use it within `pose_restored`, whose stack is `undo`. Making it takes the clips' animation off the scene."""
+class ClipInventory:
+    """The clips to compare. `written` has the names of the files' takes, which tell only which optional clips exist."""
 
-    def __init__(
-        self, scene_context: SceneContext, settings: Settings, objects: Sequence[Any], undo: ExitStack
-    ) -> None:
-        self._scene, self._nodes_moved = scene_context.scene, _nodes_moved_by(objects)
-        rests_unposed = settings.clip_files or settings.rig != "as-is"
-        self._unposed = [
-            o for o in objects if o.pose and (rests_unposed or (settings.clips == "none" and o.animation_data))
-        ]
-        self._resets: dict[Any, list[Callable[[], bool]]] = {}
-        scene, blocks = scene_context.scene, list(self._nodes_moved)
-        unplayed = fitting_actions(blocks, with_orphans=True)
-        self.clips: list[ShownClip] = []
-        if settings.clips == "scene":
-            self.clips = [ShownClip(ExpectedClip(scene.name, scene.frame_start, scene.frame_end, 0, frozenset()), {})]
-        elif settings.clips in ("actions", "all"):
-            self.clips = list(self._action_clips(unplayed if settings.clips == "all" else {}).values())
-        elif settings.clips == "nla":
-            self.clips = list(self._strip_clips().values())
-        elif settings.clips == "list":
-            self.clips = list(self._listed_clips(clip_entries(scene), unplayed))
-        if settings.named_takes:
-            self.clips = self._with_names(settings.named_takes, unplayed)
-        self.left_out = self._left_out(unplayed, settings.clips)
-        playing = {block for clip in self.clips for block in clip.plays}
-        for rig in scene.objects:
-            if rig.type == "ARMATURE" and rig.data.pose_position == "REST":
-                sources = _nodes_moved_by([rig])
-                if any(block in playing or (block.animation_data and played_curves(block)) for block in sources):
-                    set_temporarily(undo, rig.data, "pose_position", "POSE")
-        if playing:
-            scene.frame_set(scene.frame_start)
-            for block in (block for block in blocks if block.animation_data or block in playing):
-                self._take_animation_off(block, unplayed[block], undo)
+    def __init__(self, scene: Any, settings: Settings, objects: Sequence[Any], written: Collection[str]) -> None:
+        self._scene, self._settings, self._written = scene, settings, written
+        self.own = nodes_moved_by(objects)
+        """The exported objects, their shape keys and the rigs that they follow."""
+        self.animated = list(animated_blocks())
+        self.unplayed = fitting_actions(self.own, with_orphans=True)
+        self._entries = clip_entries(scene) if settings.clips in ("auto", "list") else []
+        self.clips = [clip for clip in self._possible_clips() if not clip.is_optional or clip.expected.name in written]
 
-    @contextmanager
-    def base_pose(self) -> Iterator[None]:
-        """Show the start of the timeline with no clip playing."""
-        with ExitStack() as undo:
-            for rig in self._unposed:
-                set_temporarily(undo, rig.data, "pose_position", "REST")
-            self._scene.frame_set(self._scene.frame_start)
-            yield
+    @property
+    def timeline(self) -> ShownClip:
+        """Under the name that the old file has for it, or else the scene's."""
+        scene = self._scene
+        name = next((named.name for named in self._settings.named_takes if named.kind == "timeline"), scene.name)
+        taken = {entry.name or entry.source for entry in self._entries if entry.enabled}
+        while (
+            self._settings.clips == "auto"
+            and (name in taken or name in bpy.data.actions)
+            and f"{name}_" in self._written
+        ):
+            name += "_"
+        zero = scene.frame_start if name == OLD_TIMELINE_NAME else 0
+        expected = ExpectedClip(name, scene.frame_start, scene.frame_end, zero, frozenset())
+        return ShownClip(expected, {}, self._settings.clips == "auto", tuple(self.animated))
 
-    @contextmanager
-    def playing(self, clips: Iterable[ShownClip]) -> Iterator[None]:
-        """No two of them may have a player in common."""
-        with ExitStack() as undo:
-            for block, played in (pair for clip in clips for pair in clip.plays.items()):
-                animation = block.animation_data
-                for reset in self._resets[block]:
-                    undo.callback(reset)
-                if isinstance(played, tuple):
-                    undo.callback(assign, animation, None)
-                    assign(animation, *played)
-                    continue
-                set_temporarily(undo, animation, "use_nla", True)
-                for track in animation.nla_tracks:
-                    others = [strip for strip in track.strips if strip != played]
-                    set_temporarily(undo, track, "is_solo", False)
-                    set_temporarily(undo, track, "mute", len(others) == len(track.strips))
-                    for strip in others:
-                        set_temporarily(undo, strip, "mute", True)
-                set_temporarily(undo, played, "mute", False)
-                relink_tracks(animation)
-            yield
+    @property
+    def remainder(self) -> ShownClip:
+        """The timeline without what has a clip or was unticked. It must move nothing in a file that lacks its take."""
+        unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
+        settled = _actions_of(self.clips) | {action for action in bpy.data.actions if action.name in unticked}
+        along = (own for own in self.animated if settled.isdisjoint(user.action for user in heard(own.animation_data)))
+        return self.timeline._replace(along=tuple(along))
 
-    def _with_names(self, named: Sequence[NamedTake], unplayed: dict[Any, list[tuple[Any, Any]]]) -> list[ShownClip]:
-        """These takes, and the clips so far whose actions they do not play. Adds the actions to `unplayed`."""
-        sources = {
-            "timeline": {"": self.clips[0]} if self.clips else {},
-            "strip": self._strip_clips(),
-            "action": self._action_clips(unplayed),
-        }
-        clips = []
-        for take in named:
-            if take.player is None:
-                clip = sources[take.kind][take.source]
-            else:
-                obj, action = bpy.data.objects[take.player], bpy.data.actions[take.source]
-                unplayed[obj].append((action, take.slot and action.slots[take.slot]))
-                frames = math.floor(action.frame_range[0]), math.ceil(action.frame_range[1])
-                clip = self._clip(take.name, *frames, {obj: unplayed[obj][-1]})
-            clips.append(clip._replace(expected=clip.expected._replace(name=take.name)))
-        played, names = _actions_of(clips), {take.name for take in named}
-        return clips + [own for own in self.clips if _actions_of([own]) - played and own.expected.name not in names]
-
-    def _left_out(self, unplayed: dict[Any, list[tuple[Any, Any]]], mode: str) -> list[LeftOut]:
-        actions = {action for uses in unplayed.values() for action, _ in uses if action.users}
-        written = _actions_of(self.clips)
-        for animation in (block.animation_data for block in self._nodes_moved if block.animation_data):
+    def left_out(self) -> list[LeftOut]:
+        actions = {action for uses in self.unplayed.values() for action, _ in uses if action.users}
+        written, mode = _actions_of(self.clips), self._settings.clips
+        has_timeline = mode == "auto" or any(not clip.plays for clip in self.clips)
+        unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
+        for animation in (block.animation_data for block in self.own if block.animation_data):
             actions |= {user.action for user in (animation, *strips_of(animation)) if curves_of(user)}
-            written |= {user.action for user in _heard(animation) if mode == "scene"}
-        reason = {"list": "it is not ticked in the clip list", "none": "the export has no clips"}.get(
-            mode, "no clip plays it"
+            on_timeline = {user.action for user in heard(animation) if has_timeline and user.action}
+            written |= {
+                own for own in on_timeline if own.name not in unticked or self.timeline.expected.name in self._written
+            }
+        reason = {"auto": "it is not ticked in the clip list", "none": "the export has no clips"}.get(
+            "auto" if mode == "list" else mode, "no clip plays it"
         )
         kept = {own for own in bpy.data.actions if own.use_fake_user and own.users == 1 and not own.asset_data}
         reasons = dict.fromkeys(kept - written, "nothing that was exported is known to play it")
         reasons |= dict.fromkeys(actions - written, reason)
         return [LeftOut("action", own.name, reasons[own]) for own in sorted(reasons, key=lambda own: own.name_full)]
 
-    def _clip(self, name: str, first: int, last: int, plays: dict[Any, Any]) -> ShownClip:
-        players = frozenset(node for block in plays for node in self._nodes_moved[block])
-        return ShownClip(ExpectedClip(name, first, last, first, players), plays)
+    def _possible_clips(self) -> list[ShownClip]:
+        mode = self._settings.clips
+        if mode in ("none", "scene"):
+            return [self.timeline] if mode == "scene" else []
+        strips = self._strip_clips()
+        if mode == "nla":
+            return list(strips.values())
+        actions = self._action_clips(self.unplayed)
+        if mode == "list":
+            return list(self._listed_clips(actions, strips))
+        named = [clip for take in self._settings.named_takes for clip in self._named_clip(take, actions, strips)]
+        if mode == "auto":
+            others = [self._in_auto(clip) for clip in self._listed_clips(actions, strips)]
+        else:
+            others = list((actions if mode == "all" else self._action_clips({})).values())
+        names, played = {clip.expected.name for clip in named}, _actions_of(named)
+        others = [
+            clip._replace(is_optional=clip.is_optional or played.issuperset(clip.actions))
+            for clip in others
+            if clip.expected.name not in names
+        ]
+        is_name_free = self.timeline.expected.name not in {clip.expected.name for clip in (*named, *others)}
+        return [*named, *others, *([self.timeline] if mode == "auto" and is_name_free else [])]
+
+    def _in_auto(self, clip: ShownClip) -> ShownClip:
+        """The timeline's take may stand for an action that it plays, but for a rig's only if the old file had it so."""
+        has_old_timeline = any(named.kind == "timeline" for named in self._settings.named_takes)
+        is_optional = all(
+            isinstance(played, tuple)
+            and (has_old_timeline or not getattr(block, "pose", None))
+            and self._is_on_timeline(block, *played)
+            for block, played in clip.plays.items()
+            if block in self.own
+        )
+        return clip._replace(is_optional=is_optional)
+
+    def _is_on_timeline(self, block: Any, action: Any, slot: Any) -> bool:
+        """Whether the timeline plays the action, and none of its keys outside the frame range changes anything."""
+        scene, (start, end) = self._scene, action.frame_range
+        remap = scene.render.frame_map_old / scene.render.frame_map_new
+        for user in heard(block.animation_data) if block.animation_data else ():
+            if user.action != action:
+                continue
+            shift = user.frame_start - user.action_frame_start if user != block.animation_data else 0.0
+            first, last = scene.frame_start * remap - shift, scene.frame_end * remap - shift
+            if all(
+                abs(curve.evaluate(time) - curve.evaluate(min(max(time, first, start), last, end))) <= _CUT_OFF
+                for curve in filter(plays, curve_collection(action, slot))
+                for time in key_points(curve)[:, 0].tolist()
+                if start <= time <= end and not first <= time <= last
+            ):
+                return True
+        return False
+
+    def _named_clip(
+        self, take: NamedTake, actions: dict[str, ShownClip], strips: dict[str, ShownClip]
+    ) -> Iterator[ShownClip]:
+        """The clip that a take of the old file stands for, unless the clip list renames or unticks it."""
+        entries = [entry for entry in self._entries if entry[:2] == (take.source, take.kind == "strip")]
+        entries = [own for own in entries or [ClipEntry(take.source)] if own.enabled and own.name in ("", take.name)]
+        if take.kind == "timeline" or not entries:
+            return
+        if take.player is None:
+            clip = (strips if take.kind == "strip" else actions)[take.source]
+        else:
+            obj, action = bpy.data.objects[take.player], bpy.data.actions[take.source]
+            clip = self._clip(take.name, action.frame_range[:], {obj: (action, take.slot and action.slots[take.slot])})
+        shaped = (own for own in self.animated if own.id_type in ("KEY", "CAMERA") and own not in clip.plays)
+        yield _as_entry(clip, entries[0]._replace(name=take.name))._replace(along=tuple(shaped) * take.with_shapes)
+
+    def _listed_clips(self, actions: dict[str, ShownClip], strips: dict[str, ShownClip]) -> Iterator[ShownClip]:
+        for entry in self._entries:
+            if entry.enabled and (clip := (strips if entry.is_strip else actions).get(entry.source)):
+                yield _as_entry(clip, entry)
+        listed = {entry.source for entry in self._entries if not entry.is_strip}
+        yield from (clip for name, clip in actions.items() if name not in listed)
+
+    def _clip(self, name: str, frames: Iterable[float], plays: dict[Any, Any]) -> ShownClip:
+        """A clip that only other data-blocks play, such as a parent that is left out, may move nothing in the file."""
+        start, end = frames
+        old, new = self._scene.render.frame_map_old, self._scene.render.frame_map_new
+        first, last = math.floor(math.floor(start) * new / old), math.ceil(math.ceil(end) * new / old)
+        players = frozenset(node for block in plays for node in self.own.get(block, ()))
+        return ShownClip(ExpectedClip(name, first, last, first, players), plays, is_optional=not players)
 
     def _action_clips(self, unplayed: dict[Any, list[tuple[Any, Any]]]) -> dict[str, ShownClip]:
-        plays: dict[Any, dict[Any, Any]] = {}
-        for block in self._nodes_moved:
-            users = [block.animation_data, *strips_of(block.animation_data)] if block.animation_data else []
-            for action, slot in [(user.action, slot_of(user)) for user in users if curves_of(user)] + unplayed.get(
-                block, []
-            ):
-                plays.setdefault(action, {}).setdefault(block, (action, slot))
-        clips, seen = {}, Counter[str]()
-        for action in sorted(plays, key=lambda action: action.name_full):
-            name = action.name_full if seen[action.name] else action.name
-            seen[action.name] += 1
-            clips[name] = self._clip(
-                name, math.floor(action.frame_range[0]), math.ceil(action.frame_range[1]), plays[action]
-            )
-        return clips
+        slots: dict[Any, dict[Any, list[Any]]] = {}
+        for block in dict.fromkeys([*self.own, *self.animated]):
+            animation = block.animation_data
+            users = [animation, *strips_of(animation)] if animation else []
+            if block not in self.own and getattr(block, "pose", None):
+                users = heard(animation)
+            assigned = [(user.action, slot_of(user)) for user in users if curves_of(user)]
+            for action, slot in assigned + unplayed.get(block, []):
+                slots.setdefault(action, {}).setdefault(block, []).append(slot)
+        found: dict[str, tuple[Any, dict[Any, Any]]] = {}
+        for action in sorted(slots, key=lambda action: (self.own.keys().isdisjoint(slots[action]), action.name_full)):
+            name = action.name_full if action.name in found else action.name
+            for block, used in slots[action].items():
+                ordered = [slot for slot in slots_in(action) if slot in used]
+                main = next((slot for slot in ordered if slot and slot.name_display == block.name), ordered[0])
+                for slot in ordered:
+                    own_name = name if slot == main else f"{name}_{slot.name_display}"
+                    while slot != main and own_name in bpy.data.actions:
+                        own_name += "_"
+                    found.setdefault(own_name, (action, {}))[1][block] = action, slot
+        return {name: self._clip(name, action.frame_range, plays) for name, (action, plays) in found.items()}
 
     def _strip_clips(self) -> dict[str, ShownClip]:
         plays: dict[str, dict[Any, Any]] = {}
-        for block in (block for block in self._nodes_moved if block.animation_data):
+        for block in self.animated:
             for strip in (strip for track in block.animation_data.nla_tracks for strip in track.strips):
                 if strip.type not in ("TRANSITION", "SOUND"):
                     plays.setdefault(strip.name, {}).setdefault(block, strip)
-        return {
-            name: self._clip(
-                name,
-                math.floor(min(strip.frame_start for strip in strips.values()) + 1e-3),
-                math.ceil(max(strip.frame_end for strip in strips.values()) - 1e-3),
-                strips,
-            )
-            for name, strips in plays.items()
-        }
+        clips = {}
+        for name, strips in plays.items():
+            counted = [strip for block, strip in strips.items() if block in self.own] or strips.values()
+            start, end = min(own.frame_start for own in counted), max(own.frame_end for own in counted)
+            clips[name] = self._clip(name, (start + 1e-3, end - 1e-3), strips)
+        return clips
 
-    def _listed_clips(
-        self, entries: list[ClipEntry], unplayed: dict[Any, list[tuple[Any, Any]]]
-    ) -> Iterator[ShownClip]:
-        by_kind = {False: self._action_clips(unplayed), True: self._strip_clips()}
-        for entry in entries:
-            if entry.enabled and (clip := by_kind[entry.is_strip].get(entry.source)):
-                frames = entry.frames or (clip.expected.first, clip.expected.last)
-                yield self._clip(entry.name or entry.source, *frames, clip.plays)
-        listed = {entry.source for entry in entries if not entry.is_strip}
-        yield from (clip for name, clip in by_kind[False].items() if name not in listed)
 
-    def _take_animation_off(self, block: Any, unplayed: list[tuple[Any, Any]], undo: ExitStack) -> None:
-        if block.animation_data is None:
-            undo.callback(block.animation_data_clear)
-        animation = block.animation_data_create()
-        curves = played_curves(block) + [curve for use in unplayed for curve in curve_collection(*use)]
-        played = {curve.data_path for user in _heard(animation) for curve in curves_of(user)}
-        restore_values_later(undo, block, curves)
-        for name, value in (("use_nla", False), ("action_blend_type", "REPLACE"), ("action_influence", 1.0)):
-            set_temporarily(undo, animation, name, value)
-        assign_temporarily(undo, animation, None)
-        paths = {curve.data_path for curve in curves}
-        for path in paths:
-            _give_base_value(block, path, path in played)
-        self._resets[block] = restorers_of(block, paths)
+def _as_entry(clip: ShownClip, entry: ClipEntry) -> ShownClip:
+    first, last = entry.frames or (clip.expected.first, clip.expected.last)
+    return clip._replace(
+        expected=clip.expected._replace(name=entry.name or entry.source, first=first, last=last, zero=first)
+    )
 
 
 def _actions_of(clips: Sequence[ShownClip]) -> set[Any]:
-    return {action for clip in clips for action in clip.actions}
+    return {action for clip in clips for action in clip.actions} - {None}
 
 
-def _heard(animation: Any) -> list[Any]:
-    """Animation data itself, and those of its strips that the timeline plays."""
-    tracks = [track for track in animation.nla_tracks if animation.use_nla and not track.mute]
-    return [animation, *(strip for track in tracks for strip in track.strips if not strip.mute)]
+def heard(animation: Any) -> list[Any]:
+    """What the timeline plays: the strips of a soloed track, or else all that is not muted and the active action."""
+    tracks = [track for track in animation.nla_tracks if animation.use_nla]
+    has_solo = any(track.is_solo for track in tracks)
+    users = [] if has_solo else [animation]
+    pending = [strip for track in tracks if (track.is_solo if has_solo else not track.mute) for strip in track.strips]
+    for strip in pending:
+        if not strip.mute:
+            users.append(strip)
+            pending += strip.strips
+    return users
 
 
-def _nodes_moved_by(objects: Sequence[Any]) -> dict[Any, set[int]]:
+def nodes_moved_by(objects: Sequence[Any]) -> dict[Any, set[int]]:
     """For each object or set of shape keys whose actions count, the ids of the nodes that they are for."""
     moved: dict[Any, set[int]] = {}
     for obj in objects:
@@ -238,22 +262,3 @@ def _nodes_moved_by(objects: Sequence[Any]) -> dict[Any, set[int]]:
             targets = {getattr(holder, "target", None) for holder in holders} - {None, *sources}
             sources += [target for target in targets if target and target.type == "ARMATURE"]
     return moved
-
-
-def _give_base_value(block: Any, path: str, is_played: bool) -> None:
-    bone, name = split_path(path)
-    holder = block if bone is None else block.pose.bones.get(bone) if getattr(block, "pose", None) else None
-    if holder is None:
-        return
-    if bone is not None and name in _BONE_CHANNELS:
-        setattr(holder, name, holder.bl_rna.properties[name].default_array)
-    elif is_played and isinstance(block, bpy.types.Key):
-        for shape in (shape for shape in block.key_blocks if shape.path_from_id("value") == path):
-            shape.value = 0.0
-    elif (
-        is_played
-        and name.startswith('["')
-        and isinstance(value := holder.get(key := bpy.utils.unescape_identifier(name[2:-2])), int | float)
-    ):
-        holder[key] = type(value)(holder.id_properties_ui(key).as_dict()["default"])
-        block.update_tag()

@@ -7,10 +7,9 @@ from typing import Any
 
 from ...blender.animation.actions import curves_of
 from ...blender.animation.clip_entries import clip_entries
-from ...blender.animation.clips import animation_sources, strip_takes
+from ...blender.animation.clips import TakeSources, strip_takes
 from ...blender.animation.keys.tracks import ActionLayer
 from ...blender.animation.timeline import frames_cut_off, playing_layers
-from ...blender.extract.scope.export_filter import with_ancestors
 from ...blender.state.context import SceneContext
 from ...checks.fault import Fault, whole_frames
 from ...findings import Finding, names_text
@@ -24,13 +23,12 @@ _WHY_LEFT_OUT = {"scene": "the timeline does not play", "actions": "nothing play
 def clip_findings(context: CheckContext) -> Iterator[Detection]:
     if context.settings.route == "clean":
         yield from _left_out_findings(context)
-        yield from _absent_parent_findings(context) if context.settings.clips not in ("scene", "none") else ()
         yield from _cut_short_findings(context) if context.settings.clips == "scene" else ()
 
 
 def missing_strips(scene_context: SceneContext, settings: Settings) -> Iterator[Finding]:
     """Nothing can point at a strip, so the clip list cannot follow one that is renamed."""
-    is_listed = settings.route == "clean" and settings.clips == "list"
+    is_listed = settings.route == "clean" and settings.clips in ("auto", "list")
     entries = clip_entries(scene_context.scene) if is_listed else []
     if wanted := [entry for entry in entries if entry.is_strip and entry.enabled]:
         present = {take.name for take in strip_takes(scene_context.scene.objects)}
@@ -48,7 +46,8 @@ def left_out_actions(context: CheckContext) -> dict[Any, Any]:
         return {}
     owners: dict[Any, Any] = {}
     written = set()
-    for block in animation_sources(dict.fromkeys(obj for obj, _ in context.node_index_of)):
+    exported = dict.fromkeys(obj for obj, _ in context.node_index_of)
+    for block in TakeSources(context.scene_context.scene, exported).blocks:
         if block in context.blocks and (block.animation_data or context.fitting[block]):
             written |= {(layer.action, layer.slot) for layer in _written_layers(context, block)}
             uses = [(layer.action, layer.slot) for layer in context.layers(block) if curves_of(layer.user)]
@@ -71,22 +70,11 @@ def _left_out_findings(context: CheckContext) -> Iterator[Detection]:
         by_object[obj].append(action.name)
     for obj, names in by_object.items():
         verb, pronoun = ("is", "it") if len(names) == 1 else ("are", "them")
-        fault = Fault("clip-left-out", "warning", None, "", "Export every action.", "setting", (("clips", "all"),))
+        fault = Fault("clip-left-out", "warning", None, "", "Export every action.", "setting", (("clips", "auto"),))
         reason = f"{_WHY_LEFT_OUT[context.settings.clips]} {pronoun}"
         message = f"{names_text(sorted(names))} of {obj.name} {verb} not in the file, since {reason}."
         detection = Detection.plain((obj, None), fault)
         yield detection._replace(finding=replace(detection.finding, message=message))
-
-
-def _absent_parent_findings(context: CheckContext) -> Iterator[Detection]:
-    """Only the timeline's clip holds what a parent that is left out does to its children."""
-    players = set(animation_sources(dict.fromkeys(obj for obj, _ in context.node_index_of)))
-    for obj in with_ancestors(obj for obj, bone in context.node_index_of if bone is None):
-        layers = context.layers(obj) if obj not in players and obj.animation_data else ()
-        if names := sorted({layer.action.name for layer in layers if curves_of(layer.user)}):
-            predicate = f"moves its children in {names_text(names)}, but it is not exported, so no clip holds that"
-            advice = "Export it too, or export the timeline as the clip."
-            yield Detection.plain((obj, None), Fault("clip-left-out", "warning", None, predicate, advice))
 
 
 def _cut_short_findings(context: CheckContext) -> Iterator[Detection]:
@@ -108,6 +96,6 @@ def _cut_short_findings(context: CheckContext) -> Iterator[Detection]:
             else:
                 advice = "Export every action whole, as a timeline cannot start before frame 0."
                 fault = Fault(
-                    "clip-cut-short", "warning", (first, last), predicate, advice, "setting", (("clips", "all"),)
+                    "clip-cut-short", "warning", (first, last), predicate, advice, "setting", (("clips", "auto"),)
                 )
             yield Detection.plain((obj, None), fault, layer.action.name)

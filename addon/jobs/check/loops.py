@@ -1,10 +1,11 @@
 """`loop-seam`: an action that is marked cyclic ends in another pose than it starts in."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ...blender.animation.clips.loops import SEAM_DEGREES, SEAM_METRES, SEAM_SHARE, carries_the_rig, to_world
 from ...blender.animation.keys.curves import read_curve
 from ...blender.animation.keys.tracks import ActionLayer, target_of
 from ...checks.fault import Fault, tidy_frame
@@ -15,9 +16,6 @@ from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
 from .context import CheckContext
 from .keys import Detection
-
-# The smallest gaps that show as a pop.
-_DEGREES, _METRES, _SHARE = 1.0, 0.002, 0.02
 
 
 class _Gap(NamedTuple):
@@ -56,7 +54,7 @@ def _shape_gaps(layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
         name = path.removeprefix('key_blocks["').removesuffix('"].value')
         if name in layer.obj.key_blocks:
             size = abs(float(np.diff(read_curve(fcurves[0]).at(ends))[0]))
-            yield _Gap(size / _SHARE, None, f"ends with its shape key {name} {size:.2f} from its first value")
+            yield _Gap(size / SEAM_SHARE, None, f"ends with its shape key {name} {size:.2f} from its first value")
 
 
 def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
@@ -69,17 +67,17 @@ def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Itera
         is_root = bone == root if bone else obj.parent is None or obj.pose is not None
         # IK controls that do not hang from the root travel along with it.
         metres = 0.0 if is_root else float(min(np.linalg.norm(move), np.linalg.norm(move - travel) if bone else np.inf))
-        yield _Gap(metres / _METRES, bone, f"ends {length_text(metres)} from where it starts")
+        yield _Gap(metres / SEAM_METRES, bone, f"ends {length_text(metres)} from where it starts")
         share = float(np.abs(_change(layer, bone, "scale", ends)).max())
-        yield _Gap(share / _SHARE, bone, f"ends with a scale that is {share:.2f} from its first")
+        yield _Gap(share / SEAM_SHARE, bone, f"ends with a scale that is {share:.2f} from its first")
         for keyed in layer.keyed(bone):
             if context.influences.is_overruled((obj, bone), keyed.name):
                 continue
             first, last = poses_of(keyed.track.at(ends), keyed.track.mode).rotations
             degrees = float(batch.angle_between(first, last))
-            if is_root and np.linalg.norm(move) > _METRES:
-                degrees = _tilt_between(first, last, _to_world(obj, bone))
-            yield _Gap(degrees / _DEGREES, bone, f"ends {degrees:.0f}° from its first pose")
+            if is_root and np.linalg.norm(move) > SEAM_METRES:
+                degrees = _tilt_between(first, last, to_world(obj, bone))
+            yield _Gap(degrees / SEAM_DEGREES, bone, f"ends {degrees:.0f}° from its first pose")
 
 
 def _change(layer: ActionLayer, bone: str | None, name: str, ends: Floats) -> Floats:
@@ -90,19 +88,11 @@ def _change(layer: ActionLayer, bone: str | None, name: str, ends: Floats) -> Fl
     return change
 
 
-def _to_world(obj: Any, bone: str | None) -> Floats:
-    """The 3×3 matrix from the space of the location channels to the world's, at rest."""
-    if bone is not None:
-        return np.array(obj.matrix_world @ obj.data.bones[bone].matrix_local, dtype=np.float64)[:3, :3]
-    above = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else np.eye(4)
-    return np.array(above, dtype=np.float64)[:3, :3]
-
-
 def _move(context: CheckContext, layer: ActionLayer, bone: str | None, ends: Floats) -> Floats:
     """From its first position to its last, in metres along the world's axes. A connected bone cannot move."""
     if bone is not None and layer.obj.data.bones[bone].use_connect:
         return np.zeros(3)
-    return _to_world(layer.obj, bone) @ _change(layer, bone, "location", ends) * context.scene_context.unit_scale
+    return to_world(layer.obj, bone) @ _change(layer, bone, "location", ends) * context.scene_context.unit_scale
 
 
 def _root_bone(layer: ActionLayer, bones: list[str | None]) -> str | None:
@@ -115,13 +105,11 @@ def _root_bone(layer: ActionLayer, bones: list[str | None]) -> str | None:
     if not moving:
         return None
     top = max(moving, key=lambda bone: len(bone.children_recursive))
-    carried = len(top.children_recursive) + 1
-    is_above_the_skeleton = carried > 2 and not any(parent.use_deform for parent in top.parent_recursive)
-    return top.name if is_above_the_skeleton or 2 * carried > len(layer.obj.data.bones) else None
+    return top.name if carries_the_rig(layer.obj, top) else None
 
 
-def _tilt_between(first: Floats, last: Floats, to_world: Floats) -> float:
+def _tilt_between(first: Floats, last: Floats, into_world: Floats) -> float:
     """The degrees between two rotations without their turn about the vertical: a root may travel along a curve."""
-    up = unit(to_world[2])
+    up = unit(into_world[2])
     turn = batch.multiply(last, batch.conjugate(first))[:3]
     return float(np.degrees(2 * np.arcsin(min(np.linalg.norm(turn - up * (turn @ up)), 1.0))))

@@ -1,31 +1,120 @@
-"""Names an export's takes as Blender's own exporter does, or as the file that it replaces has them."""
+"""Gives an export the takes of the files that it replaces, or those that Blender's own exporter would write."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...blender.animation.take_names import named_takes, stock_take_names
+import numpy as np
+
+from ...asset import TRANSFORM_CHANNELS, Asset, Clip
+from ...asset.posing import with_ancestors
+from ...blender.animation.take_names import TakeNames, stock_take_names
+from ...blender.state.context import SceneContext, open_file
 from ...settings import Settings
+from ...settings.drop_in import NamedTake
+from ...unity_project.file_ids import CLASS_NUMBERS
+from ...unity_project.model_meta import ModelMeta
 
 if TYPE_CHECKING:
     import bpy
 
+# A clip list, strips alone or no clips at all are the artist's own choice of names.
+_FOLLOWS_OLD_NAMES = ("auto", "scene", "actions", "all")
+_STILL = 1e-4
+
+
+def with_route_takes(
+    scene_context: SceneContext, settings: Settings, objects: "Sequence[bpy.types.Object]"
+) -> Settings:
+    """Blender's exporter writes strips and actions. Unity's call of it writes the timeline.
+
+    Older versions wrote each action too, which the `.meta` beside the `.blend` then still lists.
+    """
+    if settings.stock is None or settings.clips not in _FOLLOWS_OLD_NAMES:
+        return settings
+    names = _names_in(scene_context, settings, objects)
+    if settings.stock.route == "fbx":
+        return _with_takes(settings, map(names.take_called, stock_take_names(objects)))
+    meta = ModelMeta.beside(blend) if (blend := open_file()) else ModelMeta()
+    listed = [clip.take for clip in meta.clips]
+    listed = listed or [name for number, name in meta.id_table if number == CLASS_NUMBERS["AnimationClip"]]
+    if meta.clips:
+        # That `.meta` is to become the FBX's, and its clips count frames at the scene's rate.
+        settings = replace(settings, samples_per_frame=(1,))
+    takes = [*map(names.take_called, listed), NamedTake(scene_context.scene.name, "timeline")]
+    nodes = frozenset(obj.name for obj in objects)
+    return _with_takes(settings, (own._replace(nodes=nodes) if own.kind == "timeline" else own for own in takes if own))
+
 
 def with_takes_of_route(settings: Settings, objects: "Sequence[bpy.types.Object]") -> Settings:
-    """Blender's exporter writes strips and actions, while Unity's own call of it writes the timeline."""
-    if settings.stock is None or settings.stock.route != "fbx":
-        return settings
-    return with_takes(settings, stock_take_names(objects), objects)
+    return with_route_takes(SceneContext.of(), settings, objects)
 
 
-def with_takes(settings: Settings, names: Sequence[str], objects: "Sequence[bpy.types.Object]") -> Settings:
-    """A clip list, strips alone or no clips at all are the artist's own choice, and stay."""
-    if settings.clips not in ("scene", "actions", "all"):
+def with_old_takes(
+    scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset], objects: "Sequence[bpy.types.Object]"
+) -> Settings:
+    """`old` has the files that are to be replaced, clip files included."""
+    settings = _with_old_frame_rate(scene_context, settings, old)
+    if settings.clips not in _FOLLOWS_OLD_NAMES:
         return settings
-    takes = tuple(named_takes(names, objects, strips_first=settings.stock is not None))
-    if not takes or (takes[0].kind == "timeline" and settings.clips != "scene"):
-        return settings
-    plays_timeline = takes[0].kind == "timeline"
-    return replace(
-        settings, named_takes=takes, clips="all" if settings.clips == "scene" and not plays_timeline else settings.clips
-    )
+    names = _names_in(scene_context, settings, objects)
+    takes: dict[str, NamedTake] = {}
+    for asset, clip in ((own, clip) for own in old.values() for clip in own.clips):
+        take = takes.get(clip.name) or names.take_called(clip.name)
+        if take is None and _may_be_the_timeline(scene_context, settings, asset, clip):
+            take = NamedTake(clip.name, "timeline")
+        if take and take.kind == "timeline":
+            takes[clip.name] = take._replace(nodes=take.nodes | _moved_nodes(asset, clip))
+        elif take:
+            is_stock = settings.stock is not None or "|" in clip.name
+            takes[clip.name] = take._replace(with_shapes=take.with_shapes or (is_stock and _moves_shapes(clip)))
+    return _with_takes(settings, takes.values())
+
+
+def _names_in(scene_context: SceneContext, settings: Settings, objects: "Sequence[bpy.types.Object]") -> TakeNames:
+    return TakeNames(scene_context.scene, objects, settings.stock is not None, is_listed=settings.clips == "auto")
+
+
+def _with_takes(settings: Settings, takes: Iterable[NamedTake | None]) -> Settings:
+    """`scene` takes only the name of the timeline from them, and `actions` and `all` take only the others."""
+    kept: dict[str | None, NamedTake] = {}
+    for take in filter(None, takes):
+        is_timeline = take.kind == "timeline"
+        if settings.clips == "auto" or is_timeline == (settings.clips == "scene"):
+            kept.setdefault(None if is_timeline else take.name, take)
+    return replace(settings, named_takes=tuple(kept.values()))
+
+
+def _with_old_frame_rate(scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset]) -> Settings:
+    """A `.meta` counts its clips in the file's frames, so the rate never falls, and rises only if that is updated."""
+    rates = (asset.frame_rate / scene_context.frame_rate for asset in old.values() if asset.clips)
+    allowed = settings.samples_per_frame
+    least = max((own for rate in rates for own in allowed if math.isclose(rate, own, rel_tol=1e-4)), default=1)
+    if not settings.meta and any(ModelMeta.beside(path).clips for path in old):
+        return replace(settings, samples_per_frame=(least,))
+    return replace(settings, samples_per_frame=tuple(own for own in allowed if own >= least))
+
+
+def _may_be_the_timeline(scene_context: SceneContext, settings: Settings, asset: Asset, clip: Clip) -> bool:
+    """For a take whose name stands for nothing: its scene was renamed, or else its action is gone."""
+    if settings.clips == "scene":
+        return len(asset.clips) == 1 and "|" not in clip.name
+    frames = np.array([clip.start, clip.stop]) * scene_context.frame_rate
+    spans_it = np.allclose(frames, (scene_context.scene.frame_start, scene_context.scene.frame_end), atol=0.01)
+    # The take of an action starts at zero too.
+    return bool(spans_it and "|" not in clip.name and (clip.start != 0 or len(asset.clips) == 1))
+
+
+def _moves_shapes(clip: Clip) -> bool:
+    return any(np.ptp(curve.values) > _STILL for curve in clip.curves if curve.channel not in TRANSFORM_CHANNELS)
+
+
+def _moved_nodes(asset: Asset, clip: Clip) -> frozenset[str]:
+    """The names of the nodes that change in a clip, and of all above them, such as the armature of a bone."""
+    moving = [curve for curve in clip.curves if np.ptp(curve.values) > _STILL]
+    meshes = {curve.target for curve in moving if curve.channel == "shape"}
+    nodes = [curve.target for curve in moving if curve.channel != "shape"]
+    nodes += [index for index, node in enumerate(asset.nodes) if node.mesh in meshes]
+    return frozenset(asset.nodes[node].name for node in with_ancestors(asset.parents.tolist(), nodes).tolist())

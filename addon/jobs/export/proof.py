@@ -8,8 +8,9 @@ import numpy as np
 
 from ...asset import Asset
 from ...blender.animation.updates import updates_collected
-from ...blender.reference.clips import ClipReference
+from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory
+from ...blender.reference.playback import ClipPlayback
 from ...blender.reference.scene import SceneReference
 from ...blender.state.context import SceneContext
 from ...blender.state.restore import pose_restored
@@ -18,6 +19,7 @@ from ...findings import Finding
 from ...results import LeftOut, Proof
 from ...settings import Settings
 from ...verify.proof.binding import Binding
+from ...verify.proof.clip_files import with_clips_of
 from ...verify.proof.expected import Expected, ExpectedNode
 from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
@@ -34,64 +36,113 @@ class Proven(NamedTuple):
     left_out: list[LeftOut]
 
 
+class _Model(NamedTuple):
+    """A model as it was read back, with the clips of its clip files, as Unity plays those on it."""
+
+    asset: Asset
+    files: list[ExportFile]
+    faults: list[str]
+
+
 def prove(
     scene_context: SceneContext, settings: Settings, inventory: Inventory, files: Mapping[Path, ExportFile]
 ) -> Generator[str, None, Proven]:
     """`files` is by the path at which each lies now. Of the writer's work, it takes only their conventions."""
     yield "Reading back"
-    assets = [read_fbx(path) for path in files]
+    models = _read_models(files)
+    assets = [model.asset for model in models]
     skinned = {
         node.id for asset in assets for node in asset.nodes if node.mesh is not None and asset.meshes[node.mesh].skin
     }
+    written = {clip.name for asset in assets for clip in asset.clips}
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
-        clips = ClipReference(scene_context, settings, inventory.objects, undo)
-        with clips.base_pose():
+        clips = ClipInventory(scene_context.scene, settings, inventory.objects, written)
+        unwritten, remainder = clips.left_out(), clips.remainder if settings.clips == "auto" else None
+        playback = ClipPlayback(scene_context.scene, settings, inventory.objects, clips, undo)
+        with playback.base_pose():
             reference = SceneReference(scene_context, settings, inventory.objects, skinned, updated)
         index_of_id = {node.id: index for index, node in enumerate(reference.expected.nodes)}
-        bindings = [
-            Binding(asset, reference.expected, index_of_id, file.conventions)
-            for asset, file in zip(assets, files.values(), strict=True)
-        ]
+        bindings = [Binding(own.asset, reference.expected, index_of_id, own.files[0].conventions) for own in models]
         motions = []
-        for binding in bindings:
+        for binding, model in zip(bindings, models, strict=True):
+            for reason in model.faults:
+                binding.verdict.file_differs(reason)
             binding.compare_data()
             motions.append(MotionProof(binding, [clip.expected for clip in clips.clips]))
             motions[-1].compare_rest()
-        yield from _compare_clips(reference, clips, motions)
+        yield from _compare_clips(reference, playback, clips.clips, motions)
+        if remainder:
+            has_timeline = any(not clip.plays for clip in clips.clips)
+            lacking = [motion for motion in motions if not (has_timeline and motion.has_clip(remainder.expected))]
+            yield from _look_for_lost_motion(reference, playback, remainder, lacking) if lacking else ()
 
     absent, left_out = _account_for(reference.expected, assets, inventory)
     for (name, reason), fix in reference.problems.items():
         absent.differs(ExpectedNode(0, "empty", name), reason, fix)
     proofs = [
-        _proof(file.path, binding.verdict, absent) for file, binding in zip(files.values(), bindings, strict=True)
+        _proof(file.path, binding.verdict, absent)
+        for model, binding in zip(models, bindings, strict=True)
+        for file in model.files
     ]
     verdicts = [*(binding.verdict for binding in bindings), absent]
     return Proven(
         {proof.path: proof for proof in proofs},
         [finding for verdict in verdicts for finding in verdict.findings],
-        left_out + clips.left_out,
+        left_out + unwritten,
     )
 
 
-def _compare_clips(reference: SceneReference, clips: ClipReference, motions: Sequence[MotionProof]) -> Iterator[str]:
-    holders = [[motion for motion in motions if motion.start_clip(clip.expected)] for clip in clips.clips]
+def _read_models(files: Mapping[Path, ExportFile]) -> list[_Model]:
+    """Each model comes before its clip files."""
+    models: list[_Model] = []
+    for path, file in files.items():
+        if file.clip is None:
+            models.append(_Model(read_fbx(path), [file], []))
+        else:
+            asset, faults = with_clips_of(models[-1].asset, read_fbx(path), file.path.name)
+            models[-1] = _Model(asset, [*models[-1].files, file], models[-1].faults + faults)
+    return models
+
+
+def _compare_clips(
+    reference: SceneReference, playback: ClipPlayback, clips: Sequence[ShownClip], motions: Sequence[MotionProof]
+) -> Iterator[str]:
+    holders = [
+        [
+            own
+            for own in motions
+            if (own.has_clip(clip.expected) or not clip.is_optional) and own.start_clip(clip.expected)
+        ]
+        for clip in clips
+    ]
 
     def compare(group: Mapping[int, set[int]], frames: Sequence[int], with_all_vertices: bool) -> Iterator[str]:
-        with clips.playing(clips.clips[index] for index in group):
+        with playback.playing([clips[index] for index in group]):
             for poses in reference.poses(frames, with_all_vertices):
                 for index, own in zip(group, poses.split(list(group.values())), strict=True):
-                    yield f"Proving {clips.clips[index].expected.name}"
+                    yield f"Proving {clips[index].expected.name}"
                     for motion in holders[index]:
-                        motion.compare_frames(clips.clips[index].expected, own)
+                        motion.compare_frames(clips[index].expected, own)
 
     with reference.plain_skins_muted():
-        groups = reference.groups(clips.clips)
+        groups = reference.groups(clips)
         for group in groups:
-            yield from compare(group, clips.clips[min(group)].frames, with_all_vertices=False)
+            yield from compare(group, clips[min(group)].frames, with_all_vertices=False)
     for group in groups if reference.has_shortcuts else ():
-        frames = clips.clips[min(group)].frames
+        frames = clips[min(group)].frames
         spots = np.unique(np.rint(frames[0] + _SPOT_CHECKS * (len(frames) - 1)).astype(int)).tolist()
         yield from compare(group, spots, with_all_vertices=True)
+
+
+def _look_for_lost_motion(
+    reference: SceneReference, playback: ClipPlayback, remainder: ShownClip, motions: Sequence[MotionProof]
+) -> Iterator[str]:
+    """For the files without the timeline's take: whatever the timeline plays beyond the clips must move nothing."""
+    with reference.plain_skins_muted(), playback.base_pose(), playback.playing([remainder]):
+        for poses in reference.poses(remainder.frames):
+            yield f"Proving {remainder.expected.name}"
+            for motion in motions:
+                motion.compare_stillness(remainder.expected, poses)
 
 
 def _account_for(expected: Expected, assets: Sequence[Asset], inventory: Inventory) -> tuple[Verdict, list[LeftOut]]:

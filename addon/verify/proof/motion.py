@@ -82,17 +82,14 @@ class MotionProof:
             for node in nodes[~same & (self._binding.expected_of[nodes] >= 0)].tolist():
                 self._verdict.differs(self._binding.shown(node), "it rests otherwise than its first clip starts")
 
+    def has_clip(self, shown: ExpectedClip) -> bool:
+        return shown.name in self._clips
+
     def start_clip(self, shown: ExpectedClip) -> bool:
         """Whether the clip belongs in this file. Reports it if it is missing, or has another length."""
-        clip, only, rate = (
-            self._clips.get(shown.name),
-            self._binding.conventions.clips,
-            self._binding.expected.frame_rate,
-        )
-        if only is not None and shown.name not in only:
-            return False
+        clip, rate = self._clips.get(shown.name), self._binding.expected.frame_rate
         if clip is None:
-            if only or any(node.id in shown.players for node in self._asset.nodes):
+            if any(node.id in shown.players for node in self._asset.nodes):
                 self._report_missing(shown)
             return not shown.players
         self._verdict.compared["clips"] = None
@@ -112,6 +109,18 @@ class MotionProof:
             is_off = self._compare(shown.name, self._clips.get(shown.name), poses, seconds, nodes)
             if is_off and shown.name not in self._clips and not self._is_off_at_rest:
                 self._report_missing(shown)
+
+    def compare_stillness(self, shown: ExpectedClip, poses: Poses) -> None:
+        """For a clip that the file does without: reports it as missing if it takes anything from its base pose."""
+        if not self._clips:
+            self.compare_frames(shown, poses)
+            return
+        base, own = self._binding.expected.base, self._binding.node_of
+        columns = [column for column, node in enumerate(poses.nodes.tolist()) if node in own]
+        moved = not np.allclose(poses.worlds[:, columns], base.worlds[:, poses.nodes[columns]], 1e-4, 10 * METRES)
+        values = (np.abs(poses.values[node] - base.values[node]) for node in poses.values.keys() & own.keys())
+        if moved or any(change.max(initial=0.0) > 10 * _VALUE_TOLERANCE for change in values):
+            self._report_missing(shown)
 
     def _report_missing(self, shown: ExpectedClip) -> None:
         self._verdict.file_differs(f"The clip {shown.name} is missing from the file", shown.name)
@@ -208,7 +217,7 @@ class MotionProof:
         mesh, column = self._asset.meshes[mesh_index], run.columns(node)
         weights = shape_weights(self._asset, run.clip, run.seconds, mesh_index)
         to_node = np.linalg.inv(self._binding.own_axes[node]).T
-        for frame, positions, before_skin in poses.vertices[self._binding.expected_of[node]]:
+        for frame, positions, before_skin in poses.vertices[int(self._binding.expected_of[node])]:
             if len(positions) != len(mesh.positions):
                 reason = f"it has {len(mesh.positions):,} vertices there, and other numbers as time goes on"
                 self._verdict.differs(shown, reason, shown.mesh.hint)

@@ -25,10 +25,10 @@ def character():
 
 def test_actions_kept_by_a_fake_user_are_named():
     character()
-    (finding,) = warnings()
+    (finding,) = warnings(clips="scene")
     assert (finding.code, finding.object) == ("clip-left-out", "Hero")
     assert finding.message.startswith("Idle, Jump, Run and Walk of Hero are not in the file")
-    assert warned(route="fbx") == []
+    assert warned(route="fbx", clips="scene") == []
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_actions_kept_by_a_fake_user_are_named():
         ("scene", "Shelved and Stashed"),
         ("actions", "Shelved"),
         ("nla", "Active and Shelved"),
-        *((clips, None) for clips in ("all", "list", "none")),
+        *((clips, None) for clips in ("auto", "all", "list", "none")),
     ],
 )
 def test_what_is_left_out_depends_on_the_clips(target, clips, names):
@@ -60,7 +60,7 @@ def test_what_is_left_out_depends_on_the_clips(target, clips, names):
 def test_a_strip_that_is_covered_or_off_the_timeline_is_left_out(target, second, lost):
     push_down(slide(target), "First")
     push_down(slide(target), "Second", **{"extrapolation": "HOLD"} | second)
-    assert [finding.message.split()[0] for finding in warnings()] == [lost] * bool(lost)
+    assert [finding.message.split()[0] for finding in warnings(clips="scene")] == [lost] * bool(lost)
 
 
 def test_shape_key_actions_count():
@@ -68,9 +68,9 @@ def test_shape_key_actions_count():
     face.shape_key_add()
     smile = face.shape_key_add()
     key(smile, "value", {1: 0, 600: 1})
-    assert warned() == ["clip-cut-short"]
+    assert warned(clips="scene") == ["clip-cut-short"]
     shelve(smile.id_data, "Smile")
-    assert [(finding.code, finding.object) for finding in warnings()] == [("clip-left-out", "Face")]
+    assert [(finding.code, finding.object) for finding in warnings(clips="scene")] == [("clip-left-out", "Face")]
 
 
 def test_an_export_warns_of_its_own_objects_only(tmp_path):
@@ -78,19 +78,22 @@ def test_an_export_warns_of_its_own_objects_only(tmp_path):
     bpy.context.scene.frame_end = 5
     for chosen, expected in (([add_mesh("Rock")], set()), ([hero, long], {"clip-left-out", "clip-cut-short"})):
         select(*chosen)
-        codes = {finding.code for finding in api.export(tmp_path / "out.fbx", selection=True).findings}
+        codes = {
+            finding.code
+            for finding in api.export(tmp_path / "out.fbx", selection=True, clips="scene", match=False).findings
+        }
         assert codes & {"clip-left-out", "clip-cut-short"} == expected
 
 
 def test_a_long_action_is_cut_short(target, scene):
     scene.frame_end = 250
     slide(target, 600)
-    (finding,) = warnings()
+    (finding,) = warnings(clips="scene")
     assert (finding.code, finding.frames, finding.clip) == ("clip-cut-short", (1, 600), "ThingAction")
     assert "frames 1 to 250" in finding.message
     assert warned(clips="actions") == []
     push_down(target.id_data, "Hurried", scale=0.25)
-    assert warned() == []
+    assert warned(clips="scene") == []
 
 
 def holds_on(target):
@@ -121,7 +124,7 @@ def cycles_with_offset_keys(target):
 )
 def test_keys_past_the_end_that_lose_nothing(target, build):
     build(target)
-    assert warned() == []
+    assert warned(clips="scene") == []
 
 
 def loop(block):

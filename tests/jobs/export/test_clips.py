@@ -75,15 +75,16 @@ def test_every_action_that_fits_is_a_clip(rig, path):
         rig.pose.bones[bone].rotation_quaternion = (1, 0, 0, 0)
     rig.animation_data_clear()
     rig.pose.bones["Hip"].rotation_quaternion = BENT
-    (finding,) = exported(path).findings
+    (finding,) = exported(path, clips="scene").findings
     assert finding.code == "clip-left-out"
+    path.unlink()
     result = exported(path, **dict(finding._settings))
     assert (result.findings, [clip.name for clip in result.clips]) == ([], sorted(wanted))
     for pose, points in zip(
         read_with_ufbx(path, [(name, 0.25) for name in wanted])["poses"], wanted.values(), strict=True
     ):
         assert_allclose(pose["Body"]["vertices"], points, atol=1e-4)
-    assert_same_nodes(inspect_fbx(path, {}).nodes, api.inspect(clips="all").nodes)
+    assert_same_nodes(inspect_fbx(path, {}).nodes, api.inspect().nodes)
 
 
 @pytest.mark.parametrize("other", ["Attack", "Zoom"])

@@ -102,7 +102,10 @@ def test_an_unweighted_vertex_stays_and_its_mesh_is_no_bone(scene, path, armatur
     body = add_skin("Body", rig)
     body.vertex_groups["Hand"].remove([2])
     key(rig.pose.bones["Hip"], "location", {1: (0, 0, 0), 10: (0, 1, 0)})
-    assert "Body" not in export_and_judge(path, (10,), armature_node=armature_node)["poses"][0]["Body"]["binds"]
+    assert (
+        "Body"
+        not in export_and_judge(path, (10,), armature_node=armature_node, clips="scene")["poses"][0]["Body"]["binds"]
+    )
     assert "1 of 4 vertices" in found(api.export(path), "unweighted-vertices")[0].message
     body.vertex_groups["Hand"].add([2], 1, "REPLACE")
     assert api.export(path).findings == []

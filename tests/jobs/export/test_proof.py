@@ -111,9 +111,9 @@ def test_a_spoiled_file_is_an_error_that_names_the_fault(scene, body, path, spoi
     crate.shape_key_add(name="Smile").data[0].co.z = 1
     add("Socket")
     add_camera("Camera")
-    assert not problems(api.export(path))
+    assert not problems(api.export(path, clips="scene"))
     spoil_files(spoil)
-    result = api.export(path)
+    result = api.export(path.with_stem("spoiled"), clips="scene")
     errors = [found for found in result.findings if found.severity == "error" and found.object == culprit]
     assert any(found.code == "export-mismatch" and words in found.message for found in errors), result.findings
     assert "does not match Blender" in proof_sentences(result)[0]

@@ -1,0 +1,21 @@
+"""Which takes an export has, and what plays in each."""
+
+from .choice import rigs_in_bind_pose, takes_of, takes_of_parts
+from .listed import clip_list, entries_of, has_own_clip, listed_take
+from .takes import Take, TakeSources, action_takes, animation_sources, strip_takes, timeline
+
+__all__ = [
+    "Take",
+    "TakeSources",
+    "action_takes",
+    "animation_sources",
+    "clip_list",
+    "entries_of",
+    "has_own_clip",
+    "listed_take",
+    "rigs_in_bind_pose",
+    "strip_takes",
+    "takes_of",
+    "takes_of_parts",
+    "timeline",
+]

@@ -1,0 +1,175 @@
+"""Chooses the takes of an export, by the option `clips` and by the takes of the file that it replaces."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+
+from ....settings import Settings
+from ....settings.clip_list import ClipEntry
+from ....settings.drop_in import NamedTake
+from ...state.context import SceneContext
+from ..actions import curves_of
+from ..clip_entries import clip_entries
+from ..timeline import heard_users
+from .listed import entries_of, has_own_clip, is_whole_on_timeline, listed_take, refuse_repeated_names
+from .loops import with_guessed_loop
+from .takes import Take, TakeSources, animation_sources, timeline
+
+
+def takes_of(scene_context: SceneContext, settings: Settings, objects: Iterable[bpy.types.Object]) -> list[Take]:
+    """The takes that `settings.clips` asks for, in the order of the file. It evaluates nothing."""
+    scene = scene_context.scene
+    if settings.clips == "none":
+        return []
+    if settings.clips == "scene" or (settings.clips == "auto" and not bpy.data.actions):
+        names = (named.name for named in settings.named_takes if named.kind == "timeline")
+        return [replace(timeline(scene_context), name=next(names, scene.name))]
+    sources = TakeSources(scene, objects)
+    if settings.clips == "auto":
+        takes = _automatic_takes(scene_context, settings, sources)
+    elif settings.clips == "list":
+        takes = [listed_take(entry, source) for entry, source in entries_of(sources) if entry.enabled and source]
+    elif settings.clips == "nla":
+        takes = [with_guessed_loop(take, scene) for take in sources.strips.values()]
+    else:
+        takes = [_named_take(sources, named) for named in settings.named_takes]
+        actions = sources.all_actions if settings.clips == "all" else sources.assigned_actions
+        takes += [take for take in actions.values() if not _is_among(take, takes)]
+        takes = [with_guessed_loop(take, scene) for take in takes]
+    refuse_repeated_names(takes)
+    return takes
+
+
+def takes_of_parts(
+    scene: Any, settings: Settings, takes: Sequence[Take], parts: Sequence[Sequence[bpy.types.Object]]
+) -> Iterator[Sequence[Take]]:
+    """The takes that each file of an export may have. One file's moving props give no timeline take to another."""
+    if settings.clips != "auto" or len(parts) < 2 or len(takes) < 2 or not any(take.is_timeline for take in takes):
+        yield from (takes for _ in parts)
+        return
+    sources = TakeSources(scene, dict.fromkeys(obj for part in parts for obj in part))
+    old_names = {named.name for named in settings.named_takes}
+    old_nodes = {node for named in settings.named_takes for node in named.nodes}
+    for part in parts:
+        blocks = dict.fromkeys(animation_sources(part))
+        own = [take for take in takes if any(block in blocks or block in sources.outside for block in take.players)]
+        blocks |= dict.fromkeys(sources.timeline.movers.outside(blocks))
+        own = [take for take in own if not blocks.keys().isdisjoint(take.players)]
+        kept = [take for take in own if take.name in old_names]
+        keeps_it = any(obj.name in old_nodes for obj in part) or _needs_timeline(sources, blocks, own, kept)
+        yield takes if keeps_it else [take for take in takes if not take.is_timeline]
+
+
+def rigs_in_bind_pose(settings: Settings, objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """The rigs that the model has unposed, rather than as its first clip starts."""
+    rigs = [obj for obj in objects if obj.pose]
+    if settings.rig != "as-is" or settings.clip_files:
+        return rigs
+    return [rig for rig in rigs if settings.clips == "none" and rig.animation_data]
+
+
+def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: TakeSources) -> list[Take]:
+    """The takes of the old file, then the actions that are new, and the timeline where it shows more than those."""
+    entries = [(entry, source) for entry, source in entries_of(sources) if source]
+    kept: list[Take] = []
+    used: set[ClipEntry] = set()
+    for named in settings.named_takes:
+        if named.kind == "timeline":
+            kept.append(_timeline_take(scene_context, sources, named.name))
+            continue
+        own = [entry for entry, _ in entries if entry[:2] == (named.source, named.kind == "strip")]
+        # An entry that the artist has renamed or unticked overrules the old file.
+        for entry in own or [ClipEntry(named.source)]:
+            if entry.enabled and entry.name in ("", named.name):
+                kept.append(with_guessed_loop(listed_take(entry, _named_take(sources, named)), sources.scene))
+                used.add(entry)
+                break
+    new = [
+        (entry, listed_take(entry, source))
+        for entry, source in entries
+        if entry.enabled and entry not in used and has_own_clip(sources, entry, source)
+    ]
+    new = [(entry, take) for entry, take in new if entry != ClipEntry(entry.source) or not _is_among(take, kept)]
+    if _old_timeline_holds(settings, sources, new):
+        return kept
+    takes = [*kept, *(take for _, take in new)]
+    if any(take.is_timeline for take in kept):
+        return takes
+    if not _needs_timeline(sources, sources.blocks, takes, kept):
+        return takes
+    name = sources.scene.name
+    while any(take.name == name for take in takes):
+        name += "_"
+    # Unity rests a model as its first take starts, so an old first take stays the first.
+    whole = _timeline_take(scene_context, sources, name)
+    return [*takes, whole] if kept else [whole, *takes]
+
+
+def _needs_timeline(sources: TakeSources, blocks: Collection[Any], takes: Sequence[Take], kept: Sequence[Take]) -> bool:
+    """Whether the timeline's take adds to `takes` for these data-blocks. `kept` are those of the file in use.
+
+    With no other take it always does, and is dropped later if nothing turns out to move.
+    """
+    entries = clip_entries(sources.scene)
+    unticked = {entry.source for entry in entries if not (entry.enabled or entry.is_strip)}
+    unticked -= {entry.source for entry in entries if entry.enabled and not entry.is_strip}
+    unwanted = {take.action for name, take in sources.all_actions.items() if name in unticked}
+    held = {each for take in takes for each in (take.action, *take.strips.values())}
+    if not takes and not any(layer.action in unwanted for layer in sources.timeline.moving_layers(blocks)):
+        return True
+    return sources.timeline.shows_more(blocks, held, unwanted, {own for take in kept for own in take.actions})
+
+
+def _old_timeline_holds(settings: Settings, sources: TakeSources, new: Sequence[tuple[ClipEntry, Take]]) -> bool:
+    """Whether the new takes would only repeat, under other names, what the old file's timeline take plays."""
+    moved = {node for named in settings.named_takes if named.kind == "timeline" for node in named.nodes}
+    return bool(moved) and all(
+        entry == ClipEntry(entry.source)
+        and all(block.id_type != "OBJECT" or block.name in moved for block in take.players)
+        and is_whole_on_timeline(sources, take)
+        for entry, take in new
+    )
+
+
+def _timeline_take(scene_context: SceneContext, sources: TakeSources, name: str) -> Take:
+    """It loops if all that moves in it is a loop of just its length."""
+    take = replace(timeline(scene_context), name=name)
+    layers = list(sources.timeline.moving_layers(sources.blocks))
+    loops = {
+        own.action
+        for own in sources.assigned_actions.values()
+        if (own.first, own.last) == (take.first, take.last) and with_guessed_loop(own, sources.scene).loop
+    }
+    take.loop = bool(layers) and all(layer.action in loops and not layer.offset for layer in layers)
+    return take
+
+
+def _named_take(sources: TakeSources, named: NamedTake) -> Take:
+    if named.player is None:
+        take = (sources.strips if named.kind == "strip" else sources.all_actions)[named.source]
+    else:
+        action: Any = bpy.data.actions[named.source]
+        player = next(obj for obj in sources.objects if obj.name == named.player)
+        take = sources.action_on(player, action, named.slot and action.slots[named.slot])
+    along = (
+        block
+        for block in (sources.blocks if named.with_shapes else ())
+        if block.id_type in ("KEY", "CAMERA") and block.animation_data and block not in take.players
+        if any(map(curves_of, heard_users(block.animation_data)))
+    )
+    return replace(take, name=named.name, playing_along=tuple(along))
+
+
+def _is_among(take: Take, others: Sequence[Take]) -> bool:
+    """Whether another take has this one's name, or plays its action already."""
+    return any(other.name == take.name or _plays_action_of(other, take) for other in others)
+
+
+def _plays_action_of(other: Take, take: Take) -> bool:
+    if other.action == take.action:
+        return any(other.slots[block] == take.slots[block] for block in other.slots.keys() & take.slots.keys())
+    first, last = take.action.frame_range
+    strips = (strip for strip in other.strips.values() if strip.action == take.action)
+    return any(strip.action_frame_start <= first and last <= strip.action_frame_end for strip in strips)

@@ -1,0 +1,73 @@
+"""Decides, for `clips=auto`, which actions the timeline holds, and whether it shows more than the other clips."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from ..dependencies.movers import Movers
+from ..keys.curves import read_curve
+from ..keys.tracks import ActionLayer, has_transitions, layers_of
+from ..timeline import is_altered, playing_curves, playing_layers, plays_whole
+
+
+class TimelineContents:
+    """What the scene's frame range plays. It reads curves alone, so a panel may ask it."""
+
+    def __init__(self, scene: Any) -> None:
+        self._scene, self.movers = scene, Movers(scene)
+        self._playing = cache(self._playing_layers)
+
+    def plays_whole(self, block: Any, action: Any, slot: Any) -> bool:
+        """Whether the timeline shows all of an action's motion on this data-block, just as it was keyed."""
+        layers = self._playing(block)
+        own = (layer for layer in layers if (layer.action, layer.slot) == (action, slot))
+        return any(plays_whole(layer, layers, self._scene.frame_start, self._scene.frame_end) for layer in own)
+
+    def shows_more(
+        self, blocks: Collection[Any], held: Collection[Any], unwanted: Collection[Any], known: Collection[Any] = ()
+    ) -> bool:
+        """Whether the timeline moves these data-blocks in a way that the other clips do not.
+
+        Those clips play the `held` actions and strips, one at a time. The artist has unticked the `unwanted` actions.
+        The `known` ones are in the file in use already, which does without a take that plays them together.
+        """
+        layers = [layer for layer in self.moving_layers(blocks) if layer.action not in unwanted or layer.user in held]
+        if any(layer.user not in held and layer.action not in held for layer in layers):
+            return True
+        if self.movers.moves_without_keys(blocks):
+            return True
+        if all(layer.action in known for layer in layers):
+            return False
+        if any(layer.user not in held and self._differs_from_its_clip(layer) for layer in layers):
+            return True
+        # A clip plays its action on all its objects in step.
+        starts = {(layer.obj, layer.action): layer.offset for layer in reversed(layers)}
+        shown = {own.user.name if own.user in held else (own.action, starts[own.obj, own.action]) for own in layers}
+        return len(shown) > 1
+
+    def moving_layers(self, blocks: Iterable[Any]) -> Iterator[ActionLayer]:
+        """The active actions and the strips by which the timeline moves these data-blocks."""
+        for block in blocks:
+            for layer in self._playing(block):
+                curves = (curve for curve in playing_curves(layer) if not read_curve(curve).is_flat)
+                if any(self.movers.can_move(block, curve.data_path) for curve in curves):
+                    yield layer
+
+    def _differs_from_its_clip(self, layer: ActionLayer) -> bool:
+        if is_altered(layer) or has_transitions(layer.obj.animation_data):
+            return True
+        first, last = (layer.offset + layer.stretch * end for end in layer.action.frame_range)
+        runs_longer = self._scene.frame_start < first or last < self._scene.frame_end
+        return runs_longer and not layer.action.use_frame_range and any(map(_goes_on, playing_curves(layer)))
+
+    def _playing_layers(self, block: Any) -> list[ActionLayer]:
+        scene = self._scene
+        remap = scene.render.frame_map_old / scene.render.frame_map_new
+        return playing_layers(layers_of(block, scene), scene.frame_start * remap, scene.frame_end * remap)
+
+
+def _goes_on(fcurve: Any) -> bool:
+    """Whether a curve has new values beyond its keys, as it has with Noise or with linear extrapolation."""
+    if any(modifier.type not in ("CYCLES", "LIMITS", "STEPPED") and not modifier.mute for modifier in fcurve.modifiers):
+        return True
+    return fcurve.extrapolation == "LINEAR" and not read_curve(fcurve).is_flat

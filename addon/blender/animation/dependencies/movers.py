@@ -1,0 +1,97 @@
+"""Finds what can move some objects as time goes on: their own keys, those of others, drivers and simulations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any
+
+import bpy
+
+from ....asset.posing import with_descendants
+from ..actions import animated_blocks, played_curves
+from .simulations import simulated_bodies
+
+# These hold objects or give them their looks, but move nothing that an FBX holds.
+_DEAD_ENDS = (bpy.types.Scene, bpy.types.Material, bpy.types.World, bpy.types.Light)
+_LOOKS_OF_OBJECTS = re.compile(r"hide_|show_|visible_|color$|empty_display|pass_index")
+_MOVING_PATH = {"CAMERA": "lens", "CURVE": "eval_time"}
+_CLOCK_NODES = ("GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput")
+_FRAME = re.compile(r"\bframe(_current(_final)?|_float)?\b")
+
+
+class Movers:
+    """Looks through the open file at most once, and evaluates nothing."""
+
+    def __init__(self, scene: Any) -> None:
+        self._scene = scene
+
+    def can_move(self, block: Any, path: str) -> bool:
+        """Whether a change of this property can show in a place, a shape's weight or a focal length."""
+        if isinstance(block, bpy.types.Key | bpy.types.GeometryNodeTree) or _MOVING_PATH.get(block.id_type) == path:
+            return True
+        if block.id_type == "OBJECT" and not (path.startswith('["') or _LOOKS_OF_OBJECTS.match(path)):
+            return True
+        return any(path.endswith(read) or read.partition(path)[1] for read in self._paths_that_drivers_read)
+
+    def outside(self, sources: Collection[Any]) -> list[Any]:
+        """The other data-blocks whose actions can move `sources`, such as a parent that is left out, or a lens."""
+        return self._reaching([block for block in self._keyed if block not in sources], sources)
+
+    def moves_without_keys(self, sources: Collection[Any]) -> bool:
+        """Whether a simulation, a cache, or a driver or node that reads the frame can move `sources`."""
+        return any(block in sources for block in self._clocked) or bool(self._reaching(self._clocked, sources))
+
+    def _reaching(self, blocks: list[Any], sources: Collection[Any]) -> list[Any]:
+        used = with_descendants(self._used_by, sources) if blocks else set()
+        return [block for block in blocks if block in used]
+
+    @cached_property
+    def _keyed(self) -> list[Any]:
+        return [
+            block
+            for block in animated_blocks()
+            if any(self.can_move(block, curve.data_path) for curve in played_curves(block))
+        ]
+
+    @cached_property
+    def _clocked(self) -> list[Any]:
+        driven = (
+            block
+            for block, curve in self._drivers
+            if not curve.mute and _reads_the_frame(curve.driver) and self.can_move(block, curve.data_path)
+        )
+        trees = (tree for tree in bpy.data.node_groups if any(node.bl_idname in _CLOCK_NODES for node in tree.nodes))
+        emitted = (own for own in bpy.data.particles if own.type == "EMITTER" and own.render_type != "HALO")
+        return [*driven, *trees, *emitted, *simulated_bodies(self._scene), *bpy.data.cache_files]
+
+    @cached_property
+    def _drivers(self) -> list[tuple[Any, Any]]:
+        return [(block, curve) for block in animated_blocks() for curve in block.animation_data.drivers]
+
+    @cached_property
+    def _paths_that_drivers_read(self) -> set[str]:
+        return {target.data_path for _, curve in self._drivers for target in _targets(curve.driver)} - {""}
+
+    @cached_property
+    def _used_by(self) -> dict[Any, list[Any]]:
+        """For each data-block, those that it points at: its parent, data, targets and instanced collection."""
+        used = defaultdict(list)
+        for block, users in bpy.data.user_map().items():
+            for user in users:
+                if not isinstance(user, _DEAD_ENDS):
+                    used[user].append(block)
+        for block, curve in self._drivers:
+            # A context variable points at the scene without naming it.
+            if any(variable.type == "CONTEXT_PROP" for variable in curve.driver.variables):
+                used[block].append(self._scene)
+        return used
+
+
+def _targets(driver: Any) -> Iterator[Any]:
+    return (target for variable in driver.variables for target in variable.targets)
+
+
+def _reads_the_frame(driver: Any) -> bool:
+    expression = driver.expression if driver.type == "SCRIPTED" else ""
+    return any(map(_FRAME.search, (expression, *(target.data_path for target in _targets(driver)))))
