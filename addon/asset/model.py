@@ -20,6 +20,11 @@ def node_id(*names: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(names).encode(), digest_size=8).digest()) >> 1
 
 
+def skew_node_id(child_id: int) -> int:
+    """The number of the node that an export adds above a skewed one."""
+    return node_id(child_id, "skew")
+
+
 class Camera(NamedTuple):
     """The lens and the sensor are in millimetres, and distances in the asset's unit."""
 

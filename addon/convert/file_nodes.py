@@ -12,6 +12,9 @@ from ..unity.batch.arrays import Flags, Floats, Indices
 from .evidence import Remark
 from .snapshot import Kind, Source
 
+# The still root that an export adds above a lone top node that moves. Unity names it after the file.
+ROOT_NAME = "Model_Root"
+
 
 class NodeLabel(NamedTuple):
     """A node's names and kind, and what in Blender it comes from."""

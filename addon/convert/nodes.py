@@ -11,6 +11,7 @@ from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.euler import POLE_DEGREES
 from .evidence import STRONGEST_FIRST, Evidence, Remark, is_certain
+from .file_nodes import ROOT_NAME
 from .hierarchy import UnityHierarchy
 from .snapshot import Kind
 
@@ -54,7 +55,10 @@ _NOTES = {remark: Note(remark.code, remark.evidence, remark.text) for remark in 
 
 @np.errstate(all="ignore")
 def nodes_of(hierarchy: UnityHierarchy, rows: Sequence[int] | None = None) -> list[Node]:
-    """The given rows of a hierarchy in one pose, or all of them in the order of Unity's Hierarchy."""
+    """The given rows of a hierarchy in one pose, or all of them in the order of Unity's Hierarchy.
+
+    A root that the export has added is not listed, just as the one is not that Unity adds above several top nodes.
+    """
     matrices, world_rotations = hierarchy.world
     rotations = np.array([hierarchy.rotations, world_rotations])
     rotations *= np.where(rotations[..., 3:] < 0, -1.0, 1.0)
@@ -66,6 +70,9 @@ def nodes_of(hierarchy: UnityHierarchy, rows: Sequence[int] | None = None) -> li
     remarks = _remarks(hierarchy, angles[0])
     labels, parents = hierarchy.labels, hierarchy.parents.tolist()
     paths, depths = _paths_and_depths(hierarchy)
+    if rows is None and _has_added_root(hierarchy):
+        rows, parents = hierarchy.order[1:], [parent or -1 for parent in parents]
+        depths = {row: depth - 1 for row, depth in depths.items()}
 
     def node(row: int) -> Node:
         label, parent = labels[row], None if parents[row] < 0 else labels[parents[row]].name
@@ -74,6 +81,13 @@ def nodes_of(hierarchy: UnityHierarchy, rows: Sequence[int] | None = None) -> li
         return Node(*fields)
 
     return [node(row) for row in (hierarchy.order if rows is None else rows)]
+
+
+def _has_added_root(hierarchy: UnityHierarchy) -> bool:
+    if not hierarchy.lone_root or len(hierarchy.labels) < 2:
+        return False
+    top = hierarchy.labels[0]
+    return top.name == ROOT_NAME and top.source is None and np.allclose(hierarchy.world[0][0], np.eye(4))
 
 
 @lru_cache(maxsize=256)

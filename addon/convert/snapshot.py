@@ -50,6 +50,10 @@ class Item:
     """Whether it instances on vertices, faces or particles, so that the glTF exporter may replace its children."""
     is_added_leaf: bool = False
     """Whether the export adds it below a last bone, or to hold a camera or a light. It has no curves."""
+    holds_skew: bool = False
+    """Whether the export adds it above its one child, to hold the stretch that would skew that child."""
+    holds_position: bool = False
+    """Whether it holds the child's position too. A stretch that changes would bend the child's way between frames."""
     undone: tuple[float, ...] | None = None
     """A turn and an even scale, as a flat 3×3, that a game rig takes out of this node and puts into what it holds."""
 

@@ -35,6 +35,7 @@ class Instances:
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._route = scene_context, settings.route
+        self._naming = settings.stock.route if settings.stock else settings.route
         self._filter = InstanceFilter(scene_context, settings)
         self._lod_last = settings.group_lods and settings.route == "clean"
         self._found: dict[Any, dict[str, Instance]] | None = None
@@ -53,7 +54,7 @@ class Instances:
 
     def walk(self) -> Iterator[tuple[Instance, Any]]:
         """Each instance with an object that stands for it, which is valid only until the next one is asked for."""
-        name_of = cache(lambda block: file_name_of(block, self._route))
+        name_of = cache(lambda block: file_name_of(block, self._naming))
         depths: dict[tuple[Any, Any], int] = {}
         for found in self._scene_context.view_layer.depsgraph.object_instances:
             if not found.is_instance:

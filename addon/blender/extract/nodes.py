@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...asset import Asset, Cluster, Mesh, Node, node_id
+from ...asset.model import skew_node_id
 from ...asset.posing import with_ancestors
 from ...convert.routes import exported_model
 from ...convert.routes.clean import world_to_file
@@ -21,6 +22,7 @@ from .custom_properties import custom_properties
 from .instances import Instances
 from .mesh.materials import Materials
 from .mesh.meshes import SourceMesh
+from .object_keys import ActiveActions
 from .objects import SnapshotReader
 from .scope.export_filter import skin_rigs
 
@@ -29,10 +31,15 @@ class NodeExtractor:
     """The nodes of one file. Make it while the scene shows the pose that its skins are to be bound in."""
 
     def __init__(
-        self, scene_context: SceneContext, settings: Settings, objects: Sequence[Any], instances: Instances
+        self,
+        scene_context: SceneContext,
+        settings: Settings,
+        objects: Sequence[Any],
+        instances: Instances,
+        active_actions: ActiveActions | None = None,
     ) -> None:
         self._scene_context, self.settings, self._chosen = scene_context, settings, set(objects)
-        self.reader = SnapshotReader.of_scene(scene_context, settings, objects, instances)
+        self.reader = SnapshotReader.of_scene(scene_context, settings, objects, instances, active_actions)
         self.snapshot = self.reader.snapshot()
         self.model = exported_model(self.snapshot, settings)
         self.rows = self.reader.exported_rows
@@ -97,8 +104,13 @@ class NodeExtractor:
             obj, bone = self.reader.targets[row]
             if bone is not None and self.reader.items[row].source:
                 worlds[index] = self.snapshot.world[rigs[obj]] @ np.array(obj.data.bones[bone].matrix_local, np.float64)
-        assert self.model.node_frames is not None
-        return affine(world_to_file(self.settings, self.snapshot.unit_scale)) @ worlds @ affine(self.model.node_frames)
+        model = self.model
+        assert model.node_frames is not None
+        binds = affine(world_to_file(self.settings, self.snapshot.unit_scale)) @ worlds @ affine(model.node_frames)
+        for index in (index for index, row in enumerate(self.rows) if self.reader.items[row].holds_skew):
+            above = binds[parent] if (parent := model.parents[index]) >= 0 else np.eye(4)
+            binds[index] = above @ batch.trs(model.positions[index], model.rotations[index], model.scales[index])
+        return binds
 
     def _rig_of(self, row: int) -> Any:
         if not self.reader.items[row].skinned:
@@ -107,12 +119,16 @@ class NodeExtractor:
 
     def _id(self, row: int) -> int:
         obj, bone = self.reader.targets[row]
+        if self.reader.items[row].holds_skew:
+            return skew_node_id(self._id(row + 1))
         if instance := self.reader.instance_of.get(row):
             return node_id(instance.instancer.name_full, obj.name_full, instance.number)
         return node_id(obj.name_full, bone) if self.reader.items[row].source else node_id(obj.name_full, bone, "leaf")
 
     def _node(self, index: int, row: int, hidden: Collection[Any]) -> Node:
         item, (obj, bone), settings = self.reader.items[row], self.reader.targets[row], self.settings
+        if item.holds_skew:
+            return Node(self.ids[index], item.file_name, "empty")
         if bone is not None:
             return Node(
                 self.ids[index],
@@ -175,6 +191,6 @@ class _Skins:
         found: dict[Any, dict[str | None, int]] = defaultdict(dict)
         for index, row in enumerate(self._extractor.rows):
             item, (obj, bone) = reader.items[row], reader.targets[row]
-            if (obj.pose and item.source) or (item.kind == "empty" and obj.type == "MESH"):
+            if (obj.pose and item.source) or (item.kind == "empty" and obj.type == "MESH" and not item.holds_skew):
                 found[obj][bone] = index
         return found

@@ -14,8 +14,11 @@ from ...settings import Settings
 from ..animation.dependencies.visibility import any_visibility_animated
 from ..state.context import SceneContext, source_of
 from ..state.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels
+from ..state.transforms import parent_ref as parent_ref
+from .added_nodes import AddedNodes
 from .instances import Instance, Instances, instance_channels, instanced_collection
 from .mesh.skins import bone_weights
+from .object_keys import ActiveActions
 from .scope.export_filter import (
     deforming_bones,
     exported_objects,
@@ -28,6 +31,7 @@ from .scope.export_filter import (
     skin_rigs,
 )
 from .skeleton import game_skeleton
+from .skew_causes import NodeRef, has_fixed_stretch
 
 _PARENTING: dict[str, Literal["plain", "deform", "vertex"]] = {
     "OBJECT": "plain",
@@ -43,7 +47,13 @@ _GLTF_MOVES_CHILDREN_TWICE = bpy.app.version < (5, 2, 0)
 class SnapshotReader:
     """Lists a scene's items once, parents first. `snapshot` then reads them in whatever pose the scene is in."""
 
-    def __init__(self, scene_context: SceneContext, settings: Settings, chosen: Callable[[Any], bool]) -> None:
+    def __init__(
+        self,
+        scene_context: SceneContext,
+        settings: Settings,
+        chosen: Callable[[Any], bool],
+        active_actions: ActiveActions | None = None,
+    ) -> None:
         self.items: list[Item] = []
         self.targets: list[tuple[Any, str | None]] = []
         """Each row's object and bone; for an instance, its original."""
@@ -59,6 +69,8 @@ class SnapshotReader:
         self._deforming = cache(deforming_bones)
         self._gltf_members = cache(lambda collection: gltf_objects(collection.all_objects))
         self._visibility_animated = cache(any_visibility_animated)
+        self._added = AddedNodes(settings, chosen, active_actions or {})
+        self._camera_leaves: list[Item] = []
 
     @classmethod
     def of_scene(
@@ -67,21 +79,24 @@ class SnapshotReader:
         settings: Settings,
         objects: Iterable[Any] | None = None,
         instances: Instances | None = None,
+        active_actions: ActiveActions | None = None,
     ) -> "SnapshotReader":
         """All that an export of `objects`, or of the whole scene, holds. The scene must be evaluated.
 
         Several readers can share their `instances`. To read those in another pose, have it forget them first.
+        While a Player has taken the `active_actions` off their objects, give those too.
         """
         chosen = dict.fromkeys(exported_objects(scene_context, settings) if objects is None else objects)
-        reader = cls(scene_context, settings, chosen.__contains__)
+        reader = cls(scene_context, settings, chosen.__contains__, active_actions)
         for obj in chosen:
             reader._add_lineage(obj, None)
             for bone in obj.pose.bones if obj.pose else ():
                 reader._add_lineage(obj, bone.name)
         if settings.route == "clean" and settings.leaf_bones:
             reader._add_leaves()
-        if settings.route == "clean" and settings.camera_leaves:
-            reader._move_cameras_to_leaves()
+        for leaf in reader._camera_leaves:
+            holder = reader.targets[leaf.parent]
+            reader._add(leaf, holder, partial(_leaf_at_origin, holder[0]))
         if settings.route == "clean" and not settings.armature_node:
             reader._add_holders_of_unweighted()
         reader.instances = instances or reader.instances
@@ -136,8 +151,38 @@ class SnapshotReader:
         parent = self._rows.get(node_ref, -1)
         for obj, bone in reversed(missing):
             exported = self._chosen(obj) and not self._is_left_out(obj, bone)
-            parent = self._add_link(obj, bone, parent, exported, source_of(obj, bone))
+            if exported and bone is None:
+                parent = self._add_object(obj, parent)
+            else:
+                parent = self._add_link(obj, bone, parent, exported, source_of(obj, bone))
             self._rows[obj, bone] = parent
+
+    def _add_object(self, obj: Any, parent: int) -> int:
+        """Add an exported object with the nodes that the export adds to it. Returns the object's own row."""
+        above = self._exported_at_or_above(parent)
+        if name := self._added.above_object(obj, above):
+            parent = self._add_skew_node(name, obj, parent, holds_position=not has_fixed_stretch(obj, above))
+        row = self._add_link(obj, None, parent, True, source_of(obj))
+        if name := self._added.below_camera_or_light(obj):
+            self._camera_leaves.append(Item(name, name, kind_of(obj), None, row, is_added_leaf=True))
+            self.items[row] = replace(self.items[row], kind="empty")
+        return row
+
+    def _exported_at_or_above(self, row: int) -> NodeRef:
+        while row >= 0 and not self.items[row].exported:
+            row = self.items[row].parent
+        return self.targets[row] if row >= 0 else (None, None)
+
+    def _add_skew_node(self, name: str, obj: Any, parent: int, holds_position: bool) -> int:
+        """In the snapshot it stands just where its parent does. The route works its values out from its child's."""
+
+        def read() -> Channels:
+            unmoved = Matrix()
+            world = self._readers[parent]().world if parent >= 0 else unmoved
+            return Channels(world, unmoved, unmoved, unmoved, (1.0, 1.0, 1.0))
+
+        item = Item(name, name, "empty", None, parent, holds_skew=True, holds_position=holds_position)
+        return self._add(item, (obj, None), read)
 
     def _parent_in_file(self, obj: Any, bone: str | None) -> tuple[Any, str | None]:
         if self._has_game_rigs and bone is not None and bone in (skeleton := self._game_skeleton(obj)):
@@ -222,19 +267,13 @@ class SnapshotReader:
                     holder = Item(name, name, "empty", None, index, undone=item.undone)
                     self._add(holder, (obj, None), partial(_leaf_at_origin, obj))
 
-    def _move_cameras_to_leaves(self) -> None:
-        """Importers disagree on the children of a camera or a light, so an empty takes its place and holds it."""
-        holders = {item.parent for item in self.items if item.exported and item.parenting != "vertex"}
-        for index in sorted(holders - {-1}):
-            item, (obj, _) = self.items[index], self.targets[index]
-            if item.exported and item.kind in ("camera", "light"):
-                self.items[index], name = replace(item, kind="empty"), f"{item.name}_{item.kind.title()}"
-                leaf = Item(name, name, item.kind, None, index, is_added_leaf=True)
-                self._add(leaf, (obj, None), partial(_leaf_at_origin, obj))
-
     def _add_instance(self, first: Instance) -> None:
         kind = "mesh" if first.is_bare_geometry else kind_of(first.original)
-        item = Item(first.name, first.name, kind, None, self._rows[first.instancer, None])
+        parent = self._rows[first.instancer, None]
+        local = first.instancer.matrix_world.inverted_safe() @ first.world
+        if name := self._added.above_instance(first.name, None if first.is_bare_geometry else first.original, local):
+            parent = self._add_skew_node(name, first.instancer, parent, holds_position=True)
+        item = Item(first.name, first.name, kind, None, parent)
         self.instance_of[len(self.items)] = first
         # One that is absent in some pose stands where it was first seen.
         self._add(
@@ -288,12 +327,3 @@ def _moved(read: Callable[[], Channels], read_instancer: Callable[[], Channels])
         return channels._replace(world=read_instancer().world @ channels.world)
 
     return read_moved
-
-
-def parent_ref(obj: Any, bone: str | None) -> tuple[Any, str | None]:
-    if bone is not None:
-        above = obj.pose.bones[bone].parent
-        return obj, above.name if above else None
-    parent = obj.parent
-    on_bone = parent and obj.parent_type == "BONE" and parent.pose and obj.parent_bone in parent.pose.bones
-    return parent, obj.parent_bone if on_bone else None

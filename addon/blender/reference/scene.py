@@ -11,7 +11,15 @@ import numpy as np
 from ...asset import node_id
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
-from ...verify.proof.expected import Expected, ExpectedCamera, ExpectedMesh, ExpectedNode, Poses, VertexSample
+from ...verify.proof.expected import (
+    Expected,
+    ExpectedCamera,
+    ExpectedMesh,
+    ExpectedNode,
+    ExpectedParent,
+    Poses,
+    VertexSample,
+)
 from ..animation.dependencies.independent import Playing, independent_groups
 from ..state.arrays import matrices, numbers, positions
 from ..state.context import SceneContext
@@ -20,6 +28,7 @@ from ..state.transforms import matrix_array
 from .clips import ShownClip
 from .inventory import KINDS, InstanceChoices, is_bone_required, shown_instances
 from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_positions
+from .parents import parents_of
 
 # A run of frames ends at about this many nodes times frames, or vertices.
 _RUN_NODES, _RUN_VERTICES = 100_000, 2_000_000
@@ -52,6 +61,7 @@ class SceneReference:
         self._instancing = set(self._instancers)
         self._skinned = {obj for obj in objects if obj.modifiers and node_id(obj.name_full, None) in skinned_ids}
         self._muted: set[Any] = set()
+        self._parents = parents_of(objects, settings)
 
         reference = MeshReference(scene_context, settings)
         self._list_objects(objects)
@@ -135,7 +145,7 @@ class SceneReference:
                 ExpectedNode(node_id(obj.name_full, None), kind, name, None, own_name, required), obj
             )
             nodes = [node]
-            if settings.camera_leaves and kind in ("camera", "light"):
+            if kind in ("camera", "light"):
                 leaf = node._replace(id=node_id(obj.name_full, None, "leaf"), name=None, required=False)
                 nodes = [node._replace(data_holder=leaf.id), leaf]
             for node in nodes:
@@ -178,6 +188,7 @@ class SceneReference:
                 self.problems[instancer, reason] = "Turn those into a mesh, and add a Realize Instances node."
                 continue
             self._instances[instance.id] = index
+            self._parents[instance.id] = ExpectedParent(node_id(instance.instancer.name_full, None))
             self._instancing.add(instance.source)
             self._nodes.append(node)
 
@@ -225,7 +236,8 @@ class SceneReference:
         for rig, (first, end) in self._bones.items():
             rests = matrix_array(posed.bone.matrix_local for posed in rig.pose.bones)
             binds[first : (first + end) // 2] = self._base_worlds[self._nodes_of[rig][0]] @ rests
-        return Expected(self._nodes, base, binds, self._scene_context.frame_rate)
+        is_stock = self._settings.stock is not None
+        return Expected(self._nodes, base, binds, self._scene_context.frame_rate, self._parents, is_stock)
 
     def _read_changes(self, run: "_Run", watched: set[Any]) -> None:
         """Bring the present pose up to date. Where Blender evaluated nothing, nothing has changed."""

@@ -60,6 +60,16 @@ def delta_rotation(target: Any) -> Quaternion:
     return target.delta_rotation_euler.to_quaternion()
 
 
+def parent_ref(obj: Any, bone: str | None) -> tuple[Any, str | None]:
+    """The object and the bone from which an object or a bone hangs in Blender."""
+    if bone is not None:
+        above = obj.pose.bones[bone].parent
+        return obj, above.name if above else None
+    parent = obj.parent
+    on_bone = parent and obj.parent_type == "BONE" and parent.pose and obj.parent_bone in parent.pose.bones
+    return parent, obj.parent_bone if on_bone else None
+
+
 def object_channels(obj: Any) -> Channels:
     local, parent_offset = obj.matrix_local, _IDENTITY
     if (parent := obj.parent) is not None:

@@ -6,13 +6,24 @@ import numpy as np
 
 from ...settings import Settings
 from ...unity import batch
-from ...unity.batch.arrays import Floats, Indices
+from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.hierarchy import scale_signs
 from ...unity.batch.matrices import affine, handedness, skew
 from ..axes import Z_UP_TO_Y_UP, to_y_up
 from ..file_nodes import FileNodes
 from ..snapshot import Item, Snapshot
-from .shared import FBX_TURNS, exported_rows, frames_of, labels_of, matrix_remarks, of_parents, reframed, true_locals
+from .shared import (
+    FBX_TURNS,
+    exported_rows,
+    flags,
+    frames_of,
+    labels_of,
+    matrix_remarks,
+    of_parents,
+    reframed,
+    true_locals,
+)
+from .skew import split_skew
 
 # Just above Blender's 32-bit rounding.
 _NO_SKEW = 2e-6
@@ -38,7 +49,8 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     """A Y-up model in metres. A mirror stays on the artist's axis."""
     rows, parents = clean_rows(snapshot.items)
     items = [snapshot.items[row] for row in rows]
-    local, flat = true_locals(snapshot, rows, parents)
+    outer, inner, true_parents = _skew_pairs(items, parents)
+    local, flat = true_locals(snapshot, rows, true_parents)
     signs = _signs(local, snapshot.scale[..., rows, :], snapshot.parent_offset[..., rows, :, :])
 
     object_frame = to_y_up(settings.forward).T
@@ -46,11 +58,18 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     axis_of = np.abs(frames)
     signs = (signs[..., None, :] @ axis_of)[..., 0, :]
     if settings.rig == "as-is":
-        local = reframed(local, frames, parents, object_frame)
-        positions, rotations, scales = batch.decompose(local, signs)
+        local = reframed(local, frames, true_parents, object_frame)
     else:
         frames = np.linalg.inv(np.reshape([item.undone or np.eye(3).ravel() for item in items], (-1, 3, 3))) @ frames
-        local = affine(np.linalg.inv(of_parents(frames, parents, object_frame))) @ local @ affine(frames)
+        local = affine(np.linalg.inv(of_parents(frames, true_parents, object_frame))) @ local @ affine(frames)
+    if len(inner):
+        scale = (snapshot.scale[..., rows[inner], None, :] @ axis_of[inner])[..., 0, :]
+        holds_position = flags([items[row].holds_position for row in outer.tolist()])
+        local[..., outer, :, :], local[..., inner, :, :] = _split(local[..., inner, :, :], scale, holds_position)
+        signs[..., outer, :] = 1.0
+    if settings.rig == "as-is":
+        positions, rotations, scales = batch.decompose(local, signs)
+    else:
         positions, rotations, scales = _with_joints_in_place(local, signs, parents, items)
     return FileNodes(
         labels_of(items),
@@ -61,6 +80,21 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
         matrix_remarks(items, local),
         node_frames=frames / snapshot.unit_scale,
     )
+
+
+def _skew_pairs(items: Sequence[Item], parents: Indices) -> tuple[Indices, Indices, Indices]:
+    """The nodes that hold a skew, their children, and each node's parent as if there were no such nodes."""
+    inner = np.flatnonzero(flags([item.holds_skew for item in items])[parents] & (parents >= 0))
+    outer, true_parents = parents[inner], parents.copy()
+    true_parents[inner] = parents[outer]
+    return outer, inner, true_parents
+
+
+def _split(local: Floats, scale: Floats, holds_position: Flags) -> tuple[Floats, Floats]:
+    """As `split_skew`, but with the position in the outer matrix where that is to hold it."""
+    shift = np.where(holds_position[:, None], local[..., :3, 3], 0.0)
+    outer, inner = split_skew(affine(local[..., :3, :3], local[..., :3, 3] - shift), scale)
+    return affine(outer[..., :3, :3], shift), inner
 
 
 def _with_joints_in_place(

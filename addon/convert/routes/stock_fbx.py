@@ -17,7 +17,6 @@ from .shared import (
     labels_of,
     matrix_remarks,
     of_parents,
-    reframed,
     true_locals,
 )
 
@@ -54,8 +53,8 @@ def stock_style_model(snapshot: Snapshot, stock: StockStyle, to_file: Floats) ->
     rows, parents = exported_rows(snapshot.items, _kept_parents(snapshot))
     items = [snapshot.items[row] for row in rows]
     local, flat = true_locals(snapshot, rows, parents)
-    frames = frames_of(items, FBX_TURNS, np.eye(3))
-    local = reframed(local, frames, parents, to_file.T)
+    frames = frames_of(items, {"armature": np.eye(3), "bone": np.eye(3), **FBX_TURNS}, object_frame_of(stock))
+    local = affine(np.linalg.inv(of_parents(frames, parents, np.linalg.inv(to_file)))) @ local @ affine(frames)
     positions, rotations, scales = decompose_as_blender(local)
     return FileNodes(
         labels_of(items),
@@ -68,6 +67,13 @@ def stock_style_model(snapshot: Snapshot, stock: StockStyle, to_file: Floats) ->
         stock.metres_per_unit,
         node_frames=frames,
     )
+
+
+def object_frame_of(stock: StockStyle) -> Floats:
+    """The 3×3 matrix that takes a vector in a mesh's or an empty's node to its Blender object's axes."""
+    if not stock.applied_scale:
+        return np.eye(3)
+    return Z_UP_TO_Y_UP.T @ np.reshape(stock.axes, (3, 3)) / stock.applied_scale
 
 
 def _kept_parents(snapshot: Snapshot) -> list[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...blender.animation.keys.tracks import ROTATIONS, NodeRef
-from ...blender.extract.objects import parent_ref
+from ...blender.state.transforms import parent_ref
 from ...checks.fault import Span, whole_frames
 from ...checks.shear import landing_error, lost_by_skew, shear, shear_when_turned
 from ...convert.evidence import Remark
@@ -63,7 +63,8 @@ class Skews:
 
     def add_samples(self, sampled: Sequence[SampledNode], frames: Floats, samples: Samples, clip: str | None) -> None:
         for index, lost in samples.lost.items():
-            if (node_index := self._context.seen.get(sampled[index].node_ref)) is None:
+            node_index = self._context.seen.get(sampled[index].node_ref)
+            if node_index is None or _has_skew_node(self._context, node_index):
                 continue
             skewed, metres = frames[samples.skewed[:, index]], self._metres_off(node_index, lost)
             if node_index not in self._worst or metres > self._worst[node_index].metres * (1 + 1e-4):
@@ -93,6 +94,12 @@ class Skews:
 
     def _metres_off(self, node_index: int, lost: Floats) -> float:
         return landing_error(lost, self._context.points_of(node_index)) * self._context.scene_context.unit_scale
+
+
+def _has_skew_node(context: CheckContext, node_index: int) -> bool:
+    """Whether the export adds a parent that holds its skew."""
+    parent = context.model.parents[node_index]
+    return bool(parent >= 0 and context.reader.items[context.snapshot_indices[parent]].holds_skew)
 
 
 def _advice(context: CheckContext, node_ref: NodeRef) -> tuple[str, Remedy | None]:
@@ -128,6 +135,8 @@ def _notes(context: CheckContext, skewed: Collection[NodeRef]) -> Iterator[Detec
     for node_ref, node_index in context.seen.items():
         item, cause = context.reader.items[indices[node_index]], int(parents[node_index])
         if node_ref[1] is not None or cause < 0 or not uneven[cause] or item.skinned or node_ref in skewed:
+            continue
+        if _has_skew_node(context, node_index):
             continue
         # An empty that undoes its parent's stretch is there to keep what hangs from it sound.
         has_substance = item.kind == "mesh" or (node_index in carriers and not evens[node_index])

@@ -16,11 +16,14 @@ from ...convert.importer import imported, top_node_is_root
 from ...convert.nodes import Node, nodes_of
 from ...convert.routes.clean import world_to_file
 from ...convert.routes.shared import FBX_TURNS
+from ...convert.routes.stock_fbx import object_frame_of
+from ...prepare.added_root import asset_with_root, has_added_root, model_with_root, needs_root, top_node_moves
 from ...prepare.axes import moved, with_meshes_in_node_axes
 from ...prepare.clip_files import clip_file
 from ...prepare.keys import with_fewer_keys, without_unneeded_curves
 from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take
+from ...prepare.skew_nodes import with_steady_skews
 from ...prepare.visibility import with_parents_shown
 from ...prepare.weights import with_most_weights
 from ...results import ExportedClip
@@ -41,7 +44,7 @@ class ExportFile:
     """With the importer's settings from the `.meta` beside `path`."""
     conventions: Conventions
     model: FileNodes
-    """The nodes as they were extracted."""
+    """The nodes as they were extracted, below their root if one is added."""
     with_clips: Asset
     """The model with all its clips, even where each of those has a file of its own."""
     clip: str | None = None
@@ -65,7 +68,8 @@ class ExportFile:
 def prepared_asset(scene_context: SceneContext, part: Part, raw: Extracted, settings: Settings) -> tuple[Asset, Floats]:
     """The part as one model with all its clips, and the 4×4 matrix by which it was moved."""
     assert raw.model.node_frames is not None
-    asset = with_parents_shown(with_meshes_in_node_axes(raw.asset, raw.model.node_frames))
+    asset = with_meshes_in_node_axes(raw.asset, raw.model.node_frames)
+    asset = with_steady_skews(with_parents_shown(asset))
     if settings.old_files is not None:
         asset = in_old_order(asset, settings.old_files, with_layers=not settings.active_first)
     if settings.max_weights:
@@ -81,6 +85,8 @@ def prepared_asset(scene_context: SceneContext, part: Part, raw: Extracted, sett
     elif settings.to_origin:
         move[:3, 3] = -to_file @ part.origin(asset.positions[asset.parents < 0] @ np.linalg.inv(to_file).T)
         asset = moved(asset, move)
+    if needs_root(raw.model, settings, lambda: top_node_moves(raw.asset)):
+        asset = asset_with_root(asset)
     if asset.clips:
         asset = with_fewer_keys(without_unneeded_curves(asset, top_node_is_root(raw.model, settings)))
     return asset, move
@@ -99,16 +105,15 @@ def planned_files(
     asset, move = prepared_asset(scene_context, part, raw, settings)
     asset = with_steady_uvs(textures.referred_to(asset), part, path)
     conventions = _conventions(raw, settings, scene_context.unit_scale, move)
+    model = model_with_root(raw.model) if has_added_root(asset) else raw.model
     if not settings.clip_files:
-        yield ExportFile(path, asset, settings, conventions, raw.model, asset)
+        yield ExportFile(path, asset, settings, conventions, model, asset)
         return
-    yield ExportFile(
-        path, replace(asset, clips=()), settings, conventions._replace(clips=frozenset()), raw.model, asset
-    )
+    yield ExportFile(path, replace(asset, clips=()), settings, conventions._replace(clips=frozenset()), model, asset)
     for clip in asset.clips:
         own = conventions._replace(clips=frozenset([clip.name]))
         yield ExportFile(
-            names.for_clip(path, clip.name), clip_file(asset, clip), settings, own, raw.model, asset, clip.name
+            names.for_clip(path, clip.name), clip_file(asset, clip), settings, own, model, asset, clip.name
         )
 
 
@@ -116,11 +121,11 @@ def _conventions(raw: Extracted, settings: Settings, unit_scale: float, move: Fl
     """The axes of each kind of node follow from the route alone. Only those that an option changes are the writer's."""
     to_file, is_clean = world_to_file(settings, unit_scale), settings.stock is None
     unit = 1 / unit_scale if is_clean else 1.0
-    of_objects = np.linalg.inv(to_file) if is_clean else np.eye(3)
+    of_objects = np.linalg.inv(to_file) if settings.stock is None else object_frame_of(settings.stock)
     own_axes: dict[Kind, Floats] = {
         "mesh": of_objects,
         "empty": of_objects,
-        "armature": of_objects,
+        "armature": of_objects if is_clean else np.eye(3),
         "bone": unit * np.eye(3),
         **{kind: unit * turn for kind, turn in FBX_TURNS.items()},
     }

@@ -13,6 +13,7 @@ from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 from .expected import Conventions, Expected, ExpectedMesh, ExpectedNode
 from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, weights_agree
+from .parents import parent_faults
 from .placement import METRES, PER_METRE
 from .verdict import Moment, Verdict
 
@@ -62,6 +63,10 @@ class Binding:
         worlds = self.blender_to_metres @ self.expected.base.worlds[0, self.expected_of]
         sizes = np.linalg.norm(worlds[:, :3, :3], axis=1).max(axis=1).tolist()
         turns = (self.own_axes / np.linalg.norm(self.own_axes[:, :, :1], axis=1, keepdims=True)).swapaxes(1, 2)
+        by_index = {index: self.shown(index) for index in self.node_of.values()}
+        self.verdict.compared["parents"] = None
+        for index, reason in parent_faults(self.asset, self.expected, by_index):
+            self.verdict.differs(by_index[index], reason)
         compared: set[object] = set()
         for index in self.node_of.values():
             node, shown = self.asset.nodes[index], self.shown(index)

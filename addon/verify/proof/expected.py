@@ -49,6 +49,16 @@ class ExpectedNode(NamedTuple):
     """The id of a leaf node that may hold its camera or light."""
 
 
+class ExpectedParent(NamedTuple):
+    """What a node hangs from in Blender, and how a file may differ."""
+
+    id: int | None
+    may_be_detached: bool = False
+    """Whether the node may be at the top of the file, as Blender's exporter would put it."""
+    may_be_rehung: bool = False
+    """Whether the bone may hang from any other of its rig, as in a game skeleton."""
+
+
 class ExpectedClip(NamedTuple):
     name: str
     first: int
@@ -103,6 +113,10 @@ class Expected(NamedTuple):
     binds: Floats
     """Each node's world matrix in the base pose, but with all bones at rest."""
     frame_rate: float
+    parents: Mapping[int, ExpectedParent]
+    """By id, for each node and all above it, exported or not."""
+    orphans_go_to_top: bool
+    """Whether a node whose parent is not in the file may be at the top, rather than below the next one up."""
 
 
 class Conventions(NamedTuple):

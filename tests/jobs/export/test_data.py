@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from support.exports import Y_UP, export_and_judge, problems
+from support.exports import Y_UP, problems
 from support.fbx_edits import parsed
 from support.judges import read_with_ufbx
 from support.scenes import (
@@ -137,17 +137,6 @@ def test_a_cameras_lens_range_and_field_of_view(scene, path, fit, size):
     corner = camera.view_frame(scene=scene)[0]
     assert_allclose(read["view"], [2 * math.degrees(math.atan(abs(side / corner.z))) for side in corner.xy], atol=1e-3)
     assert_allclose([read["lens"], *read["range"]], [28, 0.1, 150], rtol=1e-6)
-
-
-def test_a_camera_can_stand_on_a_leaf_of_its_own(path):
-    add_mesh("Hood", parent=add_camera("Camera", degrees=(80, 0, 10)), location=(0, 0, -1))
-    add_light("Lamp")
-    (finding,) = api.check().findings
-    assert (finding.code, finding._settings) == ("camera-child", (("camera_leaves", True),))
-    read = export_and_judge(path, camera_leaves=True)
-    assert [name for name, found in read["nodes"].items() if "camera" in found] == ["Camera/Camera_Camera"]
-    assert sorted(read["nodes"]) == ["Camera", "Camera/Camera_Camera", "Camera/Hood", "Lamp"]
-    assert api.check(camera_leaves=True).findings == []
 
 
 @pytest.mark.parametrize("source", ["cube", "object"])

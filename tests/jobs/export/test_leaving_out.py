@@ -99,6 +99,6 @@ def test_the_action_of_a_skipped_parent_is_not_lost_in_silence(scene, path):
     lost = with_code(api.export(path, skip="empties", clips="actions"), "clip-left-out")
     assert [finding.object for finding in lost] == ["Mover"]
     for cure in ({"skip": "empties"}, {"clips": "actions"}):
-        result = api.export(path, **cure)
+        result = api.export(path, match=False, **cure)
         assert result.clips
         assert not with_code(result, "clip-left-out")

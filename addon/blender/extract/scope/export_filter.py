@@ -41,8 +41,9 @@ class ExportFilter:
 
     def among(self, objects: Iterable[Any], named: Collection[Any] = ()) -> list[Any]:
         """Those of `objects` that it takes. A helper stays if the artist `named` it, or if there is nothing else."""
-        allowed = list(filter(self._allows, objects))
-        return [obj for obj in allowed if obj in named or not self._is_spare_helper(obj)] or allowed
+        objects = list(objects)
+        taken = [obj for obj in objects if self.takes(obj, obj in named)]
+        return taken or [obj for obj in objects if self.takes(obj, is_named=True)]
 
     def takes(self, obj: Any, is_named: bool = False) -> bool:
         """Whether it takes one object of a scene that has others."""
