@@ -87,7 +87,7 @@ def top_node_is_root(model: FileNodes, settings: Settings) -> bool:
     tops, facts = np.flatnonzero(model.parents < 0), settings.importer_facts
     if len(tops) != 1 or settings.preserve_hierarchy or (facts and facts.adds_root):
         return False
-    return model.labels[tops[0]].kind != "bone" or (model.top_bone_folds and not (facts and facts.is_humanoid))
+    return model.labels[int(tops[0])].kind != "bone" or (model.top_bone_folds and not (facts and facts.is_humanoid))
 
 
 def _turned(positions: Floats, rotations: Floats, chosen: Flags, turn: Floats) -> tuple[Floats, Floats]:

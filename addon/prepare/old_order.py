@@ -14,7 +14,7 @@ from ..unity.batch.arrays import Indices
 
 
 def in_old_order(asset: Asset, old_files: OldFiles, with_layers: bool) -> Asset:
-    """The asset with each mesh ordered as it is in the old file. A shared mesh follows the first node that was there."""
+    """Each mesh ordered as it is in the old file. A shared mesh follows the first node that was there."""
     meshes, done = list(asset.meshes), set()
     for index, node in enumerate(asset.nodes):
         if node.mesh is None or node.mesh in done or (old := old_files.objects.get(node.name)) is None:

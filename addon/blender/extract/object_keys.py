@@ -17,8 +17,8 @@ ActiveActions = Mapping[Any, tuple[Any, Any]]
 
 def active_actions() -> ActiveActions:
     """Note them before a Player takes them off their objects."""
-    animated = (obj for obj in bpy.data.objects if obj.animation_data)
-    return {obj: (obj.animation_data.action, slot_of(obj.animation_data)) for obj in animated}
+    animations = ((obj, obj.animation_data) for obj in bpy.data.objects)
+    return {obj: (animation.action, slot_of(animation)) for obj, animation in animations if animation}
 
 
 def may_move(obj: Any, actions: Iterable[Any]) -> bool:

@@ -139,10 +139,10 @@ def _world_of(node_ref: NodeRef) -> Matrix:
 
 
 def _is_skewed(matrix: Matrix) -> bool:
-    x, y, z = (axis.normalized() for axis in matrix.to_3x3().col)
+    x, y, z = (axis.normalized() for axis in matrix.to_3x3().col[:])
     return max(abs(x.dot(y)), abs(y.dot(z)), abs(z.dot(x))) > SKEW_TOLERANCE
 
 
 def _is_uneven(matrix: Matrix) -> bool:
-    lengths = [axis.length for axis in matrix.to_3x3().col]
+    lengths = [axis.length for axis in matrix.to_3x3().col[:]]
     return max(lengths) - min(lengths) > SKEW_TOLERANCE * max(lengths) or _is_skewed(matrix)

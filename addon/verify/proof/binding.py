@@ -156,7 +156,7 @@ class Binding:
                 yield "its projection differs"
             elif shown.camera.view:
                 # The focal length itself is compared on every frame.
-                lens = self.expected.base.values[self.expected_of[index]][0, 0]
+                lens = self.expected.base.values[int(self.expected_of[index])][0, 0]
                 if not np.allclose(np.divide(camera.sensor, 2 * lens), shown.camera.view, 10 * _SHARE, 0):
                     yield "its field of view differs"
         elif shown.light is not None:
