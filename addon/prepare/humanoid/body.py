@@ -54,15 +54,24 @@ def _limbs_of(figure: Figure, chosen: Mapping[str, int | None]) -> tuple[float, 
 
 
 def _named_limbs(figure: Figure, limbs: Mapping[str, int]) -> Nodes:
-    """The parts of limbs that form no chain, by name alone, so that the fault can be told: a foot on its IK control."""
+    """The parts of limbs that form no chain, by name alone, so that the fault can be told.
+
+    An arm may end at the forearm, or a foot may hang from its IK control.
+    """
     skeleton = figure.skeleton
     free = [node for node in figure.joints if node not in limbs.values()]
     found: Nodes = {}
-    for (side, sign), part in product(zip(SIDES, (1, -1), strict=True), LEG + ARM):
-        named = [node for node in free if skeleton.is_named(node, part) and skeleton.hints[node].side == sign]
-        if named and side + part not in limbs:
-            found[side + part] = best = max(named, key=partial(skeleton.suitability, part=part))
-            free.remove(best)
+    for (side, sign), parts in product(zip(SIDES, (1, -1), strict=True), (LEG, ARM)):
+        on_side = [node for node in free if skeleton.hints[node].side == sign]
+        for part in (part for part in parts if side + part not in limbs):
+            named = [node for node in on_side if skeleton.is_named(node, part)]
+            # A Shoulder or a Hip is the top of a limb only where the next joint is the elbow or the knee.
+            in_limb = [node for node in named if skeleton.hints[node].parts.isdisjoint(("Shoulder", "Pelvis"))]
+            if in_limb or not any(skeleton.is_named(node, parts[1]) for node in on_side):
+                named = in_limb
+            if named:
+                found[side + part] = best = max(named, key=partial(skeleton.suitability, part=part))
+                on_side.remove(best)
     return found
 
 

@@ -6,14 +6,22 @@ from .figure import Figure
 _LEAST_RISE = 0.07
 _USUAL_RISE = 0.11
 _MOST_RISE = 0.17
+_USUAL_ARM_HEIGHT = 0.87
 _LONGEST_NECK_BONE = 0.09
 _LEAST_SCORE = -1.0
 
 
 def find_head(figure: Figure, arms: list[int], legs: list[int]) -> int | None:
     search = _Search(figure, arms, legs)
-    best = max(sorted(search.candidates), key=search.score, default=None)
+    candidates = (node for node in sorted(search.candidates) if not _starts_the_neck(figure, node))
+    best = max(candidates, key=search.score, default=None)
     return best if best is not None and search.score(best) > _LEAST_SCORE else None
+
+
+def _starts_the_neck(figure: Figure, node: int) -> bool:
+    """Only a later bone of that name can be a head, one that was extruded and never renamed."""
+    skeleton = figure.skeleton
+    return skeleton.is_named(node, "Neck") and not skeleton.is_named(skeleton.parents[node], "Neck")
 
 
 class _Search:
@@ -23,10 +31,14 @@ class _Search:
         ruled_out = {
             node for limb in arms + legs for node in (limb, *skeleton.ancestors(limb), *skeleton.joints_below(limb))
         }
+        if not arms:
+            # No arms show where the trunk ends, so its height must.
+            low = (node for node in figure.joints if figure.points[node][1] < _USUAL_ARM_HEIGHT)
+            ruled_out.update(node for node in low if not skeleton.is_named(node, "Head"))
         self.candidates = {node for node in figure.joints if node not in ruled_out and not skeleton.hints[node].side}
         chest = skeleton.common_ancestor(arms)
         self.on_chest = set(() if chest is None else skeleton.joints_below(chest))
-        self.arm_height = max((figure.points[arm][1] for arm in arms), default=0.85)
+        self.arm_height = max((figure.points[arm][1] for arm in arms), default=_USUAL_ARM_HEIGHT)
         self.heaviest = max((skeleton.weights[node] for node in self.candidates), default=0.0) or 1.0
 
     def score(self, node: int) -> float:

@@ -16,6 +16,9 @@ _MOST_BONES_IN_A_SEGMENT = 6
 _CANDIDATES_FOR_A_SIDE = 12
 # A chain that scores less is no limb. A nameless limb of usual proportions scores about 0.
 _LEAST_SCORE = -5.0
+# In heights of the figure.
+_USUAL_LENGTH = {LEG: 0.5, ARM: 0.33}
+_TRUNK = frozenset({"Hips", "Pelvis", "Spine", "Neck", "Head", "Shoulder"})
 
 
 class Limb(NamedTuple):
@@ -30,7 +33,7 @@ def find_limbs(
     chains = [
         Limb(_segments_score(figure, chain, parts) + _build_score(figure, chain, parts), chain)
         for chain in _chains(figure)
-        if taken.isdisjoint(chain)
+        if taken.isdisjoint(chain) and (chain[2] in chosen.values() or not _starts_too_early(figure, chain, parts))
     ]
     candidates: list[list[Limb | None]] = []
     for side, sign in zip(SIDES, (1, -1), strict=True):
@@ -63,15 +66,36 @@ def _chains(figure: Figure) -> Iterator[tuple[int, int, int]]:
     return ((upper, lower, end) for end in figure.joints for lower in above[end] for upper in above[lower])
 
 
+def _starts_too_early(figure: Figure, chain: tuple[int, int, int], parts: tuple[str, str, str]) -> bool:
+    """Whether the chain only has three joints because it borrows from the trunk, as in an arm that has no hand.
+
+    A joint then bears the name of a part further up. So does one that was extruded and never renamed, such as
+    `forearm.001` for a hand, but that limb has the proportions of a whole one.
+    """
+    skeleton = figure.skeleton
+    names = [skeleton.hints[node].parts for node in chain]
+    first, second = figure.distance(*chain[:2]), figure.distance(*chain[1:])
+    if parts is ARM and parts[0] not in names[0] and abs(figure.points[chain[0]][0]) < 0.01:
+        return True
+    if not any(names):
+        return first < 0.55 * second
+    early = [place for place in (1, 2) if names[place] and names[place] <= _TRUNK.union(parts[:place])]
+    if not early:
+        return False
+    parent = skeleton.parents[chain[0]]
+    starts_midway = bool(names[0]) and parent >= 0 and skeleton.hints[parent].parts == names[0] == {parts[0]}
+    is_whole = 0.65 < first / second < 1.55 and first + second > 0.65 * _USUAL_LENGTH[parts] and not starts_midway
+    return not (is_whole and all(names[place] >= names[place - 1] for place in early))
+
+
 def _segments_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[str, str, str]) -> float:
     """A limb is long, its two segments are alike, and any bones within them only divide them."""
     upper, lower, end = chain
     first, second = figure.distance(upper, lower), figure.distance(lower, end)
-    usual_length = 0.5 if parts is LEG else 0.33
     return (
         sum(map(figure.skeleton.suitability, chain, parts))
         - 7.5 * figure.has_weights
-        + 3.0 * math.log(min((first + second) / usual_length, 1.3))
+        + 3.0 * math.log(min((first + second) / _USUAL_LENGTH[parts], 1.3))
         - min(6.0 * math.log(first / second / 1.05) ** 2, 5.0)
         - _division_cost(figure, upper, lower, parts[0])
         - _division_cost(figure, lower, end, parts[1])

@@ -140,3 +140,60 @@ def test_a_foot_that_hangs_from_its_ik_control_is_named():
     rows = [(name, "root" if name == "foot_l" else parent, point) for name, parent, point in rows]
     (problem,) = map_humanoid(asset_of(rows)).problems
     assert "foot_l (LeftFoot) does not hang from calf_l" in problem.message
+
+
+def without(rows, right, cut):
+    """The figure without these parts, and without all that hangs from them."""
+    gone = {right[name] for name in cut}
+    for name, parent, _ in rows:
+        gone |= {name} if parent in gone else set()
+    return [row for row in rows if row[0] not in gone], {name: bone for name, bone in right.items() if bone not in gone}
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        ["LeftHand", "RightHand"],
+        ["LeftHand"],
+        ["LeftFoot", "RightFoot"],
+        ["RightFoot"],
+        ["LeftHand", "RightHand", "LeftFoot", "RightFoot"],
+        ["RightShoulder"],
+        ["LeftUpperArm", "RightUpperArm"],
+        ["LeftUpperLeg"],
+    ],
+    ids=" ".join,
+)
+@pytest.mark.parametrize("style", STYLES)
+def test_a_partial_body_lacks_only_what_it_lacks(style, cut):
+    for build in ({"fingers": False}, {"droop": 45, "splits": 1, "fingers": False}):
+        rows, right = without(*human(style, **build), cut)
+        found = map_humanoid(asset_of(rows, [name for name, *_ in rows[2:]]))
+        assert [found.bones.get(name) for name in REQUIRED] == [right.get(name) for name in REQUIRED], build
+        (problem,) = found.problems
+        assert problem.message.endswith(f"found for {', '.join(name for name in REQUIRED if name not in right)}.")
+
+
+def test_handless_arms_on_the_chest_do_not_take_the_chest():
+    rows, right = without(*human("unreal"), ["LeftHand", "RightHand"])
+    rows = [(name, "spine_05" if "upperarm" in name else up, at) for name, up, at in rows if "clavicle" not in name]
+    found = map_humanoid(asset_of(rows, [name for name, *_ in rows[2:]])).bones
+    assert [found.get(name) for name in REQUIRED] == [right.get(name) for name in REQUIRED]
+
+
+@pytest.mark.parametrize("cut", [["LeftHand", "RightHand"], ["LeftLowerArm", "RightLowerArm"]], ids=" ".join)
+def test_a_partial_body_without_names_is_not_passed_off_as_whole(cut):
+    assert map_humanoid(nameless(asset_of(without(*human("mixamo"), cut)[0]))[0]).problems
+
+
+def test_a_neck_is_no_head():
+    assert "Head" not in map_humanoid(asset_of(without(*human("mixamo"), ["Head"])[0])).bones
+
+
+def test_bones_that_were_extruded_and_never_renamed_still_count():
+    rows, right = human("unreal", fingers=False)
+    names = {
+        f"{new}_{side}": f"{old}_{side}.001" for side in "lr" for new, old in (("hand", "lowerarm"), ("foot", "calf"))
+    }
+    found = map_humanoid(asset_of([(names.get(name, name), names.get(up, up), at) for name, up, at in rows]))
+    assert not wrong(found.bones, {name: names.get(bone, bone) for name, bone in right.items()}, REQUIRED)
