@@ -7,29 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...asset import Asset
 from ...blender.state.staging import StagedFiles
 from ...errors import FileError
 from ...fbx.read.asset import read_fbx
 from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
-from ...prepare.rest_pose import bind_pose_take
 from ...settings.meta import find_meta, parse_meta
-from ...unity_project.editor_version import editor_version
-from ...unity_project.location import project_of
-from ...unity_project.meta_update import Choices, ImporterSetup, updated_meta
-from ...unity_project.meta_update.importer_setup import Rig
+from ...unity_project.meta_update import ImporterSetup, updated_meta
 from ...unity_project.model_meta import ModelMeta
-from ...unity_project.project_record import ProjectRecord, read_project_record
+from ...unity_project.project_record import ProjectRecord
 from ...unity_project.references import Projects
 from ..diff import replacement_findings
-from .file_record import is_written_by_true_up
 from .files import ExportFile
 from .importer_findings import importer_findings
+from .importer_setup import choices_of, importer_setup, over_old_file
 from .project_images import ProjectImages
 from .textures import has_no_path_choice
-
-_RIGS: dict[str, Rig] = {"as-is": "none", "game": "generic", "humanoid": "humanoid"}
 
 
 class _Meta(NamedTuple):
@@ -67,12 +60,16 @@ class UnitySide:
             human, problems = map_humanoid(model.asset, self.corrections, ModelMeta.beside(model.path).human)
             self.humanoid = self.humanoid or human
             self.findings += problems
-        model = self._with_meta(model, human, None)
-        return [model, *(self._with_meta(file, human, self._metas[model.path].new) for file in clip_files)]
+        gains_clip_files = bool(clip_files) and not any(file.path.is_file() for file in clip_files)
+        model = self._with_meta(model, replace(importer_setup(model, human), gains_clip_files=gains_clip_files))
+        setups = (
+            replace(importer_setup(file, human), avatar_source=self._metas[model.path].new) for file in clip_files
+        )
+        return [model, *map(self._with_meta, clip_files, setups)]
 
     def record(self, file: ExportFile) -> ProjectRecord:
         is_animated = file.asset.clips or any(node.kind == "bone" for node in file.asset.nodes)
-        choices = _choices(file) if file.settings.meta and is_animated else None
+        choices = choices_of(file) if file.settings.meta and is_animated else None
         looping = frozenset(clip.name for clip in file.asset.clips if clip.loop)
         return ProjectRecord(choices, self._images.copies_for(file.path), looping)
 
@@ -95,15 +92,15 @@ class UnitySide:
             if meta.new is not None and meta.new != meta.old:
                 staged.stage(destination, for_model=file.path).write_bytes(meta.new)
 
-    def _with_meta(self, file: ExportFile, human: Mapping[str, str], model_meta: bytes | None) -> ExportFile:
+    def _with_meta(self, file: ExportFile, setup: ImporterSetup) -> ExportFile:
         new = old = _meta_bytes(file.path)
         old_asset = None
         with suppress(FileError):
             old_asset = read_fbx(file.path) if old else None
         if file.settings.meta:
-            new = updated_meta(old, file.asset, _importer_setup(file, human, model_meta, old_asset))
+            new = updated_meta(old, file.asset, over_old_file(setup, file, old_asset))
             file = replace(file, settings=replace(file.settings, **parse_meta(new.decode("utf-8-sig"))))
-        found = list(importer_findings(file, ModelMeta.of_bytes(new), old_asset)) if old else []
+        found = list(importer_findings(file, ModelMeta.of_bytes(new), old_asset)) if new else []
         self._metas[file.path] = _Meta(old, new, found)
         return file
 
@@ -122,42 +119,3 @@ def _refuse_if_changed(model: Path, meta: bytes | None) -> None:
             f"{model.name}.meta changed during the export, as when Apply is pressed in Unity. "
             "It and the model were left as they are; export again"
         )
-
-
-def _choices(file: ExportFile) -> Choices:
-    has_bones = any(node.kind == "bone" for node in file.asset.nodes)
-    return Choices(
-        _RIGS[file.settings.rig] if has_bones else "none",
-        {clip.name: True for clip in file.asset.clips if clip.loop},
-        frozenset(clip.name for clip in file.with_clips.clips if clip.root_motion),
-    )
-
-
-def _importer_setup(
-    file: ExportFile, human: Mapping[str, str], model_meta: bytes | None, old_asset: Asset | None
-) -> ImporterSetup:
-    settings, project = file.settings, project_of(file.path)
-    old_choices = read_project_record(file.path).choices
-    # The option `meta`, given by name, also mends the settings of a model that was exported without it or is gone.
-    mends = "meta" in settings.chosen and (old_asset is None or (is_written_by_true_up(file.path) and not old_choices))
-    has_own_conventions = not settings.match and settings.stock is None
-    return ImporterSetup(
-        file.path.name,
-        _choices(file),
-        human,
-        model_meta,
-        _root_motion_node(file.with_clips),
-        unlisted_take=bind_pose_take(file.asset),
-        resets_axes_and_scale=has_own_conventions and (mends or old_asset is not None),
-        turns_on_contents=mends,
-        editor=editor_version(project) if project else None,
-        old_asset=old_asset,
-        old_choices=old_choices,
-    )
-
-
-def _root_motion_node(asset: Asset) -> str | None:
-    """The topmost node that travels in a clip which is marked for root motion."""
-    curves = (curve for clip in asset.clips if clip.root_motion for curve in clip.curves if curve.channel == "position")
-    travelling = [curve.target for curve in curves if curve.values.max() - curve.values.min() > 1e-4]
-    return asset.nodes[min(travelling)].name if travelling else None

@@ -43,7 +43,7 @@ def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) ->
     _write_curve_settings(meta, wanted, was, now)
     # The rig's settings and the clips each depend on what was written before them.
     meta = ModelMeta(str(meta.document))
-    gains_animation = now.gains_clips_on(was) or (now.skins and not was.skins)
+    gains_animation = wanted.gains_clip_files or now.gains_clips_on(was) or (now.skins and not was.skins)
     write_rig(meta, asset, wanted, is_new, gains_animation)
     return with_clips(ModelMeta(str(meta.document)), asset, wanted, None if is_new else before).encode()
 

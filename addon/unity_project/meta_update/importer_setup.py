@@ -39,6 +39,8 @@ class ImporterSetup:
     """By name, for a Generic rig."""
     travelling: frozenset[str] = frozenset()
     """The takes in which the whole rig travels. As new clips they get root motion without being marked."""
+    gains_clip_files: bool = False
+    """Whether this is a model whose clips are written to files of their own for the first time."""
     unlisted_take: str | None = None
     """A take that is to give no clip, such as the bind pose's."""
     resets_axes_and_scale: bool = False

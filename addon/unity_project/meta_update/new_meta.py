@@ -22,16 +22,21 @@ _VERSION_OF_EDITOR: dict[EditorVersion, int] = {
     (6000, 3, 0): 24200,
 }
 _ASSUMED_EDITOR = (2022, 3, 0)
+# It dropped two keys without a new version.
+_UNITY_6 = (6000, 0, 0)
 _LINE = re.compile(r"(?P<text>.*?)(?:  #(?: from (?P<first>\d+))?(?: before (?P<end>\d+))?)?")
 
 
 def new_importer(editor: EditorVersion | None) -> str:
     """The `ModelImporter` section as that Editor writes it for a model with no skin and no clips."""
-    version = max(own for first, own in _VERSION_OF_EDITOR.items() if first <= (editor or _ASSUMED_EDITOR))
+    editor = editor or _ASSUMED_EDITOR
+    version = max(own for first, own in _VERSION_OF_EDITOR.items() if first <= editor)
     lines = []
     for line in map(_LINE.fullmatch, _IMPORTER.replace("VERSION", str(version)).splitlines()):
         if line and int(line["first"] or 0) <= version < int(line["end"] or version + 1):
             lines.append(line["text"])
+    if editor >= _UNITY_6:
+        lines = [line for line in lines if "rigImport" not in line]
     # Unity ends a key that has no value with a space, unless it opens a section.
     return re.sub(r"(?m)^( +)(\w+):$(?!\n\1 )", r"\1\2: ", "\n".join(lines))
 
@@ -58,8 +63,8 @@ ModelImporter:
     removeConstantScaleCurves: 1  # from 21202 before 22200
     removeConstantScaleCurves: 0  # from 22200
     motionNodeName:
-    rigImportErrors:  # from 23 before 24200
-    rigImportWarnings:  # from 23 before 24200
+    rigImportErrors:  # from 23
+    rigImportWarnings:  # from 23
     animationImportErrors:
     animationImportWarnings:
     animationRetargetingWarnings:

@@ -1,7 +1,7 @@
 """Exports into a Unity project, with changes in Unity and in Blender between them."""
 
 import re
-from os.path import basename
+from pathlib import Path
 
 import bpy
 import pytest
@@ -10,6 +10,7 @@ from support.commands import contents
 from support.new_projects import new_project, stamps
 from support.scenes import add_mesh, add_rig, add_skin, key, push_down
 from trueup import api
+from trueup.blender.animation.actions import all_curves
 from trueup.blender.state.context import SceneContext
 from trueup.errors import FileError, SettingsError
 from trueup.fbx.read.asset import read_fbx
@@ -17,8 +18,6 @@ from trueup.jobs.export.in_memory import run_to_end
 from trueup.jobs.export.scene import export_steps
 from trueup.unity_project.edited_clips import takes_edited_in_unity
 from trueup.unity_project.model_meta import ModelMeta
-
-OPTIONS = {"clips": "all"}
 
 
 @pytest.fixture
@@ -35,10 +34,6 @@ def add_action(name):
     key(rig.pose.bones["Arm"], "rotation_quaternion", {1: (1, 0, 0, 0), 9: (0.8, 0.6, 0, 0)})
     rig.animation_data.action.name = name
     push_down(rig, name, mute=True)
-
-
-def export(path, **options):
-    return api.export(path, **OPTIONS | options)
 
 
 def meta_of(path):
@@ -64,35 +59,69 @@ def set_cyclic(name, is_cyclic):
 
 
 def test_a_new_meta_suits_the_projects_editor_and_gives_an_animator(path):
-    export(path)
+    api.export(path)
     meta = ModelMeta.beside(path)
     assert (meta.version, meta.facts.name_collision_strategy, meta.facts.avatar_setup) == (21202, 1, 1)
 
 
 def test_a_loop_follows_the_side_that_changed_it_last(path):
     set_cyclic("Bow", True)
-    export(path)
+    api.export(path)
     assert loops(path) == {"Bow": 1, "Wave": 0}
     for in_unity in (0, 1):
         set_in_unity(path, loopTime=in_unity)
-        export(path)
+        api.export(path)
         assert loops(path) == {"Bow": in_unity, "Wave": in_unity}
     set_cyclic("Bow", False)
     add_action("Jump")
-    export(path)
+    api.export(path)
     assert loops(path) == {"Bow": 0, "Wave": 1, "Jump": 0}
     set_cyclic("Jump", True)
-    export(path)
+    api.export(path)
     assert loops(path) == {"Bow": 0, "Wave": 1, "Jump": 1}
 
 
+def test_a_loop_that_is_only_guessed_never_overrules_unity(path):
+    bpy.data.actions["Bow"].name = "Walk"
+    for curve in all_curves(bpy.data.actions["Walk"]):
+        curve.keyframe_points.insert(17, curve.evaluate(1))
+    api.export(path)
+    assert loops(path)["Walk"] == 1
+    for curve in all_curves(bpy.data.actions["Walk"]):
+        curve.keyframe_points.insert(25, curve.evaluate(9))
+    api.export(path)
+    assert (loops(path)["Walk"], ModelMeta.beside(path).clip_entries[0].text("lastFrame")) == (1, "24")
+
+
+def test_the_travel_of_a_whole_rig_is_root_motion(path):
+    key(rig := bpy.data.objects["Rig"], "location", {1: (0, 0, 0), 9: (0, -2, 0)})
+    rig.animation_data.action.name = "Dash"
+    api.export(path)
+    meta = ModelMeta.beside(path)
+    assert meta.importer.text("humanDescription/rootMotionBoneName") == "Rig"
+    baked = {entry.text("name"): entry.text("loopBlendPositionXZ") for entry in meta.clip_entries}
+    assert (baked["Dash"], baked["Bow"], baked["Wave"]) == ("0", "1", "1")
+
+
+@pytest.mark.parametrize("clip_files", [False, True])
+def test_a_prop_gets_an_animator_with_its_first_clip(scene, tmp_path, clip_files):
+    door, path = add_mesh("Door"), new_project(tmp_path / "Game") / "door.fbx"
+    api.export(path, clip_files=clip_files)
+    assert ModelMeta.beside(path).facts.avatar_setup == 0
+    set_in_unity(path, animationType=0)
+    key(door, "rotation_euler", {1: (0, 0, 0), 9: (0, 0, 90)})
+    for output in api.export(path, clip_files=clip_files).outputs:
+        facts = ModelMeta.beside(Path(output)).facts
+        assert (facts.animation_type, facts.avatar_setup > 0) == (2, True)
+
+
 def test_a_meta_that_needs_no_change_is_not_touched_and_may_be_read_only(path):
-    export(path)
+    api.export(path)
     set_in_unity(path, loopTime=1, globalScale=2, avatarSetup=0, lastFrame=5, addColliders=1)
     meta_of(path).chmod(0o444)
     before = stamps(path.parent)
     bpy.data.meshes[0].vertices[0].co.z += 0.01
-    assert [found.code for found in export(path).findings if found.severity != "note"] == []
+    assert [found.code for found in api.export(path).findings if found.severity != "note"] == []
     assert [file for file, stamp in stamps(path.parent).items() if stamp != before[file]] == [path]
 
 
@@ -107,24 +136,24 @@ def test_a_meta_that_needs_no_change_is_not_touched_and_may_be_read_only(path):
 )
 def test_entries_that_were_edited_in_unity_are_told_from_our_own(path, in_unity, edited):
     set_cyclic("Bow", True)
-    export(path)
+    api.export(path)
     set_in_unity(path, **in_unity)
     assert takes_edited_in_unity(ModelMeta.beside(path), path, read_fbx(path)) == edited
 
 
 def test_without_the_old_file_a_trimmed_clip_stays_and_is_named(path):
-    export(path)
+    api.export(path)
     set_in_unity(path, lastFrame=3)
     path.unlink()
-    assert "only some of the frames of Bow and Wave" in " ".join(found.message for found in export(path).findings)
+    assert "only some of the frames of Bow and Wave" in " ".join(found.message for found in api.export(path).findings)
     assert [entry.text("lastFrame") for entry in ModelMeta.beside(path).clip_entries] == ["3", "3"]
 
 
 def test_what_a_setting_in_unity_drops_is_a_note_until_more_is_lost(path):
     def severities():
-        return [found.severity for found in export(path).findings if found.code == "importer-setting"]
+        return [found.severity for found in api.export(path).findings if found.code == "importer-setting"]
 
-    export(path)
+    api.export(path)
     set_in_unity(path, importAnimation=0)
     assert severities() == ["note"]
     add_action("Jump")
@@ -133,19 +162,19 @@ def test_what_a_setting_in_unity_drops_is_a_note_until_more_is_lost(path):
 
 @pytest.mark.parametrize("is_first_import", [False, True])
 def test_an_apply_in_unity_during_the_export_is_noticed(path, is_first_import):
-    export(path)
+    api.export(path)
     applied = meta_of(path).read_text().replace("addColliders: 0", "addColliders: 1")
     if is_first_import:
         meta_of(path).unlink()
     add_action("Jump")
-    before, steps = contents(path.parent), export_steps(SceneContext.of(), path, OPTIONS)
+    before, steps = contents(path.parent), export_steps(SceneContext.of(), path, {})
     while contents(path.parent) == before:
         next(steps)
     meta_of(path).write_text(applied)
     with pytest.raises(FileError, match=r"hero\.fbx\.meta changed during the export"):
         run_to_end(steps)
     assert contents(path.parent) == before | {"hero.fbx.meta": meta_of(path).read_bytes()}
-    export(path)
+    api.export(path)
     assert (ModelMeta.beside(path).adds_colliders, "Jump" in loops(path)) == (True, True)
 
 
@@ -155,13 +184,13 @@ def test_an_apply_in_unity_during_the_export_is_noticed(path, is_first_import):
 def test_a_meta_that_cannot_be_read_is_left_as_it_is(path, content, cause):
     meta_of(path).write_bytes(content)
     with pytest.raises(SettingsError, match=rf"hero\.fbx\.meta: .*{cause}.*left as it is"):
-        export(path)
+        api.export(path)
     assert contents(path.parent) == {"hero.fbx.meta": content}
 
 
 @pytest.mark.parametrize("options", [{}, {"clip_files": True}, {"split": "object"}])
 def test_a_name_of_247_bytes(path, options):
     add_mesh("Crate")
-    outputs = export(path.with_stem("é" * 121 + "x"), **options).outputs
-    assert contents(path.parent).keys() == {name + end for name in map(basename, outputs) for end in ("", ".meta")}
+    outputs = api.export(path.with_stem("é" * 121 + "x"), **options).outputs
+    assert contents(path.parent).keys() == {Path(own).name + end for own in outputs for end in ("", ".meta")}
     assert len(outputs) == {"clip_files": 3, "split": 2}.get(next(iter(options), None), 1)
