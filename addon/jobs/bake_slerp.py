@@ -9,7 +9,8 @@ from ..blender.state.context import SceneContext
 from ..blender.state.restore import unkeyed_poses_restored
 from ..errors import EditError
 from ..findings import names_text, subject
-from ..motion.slerp_keys import Reason, Span
+from ..motion.in_betweens import Span
+from ..motion.slerp_keys import Reason
 from ..report.wording import counted, frames_text, number
 
 WHOLE_ACTION: Span = (float("-inf"), float("inf"))
@@ -17,7 +18,7 @@ _WHY_LEFT: dict[Reason, str] = {
     "long turn": "it turns more than 180° there, and a slerp would cut that short. Key it in parts of less than 180° "
     "to bake it",
     "stepped": "its keys are stepped there",
-    "gimbal lock": "the slerp runs through gimbal lock there. Convert it to quaternion first",
+    "gimbal lock": "keys on whole frames cannot hold the slerp so near gimbal lock. Convert it to quaternion first",
 }
 
 
@@ -45,10 +46,8 @@ def bake_slerp(
     with unkeyed_poses_restored(scene_context):
         for bake in bakes:
             write_slerp(bake)
-    added, error = sum(len(bake.plan.added) for bake in bakes), max(bake.plan.error for bake in bakes)
-    ends = [
-        end for bake in bakes for times in bake.keys[:1] for end in bake.keyed.track.frames_of(min(times), max(times))
-    ]
+    added, error = sum(bake.plan.added for bake in bakes), max(bake.plan.error for bake in bakes)
+    ends = [end for bake in bakes for end in bake.frames]
     return Baked(
         f"Added {counted(added, 'key')} in {frames_text((min(ends), max(ends)))}. "
         f"What was baked plays within {number(error, 2)}° of the slerp",

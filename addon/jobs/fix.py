@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..blender.animation.keys.curves import read_curve
 from ..blender.animation.keys.tracks import ActionLayer
-from ..blender.edit.keys import rewrite_keys
+from ..blender.edit.keys import write_keys
 from ..blender.extract.scope.export_filter import exported_objects
 from ..blender.state.context import SceneContext
 from ..blender.state.restore import unkeyed_poses_restored
@@ -15,7 +15,7 @@ from ..checks.fault import Span, during, whole_frames
 from ..errors import EditError
 from ..findings import Finding, subject
 from ..motion.changes import changed_spans, probe_times
-from ..motion.flips import short_way
+from ..motion.short_keys import shortened
 from ..results import Result
 from ..settings import Settings
 from .check.context import CheckContext
@@ -71,7 +71,7 @@ def _mend(context: CheckContext, detections: list[Detection]) -> list[str]:
     flips = [detection.flip for detection in detections if detection.flip]
     times = probe_times(keyed.track)
     before = keyed.track.at(times)
-    added = rewrite_keys(keyed, *short_way(keyed.track, flips))
+    added = write_keys(keyed, shortened(keyed.track, keyed.keyframes(), flips))
     after = replace(keyed.track, curves=tuple(fcurve and read_curve(fcurve) for fcurve in keyed.fcurves)).at(times)
     users = context.fix_blockers.users_of(keyed)
     played = [layer for obj in users for layer in context.layers(obj) if layer.action == keyed.layer.action]

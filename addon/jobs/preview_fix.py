@@ -1,6 +1,6 @@
 """What a finding's fix would do to the motion. It reads curves only and changes nothing."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,19 @@ import numpy as np
 from ..blender.animation.actions import unassigned_actions_by_owner
 from ..blender.animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..blender.animation.keys.unplayed_keys import unplayed_rotation
+from ..blender.edit.rotation_modes import flips_to_mend
 from ..blender.state.context import SceneContext, find_object
+from ..blender.state.storage import dismissals_of
 from ..blender.state.transforms import rotation_property
 from ..convert.snapshot import Source
 from ..findings import Finding
-from ..motion.curves import BEZIER, SAME_FRAME, Curve
-from ..motion.flips import Flip, find_flips, short_way
-from ..motion.rekey import Keys, certain_flips, rekeyed
+from ..motion.curves import SAME_FRAME
+from ..motion.ease import played
+from ..motion.flips import Flip, find_flips
+from ..motion.keyframes import Keyframes
+from ..motion.rekey import rekeyed
+from ..motion.rotations import QUATERNION
+from ..motion.short_keys import shortened
 from ..motion.tracks import Track
 from ..preview.paths import PHASES, Path, turning_in_place
 from ..preview.poses import Pose
@@ -36,6 +42,8 @@ class FixedMotion(NamedTuple):
     after: Channels
     frames: tuple[float, float]
     is_delta: bool = False
+    turns: tuple[float, float] | None = None
+    """The degrees before and after, where the finding's message gives them. They leave out what handles overshoot."""
 
     def paths(self, pose: Pose) -> tuple[Path, Path]:
         """Before and after, turning where the object or bone now stands."""
@@ -52,7 +60,9 @@ def fixed_motion(
         return unplayed and _played_again(unplayed)
     for keyed in (keyed for layer in layers for keyed in layer.keyed(source.bone)):
         if finding._remedy == "mode":
-            motion = _in_another_mode(keyed, finding, mode, flip_angle)
+            motion = _in_another_mode(
+                keyed, finding, mode, flips_to_mend(keyed, dismissals_of(scene_context.scene), flip_angle)
+            )
         else:
             flips = (flip for flip in find_flips(keyed.track, flip_angle) if _is_found_as(flip, keyed.track, finding))
             motion = next((_the_short_way(keyed, flip) for flip in flips), None)
@@ -75,7 +85,7 @@ def _played_again(keyed: KeyedRotation) -> FixedMotion:
     track, target = keyed.track, target_of(keyed.obj, keyed.bone)
     key = int(np.append(np.abs(np.diff(track.values, axis=0)).sum(axis=1), -1.0).argmax())
     held = np.tile(getattr(target, rotation_property(target))[:], (len(PHASES), 1))
-    motion = _compared(keyed, track, track.times[key], track.times[min(key + 1, len(track.times) - 1)])
+    motion = _compared(keyed, track.times[key], track.times[min(key + 1, len(track.times) - 1)])
     return motion._replace(before=Channels(held, target.rotation_mode))
 
 
@@ -85,18 +95,12 @@ def _is_found_as(flip: Flip, track: Track, finding: Finding) -> bool:
 
 
 def _the_short_way(keyed: KeyedRotation, flip: Flip) -> FixedMotion:
-    track = keyed.track
-    factors, offsets = short_way(track, [flip])
-    curves = tuple(
-        curve and _with_values(curve, curve.with_keys_of(track.times, factors[:, index], offsets[:, index]).values)
-        if (factors[:, index] != 1).any() or offsets[:, index].any()
-        else curve
-        for index, curve in enumerate(track.curves)
-    )
-    return _compared(keyed, replace(track, curves=curves), flip.first, flip.last)
+    motion = _compared(keyed, flip.first, flip.last, shortened(keyed.track, keyed.keyframes(), [flip]))
+    is_other_set = flip.jumps[0].other and keyed.track.mode != QUATERNION
+    return motion if is_other_set else motion._replace(turns=(flip.written, flip.apart))
 
 
-def _in_another_mode(keyed: KeyedRotation, finding: Finding, mode: str, flip_angle: float) -> FixedMotion | None:
+def _in_another_mode(keyed: KeyedRotation, finding: Finding, mode: str, flips: list[Flip]) -> FixedMotion | None:
     """From the key before the finding to the key after it."""
     track = keyed.track
     if finding.frames is None or keyed.name.startswith("delta_"):
@@ -106,39 +110,19 @@ def _in_another_mode(keyed: KeyedRotation, finding: Finding, mode: str, flip_ang
         return None
     first = max(track.times[track.times <= start + SAME_FRAME], default=track.times[0])
     last = min(track.times[track.times >= end - SAME_FRAME], default=track.times[-1])
-    if mode == track.mode:
-        return _compared(keyed, track, first, last)
-    keys = rekeyed(track, mode, certain_flips(track, flip_angle))
-    curves = tuple(_smooth_curve(keys._replace(values=values)) for values in keys.values.T)
-    return _compared(keyed, replace(track, mode=mode, curves=curves, held=keys.values[0]), first, last)
+    if mode == track.mode or not all(fcurve.keyframe_points for fcurve in keyed.fcurves if fcurve):
+        return _compared(keyed, first, last)
+    return _compared(keyed, first, last, rekeyed(track, keyed.keyframes(), mode, flips), mode)
 
 
-def _compared(keyed: KeyedRotation, after: Track, first: float, last: float) -> FixedMotion:
-    before = keyed.track
-    frames = before.frames_of(first, last)
-    times = (frames[0] + PHASES * (frames[1] - frames[0]) - before.offset) / before.stretch
-    return FixedMotion(
-        Channels(before.at(times), before.mode),
-        Channels(after.at(times), after.mode),
-        frames,
-        keyed.name.startswith("delta_"),
-    )
-
-
-def _with_values(curve: Curve, values: Floats) -> Curve:
-    return _smooth_curve(Keys(curve.frames, values, np.minimum(curve.interpolation, BEZIER)))
-
-
-def _smooth_curve(keys: Keys) -> Curve:
-    """A curve with handles like Blender's automatic ones: level at its ends and peaks, and never overshooting.
-
-    Blender works out the real ones only in an action, so the timing between keys may differ a little.
-    """
-    points = np.column_stack([keys.times, keys.values])
-    spans = np.maximum(np.diff(keys.times), SAME_FRAME)
-    rates = np.concatenate([[0.0], np.diff(keys.values) / spans, [0.0]])
-    before, after = rates[:-1], rates[1:]
-    steepest = 3 * np.minimum(np.abs(before), np.abs(after)) * (before * after > 0)
-    directions = np.column_stack([np.ones(len(points)), np.clip((before + after) / 2, -steepest, steepest)])
-    left, right = directions * np.append(1.0, spans)[:, None] / 3, directions * np.append(spans, 1.0)[:, None] / 3
-    return Curve(points, points - left, points + right, keys.interpolations)
+def _compared(
+    keyed: KeyedRotation, first: float, last: float, planned: Sequence[Keyframes | None] = (), mode: str | None = None
+) -> FixedMotion:
+    """The track between two times, and the same with the keys that are `planned` for its channels or another mode's."""
+    track = keyed.track
+    frames = track.frames_of(first, last)
+    times = (frames[0] + PHASES * (frames[1] - frames[0]) - track.offset) / track.stretch
+    before = track.at(times)
+    columns = [played(keys, track, times) if keys else before[:, channel] for channel, keys in enumerate(planned)]
+    after = Channels(np.column_stack(columns) if columns else before, mode or track.mode)
+    return FixedMotion(Channels(before, track.mode), after, frames, keyed.name.startswith("delta_"))

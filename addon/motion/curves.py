@@ -1,7 +1,7 @@
 """Blender's animation curves, evaluated for many frames at once."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -70,15 +70,6 @@ class Curve:
         before = np.searchsorted(self.frames, times - SAME_FRAME)
         return np.searchsorted(self.frames, times + SAME_FRAME, side="right") > before
 
-    def with_keys_of(self, times: Floats, factors: Floats, offsets: Floats) -> "Curve":
-        """Each key's value times the factor, plus the offset, given for its time. Its handles go with it."""
-        rows = np.searchsorted(times, self.frames + SAME_FRAME, side="right") - 1
-
-        def moved(points: Floats) -> Floats:
-            return np.column_stack([points[:, 0], points[:, 1] * factors[rows] + offsets[rows]])
-
-        return replace(self, keys=moved(self.keys), left=moved(self.left), right=moved(self.right), by_blender=None)
-
     @property
     def _pace(self) -> bytes:
         """All that `_progress` depends on."""
@@ -138,6 +129,14 @@ def values_at(curves: Iterable[Curve], frames: Floats) -> Iterator[Floats]:
     """`Curve.at` of each. Channels that were keyed together share the search for each frame's place."""
     progress: dict[bytes, tuple[Indices, Floats]] = {}
     return (curve._values(frames, progress) for curve in curves)
+
+
+def slopes_beside(values: Callable[[Floats], Floats], times: Floats) -> tuple[Floats, Floats]:
+    """How fast (N, C) `values` change just before each of N rising times, and just after it."""
+    step = min(0.02, np.diff(times).min(initial=1.0) / 4)
+    at = values(times)
+    before, after = ((4 * values(times + way) - values(times + 2 * way) - 3 * at) / (2 * way) for way in (-step, step))
+    return before, after
 
 
 def _cubic(powers: Floats, t: Floats) -> Floats:

@@ -11,7 +11,7 @@ from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.euler import euler_axes, other_euler, wrap_near
 from ..unity.batch.vectors import unit
 from .curves import CONSTANT, SAME_FRAME
-from .rotations import AXIS_ANGLE, QUATERNION, poses_of
+from .rotations import AXIS_ANGLE, QUATERNION, other_way, poses_of
 from .swings import is_wide_swing
 from .tracks import Track
 
@@ -74,13 +74,6 @@ def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
         offset[angles] += np.where(axes, 2 * np.pi * np.rint(gap / (2 * np.pi)), 0.0)
     factors[done:], offsets[done:] = factor, offset
     return factors, offsets
-
-
-def other_way(mode: str) -> tuple[Floats, Floats]:
-    """The factor and the offset that write the same pose as −q, or with the second set of angles."""
-    if mode in (QUATERNION, AXIS_ANGLE):
-        return np.full(4, -1.0), np.zeros(4)
-    return np.where(np.arange(3) == euler_axes(mode)[1], -1.0, 1.0), np.full(3, np.pi)
 
 
 def baked_stretches(track: Track) -> Flags:

@@ -8,6 +8,7 @@ from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
 from ..unity.batch.euler import euler_axes, signed_euler, wrap_near
 from ..unity.batch.quaternions import IDENTITY
+from ..unity.batch.vectors import unit
 from .playback import continuous
 
 QUATERNION, AXIS_ANGLE = "QUATERNION", "AXIS_ANGLE"
@@ -36,6 +37,23 @@ def mode_text(mode: str) -> str:
     return {QUATERNION: "a quaternion", AXIS_ANGLE: "an axis and an angle"}.get(mode, f"{mode} Euler angles")
 
 
+def nearest_to_lock(angles: Floats, order: str) -> Floats:
+    """The degrees from lock in each interval between samples: zero where the lock is crossed."""
+    distance = batch.lock_distance(angles, order)
+    side = np.floor((angles[:, euler_axes(order)[1]] - 90) / 180)
+    return np.where(side[:-1] != side[1:], 0.0, np.minimum(distance[:-1], distance[1:]))
+
+
+def degrees_off_arc(rotations: Floats, start: Floats, end: Floats) -> Floats:
+    """How far each rotation is from the way of the slerp between two others, whenever the slerp gets there."""
+    end = end * np.where(batch.dot(start, end) < 0, -1.0, 1.0)[..., None]
+    middle, along = unit(start + end), unit(end - start)
+    reach = np.radians(batch.angle_between(start, end)) / 4
+    side = np.where(batch.dot(rotations, middle) < 0, -1.0, 1.0)
+    place = np.clip(np.arctan2(side * batch.dot(rotations, along), side * batch.dot(rotations, middle)), -reach, reach)
+    return batch.angle_between(rotations, middle * np.cos(place)[..., None] + along * np.sin(place)[..., None])
+
+
 def continuous_euler(rotations: Floats, order: str, start: Floats | float = 0.0) -> Floats:
     """(F, ..., 4) rotations as degrees that take the smallest step from each to the next, and from `start`."""
     first, middle, last = euler_axes(order)
@@ -62,11 +80,39 @@ def channels_of(rotations: Floats, mode: str, near: Floats | None = None) -> Flo
         return np.roll(continuous(np.vstack([start, rotations]))[1:], 1, axis=1)
     channels = np.empty_like(rotations)
     previous = np.array([0.0, 0.0, 1.0, 0.0]) if near is None else near
-    for row, (degrees, axis) in enumerate(zip(*batch.quaternion_to_angle_axis(rotations), strict=True)):
-        axis = previous[1:] if abs(wrap_near(degrees)) < 1e-6 else axis
-        way = -1.0 if axis @ previous[1:] < 0 else 1.0
-        channels[row] = previous = np.append(np.radians(wrap_near(way * degrees, np.degrees(previous[0]))), way * axis)
+    for row, rotation in enumerate(rotations):
+        channels[row] = previous = channels_near(rotation[None], mode, previous[None])[0]
     return channels
+
+
+def channels_near(rotations: Floats, mode: str, near: Floats) -> Floats:
+    """(N, 4) rotations as channel values, each as close as can be to its own row of `near`."""
+    if is_euler(mode):
+        return np.radians(continuous_euler(rotations[None], mode, np.degrees(near))[0])
+    if mode == QUATERNION:
+        channels = np.roll(rotations, 1, axis=1)
+        return channels * np.where(batch.dot(channels, near) < 0, -1.0, 1.0)[:, None]
+    degrees, axes = batch.quaternion_to_angle_axis(rotations)
+    axes = np.where(np.abs(wrap_near(degrees))[:, None] < 1e-6, near[:, 1:], axes)
+    way = np.where(batch.dot(axes, near[:, 1:]) < 0, -1.0, 1.0)
+    return np.column_stack([np.radians(wrap_near(way * degrees, np.degrees(near[:, 0]))), way[:, None] * axes])
+
+
+def other_way(mode: str) -> tuple[Floats, Floats]:
+    """The factor and the offset that write the same pose as −q, or with the second set of angles."""
+    if mode in (QUATERNION, AXIS_ANGLE):
+        return np.full(4, -1.0), np.zeros(4)
+    return np.where(np.arange(3) == euler_axes(mode)[1], -1.0, 1.0), np.full(3, np.pi)
+
+
+def rewriting(values: Floats, near: Floats, mode: str) -> tuple[Floats, Floats]:
+    """The factor and the offset that write the pose of one key's `values` as close as can be to `near`."""
+    is_angle = np.arange(len(values)) < poses_of(values[None], mode).angles.shape[1]
+    ways = [
+        (factor, offset + is_angle * 2 * np.pi * np.rint((near - values * factor - offset) / (2 * np.pi)))
+        for factor, offset in ((np.ones_like(values), np.zeros_like(values)), other_way(mode))
+    ]
+    return min(ways, key=lambda way: float(np.abs(values * way[0] + way[1] - near).sum()))
 
 
 def poses_of(channels: Floats, mode: str) -> Poses:

@@ -1,39 +1,44 @@
-"""Plans the keys on which Blender plays a slerp from each key to the next."""
+"""Plans the keys on which Blender plays a slerp from each key to the next, with the ease that those keys have."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
-from .curves import CONSTANT, SAME_FRAME, Curve
-from .flips import find_flips, other_way
-from .rotations import QUATERNION, channels_of, poses_of
+from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME, Curve
+from .direct_way import HALF_TURN
+from .ease import STILL, progress
+from .flips import find_flips
+from .handles import automatic_where_the_same
+from .in_betweens import Fit, Span, fit_keys, whole_frames_in
+from .keyframes import FREE, GENERATED, Keyframes, generated_keys
+from .rotations import QUATERNION, degrees_off_arc, poses_of
+from .short_keys import rewritten
 from .tracks import Track
 
-Span = tuple[float, float]
 Reason = Literal["long turn", "stepped", "gimbal lock"]
 
-# Degrees, with room for rounding.
-_HALF_TURN = 180.01
 # Errors are measured at a few places only, so they must stay this far within the tolerance.
 _MARGIN = 0.9
+# Degrees. Near gimbal lock even a key on every frame strays between the frames, and more than this is no slerp.
+_MOST_BETWEEN_FRAMES = 5.0
 
 
 @dataclass
 class SlerpPlan:
-    """Linear keys for the baked stretches of a track. Every key that it has keeps its time and its pose."""
+    """The keys for the baked stretches of a track. Every key that it has keeps its time and its pose."""
 
     baked: Flags
-    """For each stretch between two of the track's keys."""
+    """For each stretch between two of the track's keys, whether it will play the slerp."""
     factors: Floats
     offsets: Floats
     """For each of the track's keys and channels: they write its pose in the way that the slerp arrives at."""
-    added: list[tuple[float, Floats]] = field(default_factory=list)
-    """The time and the values of each in-between."""
+    fits: dict[int, Fit] = field(default_factory=dict)
+    """The new keys of each stretch that did not play the slerp already."""
     error: float = 0.0
     """Degrees from the slerp, at the worst."""
     shortened: list[Span] = field(default_factory=list)
@@ -41,14 +46,9 @@ class SlerpPlan:
     left: list[tuple[Reason, Span]] = field(default_factory=list)
     """What is not baked, and why."""
 
-
-class _Stretch(NamedTuple):
-    """The plan from one key to the next."""
-
-    added: list[tuple[float, Floats]]
-    factor: Floats
-    offset: Floats
-    error: float
+    @property
+    def added(self) -> int:
+        return sum(len(fit.times) - 2 for fit in self.fits.values())
 
 
 def free_ends(track: Track) -> Flags:
@@ -56,7 +56,14 @@ def free_ends(track: Track) -> Flags:
     return np.all([_is_keyed_or_still(curve, track.times) for curve in track.curves if curve], axis=0)
 
 
-def plan_slerp(track: Track, span: Span, tolerance: float, flip_angle: float, is_picked: bool) -> SlerpPlan:
+def plan_slerp(
+    track: Track,
+    keyframes: Sequence[Keyframes | None],
+    span: Span,
+    tolerance: float,
+    flip_angle: float,
+    is_picked: bool,
+) -> SlerpPlan:
     """Plan all that lies wholly within `span`. A turn keyed as more than 180° stays, unless it is surely a flip.
 
     So do stepped keys, and Euler angles that only add up to the long way round, unless the artist has picked
@@ -66,10 +73,10 @@ def plan_slerp(track: Track, span: Span, tolerance: float, flip_angle: float, is
     plan = SlerpPlan(np.zeros(len(times) - 1, np.bool_), np.ones_like(values), np.zeros_like(values))
     is_flip = np.zeros_like(plan.baked)
     is_flip[[jump.key for flip in find_flips(track, flip_angle) if not flip.doubt for jump in flip.jumps]] = True
-    is_stepped = ((track.interpolations == CONSTANT) & (np.diff(values, axis=0) != 0)).any(axis=1) & (not is_picked)
+    is_stepped = _has_steps(track) & (not is_picked)
     is_long_way = _go_the_long_way(track)
     is_long = (_are_keyed_long(track) if is_picked else _are_keyed_long(track) | is_long_way) & ~is_flip
-    errors = np.where(is_flip, np.inf, _linear_errors(values[:-1], values[1:], track.mode))
+    errors = np.where(is_flip | is_long_way, np.inf, _present_errors(track, keyframes))
     inside = (times > span[0] - SAME_FRAME) & (times < span[1] + SAME_FRAME)
     for start, end in pairwise(np.flatnonzero(free_ends(track) & inside).tolist()):
         if is_stepped[start:end].any() or is_long[start:end].any():
@@ -82,25 +89,82 @@ def plan_slerp(track: Track, span: Span, tolerance: float, flip_angle: float, is
     return plan
 
 
-def _bake(plan: SlerpPlan, track: Track, keys: range, linear_errors: Floats, tolerance: float) -> bool:
-    """Add the stretches after `keys` to the plan, or none of them if one cannot be held within the tolerance."""
-    factor, offset = plan.factors[keys.start], plan.offsets[keys.start]
-    stretches = []
-    for key in keys:
-        stretch = _Stretch([], factor, offset, float(linear_errors[key]))
-        if stretch.error > _MARGIN * tolerance:
-            ends = track.values[key : key + 2] * factor + offset
-            stretch = _slerp_between(ends, (track.times[key], track.times[key + 1]), track.mode, tolerance)
-            factor, offset = factor * stretch.factor, offset * stretch.factor + stretch.offset
-        if stretch.error > tolerance:
+def slerp_keyframes(track: Track, keyframes: Sequence[Keyframes | None], plan: SlerpPlan) -> list[Keyframes | None]:
+    """The keys of each channel that has a curve, with the plan's fits in them."""
+    return [keys and _with_fits(keys, channel, track, plan) for channel, keys in enumerate(keyframes)]
+
+
+def _with_fits(keys: Keyframes, channel: int, track: Track, plan: SlerpPlan) -> Keyframes:
+    fitted = np.array(list(plan.fits))
+    bounds = np.union1d(fitted, fitted + 1)
+    times, values = track.times[bounds], (track.values * plan.factors + plan.offsets)[bounds, channel]
+    keys = rewritten(keys, track.times, plan.factors[:, channel], plan.offsets[:, channel])
+    lacking = ~keys.curve.has_keys_at(times)
+    # A channel lacks a key at the edge of what is baked only where it stands still, and it must go on doing so.
+    still = generated_keys(times[lacking], values[lacking])
+    still["interpolation"] = LINEAR
+    if times[-1] > keys.frames[-1] + SAME_FRAME:
+        keys.points["interpolation"][-1] = LINEAR
+    in_betweens = [fit.points(channel)[1:-1] for fit in plan.fits.values()]
+    merged = keys.with_added(np.concatenate([still, *in_betweens]))
+    points = merged.points.copy()
+    # Automatic handles would bend toward the new keys, and so change what plays beside the baked stretches.
+    frozen = merged.rows_at(np.append(times, keys.frames[[0, -1]]))
+    points["handle_left_type"][frozen] = points["handle_right_type"][frozen] = FREE
+    for fit in plan.fits.values():
+        (start, end), ends = merged.rows_at(fit.times[[0, -1]]), fit.points(channel)[[0, -1]]
+        points["handle_right"][start], points["handle_left"][end] = ends["handle_right"][0], ends["handle_left"][1]
+        points["interpolation"][start] = BEZIER
+    return automatic_where_the_same(replace(merged, points=points), merged.points)
+
+
+def _bake(plan: SlerpPlan, track: Track, keys: range, errors: Floats, tolerance: float) -> bool:
+    """Add the stretches after `keys` to the plan, or none of them if keys on whole frames cannot hold one."""
+    if (error := float(errors[keys].max())) > tolerance:
+        factors, offsets, fits = plan.factors.copy(), plan.offsets.copy(), {}
+        for key in keys:
+            fits[key] = _fit(track, key, track.values[key : key + 2] * factors[key] + offsets[key], tolerance)
+            factor, offset = fits[key].rewriting
+            factors[key + 1 :], offsets[key + 1 :] = factors[key] * factor, offsets[key] * factor + offset
+        if (error := max(fit.error for fit in fits.values())) > max(tolerance, _MOST_BETWEEN_FRAMES):
             return False
-        stretches.append(stretch._replace(factor=factor, offset=offset))
-    for key, stretch in zip(keys, stretches, strict=True):
-        plan.baked[key], plan.error = True, max(plan.error, stretch.error)
-        plan.added += stretch.added
-        if linear_errors[key] > _MARGIN * tolerance:
-            plan.factors[key + 1 :], plan.offsets[key + 1 :] = stretch.factor, stretch.offset
+        plan.factors, plan.offsets, plan.fits = factors, offsets, plan.fits | fits
+    plan.baked[keys], plan.error = True, max(plan.error, error)
     return True
+
+
+def _fit(track: Track, key: int, ends: Floats, tolerance: float) -> Fit:
+    """The keys for the slerp from a key to the next, which have the channel values `ends`."""
+    span, (start, end) = (track.times[key], track.times[key + 1]), track.values[key : key + 2]
+    slerp, has_steps = _slerp(start[None], end[None], track.mode), _has_steps(track)[key]
+
+    def wanted(times: Floats) -> Floats:
+        # A step has no ease to keep.
+        phases = np.interp(times, span, (0, 1)) if has_steps else progress(track.at(times), start, end)
+        return slerp(phases[:, None])[:, 0]
+
+    return fit_keys(wanted, whole_frames_in(span), ends, track.mode, _MARGIN * tolerance)
+
+
+def _has_steps(track: Track) -> Flags:
+    return ((track.interpolations == CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
+
+
+def _present_errors(track: Track, keyframes: Sequence[Keyframes | None]) -> Floats:
+    """For each stretch, the most degrees by which it is off the slerp that baking would give it."""
+    starts, ends, spans = track.values[:-1], track.values[1:], np.diff(track.times)
+    times = track.times[:-1] + np.linspace(0, 1, 15)[1:-1, None] * spans
+    channels = track.at(times.ravel()).reshape(*times.shape, -1)
+    rotations = poses_of(channels.reshape(times.size, -1), track.mode).rotations.reshape(*times.shape, 4)
+    errors = batch.angle_between(rotations, _slerp(starts, ends, track.mode)(progress(channels, starts, ends)))
+    generated = np.concatenate([keys.frames[keys.points["type"] == GENERATED] for keys in keyframes if keys])
+    is_generated = np.isin(track.times, generated)
+    # In-betweens have their timing from the keys around them, so only their way is judged.
+    off_the_arc = degrees_off_arc(rotations, *(poses_of(values, track.mode).rotations for values in (starts, ends)))
+    errors = np.where(is_generated[:-1] | is_generated[1:], off_the_arc, errors).max(axis=0)
+    # A hold has no slerp, and between baked frames there is no room for a key.
+    stays = (np.abs(ends - starts) <= STILL).all(axis=1) | (spans <= 1 + SAME_FRAME)
+    return np.where(stays, 0.0, np.where(_has_steps(track), np.inf, errors))
 
 
 def _is_keyed_or_still(curve: Curve, times: Floats) -> Flags:
@@ -111,17 +175,17 @@ def _is_keyed_or_still(curve: Curve, times: Floats) -> Flags:
 def _go_the_long_way(track: Track) -> Flags:
     """Channels turn into quaternions without a jump, so the sign tells which way round they go."""
     rotations = poses_of(track.values, track.mode).rotations
-    return batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(_HALF_TURN / 2))
+    return batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
 
 
 def _are_keyed_long(track: Track) -> Flags:
     if track.mode == QUATERNION:
         return _go_the_long_way(track)
-    return (np.abs(np.diff(poses_of(track.values, track.mode).angles, axis=0)) > _HALF_TURN).any(axis=1)
+    return (np.abs(np.diff(poses_of(track.values, track.mode).angles, axis=0)) > HALF_TURN).any(axis=1)
 
 
 def _slerp(starts: Floats, ends: Floats, mode: str) -> Callable[[Floats], Floats]:
-    """The slerps between N pairs of channel values, from P phases to (P, N, 4) rotations.
+    """The slerps between N pairs of channel values, from (P, N) phases to (P, N, 4) rotations.
 
     Exactly half a turn goes the way that its keys do.
     """
@@ -133,63 +197,7 @@ def _slerp(starts: Floats, ends: Floats, mode: str) -> Callable[[Floats], Floats
     across = batch.multiply(a, np.pad(turn[:, :3] / np.maximum(np.sin(half_angle), 1e-12), ((0, 0), (0, 1))))
 
     def at(phases: Floats) -> Floats:
-        angles = phases[:, None, None] * half_angle
+        angles = phases[..., None] * half_angle
         return a * np.cos(angles) + across * np.sin(angles)
 
     return at
-
-
-def _linear_errors(starts: Floats, ends: Floats, mode: str) -> Floats:
-    """For N pairs of channel values, the most degrees by which linear keys leave the slerp."""
-    phases = np.linspace(0, 1, 15)[1:-1]
-    lerped = starts + phases[:, None, None] * (ends - starts)
-    played = poses_of(lerped.reshape(-1, starts.shape[1]), mode).rotations.reshape(len(phases), -1, 4)
-    return batch.angle_between(played, _slerp(starts, ends, mode)(phases)).max(axis=0)
-
-
-def _slerp_between(ends: Floats, span: Span, mode: str, tolerance: float) -> _Stretch:
-    """Linear keys between two keys' channel values, as few as stay within `tolerance` degrees."""
-    whole_frames = np.arange(np.floor(span[0] + SAME_FRAME) + 1, span[1] - SAME_FRAME)
-    corners = np.concatenate([span[:1], whole_frames, span[1:]])
-    stretch = _slerp_on_grid(ends, corners, 1, mode, tolerance)
-    if stretch.error <= _MARGIN * tolerance or len(corners) > 1000:
-        return stretch
-    # A fast turn, or one that grazes the lock, needs keys between the frames.
-    return _slerp_on_grid(ends, corners, max(16, 256 // len(corners)), mode, tolerance)
-
-
-def _slerp_on_grid(ends: Floats, corners: Floats, parts: int, mode: str, tolerance: float) -> _Stretch:
-    """Keys on `corners` where that is enough, and else on the points that divide each gap into `parts`."""
-    span, slerp = corners[[0, -1]], _slerp(ends[:1], ends[1:], mode)
-    times = np.interp(np.arange((len(corners) - 1) * parts + 1) / parts, np.arange(len(corners)), corners)
-
-    def wanted(at: Floats) -> Floats:
-        return slerp((at - span[0]) / (span[1] - span[0]))[:, 0]
-
-    values = channels_of(wanted(times), mode, ends[0])
-    factor, offset = _rewriting(ends[1], values[-1], mode)
-    values[0], values[-1] = ends[0], ends[1] * factor + offset
-
-    def error_between(start: int, end: int) -> float:
-        shares = np.linspace(0, 1, 2 * min(max(end - start, 8), 200) + 1)
-        played = poses_of(batch.vector_lerp(values[start], values[end], shares), mode).rotations
-        return float(batch.angle_between(played, wanted(times[start] + shares * (times[end] - times[start]))).max())
-
-    errors, pending = {}, [(0, len(times) - 1)]
-    while pending:
-        start, end = pending.pop()
-        errors[start] = error_between(start, end)
-        if end - start > 1 and errors[start] > _MARGIN * tolerance:
-            middle = (start + end) // 2 if end - start <= parts else (start + end) // (2 * parts) * parts
-            pending += [(start, middle), (middle, end)]
-    return _Stretch([(times[row], values[row]) for row in sorted(errors)[1:]], factor, offset, max(errors.values()))
-
-
-def _rewriting(values: Floats, near: Floats, mode: str) -> tuple[Floats, Floats]:
-    """The factor and the offset that write the pose of `values` as close as can be to `near`."""
-    is_angle = np.arange(len(values)) < poses_of(values[None], mode).angles.shape[1]
-    ways = [
-        (factor, offset + is_angle * 2 * np.pi * np.rint((near - values * factor - offset) / (2 * np.pi)))
-        for factor, offset in ((np.ones_like(values), np.zeros_like(values)), other_way(mode))
-    ]
-    return min(ways, key=lambda way: float(np.abs(values * way[0] + way[1] - near).sum()))

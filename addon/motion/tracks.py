@@ -71,6 +71,9 @@ class Track:
         ]
         return np.column_stack(columns)
 
+    def rotations_at(self, times: Floats) -> Floats:
+        return poses_of(self.at(times), self.mode).rotations
+
     def frames_of(self, first: float, last: float) -> tuple[float, float]:
         ends = sorted((self.offset + self.stretch * first, self.offset + self.stretch * last))
         return ends[0], ends[1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..convert.rotation_mapping import RotationMapping
 from ..motion.playback import unity_playback
-from ..motion.rotations import is_euler, poses_of
+from ..motion.rotations import degrees_off_arc, is_euler, poses_of
 from ..unity import batch
 from ..unity.batch.arrays import Floats
 from .poses import Pose, Trajectory, linear_trajectory
@@ -27,7 +27,7 @@ class Path(NamedTuple):
     turn: float
     """Degrees that it turns in all."""
     off_slerp: float
-    """The most degrees between it and the slerp at the same moment."""
+    """The most degrees between it and the slerp at the same moment. For keys, whose ease is no fault, at any moment."""
     lock_distance: Floats | None
     """Degrees from gimbal lock, for a path that is made of Euler angles."""
 
@@ -121,7 +121,9 @@ def _paths(
 ) -> Paths:
     paths: Paths = {}
     if played is not None:
-        paths["blender"] = _keyed_path(above @ played.local, pose.split(played.local)[1], played.channels, pose.mode)
+        own = pose.split(played.local)[1]
+        path = _keyed_path(above @ played.local, own, played.channels, pose.mode)
+        paths["blender"] = path._replace(off_slerp=float(degrees_off_arc(own, own[0], own[-1]).max()))
     for method, (rotations, locks) in turns.items():
         paths[method] = Path.of(above @ batch.trs(positions, rotations, scales), rotations, locks)
     return paths

@@ -1,6 +1,8 @@
 """Changes the rotation mode of an object or a bone, with all the keys that turn it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,15 @@ from ...checks.flips import flip_code
 from ...errors import EditError
 from ...findings import Finding, subject
 from ...motion.flips import Flip
-from ...motion.rekey import Keys, certain_flips, ranked_orders, rekeyed
-from ...motion.rotations import AXIS_ANGLE, channels_of, mode_text
+from ...motion.keyframes import Keyframes
+from ...motion.rekey import certain_flips, ranked_orders, rekeyed
+from ...motion.rotations import AXIS_ANGLE, channels_of, is_euler, mode_text
+from ...motion.straighten import widest_detour
 from ...settings.dismissals import Dismissals
+from ...unity import batch
+from ...unity.batch.arrays import Floats
 from ..animation.actions import curve_collection, new_curve
+from ..animation.keys.curves import plays, write_keyframes
 from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..animation.keys.unplayed_keys import unplayed_rotation
 from ..state.context import SceneContext
@@ -21,15 +28,32 @@ from ..state.restore import unkeyed_poses_restored
 from ..state.storage import dismissals_of
 from ..state.transforms import delta_rotation, own_rotation, rotation_property, rotation_property_of, xyzw
 from .fix_blockers import FixBlockers, is_linked
-from .keys import add_keys
+
+# Degrees.
+_NOTABLE_DETOUR = 10.0
 
 
 def order_ranking(scene_context: SceneContext, obj: Any, bone: str | None) -> list[tuple[str, float]]:
     """Each Euler order with the nearest that any of the actions comes to its lock, the safest first."""
-    motions = [keyed.track.motion() for keyed in _tracks(scene_context, obj, bone, FixBlockers())]
-    if not motions:
+    tracks = [keyed.track for keyed in _tracks(scene_context, obj, bone, FixBlockers())]
+    if not tracks:
         raise EditError(f"{subject(obj.name, bone)} has no rotation keys")
-    return ranked_orders(motions)
+    return ranked_orders(tracks)
+
+
+def mode_blocker(scene_context: SceneContext, obj: Any, bone: str | None, mode: str) -> str | None:
+    """Why the rotation mode cannot be changed to `mode`, if that is so."""
+    fix_blockers = FixBlockers()
+    objects, tracks = _objects_and_tracks(scene_context, obj, bone, mode, fix_blockers)
+    return _first_reason(objects, tracks, bone, fix_blockers)
+
+
+def flips_to_mend(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float) -> list[Flip]:
+    """The flips that a change of mode takes the short way. Dismissing one is how an artist says that it is meant."""
+    finding = Finding(
+        flip_code(keyed.track), "warning", keyed.obj.name, keyed.bone, None, "", "", keyed.layer.action.name
+    )
+    return [] if dismissals.cover(finding) else certain_flips(keyed.track, flip_angle)
 
 
 def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: str, flip_angle: float) -> str:
@@ -37,27 +61,29 @@ def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: s
     name, fix_blockers = subject(obj.name, bone), FixBlockers()
     if target_of(obj, bone).rotation_mode == mode:
         raise EditError(f"{name} is in that mode already")
-    objects, tracks = _objects_sharing(scene_context, obj, bone, fix_blockers)
-    # Keys that were waiting for this mode play again, and must not give way to a pose that was keyed since.
-    tracks = [keyed for keyed in tracks if not _has_keys_waiting(keyed.layer, bone, mode)]
+    objects, tracks = _objects_and_tracks(scene_context, obj, bone, mode, fix_blockers)
     resumed = {
         user
         for user in objects
         if any(_has_keys_waiting(layer, bone, mode) for layer in layers_of(user, scene_context.scene))
     }
-    reasons = (*_reasons_against_objects(objects, bone, fix_blockers), *_reasons_against_keys(tracks, fix_blockers))
-    if reasons:
-        raise EditError(f"{name} cannot change its mode: {reasons[0]}")
+    if reason := _first_reason(objects, tracks, bone, fix_blockers):
+        raise EditError(f"{name} cannot change its mode: {reason}")
     targets = [target_of(user, bone) for user in objects]
     rotations = [(xyzw(own_rotation(target)), xyzw(delta_rotation(target))) for target in targets]
     with unkeyed_poses_restored(scene_context):
+        scene_context.go_to(scene_context.frame)
+        as_keyed = [xyzw(own_rotation(target)) for target in targets]
         converted = _convert(scene_context, tracks, mode, flip_angle)
-        for target in targets:
+        for target, (own, _) in zip(targets, rotations, strict=True):
             target.rotation_mode = mode
-    for target, (own, delta) in zip(targets, rotations, strict=True):
+            if target.id_data not in resumed:
+                _set_rotation(target, own)
+    for target, (own, delta), keyed_pose in zip(targets, rotations, as_keyed, strict=True):
         path = rotation_property(target)
-        if target.id_data not in resumed:
-            setattr(target, path, channels_of(own[None], mode, np.array(getattr(target, path)))[0])
+        # The new keys show at once, unless the artist has a pose that is not keyed yet.
+        if target.id_data not in resumed and batch.angle_between(own, keyed_pose) > 0:
+            _set_rotation(target, own)
         if bone is None and mode != AXIS_ANGLE:
             setattr(target, f"delta_{path}", channels_of(delta[None], mode)[0])
     sharers = f" So do {len(objects) - 1} more that share its actions." if len(objects) > 1 else ""
@@ -87,6 +113,11 @@ def convert_unplayed_keys(scene_context: SceneContext, obj: Any, bone: str | Non
     return f"{name} now plays its keys as {mode_text(mode)}.{converted}"
 
 
+def _set_rotation(target: Any, rotation: Floats) -> None:
+    path = rotation_property(target)
+    setattr(target, path, channels_of(rotation[None], target.rotation_mode, np.array(getattr(target, path)))[0])
+
+
 def _layers(scene_context: SceneContext, obj: Any, fix_blockers: FixBlockers) -> list[ActionLayer]:
     scene, unassigned = scene_context.scene, fix_blockers.unassigned_actions.get(obj, ())
     return [*layers_of(obj, scene, whole_actions=True), *unassigned_layers(obj, scene, unassigned)]
@@ -110,9 +141,10 @@ def _has_keys_waiting(layer: ActionLayer, bone: str | None, mode: str) -> bool:
     return waiting is not None and waiting.name == rotation_property_of(mode)
 
 
-def _objects_sharing(
-    scene_context: SceneContext, obj: Any, bone: str | None, fix_blockers: FixBlockers
+def _objects_and_tracks(
+    scene_context: SceneContext, obj: Any, bone: str | None, mode: str, fix_blockers: FixBlockers
 ) -> tuple[list[Any], list[KeyedRotation]]:
+    """The object and those that share its actions, with the tracks that must be converted to `mode`."""
     objects, tracks, met, asked = [obj], [], {obj}, set()
     for user in objects:
         for keyed in _tracks(scene_context, user, bone, fix_blockers):
@@ -122,21 +154,25 @@ def _objects_sharing(
                 users = [other for other in fix_blockers.users_of(keyed) if other not in met]
                 met.update(users)
                 objects += users
-    return objects, tracks
+    # Keys that were waiting for this mode play again, and must not give way to a pose that was keyed since.
+    return objects, [keyed for keyed in tracks if not _has_keys_waiting(keyed.layer, bone, mode)]
 
 
 def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str, flip_angle: float) -> str:
     """Replace the curves of these tracks with ones for `mode`. Returns sentences on what changed."""
     dismissals = dismissals_of(scene_context.scene)
-    dismissed = {keyed.fcurves for keyed in tracks if _has_dismissed_flip(keyed, dismissals)}
-    plans: list[tuple[KeyedRotation, list[Flip], Keys]] = []
-    for keyed in {keyed.fcurves: keyed for keyed in tracks}.values():
-        flips = [] if keyed.fcurves in dismissed else certain_flips(keyed.track, flip_angle)
-        plans.append((keyed, flips, rekeyed(keyed.track, mode, flips)))
+    mended = [(keyed, flips_to_mend(keyed, dismissals, flip_angle)) for keyed in tracks]
+    # A flip stays if it is dismissed for any of the objects that share the curves.
+    kept = {keyed.fcurves for keyed, flips in mended if not flips}
+    plans = []
+    for keyed, found in {keyed.fcurves: (keyed, flips) for keyed, flips in mended}.values():
+        flips = [] if keyed.fcurves in kept else found
+        plans.append((keyed, flips, rekeyed(keyed.track, keyed.keyframes(), mode, flips)))
     if not plans:
         return ""
-    added = sum(len(keys.times) - len(keyed.track.times) for keyed, _, keys in plans)
-    said = f" {', '.join(keyed.layer.action.name for keyed, *_ in plans)}: converted, with {added} key(s) added."
+    added = sum(len(keys[0].points) - len(keyed.track.times) for keyed, _, keys in plans)
+    gained = f"with {added} Generated key(s) added to hold its motion" if added else "with no key added"
+    said = f" {', '.join(keyed.layer.action.name for keyed, *_ in plans)}: converted, {gained}."
     for keyed, flips, keys in plans:
         for flip in flips:
             frames = during(keyed.track.frames_of(flip.first, flip.last))
@@ -145,13 +181,24 @@ def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str
         if name != keyed.name and name in keyed.layer.fcurves[keyed.bone]:
             said += f" They replace the keys that {keyed.layer.action.name} had for that mode."
         _replace_curves(keyed, keys, name)
-    return said
+    return said + (_detour_text([(keyed, keys) for keyed, _, keys in plans], mode) if is_euler(mode) else "")
 
 
-def _has_dismissed_flip(keyed: KeyedRotation, dismissals: Dismissals) -> bool:
-    """Dismissing a flip is how an artist says that the turn is meant."""
-    code = flip_code(keyed.track)
-    return dismissals.cover(Finding(code, "warning", keyed.obj.name, keyed.bone, None, "", "", keyed.layer.action.name))
+def _detour_text(plans: list[tuple[KeyedRotation, list[Keyframes]]], order: str) -> str:
+    """Euler angles cannot take the direct way between every two poses, and the artist should know where they do not."""
+    detours = ((*widest_detour(keys, order), keyed) for keyed, keys in plans)
+    degrees, span, keyed = max(detours, key=lambda detour: detour[0])
+    if degrees < _NOTABLE_DETOUR:
+        return ""
+    where = f"in {keyed.layer.action.name} {during(keyed.track.frames_of(*span))}"
+    return f" It strays up to {degrees:.0f}° from the direct way {where}, which a quaternion would take."
+
+
+def _first_reason(
+    objects: list[Any], tracks: list[KeyedRotation], bone: str | None, fix_blockers: FixBlockers
+) -> str | None:
+    reasons = chain(_reasons_against_objects(objects, bone, fix_blockers), _reasons_against_keys(tracks, fix_blockers))
+    return next(reasons, None)
 
 
 def _reasons_against_objects(objects: list[Any], bone: str | None, fix_blockers: FixBlockers) -> Iterator[str]:
@@ -178,28 +225,53 @@ def _reasons_against_keys(tracks: list[KeyedRotation], fix_blockers: FixBlockers
             yield "its delta rotation is keyed"
         if any(not _only_repeats(fcurve) for fcurve in keyed.fcurves if fcurve):
             yield "its curves have modifiers, or go on past their last key"
+        elif not _repeat_together(keyed):
+            yield "its curves repeat, but not all over the same frames"
+        curves = curve_collection(keyed.layer.action, keyed.layer.slot)
+        channels = (curves.find(keyed.path, index=index) for index in range(len(keyed.fcurves)))
+        if any(fcurve and not plays(fcurve) and not fcurve.is_empty for fcurve in channels):
+            yield "one of its rotation curves is muted"
+        if "rotation_mode" in keyed.layer.fcurves[keyed.bone]:
+            yield f"the action {keyed.layer.action.name} keys its rotation mode"
+        if not np.isfinite(keyed.track.values).all():
+            yield "one of its keys is NaN or infinite"
         unkeyed = [value for value, fcurve in zip(keyed.track.held, keyed.fcurves, strict=True) if fcurve is None]
         if held.setdefault(keyed.fcurves, unkeyed) != unkeyed:
             yield "the objects that share its action differ in a channel that has no keys"
 
 
 def _only_repeats(fcurve: Any) -> bool:
+    """Whether it holds its ends or plainly repeats. Other channels can do the same."""
     plain = (
-        m.type == "CYCLES" and m.mode_before == m.mode_after == "REPEAT" and not (m.cycles_before or m.cycles_after)
-        for m in fcurve.modifiers
+        modifier.type == "CYCLES"
+        and modifier.mode_before == modifier.mode_after == "REPEAT"
+        and not (modifier.cycles_before or modifier.cycles_after or modifier.use_restricted_range or modifier.mute)
+        for modifier in fcurve.modifiers
     )
     return all(plain) and (fcurve.extrapolation == "CONSTANT" or bool(fcurve.modifiers))
 
 
-def _replace_curves(keyed: KeyedRotation, keys: Keys, name: str) -> None:
-    target, layer = target_of(keyed.obj, keyed.bone), keyed.layer
-    old = next(filter(None, keyed.fcurves))
-    group, repeats = (old.group.name if old.group else "", any(fcurve and fcurve.modifiers for fcurve in keyed.fcurves))
-    curves, path = curve_collection(layer.action, layer.slot), target.path_from_id(name)
-    for fcurve in [fcurve for fcurve in curves if fcurve.data_path in (keyed.path, path)]:
-        curves.remove(fcurve)
-    for index, values in enumerate(keys.values.T):
-        fcurve = new_curve(layer.action, layer.slot, path, index, group)
-        if repeats:
+def _repeat_together(keyed: KeyedRotation) -> bool:
+    """Whether none of the channels that move repeats, or all do from the track's first key to its last."""
+    curves, ends = list(filter(None, keyed.track.curves)), keyed.track.times[[0, -1]]
+    moving = [curve for curve in curves if not replace(curve, modified=False).is_flat]
+    repeat = any(curve.modified for curve in curves)
+    return not repeat or all(curve.modified and curve.has_keys_at(ends).all() for curve in moving)
+
+
+def _replace_curves(keyed: KeyedRotation, planned: list[Keyframes], name: str) -> None:
+    """The new curves are made before the old ones go, since Blender removes a group that is left empty."""
+    layer, path = keyed.layer, target_of(keyed.obj, keyed.bone).path_from_id(name)
+    curves, old = curve_collection(layer.action, layer.slot), next(filter(None, keyed.fcurves))
+    for index, keyframes in enumerate(planned):
+        fcurve = curves.find(path, index=index)
+        if fcurve and fcurve not in keyed.fcurves:
+            curves.remove(fcurve)
+        if not curves.find(path, index=index):
+            fcurve = new_curve(layer.action, layer.slot, path, index, old.group.name if old.group else "")
+            fcurve.color_mode = "AUTO_RGB" if len(planned) == 3 else "AUTO_YRGB"
+        if keyframes.is_cyclic and not fcurve.modifiers:
             fcurve.modifiers.new("CYCLES")
-        add_keys(fcurve, keys._replace(values=values))
+        write_keyframes(fcurve, keyframes)
+    for fcurve in [fcurve for fcurve in curves if fcurve.data_path == keyed.path != path]:
+        curves.remove(fcurve)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...blender.state.context import SceneContext, find_target
+from ...blender.edit.rotation_modes import mode_blocker
+from ...blender.state.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
 from ...findings import Finding
 from ...jobs.preview import with_every_bone
@@ -41,6 +42,7 @@ class _Subject(NamedTuple):
 class _Cache:
     subject: revision.Latest[_Subject | None] = field(default_factory=revision.Latest)
     motion: revision.Latest[FixedMotion | None] = field(default_factory=revision.Latest)
+    blocker: revision.Latest[str | None] = field(default_factory=revision.Latest)
     trails: revision.Latest[tuple[Trail, Trail]] = field(default_factory=revision.Latest)
     comparison: revision.Latest[Comparison] = field(default_factory=revision.Latest)
 
@@ -102,22 +104,30 @@ def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
 
 
 def _draw_ways(layout: Any, context: Any, finding: Finding, trails: tuple[Trail, Trail]) -> None:
-    """A row for each way. Where the animator has a choice, the row has the button that makes it."""
+    """A row for each way. A change of mode also gets its choice of mode, and the button that applies it."""
     checked, state = last_check(context), overlays(context)
-    index = checked.findings.index(finding) if checked and finding in checked.findings else -1
     if finding._remedy == "mode":
-        layout.prop(state, "fix_mode", text="")
+        row = layout.split(factor=0.68, align=True)
+        row.prop(state, "fix_mode", text="")
+        button = row.operator("trueup.change_mode", text="Apply")
+        button.index = checked.findings.index(finding) if checked and finding in checked.findings else -1
+        button.mode = state.fix_mode
+        if blocker := _blocker(context):
+            wrapped_label(layout, context, f"Its mode cannot be changed: {blocker}.", "CANCEL")
     column = layout.column(align=True)
-    for trail, operator in zip(trails, ("trueup.dismiss", "trueup.fix"), strict=True):
-        row = column.split(factor=0.68)
-        name = row.row(align=True)
-        name.template_node_socket(color=(*trail.colour, 1.0))
-        name.label(text=trail.name)
-        if finding._remedy == "short-way":
-            row.operator(operator, text="Keep").index = index
-        elif finding._remedy == "mode" and trail is trails[1]:
-            button = row.operator("trueup.change_mode", text="Apply")
-            button.index, button.mode = index, state.fix_mode
+    for trail in trails:
+        row = column.row(align=True)
+        row.template_node_socket(color=(*trail.colour, 1.0))
+        row.label(text=trail.name)
+
+
+def _blocker(context: Any) -> str | None:
+    if (subject := _subject(context)) is None:
+        return None
+    source, mode = subject.source, overlays(context).fix_mode
+    return unsaved[_Cache].blocker.get(
+        _motion_key(context), lambda: mode_blocker(SceneContext.of(context), find_object(source), source.bone, mode)
+    )
 
 
 def _subject(context: Any) -> _Subject | None:
@@ -158,9 +168,10 @@ def _trails(context: Any) -> tuple[Trail, Trail] | None:
     def named() -> tuple[Trail, Trail]:
         now, fixed = ("Long way", "Short way") if subject.finding._remedy == "short-way" else ("Now", "Fixed")
         before, after = motion.paths(subject.view.pose(subject.source))
+        turns = motion.turns or (before.turn, after.turn)
         return (
-            Trail(f"{now}: {before.turn:.0f}°", _BEFORE, before, is_played=True),
-            Trail(f"{fixed}: ≈{after.turn:.0f}°", _AFTER, after),
+            Trail(f"{now}: {turns[0]:.0f}°", _BEFORE, before, is_played=True),
+            Trail(f"{fixed}: {turns[1]:.0f}°", _AFTER, after),
         )
 
     return unsaved[_Cache].trails.get((_motion_key(context), revision.current()), named)

@@ -65,7 +65,7 @@ class TRUEUP_OT_sample(_OnSelection):
 
 
 class TRUEUP_OT_bake_slerp(_OnSelection):
-    """Add keys so that Blender plays a slerp from key to key, at an even speed. Long turns are left as they are"""
+    """Add keys so that Blender plays a slerp from key to key, with the same ease. Long turns are left as they are"""
 
     bl_idname = "trueup.bake_slerp"
     bl_label = "Bake Slerp"

@@ -1,19 +1,21 @@
 """Bake Slerp, judged by what Blender plays and by SciPy's slerp."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial.transform import Rotation
 
 from support.findings import warned
+from support.keyed_turns import off_the_slerp
 from support.previews import keyed, outcome, played
 from support.rotations import degrees_apart
 from support.scenes import add, add_rig, key, select, state
 from trueup.blender.animation.actions import curves_of
 from trueup.blender.state.context import SceneContext
 from trueup.jobs.bake_slerp import WHOLE_ACTION, bake_slerp
-from trueup.preview.paths import PHASES
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -23,8 +25,8 @@ def rotations(target, frames):
 
 
 def off_slerp(target, keys):
-    frames = np.linspace(keys[0], keys[-1], 61)
-    return degrees_apart(rotations(target, frames).as_quat(), Slerp(keys, rotations(target, keys))(frames).as_quat())
+    """The most degrees from the way of the slerp between each two keys, at whatever speed it goes along it."""
+    return max(off_the_slerp(rotations(target, np.linspace(*ends, 21)))[1].max() for ends in pairwise(keys))
 
 
 def key_times(target):
@@ -45,13 +47,23 @@ def test_baking_plays_the_slerp_and_leaves_the_rest(target, mode):
     outside = np.array([0.1, 0.2, 0.8, 0.9])
     before = list(played(target, 1, 40, outside))
     bpy.context.scene.frame_set(15)
-    wanted = outcome().preview.paths["slerp"].world[:, :3, :3]
-    assert outcome().preview.paths["blender"].off_slerp > 5
+    assert outcome().preview.paths["blender"].off_slerp == pytest.approx(off_slerp(target, [11, 31]), abs=0.2)
+    assert off_slerp(target, [11, 31]) > 1
+    bpy.context.scene.frame_set(15)
     bpy.ops.trueup.bake_slerp(tolerance=0.25)
-    now = np.array(list(played(target, 11, 31, PHASES)))[:, :3, :3]
-    assert degrees_apart(*(Rotation.from_matrix(turns).as_quat() for turns in (now, wanted))) < 0.25
+    assert off_slerp(target, [11, 31]) < 0.25
     assert_allclose(list(played(target, 1, 40, outside)), before, atol=1e-4)
     assert not any(code.endswith("flip") for code in warned())
+
+
+def test_baking_keeps_the_ease_and_a_second_bake_changes_nothing(target):
+    keyed(target, {1: (0, 0, 0), 31: (100, 50, 140)})
+    bake(target)
+    shares = np.linspace(0, 1, 31)
+    assert_allclose(off_the_slerp(rotations(target, range(1, 32)))[0], 3 * shares**2 - 2 * shares**3, atol=0.003)
+    baked = state()
+    bake(target)
+    assert state() == baked
 
 
 def test_baking_is_refused_with_the_reason():
@@ -70,7 +82,7 @@ def test_baking_is_refused_with_the_reason():
 def test_a_whole_action_plays_a_slerp_from_key_to_key(target, mode):
     keyed(target, SWAY, mode)
     poses, times = rotations(target, list(SWAY)), key_times(target)
-    assert off_slerp(target, list(SWAY)) > 5
+    assert off_slerp(target, list(SWAY)) > 2
     bpy.ops.trueup.bake_slerp(span="ACTION")
     assert off_slerp(target, list(SWAY)) < 0.25
     assert degrees_apart(rotations(target, list(SWAY)).as_quat(), poses.as_quat()) < 1e-3
@@ -129,8 +141,8 @@ def test_a_swing_that_adds_up_to_the_long_way_is_baked_only_when_it_is_picked(sc
 def test_a_wheel_keyed_in_half_turns_keeps_its_direction(scene, axis, way):
     keyed(thing := add("Thing"), {1 + 10 * half: np.eye(3)[axis] * 180 * half * way for half in range(4)})
     bake(thing)
-    scene.frame_set(26)
-    assert_allclose(np.degrees(thing.rotation_euler), np.eye(3)[axis] * 450 * way, atol=0.01)
+    scene.frame_set(16)
+    assert_allclose(np.degrees(thing.rotation_euler), np.eye(3)[axis] * 270 * way, atol=0.01)
 
 
 def test_a_flip_is_shortened_aloud_and_the_steps_and_spins_after_it_stay(scene):

@@ -56,7 +56,7 @@ def test_a_flip_is_shown_as_it_plays_now_and_as_it_will(target, path, values, co
     now, fixed = previewed()
     assert miss(now, target, *frames) < 0.01
     bpy.ops.trueup.fix(index=index)
-    assert miss(fixed, target, *frames) < 2
+    assert miss(fixed, target, *frames) < 0.01
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "YXZ"])
@@ -84,7 +84,7 @@ def test_a_turn_that_may_be_meant_offers_both_ways(target):
     key(target, "rotation_euler", {1: (0, 0, -10), 21: (0, 0, 330)})
     activate(target)
     choose("euler-flip")
-    assert "Long way: 340° Keep Short way: ≈20° Keep" in said("findings")
+    assert "Long way: 340° Short way: 20°" in said("findings")
 
 
 @pytest.mark.parametrize("where", ["muted strip", "unused"])

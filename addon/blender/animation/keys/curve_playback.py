@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ....motion.curves import SAME_FRAME
+from ....motion.keyframes import GENERATED
 from ....motion.rotations import poses_of
 from ....motion.tracks import distinct
 from ....preview.poses import Trajectory
@@ -19,9 +20,6 @@ from ..actions import curve_collection, slot_of
 from ..dependencies.influence import Influences
 from .curves import key_numbers, key_points, read_curve
 from .tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, mixes_layers, target_of
-
-# Blender's number for the key type Generated.
-GENERATED = 5
 
 
 def key_frames(scene_context: SceneContext, node_ref: NodeRef) -> Floats:

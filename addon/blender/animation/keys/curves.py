@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....motion.curves import BEZIER, Curve
+from ....motion.keyframes import KEY, Keyframes
 from ....unity.batch.arrays import Floats, Indices
 
 _POINTS = ("co", "handle_left", "handle_right")
@@ -47,6 +49,33 @@ def write_points(fcurve: Any, curve: Curve) -> None:
         fcurve.keyframe_points.foreach_set(name, points.astype(np.float32).ravel())
     fcurve.update()
     fcurve.id_data.update_tag()
+
+
+def read_keyframes(fcurve: Any) -> Keyframes:
+    """All that its keys store. This is slower than `read_curve`, and only fixes need it."""
+    points = np.zeros(len(fcurve.keyframe_points), KEY)
+    for name in KEY.names or ():
+        flat = _as_stored(points[name])
+        fcurve.keyframe_points.foreach_get(name, flat)
+        points[name] = flat.reshape(points[name].shape)
+    is_cyclic = any(modifier.type == "CYCLES" and not modifier.mute for modifier in fcurve.modifiers)
+    return Keyframes(points, fcurve.extrapolation == "LINEAR", is_cyclic, fcurve.auto_smoothing != "NONE")
+
+
+def write_keyframes(fcurve: Any, keyframes: Keyframes) -> None:
+    """Replace its keys. Blender then recomputes the automatic handles."""
+    fcurve.keyframe_points.clear()
+    fcurve.keyframe_points.add(len(keyframes.points))
+    for name in KEY.names or ():
+        fcurve.keyframe_points.foreach_set(name, _as_stored(keyframes.points[name]))
+    fcurve.auto_smoothing = "CONT_ACCEL" if keyframes.is_smoothed else "NONE"
+    fcurve.update()
+    fcurve.id_data.update_tag()
+
+
+def _as_stored(values: NDArray[Any]) -> NDArray[Any]:
+    """A flat copy, with 32-bit floats."""
+    return values.astype(np.float32 if values.dtype == np.float64 else values.dtype).ravel()
 
 
 def _points(collection: Any, name: str) -> Floats:

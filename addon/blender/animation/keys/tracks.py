@@ -10,13 +10,14 @@ import bpy
 import numpy as np
 
 from ....motion.curves import Curve
+from ....motion.keyframes import Keyframes
 from ....motion.rotations import poses_of
 from ....motion.tracks import Joint, Track
 from ....unity.batch.arrays import Floats
 from ...state.transforms import rotation_property_of
 from ..actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
 from ..frame_limit import MAX_FRAMES, refuse_too_long
-from .curves import plays, read_curve
+from .curves import plays, read_curve, read_keyframes
 
 NodeRef = tuple[Any, str | None]
 
@@ -53,6 +54,9 @@ class KeyedRotation(NamedTuple):
     @property
     def path(self) -> str:
         return target_of(self.obj, self.bone).path_from_id(self.name)
+
+    def keyframes(self) -> list[Keyframes | None]:
+        return [fcurve and read_keyframes(fcurve) for fcurve in self.fcurves]
 
 
 class UnassignedAction(NamedTuple):

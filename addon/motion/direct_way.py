@@ -1,0 +1,117 @@
+"""Writes a track's poses in another rotation mode so that they are joined directly, and finds the turns that must not be."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..unity import batch
+from ..unity.batch.arrays import Flags, Floats
+from ..unity.batch.euler import euler_axes, other_euler, signed_euler, wrap_near
+from .curves import CONSTANT
+from .flips import Flip
+from .in_betweens import Span, subdivided, whole_frames_in
+from .rotations import QUATERNION, channels_of, continuous_euler, is_euler, poses_of
+from .swings import is_wide_swing
+from .tracks import Track
+
+# Degrees, with room for rounding.
+HALF_TURN, _WHOLE_TURN = 180.01, 359.99
+# Degrees from gimbal lock, within which a small turn can make large changes in the angles.
+_NEAR_LOCK = 30.0
+# Near the lock, a wheel's other angles change by less than this share of its turn. An angle beyond ±180° is more
+# likely typed than wrapped, so it is allowed more.
+_STEERING, _STEERING_IF_TYPED = 1 / 8, 1 / 3
+# Degrees. The second set of angles must shorten the way by this much to be taken.
+_SHORTER = 1.0
+# Degrees from the lock, within which the two outer angles can be traded for each other.
+_AT_LOCK = 1e-3
+_MOST_SAMPLES = 100_000
+
+
+class Travel(NamedTuple):
+    """A track's motion from one key to the next, in steps small enough to follow every turn."""
+
+    times: Floats
+    channels: Floats
+    degrees: Floats
+    """How far it has turned at each of the times."""
+
+    @classmethod
+    def of(cls, track: Track, span: Span) -> "Travel":
+        frames = whole_frames_in(span)
+        sweep = np.abs(np.diff(poses_of(track.at(np.array(span)), track.mode).angles, axis=0)).sum()
+        # Quaternion keys of opposite sign do most of their turn in a moment, halfway between them.
+        count = min(max(sweep / 5, 512 if track.mode == QUATERNION else 32), _MOST_SAMPLES)
+        times = subdivided(frames, int(np.ceil(count / (len(frames) - 1))))
+        channels = track.at(times)
+        rotations = poses_of(channels, track.mode).rotations
+        return cls(times, channels, np.append(0.0, np.cumsum(batch.angle_between(rotations[:-1], rotations[1:]))))
+
+
+def long_turns(track: Track, mended: Sequence[Flip]) -> Flags:
+    """For each stretch between keys, whether it is meant to turn further than the direct way, as a wheel is.
+
+    The `mended` flips are not, and nor is the detour that Euler angles make near their lock.
+    """
+    rotations, angles = poses_of(track.values, track.mode)
+    # Channels turn into quaternions without a jump, so the sign tells which way round they go.
+    goes_round = batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
+    is_keyed_long = (np.abs(np.diff(angles, axis=0)) > HALF_TURN).any(axis=1)
+    is_long = (goes_round | is_keyed_long) & ~is_stepped(track)
+    is_long[[jump.key for flip in mended for jump in flip.jumps]] = False
+    for key in np.flatnonzero(is_long).tolist():
+        travel = Travel.of(track, (track.times[key], track.times[key + 1]))
+        if travel.degrees[-1] < (HALF_TURN if goes_round[key] else _WHOLE_TURN):
+            is_long[key] = False
+        elif is_euler(track.mode) and batch.lock_distance(np.degrees(travel.channels), track.mode).min() < _NEAR_LOCK:
+            is_long[key] = _is_a_wheel(angles[key : key + 2], track.mode)
+        elif track.mode != QUATERNION:
+            is_long[key] = is_keyed_long[key] or is_wide_swing(track, key)
+    return is_long
+
+
+def is_stepped(track: Track) -> Flags:
+    """For each stretch between keys, whether every channel that changes in it does so by a step."""
+    changes = np.diff(track.values, axis=0) != 0
+    return changes.any(axis=1) & ~(changes & (track.interpolations != CONSTANT)).any(axis=1)
+
+
+def direct_channels(rotations: Floats, mode: str) -> Floats:
+    """(K, 4) rotations as the values of keys that take the shortest way that this mode has from each to the next."""
+    if mode == QUATERNION:
+        # Exactly half a turn keeps the direction that the signs of `rotations` give it.
+        turns_back = batch.dot(rotations[:-1], rotations[1:]) < -1e-6
+        signs = np.cumprod(np.where(np.append(rotations[0, 3] < 0, turns_back), -1.0, 1.0))
+        return np.roll(rotations, 1, axis=1) * signs[:, None]
+    if not is_euler(mode):
+        return channels_of(rotations, mode)
+    angles = signed_euler(rotations, mode)
+    is_locked = batch.lock_distance(angles, mode) < _AT_LOCK
+    for key in np.flatnonzero(is_locked).tolist():
+        # Of all the angles for a locked pose, take those that suit the key before, or else the first that is free.
+        angles[key] = continuous_euler(rotations[[key]], mode, angles[key - 1 if key else is_locked.argmin()])[0]
+    given, other = (_travel(angles[:-1], ends, mode) for ends in (angles[1:], other_euler(angles[1:], mode)))
+    is_other = np.cumsum(np.append(False, other < given - _SHORTER)) % 2 == 1
+    angles[is_other] = other_euler(angles[is_other], mode)
+    return np.radians(angles[0] + np.cumsum(wrap_near(np.diff(angles, axis=0, prepend=angles[:1])), axis=0))
+
+
+def _is_a_wheel(ends: Floats, order: str) -> bool:
+    """Whether a stretch near the lock is one long turn about an axis, and not several angles that tumble together."""
+    turns = np.abs(ends[1] - ends[0])
+    axis = int(turns.argmax())
+    if turns[axis] > _WHOLE_TURN or turns[euler_axes(order)[1]] > HALF_TURN:
+        return True
+    steering = _STEERING_IF_TYPED if np.abs(ends[:, axis]).max() > HALF_TURN else _STEERING
+    return bool(turns[axis] > HALF_TURN and np.sort(turns)[1] < steering * turns[axis])
+
+
+def _travel(starts: Floats, ends: Floats, order: str) -> Floats:
+    """The degrees that N rotations turn through while their angles go the short way from `starts` to `ends`.
+
+    A little is added for the change in the angles themselves: near the lock they can spin and hardly turn anything.
+    """
+    changes = wrap_near(ends - starts)
+    path = batch.euler_to_quaternion(starts + np.linspace(0, 1, 9)[:, None, None] * changes, order)
+    return batch.angle_between(path[:-1], path[1:]).sum(axis=0) + 0.02 * np.abs(changes).sum(axis=1)
