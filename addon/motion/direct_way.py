@@ -1,4 +1,4 @@
-"""Writes a track's poses in another rotation mode so that they are joined directly, and finds the turns that must not be."""
+"""Joins a track's poses directly in another rotation mode, and finds the turns that are meant to be longer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..unity.batch.arrays import Flags, Floats, Indices, ratio
+from ..unity.batch.arrays import Flags, Floats, ratio
 from .curves import BEZIER, CONSTANT, SAME_FRAME, slopes_beside
 from .handles import has_automatic_handles
 from .keyframes import GENERATED, KEY, Keyframes, Points, generated_keys
@@ -22,7 +22,7 @@ def progress(channels: Floats, start: Floats, end: Floats) -> Floats:
 
 
 def played(planned: Keyframes, track: Track, times: Floats) -> Floats:
-    """What planned keys will play. An easing such as Bounce has the shape that it has in `track`, which they replace."""
+    """What planned keys will play. An easing such as Bounce keeps the shape that it has in `track`."""
     values, rows, kinds = planned.curve.at(times), planned.rows_at(times), planned.points["interpolation"]
     for row in np.intersect1d(rows, np.flatnonzero(kinds[:-1] > BEZIER)).tolist():
         frames, (first, last) = planned.points["co"][row : row + 2].T

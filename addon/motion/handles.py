@@ -1,4 +1,4 @@
-"""Places automatic handles where Blender will, so that planned keys can be judged and previewed without writing them."""
+"""Places automatic handles where Blender will, so that planned keys can be previewed before they are written."""
 
 from dataclasses import replace
 

@@ -131,7 +131,7 @@ def _allowed(travel: Travel, span: Span) -> Floats:
 
 
 def _spins(times: Floats, quaternions: Floats) -> Flags:
-    """The large steps of a turn that goes on about one axis for more than half a turn, as a wheel keyed in parts does."""
+    """The large steps of a turn that goes on about one axis for more than half a turn, as a wheel's does."""
     rotations = poses_of(quaternions, QUATERNION).rotations
     axes = unit(batch.multiply(batch.conjugate(rotations[:-1]), rotations[1:])[:, :3])
     turns = batch.angle_between(rotations[:-1], rotations[1:])

@@ -12,10 +12,9 @@ from ....motion.tracks import distinct
 from ....preview.poses import Trajectory
 from ....unity import batch
 from ....unity.batch.arrays import Floats
-from ...extract.objects import parent_ref
 from ...state.context import SceneContext
 from ...state.restore import pose_restored
-from ...state.transforms import Channels, bone_channels, matrix_array, object_channels, rotation_property
+from ...state.transforms import Channels, bone_channels, matrix_array, object_channels, parent_ref, rotation_property
 from ..actions import curve_collection, slot_of
 from ..dependencies.influence import Influences
 from .curves import key_numbers, key_points, read_curve
