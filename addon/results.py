@@ -1,7 +1,8 @@
 """What the four jobs return."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from .convert.nodes import Node
 from .findings import Finding
@@ -64,6 +65,19 @@ class Result:
     """The old files that an export left in place, since the new ones would break the project or are off."""
     _shapes: int = field(default=0, repr=False, compare=False)
     """How many blend shapes an export wrote. It is private, and stays out of the JSON."""
+
+
+def joined(results: Sequence[Result]) -> Result:
+    """The results of several passes over one scene, as one."""
+    values: dict[str, Any] = {}
+    for name in (own.name for own in fields(Result)):
+        each = [getattr(result, name) for result in results]
+        if isinstance(each[0], list):
+            items = [item for own in each for item in own]
+            values[name] = list(dict.fromkeys(items)) if name in ("findings", "left_out") else items
+        else:
+            values[name] = sum(each) if isinstance(each[0], int) else next(filter(None, reversed(each)), None)
+    return Result(**values)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,6 @@ def serve() -> None:
         sys.exit(f"True Up needs Blender 4.2 or later, not {bpy.app.version_string}")
     from .perform import perform
 
-    send((os.getpid(), bpy.app.version_string))
+    send(bpy.app.version_string)
     for line in tasks:
         send(perform(decode(line)))

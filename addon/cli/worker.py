@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..blender.state.staging import remove_leftovers
+from ..blender.state.temporary_files import remove_leftovers
 from ..errors import UsageError
 from ..results import FileResult
 from .processes import ProcessTree
@@ -52,7 +52,6 @@ class Worker:
         self.closed = False
         self.blender_version: str | None = None
         self._program = command[0]
-        self._blender_pid: int | None = None
         self._started, self._timeout = time.monotonic(), _START_SECONDS
         self._scratch = Path(tempfile.mkdtemp(prefix="trueup-"))
         scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch))
@@ -73,15 +72,15 @@ class Worker:
 
     def is_ready(self) -> bool:
         """Whether Blender has started. Raises UsageError if it never will."""
-        if self._blender_pid is None:
+        if self.blender_version is None:
             is_over = self._is_over()
-            self._blender_pid, self.blender_version = self._receive() or (None, None)
-            if self._blender_pid is None and is_over:
+            self.blender_version = self._receive()
+            if self.blender_version is None and is_over:
                 said = (self._scratch / "log").read_text(errors="replace").strip().rpartition("\n")[2]
                 cause = said or self._ending()
                 self.close()
                 raise UsageError(f"Blender did not start ({self._program}): {cause}")
-        return self._blender_pid is not None
+        return self.blender_version is not None
 
     def give(self, task: Task, timeout: float) -> None:
         self.task, self._started, self._timeout = task, time.monotonic(), timeout
@@ -113,10 +112,11 @@ class Worker:
         self._process.kill_all()
         with suppress(OSError), self._answers, self._process:
             pass
-        if self.task and self.task.output and self._blender_pid:
+        if self.task and self.task.output:
             output = Path(self.task.output)
             for folder in {output.parent, Path(os.path.realpath(output)).parent}:
-                remove_leftovers(folder, self._blender_pid)
+                remove_leftovers(folder)
+                remove_leftovers(folder / "Textures")
         _remove_folder(self._scratch)
 
     def _is_over(self) -> bool:

@@ -12,6 +12,7 @@ from ..results import Result
 from ..settings import Settings, resolve
 from ..settings.meta import find_meta
 from ..settings.options import IMPORTER_FIELDS
+from ..unity_project.edited_clips import takes_edited_in_unity
 from ..unity_project.file_ids import CLASS_NUMBERS
 from ..unity_project.imported_model import ImportedModel
 from ..unity_project.model_meta import ModelMeta
@@ -87,9 +88,11 @@ def replacement_findings(
     # With a `.meta` that cannot be read, the model's users cannot be found.
     minds_all = bool(notes) or (settings.keep_safe and "keep_safe" in settings.chosen)
     may_match = not settings.match or ("match" not in settings.chosen and not settings.chosen.isdisjoint(_OVERRULING))
+    # An entry that is just as an export wrote it holds nobody's work.
+    edited = takes_edited_in_unity(meta, path, before.asset) if breaks.differences else set()
     found = [
         replace(breaks.finding(own, may_match), severity="warning" if minds_all or breaks.is_used(own) else "note")
-        for own in breaks.differences
+        for own in (own._replace(is_in_meta=own.clip in edited) for own in breaks.differences)
     ]
     return [*found, *breaks.search_notes(), *notes]
 

@@ -54,7 +54,7 @@ def conventions_of(old: Asset, clean: Asset, is_true_ups: bool = False) -> Conve
     mesh_axes = Counter(filter(None, (_mesh_axes(old, clean, pair) for pair in pairs)))
     if mesh_axes:
         keeps_z_up = mesh_axes["z-up"] >= mesh_axes.total() / 2
-    elif is_true_ups and not (is_like_clean and _has_turned_top_nodes(old)):
+    elif is_true_ups and not (is_like_clean and has_turned_top_nodes(old)):
         keeps_z_up = not is_like_clean
     else:
         votes = z_is_up[~is_rig] if (~is_rig).any() else z_is_up
@@ -119,7 +119,7 @@ def _size_ratios(old: Asset, clean: Asset, pairs: list[tuple[int, int]], *worlds
     return [float(before / after) for before, after in sizes if before and after]
 
 
-def _has_turned_top_nodes(old: Asset) -> bool:
+def has_turned_top_nodes(old: Asset) -> bool:
     """Whether all top nodes lie on their backs, as upright objects do in the style of Blender's exporter."""
     tops = _world_in_metres(old)[old.parents < 0]
     return bool((np.abs(tops[:, 1, 2]) > np.abs(tops[:, 1, 1])).all())

@@ -31,7 +31,7 @@ def problems(result):
 
 def export_and_judge(path, frames=(), **options):
     """Returns what ufbx read. `frames` are sampled beside the first."""
-    scene, before = bpy.context.scene, state()
+    scene, before, options = bpy.context.scene, state(), {"clips": "scene"} | options
     result = api.export(path, **options)
     assert state() == before
     assert not problems(result), problems(result)

@@ -30,13 +30,15 @@ def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
 def in_conventions_of(record: FileRecord, settings: Settings, has_rig: bool) -> Settings:
     """The settings that write a file like the recorded one. An option that the artist gave wins.
 
-    Where the artist gave `match` itself, the file's axes and skeleton win over those options too.
+    Where the artist gave `match` itself, the file's axes, skeleton and takes win over those options too.
     """
     is_explicit = "match" in settings.chosen
     chosen = settings.chosen.difference(_DECIDED_BY_EXPLICIT_MATCH if is_explicit else ())
     values: dict[str, Any] = {
         name: record.options.get(name, getattr(Settings, name)) for name in CONVENTIONS if name not in chosen
     }
+    if is_explicit and settings.clips == "scene":
+        values["clips"] = "auto"
     asks_for_other_bones = has_rig and not is_explicit and (settings.rig, settings.bone_axis) != ("as-is", "Y")
     if "route" in chosen:
         values |= {"forward": "-Y"} if settings.stock else {}

@@ -14,7 +14,7 @@ from ...blender.state.restore import outside_modes
 from ...settings import Settings
 from .drop_in import in_style_of_route
 from .files import prepared_asset
-from .old_takes import with_takes_of_route
+from .old_takes import with_route_takes
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ def scene_asset(scene_context: SceneContext, settings: Settings) -> Asset:
     """The whole scene as an export in one file would write it, without writing anything."""
     settings = in_style_of_route(settings, scene_context.unit_scale)
     objects = exported_objects(scene_context, settings)
-    return part_asset(scene_context, with_takes_of_route(settings, objects), Part(None, objects))
+    return part_asset(scene_context, with_route_takes(scene_context, settings, objects), Part(None, objects))
 
 
 def part_asset(scene_context: SceneContext, settings: Settings, part: Part) -> Asset:

@@ -16,7 +16,7 @@ from ...findings import Finding
 from ...settings import Settings
 from .drop_in import in_conventions_of, old_files
 from .file_record import read_record
-from .old_conventions import guess_findings, guessed_record
+from .old_conventions import Guesses, guess_findings
 from .old_takes import with_old_takes, with_route_takes
 
 if TYPE_CHECKING:
@@ -25,32 +25,49 @@ if TYPE_CHECKING:
 
 class Matched(NamedTuple):
     settings: Settings
+    """For the first old file, and for the parts of a split that have none."""
     findings: list[Finding]
+    others: dict[Path, Settings]
+    """For the parts whose old files have other conventions than the first."""
 
 
 def matched(
     scene_context: SceneContext, settings: Settings, parts_for: Callable[[Settings], Mapping[Path, Part]]
 ) -> Matched:
-    """The conventions are those of the first old file, so that new parts of a kit take them too.
-
-    `match` stays on only where there is an old file. `parts_for` gives the files that some settings would write.
-    """
+    """`match` stays on only where there is an old file. `parts_for` gives the files that some settings would write."""
     if not (settings.match or settings.stock):
-        return Matched(settings, [])
+        return Matched(settings, [], {})
     parts = parts_for(settings)
     old = _readable_files(parts) if settings.match else {}
     if not old:
-        return Matched(with_route_takes(scene_context, replace(settings, match=False), objects_of(parts)), [])
-    settings, first = replace(settings, old_files=old_files(list(old.values()))), next(iter(old))
+        return Matched(with_route_takes(scene_context, replace(settings, match=False), objects_of(parts)), [], {})
+    settings = replace(settings, old_files=old_files(list(old.values())))
+    by_conventions: dict[Settings, dict[Path, Asset]] = {}
+    findings, guesses = [], Guesses(scene_context, settings)
     has_rig = any(obj.pose for obj in objects_of(parts))
-    if record := read_record(first):
-        settings, findings = in_conventions_of(record, settings, has_rig), []
-    else:
-        guess = guessed_record(scene_context, settings, parts[first], first, old[first])
-        settings = in_conventions_of(guess, settings, has_rig)
-        findings = list(guess_findings(first, settings))
-    old |= _readable_files(_clip_files_of(old)) if settings.clip_files else {}
-    return Matched(with_old_takes(scene_context, settings, old, objects_of(parts_for(settings))), findings)
+    for path, asset in old.items():
+        recorded = read_record(path)
+        own = in_conventions_of(recorded or guesses.record_for(parts[path], path, asset), settings, has_rig)
+        # What is skipped decides which parts there are, so it is the same for all.
+        own = replace(own, skip=next(iter(by_conventions), own).skip)
+        if own not in by_conventions and not recorded:
+            findings += guess_findings(path, own)
+        by_conventions.setdefault(own, {})[path] = asset
+
+    first, *later = by_conventions
+    parts = dict(parts_for(first))
+    others: dict[Path, Settings] = {}
+    for own in later:
+        own_parts = {path: parts.pop(path) for path in by_conventions[own] if path in parts}
+        others |= dict.fromkeys(own_parts, _with_takes(scene_context, own, by_conventions[own], own_parts))
+    return Matched(_with_takes(scene_context, first, by_conventions[first], parts), findings, others)
+
+
+def _with_takes(
+    scene_context: SceneContext, settings: Settings, old: dict[Path, Asset], parts: Mapping[Path, Part]
+) -> Settings:
+    clip_files = _readable_files(_clip_files_of(old)) if settings.clip_files else {}
+    return with_old_takes(scene_context, settings, old | clip_files, objects_of(parts))
 
 
 def objects_of(parts: Mapping[Path, Part]) -> "list[bpy.types.Object]":

@@ -19,14 +19,31 @@ from ...convert.routes import exported_model
 from ...findings import Finding
 from ...settings import Settings
 from ...settings.drop_in import StockStyle
-from ...unity_project.conventions import Conventions, conventions_of
+from ...unity_project.conventions import Conventions, conventions_of, has_turned_top_nodes
 from .file_record import CONVENTIONS, FileRecord, is_written_by_true_up
 from .in_memory import part_asset
 
 _SAME_POSITION = 1e-4
 
 
-def guessed_record(scene_context: SceneContext, settings: Settings, part: Part, path: Path, old: Asset) -> FileRecord:
+class Guesses:
+    """Serves the files of one export. A guess reads the part's meshes, so the like pieces of a kit share one."""
+
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._scene_context, self._settings = scene_context, settings
+        self._records: dict[object, FileRecord] = {}
+
+    def record_for(self, part: Part, path: Path, old: Asset) -> FileRecord:
+        is_in_hundreds = bool((np.abs(old.scales[old.parents < 0]) > 10).any())
+        header = is_written_by_true_up(path), old.metres_per_unit, old.axes.tobytes()
+        has_bones = any(node.kind == "bone" for node in old.nodes)
+        likeness = path if has_bones else (header, is_in_hundreds, has_turned_top_nodes(old))
+        if likeness not in self._records:
+            self._records[likeness] = _guessed_record(self._scene_context, self._settings, part, path, old)
+        return self._records[likeness]
+
+
+def _guessed_record(scene_context: SceneContext, settings: Settings, part: Part, path: Path, old: Asset) -> FileRecord:
     """The conventions in which `part` comes nearest to `old`, which is the file at `path`."""
     defaults = {name: getattr(Settings, name) for name in CONVENTIONS}
     plain = replace(settings, **defaults, stock=None, clips="scene")

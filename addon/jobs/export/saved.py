@@ -1,8 +1,8 @@
 """Export All: writes the assets that a scene has saved, and its collection exporters."""
 
 import os
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...blender.state.context import SceneContext, file_path
 from ...blender.state.staging import replacing_all
 from ...blender.state.storage import dismissals_of, settings_of, stored_text
 from ...errors import SettingsError
-from ...results import Result
+from ...results import Result, joined
 from ...settings import Settings
 from ...settings.humanoid import stored_corrections
 from .leftovers import leftover_findings
@@ -85,7 +85,7 @@ def saved_steps(
     for asset in (asset for asset in planned if asset.settings.split != "none"):
         found += leftover_findings(asset.path, asset.targets)
     found = settings_of(scene, options).judged(dismissals_of(scene).without(found))
-    return _joined([Result("clean", findings=found), *results])
+    return joined([Result("clean", findings=found), *results])
 
 
 def _batches(planned: Iterable[PlannedAsset]) -> list[_Batch]:
@@ -102,15 +102,3 @@ def _batches(planned: Iterable[PlannedAsset]) -> list[_Batch]:
         batch.assets.append(asset)
         batch.rigged |= rigged
     return [batch for alike in by_settings.values() for batch in alike]
-
-
-def _joined(results: Sequence[Result]) -> Result:
-    values: dict[str, Any] = {}
-    for name in (own.name for own in fields(Result)):
-        each = [getattr(result, name) for result in results]
-        if isinstance(each[0], list):
-            items = [item for own in each for item in own]
-            values[name] = list(dict.fromkeys(items)) if name in ("findings", "left_out") else items
-        else:
-            values[name] = sum(each) if isinstance(each[0], int) else next(filter(None, reversed(each)), None)
-    return Result(**values)

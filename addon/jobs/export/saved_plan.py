@@ -100,12 +100,12 @@ class SavedPlanner:
             fix = "Give it objects, or remove it from the assets."
             self._tell("note" if members else "warning", f"{asset.file_name} was not written: {cause}.", fix)
             return None
-        given, (settings, guesses) = settings, matched(scene_context, settings, lambda own: plan(own)[0])
+        given, (settings, guesses, others) = settings, matched(scene_context, settings, lambda own: plan(own)[0])
         self.findings += guesses
         if settings != given:
             parts, names = plan(settings)
         textures = self._textures_of(path.with_stem(safe_name(asset.textures)) if asset.textures else path, settings)
-        targets = {file: Target(part, names, textures, options) for file, part in parts.items()}
+        targets = {file: Target(part, names, textures, options, others.get(file)) for file, part in parts.items()}
         return PlannedAsset(asset, path, settings, targets, collection)
 
     def _textures_of(self, model: Path, settings: Settings) -> TextureFiles:

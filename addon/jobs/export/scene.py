@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...blender.animation.clips import takes_of
 from ...blender.animation.dependencies.visibility import disabled_objects
@@ -18,7 +18,7 @@ from ...blender.state.staging import StagedFiles, replacing_all
 from ...blender.state.storage import dismissals_of, stored_text
 from ...fbx.write import encode_asset
 from ...findings import Finding
-from ...results import Result
+from ...results import Result, joined
 from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
 from ...unity_project.location import project_of
@@ -36,9 +36,6 @@ from .proof import prove
 from .textures import TextureFiles
 from .unity_side import UnitySide
 
-if TYPE_CHECKING:
-    pass
-
 
 class Scope(NamedTuple):
     selection: bool = False
@@ -52,6 +49,8 @@ class Target(NamedTuple):
     names: OutputNames
     textures: TextureFiles
     options: Mapping[str, object]
+    own_settings: Settings | None = None
+    """For a part whose old file has other conventions than the rest of its split."""
 
 
 def export_scene(
@@ -87,10 +86,10 @@ def export_steps(
         chosen = chosen_objects(scene_context, settings, selection, within)
         return {names.for_part(part.name): part for part in parts_of(scene_context, chosen, settings, within)}, names
 
-    settings, guesses = matched(scene_context, settings, lambda settings: plan(settings)[0])
+    settings, guesses, others = matched(scene_context, settings, lambda settings: plan(settings)[0])
     parts, names = plan(settings)
     inventory, textures = take_inventory(scene_context, settings, selection, within), TextureFiles(path, settings)
-    targets = {file: Target(part, names, textures, options) for file, part in parts.items()}
+    targets = {file: Target(part, names, textures, options, others.get(file)) for file, part in parts.items()}
     unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
     with replacing_all() as staged:
         result = yield from write_steps(scene_context, settings, targets, inventory, staged, unity)
@@ -98,8 +97,8 @@ def export_steps(
     found = guesses if result.outputs else []
     if settings.split != "none":
         # A split of a selection or a collection says nothing about the parts that are outside it.
-        others = possible_part_names(scene_context) if selection or within else ()
-        found += leftover_findings(path, [*parts, *map(names.plain_for_part, others)])
+        outside = possible_part_names(scene_context) if selection or within else ()
+        found += leftover_findings(path, [*parts, *map(names.plain_for_part, outside)])
     found = dismissals_of(scene_context.scene).without(found)
     return replace(result, findings=settings.judged([*result.findings, *found]))
 
@@ -112,7 +111,26 @@ def write_steps(
     staged: StagedFiles,
     unity: UnitySide,
 ) -> Generator[str, None, Result]:
-    """Check, write and prove these models in one pass over the scene. They are only staged."""
+    """Check, write and prove these models, in a pass over the scene for each set of conventions. They are staged."""
+    groups: dict[Settings, dict[Path, Target]] = {}
+    for path, target in targets.items():
+        groups.setdefault(target.own_settings or settings, {})[path] = target
+    results, written = [], {obj for target in targets.values() for obj in target.part.objects}
+    for own, group in groups.items():
+        elsewhere = written.difference(*(target.part.objects for target in group.values()))
+        share = inventory._replace(objects=[obj for obj in inventory.objects if obj not in elsewhere])
+        results.append((yield from _one_pass(scene_context, own, group, share, staged, unity)))
+    return joined(results)
+
+
+def _one_pass(
+    scene_context: SceneContext,
+    settings: Settings,
+    targets: Mapping[Path, Target],
+    inventory: Inventory,
+    staged: StagedFiles,
+    unity: UnitySide,
+) -> Generator[str, None, Result]:
     parts = {path: target.part for path, target in targets.items()}
     objects, hidden, dismissals = objects_of(parts), disabled_objects(), dismissals_of(scene_context.scene)
     safe = KeepSafe(settings, parts)
@@ -126,7 +144,7 @@ def write_steps(
             )
             files: list[ExportFile] = []
             breaks: dict[Path, list[Finding]] = {}
-            for (target, (part, names, textures, options)), raw in zip(targets.items(), extracted, strict=True):
+            for (target, (part, names, textures, options, _)), raw in zip(targets.items(), extracted, strict=True):
                 yield f"Writing {target.name}"
                 own = _with_importer_of(settings, settings_for(scene_context, target, options))
                 planned = list(planned_files(scene_context, part, raw, target, own, names, textures))

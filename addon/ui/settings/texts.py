@@ -141,7 +141,7 @@ EXPORT: dict[str, dict[str, Any]] = {
         "name": "Textures",
         "description": "How the file refers to textures",
         "items": [
-            ("AUTO", "Auto", "Relative paths for textures below the file, else absolute"),
+            ("AUTO", "Auto", "Use an image where it lies in the Unity project, and copy any other to Textures"),
             ("ABSOLUTE", "Absolute", "Absolute paths"),
             ("RELATIVE", "Relative", "Relative paths where possible"),
             ("MATCH", "Match", "Absolute or relative, as in Blender"),

@@ -192,6 +192,22 @@ def test_a_rig_option_leaves_a_prop_in_its_old_axes(path):
     assert breaks(api.export(path, rig="game", bone_axis="X")) == []
 
 
+def test_each_piece_of_a_kit_follows_its_own_old_file(scene, path):
+    pieces = {name: add_mesh(name) for name in ("Applied", "Ours", "Stock")}
+    api.export(path, split="object", forward="+Y")
+    for name in ("Applied", "Stock"):
+        for obj in scene.objects:
+            obj.select_set(obj == pieces[name])
+        target = str(path.with_stem(f"model_{name}"))
+        bpy.ops.export_scene.fbx(filepath=target, use_selection=True, bake_space_transform=name == "Applied")
+    before = {file: inspect_fbx(file, {}).nodes for file in path.parent.iterdir()}
+    add_mesh("New")
+    result = api.export(path, split="object")
+    assert (breaks(result), problems(result), len(result.outputs)) == ([], [], 4)
+    for file, nodes in before.items():
+        assert_same_nodes(inspect_fbx(file, {}).nodes, nodes)
+
+
 def test_lights_that_the_old_file_lacks_do_not_change_its_root(path):
     add_mesh("Crate")
     bpy.ops.export_scene.fbx(filepath=str(path))

@@ -75,6 +75,21 @@ def test_the_avatar_uses_every_bone(model):
     assert api.export(model).kept == [str(model)]
 
 
+@pytest.mark.parametrize("is_edited_in_unity", [False, True])
+def test_a_clip_entry_uses_its_take_once_it_holds_work_from_unity(model, is_edited_in_unity):
+    add_skin("Body", rig := add_rig("Rig"))
+    key(rig.pose.bones["Arm"], "location", {1: (0, 0, 0), 5: (0, 0, 1), 9: (0, 0, 0)})
+    (action := rig.animation_data.action).name = "Walk"
+    api.export(model)
+    meta = model.with_suffix(".fbx.meta")
+    assert "takeName: Walk" in meta.read_text()
+    if is_edited_in_unity:
+        meta.write_text(meta.read_text().replace("loopBlend: 0", "loopBlend: 1"))
+    action.name = "Stroll"
+    result = api.export(model)
+    assert (bool(result.kept), breaks(result)) == (is_edited_in_unity, ["warning" if is_edited_in_unity else "note"])
+
+
 def test_only_the_part_that_breaks_stays(model):
     knob, crate = add_mesh("Knob", parent=add_mesh("Door")), add_mesh("Crate")
     api.export(model, split="object")

@@ -137,7 +137,7 @@ def test_pieces_share_one_copy_of_a_packed_image(out):
     add_assets(out, "OBJECTS", *bpy.data.objects)
     bpy.context.scene.trueup_asset.options.use_triangles = True
     bpy.ops.trueup.export_all()
-    assert set(contents(out)) == {"A.fbx", "B.fbx", "kit.fbm/atlas.png"}
+    assert set(contents(out)) == {"A.fbx", "B.fbx", "Textures/atlas.png"}
 
 
 def test_paths_become_relative_at_the_first_save(addon, tmp_path):

@@ -8,7 +8,7 @@ from support.skeletons import asset_of, human
 from trueup.unity import batch
 from trueup.unity_project.file_ids import hashed_id
 from trueup.unity_project.imported_model import ImportedModel
-from trueup.unity_project.meta_update import ImporterSetup, updated_meta
+from trueup.unity_project.meta_update import Choices, ImporterSetup, updated_meta
 from trueup.unity_project.model_meta import ModelMeta
 from trueup.verify.diff import differences
 
@@ -161,7 +161,7 @@ def test_a_take():
 def test_a_stored_avatar():
     rows, bones = human("unreal")
     old = asset_of(rows)
-    text = updated_meta(None, old, ImporterSetup("hero.fbx", "humanoid", bones)).decode()
+    text = updated_meta(None, old, ImporterSetup("hero.fbx", Choices("humanoid"), bones)).decode()
     assert not found(old, asset_of([*rows, ("socket", "hand_l", (1, 1, 1))]), text)
     longer = asset_of([(name, parent, np.add(at, (0, 0, 0.05 * (name == "ball_l")))) for name, parent, at in rows])
     assert "ball_l has moved" in only(old, longer, text).message
