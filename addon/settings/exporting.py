@@ -11,7 +11,7 @@ MOST_WEIGHTS = 255
 @dataclass(frozen=True)
 class ExportOptions:
     preset: Literal["none", "prop", "kit", "character", "humanoid"] = "none"
-    clips: Literal["auto", "scene", "actions", "all", "nla", "list", "none"] = "auto"
+    clips: Literal["scene", "actions", "all", "nla", "list", "none", "auto"] = "auto"
     clip_files: bool = False
     split: Literal["none", "object", "collection"] = "none"
     name: str = "{file}_{part}"

@@ -43,7 +43,8 @@ def matched(
         return Matched(with_route_takes(scene_context, replace(settings, match=False), objects_of(parts)), [], {})
     settings = replace(settings, old_files=old_files(list(old.values())))
     by_conventions: dict[Settings, dict[Path, Asset]] = {}
-    findings, guesses = [], Guesses(scene_context, settings)
+    findings: list[Finding] = []
+    guesses = Guesses(scene_context, settings)
     has_rig = any(obj.pose for obj in objects_of(parts))
     for path, asset in old.items():
         recorded = read_record(path)

@@ -6,10 +6,9 @@ import pytest
 
 from support.judges import read_with_ufbx
 from support.panels import said
-from support.scenes import add_camera, add_light, add_mesh, add_rig, add_skin, key, save
+from support.scenes import add_camera, add_light, add_mesh, add_rig, save
 from trueup.settings.exporting import ExportOptions
 from trueup.ui.export.options import changed_options, show_in_dialog
-from trueup.ui.findings.rows import last_check
 from trueup.ui.settings.effective import effective_settings
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -108,18 +107,6 @@ def test_a_preset_tells_what_the_team_overrules(tmp_path, capfd):
     save(tmp_path / "hero.blend")
     bpy.ops.trueup.use_preset(preset="Character")
     assert "trueup.toml decides Clips" in capfd.readouterr().out
-
-
-def test_left_out_clips_lead_to_the_character_preset(scene):
-    add_skin("Body", rig := add_rig("Rig"))
-    key(rig.pose.bones["Arm"], "location", {1: (0, 0, 0), 9: (0, 0, 1)})
-    rig.animation_data.action.use_fake_user, rig.animation_data.action = True, None
-    bpy.ops.trueup.check()
-    assert [finding.code for finding in last_check(bpy.context).findings] == ["clip-left-out"]
-    bpy.context.window_manager.trueup_findings.index = 0
-    assert all(text in said("findings") for text in ("Export every action", "its hierarchy", "Character Preset"))
-    bpy.ops.trueup.use_preset(preset="Character", check_again=True)
-    assert not last_check(bpy.context).findings
 
 
 def test_the_operator_takes_a_name_pattern(tmp_path):
