@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -28,7 +29,6 @@ def on_stop_signal(handler: Callable[..., None]) -> Iterator[None]:
 
 if sys.platform == "win32":
     import ctypes
-    import time
 
     _CREATE_SUSPENDED = 0x4
     _ACCOUNTING, _EXTENDED_LIMITS = 1, 9
@@ -74,6 +74,12 @@ else:
             super().__init__(command, start_new_session=True, **options)
 
         def kill_all(self) -> None:
+            """Returns once all have ended, since their files stay locked until then."""
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
             self.wait()
+            deadline = time.monotonic() + 2
+            with suppress(OSError):
+                while time.monotonic() < deadline:
+                    os.killpg(self.pid, 0)
+                    time.sleep(0.01)
