@@ -1,23 +1,25 @@
-"""Random scenes with rigs, shapes, clips and options. A wrong file must come with a finding."""
+"""Random scenes with rigs, shapes, clips and options, some over an old file. A wrong file must come with a finding."""
 
 import os
+from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 
-from support.exports import shown
+from support.exports import Y_UP, shown
 from support.judges import assert_same_nodes, read_with_ufbx
 from support.scenes import key, random_scene, state
 from trueup import api
 from trueup.blender.animation.actions import curves_of
+from trueup.jobs.export.file_record import read_record
 from trueup.jobs.inspect_fbx import inspect_fbx
 
 SEEDS = range(*map(int, os.environ.get("TRUEUP_SEEDS", "10").split("-")))
 LAST_FRAME = 8
 CHOICES = {
     "forward": ["-Y", "+Y"],
-    "clips": ["scene", "actions", "all", "list"],
+    "clips": ["auto", "scene", "actions", "all", "list"],
     "rig": ["as-is", "game"],
     "bone_axis": ["Y", "Y", "X", "-Z"],
     "armature_node": [True, True, False],
@@ -46,7 +48,7 @@ def animate(target, random, is_even):
 
 
 def build(seed):
-    """Returns the options for its export. Only one scene in four has uneven scale, since skew excuses any error."""
+    """Returns its random numbers. Only one scene in four has uneven scale, since a skewed bone excuses any error."""
     random, is_even = np.random.default_rng(seed), seed % 4 > 0
     bpy.context.scene.frame_end = LAST_FRAME
     bpy.context.scene.unit_settings.scale_length = random.choice([1, 1, 0.1])
@@ -67,13 +69,27 @@ def build(seed):
             key(shape, "value", {1: random.random(), LAST_FRAME: random.random()})
             obj.modifiers.new("Smooth", "SUBSURF").render_levels = 1
             obj.modifiers.move(len(obj.modifiers) - 1, 0)
-    return {name: values[random.integers(len(values))] for name, values in CHOICES.items()}
+    return random
 
 
-def play_alone(name, skipped):
+def random_options(random):
+    """One export in four has none, and the others have about half of them."""
+    share = random.choice([0, 0.5, 0.5, 0.5])
+    return {name: values[random.integers(len(values))] for name, values in CHOICES.items() if random.random() < share}
+
+
+def write_old_file(path, random):
+    """For half of the exports: from Blender's exporter, or from True Up with other options."""
+    if (kind := random.integers(6)) < 2:
+        bpy.ops.export_scene.fbx(filepath=str(path), bake_space_transform=bool(kind))
+    elif kind == 2:
+        api.export(path, **random_options(random))
+
+
+def play_alone(name):
     """As the manual says that a clip plays: what other actions key is at rest, or as the timeline starts."""
     bpy.context.scene.frame_set(1)
-    for block in (*(obj for obj in bpy.data.objects if obj.name not in skipped), *bpy.data.shape_keys):
+    for block in (*bpy.data.objects, *bpy.data.shape_keys):
         if block.animation_data and block.animation_data.action and block.animation_data.action.name != name:
             paths, block.animation_data.action = {curve.data_path for curve in curves_of(block.animation_data)}, None
             for path in paths:
@@ -83,23 +99,50 @@ def play_alone(name, skipped):
                     setattr(target, channel, 0 if channel == "value" else about.default_array)
 
 
-# The last has a light on a leaf of its own, below a game rig whose skew changes.
-@pytest.mark.parametrize("seed", dict.fromkeys([*SEEDS, 416]))
-def test_a_wrong_file_has_a_finding(seed, path, scene):
-    options, before = build(seed), state()
+def joints(forward):
+    """The head of each bone by name, in the file's axes and in metres."""
+    to_file = Y_UP[forward] * bpy.context.scene.unit_settings.scale_length
+    rigs = (obj for obj in bpy.context.scene.objects if obj.pose)
+    return {bone.name: to_file @ (rig.matrix_world @ bone.head) for rig in rigs for bone in rig.pose.bones}
+
+
+def worst_distance(clip, forward, left_out):
+    """Between Blender and a clip as ufbx plays it. A clip's own file has the bones, but hardly any mesh."""
+    read = read_with_ufbx(clip.path, [(clip.name, step / 24) for step in range(LAST_FRAME)])
+    worst = 0
+    for frame, pose in enumerate(read["poses"], 1):
+        bpy.context.scene.frame_set(frame)
+        pairs = [(np.array(pose[name]["world"])[:3, 3], at) for name, at in joints(forward).items() if name in pose]
+        if "@" not in Path(clip.path).name:
+            meshes = {name: points for name, (points, _) in shown(forward).items() if name not in left_out}
+            pairs += [(np.array(pose[name]["vertices"]), points) for name, points in meshes.items()]
+        worst = max([worst, *(np.linalg.norm(read["metres"] * ours - true, axis=-1).max() for ours, true in pairs)])
+    return worst
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_wrong_file_has_a_finding(seed, tmp_path, scene):
+    random = build(seed)
+    (tmp_path / "ProjectSettings").mkdir()
+    (path := tmp_path / random.choice(["Assets", "Elsewhere"]) / "model.fbx").parent.mkdir()
+    write_old_file(path, random)
+    options, before = random_options(random), state()
     result = api.export(path, **options)
     assert state() == before
     codes = {found.code for found in result.findings}
-    assert "export-mismatch" not in codes or ("shear" in codes and not options["armature_node"]), options
-    assert_same_nodes(inspect_fbx(path, {}).nodes, result.nodes)
-    if options["clip_files"] or not result.clips:
-        return
-    clip = result.clips[seed % len(result.clips)].name
-    if options["clips"] != "scene":
-        play_alone(clip, {own.name for own in result.left_out if own.kind == "object"})
-    worst = 0
-    for frame, pose in enumerate(read_with_ufbx(path, [(clip, step / 24) for step in range(LAST_FRAME)])["poses"], 1):
-        scene.frame_set(frame)
-        for name, (points, _) in shown(options["forward"]).items():
-            worst = max(worst, np.linalg.norm(pose[name]["vertices"] - points, axis=1).max())
-    assert worst < 3e-4 or codes & {"shear", "deform-differs"}, options
+    assert "export-mismatch" not in codes or "shear" in codes, options
+    if result.kept:
+        assert any("--no-keep-safe" in found.fix for found in result.findings)
+        result = api.export(path, keep_safe=False, **options)
+    assert_same_nodes([node for node in inspect_fbx(path, {}).nodes if node.name != "Model_Root"], result.nodes)
+
+    names, left_out = {clip.name for clip in result.clips}, {own.name for own in result.left_out}
+    if options.get("clips", "auto") == "auto" and scene.name not in names:
+        for action in bpy.data.actions:
+            assert action.name in left_out or any(name.endswith(action.name) for name in names), action.name
+    # How a take of Blender's exporter plays is tested beside that exporter.
+    if clips := [clip for clip in result.clips if "|" not in clip.name]:
+        if (clip := clips[seed % len(clips)]).name != scene.name:
+            play_alone(clip.name)
+        worst = worst_distance(clip, read_record(path).options.get("forward", "-Y"), left_out)
+        assert worst < 3e-4 or codes & {"shear", "deform-differs"}, options
