@@ -35,8 +35,10 @@ class AddedNodes:
 
     def below_camera_or_light(self, obj: Any) -> str | None:
         """Importers disagree on the children of a camera or a light, so an empty takes its place and holds it."""
-        is_asked_for = self._settings.route == "clean" and self._settings.camera_leaves
-        if obj.type not in ("CAMERA", "LIGHT") or not (self._applies or is_asked_for):
+        settings = self._settings
+        is_asked_for = settings.route == "clean" and settings.camera_leaves
+        is_wanted = is_asked_for or (self._applies and "camera_leaves" not in settings.chosen)
+        if obj.type not in ("CAMERA", "LIGHT") or not is_wanted:
             return None
         name = _unused_name(f"{obj.name}_{obj.type.title()}")
         if name in self._old and self._old[name].parent == obj.name:
