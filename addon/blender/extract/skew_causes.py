@@ -20,7 +20,7 @@ from .object_keys import ActiveActions, changes_value
 NodeRef = tuple[Any, str | None]
 
 _KEEP_AXES = frozenset({"COPY_LOCATION", "LIMIT_LOCATION", "LIMIT_DISTANCE", "FLOOR", "CLAMP_TO"})
-_PASS_ON_STRETCH = frozenset({"COPY_TRANSFORMS", "CHILD_OF", "ARMATURE"})
+_PASS_ON_STRETCH = frozenset({"COPY_TRANSFORMS", "COPY_SCALE", "CHILD_OF", "ARMATURE"})
 _STRETCHING = frozenset({"STRETCH_TO", "MAINTAIN_VOLUME", "SPLINE_IK"})
 
 
@@ -63,7 +63,7 @@ class SkewCauses:
         involved = lineage[: lineage.index(above)] if above in lineage else lineage
         # A constraint, a simulation or a vertex places it in the world, so its matrix has to undo its parents'.
         if any(map(_is_turned_in_world, involved)):
-            targets = (target for link in involved for target in _copied_targets(link))
+            targets = (target for link in lineage for target in _copied_targets(link))
             involved = [*lineage, *(link for target in targets for link in _lineage(target))]
         if any(map(self._stretches, involved[1:])):
             return True

@@ -3,10 +3,12 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from numpy.testing import assert_allclose
 
 from support.autodesk import AutodeskScene, farthest_from
 from support.exports import Y_UP, export_and_judge, problems, shown
+from support.findings import shelve
 from support.judges import assert_same_nodes, read_with_ufbx
 from support.kits import add_instance, nodes_in, with_code
 from support.scenes import add, add_camera, add_light, add_mesh, add_rig, add_skin, drive, key, random_scene
@@ -185,6 +187,19 @@ def test_no_object_of_a_random_scene_is_left_skewed(seed, path):
     export_and_judge(path, FRAMES[:1])
 
 
+def test_an_object_below_a_skewed_bone_is_no_mismatch(path):
+    rig = add_rig("Rig")
+    rig.data.bones["Arm"].inherit_scale = "NONE"
+    rig.pose.bones["Hip"].scale = (1, 2, 1)
+    stretch = Matrix.Diagonal((2, 1, 1, 1))
+    add_mesh(
+        "Door", parent=rig, parent_type="BONE", parent_bone="Arm", matrix_parent_inverse=stretch, degrees=(0, 0, 30)
+    )
+    result = api.export(path)
+    assert not problems(result)
+    assert {(finding.object, finding.bone) for finding in with_code(result, "shear")} == {("Rig", "Arm")}
+
+
 def test_what_needs_no_added_node_gets_none(path):
     frame = add_mesh("Frame", scale=(1, 2, 3))
     key(held_in_place("Slider", frame), "location", {1: (0, 0, 0), 12: (1, 0, 0)})
@@ -229,6 +244,16 @@ def test_a_rig_that_travels_is_named_for_root_motion(path):
     assert travelling_rig(read_fbx(path)) == "Rig"
 
 
+def test_a_rig_that_travels_only_in_an_action_that_nothing_plays_gets_a_root(path):
+    add_skin("Body", rig := add_rig("Rig"))
+    key(rig.pose.bones["Hip"], "location", {1: (0, 0, 0), 12: (0, 0.1, 0)})
+    MOVES["location"](rig)
+    shelve(rig, "Walk")
+    api.export(path)
+    assert "Model_Root/Rig/Hip" in paths(path)
+    assert_same_nodes(inspect_fbx(path, {}).nodes, api.inspect().nodes)
+
+
 def test_a_camera_or_light_with_children_goes_on_a_leaf(path):
     camera = add_camera("Shot", degrees=(80, 0, 10))
     add_mesh("Shade", parent=add_light("Torch", parent=camera, degrees=(0, 40, 0)), location=(0.1, 0.2, 0.3))
@@ -238,6 +263,8 @@ def test_a_camera_or_light_with_children_goes_on_a_leaf(path):
     assert [name for name, node in nodes.items() if "camera" in node] == ["Shot/Shot_Camera"]
     shade = source_of(bpy.data.objects["Shade"])
     assert View(SceneContext.of(bpy.context), Settings(), [shade]).nodes[shade].certain
+    api.export(plain := path.with_stem("plain"), camera_leaves=False)
+    assert paths(plain) == {"Shot", "Shot/Torch", "Shot/Torch/Shade"}
 
 
 def all_three():

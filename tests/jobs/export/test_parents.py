@@ -1,12 +1,14 @@
-"""Children keep their parents, and show whether or not those do."""
+"""Children keep their parents, and show whether or not those do. The proof compares parents too."""
 
 import bpy
 import pytest
 
 from support.exports import export_and_judge, problems
+from support.fbx_edits import edit
 from support.kits import nodes_in
 from support.scenes import add, add_mesh, add_rig, add_skin, key
 from trueup import api
+from trueup.fbx.read.document import Document
 
 
 @pytest.mark.parametrize("kind", ["VERTEX", "VERTEX_3"])
@@ -46,3 +48,38 @@ def test_the_children_of_a_disabled_mesh_do_not_inherit_that(path):
     api.export(path)
     flags = {name: (node["visible"], node["inherits_visibility"]) for name, node in nodes_in(path).items()}
     assert flags == {"Collider": (False, True), "Box": (True, False), "Lid": (True, False), "Other": (True, True)}
+
+
+def hang(child, parent):
+    """Changes a file's connection. The nodes all stand at the origin, so no place shows it."""
+
+    def change(root):
+        own, above = (root.named(b"Model", name).values[0] if name else 0 for name in (child, parent))
+        next(link for link in root.all(b"C") if link.values[1] == own).values[2] = above
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("child", "parent", "reason"),
+    [
+        ("Wheel", None, "it hangs from nothing there, and from Car in Blender"),
+        ("Wheel", "Road", "it hangs from Road there, and from Car in Blender"),
+        ("Road", "Car", "it hangs from Car there, and from nothing in Blender"),
+        ("Rider", None, "it hangs from nothing there, and from Car in Blender"),
+    ],
+)
+def test_the_proof_sees_a_wrong_parent_that_moves_nothing(path, monkeypatch, child, parent, reason):
+    car = add_mesh("Car")
+    (axle := add("Axle", parent=car))["trueup_leave_out"] = True
+    add_mesh("Wheel", parent=axle), add_mesh("Rider", parent=car, parent_type="VERTEX"), add_mesh("Road")
+    assert not problems(api.export(path.with_stem("right")))
+    read = Document.read
+
+    def spoiled(file):
+        if file.is_file():
+            edit(file, hang(child, parent))
+        return read(file)
+
+    monkeypatch.setattr(Document, "read", spoiled)
+    assert problems(api.export(path)) == [f"{child} is not in the file as Blender shows it: {reason}."]
