@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..asset import Asset
+from ..asset.posing import with_ancestors
 from ..unity import batch
-from ..unity.batch.arrays import Floats, shaped
+from ..unity.batch.arrays import Floats, Indices, shaped
 
 
 def continuous(quaternions: ArrayLike) -> Floats:
@@ -30,3 +32,10 @@ def unity_playback(quaternions: ArrayLike, times: ArrayLike) -> Floats:
     t = (at - before)[..., None]
     start, linear, square, cube = (power.take(before, axis=0) for power in powers)
     return batch.normalize_quaternion(start + t * (linear + t * (square + t * cube)))
+
+
+def visible_nodes(asset: Asset) -> Indices:
+    """The nodes whose motion shows: all but the bones that deform and carry nothing. Without any skin, all."""
+    deforming = {cluster.node for mesh in asset.meshes for cluster in mesh.skin if len(cluster.vertices)}
+    shown = (index for index, node in enumerate(asset.nodes) if node.kind != "bone" or not deforming)
+    return with_ancestors(asset.parents.tolist(), [*deforming, *shown])

@@ -99,13 +99,13 @@ class Player:
         uses = fitting_actions([*blocks, *Movers(self._scene_context.scene).outside(sources)], with_orphans=True)
         for take in takes:
             for block, slot in take.slots.items():
-                uses[block].append((take.action, slot))
+                uses[block].append((take.action_of(block), slot))
         for block, own in uses.items():
             if block.animation_data is None:
                 block.animation_data_create()
                 undo.callback(block.animation_data_clear)
             animation = block.animation_data
-            curves = [*played_curves(block), *(curve for use in own for curve in curve_collection(*use))]
+            curves = [*played_curves(block), *(curve for use in own for curve in curve_collection(*use) or ())]
             paths, heard = {curve.data_path for curve in curves}, _heard_curves(animation)
             playback = {name: getattr(animation, name) for name in _PLAIN_PLAYBACK}
             before = animation.action, slot_of(animation), playback, restorers_of(block, paths)
@@ -142,14 +142,14 @@ class Player:
     def _start(self, take: Take) -> None:
         for rig in self._at_rest_on_the_timeline if take.is_timeline else ():
             set_temporarily(self._take_undo, rig.data, "pose_position", "REST")
-        for block in self._silenced if take.is_timeline else take.playing_along:
+        for block in self._silenced if take.is_timeline else self._silenced.keys() & take.playing_along:
             self._resume(block)
         for block in take.players:
             for restore in self._silenced[block].base_values:
                 self._take_undo.callback(restore)
         for block, slot in take.slots.items():
             self._take_undo.callback(assign, block.animation_data, None)
-            assign(block.animation_data, take.action, slot)
+            assign(block.animation_data, take.action_of(block), slot)
         for block, strip in take.strips.items():
             _play_alone(block.animation_data, strip, self._take_undo)
 

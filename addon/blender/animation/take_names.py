@@ -7,9 +7,13 @@ import bpy
 
 from ...settings.clip_list import OLD_TIMELINE_NAME
 from ...settings.drop_in import NamedTake
+from .actions import slot_of
 from .clip_entries import clip_entries
 from .clips import Take, TakeSources
 from .stock_first_take import stock_actions
+
+# In bytes. A name is cut between characters.
+_CUT_LENGTHS = range(60, 64)
 
 
 def stock_take_names(objects: Sequence[Any]) -> list[str]:
@@ -34,21 +38,32 @@ class TakeNames:
             if entry.enabled and entry.source in (self._strips if entry.is_strip else self._actions)
         }
 
-    def take_called(self, name: str) -> NamedTake | None:
-        """The strip, the action or the timeline that a take of this name plays. None if nothing has the name now."""
+    def takes_called(self, name: str) -> list[NamedTake]:
+        """What a take of this name plays: a strip, the timeline, or one or more actions. Nothing if it is gone."""
         if entry := self._entries.get(name):
-            return NamedTake(name, "strip" if entry.is_strip else "action", entry.source)
+            return [NamedTake(name, "strip" if entry.is_strip else "action", entry.source)]
         if name in self._strips and (self._strips_first or name not in self._actions):
-            return NamedTake(name, "strip", name)
+            return [NamedTake(name, "strip", name)]
         if name in self._actions:
-            return NamedTake(name, "action", name)
-        if name.rstrip("_") in ("Scene", OLD_TIMELINE_NAME, *bpy.data.scenes.keys()):
-            return NamedTake(name, "timeline")
-        # Blender's importer calls the action of a take `Object|Take`, or `Object|Take|Layer`.
-        imported = [own for own in self._actions if f"|{name}|" in f"{own}|"]
-        return _object_and_action(name, self._objects, self._actions) or (
-            NamedTake(name, "action", imported[0]) if len(imported) == 1 else None
-        )
+            return [NamedTake(name, "action", name)]
+        if name.rstrip("_") in ("Scene", OLD_TIMELINE_NAME, *bpy.data.scenes.keys()) and not self._imported(name):
+            return [NamedTake(name, "timeline")]
+        if take := _object_and_action(name, self._objects, self._actions):
+            return [take]
+        return [NamedTake(name, "action", own.name) for own in self._imported(name)]
+
+    def _imported(self, name: str) -> list[Take]:
+        """The actions that Blender's importer has made of a take. Nothing if two of them are for one object."""
+        found = [own for own in self._actions.values() if _is_imported_from(own.name, name)]
+        players = [block for own in found for block in own.players]
+        return found if len(players) == len(set(players)) else []
+
+
+def _is_imported_from(action: str, take: str) -> bool:
+    """The importer calls an action `Object|Take` or `Object|Take|Layer`, and Blender 4 cuts that to 63 bytes."""
+    rest = action.partition("|")[2]
+    is_cut = len(action.encode()) in _CUT_LENGTHS
+    return take in (rest, rest.rpartition("|")[0]) or (is_cut and bool(rest) and take.startswith(rest))
 
 
 def _object_and_action(name: str, objects: Mapping[str, Any], takes: Mapping[str, Take]) -> NamedTake | None:
@@ -56,6 +71,9 @@ def _object_and_action(name: str, objects: Mapping[str, Any], takes: Mapping[str
     for place in (place for place, letter in enumerate(name) if letter == "|"):
         obj, source = objects.get(name[:place]), name[place + 1 :]
         slots = {action.name: slot for action, slot in stock_actions(obj).items()} if obj else {}
+        if obj and obj.animation_data and (active := obj.animation_data.action):
+            # The exporter makes a take of the active action even if that is empty.
+            slots.setdefault(active.name, slot_of(obj.animation_data))
         players = [block for block in takes[source].players if block.id_type == "OBJECT"] if source in takes else []
         if obj and source in slots and players != [obj]:
             return NamedTake(name, "action", source, obj.name, slots[source] and slots[source].identifier)

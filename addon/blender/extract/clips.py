@@ -1,6 +1,6 @@
 """Records the takes of an export as clips."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -8,18 +8,19 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...asset import TRANSFORM_CHANNELS, Channel, Clip, Curve
+from ...asset import TRANSFORM_CHANNELS, Clip, Curve
 from ...asset.posing import with_ancestors, with_descendants
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
+from ...motion.between_frames import PROBE, Strays, flips_of, strays_of, without_flips
 from ...motion.curves import CONSTANT
 from ...motion.rotations import continuous_euler
 from ...unity import batch
-from ...unity.batch.arrays import Floats
+from ...unity.batch.arrays import Floats, Indices
 from ..animation.actions import all_curves, animated_blocks, played_curves
 from ..animation.clips import Take, animation_sources
 from ..animation.dependencies.independent import Playing, independent_groups
-from ..animation.dependencies.simulations import has_unbaked_simulation
+from ..animation.dependencies.simulations import has_unbaked_simulation, run_up_to
 from ..animation.keys.curves import key_numbers
 from ..animation.player import Player
 from ..animation.sampler import ObjectMotion, sample_frames, sample_object
@@ -38,13 +39,28 @@ _INSTANCES = "instances"
 
 
 class _Span(NamedTuple):
+    """The moments at which a take is sampled."""
+
     whole_frames: range
-    halved: bool
+    keys_per_frame: int
+    is_probed: bool
+    """Whether a sample follows each key, to tell what happens before the next one."""
 
     @property
     def frames(self) -> Floats:
-        steps = 2 if self.halved else 1
-        return np.arange(steps * self.whole_frames[0], steps * self.whole_frames[-1] + 1) / steps
+        steps = self.keys_per_frame
+        keys = np.arange(steps * self.whole_frames[0], steps * self.whole_frames[-1] + 1)
+        return (np.column_stack([keys, keys + PROBE]).ravel()[:-1] if self.is_probed else keys) / steps
+
+
+class Recording(NamedTuple):
+    """One take for one file."""
+
+    clip: Clip
+    nodes: Indices
+    """Those that it keys."""
+    strays: Strays | None
+    """For each of those nodes. None if nothing was sampled between the keys."""
 
 
 class TakeRecorder:
@@ -60,10 +76,11 @@ class TakeRecorder:
         files: Sequence[NodeExtractor],
         instances: Instances,
         updated: dict[Any, bool],
+        takes: Sequence[Take],
     ) -> None:
-        """`updated` comes from `updates_collected`."""
+        """`updated` comes from `updates_collected`, and `takes` are all those of the export."""
         self._scene_context, self._player, self._instances, self._updated = scene_context, player, instances, updated
-        self._files = [_FileRecorder(file) for file in files]
+        self._files = [_FileRecorder(file, number) for number, file in enumerate(files)]
         self._users: dict[Any, list[_FileRecorder]] = {}
         self._players: dict[Any, list[_FileRecorder]] = {}
         for file in self._files:
@@ -74,43 +91,52 @@ class TakeRecorder:
         self._base: dict[Any, Any] = {block: _fingerprint(block) for block in self._users}
         self._has_simulation = has_unbaked_simulation(scene_context.scene)
         self._displaced: set[Any] = set()
-        self._all_players: list[Any] = []
+        self._all_players = dict.fromkeys(block for take in takes for block in take.players)
+        self._is_stepped = {take.name: _has_stepped_keys(take) for take in takes}
         self._instancing = {block for file in self._files for block in file.instancing}
         nodes = sum(len(file.rows) for file in files)
         self._run_length = min(max(_RUN_SIZE // max(nodes, 1), _SHORTEST_RUN), _LONGEST_RUN)
         updated.clear()
 
-    def record(self, takes: Sequence[Take]) -> Generator[str, None, dict[NodeExtractor, list[Clip]]]:
-        """The clips of each file, in the order of the takes. Yields what it is doing now and then."""
-        self._all_players = [block for take in takes for block in take.players]
-        # A value that is the same half a frame on, and then jumps, was stepped. But half frames upset a simulation.
-        spans = [_Span(take.frames, _has_stepped_keys(take) and not self._has_simulation) for take in takes]
+    def record(
+        self, takes: Sequence[Take], keys_per_frame: int, files: Collection[int], is_final: bool = False
+    ) -> Generator[str, None, dict[Take, dict[int, Recording]]]:
+        """By take, and by those of `files` that it belongs in. Yields what it is doing now and then.
+
+        With `is_final` nothing more is asked of the recordings, so it probes only for steps.
+        """
+        # Moments between frames upset a simulation.
+        spans = [
+            _Span(
+                take.frames, keys_per_frame, not self._has_simulation and (self._is_stepped[take.name] or not is_final)
+            )
+            for take in takes
+        ]
         playing = [
             Playing(span, [*take.players, *take.playing_along], take.actions)
             for span, take in zip(spans, takes, strict=True)
         ]
-        stands_still = cache(self._stands_still)
-        recorded: dict[Take, dict[_FileRecorder, Clip]] = {}
+        stands_still, wanted = cache(self._stands_still), set(files)
+        recorded: dict[Take, dict[int, Recording]] = {}
         for group in independent_groups(self._scene_context, playing, self._instancing):
             span = spans[min(group)]
             if len(group) > 1 and stands_still(span):
-                recorded |= yield from self._record_together({takes[index]: own for index, own in group.items()}, span)
+                reach = {takes[index]: own for index, own in group.items()}
+                recorded |= yield from self._record_together(reach, span, wanted)
                 continue
             for index in group:
-                recorded |= yield from self._record_together({takes[index]: None}, span)
-        clips: dict[NodeExtractor, list[Clip]] = {file.extractor: [] for file in self._files}
-        for take in takes:
-            for file, clip in recorded[take].items():
-                if clip.curves or any(file in self._players.get(block, ()) for block in take.players):
-                    clips[file.extractor].append(clip)
-        return clips
+                recorded |= yield from self._record_together({takes[index]: None}, span, wanted)
+        return recorded
 
     def _record_together(
-        self, reach: Mapping[Take, set[Any] | None], span: "_Span"
-    ) -> Generator[str, None, dict[Take, dict["_FileRecorder", Clip]]]:
+        self, reach: Mapping[Take, set[Any] | None], span: _Span, wanted: set[int]
+    ) -> Generator[str, None, dict[Take, dict[int, Recording]]]:
         """`reach` has what each take can change, or None for all."""
         takes, frames = list(reach), span.frames
-        files = {take: dict.fromkeys(self._files_of(take)) for take in takes}
+        files = {take: dict.fromkeys(own for own in self._files_of(take) if own.number in wanted) for take in takes}
+        if self._has_simulation:
+            self._player.show_together(takes, frames[0])
+            run_up_to(self._scene_context, frames[0])
         for start in range(0, len(frames), self._run_length):
             run = frames[start : start + self._run_length].tolist()
             samples = sample_frames(run, partial(self._player.show_together, takes), self._readers)
@@ -122,23 +148,45 @@ class TakeRecorder:
                 for file in files[take].keys() & {file for block in own for file in self._users.get(block, ())}:
                     file.add(take, slice(start, start + len(run)), own)
             yield f"Recording {takes[0].name}"
-        return {take: {file: self._clip(file, take, span) for file in files[take]} for take in takes}
+        return {
+            take: {
+                file.number: recording
+                for file in files[take]
+                if (recording := self._recording(file, take, span)).clip.curves
+                or not file.sources.keys().isdisjoint(take.players)
+            }
+            for take in takes
+        }
 
     def _files_of(self, take: Take) -> list["_FileRecorder"]:
         """The timeline, and the action of something that is in no file, may move any of them."""
         return [file for block in take.players for file in self._players.get(block, ())] or self._files
 
-    def _clip(self, file: "_FileRecorder", take: Take, span: "_Span") -> Clip:
-        seconds = take.seconds(span.frames, self._scene_context.frame_rate)
+    def _recording(self, file: "_FileRecorder", take: Take, span: _Span) -> Recording:
+        frames, steps = span.frames, span.keys_per_frame
+        seconds = take.seconds(frames, self._scene_context.frame_rate)
         # Unity leaves what a clip does not key as the clip before left it, so the timeline keys all that others play.
-        curves = file.curves(take, seconds, self._all_players if take.is_timeline else take.players)
-        keyed = tuple(_from_half_frames(curve) if span.halved else curve for curve in curves)
+        players = [own for own in (self._all_players if take.is_timeline else take.players) if own in file.sources]
+        nodes, values = file.node_motion(take, len(frames), players)
+        keys = slice(None, None, 2 if span.is_probed else 1)
+        can_stray = len(frames) > 1 and len(nodes) > 0
+        strays = strays_of(values[..., :3], values[..., 3:7], steps) if span.is_probed and can_stray else None
+        if steps > 1 and can_stray:
+            values[..., 3:7] = without_flips(values[..., 3:7], frames, flips_of(values[keys, :, 3:7], steps))
+        others = file.value_curves(take, seconds, players)
+        if span.is_probed and self._is_stepped[take.name]:
+            curves = tuple(map(_with_steps, (*_node_curves(nodes, seconds, values), *others)))
+        else:
+            thinned = (curve._replace(seconds=seconds[keys], values=curve.values[keys]) for curve in others)
+            curves = (*_node_curves(nodes, seconds[keys], values[keys]), *thinned)
+            strays = strays and strays._replace(steps=np.zeros_like(strays.steps))
         start, stop = float(seconds[0]), float(seconds[-1])
-        return Clip(take.name, start, stop, keyed, take.loop, take.root_motion, chosen_loop=take.chosen_loop)
+        clip = Clip(take.name, start, stop, curves, take.loop, take.root_motion, chosen_loop=take.chosen_loop)
+        return Recording(clip, nodes, strays)
 
-    def _stands_still(self, span: "_Span") -> bool:
+    def _stands_still(self, span: _Span) -> bool:
         """Whether all keeps its base pose while no take plays. What moves by itself belongs in every clip."""
-        for frame in span.frames.tolist():
+        for frame in span.whole_frames:
             self._player.show_together([], frame)
             evaluated = self._displaced | (self._updated.keys() & self._base.keys())
             self._updated.clear()
@@ -197,8 +245,17 @@ def _has_stepped_keys(take: Take) -> bool:
     return any((key_numbers(curve, "interpolation")[:-1] == CONSTANT).any() for curve in curves if not curve.mute)
 
 
-def _from_half_frames(curve: Curve) -> Curve:
-    """The keys on whole frames, of which those before a step hold their value."""
+def _node_curves(nodes: Indices, seconds: Floats, values: Floats) -> Iterator[Curve]:
+    if not len(nodes):
+        return
+    by_channel = values[..., :3], continuous_euler(values[..., 3:7], "XYZ"), values[..., 7:]
+    for column, node in enumerate(nodes.tolist()):
+        for channel, vectors in zip(TRANSFORM_CHANNELS, by_channel, strict=True):
+            yield from (Curve(channel, node, axis, seconds, vectors[:, column, axis]) for axis in range(3))
+
+
+def _with_steps(curve: Curve) -> Curve:
+    """The keys without their probes. A key whose probe has the same value, while the next key has another, holds."""
     if len(curve.values) < 3:
         return curve
     values, noise = curve.values[::2], _NOISE[curve.channel]
@@ -211,8 +268,8 @@ def _from_half_frames(curve: Curve) -> Curve:
 class _FileRecorder:
     """Turns samples into the curves of one file."""
 
-    def __init__(self, extractor: NodeExtractor) -> None:
-        self.extractor, reader = extractor, extractor.reader
+    def __init__(self, extractor: NodeExtractor, number: int) -> None:
+        self.extractor, self.number, reader = extractor, number, extractor.reader
         self._rows_of: dict[Any, list[int]] = {}
         self._cameras: dict[Any, list[int]] = {}
         for row, (item, (obj, _)) in enumerate(zip(reader.items, reader.targets, strict=True)):
@@ -248,10 +305,8 @@ class _FileRecorder:
                 (run, nodes, np.concatenate([model.positions, model.rotations, model.scales], axis=2))
             )
 
-    def curves(self, take: Take, seconds: Floats, players: Sequence[Any]) -> Iterator[Curve]:
-        """Curves for all that has left its base value during the take, and for `players` even if they have not."""
-        players = [block for block in players if block in self.sources]
-        yield from self._node_curves(take, seconds, players)
+    def value_curves(self, take: Take, seconds: Floats, players: Iterable[Any]) -> Iterator[Curve]:
+        """Curves for the shapes and focal lengths that have left their base values, and for the shapes of `players`."""
         runs = self._value_runs.pop(take, {})
         played = [getattr(getattr(block, "data", None), "shape_keys", block) for block in players]
         for block in (block for block in self._base_values if block in runs or block in played):
@@ -268,7 +323,11 @@ class _FileRecorder:
     def _exports_any(self, rows: Sequence[int]) -> bool:
         return any(row in self.extractor.node_of_row for row in rows)
 
-    def _node_curves(self, take: Take, seconds: Floats, players: Sequence[Any]) -> Iterator[Curve]:
+    def node_motion(self, take: Take, count: int, players: Sequence[Any]) -> tuple[Indices, Floats]:
+        """The nodes of `players` and those that have left their base pose, with (count, N, 10) local values.
+
+        The values are a position, a rotation and a scale.
+        """
         runs = self._node_runs.pop(take, [])
         node_of_row = self.extractor.node_of_row
         rigs = [obj for obj in self._rows_of if obj.pose] if any(own not in self._rows_of for own in players) else []
@@ -276,25 +335,13 @@ class _FileRecorder:
         played = {node_of_row[row] for obj in players for row in self._rows_of.get(obj, ()) if row in node_of_row}
         nodes = np.array(sorted(played.union(*(nodes for _, nodes, _ in runs))), dtype=np.intp)
         base = self._base_nodes[nodes]
-        values = np.repeat(base[None], len(seconds), axis=0)
+        values = np.repeat(base[None], count, axis=0)
         for frames, sampled, run_values in runs:
             values[frames, np.searchsorted(nodes, sampled)] = run_values
         turned = batch.angle_between(values[..., 3:7], base[:, 3:7]) > _NOISE["rotation"] / 4
         shifted = np.delete(np.abs(values - base), np.s_[3:7], axis=2) > _NOISE["position"] / 2
         keyed = turned.any(axis=0) | shifted.any(axis=(0, 2)) | np.isin(nodes, list(played))
-        if not keyed.any():
-            return
-        values = values[:, keyed]
-        by_channel: dict[Channel, Floats] = dict(
-            zip(
-                TRANSFORM_CHANNELS,
-                (values[..., :3], continuous_euler(values[..., 3:7], "XYZ"), values[..., 7:]),
-                strict=True,
-            )
-        )
-        for column, node in enumerate(nodes[keyed].tolist()):
-            for channel, vectors in by_channel.items():
-                yield from (Curve(channel, node, axis, seconds, vectors[:, column, axis]) for axis in range(3))
+        return nodes[keyed], values[:, keyed]
 
     def _snapshot(
         self, count: int, moved: Mapping[Any, list[Any]], instance_worlds: list[Floats]

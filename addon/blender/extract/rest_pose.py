@@ -23,6 +23,7 @@ from ..animation.stock_first_take import disturb_as_exporter, pose_first_take
 from ..animation.tweak_mode import leave_tweak_mode
 from ..state.context import SceneContext, source_of
 from ..state.restore import all_evaluated, outside_modes, pose_restored
+from .object_keys import active_actions
 from .objects import SnapshotReader
 from .scope.export_filter import exported_objects
 
@@ -57,9 +58,10 @@ def _clean_model(
     if not (bound or any(take.players for take in takes) or changes_with_time(scene_context.scene)):
         return exported_model(SnapshotReader.of_scene(scene_context, settings, objects).snapshot(), settings)
     with pose_restored(scene_context) as undo:
+        active = active_actions()
         player = Player.of_export(scene_context, undo, takes, objects)
         player.show_base(bound)
-        reader = SnapshotReader.of_scene(scene_context, settings, objects)
+        reader = SnapshotReader.of_scene(scene_context, settings, objects, active_actions=active)
         if takes and not (bound or (settings.clip_files and frame is None)):
             player.show(takes[0], takes[0].first if frame is None else frame)
             reader.instances.forget()

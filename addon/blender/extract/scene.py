@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...asset import Asset, Clip
+from ...asset import Asset
 from ...convert.file_nodes import FileNodes
 from ...settings import Settings
 from ..animation.clips import Take, rigs_in_bind_pose, takes_of_parts
@@ -18,15 +18,17 @@ from ..animation.updates import updates_collected
 from ..state.context import SceneContext
 from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown
 from .clips import TakeRecorder
+from .fine_sampling import with_recorded_clips
 from .instances import Instances
 from .mesh.materials import Materials
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
+from .object_keys import active_actions
 
 
 class Extracted(NamedTuple):
     asset: Asset
-    """In its base pose. Its meshes are in their objects' own axes, and its clips have a key on every frame."""
+    """In its base pose. Its meshes are in their objects' own axes, and its clips have all their keys."""
     model: FileNodes
     """The same nodes, with what they come from and their own axes."""
 
@@ -52,10 +54,11 @@ def extract_assets(
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
     wanted = [{take.name for take in own} for own in takes_of_parts(scene_context.scene, settings, takes, parts)]
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
+        active = active_actions()
         player = Player.of_export(scene_context, undo, takes, objects)
         player.show_base(rigs_in_bind_pose(settings, objects))
         instances = Instances(scene_context, settings)
-        files = [NodeExtractor(scene_context, settings, part, instances) for part in parts]
+        files = [NodeExtractor(scene_context, settings, part, instances, active) for part in parts]
         yield "Reading meshes"
         rig_of: dict[Any, Any] = {}
         for obj, rig in (pair for file in files for pair in file.mesh_objects()):
@@ -67,12 +70,12 @@ def extract_assets(
         meshes = extractor.of_objects(rig_of) | (extractor.of_bare_geometry(instances, bare) if bare else {})
         assets = [file.asset(meshes, materials, hidden) for file in files]
 
-        clips: dict[NodeExtractor, list[Clip]] = {file: [] for file in files}
         if takes:
             mute_skins(rig_of, undo)
             scene_context.view_layer.update()
-            clips = yield from TakeRecorder(scene_context, player, files, instances, updated).record(takes)
+            recorder = TakeRecorder(scene_context, player, files, instances, updated, takes)
+            assets = yield from with_recorded_clips(recorder, takes, assets, settings)
     return [
-        Extracted(replace(asset, clips=tuple(clip for clip in clips[file] if clip.name in names)), file.model)
+        Extracted(replace(asset, clips=tuple(clip for clip in asset.clips if clip.name in names)), file.model)
         for asset, file, names in zip(assets, files, wanted, strict=True)
     ]

@@ -79,8 +79,10 @@ class ClipInventory:
         """The timeline without what has a clip or was unticked. It must move nothing in a file that lacks its take."""
         unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
         settled = _actions_of(self.clips) | {action for action in bpy.data.actions if action.name in unticked}
-        along = (own for own in self.animated if settled.isdisjoint(user.action for user in heard(own.animation_data)))
-        return self.timeline._replace(along=tuple(along))
+        playing = {own: {user.action for user in heard(own.animation_data)} - {None} for own in self.animated}
+        return self.timeline._replace(
+            along=tuple(own for own in playing if playing[own] and not playing[own] & settled)
+        )
 
     def left_out(self) -> list[LeftOut]:
         actions = {action for uses in self.unplayed.values() for action, _ in uses if action.users}
@@ -111,7 +113,9 @@ class ClipInventory:
         actions = self._action_clips(self.unplayed)
         if mode == "list":
             return list(self._listed_clips(actions, strips))
-        named = [clip for take in self._settings.named_takes for clip in self._named_clip(take, actions, strips)]
+        named = _together(
+            clip for take in self._settings.named_takes for clip in self._named_clip(take, actions, strips)
+        )
         if mode == "auto":
             others = [self._in_auto(clip) for clip in self._listed_clips(actions, strips)]
         else:
@@ -148,7 +152,7 @@ class ClipInventory:
             first, last = scene.frame_start * remap - shift, scene.frame_end * remap - shift
             if all(
                 abs(curve.evaluate(time) - curve.evaluate(min(max(time, first, start), last, end))) <= _CUT_OFF
-                for curve in filter(plays, curve_collection(action, slot))
+                for curve in filter(plays, curve_collection(action, slot) or ())
                 for time in key_points(curve)[:, 0].tolist()
                 if start <= time <= end and not first <= time <= last
             ):
@@ -221,6 +225,21 @@ class ClipInventory:
             start, end = min(own.frame_start for own in counted), max(own.frame_end for own in counted)
             clips[name] = self._clip(name, (start + 1e-3, end - 1e-3), strips)
         return clips
+
+
+def _together(clips: Iterable[ShownClip]) -> list[ShownClip]:
+    """Actions that stand for the same take of the old file play at once, over the frames of them all."""
+    by_name: dict[str, list[ShownClip]] = {}
+    for clip in clips:
+        by_name.setdefault(clip.expected.name, []).append(clip)
+    joined = []
+    for name, own in by_name.items():
+        first, last = min(clip.expected.first for clip in own), max(clip.expected.last for clip in own)
+        players = frozenset().union(*(clip.expected.players for clip in own))
+        plays = {block: played for clip in own for block, played in clip.plays.items()}
+        along = tuple(block for block in own[0].along if block not in plays)
+        joined.append(ShownClip(ExpectedClip(name, first, last, first, players), plays, not players, along))
+    return joined
 
 
 def _as_entry(clip: ShownClip, entry: ClipEntry) -> ShownClip:

@@ -84,7 +84,7 @@ class ClipPlayback:
         if block.animation_data is None:
             undo.callback(block.animation_data_clear)
         animation = block.animation_data_create()
-        curves = played_curves(block) + [curve for use in uses for curve in curve_collection(*use)]
+        curves = played_curves(block) + [curve for use in uses for curve in curve_collection(*use) or ()]
         on_timeline = (curve for user in heard(animation) for curve in curves_of(user))
         played = {curve.data_path for curve in on_timeline if is_player or not read_curve(curve).is_flat}
         paths = {curve.data_path for curve in curves}

@@ -21,6 +21,7 @@ from ...verify.proof.expected import (
     VertexSample,
 )
 from ..animation.dependencies.independent import Playing, independent_groups
+from ..animation.dependencies.simulations import run_up_to
 from ..state.arrays import matrices, numbers, positions
 from ..state.context import SceneContext
 from ..state.restore import set_temporarily
@@ -88,7 +89,9 @@ class SceneReference:
 
     def groups(self, clips: Sequence[ShownClip]) -> list[dict[int, set[int]]]:
         """The clips that can play at once, by their indices, each with the nodes that only it can change."""
-        playing = [Playing(clip.frames, list(clip.plays), clip.actions) for clip in clips]
+        playing = [
+            Playing(clip.frames, [*clip.plays, *clip.along] if clip.plays else [], clip.actions) for clip in clips
+        ]
         stands_still, groups = cache(self._stands_still), []
         for group in independent_groups(self._scene_context, playing, self._instancing):
             if len(group) > 1 and stands_still(clips[min(group)].frames):
@@ -109,12 +112,18 @@ class SceneReference:
                 set_temporarily(undo, modifier, "show_viewport", False)
             yield
 
-    def poses(self, frames: Sequence[int], with_all_vertices: bool = False) -> Iterator[Poses]:
+    def run_up_to(self, frame: float) -> None:
+        """Call it once a clip plays, before its first frame."""
+        run_up_to(self._scene_context, frame)
+
+    def poses(self, frames: Sequence[float], with_all_vertices: bool = False) -> Iterator[Poses]:
         """Go through `frames`, and yield them in runs. The vertices of linear meshes are read only if asked for."""
         watched = self._deforming | self._linear if with_all_vertices else self._deforming
+        # Between frames only the nodes are compared.
+        watched = set() if frames[0] % 1 else watched
         run = _Run()
         for frame in frames:
-            self._scene_context.scene.frame_set(frame)
+            self._scene_context.go_to(frame)
             self._read_changes(run, watched)
             run.add(frame, self._worlds, self._present, self._base_worlds, self._values, self._base_values)
             if run.size > _RUN_NODES or run.vertex_count > _RUN_VERTICES or frame == frames[-1]:
@@ -298,7 +307,7 @@ class _Run:
         self.is_fresh = True
         """Whether the pose may have changed since the last frame."""
         self.vertices: dict[int, list[VertexSample]] = {}
-        self._frames: list[int] = []
+        self._frames: list[float] = []
         self._changes: list[tuple[Any, Floats, Any, dict[Any, Floats]]] = []
 
     def add_vertices(self, node: int, points: Floats, before_skin: bool) -> None:
@@ -307,7 +316,7 @@ class _Run:
 
     def add(
         self,
-        frame: int,
+        frame: float,
         worlds: Floats,
         present: Any,
         base_worlds: Floats,

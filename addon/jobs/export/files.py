@@ -109,11 +109,10 @@ def planned_files(
     if not settings.clip_files:
         yield ExportFile(path, asset, settings, conventions, model, asset)
         return
-    yield ExportFile(path, replace(asset, clips=()), settings, conventions._replace(clips=frozenset()), model, asset)
+    yield ExportFile(path, replace(asset, clips=()), settings, conventions, model, asset)
     for clip in asset.clips:
-        own = conventions._replace(clips=frozenset([clip.name]))
         yield ExportFile(
-            names.for_clip(path, clip.name), clip_file(asset, clip), settings, own, model, asset, clip.name
+            names.for_clip(path, clip.name), clip_file(asset, clip), settings, conventions, model, asset, clip.name
         )
 
 

@@ -36,20 +36,19 @@ def with_route_takes(
         return settings
     names = _names_in(scene_context, settings, objects)
     if settings.stock.route == "fbx":
-        return _with_takes(settings, map(names.take_called, stock_take_names(objects)))
+        return _with_takes(settings, (take for name in stock_take_names(objects) for take in names.takes_called(name)))
     meta = ModelMeta.beside(blend) if (blend := open_file()) else ModelMeta()
     listed = [clip.take for clip in meta.clips]
     listed = listed or [name for number, name in meta.id_table if number == CLASS_NUMBERS["AnimationClip"]]
     if meta.clips:
         # That `.meta` is to become the FBX's, and its clips count frames at the scene's rate.
         settings = replace(settings, samples_per_frame=(1,))
-    takes = [*map(names.take_called, listed), NamedTake(scene_context.scene.name, "timeline")]
+    takes = [
+        *(take for name in listed for take in names.takes_called(name)),
+        NamedTake(scene_context.scene.name, "timeline"),
+    ]
     nodes = frozenset(obj.name for obj in objects)
-    return _with_takes(settings, (own._replace(nodes=nodes) if own.kind == "timeline" else own for own in takes if own))
-
-
-def with_takes_of_route(settings: Settings, objects: "Sequence[bpy.types.Object]") -> Settings:
-    return with_route_takes(SceneContext.of(), settings, objects)
+    return _with_takes(settings, (own._replace(nodes=nodes) if own.kind == "timeline" else own for own in takes))
 
 
 def with_old_takes(
@@ -60,30 +59,35 @@ def with_old_takes(
     if settings.clips not in _FOLLOWS_OLD_NAMES:
         return settings
     names = _names_in(scene_context, settings, objects)
-    takes: dict[str, NamedTake] = {}
-    for asset, clip in ((own, clip) for own in old.values() for clip in own.clips):
-        take = takes.get(clip.name) or names.take_called(clip.name)
-        if take is None and _may_be_the_timeline(scene_context, settings, asset, clip):
-            take = NamedTake(clip.name, "timeline")
-        if take and take.kind == "timeline":
-            takes[clip.name] = take._replace(nodes=take.nodes | _moved_nodes(asset, clip))
-        elif take:
-            is_stock = settings.stock is not None or "|" in clip.name
-            takes[clip.name] = take._replace(with_shapes=take.with_shapes or (is_stock and _moves_shapes(clip)))
-    return _with_takes(settings, takes.values())
+    holders: dict[str, list[tuple[Asset, Clip]]] = {}
+    for asset in old.values():
+        for clip in asset.clips:
+            holders.setdefault(clip.name, []).append((asset, clip))
+    takes = []
+    for name, clips in holders.items():
+        found = names.takes_called(name)
+        if not found and _may_be_the_timeline(scene_context, settings, *clips[0]):
+            found = [NamedTake(name, "timeline")]
+        is_stock = settings.stock is not None or "|" in name
+        for take in found:
+            if take.kind == "timeline":
+                takes.append(take._replace(nodes=frozenset().union(*(_moved_nodes(*own) for own in clips))))
+            else:
+                takes.append(take._replace(with_shapes=is_stock and any(_moves_shapes(clip) for _, clip in clips)))
+    return _with_takes(settings, takes)
 
 
 def _names_in(scene_context: SceneContext, settings: Settings, objects: "Sequence[bpy.types.Object]") -> TakeNames:
     return TakeNames(scene_context.scene, objects, settings.stock is not None, is_listed=settings.clips == "auto")
 
 
-def _with_takes(settings: Settings, takes: Iterable[NamedTake | None]) -> Settings:
+def _with_takes(settings: Settings, takes: Iterable[NamedTake]) -> Settings:
     """`scene` takes only the name of the timeline from them, and `actions` and `all` take only the others."""
-    kept: dict[str | None, NamedTake] = {}
-    for take in filter(None, takes):
+    kept: dict[object, NamedTake] = {}
+    for take in takes:
         is_timeline = take.kind == "timeline"
         if settings.clips == "auto" or is_timeline == (settings.clips == "scene"):
-            kept.setdefault(None if is_timeline else take.name, take)
+            kept.setdefault(None if is_timeline else take[:3], take)
     return replace(settings, named_takes=tuple(kept.values()))
 
 

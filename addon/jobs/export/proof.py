@@ -1,12 +1,14 @@
 """Reads the written files back, and measures them against what Blender shows."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...asset import Asset
+from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
 from ...blender.animation.updates import updates_collected
 from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory
@@ -15,12 +17,13 @@ from ...blender.reference.scene import SceneReference
 from ...blender.state.context import SceneContext
 from ...blender.state.restore import pose_restored
 from ...fbx.read.asset import read_fbx
-from ...findings import Finding
+from ...findings import MISMATCH, Finding
 from ...results import LeftOut, Proof
 from ...settings import Settings
 from ...verify.proof.binding import Binding
 from ...verify.proof.clip_files import with_clips_of
 from ...verify.proof.expected import Expected, ExpectedNode
+from ...verify.proof.half_frames import HalfFrameProof, half_frames
 from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
 from .files import ExportFile
@@ -68,9 +71,13 @@ def prove(
             for reason in model.faults:
                 binding.verdict.file_differs(reason)
             binding.compare_data()
-            motions.append(MotionProof(binding, [clip.expected for clip in clips.clips]))
+            motions.append(MotionProof(binding, [clip.expected for clip in clips.clips], len(model.files) > 1))
             motions[-1].compare_rest()
         yield from _compare_clips(reference, playback, clips.clips, motions)
+        # Moments between frames upset a simulation.
+        between = [] if has_unbaked_simulation(scene_context.scene) else [own for own in bindings if own.asset.clips]
+        halves = [HalfFrameProof(binding, settings.drift_angle) for binding in between]
+        yield from _compare_half_frames(reference, playback, clips.clips, halves) if halves else ()
         if remainder:
             has_timeline = any(not clip.plays for clip in clips.clips)
             lacking = [motion for motion in motions if not (has_timeline and motion.has_clip(remainder.expected))]
@@ -87,7 +94,7 @@ def prove(
     verdicts = [*(binding.verdict for binding in bindings), absent]
     return Proven(
         {proof.path: proof for proof in proofs},
-        [finding for verdict in verdicts for finding in verdict.findings],
+        _with_causes(scene_context, [own for verdict in (*verdicts, *halves) for own in verdict.findings]),
         left_out + unwritten,
     )
 
@@ -118,6 +125,8 @@ def _compare_clips(
 
     def compare(group: Mapping[int, set[int]], frames: Sequence[int], with_all_vertices: bool) -> Iterator[str]:
         with playback.playing([clips[index] for index in group]):
+            # The few frames on which all vertices are read need the frames between them simulated too.
+            reference.run_up_to(frames[-1] if with_all_vertices else frames[0])
             for poses in reference.poses(frames, with_all_vertices):
                 for index, own in zip(group, poses.split(list(group.values())), strict=True):
                     yield f"Proving {clips[index].expected.name}"
@@ -134,6 +143,27 @@ def _compare_clips(
         yield from compare(group, spots, with_all_vertices=True)
 
 
+def _compare_half_frames(
+    reference: SceneReference, playback: ClipPlayback, clips: Sequence[ShownClip], proofs: Sequence[HalfFrameProof]
+) -> Iterator[str]:
+    keys_per_frame = max(proof.keys_per_frame for proof in proofs)
+    with reference.plain_skins_muted():
+        for group in reference.groups(clips):
+            shown = [clips[index].expected for index in group]
+            holders = [[proof for proof in proofs if proof.has_clip(clip)] for clip in shown]
+            if not (any(holders) and (frames := half_frames(shown[0], keys_per_frame))):
+                continue
+            with playback.playing([clips[index] for index in group]):
+                for poses in reference.poses(frames):
+                    yield f"Proving {shown[0].name}"
+                    for clip, own, held in zip(shown, poses.split(list(group.values())), holders, strict=True):
+                        for proof in held:
+                            proof.compare(clip, own)
+            for clip, held in zip(shown, holders, strict=True):
+                for proof in held:
+                    proof.judge(clip)
+
+
 def _look_for_lost_motion(
     reference: SceneReference, playback: ClipPlayback, remainder: ShownClip, motions: Sequence[MotionProof]
 ) -> Iterator[str]:
@@ -143,6 +173,17 @@ def _look_for_lost_motion(
             yield f"Proving {remainder.expected.name}"
             for motion in motions:
                 motion.compare_stillness(remainder.expected, poses)
+
+
+def _with_causes(scene_context: SceneContext, findings: list[Finding]) -> list[Finding]:
+    """Rigid bodies that are not baked may fall otherwise each time, and take their children with them."""
+    bodies = unbaked_bodies(scene_context.scene) if findings else ()
+    names = {own.name for body in bodies for own in (body, *body.children_recursive)}
+    fix = "Bake the Rigid Body World, since Blender simulates it differently each time."
+    return [
+        replace(own, fix=fix) if own.code == MISMATCH and own.frames and own.object in names else own
+        for own in findings
+    ]
 
 
 def _account_for(expected: Expected, assets: Sequence[Asset], inventory: Inventory) -> tuple[Verdict, list[LeftOut]]:

@@ -58,7 +58,6 @@ class Binding:
 
     def compare_data(self) -> None:
         ids = {node.id for node in self.asset.nodes}
-        holds_meshes = not self.conventions.clips
         # How many metres a unit of each object's own space is at most.
         worlds = self.blender_to_metres @ self.expected.base.worlds[0, self.expected_of]
         sizes = np.linalg.norm(worlds[:, :3, :3], axis=1).max(axis=1).tolist()
@@ -77,10 +76,9 @@ class Binding:
                 self.verdict.differs(shown, reason)
             if shown.mesh is None:
                 continue
-            if node.mesh is None or not holds_meshes:
+            if node.mesh is None:
                 self.broken.add(index)
-                if holds_meshes:
-                    self.verdict.differs(shown, "its mesh was not written")
+                self.verdict.differs(shown, "its mesh was not written")
                 continue
             self.verdict.vertices += len(self.asset.meshes[node.mesh].positions)
             if (key := (node.mesh, node.materials, id(shown.mesh))) not in compared:

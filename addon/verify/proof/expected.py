@@ -132,5 +132,3 @@ class Conventions(NamedTuple):
     """By id, for nodes whose axes an option changes."""
     triangulated: bool = False
     max_weights: int = 0
-    clips: frozenset[str] | None = None
-    """The only clips that belong in this file, where each has its own. It then holds meshes only if that is none."""

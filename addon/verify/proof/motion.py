@@ -51,7 +51,8 @@ class _Run(NamedTuple):
 
 
 class MotionProof:
-    def __init__(self, binding: Binding, clips: Iterable[ExpectedClip]) -> None:
+    def __init__(self, binding: Binding, clips: Iterable[ExpectedClip], has_clip_files: bool) -> None:
+        """With `has_clip_files`, the asset's clips came from those, and have no say in how the model rests."""
         self._binding, self._asset, self._verdict = binding, binding.asset, binding.verdict
         self._parents, self._children = self._asset.parents.tolist(), self._asset.children()
         self._clips = {clip.name: clip for clip in self._asset.clips}
@@ -62,7 +63,7 @@ class MotionProof:
         self._skinned = [
             index for index in binding.node_of.values() if self._has_skin(index) and index not in binding.broken
         ]
-        first = self._asset.clips[0] if self._asset.clips and binding.conventions.clips is None else None
+        first = self._asset.clips[0] if self._asset.clips and not has_clip_files else None
         self._first, self._is_off_at_rest = first, False
         # These rest as the first clip starts, and not in the base pose. That clip's frames prove them.
         is_shown = first and any(clip.name == first.name for clip in clips)
@@ -93,8 +94,11 @@ class MotionProof:
                 self._report_missing(shown)
             return not shown.players
         self._verdict.compared["clips"] = None
-        span = np.array([clip.start, clip.stop]) * self._asset.frame_rate + shown.zero
-        if not (np.allclose(span, (shown.first, shown.last), 1e-6, 1e-2) and np.isclose(rate, self._asset.frame_rate)):
+        span, keys_per_frame = np.array([clip.start, clip.stop]) * rate + shown.zero, self._asset.frame_rate / rate
+        if not (
+            np.allclose(span, (shown.first, shown.last), 1e-6, 1e-2)
+            and np.isclose(keys_per_frame, max(round(keys_per_frame), 1))
+        ):
             self._verdict.file_differs(f"The clip {shown.name} has other frames in the file", shown.name)
         return True
 
@@ -111,15 +115,14 @@ class MotionProof:
                 self._report_missing(shown)
 
     def compare_stillness(self, shown: ExpectedClip, poses: Poses) -> None:
-        """For a clip that the file does without: reports it as missing if it takes anything from its base pose."""
+        """For a clip that the file does without: reports it as missing if anything of the file moves in it."""
         if not self._clips:
             self.compare_frames(shown, poses)
             return
-        base, own = self._binding.expected.base, self._binding.node_of
-        columns = [column for column, node in enumerate(poses.nodes.tolist()) if node in own]
-        moved = not np.allclose(poses.worlds[:, columns], base.worlds[:, poses.nodes[columns]], 1e-4, 10 * METRES)
-        values = (np.abs(poses.values[node] - base.values[node]) for node in poses.values.keys() & own.keys())
-        if moved or any(change.max(initial=0.0) > 10 * _VALUE_TOLERANCE for change in values):
+        own = self._binding.node_of
+        worlds = poses.worlds[:, [column for column, node in enumerate(poses.nodes.tolist()) if node in own]]
+        changes = (np.ptp(poses.values[node], axis=0).max(initial=0.0) for node in poses.values.keys() & own.keys())
+        if not np.allclose(worlds, worlds[:1], 1e-4, 10 * METRES) or max(changes, default=0.0) > 10 * _VALUE_TOLERANCE:
             self._report_missing(shown)
 
     def _report_missing(self, shown: ExpectedClip) -> None:

@@ -50,6 +50,11 @@ def test_a_rig_gets_every_action_whole_and_no_timeline(rig, path):
     assert api.check(clips="auto").findings == []
 
 
+def test_a_pose_that_was_left_on_a_rig_is_no_timeline(rig, path):
+    shelved(swing(rig, "Hip"), "Bow")
+    assert names(path) == ["Bow"]
+
+
 def test_props_that_move_together_play_together(path):
     slide(add_mesh("Door"), "Open")
     slide(add_mesh("Bolt"), "Draw", first=5, last=20)

@@ -136,7 +136,10 @@ def test_an_action_keys_its_still_bones_too(rig, path):
 @pytest.mark.parametrize("clips", ["scene", "actions"])
 def test_a_lone_top_node_gets_only_the_curves_that_it_needs(scene, path, clips):
     scene.frame_end = 13
-    key(fan := add_mesh("Fan", location=(1, 2, 3)), "rotation_euler", {1: (0, 0, 0), 13: (0, 0, 60)})
+    fan = add_mesh("Fan", location=(1, 2, 3))
+    # A new file would give a moving node a root of its own.
+    api.export(path)
+    key(fan, "rotation_euler", {1: (0, 0, 0), 13: (0, 0, 60)})
     assert codes(exported(path, clips=clips)) == []
     assert keyed_channels(path) == {("Fan", "Lcl Rotation")}
     key(fan, "location", {1: (1, 2, 3), 13: (2, 2, 3)})

@@ -108,19 +108,15 @@ def test_an_unweighted_vertex_stays_and_its_mesh_is_no_bone(scene, path, armatur
     )
     assert "1 of 4 vertices" in found(api.export(path), "unweighted-vertices")[0].message
     body.vertex_groups["Hand"].add([2], 1, "REPLACE")
-    assert api.export(path).findings == []
+    assert api.export(path.with_stem("weighted")).findings == []
 
 
-def test_a_game_rig_brings_an_unweighted_vertex_of_a_skewed_skin_closer(scene, path):
+@pytest.mark.parametrize("rig", ["as-is", "game"])
+def test_an_unweighted_vertex_of_a_skewed_skin_lands_in_place(scene, path, rig):
     body = add_skin("Body", add_rig("Rig", scale=(1, 2, 1)), degrees=(30, 0, 20))
     body.vertex_groups["Hand"].remove([2])
-    metres = {}
-    for rig in ("as-is", "game"):
-        messages = [finding.message for finding in api.export(path, rig=rig, armature_node=False).findings]
-        vertices = read_with_ufbx(path, [(None, 0)])["poses"][0]["Body"]["vertices"]
-        metres[rig] = np.linalg.norm(vertices[2] - shown()["Body"][0][2])
-        assert any(message.startswith("Body") and f"{metres[rig]:.2f} m" in message for message in messages)
-    assert metres["game"] < metres["as-is"] - 0.01
+    api.export(path, rig=rig, armature_node=False)
+    assert_allclose(read_with_ufbx(path)["poses"][0]["Body"]["vertices"][2], shown()["Body"][0][2], atol=1e-4)
 
 
 def test_a_bone_and_a_mesh_of_one_name(scene, path):

@@ -129,8 +129,8 @@ def test_a_missing_action_is_named(body, path, spoil_files):
 
 def test_an_object_that_the_writer_forgets_is_missed(body, path, monkeypatch):
     add_mesh("Hat")
-    takes = ExportFilter.takes
-    monkeypatch.setattr(ExportFilter, "takes", lambda self, obj: obj.name != "Hat" and takes(self, obj))
+    allows = ExportFilter._allows
+    monkeypatch.setattr(ExportFilter, "_allows", lambda self, obj: obj.name != "Hat" and allows(self, obj))
     assert [found.object for found in api.export(path).findings if found.severity == "error"] == ["Hat"]
 
 
@@ -201,9 +201,25 @@ def test_what_linear_skinning_cannot_do_is_a_warning_until_its_advice_is_followe
     assert api.export(path).findings == []
 
 
+@pytest.mark.parametrize("change", [preserve_volume, subdivide_after, bend_bones])
+def test_a_model_is_judged_together_with_its_clip_files(body, path, change):
+    change(body)
+    (whole,) = api.export(path, rig="game").findings
+    assert api.export(path.with_stem("apart"), rig="game", clip_files=True).findings == [whole]
+
+
+def test_a_clip_file_that_does_not_fit_its_model_is_a_mismatch(body, path, spoil_files):
+    def rename_a_bone_of_the_clip_file(root):
+        if root.all(b"AnimationStack"):
+            root.named(b"Model", "Hand").values[1] = b"Paw\0\1Model"
+
+    spoil_files(rename_a_bone_of_the_clip_file)
+    assert "model@RigAction.fbx has other nodes than its model." in problems(api.export(path, clip_files=True))
+
+
 def test_skew_is_one_warning_and_the_file_is_still_written(scene, path):
     add_mesh("Child", parent=add("Parent"), degrees=(0, 0, 45), matrix_parent_inverse=Matrix.Diagonal((2, 1, 1, 1)))
-    assert [(found.code, found.object) for found in api.export(path).findings] == [("shear", "Child")]
+    assert [(found.code, found.object) for found in api.export(path, route="fbx").findings] == [("shear", "Child")]
     assert path.is_file()
 
 
@@ -254,7 +270,7 @@ def test_a_skew_that_changes_over_time_has_its_true_size(scene, path):
     parent = add("Parent", scale=(3, 1, 1))
     cube = primitive("cube", "Cube", parent, matrix_parent_inverse=parent.matrix_world.inverted())
     key(cube, "rotation_euler", {1: (0, 0, 0), 10: (0, 0, 90)})
-    (finding,) = [found for found in api.export(path).findings if found.code == "shear"]
+    (finding,) = [found for found in api.export(path, route="blend").findings if found.code == "shear"]
     worst = 0
     for frame, pose in enumerate(read_with_ufbx(path, [("Scene", step / 24) for step in range(10)])["poses"], 1):
         scene.frame_set(frame)

@@ -34,7 +34,7 @@ def takes_of(scene_context: SceneContext, settings: Settings, objects: Iterable[
     elif settings.clips == "nla":
         takes = [with_guessed_loop(take, scene) for take in sources.strips.values()]
     else:
-        takes = [_named_take(sources, named) for named in settings.named_takes]
+        takes = _joined(_named_take(sources, named) for named in settings.named_takes)
         actions = sources.all_actions if settings.clips == "all" else sources.assigned_actions
         takes += [take for take in actions.values() if not _is_among(take, takes)]
         takes = [with_guessed_loop(take, scene) for take in takes]
@@ -83,9 +83,10 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
         # An entry that the artist has renamed or unticked overrules the old file.
         for entry in own or [ClipEntry(named.source)]:
             if entry.enabled and entry.name in ("", named.name):
-                kept.append(with_guessed_loop(listed_take(entry, _named_take(sources, named)), sources.scene))
+                kept.append(listed_take(entry, _named_take(sources, named)))
                 used.add(entry)
                 break
+    kept = [with_guessed_loop(take, sources.scene) for take in _joined(kept)]
     new = [
         (entry, listed_take(entry, source))
         for entry, source in entries
@@ -116,7 +117,7 @@ def _needs_timeline(sources: TakeSources, blocks: Collection[Any], takes: Sequen
     unticked = {entry.source for entry in entries if not (entry.enabled or entry.is_strip)}
     unticked -= {entry.source for entry in entries if entry.enabled and not entry.is_strip}
     unwanted = {take.action for name, take in sources.all_actions.items() if name in unticked}
-    held = {each for take in takes for each in (take.action, *take.strips.values())}
+    held = {each for take in takes for each in (*(take.actions if take.slots else ()), *take.strips.values())}
     if not takes and not any(layer.action in unwanted for layer in sources.timeline.moving_layers(blocks)):
         return True
     return sources.timeline.shows_more(blocks, held, unwanted, {own for take in kept for own in take.actions})
@@ -162,14 +163,32 @@ def _named_take(sources: TakeSources, named: NamedTake) -> Take:
     return replace(take, name=named.name, playing_along=tuple(along))
 
 
+def _joined(takes: Iterable[Take]) -> list[Take]:
+    """One take for each name, in which the actions of that name play together."""
+    by_name: dict[str, Take] = {}
+    for take in takes:
+        if (first := by_name.setdefault(take.name, take)) is not take:
+            slots = first.slots | take.slots
+            by_name[take.name] = replace(
+                first,
+                first=min(first.first, take.first),
+                last=max(first.last, take.last),
+                slots=slots,
+                other_actions=first.other_actions | dict.fromkeys(take.slots, take.action),
+                playing_along=tuple(block for block in first.playing_along if block not in slots),
+            )
+    return list(by_name.values())
+
+
 def _is_among(take: Take, others: Sequence[Take]) -> bool:
     """Whether another take has this one's name, or plays its action already."""
     return any(other.name == take.name or _plays_action_of(other, take) for other in others)
 
 
 def _plays_action_of(other: Take, take: Take) -> bool:
-    if other.action == take.action:
-        return any(other.slots[block] == take.slots[block] for block in other.slots.keys() & take.slots.keys())
+    if other.slots:
+        shared = other.slots.keys() & take.slots.keys()
+        return any((other.action_of(block), other.slots[block]) == (take.action, take.slots[block]) for block in shared)
     first, last = take.action.frame_range
     strips = (strip for strip in other.strips.values() if strip.action == take.action)
     return any(strip.action_frame_start <= first and last <= strip.action_frame_end for strip in strips)

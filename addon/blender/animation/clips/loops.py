@@ -18,6 +18,8 @@ from .takes import Take
 
 # The smallest gaps between a loop's ends that show as a pop: of a turn, a position, and a scale or a weight.
 SEAM_DEGREES, SEAM_METRES, SEAM_SHARE = 1.0, 0.002, 0.02
+# A walk that misses its first pose by a little is still meant to loop. The share is of the object's size.
+_NEAR_DEGREES, _NEAR_SHARE = 2.0, 0.01
 
 _LOOP_WORD = re.compile(r"idl(e|ing)|walk(ing)?|run(ning)?|loop(ing|ed)?|cycl(e|ing)|(walk|run)(cycle|loop)")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -29,7 +31,7 @@ def with_guessed_loop(take: Take, scene: Any) -> Take:
         return take
     remap = scene.render.frame_map_old / scene.render.frame_map_new
     ends = np.array([take.first, take.last]) * remap
-    plays = [(block, take.action, slot, ends) for block, slot in take.slots.items()]
+    plays = [(block, take.action_of(block), slot, ends) for block, slot in take.slots.items()]
     plays += [
         (block, strip.action, slot_of(strip), (strip.action_frame_start, strip.action_frame_end))
         for block, strip in take.strips.items()
@@ -51,29 +53,29 @@ def ends_meet(block: Any, action: Any, slot: Any, ends: Iterable[float], unit_sc
     for fcurve in filter(plays, curve_collection(action, slot) or ()):
         channels[split_path(fcurve.data_path)][fcurve.array_index] = fcurve
     travels: dict[str | None, Floats] = {}
-    cycles = False
+    cycles, near = False, max(SEAM_METRES, _NEAR_SHARE * max(getattr(block, "dimensions", [0.0])) * unit_scale)
     for (bone, name), fcurves in channels.items():
         if (target := target_of(block, bone)) is None or (name == "location" and bone and target.bone.use_connect):
             continue
         changes = {index: fcurve.evaluate(times[1]) - fcurve.evaluate(times[0]) for index, fcurve in fcurves.items()}
         if name == "location" and block.id_type == "OBJECT":
             move = np.array([changes.get(axis, 0.0) for axis in range(3)])
-            if np.linalg.norm(travel := to_world(block, bone) @ move * unit_scale) > SEAM_METRES:
+            if np.linalg.norm(travel := to_world(block, bone) @ move * unit_scale) > near:
                 travels[bone] = travel
                 continue
         elif name in ("rotation_euler", "rotation_quaternion", "rotation_axis_angle"):
-            if _degrees_between(target, name, fcurves, times) > SEAM_DEGREES:
+            if _degrees_between(target, name, fcurves, times) > _NEAR_DEGREES:
                 return False
         elif max(map(abs, changes.values())) > SEAM_SHARE:
             return False
         cycles = cycles or (bone is not None and not all(read_curve(own).is_flat for own in fcurves.values()))
-    return not travels or (cycles and _is_a_stride(block, travels))
+    return not travels or (cycles and _is_a_stride(block, travels, near))
 
 
-def _is_a_stride(rig: Any, travels: dict[str | None, Floats]) -> bool:
+def _is_a_stride(rig: Any, travels: dict[str | None, Floats], near: float) -> bool:
     """Whether the root moves level over the ground, and all else that travels, such as IK controls, goes with it."""
     roots = [own for bone, own in travels.items() if bone is None or carries_the_rig(rig, rig.data.bones[bone])]
-    return bool(roots) and all(np.linalg.norm(own - (*roots[0][:2], 0)) <= SEAM_METRES for own in travels.values())
+    return bool(roots) and all(np.linalg.norm(own - (*roots[0][:2], 0)) <= near for own in travels.values())
 
 
 def carries_the_rig(rig: Any, bone: Any) -> bool:

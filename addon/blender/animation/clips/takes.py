@@ -36,6 +36,8 @@ class Take:
     """What the artist said about looping, in the clip list or by Cyclic Animation. None where `loop` is a guess."""
     playing_along: tuple[Any, ...] = ()
     """The data-blocks that play their own animation during this take, as they do on the timeline."""
+    other_actions: dict[Any, Any] = field(default_factory=dict)
+    """By data-block, for those of `slots` that play another action than `action`. An imported take has several."""
 
     @property
     def players(self) -> list[Any]:
@@ -44,7 +46,11 @@ class Take:
     @property
     def actions(self) -> list[Any]:
         """None stands for a strip that holds others."""
-        return [self.action] if self.slots else [strip.action for strip in self.strips.values()]
+        return [self.action, *self.other_actions.values()] if self.slots else [s.action for s in self.strips.values()]
+
+    def action_of(self, block: Any) -> Any:
+        """The action that one of `slots` plays."""
+        return self.other_actions.get(block, self.action)
 
     @property
     def is_timeline(self) -> bool:

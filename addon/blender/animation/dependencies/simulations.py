@@ -1,5 +1,6 @@
 """Finds the simulations that are not baked. Their result depends on the order in which frames are visited."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,18 @@ def scene_without_simulations(scene_context: SceneContext, objects: Iterable[Any
         yield SceneContext(scene, view_layer)
     finally:
         bpy.data.scenes.remove(scene)
+
+
+def run_up_to(scene_context: SceneContext, frame: float) -> None:
+    """Simulate unbaked rigid bodies afresh until `frame`, so that a clip does not depend on what was shown before."""
+    if not unbaked_bodies(scene_context.scene):
+        return
+    world = scene_context.scene.rigidbody_world
+    start = min(world.point_cache.frame_start, math.floor(frame))
+    # Setting this throws the cache away. What both follows a body and pushes one lags by an evaluation.
+    world.time_scale = world.time_scale
+    for own in (start, start, *range(start, math.floor(frame))):
+        scene_context.go_to(own)
 
 
 def has_unbaked_simulation(scene: Any) -> bool:

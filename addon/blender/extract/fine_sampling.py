@@ -1,0 +1,110 @@
+"""Raises a file's frame rate where Unity would play a fast spin backward, or drift from a quick move.
+
+Unity resamples every curve at the frame rate of the file, so further keys help only if that rate rises with them.
+"""
+
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...asset import Asset
+from ...motion.playback import visible_nodes
+from ...settings import Settings
+from ...unity.batch.arrays import Flags
+from ..animation.clips import Take
+from .clips import Recording, TakeRecorder
+
+# As shares of `drift_angle`. A probe can miss the worst moment, and once the rate is raised it should be well within.
+_RAISE_ABOVE, _RAISE_UNTIL = 0.9, 0.8
+# The highest rate that FBX has a name for. Only a spin that would play backward is worth more.
+_HIGHEST_USUAL_RATE, _SPIN_DEGREES = 120.5, 45.0
+
+_Place = tuple[int, int, int]
+"""A file, a node in it, and the whole frame after which it strays."""
+
+
+def with_recorded_clips(
+    recorder: TakeRecorder, takes: Sequence[Take], assets: Sequence[Asset], settings: Settings
+) -> Generator[str, None, list[Asset]]:
+    """Each asset with its clips, at the lowest rate in `settings.samples_per_frame` that Unity plays truly."""
+    lowest, files = settings.samples_per_frame[0], range(len(assets))
+    recordings = yield from recorder.record(takes, lowest, files)
+    rates = dict.fromkeys(files, lowest)
+    for take in takes:
+        for file, rate in (yield from _needed_rates(recorder, take, recordings[take], assets, settings)):
+            rates[file] = max(rates[file], rate)
+    for rate in sorted(set(rates.values()) - {lowest}):
+        raised = [file for file in files if rates[file] == rate]
+        again = [take for take in takes if not recordings[take].keys().isdisjoint(raised)]
+        for take, finer in (yield from recorder.record(again, rate, raised, is_final=True)).items():
+            recordings[take] |= finer
+    clips: list[list[Recording]] = [[] for _ in files]
+    for take in takes:
+        for file, recording in recordings[take].items():
+            clips[file].append(recording)
+    return [
+        replace(asset, clips=tuple(own.clip for own in clips[file]), frame_rate=asset.frame_rate * rates[file])
+        for file, asset in enumerate(assets)
+    ]
+
+
+def _needed_rates(
+    recorder: TakeRecorder, take: Take, recordings: dict[int, Recording], assets: Sequence[Asset], settings: Settings
+) -> Generator[str, None, set[tuple[int, int]]]:
+    """Files, each with keys per frame that the take needs. Only the frames that stray are sampled again.
+
+    Steps and flips ask for none, and neither do jumps, which show by straying at every rate. Unity's slopes carry
+    each of those into the frames beside it.
+    """
+    pending: set[_Place] = set()
+    excused: set[_Place] = set()
+    far_off: set[_Place] = set()
+    for file, own in recordings.items():
+        if own.strays and (off := own.strays.degrees > _RAISE_ABOVE * settings.drift_angle).any():
+            pending |= _places(file, own, take.first, off & np.isin(own.nodes, visible_nodes(assets[file])))
+            far_off |= _places(file, own, take.first, own.strays.degrees > _SPIN_DEGREES)
+            excused |= _with_neighbours(_places(file, own, take.first, own.strays.steps | own.strays.flips))
+    needed: dict[_Place, int] = {}
+    for rate in settings.samples_per_frame[1:]:
+        pending -= excused
+        if rate > 2 and rate * assets[0].frame_rate > _HIGHEST_USUAL_RATE:
+            # A jump is as far off as a spin, but only within one frame.
+            lasting = {(file, node, frame + step) for file, node, frame in far_off for step in (-1, 1)} & far_off
+            given_up = pending - _with_neighbours(lasting)
+            excused |= _with_neighbours(given_up)
+            pending -= given_up
+        if not pending:
+            break
+        pieces = [replace(take, first=first, last=last) for first, last in _stretches(pending, take)]
+        still_off: set[_Place] = set()
+        far_off = set()
+        for piece, finer in (yield from recorder.record(pieces, rate, {file for file, *_ in pending})).items():
+            for file, own in finer.items():
+                if own.strays:
+                    still_off |= _places(
+                        file, own, piece.first, own.strays.degrees > _RAISE_UNTIL * settings.drift_angle
+                    )
+                    far_off |= _places(file, own, piece.first, own.strays.degrees > _SPIN_DEGREES)
+                    excused |= _with_neighbours(_places(file, own, piece.first, own.strays.flips))
+        needed |= dict.fromkeys(pending - still_off, rate)
+        pending &= still_off
+    excused |= _with_neighbours(pending)
+    return {(place[0], rate) for place, rate in needed.items() if place not in excused}
+
+
+def _places(file: int, recording: Recording, first: int, flags: Flags) -> set[_Place]:
+    return {(file, int(recording.nodes[column]), first + frame) for frame, column in np.argwhere(flags).tolist()}
+
+
+def _with_neighbours(places: Iterable[_Place]) -> set[_Place]:
+    return {(file, node, frame + step) for file, node, frame in places for step in (-1, 0, 1)}
+
+
+def _stretches(places: Iterable[_Place], take: Take) -> list[tuple[int, int]]:
+    """Ranges of the take's frames that hold all these places, with a frame to spare at each end."""
+    stretches: list[tuple[int, int]] = []
+    for frame in sorted({frame for *_, frame in places}):
+        first = stretches.pop()[0] if stretches and stretches[-1][1] >= frame - 1 else max(frame - 1, take.first)
+        stretches.append((first, min(frame + 2, take.last)))
+    return stretches

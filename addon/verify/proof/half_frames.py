@@ -1,0 +1,139 @@
+"""Compares a file with Blender between frames, where Unity plays rotations by curves of its own."""
+
+import numpy as np
+
+from ...asset import Clip
+from ...asset.posing import local_values, parents_among, with_ancestors, world_matrices
+from ...findings import Finding, subject
+from ...motion.playback import unity_playback, visible_nodes
+from ...motion.tracks import runs
+from ...unity import batch
+from ...unity.batch.arrays import Flags, Floats, Indices
+from ...unity.batch.matrices import skew
+from .binding import Binding
+from .expected import ExpectedClip, Poses
+from .placement import axes_apart
+
+# The writer aims at `drift_angle` by other moments than these, so a little more is no fault.
+_LEEWAY = 1.5
+_PLAIN_TO_SEE_DEGREES = 45.0
+_SKEWED = 1e-3
+
+
+class HalfFrameProof:
+    """A difference here is `playback-drift`, and no mismatch: the file is right on every frame that it has."""
+
+    def __init__(self, binding: Binding, drift_angle: float) -> None:
+        self._binding, self._asset, self._limit = binding, binding.asset, _LEEWAY * drift_angle
+        self.keys_per_frame = max(round(self._asset.frame_rate / binding.expected.frame_rate), 1)
+        self._clips = {clip.name: clip for clip in self._asset.clips}
+        self._visible = set(visible_nodes(self._asset).tolist())
+        self._seen: dict[str, dict[int, dict[int, tuple[float, float, float]]]] = {}
+        self._worst: dict[str, tuple[float, Finding]] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The worst of each object."""
+        return [finding for _, finding in self._worst.values()]
+
+    def has_clip(self, shown: ExpectedClip) -> bool:
+        return shown.name in self._clips
+
+    @np.errstate(all="ignore")
+    def compare(self, shown: ExpectedClip, poses: Poses) -> None:
+        """Take in some moments between frames. Call `judge` once the clip has had them all."""
+        binding, clip = self._binding, self._clips[shown.name]
+        moved = [binding.node_of[index] for index in poses.nodes.tolist() if index in binding.node_of]
+        if not moved:
+            return
+        binding.verdict.compared["half frames"] = None
+        nodes = with_ancestors(self._asset.parents.tolist(), moved)
+        expected = binding.expected_of[nodes]
+        worlds = np.repeat(binding.expected.base.worlds[:, expected], len(poses.frames), axis=0)
+        is_listed = np.isin(expected, poses.nodes)
+        worlds[:, is_listed] = poses.worlds[:, np.searchsorted(poses.nodes, expected[is_listed])]
+        in_file = np.linalg.inv(binding.file_to_metres) @ binding.in_metres(worlds, nodes)
+        in_file[:, expected < 0] = world_matrices(self._asset, None, np.zeros(1), nodes)[:, expected < 0]
+        parents = parents_among(self._asset.parents, nodes)
+        wanted = batch.inverse(np.where((parents < 0)[:, None, None], np.eye(4), in_file[:, parents])) @ in_file
+
+        whole = np.floor(poses.frames)
+        played, before, after = self._as_unity_plays(clip, shown, poses.frames, nodes)
+        off = axes_apart(played, wanted)[0]
+        # A skew, a moving parent that only the file has, and a mirror that comes or goes leave no one rotation.
+        is_known = (expected >= 0) | ~np.isin(nodes, [own.target for own in clip.curves if own.channel == "rotation"])
+        is_judged = (expected >= 0) & (is_known[parents] | (parents < 0)) & np.isin(nodes, list(self._visible))
+        is_judged = is_judged & (skew(wanted) < _SKEWED)
+        for other in (played, before, after):
+            is_judged &= np.linalg.det(other[..., :3, :3]) * np.linalg.det(wanted[..., :3, :3]) > 0
+        since, until, across = (axes_apart(*pair)[0] for pair in ((before, wanted), (wanted, after), (before, after)))
+        is_jump = np.minimum(since, until) < 0.25 * across
+        is_detour = since + until > 2 * across + self._limit
+        seen = self._seen.setdefault(shown.name, {})
+        for row, column in np.argwhere(is_judged & (off > self._limit)).tolist():
+            facts = float(off[row, column]), is_jump[row, column], is_detour[row, column]
+            seen.setdefault(int(nodes[column]), {})[int(whole[row])] = facts
+
+    def judge(self, shown: ExpectedClip) -> None:
+        """A stepped key, a jump and a flip within a frame have no motion that a finer file should hold."""
+        for node, by_frame in self._seen.pop(shown.name, {}).items():
+            facts = np.zeros((shown.last - shown.first, 3))
+            facts[np.array(list(by_frame)) - shown.first] = list(by_frame.values())
+            off = facts[:, 0] * ~_with_neighbours((facts[:, 1] > 0) | _brief(facts[:, 2] > 0))
+            if off.any():
+                self._report(shown, node, shown.first + int(off.argmax()), float(off.max()))
+
+    def _as_unity_plays(
+        self, clip: Clip, shown: ExpectedClip, frames: Floats, nodes: Indices
+    ) -> tuple[Floats, Floats, Floats]:
+        """Local matrices at `frames`, and on the whole frames before and after each."""
+        steps, whole = self.keys_per_frame, np.floor(frames).astype(np.intp)
+        first, last = max(whole[0] - 1, shown.first), min(whole[-1] + 2, shown.last)
+        seconds = (np.arange(first * steps, last * steps + 1) / steps - shown.zero) / self._binding.expected.frame_rate
+        _, rotations, scales = local_values(self._asset, clip, seconds, nodes)
+        times = (frames - first) * steps
+        played = np.stack([unity_playback(rotations[:, column], times) for column in range(len(nodes))], axis=1)
+        keys, starts = times.astype(np.intp), (whole - first) * steps
+        return (
+            batch.trs(np.zeros(3), played, (scales[keys] + scales[keys + 1]) / 2),
+            batch.trs(np.zeros(3), rotations[starts], scales[starts]),
+            batch.trs(np.zeros(3), rotations[starts + steps], scales[starts + steps]),
+        )
+
+    def _report(self, shown: ExpectedClip, node: int, frame: int, degrees: float) -> None:
+        own = self._binding.shown(node)
+        message = (
+            f"{subject(own.object, own.bone)} plays about {degrees:.0f}° off in Unity between frames {frame} and "
+            f"{frame + 1} of {shown.name}, as Unity keeps only {self._asset.frame_rate:g} poses a second of this file."
+        )
+        fix = "Spread the move over more frames, or spin it by a script in Unity."
+        finding = Finding(
+            "playback-drift",
+            "warning" if degrees >= _PLAIN_TO_SEE_DEGREES else "note",
+            own.object,
+            own.bone,
+            (frame, frame + 1),
+            message,
+            fix,
+        )
+        if degrees > self._worst.get(own.object, (0.0,))[0]:
+            self._worst[own.object] = degrees, finding
+
+
+def half_frames(shown: ExpectedClip, keys_per_frame: int) -> list[float]:
+    """For each frame of the scene, the moment nearest its middle that lies halfway between two keys of the file."""
+    share = 0.5 if keys_per_frame == 1 else 0.5 - 0.5 / keys_per_frame
+    return [frame + share for frame in range(shown.first, shown.last)]
+
+
+def _brief(flags: Flags) -> Flags:
+    """Those that last for two frames at most."""
+    brief = np.zeros_like(flags)
+    for start, end in runs(flags):
+        brief[start:end] = end - start <= 2
+    return brief
+
+
+def _with_neighbours(flags: Flags) -> Flags:
+    padded = np.pad(flags, 1)
+    return padded[:-2] | flags | padded[2:]
