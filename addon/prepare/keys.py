@@ -41,7 +41,8 @@ def without_unneeded_curves(asset: Asset, top_is_root: bool) -> Asset:
     for clip, moves in zip(asset.clips, moving, strict=True):
         needed = tuple(curve for curve in clip.curves if is_needed(curve, moves))
         # Unity makes no clip of a take without curves. Scale is what placed copies least often have their own of.
-        clips.append(clip._replace(curves=needed or tuple(c for c in clip.curves if c.channel in ("scale", "shape"))))
+        spare = (own for own in clip.curves if own.channel in ("scale", "shape") or not top_is_root or own.target)
+        clips.append(clip._replace(curves=needed or tuple(spare)))
     return replace(asset, clips=tuple(clips))
 
 

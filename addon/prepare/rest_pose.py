@@ -56,17 +56,32 @@ def with_bind_pose_take(asset: Asset) -> Asset:
     return replace(asset, clips=(take, *asset.clips))
 
 
+def would_rest_otherwise(asset: Asset, old_takes: Sequence[str]) -> bool:
+    """Whether its first clip would shift an object that the file in use, with these takes, rests without any clip."""
+    if not asset.clips or (old_takes and old_takes[0].rstrip("_") != BIND_POSE_TAKE):
+        return False
+    shifted = _off_base(asset, asset.clips[0])
+    return any(own.channel not in TRANSFORM_CHANNELS or asset.nodes[own.target].kind != "bone" for own in shifted)
+
+
 def bind_pose_take(asset: Asset) -> str | None:
     """The name of the take that `with_bind_pose_take` added, if it did."""
     return asset.clips[0].name if asset.clips and asset.clips[0].is_bind_pose else None
 
 
 def _off_base(asset: Asset, clip: Clip) -> list[Curve]:
-    """Curves at the asset's own values, for each channel that the clip starts away from those."""
+    """Curves at the asset's own values, for each node, mesh's shapes or lens that the clip starts away from those.
+
+    A node gets all its channels, since ufbx misreads one that has curves for only some.
+    """
+
+    def owner(curve: Curve) -> tuple[str, int]:
+        return "node" if curve.channel in TRANSFORM_CHANNELS else curve.channel, curve.target
+
     at_base = _at_own_values(asset, clip.curves)
     pairs = zip(clip.curves, at_base, strict=True)
-    moved = {curve[:2] for curve, base in pairs if abs(curve.values[0] - base.values[0]) > STILL[curve.channel]}
-    return [curve for curve in at_base if curve[:2] in moved]
+    moved = {owner(curve) for curve, base in pairs if abs(curve.values[0] - base.values[0]) > STILL[curve.channel]}
+    return [curve for curve in at_base if owner(curve) in moved]
 
 
 def _at_own_values(asset: Asset, curves: Sequence[Curve]) -> list[Curve]:

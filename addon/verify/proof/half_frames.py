@@ -10,6 +10,7 @@ from ...motion.tracks import runs
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.matrices import skew
+from .added_nodes import with_added_nodes
 from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .placement import axes_apart
@@ -53,15 +54,17 @@ class HalfFrameProof:
         is_listed = np.isin(expected, poses.nodes)
         worlds[:, is_listed] = poses.worlds[:, np.searchsorted(poses.nodes, expected[is_listed])]
         in_file = np.linalg.inv(binding.file_to_metres) @ binding.in_metres(worlds, nodes)
-        in_file[:, expected < 0] = world_matrices(self._asset, None, np.zeros(1), nodes)[:, expected < 0]
         parents = parents_among(self._asset.parents, nodes)
+        if (expected < 0).any():
+            actual = world_matrices(self._asset, clip, (poses.frames - shown.zero) / binding.expected.frame_rate, nodes)
+            in_file = with_added_nodes(in_file, actual, parents, expected < 0)
         wanted = batch.inverse(np.where((parents < 0)[:, None, None], np.eye(4), in_file[:, parents])) @ in_file
 
         whole = np.floor(poses.frames)
         played, before, after = self._as_unity_plays(clip, shown, poses.frames, nodes)
         off = axes_apart(played, wanted)[0]
         # A skew, a moving parent that only the file has, and a mirror that comes or goes leave no one rotation.
-        is_known = (expected >= 0) | ~np.isin(nodes, [own.target for own in clip.curves if own.channel == "rotation"])
+        is_known = (expected >= 0) | ~np.isin(nodes, [own.target for own in clip.curves if own.channel != "position"])
         is_judged = (expected >= 0) & (is_known[parents] | (parents < 0)) & np.isin(nodes, list(self._visible))
         is_judged = is_judged & (skew(wanted) < _SKEWED)
         for other in (played, before, after):

@@ -20,6 +20,7 @@ from ...asset.posing import (
 )
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
+from .added_nodes import with_added_nodes
 from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .mesh_data import farthest
@@ -141,11 +142,12 @@ class MotionProof:
         is_listed = np.isin(expected, poses.nodes)
         columns = np.searchsorted(poses.nodes, expected[is_listed])
         worlds[:, is_listed], present[:, is_listed] = poses.worlds[:, columns], poses.present[:, columns]
-        wanted = np.where((expected < 0)[:, None, None], actual, binding.in_metres(worlds, nodes))
+        parents = parents_among(self._asset.parents, nodes)
+        wanted = with_added_nodes(binding.in_metres(worlds, nodes), actual, parents, expected < 0)
         run = _Run(name, clip, poses.frames, seconds, nodes, actual, wanted)
 
         is_counted = np.isin(nodes, list(counted)) & (expected >= 0)
-        found = placement(actual, wanted, parents_among(self._asset.parents, nodes), binding.boxes[nodes])
+        found = placement(actual, wanted, parents, binding.boxes[nodes])
         judged = is_counted & present & (found.skewed_by < 0)
         self._verdict.measured(found.metres[judged], found.degrees[judged])
         self._report_misplaced(run, found, judged & found.is_off)

@@ -72,6 +72,15 @@ def test_an_action_that_the_timeline_cuts_has_its_own_clip(path, frames):
     assert names(path.with_stem("two")) == ["Scene", "Open"]
 
 
+def test_a_door_rests_as_it_stands_in_blender(path):
+    key(door := add_mesh("Door"), "location", {1: (2, 0, 0), 13: (0, 0, 0)})
+    shelved(door, "Close")
+    shelved(slide(door), "Open")
+    door.location.x = 0
+    assert names(path) == ["Open", "Close"]
+    assert position(path, None, 0, "Door") == 0
+
+
 def test_long_props_have_their_clips_and_the_timeline(path):
     slide(add_mesh("Door"), "Open", last=40)
     slide(add_mesh("Bolt"), "Draw", last=50)

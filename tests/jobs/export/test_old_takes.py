@@ -79,6 +79,14 @@ def test_a_timeline_take_stays_and_is_not_repeated_until_there_are_more_actions(
     assert_allclose(vertices(path, "Scene"), old, atol=1e-4)
 
 
+def test_a_first_clip_does_not_shift_a_prop_that_is_in_use(rig, path):
+    shelved(slide(door := add_mesh("Door")), "Open")
+    door.location.x = 1
+    api.export(path, clips="scene")
+    assert list(replaced(path)) == ["Bind Pose", "Open"]
+    assert position(path, "Bind Pose", 0, "Door") == position(path, None, 0, "Door") == 1
+
+
 def test_a_renamed_action_is_not_taken_for_the_timeline(rig, path):
     swing(rig, "Arm", name="Wave")
     export_auto(path)

@@ -10,7 +10,8 @@ from ....settings import Settings
 from ....settings.clip_list import ClipEntry
 from ....settings.drop_in import NamedTake
 from ...state.context import SceneContext
-from ..actions import curves_of
+from ...state.restore import values_at
+from ..actions import curve_collection, curves_of
 from ..clip_entries import clip_entries
 from ..timeline import heard_users
 from .listed import entries_of, has_own_clip, is_whole_on_timeline, listed_take, refuse_repeated_names
@@ -95,7 +96,10 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
     new = [(entry, take) for entry, take in new if entry != ClipEntry(entry.source) or not _is_among(take, kept)]
     if _old_timeline_holds(settings, sources, new):
         return kept
-    takes = [*kept, *(take for _, take in new)]
+    added = [take for _, take in new]
+    # Unity rests a model as its first take starts, so a door that is shut should not begin with Close.
+    first = next((take for take in added if _starts_as_shown(take)), None)
+    takes = [*kept, *sorted(added, key=lambda take: take is not first)]
     if any(take.is_timeline for take in kept):
         return takes
     if not _needs_timeline(sources, sources.blocks, takes, kept):
@@ -103,9 +107,26 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
     name = sources.scene.name
     while any(take.name == name for take in takes):
         name += "_"
-    # Unity rests a model as its first take starts, so an old first take stays the first.
     whole = _timeline_take(scene_context, sources, name)
     return [*takes, whole] if kept else [whole, *takes]
+
+
+def _starts_as_shown(take: Take) -> bool:
+    """Whether a take starts with its objects where the timeline has them. Bones do not count."""
+    for block, slot in take.slots.items():
+        users = heard_users(block.animation_data) if block.animation_data else []
+        curves = [own for own in curve_collection(take.action, slot) if not own.data_path.startswith("pose.")]
+        if not curves or any(user.action == take.action for user in users):
+            continue
+        if any(map(curves_of, users)):
+            return False
+        values = values_at(block, {curve.data_path for curve in curves})
+        for curve in (curve for curve in curves if curve.data_path in values):
+            value = values[curve.data_path]
+            value = value[curve.array_index] if isinstance(value, tuple) else value
+            if isinstance(value, float) and abs(curve.evaluate(take.action.frame_range[0]) - value) > 1e-4:
+                return False
+    return True
 
 
 def _needs_timeline(sources: TakeSources, blocks: Collection[Any], takes: Sequence[Take], kept: Sequence[Take]) -> bool:
