@@ -1,10 +1,11 @@
 """The slerp preview of one object or bone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..blender.animation.keys.curve_playback import CurvePlayback, keys_around
+from ..blender.animation.keys.curve_playback import CurvePlayback
+from ..blender.animation.keys.key_frames import keys_around
 from ..blender.state.context import SceneContext, find_object
 from ..convert.snapshot import Source
 from ..preview import paths
@@ -16,6 +17,8 @@ from ..unity.batch.arrays import Floats
 from .view import View
 
 POSE_NAMES = ("Start", "End")
+# The frames of this many stretches on each side of the playhead are played ahead, so that scrubbing finds them ready.
+_STRETCHES_BESIDE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Outcome(NamedTuple):
     timing: Timing | None = None
     """Only for a preview between keys."""
     wants_sampling: bool = False
+    """Whether it will change once its frames have been played."""
 
 
 def with_every_bone(settings: Settings) -> Settings:
@@ -41,26 +45,37 @@ def with_every_bone(settings: Settings) -> Settings:
     return replace(settings, deform_only=False, armature_node=True)
 
 
-def timing_at_playhead(scene_context: SceneContext, key_frames: Floats) -> Timing | None:
-    keys = keys_around(key_frames, scene_context.frame)
-    return keys and Timing(keys, (scene_context.scene.frame_start, scene_context.scene.frame_end))
+def timings_near_playhead(scene_context: SceneContext, key_frames: Floats) -> list[Timing]:
+    """The stretch between the keys around the playhead, and then the ones beside it, the nearest first."""
+    if (keys := keys_around(key_frames, scene_context.frame)) is None:
+        return []
+    shown, clip = (
+        int(key_frames.searchsorted(keys[0])),
+        (scene_context.scene.frame_start, scene_context.scene.frame_end),
+    )
+    near = range(max(shown - _STRETCHES_BESIDE, 0), min(shown + _STRETCHES_BESIDE + 1, len(key_frames) - 1))
+    return [
+        Timing((float(key_frames[key]), float(key_frames[key + 1])), clip)
+        for key in sorted(near, key=lambda key: abs(key - shown - 0.1))
+    ]
 
 
 def of_keys(
-    scene_context: SceneContext, view: View, source: Source, timing: Timing, sampled: Trajectory | None
+    scene_context: SceneContext, view: View, source: Source, timing: Timing, sampled: Callable[[], Trajectory | None]
 ) -> Outcome:
-    """The preview between two keys, from the curves unless the frames have been `sampled`."""
-    trajectory, remark, wants_sampling = sampled, "", False
-    if trajectory is None:
-        playback = CurvePlayback(scene_context, (find_object(source), source.bone))
-        trajectory = playback.trajectory(timing.frames)
-        wants_sampling = not playback.knows_its_parents
-        if not playback.knows_its_own:
-            remark = "This shows its keys alone, but more than its keys moves it."
+    """The preview between two keys. Where curves do not tell the motion it asks for it `sampled`, which takes a while."""
+    playback = CurvePlayback(scene_context, (find_object(source), source.bone))
+    is_playable = not playback.knows_its_parents and not playback.is_simulated
+    trajectory = sampled() if is_playable else None
+    wants_sampling = is_playable and trajectory is None
+    if trajectory is None and not playback.knows_its_own:
+        remark = "Playing its frames…" if is_playable else "A rigid body moves it, which the preview cannot play."
+        return Outcome(None, remark, timing, wants_sampling)
+    trajectory = trajectory or playback.trajectory(timing.frames)
     pose = view.pose(source)
     ways = paths.between_keys(pose, view.rotation_mapping(source, pose), timing, trajectory)
     first, last = (number(frame, 2) for frame in timing.keys)
-    return Outcome(Preview(ways, (first, last), is_keyed=True), remark, timing, wants_sampling)
+    return Outcome(Preview(ways, (first, last), is_keyed=True), "", timing, wants_sampling)
 
 
 def of_captures(view: View, source: Source, captures: Mapping[str, Pose]) -> Outcome:

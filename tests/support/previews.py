@@ -5,7 +5,7 @@ import numpy as np
 
 from trueup.blender.state.transforms import rotation_property
 from trueup.ui.overlays import drawings
-from trueup.ui.preview import cache
+from trueup.ui.preview import cache, sampling
 
 from .scenes import activate, turn
 
@@ -20,6 +20,14 @@ def comparison():
 
 
 def outcome():
+    """Of the first selected object or bone, once the timer that plays its frames has had its turns."""
+    outcome_at_once()
+    while sampling.run_slice() is not None:
+        pass
+    return outcome_at_once()
+
+
+def outcome_at_once():
     bpy.context.view_layer.update()
     return next(iter(cache.outcomes(bpy.context).values()))
 

@@ -10,7 +10,7 @@ from ...findings import subject
 from ...motion.ease import STILL
 from ...motion.in_betweens import Span
 from ...motion.slerp_keys import SlerpPlan, free_ends, plan_slerp, slerp_keyframes
-from ..animation.keys.curve_playback import keys_around
+from ..animation.keys.key_frames import keys_around
 from ..animation.keys.tracks import ActionLayer, KeyedRotation, NodeRef, layers_of, target_of
 from ..state.context import SceneContext
 from ..state.transforms import rotation_property

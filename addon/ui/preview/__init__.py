@@ -4,6 +4,6 @@ from types import ModuleType
 
 
 def modules() -> list[ModuleType]:
-    from . import operators, panel
+    from . import operators, panel, sampling
 
-    return [operators, panel]
+    return [sampling, operators, panel]

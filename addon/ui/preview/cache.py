@@ -2,27 +2,28 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...blender.animation.keys.curve_playback import key_frames, keys_digest, sampled_trajectories
+from ...blender.animation.keys.key_frames import KeyFrames, key_frames
 from ...blender.state.context import SceneContext, find_object
 from ...convert.snapshot import Source
-from ...jobs.preview import Outcome, Preview, of_angles, of_captures, of_keys, timing_at_playhead
+from ...jobs.preview import Outcome, Preview, of_angles, of_captures, of_keys, timings_near_playhead
 from ...jobs.view import View
 from ...preview.comparison import Comparison, Trail
 from ...preview.drawing import METHOD_COLOURS
 from ...preview.meshes import Mesh
-from ...preview.paths import Method, Timing
-from ...preview.poses import Pose, Trajectory
+from ...preview.paths import Method
+from ...preview.poses import Pose
 from ...preview.trails import METHOD_NAMES
-from ...unity.batch.arrays import Floats
 from .. import revision
 from ..overlays.options import chosen_methods, overlays
 from ..selection import selection
 from ..settings.effective import effective_settings
 from ..state import unsaved
+from . import sampling
 from .shapes import shape_of
 
 
@@ -31,8 +32,7 @@ class _SinceLastEdit:
 
     def __init__(self) -> None:
         self.digests: dict[Source, int] = {}
-        self.key_frames: dict[Source, Floats] = {}
-        self.sampled: dict[tuple[Source, Timing | None], Trajectory] = {}
+        self.key_frames: dict[Source, KeyFrames] = {}
         self.outcomes: dict[Source, Outcome] = {}
 
 
@@ -62,35 +62,14 @@ def start_where_they_stand(context: Any) -> None:
     context.view_layer.update()
     view = selection(context).drawn
     for source, outcome in outcomes(context).items():
-        if outcome.preview is None:
+        if outcome.preview is None and outcome.timing is None:
             captures_of(source)["A"] = view.pose(source)
-    unsaved[_Cache].outcomes.clear()
-
-
-def sample(context: Any) -> None:
-    """Play the frames between the keys, for those whose curves do not tell."""
-    timings = {
-        source: outcome.timing
-        for source, outcome in outcomes(context).items()
-        if outcome.wants_sampling and outcome.timing
-    }
-    node_refs = {source: (find_object(source), source.bone) for source in timings}
-    earlier = _kept(context)
-    trajectories = sampled_trajectories(
-        SceneContext.of(context), {node_refs[source]: timing.frames for source, timing in timings.items()}
-    )
-    kept = _kept(context)
-    kept.digests, kept.key_frames = earlier.digests, earlier.key_frames
-    kept.sampled = earlier.sampled | {
-        (source, timing): trajectories[node_refs[source]] for source, timing in timings.items()
-    }
-    kept.outcomes.clear()
     unsaved[_Cache].outcomes.clear()
 
 
 def outcomes(context: Any) -> dict[Source, Outcome]:
     state = overlays(context)
-    key = selection(context).key, state.between, state.typed_a[:], state.typed_b[:]
+    key = selection(context).key, state.between, state.typed_a[:], state.typed_b[:], sampling.finished()
     return unsaved[_Cache].outcomes.get(key, lambda: _work_out(context))
 
 
@@ -139,6 +118,7 @@ def _kept(context: Any) -> _SinceLastEdit:
 @np.errstate(all="ignore")
 def _work_out(context: Any) -> dict[Source, Outcome]:
     view = selection(context).drawn
+    sampling.keep_only(lambda source: source in view.sources and overlays(context).between == "KEYS")
     return {source: _outcome_of(context, view, source) for source in filter(view.is_finite, view.sources)}
 
 
@@ -153,15 +133,17 @@ def _outcome_of(context: Any, view: View, source: Source) -> Outcome:
 
 def _between_keys(context: Any, view: View, source: Source) -> Outcome | None:
     scene_context, kept = SceneContext.of(context), _kept(context)
-    node_ref = find_object(source), source.bone
     # Blender reports no edit when a change of frame is the first to evaluate it, as during playback.
-    if kept.digests.get(source) != (digest := keys_digest(node_ref)):
-        kept.digests[source], kept.key_frames[source] = digest, key_frames(scene_context, node_ref)
-        kept.sampled = {key: trajectory for key, trajectory in kept.sampled.items() if key[0] != source}
+    keys = kept.key_frames.get(source)
+    if keys is None or kept.digests[source] != keys.digest():
+        keys = kept.key_frames[source] = key_frames(scene_context, (find_object(source), source.bone))
+        kept.digests[source] = keys.digest()
         kept.outcomes.pop(source, None)
-    if (timing := timing_at_playhead(scene_context, kept.key_frames[source])) is None:
+        sampling.forget(source)
+    if not (timings := timings_near_playhead(scene_context, keys.frames)):
         return None
     known = kept.outcomes.get(source)
-    if known is None or known.timing != timing or known.wants_sampling:
-        kept.outcomes[source] = of_keys(scene_context, view, source, timing, kept.sampled.get((source, timing)))
+    if known is None or known.timing != timings[0] or known.wants_sampling:
+        sampled = partial(sampling.trajectory, context, source, timings)
+        kept.outcomes[source] = of_keys(scene_context, view, source, timings[0], sampled)
     return kept.outcomes[source]

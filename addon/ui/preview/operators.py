@@ -1,4 +1,4 @@
-"""Show the preview, set its poses, sample and bake."""
+"""Show the preview, set its poses, and bake."""
 
 from typing import Any
 
@@ -51,17 +51,6 @@ class TRUEUP_OT_capture(_OnSelection):
         if state.between == "TYPED" or (outcome and outcome.timing):
             state.between = "POSES"
         state.show_paths = True
-
-
-class TRUEUP_OT_sample(_OnSelection):
-    """Play the frames between the two keys once, to include constraints, drivers and the NLA. Nothing changes"""
-
-    bl_idname = "trueup.sample"
-    bl_label = "Sample the Full Motion"
-    bl_options = {"INTERNAL"}
-
-    def run(self, context: Any) -> None:
-        cache.sample(context)
 
 
 class TRUEUP_OT_bake_slerp(_OnSelection):
@@ -130,4 +119,4 @@ def _selected(context: Any) -> list[NodeRef]:
     return [(obj, None) for obj in context.view_layer.objects.selected if obj]
 
 
-register, unregister = registrar(TRUEUP_OT_toggle_preview, TRUEUP_OT_capture, TRUEUP_OT_sample, TRUEUP_OT_bake_slerp)
+register, unregister = registrar(TRUEUP_OT_toggle_preview, TRUEUP_OT_capture, TRUEUP_OT_bake_slerp)

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation, Slerp
 
 from support.panels import said
-from support.previews import comparison, drawn, keyed, outcome, played, switches, world_of
-from support.scenes import MODES, activate, add, add_mesh, add_rig, key, push_down, state, turn
+from support.previews import comparison, drawn, keyed, outcome, outcome_at_once, played, switches, world_of
+from support.scenes import MODES, activate, add, add_mesh, add_rig, key, state, turn
 from trueup.preview.drawing import METHOD_COLOURS, WARNING
 from trueup.preview.paths import PHASES
 from trueup.preview.trails import beads
@@ -35,22 +35,6 @@ def test_blenders_path_is_what_it_plays(target, mode, scale):
         assert_allclose(path.world[[0, -1]], list(played(target, 1, 21, PHASES[[0, -1]])), atol=2e-4, err_msg=method)
 
 
-@pytest.mark.parametrize("cause", ["constraint", "strip"])
-def test_what_curves_do_not_tell_is_sampled_on_request(target, cause):
-    keyed(target, {1: (0, 0, 0), 21: (40, 0, 120)})
-    if cause == "strip":
-        push_down(target.id_data, "Swing")
-    else:
-        limit = target.constraints.new("LIMIT_ROTATION")
-        limit.use_limit_z, limit.max_z = True, 1.0
-    assert outcome().preview.paths["slerp"].turn > 100
-    assert "This shows its keys alone" in said("paths")
-    before = state()
-    bpy.ops.trueup.sample()
-    assert state() == before
-    assert_blenders_path_is_played(target, 1, 21)
-
-
 @pytest.mark.parametrize("inherit_scale", ["AVERAGE", "ALIGNED", "NONE"])
 def test_another_way_of_inheriting_scale_needs_sampling_only_below_a_scale(scene, inherit_scale):
     hip, arm, _ = add_rig("Rig").pose.bones
@@ -61,7 +45,7 @@ def test_another_way_of_inheriting_scale_needs_sampling_only_below_a_scale(scene
     key(hip, "scale", {1: (1, 1, 1), 21: (1, 2, 1)})
     bpy.context.view_layer.update()
     scene.frame_set(1)
-    assert outcome().wants_sampling
+    assert outcome_at_once().wants_sampling
 
 
 def test_slerp_is_scipys_and_only_its_beads_are_even():

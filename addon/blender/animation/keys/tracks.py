@@ -206,7 +206,7 @@ def has_transitions(animation: Any) -> bool:
 
 def mixes_layers(animation: Any) -> bool:
     """Whether what plays is more than its curves say one at a time."""
-    tracks = [track for track in animation.nla_tracks if animation.use_nla and not track.mute]
+    tracks = [track for track in animation.nla_tracks if animation.use_nla and (track.is_solo or not track.mute)]
     strips = [strip for track in tracks for strip in track.strips if not strip.mute]
     if any(strip.type != "CLIP" or strip.use_animated_time or blends(strip) for strip in strips):
         return True
