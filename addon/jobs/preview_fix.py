@@ -110,7 +110,7 @@ def _in_another_mode(keyed: KeyedRotation, finding: Finding, mode: str, flips: l
         return None
     first = max(track.times[track.times <= start + SAME_FRAME], default=track.times[0])
     last = min(track.times[track.times >= end - SAME_FRAME], default=track.times[-1])
-    if mode == track.mode or not all(fcurve.keyframe_points for fcurve in keyed.fcurves if fcurve):
+    if mode == track.mode or not keyed.has_keyframes:
         return _compared(keyed, first, last)
     return _compared(keyed, first, last, rekeyed(track, keyed.keyframes(), mode, flips), mode)
 

@@ -251,7 +251,7 @@ def test_empties_take_the_place_of_a_skewing_parent_inverse(scene, scale, degree
     parent = add("Parent", scale=scale, degrees=degrees, location=(1, 2, 3))
     child = add_mesh("Child", parent=parent, degrees=(0, 10, 45), matrix_parent_inverse=parent.matrix_world.inverted())
     before = np.array(child.matrix_world)
-    assert warned() == ["shear"]
+    assert warned(route="fbx") == ["shear"]
     replace_parent_inverse(child)
-    assert warned() == []
+    assert warned(route="fbx") == []
     np.testing.assert_allclose(child.matrix_world, before, atol=1e-5)

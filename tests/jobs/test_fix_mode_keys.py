@@ -20,7 +20,7 @@ from support.rotations import degrees_apart
 from support.scenes import key, state
 from trueup import api
 from trueup.blender.animation.actions import curves_of
-from trueup.blender.edit.rotation_modes import change_mode
+from trueup.blender.edit.rotation_modes import change_mode, order_detours
 from trueup.blender.state.context import SceneContext
 from trueup.blender.state.transforms import own_rotation, xyzw
 
@@ -54,7 +54,11 @@ def test_the_wobble_goes_and_the_two_keys_stay_as_they_were(target):
 
 def test_another_order_is_straightened_by_its_handles_or_says_how_far_it_strays(target):
     key(target, "rotation_euler", WOBBLE)
+    detours = order_detours(SceneContext.of(), target.id_data, bone_of(target), None, 45)
     change(target, "ZYX")
+    assert (detours["XZY"], detours["ZYX"]) == pytest.approx(
+        (32, off_the_slerp(rotations(target, range(1, 31)))[1].max()), abs=0.7
+    )
     assert off_the_slerp(rotations(target, np.linspace(1, 30, 59)))[1].max() < 7
     assert velocities_beside(target, [1, 30]) == pytest.approx(0, abs=0.1)
     assert "strays up to 32° from the direct way" in change(target, "XZY")

@@ -19,6 +19,7 @@ from ...motion.straighten import widest_detour
 from ...settings.dismissals import Dismissals
 from ...unity import batch
 from ...unity.batch.arrays import Floats
+from ...unity.batch.euler import EULER_ORDERS
 from ..animation.actions import curve_collection, new_curve
 from ..animation.keys.curves import plays, write_keyframes
 from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
@@ -39,6 +40,19 @@ def order_ranking(scene_context: SceneContext, obj: Any, bone: str | None) -> li
     if not tracks:
         raise EditError(f"{subject(obj.name, bone)} has no rotation keys")
     return ranked_orders(tracks)
+
+
+def order_detours(
+    scene_context: SceneContext, obj: Any, bone: str | None, action: str | None, flip_angle: float
+) -> dict[str, float]:
+    """The degrees that each other Euler order would stray from the direct way: in that action, or else in the first."""
+    tracks = [keyed for keyed in _tracks(scene_context, obj, bone, FixBlockers()) if keyed.has_keyframes]
+    keyed = max(tracks, key=lambda keyed: keyed.layer.action.name == action, default=None)
+    if keyed is None:
+        return {}
+    keyframes, flips = keyed.keyframes(), flips_to_mend(keyed, dismissals_of(scene_context.scene), flip_angle)
+    orders = (order for order in EULER_ORDERS if order != keyed.track.mode)
+    return {order: widest_detour(rekeyed(keyed.track, keyframes, order, flips), order)[0] for order in orders}
 
 
 def mode_blocker(scene_context: SceneContext, obj: Any, bone: str | None, mode: str) -> str | None:

@@ -8,7 +8,13 @@ from ...blender.edit.ik_stretch import turn_off_ik_stretch
 from ...blender.edit.leave_out import set_left_out
 from ...blender.edit.parent_inverse import replace_parent_inverse
 from ...blender.edit.rig_scale import apply_rig_scale
-from ...blender.edit.rotation_modes import change_mode, convert_unplayed_keys, order_ranking, switch_to_unplayed_keys
+from ...blender.edit.rotation_modes import (
+    change_mode,
+    convert_unplayed_keys,
+    order_detours,
+    order_ranking,
+    switch_to_unplayed_keys,
+)
 from ...blender.state.context import SceneContext, find_object, find_target, source_of
 from ...blender.state.storage import dismissals_of, store_settings
 from ...convert.snapshot import Source
@@ -177,7 +183,7 @@ def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
 
 
 class TRUEUP_OT_change_mode(_Fix):
-    """Rewrite its keys for this rotation mode. Each keeps its time and pose, but the path between them changes"""
+    """Rewrite its keys for this rotation mode. Each keeps its frame, pose and ease, and the detours between them go"""
 
     bl_idname = "trueup.change_mode"
     bl_label = "Change Rotation Mode"
@@ -203,10 +209,12 @@ class TRUEUP_OT_choose_mode(Command):
     def run(self, context: Any) -> None:
         index, node_ref = self.index, _mode_target(context, self.index)
         now = find_target(source_of(*node_ref)).rotation_mode
-        choices = {
-            order: f"{order} Euler: {number(distance, 0)}° from lock at worst"
-            for order, distance in order_ranking(SceneContext.of(context), *node_ref)
-        } | {QUATERNION: "Quaternion: never locks"}
+        scene_context, action = SceneContext.of(context), finding_at(context, index).clip if index >= 0 else None
+        detours = order_detours(scene_context, *node_ref, action, usable_settings(context.scene).flip_angle)
+        choices = {QUATERNION: "Quaternion: never locks, and takes the direct way"}
+        for order, distance in order_ranking(scene_context, *node_ref):
+            detour = f", {number(detours[order], 0)}° off the direct way" if order in detours else ""
+            choices[order] = f"{order} Euler: {number(distance, 0)}° from lock{detour}"
 
         def draw(menu: Any, _: Any) -> None:
             for mode, text in choices.items():

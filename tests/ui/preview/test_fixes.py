@@ -1,15 +1,19 @@
 """The preview of a fix, judged by what Blender plays before and after the real fix."""
 
+import re
+
 import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from support.findings import quaternions
 from support.panels import said
 from support.previews import drawn, played, switches
 from support.rotations import degrees_apart
 from support.scenes import activate, add, add_mesh, key, push_down, state
+from trueup.blender.animation.actions import curves_of
 from trueup.preview.paths import PHASES
 from trueup.ui.findings.rows import last_check
 from trueup.ui.preview import fixes
@@ -69,6 +73,24 @@ def test_a_change_of_mode_is_shown_for_the_mode_that_is_chosen(target, mode):
     assert miss(fixed, target, 1, 21) < 0.1
 
 
+def test_a_change_of_mode_that_would_be_refused_says_so(target):
+    key(target, "rotation_euler", {1: (0, 60, 0), 21: (50, 120, 70)})
+    curves_of(target.id_data.animation_data)[0].lock = True
+    choose("gimbal-lock")
+    assert "Its mode cannot be changed: its curves are locked" in said("findings")
+
+
+def test_both_ways_have_the_numbers_of_the_finding_though_the_handles_overshoot(scene):
+    thing = add("Thing", rotation_mode="QUATERNION")
+    key(thing, "rotation_quaternion", quaternions(-60, 0, 206, 100))
+    for curve in curves_of(thing.animation_data):
+        for point in curve.keyframe_points:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+    choose("quaternion-flip")
+    assert previewed()[0].path.turn > 207
+    assert set(re.findall(r"(\d+)°", said("findings"))) == {"206", "154"}
+
+
 def test_keys_that_do_not_play_are_shown_playing(target):
     target.rotation_mode = "QUATERNION"
     key(target, "rotation_quaternion", {1: (1, 0, 0, 0), 21: (0.7, 0.7, 0, 0)})
@@ -109,6 +131,7 @@ def test_the_preview_ends_when_its_subject_is_gone(scene):
 def test_a_skewed_object_is_shown_as_it_lands_without_its_skew(scene):
     thing = add_mesh("Thing", parent=add("Parent", scale=(3, 1, 1), degrees=(0, 0, 30)), degrees=(0, 0, 70))
     thing.matrix_parent_inverse = thing.parent.matrix_world.inverted()
+    scene.trueup.route = "fbx"
     choose("shear")
     [ghost] = [ghost for drawing in drawn() for ghost in drawing.ghosts]
     axes = (np.linalg.inv(thing.parent.matrix_world) @ ghost.matrix)[:3, :3]

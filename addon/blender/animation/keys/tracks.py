@@ -55,6 +55,13 @@ class KeyedRotation(NamedTuple):
     def path(self) -> str:
         return target_of(self.obj, self.bone).path_from_id(self.name)
 
+    @property
+    def has_keyframes(self) -> bool:
+        """Whether a fix can be planned: no curve is baked to samples or is only a modifier, and all keys are finite."""
+        return all(fcurve.keyframe_points for fcurve in self.fcurves if fcurve) and bool(
+            np.isfinite(self.track.values).all()
+        )
+
     def keyframes(self) -> list[Keyframes | None]:
         return [fcurve and read_keyframes(fcurve) for fcurve in self.fcurves]
 
