@@ -68,7 +68,7 @@ class HelperReasons:
         """For each operand, the first object that it cuts."""
         found = {}
         obj: Any
-        for obj in reversed(bpy.data.objects):
+        for obj in bpy.data.objects.values()[::-1]:
             for modifier in obj.modifiers:
                 if modifier.type == "BOOLEAN" and (modifier.show_viewport or modifier.show_render):
                     group = modifier.collection.all_objects if modifier.collection else ()
