@@ -10,6 +10,7 @@ from ...errors import SettingsError
 from ...settings import Settings
 from ...settings.drop_in import OldFiles, OldNode, StockStyle
 from .file_record import CONVENTIONS, FileRecord, read_record
+from .old_nodes import old_nodes_at
 
 # A file in the style of Blender's exporter cannot have these options.
 _NOT_IN_STOCK_STYLE = {"forward": "-Y", "rig": "as-is", "bone_axis": "Y", "camera_leaves": False}
@@ -52,8 +53,10 @@ def in_conventions_of(record: FileRecord, settings: Settings, has_rig: bool) -> 
 
 
 def as_recorded_at(path: Path, settings: Settings, has_rig: bool) -> Settings:
-    """The conventions that an export over `path` will have, as far as the file there records them."""
-    record = read_record(path) if settings.match else None
+    """The nodes that an export over `path` will keep, and its conventions as far as the file there records them."""
+    if not settings.match:
+        return settings
+    settings, record = replace(settings, old_files=old_nodes_at(path)), read_record(path)
     return in_conventions_of(record, settings, has_rig) if record else settings
 
 
