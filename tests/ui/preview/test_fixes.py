@@ -80,12 +80,11 @@ def test_a_change_of_mode_that_would_be_refused_says_so(target):
     assert "Its mode cannot be changed: its curves are locked" in said("findings")
 
 
-def test_both_ways_have_the_numbers_of_the_finding_though_the_handles_overshoot(scene):
+def test_both_ways_have_the_numbers_of_the_finding_though_the_ease_overshoots(scene):
     thing = add("Thing", rotation_mode="QUATERNION")
-    key(thing, "rotation_quaternion", quaternions(-60, 0, 206, 100))
+    key(thing, "rotation_quaternion", quaternions(0, 206))
     for curve in curves_of(thing.animation_data):
-        for point in curve.keyframe_points:
-            point.handle_left_type = point.handle_right_type = "AUTO"
+        curve.keyframe_points[0].interpolation = "BACK"
     choose("quaternion-flip")
     assert previewed()[0].path.turn > 207
     assert set(re.findall(r"(\d+)°", said("findings"))) == {"206", "154"}
