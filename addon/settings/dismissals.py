@@ -1,12 +1,19 @@
 """Findings that the artist has chosen to live with."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..errors import SettingsError
-from ..findings import Finding
-from .policy import ALWAYS_AN_ERROR
+from ..findings import MISMATCH, Finding
 from .stored import DAMAGED, load, with_entry
+
+# An export reports only the worst moment of these for each object, and any edit can move that to another clip.
+_OF_WHOLE_OBJECT = frozenset({"deform-differs", MISMATCH})
+
+
+def can_be_dismissed(finding: Finding) -> bool:
+    """A wrong file must never be a quiet success, unless no FBX could be right."""
+    return finding.code != MISMATCH or finding.is_unavoidable
 
 
 class Dismissal(NamedTuple):
@@ -20,11 +27,21 @@ class Dismissal(NamedTuple):
     def of(cls, finding: Finding) -> "Dismissal":
         return cls(finding.code, finding.object, finding.bone, finding.clip, finding.frames)
 
+    @property
+    def place(self) -> tuple[str | None, ...]:
+        """What a finding must share with it, apart from frames."""
+        return self.code, self.object, self.bone, None if self.code in _OF_WHOLE_OBJECT else self.clip
+
     def covers(self, finding: Finding) -> bool:
         """Frames need only overlap: a small edit moves them, but the same fault elsewhere is news."""
-        if self[:4] != Dismissal.of(finding)[:4] or finding.code == ALWAYS_AN_ERROR:
+        if self.place != Dismissal.of(finding).place or not can_be_dismissed(finding):
             return False
-        if self.frames is None or finding.frames is None or self.frames == finding.frames:
+        if (
+            self.frames is None
+            or finding.frames is None
+            or self.frames == finding.frames
+            or self.code in _OF_WHOLE_OBJECT
+        ):
             return True
         return self.frames[0] < finding.frames[1] and finding.frames[0] < self.frames[1]
 
@@ -32,28 +49,35 @@ class Dismissal(NamedTuple):
 class Dismissals:
     """Those in a scene's stored text."""
 
-    def __init__(self, text: object) -> None:
+    def __init__(self, text: object, renamed: Callable[[Dismissal], Dismissal] = lambda entry: entry) -> None:
+        """`renamed` gives a dismissal the names that its subjects have now."""
         self._text = text
         stored = load(text).get("dismissed", [])
         try:
-            self._entries = [_read(entry) for entry in stored]
+            self.entries = [renamed(_read(entry)) for entry in stored]
         except (TypeError, KeyError, ValueError) as error:
             raise SettingsError(DAMAGED) from error
         self._by_place: dict[object, list[Dismissal]] = {}
-        for entry in self._entries:
-            self._by_place.setdefault(entry[:4], []).append(entry)
+        for entry in self.entries:
+            self._by_place.setdefault(entry.place, []).append(entry)
 
     def cover(self, finding: Finding) -> bool:
-        return any(entry.covers(finding) for entry in self._by_place.get(Dismissal.of(finding)[:4], ()))
+        return bool(self._covering(finding))
 
     def without(self, findings: Iterable[Finding]) -> list[Finding]:
         return [finding for finding in findings if not self.cover(finding)]
 
-    def text_with(self, finding: Finding, dismissed: bool) -> str:
-        """The stored text once `finding` is dismissed, or taken back."""
-        kept = [entry for entry in self._entries if not entry.covers(finding)]
-        entries = [*kept, Dismissal.of(finding)] if dismissed else kept
+    def text_with(self, chosen: Finding | Sequence[Finding], dismissed: bool) -> str:
+        """The stored text once a finding, or several, are dismissed or taken back."""
+        findings = [chosen] if isinstance(chosen, Finding) else chosen
+        replaced = {entry for finding in findings for entry in self._covering(finding)}
+        entries = [entry for entry in self.entries if entry not in replaced]
+        if dismissed:
+            entries += dict.fromkeys(map(Dismissal.of, findings))
         return with_entry(self._text, "dismissed", [entry._asdict() for entry in entries])
+
+    def _covering(self, finding: Finding) -> list[Dismissal]:
+        return [entry for entry in self._by_place.get(Dismissal.of(finding).place, ()) if entry.covers(finding)]
 
 
 def _read(entry: dict[str, object]) -> Dismissal:

@@ -20,6 +20,7 @@ from . import (
     inspect_fbx,
     live,
     modal,
+    next_file,
     overlays,
     preview,
     revision,
@@ -31,7 +32,7 @@ from . import (
 )
 from .state import unsaved
 
-_FOLDERS = (settings, transform, findings, live, overlays, preview, workbench, export, character, assets, inspect_fbx)
+_FOLDERS = (settings, workbench, transform, findings, live, overlays, preview, export, character, assets, inspect_fbx)
 
 
 @dataclass
@@ -41,7 +42,10 @@ class _CommandLine:
 
 def _modules() -> list[ModuleType]:
     """`modal` is the first to be unregistered, so that a running task ends while all else is there."""
-    return [revision, undo, viewing, *(module for folder in _FOLDERS for module in folder.modules()), modal]
+    from . import sections
+
+    of_folders = (module for folder in _FOLDERS for module in folder.modules())
+    return [revision, undo, viewing, next_file, sections, *of_folders, modal]
 
 
 def register() -> None:

@@ -2,9 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..convert.evidence import is_certain
 from ..convert.nodes import Node
@@ -12,8 +12,16 @@ from ..report.wording import number, numbers
 
 # At a UI scale of 1, in pixels.
 _CHARACTER_WIDTH = 5.9
-_MARGINS, _ICON = 50, 22
+_MARGINS, _ICON, _UNIT = 50, 22, 20
 SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
+
+
+class Remark(NamedTuple):
+    """The arguments of a `wrapped_label`."""
+
+    text: str
+    icon: str = "INFO"
+    alert: bool = False
 
 
 def ui_scale(context: Any) -> float:
@@ -21,19 +29,45 @@ def ui_scale(context: Any) -> float:
     return context.preferences.system.ui_scale or 1.0
 
 
-def wrapped_label(layout: Any, context: Any, text: str, icon: str = "NONE", alert: bool = False) -> None:
-    """A label on as many lines as the region's width needs."""
-    width = (context.region.width if context.region else 300) / ui_scale(context)
+def wrapped_label(
+    layout: Any,
+    context: Any,
+    text: str,
+    icon: str = "NONE",
+    alert: bool = False,
+    *,
+    most_lines: int | None = None,
+    units: int | None = None,
+) -> bool:
+    """Draw a label on as many lines as it needs, and return whether all of it fitted in `most_lines`.
+
+    It is as wide as the region, or as a popover of so many `units`.
+    """
+    width = units * _UNIT if units else (context.region.width if context.region else 300) / ui_scale(context)
     width -= _MARGINS + _ICON * (icon != "NONE")
+    lines = _lines(text, max(int(width / _CHARACTER_WIDTH), 12))
+    is_whole = most_lines is None or len(lines) <= most_lines
+    if not is_whole:
+        *first_lines, last_line = lines[:most_lines]
+        lines = [*first_lines, f"{last_line}…"]
     column = layout.column(align=True)
     column.scale_y, column.alert = 0.8, alert
-    for index, line in enumerate(_lines(text, max(int(width / _CHARACTER_WIDTH), 12))):
+    for index, line in enumerate(lines):
         column.label(text=line, icon=icon if index == 0 or icon == "NONE" else "BLANK1", translate=False)
+    return is_whole
 
 
 @lru_cache(maxsize=256)
 def _lines(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, width)
+
+
+def fixed_height(layout: Any, rows: float) -> Any:
+    """A column that takes this many rows whatever it holds, so that the controls below it stay where they are."""
+    column = layout.column()
+    column.ui_units_y = rows
+    # Blender skips a layout that holds nothing.
+    return column.column()
 
 
 def cells(layout: Any, texts: Sequence[str]) -> None:
@@ -70,13 +104,13 @@ def node_values(layout: Any, node: Node, in_world: bool = False) -> None:
     named_value(column, "Scale", numbers(node.lossy_scale if in_world else node.local_scale))
 
 
-def node_notes(layout: Any, context: Any, node: Node) -> None:
+def node_remarks(node: Node) -> Iterator[Remark]:
     """A doubt is said plainly. Only a value that is no number is trouble, and red."""
     if not node.certain:
         is_broken = not all(map(math.isfinite, (*node.position, *node.local_scale, *node.local_euler)))
-        wrapped_label(layout, context, f"Not certain: {node.evidence}.", "QUESTION", alert=is_broken)
+        yield Remark(f"Not certain: {node.evidence}.", "QUESTION", alert=is_broken)
     for note in node.notes:
-        wrapped_label(layout, context, note.message, "INFO" if is_certain(note.evidence) else "BLANK1")
+        yield Remark(note.message, "INFO" if is_certain(note.evidence) else "BLANK1")
 
 
 def split_layout(layout: Any) -> Any:

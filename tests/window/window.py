@@ -9,6 +9,7 @@ from functools import cache
 
 import bpy
 import numpy as np
+from labels import find_label
 from mathutils import Euler
 from PIL import ImageGrab
 
@@ -18,7 +19,8 @@ EXTENSION = "bl_ext.user_default.trueup"
 def panels():
     """In the order in which they are registered."""
     modules = sys.modules[f"{EXTENSION}.ui"]._modules()
-    return [kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_")]
+    kinds = (kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_"))
+    return [kind for kind in kinds if kind.bl_region_type == "UI"]
 
 
 @cache
@@ -123,14 +125,18 @@ class Window:
 
     def open_as_at_first(self):
         """Fold the panels as a new user finds them."""
-        yield from self.open_only(*(kind.bl_label for kind in panels() if not _starts_folded(kind)))
+        yield from self.open_only(*(kind.bl_label for kind in panels() if not _starts_folded(kind)), with_parents=False)
 
-    def open_only(self, *labels):
-        """Unfold the panels with these labels, parents included, and fold the others; without labels, all.
+    def open_only(self, *labels, with_parents=True):
+        """Unfold the panels with these labels and those that hold them, and fold the others; without labels, all.
 
         Python cannot fold a panel, but one registered under a new name starts as its options say.
         """
         kinds = panels()
+        by_name = {getattr(kind, "bl_idname", kind.__name__): kind for kind in kinds}
+        for kind in reversed(kinds):
+            if kind.bl_label in labels and getattr(kind, "bl_parent_id", "") and with_parents:
+                labels = (*labels, by_name[kind.bl_parent_id].bl_label)
         for kind in reversed(kinds):
             _starts_folded(kind)
             bpy.utils.unregister_class(kind)
@@ -149,10 +155,24 @@ class Window:
         self.region("UI").active_panel_category = "True Up"
         yield from self.settle()
 
-    def point_at_sidebar(self, x, y):
-        """Pixels from its top left."""
-        region = self.region("UI")
-        yield from self.xdotool("mousemove", region.x + x, self.window.height - region.y - region.height + y)
+    def find(self, label, region="UI", size=11):
+        """Where a label shows on the screen, or None. Of several, the highest."""
+        own = self.region(region)
+        left, top = own.x, self.window.height - own.y - own.height
+        found = find_label(self.grab().crop((left, top, left + own.width, top + own.height)), label, size)
+        return found and (left + found[0], top + found[1])
+
+    def click(self, label, region="UI", down=0, x_from_right=None):
+        """Click a label with the mouse, or a spot so many pixels below it or from the region's right edge."""
+        yield from self.settle()
+        if (found := self.find(label, region)) is None:
+            self.grab().save(self.pictures / "missing_label.png")
+        assert found, f"{label} is not on the screen"
+        own = self.region(region)
+        x = found[0] if x_from_right is None else own.x + own.width - x_from_right
+        # Blender highlights a button only once the mouse has moved over it.
+        yield from self.xdotool("mousemove", x - 1, found[1] + down, "sleep", 0.05, "mousemove", x, found[1] + down)
+        yield from self.xdotool("click", 1)
 
     def xdotool(self, *arguments):
         """Real mouse and key events."""

@@ -172,17 +172,26 @@ def outside_modes(scene_context: SceneContext, with_meshes: bool = False) -> Ite
         _restore_animated_values_later(undo, scene_context)
         for armature in {obj.data for obj in in_mode if obj.type == "ARMATURE"}:
             undo.enter_context(edit_bones_kept(armature))
-        _set_mode(layer, in_mode, "OBJECT")
+        # Blender does not say which mode Tab would go back to, so go there as Tab does.
+        _set_mode(layer, in_mode, "EDIT" if mode == "EDIT" else "OBJECT")
+        earlier_mode = active.mode
+        if earlier_mode != "OBJECT":
+            _set_mode(layer, in_mode, "OBJECT")
         try:
             yield
         finally:
+            if earlier_mode != "OBJECT":
+                _set_mode(layer, in_mode, earlier_mode)
             _set_mode(layer, in_mode, mode)
             if had_dyntopo and not active.use_dynamic_topology_sculpting:
                 bpy.ops.sculpt.dynamic_topology_toggle()
 
 
 def _set_mode(layer: Any, objects: list[Any], mode: Any) -> None:
-    """Blender takes the selected, visible objects into a mode, so for a moment these are, and no others."""
+    """Blender takes the selected, visible objects into a mode, so for a moment these are, and no others.
+
+    Edit Mode is toggled, as by Tab, which has Blender remember the mode that it came from.
+    """
     with ExitStack() as undo:
         undo.callback(_selection_restorer())
         for obj in objects:
@@ -192,7 +201,7 @@ def _set_mode(layer: Any, objects: list[Any], mode: Any) -> None:
                 undo.callback(obj.hide_set, True, view_layer=layer)
                 obj.hide_set(False, view_layer=layer)
         _select_only(layer, set(objects))
-        bpy.ops.object.mode_set(mode=mode)
+        bpy.ops.object.mode_set(mode=mode, toggle=mode == "EDIT")
 
 
 def _restore_animated_values_later(undo: ExitStack, scene_context: SceneContext) -> None:

@@ -8,6 +8,7 @@ from ...settings import Settings, resolve
 from ...settings.dismissals import Dismissals
 from ...settings.stored import with_settings
 from .context import open_file
+from .name_marks import NameMarks
 
 KEY = "trueup_settings"
 
@@ -27,7 +28,8 @@ def store_settings(scene: Any, changes: Mapping[str, object], forgotten: Collect
 
 
 def dismissals_of(scene: Any) -> Dismissals:
-    return Dismissals(stored_text(scene))
+    """With the names that their objects, bones and actions have now."""
+    return Dismissals(stored_text(scene), NameMarks().followed)
 
 
 def settings_of(scene: Any, options: Mapping[str, object] | None = None) -> Settings:

@@ -59,7 +59,7 @@ class TRUEUP_MT_all_assets(bpy.types.Menu):
 
 class TRUEUP_PT_assets(SidebarPanel):
     bl_label = "Assets"
-    bl_parent_id = "TRUEUP_PT_export"
+    bl_parent_id = "TRUEUP_PT_settings"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 8
 

@@ -1,4 +1,4 @@
-"""The Animation panel, with the clip list."""
+"""The Clips panel, with the clip list."""
 
 from typing import Any
 
@@ -62,10 +62,9 @@ class TRUEUP_MT_tick_clips(bpy.types.Menu):
 
 
 class TRUEUP_PT_animation(SidebarPanel):
-    bl_label = "Animation"
-    bl_parent_id = "TRUEUP_PT_export"
-    bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 3
+    bl_label = "Clips"
+    bl_parent_id = "TRUEUP_PT_previews"
+    bl_order = 1
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -37,7 +37,7 @@ class TRUEUP_humanoid_view(bpy.types.PropertyGroup):
 
 class TRUEUP_PT_humanoid(SidebarPanel):
     bl_label = "Humanoid Map"
-    bl_parent_id = "TRUEUP_PT_export"
+    bl_parent_id = "TRUEUP_PT_settings"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 5
 

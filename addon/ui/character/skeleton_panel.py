@@ -16,7 +16,7 @@ from ..widgets import wrapped_label
 
 class TRUEUP_PT_skeleton(SidebarPanel):
     bl_label = "Skeleton"
-    bl_parent_id = "TRUEUP_PT_export"
+    bl_parent_id = "TRUEUP_PT_settings"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 4
 

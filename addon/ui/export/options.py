@@ -161,10 +161,10 @@ def inherited_options(context: Any, properties: Any) -> str:
 
 
 class TRUEUP_PT_export_options(SidebarPanel):
-    bl_label = "Options"
-    bl_parent_id = "TRUEUP_PT_export"
+    bl_label = "Export Options"
+    bl_parent_id = "TRUEUP_PT_settings"
     bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 9
+    bl_order = 1
 
     def draw(self, context: Any) -> None:
         draw_files(self.layout, context)

@@ -4,32 +4,35 @@ from typing import Any
 
 import bpy
 
+from ...blender.state.storage import stored_text
+from ...settings.assets import has_asset_list
 from ..base import SidebarPanel, registrar
 from ..modal import progress_text
 from ..running import current_task
 from ..settings.effective import effective_settings
 from ..widgets import wrapped_label
-from .presets import draw_presets
 from .summary import draw_summary
 
 
 class TRUEUP_PT_export(SidebarPanel):
     bl_label = "Export"
-    bl_order = 4
+    bl_order = 2
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        if (task := current_task()) and not task.is_playback:
-            wrapped_label(layout.box(), context, f"{progress_text(task)}.", "TIME")
-            return
-        draw_presets(layout, context)
-        found, row = effective_settings(context.scene), layout.row(align=True)
-        row.scale_y = 1.2
+        found, row, task = effective_settings(context.scene), layout.row(align=True), current_task()
+        row.scale_y, row.enabled = 1.3, task is None
         if (destination := found.destination) is None:
             row.operator("trueup.export_fbx", text="Export FBX…", icon="EXPORT")
         else:
             row.operator("trueup.export_again", icon="EXPORT")
             row.operator("trueup.export_fbx", text="", icon="FILE_FOLDER")
+        if not found.problem and has_asset_list(stored_text(context.scene)):
+            row.operator("trueup.export_all", text="Export All")
+        if task:
+            wrapped_label(layout.box(), context, f"{progress_text(task)}.", "TIME")
+            return
+        if destination is not None:
             what = "Selection" if destination.selection else destination.collection or "Scene"
             wrapped_label(layout, context, f"{what} to {bpy.path.basename(destination.path)}", "FILE")
         if found.settings.route != "clean":

@@ -1,14 +1,16 @@
-"""Dismiss a finding, or take that back."""
+"""Dismiss a finding or a group of them, or take that back."""
 
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
-from ...blender.state.storage import dismissals_of, store_text
+from ...blender.state.dismissals import store_current_names, store_dismissals
 from ...errors import EditError
-from ...settings.policy import ALWAYS_AN_ERROR
-from ..base import Command, registrar
-from .rows import finding_at
+from ...settings.dismissals import can_be_dismissed
+from ..base import Command
+from .groups import group_of
+from .rows import finding_at, last_check
 
 
 class TRUEUP_OT_dismiss(Command):
@@ -17,18 +19,37 @@ class TRUEUP_OT_dismiss(Command):
     bl_options = {"UNDO", "INTERNAL"}
     index: bpy.props.IntProperty()
     dismissed: bpy.props.BoolProperty(default=True, options={"SKIP_SAVE"})
+    whole_group: bpy.props.BoolProperty(options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
+        what = "every finding of this row" if properties.whole_group else "this finding"
         if properties.dismissed:
-            return "Stop reporting this finding, here and on the command line. It is saved in the .blend"
-        return "Report this finding again"
+            return f"Stop reporting {what}, here and on the command line. That is saved in the .blend"
+        return f"Report {what} again"
 
     def run(self, context: Any) -> None:
-        finding = finding_at(context, self.index)
-        if finding.code == ALWAYS_AN_ERROR:
+        findings, checked = [finding_at(context, self.index)], last_check(context)
+        if self.whole_group and checked:
+            findings = [checked.findings[index] for index in group_of(context, checked, self.index) or [self.index]]
+        if not (findings := list(filter(can_be_dismissed, findings))):
             raise EditError("A wrong file cannot be dismissed")
-        store_text(context.scene, dismissals_of(context.scene).text_with(finding, self.dismissed))
+        store_dismissals(context.scene, findings, self.dismissed)
 
 
-register, unregister = registrar(TRUEUP_OT_dismiss)
+@persistent
+def _follow_renames(*_: object) -> None:
+    """After a load this marks the subjects of dismissals that were stored without marks."""
+    store_current_names()
+
+
+def register() -> None:
+    bpy.utils.register_class(TRUEUP_OT_dismiss)
+    for hook in (bpy.app.handlers.load_post, bpy.app.handlers.save_pre):
+        hook.append(_follow_renames)
+
+
+def unregister() -> None:
+    for hook in (bpy.app.handlers.load_post, bpy.app.handlers.save_pre):
+        hook.remove(_follow_renames)
+    bpy.utils.unregister_class(TRUEUP_OT_dismiss)

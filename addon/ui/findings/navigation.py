@@ -128,6 +128,13 @@ class TRUEUP_OT_previous_finding(_Jump):
     direction = -1
 
 
+def draw_back_button(layout: Any) -> None:
+    """Draw the button that ends the viewing of an action or a clip."""
+    own_names = (viewed.own_name for viewed in viewed_actions().values() if viewed.own_name)
+    text = f"Back to {next(own_names, 'the Timeline')}"
+    layout.operator("trueup.stop_viewing", text=text, icon="LOOP_BACK", translate=False)
+
+
 def draw_jump_buttons(layout: Any) -> None:
     row = layout.row(align=True)
     row.operator("trueup.previous_finding", text="", icon="TRIA_LEFT_BAR")

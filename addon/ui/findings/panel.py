@@ -1,69 +1,34 @@
 """The Findings panel: one line for each cause, and the details of the chosen finding."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 
-from ...blender.state.storage import stored_text
 from ...findings import MILDEST_FIRST, Finding
-from ...report.grouping import grouped
 from ...report.wording import counted
-from .. import revision
 from ..base import SidebarPanel, registrar
 from ..export.presets import draw_character_offer
-from ..live.switch import is_live
 from ..live.watcher import live_problem, recheck_if_stale
 from ..preview.fixes import draw_fix_preview
 from ..settings.effective import effective_settings
 from ..settings.properties import draw_setting
 from ..settings.texts import THRESHOLDS
-from ..state import unsaved
 from ..transform import status
 from ..viewing import viewed_actions
 from ..widgets import SEVERITY_ICONS, split_layout, wrapped_label
-from .navigation import draw_jump_buttons
+from .groups import group_of, listed_groups
+from .navigation import draw_back_button, draw_jump_buttons
 from .operators import draw_fix_buttons
-from .rows import Checked, dismissed_flags, is_out_of_date, last_check, scene_findings, scope_filter
+from .rows import Checked, is_out_of_date, last_check, scene_findings
 from .titles import cause_of, title_of
 
 _MOST_ROWS = 4
 
 
-@dataclass
-class _Cache:
-    groups: revision.Latest[dict[int, list[int]]] = field(default_factory=revision.Latest)
-
-
-def listed_groups(context: Any, checked: Checked) -> dict[int, list[int]]:
-    """The indices of the listed findings of each cause, by the first of them."""
-    state = context.window_manager.trueup_findings
-
-    def groups() -> dict[int, list[int]]:
-        in_scope, dismissed = scope_filter(context), dismissed_flags(context, checked)
-        index_of = {
-            finding: index
-            for index, finding in enumerate(checked.findings)
-            if dismissed[index] == state.show_dismissed
-            and (state.show_notes or finding.severity != "note")
-            and in_scope(finding)
-        }
-        members = ([index_of[finding] for finding in group.findings] for group in grouped(index_of))
-        return {indices[0]: indices for indices in members}
-
-    selected = state.scope == "SELECTION" and (revision.updates(), context.mode)
-    key = checked, selected, state.show_notes, state.show_dismissed, str(stored_text(context.scene))
-    return unsaved[_Cache].groups.get(key, groups)
-
-
-def _group_of(context: Any, checked: Checked, index: int) -> list[int]:
-    return next((group for group in listed_groups(context, checked).values() if index in group), [])
-
-
-def _dismiss_button(layout: Any, index: int, dismissed: bool, **options: Any) -> None:
-    button = layout.operator("trueup.dismiss", icon="LOOP_BACK" if dismissed else "X", **options)
-    button.index, button.dismissed = index, not dismissed
+def _dismiss_button(layout: Any, index: int, dismissed: bool, whole_group: bool = False, **options: Any) -> None:
+    button = layout.operator("trueup.dismiss", **{"icon": "LOOP_BACK" if dismissed else "X", **options})
+    button.index, button.dismissed, button.whole_group = index, not dismissed, whole_group
 
 
 class TRUEUP_UL_findings(bpy.types.UIList):
@@ -72,25 +37,26 @@ class TRUEUP_UL_findings(bpy.types.UIList):
     ) -> None:
         if (checked := last_check(context)) is None:
             return
-        finding, count, row = checked.findings[index], len(_group_of(context, checked, index)), layout.row(align=True)
+        finding, count, row = checked.findings[index], len(group_of(context, checked, index)), layout.row(align=True)
         cause = cause_of(finding)
         text = title_of(finding) if count == 1 else f"{cause[0].upper()}{cause[1:]} × {count:,}"
         row.label(text=text, icon=SEVERITY_ICONS[finding.severity], translate=False)
-        if count == 1:
-            _dismiss_button(row, index, state.show_dismissed, text="", emboss=False)
+        _dismiss_button(row, index, state.show_dismissed, whole_group=count > 1, text="", emboss=False)
 
     def draw_filter(self, context: Any, layout: Any) -> None:
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
     def filter_items(self, context: Any, state: Any, _name: str) -> tuple[list[int], list[int]]:
         """A cause is shown by the row of its chosen finding, or of its first that the search matches."""
-        flags, wanted, chosen = [0] * len(state.rows), self.filter_name.casefold(), state.index
-        if checked := last_check(context):
-            for group in listed_groups(context, checked).values():
-                matches = [index for index in group if not wanted or wanted in _search_text(checked.findings[index])]
-                if matches:
-                    flags[chosen if chosen in matches else matches[0]] = self.bitflag_filter_item
-        return flags, []
+        wanted, chosen, checked, shown = self.filter_name.casefold(), state.index, last_check(context), []
+        for group in listed_groups(context, checked) if checked else ():
+            assert checked is not None
+            if matches := [index for index in group if not wanted or wanted in _search_text(checked.findings[index])]:
+                shown.append(chosen if chosen in matches else matches[0])
+        flags, places = [0] * len(state.rows), [0] * len(state.rows)
+        for place, index in enumerate(dict.fromkeys([*shown, *range(len(state.rows))])):
+            flags[index], places[index] = self.bitflag_filter_item * (place < len(shown)), place
+        return flags, places
 
 
 def _search_text(finding: Finding) -> str:
@@ -99,7 +65,7 @@ def _search_text(finding: Finding) -> str:
 
 class TRUEUP_PT_findings(SidebarPanel):
     bl_label = "Findings"
-    bl_order = 2
+    bl_order = 3
 
     def draw_header_preset(self, context: Any) -> None:
         row = self.layout.row()  # type: ignore[union-attr]
@@ -113,27 +79,38 @@ class TRUEUP_PT_findings(SidebarPanel):
         row = layout.row(align=True)
         row.operator("trueup.check", icon="VIEWZOOM")
         row.operator("trueup.fix_all", icon="TOOL_SETTINGS")
-        for viewed in viewed_actions().values():
-            box = layout.box().column()
-            wrapped_label(box, context, f"Viewing the action {viewed.name}.", "ACTION")
-            back = f"Back to {viewed.own_name or 'the Timeline'}"
-            box.operator("trueup.stop_viewing", text=back, icon="LOOP_BACK", translate=False)
+        checked = None if effective_settings(context.scene).problem else last_check(context)
+        if checked is not None:
+            _list(layout, context, checked)
+        _status_line(layout, context, checked)
+        index = context.window_manager.trueup_findings.index
+        if checked is not None and (group := group_of(context, checked, index)):
+            _details(layout.box().column(), context, checked.findings[index], group)
         if problem := live_problem(context):
             wrapped_label(layout, context, f"Not checked live: {problem}.", "ERROR")
-        checked = last_check(context)
-        if checked is None or effective_settings(context.scene).problem:
-            return
-        if is_out_of_date(context):
-            text = "Out of date, but for keys." if is_live() else "Out of date. Check again."
-            wrapped_label(layout, context, text, "FILE_REFRESH")
-        _list(layout, context, checked)
+
+
+def _status_line(layout: Any, context: Any, checked: Checked | None) -> None:
+    """It always takes one row, so that what comes and goes here moves no control."""
+    row = layout.row()
+    if viewed_actions():
+        draw_back_button(row)
+    elif is_out_of_date(context):
+        row.label(text="Out of date. Press Check again.", icon="FILE_REFRESH")
+    else:
+        row.active = False
+        is_listed = checked is not None and listed_groups(context, checked)
+        if is_listed:
+            row.label(text="Click a finding to go to it.")
+        elif scene_findings(context).stamp is None:
+            row.label(text="Start with Check. It changes nothing.")
+        else:
+            row.label(text="")
 
 
 def _list(layout: Any, context: Any, checked: Checked) -> None:
     state, groups = context.window_manager.trueup_findings, listed_groups(context, checked)
-    counts: Counter[str] = Counter()
-    for first, group in groups.items():
-        counts[checked.findings[first].severity] += len(group)
+    counts = Counter(checked.findings[index].severity for group in groups for index in group)
     summary = ", ".join(counted(counts[level], level) for level in reversed(MILDEST_FIRST) if counts[level])
     row = layout.row()
     if state.show_dismissed:
@@ -151,8 +128,6 @@ def _list(layout: Any, context: Any, checked: Checked) -> None:
     if summary:
         rows = min(len(groups), _MOST_ROWS)
         layout.template_list("TRUEUP_UL_findings", "", state, "rows", state, "index", rows=rows, maxrows=_MOST_ROWS)
-    if group := _group_of(context, checked, state.index):
-        _details(layout.box().column(), context, checked.findings[state.index], group)
 
 
 def _details(layout: Any, context: Any, finding: Finding, group: list[int]) -> None:
@@ -168,10 +143,15 @@ def _details(layout: Any, context: Any, finding: Finding, group: list[int]) -> N
     wrapped_label(advice, context, f"Fix: {finding.fix}")
     if reason := status.refusal():
         wrapped_label(layout, context, reason, "CANCEL", alert=True)
-    draw_fix_preview(layout, finding)
     row = layout.row(align=True)
     draw_fix_buttons(row, state.index, finding)
-    _dismiss_button(row, state.index, state.show_dismissed, text="Take Back" if state.show_dismissed else "Dismiss")
+    if state.show_dismissed:
+        _dismiss_button(row, state.index, True, text="Take Back")
+    elif finding._remedy == "short-way":
+        _dismiss_button(row, state.index, False, text="Long Way", icon="NONE")
+    else:
+        _dismiss_button(row, state.index, False, text="Dismiss")
+    draw_fix_preview(layout, finding)
     draw_character_offer(layout, context, finding)
 
 
@@ -191,7 +171,8 @@ class TRUEUP_MT_findings_filter(bpy.types.Menu):
 
 class TRUEUP_PT_thresholds(SidebarPanel):
     bl_label = "Warning Thresholds"
-    bl_order = 7
+    bl_parent_id = "TRUEUP_PT_settings"
+    bl_order = 11
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

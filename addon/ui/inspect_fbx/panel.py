@@ -14,7 +14,7 @@ from ...settings.meta import find_meta
 from ..base import Command, SidebarPanel, registrar
 from ..findings.properties import TRUEUP_row
 from ..state import unsaved
-from ..widgets import node_notes, node_values, wrapped_label
+from ..widgets import node_remarks, node_values, wrapped_label
 
 _DEEPEST_INDENT = 8
 
@@ -67,7 +67,7 @@ class TRUEUP_UL_nodes(bpy.types.UIList):
 
 class TRUEUP_PT_fbx(SidebarPanel):
     bl_label = "Inspect an FBX"
-    bl_parent_id = "TRUEUP_PT_export"
+    bl_parent_id = "TRUEUP_PT_workbench"
     bl_order = 10
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -81,7 +81,8 @@ class TRUEUP_PT_fbx(SidebarPanel):
         layout.template_list("TRUEUP_UL_nodes", "", state, "rows", state, "index", rows=min(len(nodes), 6))
         node, box = nodes[state.index % len(nodes)], layout.box()
         node_values(box, node)
-        node_notes(box, context, node)
+        for remark in node_remarks(node):
+            wrapped_label(box, context, *remark)
 
 
 register, unregister = registrar(TRUEUP_fbx, TRUEUP_OT_inspect_fbx, TRUEUP_UL_nodes, TRUEUP_PT_fbx)

@@ -1,4 +1,4 @@
-"""The panel that holds the overlays."""
+"""The panels of the overlays that have few options."""
 
 from typing import Any
 
@@ -10,8 +10,9 @@ from .options import overlays
 
 class TRUEUP_PT_overlays(SidebarPanel):
     bl_label = "Overlays"
-    bl_order = 5
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_parent_id = "TRUEUP_PT_previews"
+    bl_order = 9
+    bl_options = {"HIDE_HEADER"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
@@ -23,9 +24,9 @@ class TRUEUP_PT_overlays(SidebarPanel):
 class OverlayPanel(SidebarPanel):
     """A subpanel with its overlay's switch in the header."""
 
-    bl_parent_id = "TRUEUP_PT_overlays"
+    bl_parent_id = "TRUEUP_PT_previews"
     bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 1
+    bl_order = 5
     switch = ""
 
     def draw_header(self, context: Any) -> None:

@@ -19,6 +19,7 @@ from ..running import current_task
 from ..state import unsaved
 from ..widgets import ui_scale
 from . import drawings
+from .boxes import Box, moved_apart, raised_clear_of
 from .options import SWITCHES, SwitchWatchers, overlays
 from .solids import draw_ghosts, draw_markers
 
@@ -99,18 +100,35 @@ def _draw_text() -> None:
     outline = 1.0 if is_light else 0.0
     blf.shadow(0, _OUTLINE, outline, outline, outline, 0.8)
     blf.shadow_offset(0, 0, 0)
+    captions, line_height = [], _LINE_HEIGHT * scale
     for drawing in _visible(context):
         legend |= drawing.legend
         for point, text, colour in drawing.captions:
             if spot := location_3d_to_region_2d(context.region, context.region_data, point.tolist()):
-                red, green, blue = (0.4 * part if is_light else 0.6 * part + 0.4 for part in colour)
-                _write(text, spot.x - blf.dimensions(0, text)[0] / 2, spot.y + 7 * scale, (red, green, blue))
-    toolbar = next(region.width for region in context.area.regions if region.type == "TOOLS")
+                width = blf.dimensions(0, text)[0]
+                captions.append((Box(spot.x - width / 2, spot.y + 7 * scale, width, line_height), text, colour))
+    for box, (_, text, colour) in zip(moved_apart([box for box, *_ in captions]), captions, strict=True):
+        red, green, blue = (0.4 * part if is_light else 0.6 * part + 0.4 for part in colour)
+        _write(text, box.left, box.bottom, (red, green, blue))
+    width = line_height + max((blf.dimensions(0, name)[0] for name in legend), default=0.0)
+    box = _legend_box(context, width, len(legend) * line_height)
     for line, (name, colour) in enumerate(reversed(legend.items())):
-        x, y = toolbar + _MARGIN * scale, (3 * _MARGIN + line * _LINE_HEIGHT) * scale
-        _write("●", x, y, colour)
-        _write(name, x + _LINE_HEIGHT * scale, y, _DARK_TEXT if is_light else _LIGHT_TEXT)
+        _write("●", box.left, box.bottom + line * line_height, colour)
+        _write(name, box.left + line_height, box.bottom + line * line_height, _DARK_TEXT if is_light else _LIGHT_TEXT)
     blf.disable(0, blf.SHADOW)
+
+
+def _legend_box(context: Any, width: float, height: float) -> Box:
+    """At the bottom right, since the redo panel opens at the bottom left. It rises above whatever would cover it."""
+    view, margin = context.region, _MARGIN * ui_scale(context)
+    others = {
+        region.type: Box(region.x - view.x, region.y - view.y, region.width, region.height + margin)
+        for region in context.area.regions
+        if region.type in ("UI", "HUD", "ASSET_SHELF", "ASSET_SHELF_HEADER") and min(region.width, region.height) > 1
+    }
+    sidebar = others.pop("UI", None)
+    right = sidebar.left if sidebar and sidebar.left > 0 else view.width
+    return raised_clear_of(Box(max(right - margin - width, margin), 2 * margin, width, height), list(others.values()))
 
 
 def _write(text: str, x: float, y: float, colour: Colour) -> None:

@@ -20,6 +20,7 @@ _MAIN_METHODS, _OTHER_METHODS = METHODS[:2], METHODS[2:]
 
 class TRUEUP_PT_paths(SidebarPanel):
     bl_label = "Slerp Preview"
+    bl_parent_id = "TRUEUP_PT_previews"
     bl_order = 3
 
     def draw(self, context: Any) -> None:
@@ -45,12 +46,6 @@ class TRUEUP_PT_paths(SidebarPanel):
                 _draw_phase(layout, context, outcome)
         if outcome.remark:
             wrapped_label(layout, context, outcome.remark, "INFO")
-        if outcome.wants_sampling:
-            layout.operator(
-                "trueup.sample",
-                text="Show All That Moves It" if outcome.remark else "Include Its Parents' Motion",
-                icon="PLAY",
-            )
 
 
 class TRUEUP_PT_more_paths(SidebarPanel):

@@ -8,7 +8,7 @@ from ..base import SidebarPanel, registrar
 from ..widgets import split_layout, wrapped_label
 from . import texts
 from .effective import effective_settings
-from .properties import draw_setting, scene_property, skip_toggles
+from .properties import draw_setting, scene_extras, scene_property
 
 
 class TRUEUP_settings(bpy.types.PropertyGroup):
@@ -16,11 +16,13 @@ class TRUEUP_settings(bpy.types.PropertyGroup):
     __annotations__ = {
         name: scene_property(name, text)
         for name, text in (texts.ROUTE | texts.IMPORTER | texts.THRESHOLDS | texts.EXPORT).items()
-    } | skip_toggles()
+    } | scene_extras()
 
 
 class TRUEUP_PT_route(SidebarPanel):
     bl_label = "Route into Unity"
+    bl_parent_id = "TRUEUP_PT_settings"
+    bl_order = 10
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

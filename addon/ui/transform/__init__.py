@@ -4,6 +4,6 @@ from types import ModuleType
 
 
 def modules() -> list[ModuleType]:
-    from . import fields, panel
+    from . import details, fields, panel, remarks
 
-    return [fields, panel]
+    return [fields, remarks, panel, details]

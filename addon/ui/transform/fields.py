@@ -55,23 +55,22 @@ def set_values(context: Any, values: Iterable[Wanted]) -> None:
     set_unity_values(SceneContext.of(context), settings, selection(context).active, values)
 
 
-def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -> list[float]:
-    """Draw X, Y and Z, and return them. Blender asks for them six times meanwhile, so they are held ready."""
+def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -> None:
+    """Draw X, Y and Z. Blender asks for them six times meanwhile, so they are held ready."""
     drawing, fields = unsaved[_Drawing], context.scene.trueup_transform
-    drawing.values = values = _field_values(chosen, channel, in_world(context))
+    drawing.values = field_values(chosen, channel, in_world(context))
     try:
         for axis in range(3):
             layout.prop(fields, channel, index=axis, text="")
     finally:
         drawing.values = None
-    return values
 
 
 def _shown(channel: Channel) -> list[float]:
-    return unsaved[_Drawing].values or _field_values(selection(bpy.context), channel, in_world(bpy.context))
+    return unsaved[_Drawing].values or field_values(selection(bpy.context), channel, in_world(bpy.context))
 
 
-def _field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
+def field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
     if chosen.disabled_reason:
         return [0.0, 0.0, 0.0]
     typed = unsaved[_LastTyped].angles.get((chosen.active, world)) if channel == "rotation" else None

@@ -9,8 +9,8 @@ from ...clipboard.writing import as_csharp, as_unity_text
 from ...errors import PasteError
 from ..base import Command, registrar
 from ..selection import selection
+from ..transform.details import shown_matrix
 from ..transform.fields import in_world, set_values
-from ..transform.panel import shown_matrix
 from .fields import bench
 from .panel import BenchPanel
 

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...findings import Finding, Severity, length_text, subject
+from ...findings import MISMATCH, UNEXPLAINED_ADVICE, Finding, Severity, length_text, subject
 from ...unity.batch.arrays import Floats
 from .expected import ExpectedNode
 
 _VISIBLE_METRES, _VISIBLE_DEGREES = 1e-3, 0.1
-_UNEXPLAINED = "Do not use this file as it is. If nothing in the scene explains it, please report it."
 
 
 class Moment(NamedTuple):
@@ -39,12 +38,12 @@ class Verdict:
         self.metres = float(np.max(metres, initial=self.metres))
         self.degrees = float(np.max(degrees, initial=self.degrees))
 
-    def differs(self, node: ExpectedNode, reason: str, fix: str = _UNEXPLAINED) -> None:
+    def differs(self, node: ExpectedNode, reason: str, fix: str = UNEXPLAINED_ADVICE) -> None:
         message = f"{subject(node.object, node.bone)} is not in the file as Blender shows it: {reason}."
-        self._keep(Finding("export-mismatch", "error", node.object, node.bone, None, message, fix), reason)
+        self._keep(Finding(MISMATCH, "error", node.object, node.bone, None, message, fix), reason)
 
     def file_differs(self, reason: str, clip: str | None = None) -> None:
-        self._keep(Finding("export-mismatch", "error", None, None, None, f"{reason}.", _UNEXPLAINED, clip), reason)
+        self._keep(Finding(MISMATCH, "error", None, None, None, f"{reason}.", UNEXPLAINED_ADVICE, clip), reason)
 
     def misplaced(
         self, node: ExpectedNode, moment: Moment, metres: float, degrees: float = 0, stretch: float = 0, fix: str = ""
@@ -53,13 +52,11 @@ class Verdict:
         sizes += [f"{degrees:.2f}°"] if degrees >= 0.005 else []
         sizes += [f"{stretch:.2%} in scale"] if stretch >= 1e-4 else []
         text = f"is off by {' and '.join(sizes)}" if math.isfinite(metres) else "has no finite place"
-        self._at(
-            "export-mismatch", "error", node, moment, f"{text} in the file", fix or _UNEXPLAINED, (metres, degrees)
-        )
+        self._at(MISMATCH, "error", node, moment, f"{text} in the file", fix or UNEXPLAINED_ADVICE, (metres, degrees))
 
     def value_differs(self, node: ExpectedNode, moment: Moment, what: str, by: float) -> None:
         text = f"has {what} off by {by:.3g} in the file"
-        self._at("export-mismatch", "error", node, moment, text, _UNEXPLAINED, (by, 0.0), what)
+        self._at(MISMATCH, "error", node, moment, text, UNEXPLAINED_ADVICE, (by, 0.0), what)
 
     def skewed(self, node: ExpectedNode, moment: Moment, metres: float, degrees: float) -> None:
         text = f"is skewed, which an FBX cannot hold, so it lands {length_text(metres)} and {degrees:.1f}° off"
@@ -84,7 +81,10 @@ class Verdict:
     ) -> None:
         frames = (moment.frame, moment.frame) if moment.clip else None
         message = f"{subject(node.object, node.bone)} {text} {moment}."
-        self._keep(Finding(code, severity, node.object, node.bone, frames, message, fix), topic, size)
+        # The other codes name no clip, since stored dismissals of them would then no longer apply.
+        clip = moment.clip if code == "deform-differs" else None
+        finding = Finding(code, severity, node.object, node.bone, frames, message, fix, clip, _size=size[0])
+        self._keep(finding, topic, size)
 
     def _keep(self, finding: Finding, topic: str, size: tuple[float, float] = (0.0, 0.0)) -> None:
         """Of each object's findings on one topic, only the worst is kept."""

@@ -66,8 +66,9 @@ def test_a_collection_exporter_names_the_options_that_it_takes_from_the_tab(scen
     add_exporter(props := add_collection("Props"), tmp_path / "props.fbx", forward="+Y", leaf_bones=False)
     options = props.exporters[0].export_properties
     assert inherited_options(bpy.context, options) == ""
-    scene.trueup.clips, scene.trueup.meta, scene.trueup.max_weights, scene.trueup.leaf_bones = "all", True, 1, True
-    assert inherited_options(bpy.context, options) == "Clips (All Actions), Max Weights (1), Write Import Settings (on)"
+    scene.trueup.clips, scene.trueup.meta, scene.trueup.max_weights, scene.trueup.leaf_bones = "all", False, 1, True
+    named = inherited_options(bpy.context, options)
+    assert named == "Clips (All Actions), Max Weights (1), Write Import Settings (off)"
 
 
 def test_any_fbx_can_be_inspected(tmp_path):

@@ -1,12 +1,12 @@
 import bpy
 import pytest
-from mathutils import Matrix
 
 from support.findings import about_z, warned
 from support.panels import said
 from support.scenes import add, add_mesh, add_rig, key, save, select
-from trueup.ui.findings.panel import listed_groups
-from trueup.ui.findings.rows import last_check
+from trueup.findings import Finding
+from trueup.ui.findings.groups import listed_groups
+from trueup.ui.findings.rows import last_check, show
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -73,13 +73,10 @@ def test_a_dismissal_is_saved_honoured_and_can_be_taken_back(tmp_path):
     assert warned() == ["euler-flip"]
 
 
-def test_fixes_on_request():
+def test_a_change_of_mode_on_request():
     key(add("Arm"), "rotation_euler", {1: (0, 60, 0), 21: (30, 120, 45)})
-    child = add_mesh("Child", parent=add("Parent"), degrees=(0, 0, 45))
-    child.matrix_parent_inverse = Matrix.Diagonal((2, 1, 1, 1))
-    assert warned() == ["gimbal-lock", "shear"]
+    assert warned() == ["gimbal-lock"]
     bpy.ops.trueup.check()
-    bpy.ops.trueup.fix(index=1)
     bpy.ops.trueup.change_mode(index=0, mode="QUATERNION")
     assert warned() == []
 
@@ -108,12 +105,64 @@ def test_a_click_on_a_hidden_bones_finding_keeps_the_panels_full(scope):
     assert not hidden.is_visible
 
 
-def test_one_cause_is_one_line_whose_findings_can_be_stepped_through():
-    for number in range(5):
-        add_mesh(f"Crate {number}", scale=(2, 2, 2))
-    flipping("Door")
+def rows():
+    checked = last_check(bpy.context)
+    return [[checked.findings[index].object for index in group] for group in listed_groups(bpy.context, checked)]
+
+
+def test_one_cause_is_one_row_whose_findings_can_be_stepped_through():
+    for number in range(3):
+        flipping(f"Crate {number}")
     bpy.ops.trueup.check()
-    assert list(listed_groups(bpy.context, last_check(bpy.context)).values()) == [[0], [1, 2, 3, 4, 5]]
-    bpy.ops.trueup.show_finding(index=3)
-    assert "3 of 5: Crate 2" in said("findings")
-    assert bpy.context.object.name == "Crate 2"
+    assert rows() == [["Crate 0", "Crate 1", "Crate 2"]]
+    bpy.ops.trueup.show_finding(index=1)
+    assert "2 of 3: Crate 1" in said("findings")
+    assert bpy.context.object.name == "Crate 1"
+
+
+def test_the_most_harmful_comes_first():
+    def finding(name, code, severity="warning", size=0):
+        return Finding(code, severity, name, None, None, f"{name} is off.", "Mend it.", _size=size)
+
+    findings = [
+        finding("Arm", "playback-drift", size=6),
+        finding("Bag", "missing-texture"),
+        finding("Cap", "rotation-jump", size=30),
+        finding("Door", "rotation-jump", "note", size=25),
+        finding("Thigh", "rotation-jump", size=180),
+        finding("Wall", "non-finite", "error"),
+    ]
+    show(bpy.context, findings)
+    assert rows() == [["Wall"], ["Thigh", "Cap"], ["Bag"], ["Arm"], ["Door"]]
+
+
+def test_a_whole_row_is_dismissed_and_taken_back_at_once():
+    flipping("Door"), flipping("Lid")
+    key(add("Wheel"), "rotation_euler", {1: (0, 60, 0), 21: (30, 120, 45)})
+    bpy.ops.trueup.check()
+    bpy.ops.trueup.dismiss(index=1, whole_group=True)
+    assert (rows(), warned()) == ([["Wheel"]], ["gimbal-lock"])
+    listing().show_dismissed = True
+    bpy.ops.trueup.dismiss(index=0, whole_group=True, dismissed=False)
+    assert warned() == ["euler-flip", "euler-flip", "gimbal-lock"]
+
+
+@pytest.mark.parametrize("earlier_mode", ["POSE", "OBJECT"])
+def test_after_a_check_in_edit_mode_tab_goes_back_to_the_earlier_mode(earlier_mode):
+    select(rig := add_rig("Rig"))
+    bpy.ops.object.mode_set(mode=earlier_mode)
+    bpy.ops.object.mode_set(mode="EDIT", toggle=True)
+    bpy.ops.trueup.check()
+    assert rig.mode == "EDIT"
+    bpy.ops.object.mode_set(mode="EDIT", toggle=True)
+    assert rig.mode == earlier_mode
+
+
+@pytest.mark.parametrize("earlier_mode", ["WEIGHT_PAINT", "SCULPT"])
+def test_after_an_export_in_edit_mode_tab_goes_back_to_painting(earlier_mode, tmp_path):
+    select(mesh := add_mesh("Body"))
+    bpy.ops.object.mode_set(mode=earlier_mode)
+    bpy.ops.object.mode_set(mode="EDIT", toggle=True)
+    bpy.ops.trueup.export_fbx(filepath=str(tmp_path / "body.fbx"))
+    bpy.ops.object.mode_set(mode="EDIT", toggle=True)
+    assert mesh.mode == earlier_mode

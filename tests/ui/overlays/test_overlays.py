@@ -7,8 +7,9 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from support.previews import drawn, keyed, switches, world_of
-from support.scenes import MODES, activate, add, add_mesh, select, turn
+from support.scenes import MODES, activate, add, add_mesh, save, select, turn
 from trueup.preview.drawing import WARNING
+from trueup.ui.overlays.boxes import Box, moved_apart
 from trueup.ui.overlays.viewport import OnScreen
 from trueup.ui.state import unsaved
 
@@ -62,6 +63,18 @@ def test_one_overlay_at_a_time_and_no_handler_without_one():
     assert switches().show_rings
     switches().show_axes = switches().show_rings = False
     assert not unsaved[OnScreen].handlers
+
+
+def test_the_next_file_opens_with_every_overlay_off(tmp_path):
+    path = save(tmp_path / "next.blend")
+    switches().show_fix = switches().show_axes = True
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    assert (switches().show_fix, switches().show_axes, unsaved[OnScreen].handlers) == (False, False, [])
+
+
+def test_captions_that_would_overprint_are_stacked():
+    now, fixed, third, far = Box(0, 0, 60, 17), Box(10, 5, 60, 17), Box(50, 10, 60, 17), Box(200, 0, 60, 17)
+    assert [box.bottom for box in moved_apart([now, fixed, third, far])] == [0, 17, 34, 0]
 
 
 def test_drawings_are_kept_until_something_changes():

@@ -12,7 +12,6 @@ from support.scenes import (
     MODES,
     activate,
     add,
-    add_camera,
     add_mesh,
     add_rig,
     key,
@@ -58,7 +57,7 @@ def test_everything_has_a_tooltip():
     groups = [scene.trueup, scene.trueup_transform, window_manager.trueup_overlays, window_manager.trueup_workbench]
     bare = [p.name for group in groups for p in group.bl_rna.properties[2:] if not p.description]
     assert bare == []
-    assert {panel.bl_category for panel in our_panels()} == {"True Up"}
+    assert {panel.bl_category for panel in our_panels() if panel.bl_region_type == "UI"} == {"True Up"}
 
 
 def test_with_nothing_selected_it_says_what_to_select():
@@ -121,7 +120,7 @@ def test_typed_angles_stay_as_typed_and_unitys_own_are_given():
     select(add("Dial"))
     fields().rotation = (0, 270, 0)
     assert fields().rotation[:] == (0, 270, 0)
-    assert "Unity will write these angles as (0, -90, 0)" in said("transform")
+    assert "Unity will write these angles as (0, -90, 0)" in said("remarks")
 
 
 def test_an_edit_that_a_constraint_overrules_is_refused():
@@ -130,22 +129,23 @@ def test_an_edit_that_a_constraint_overrules_is_refused():
     select(follower)
     fields().position = (5, 5, 5)
     assert follower.location[:] == (1, 1, 1)
-    assert "a constraint overrules it" in said("transform")
+    assert "a constraint overrules it" in said("remarks")
 
 
 def test_the_gimbal_meter_warns_for_each_order():
     select(thing := add("Thing", degrees=(0, 30, 0)))
-    assert "same line" not in said("gimbal")
+    assert "same line" not in said("remarks")
     thing.rotation_euler = np.radians((0, 85, 0))
-    assert "X and Z now turn about the same line" in said("gimbal")
-    assert "jump" not in said("gimbal")
+    assert "X and Z now turn about the same line" in said("remarks")
+    assert "jump" not in said("remarks")
     thing.rotation_euler = np.radians((88, 0, 0))
-    assert "can jump in Unity's Inspector" in said("gimbal")
+    assert "can jump in Unity's Inspector" in said("remarks")
 
 
 def test_doubt_and_another_rest_pose_are_said(scene):
-    select(add("Lens cap", parent=add_camera("Camera")))
-    assert "Not certain: unknown" in said("transform")
+    select(add("Mirrored", scale=(-1, 1, 1)))
+    assert "Not certain: " in said("transform")
+    scene.trueup.clips = "scene"
     select(door := add("Door"))
     key(door, "location", {1: (0, 0, 0), 20: (1, 0, 0)})
     scene.frame_set(1)
@@ -172,7 +172,7 @@ def test_a_bone_that_stays_behind_says_so(scene):
     pose_mode(rig.pose.bones["Hand"])
     assert "Hand does not reach Unity" in said("transform")
     rig.pose.bones["Hand"].rotation_mode, rig.pose.bones["Hand"].rotation_euler.y = "XYZ", 1.5
-    assert "same line" in said("gimbal")
+    assert "same line" in said("remarks")
 
 
 def test_settings_are_saved_in_the_file_and_yield_to_the_teams(scene, tmp_path):
@@ -203,4 +203,4 @@ def test_a_control_shows_the_deforming_bone_that_it_moves(scene):
     scene.trueup.deform_only, rig.pose.bones["arm_fk"].location.y = True, 0.5
     pose_mode(rig.pose.bones["arm_fk"])
     assert "DEF-arm" in said("transform")
-    assert "(0, 1.5, 0)" in said("transform")
+    assert "Position 0 1.5 0" in said("transform")

@@ -1,0 +1,28 @@
+"""Lets each file open with the overlays off and the list of findings unfiltered.
+
+Those switches are on the window manager, which outlives a file.
+"""
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+_GROUPS = ("trueup_overlays", "trueup_findings", "trueup_workbench")
+
+
+@persistent
+def _reset_switches(*_: object) -> None:
+    manager: Any = bpy.context.window_manager
+    for group in (getattr(manager, name) for name in _GROUPS):
+        for own in group.bl_rna.properties:
+            if own.is_runtime and own.type != "COLLECTION":
+                group.property_unset(own.identifier)
+
+
+def register() -> None:
+    bpy.app.handlers.load_post.append(_reset_switches)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_reset_switches)

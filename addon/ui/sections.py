@@ -1,0 +1,28 @@
+"""The folded panels at the foot of the sidebar, which hold all that is not needed at first."""
+
+from typing import Any
+
+from .base import SidebarPanel, registrar
+from .export.presets import draw_presets
+
+
+class TRUEUP_PT_previews(SidebarPanel):
+    bl_label = "Clips and Previews"
+    bl_order = 4
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        """It only holds other panels."""
+
+
+class TRUEUP_PT_settings(SidebarPanel):
+    bl_label = "Settings"
+    bl_order = 5
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        draw_presets(layout, context)
+
+
+register, unregister = registrar(TRUEUP_PT_previews, TRUEUP_PT_settings)
