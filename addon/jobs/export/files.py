@@ -22,7 +22,7 @@ from ...prepare.axes import moved, with_meshes_in_node_axes
 from ...prepare.clip_files import clip_file
 from ...prepare.keys import with_fewer_keys, without_unneeded_curves
 from ...prepare.old_order import in_old_order
-from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take
+from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
 from ...prepare.skew_nodes import with_steady_skews
 from ...prepare.visibility import with_parents_shown
 from ...prepare.weights import with_most_weights
@@ -74,7 +74,9 @@ def prepared_asset(scene_context: SceneContext, part: Part, raw: Extracted, sett
         asset = in_old_order(asset, settings.old_files, with_layers=not settings.active_first)
     if settings.max_weights:
         asset = with_most_weights(asset, settings.max_weights)
-    if rigs_in_bind_pose(settings, part.objects) and not settings.clip_files:
+    old = settings.old_files if settings.clips == "auto" else None
+    rests_unposed = rigs_in_bind_pose(settings, part.objects) or (old and would_rest_otherwise(asset, old.takes))
+    if rests_unposed and not settings.clip_files:
         asset = with_bind_pose_take(asset)
     elif not settings.clip_files:
         asset = resting_as_first_clip_starts(asset)
