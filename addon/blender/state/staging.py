@@ -186,13 +186,6 @@ def replacing(
         yield staged.stage(destination, permissions_of)
 
 
-def remove_leftovers(folder: Path, process_id: int) -> None:
-    """Delete what a process that was killed had staged in `folder`."""
-    with suppress(OSError):
-        for leftover in folder.glob(f"*-trueup-{process_id}~*"):
-            leftover.unlink(missing_ok=True)
-
-
 def change_guard(path: Path) -> Callable[[], None]:
     """A function that raises FileError if someone has saved `path` since this call."""
     before = _fingerprint(path)

@@ -76,9 +76,8 @@ def _root_findings(file: ExportFile) -> Iterator[Finding]:
             f"{name} becomes the model's root and moves in {names_text(moving, 4)}, so in Unity every placed copy "
             "jumps to the clip's position, unless Apply Root Motion is on."
         )
-        yield _finding(
-            "root-moves", "warning", name, message, "Parent it to an empty, or turn on Preserve Hierarchy in Unity."
-        )
+        fix = "Parent it to an empty, turn on Preserve Hierarchy in Unity, or export with --no-match to add a root."
+        yield _finding("root-moves", "warning", name, message, fix)
 
 
 def _weight_findings(file: ExportFile) -> Iterator[Finding]:
