@@ -1,7 +1,7 @@
 """Reads the importer's settings from the `.meta` file that Unity keeps beside a model."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -65,13 +65,14 @@ def unreadable(name: str, cause: SettingsError) -> SettingsError:
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, _version: object) -> dict[str, Any]:
+def _read(path: Path, _version: object) -> Mapping[str, Any]:
     """Cached because the panel keeps asking."""
     return parse_meta(read_text(path, MAX_BYTES))
 
 
-def parse_meta(text: str) -> dict[str, Any]:
-    """The fields of `Settings` that the text of a `.meta` gives."""
+@lru_cache(maxsize=4)
+def parse_meta(text: str) -> Mapping[str, Any]:
+    """The fields of `Settings` that the text of a `.meta` gives. An export asks about one text several times."""
     found: dict[str, Any] = {}
     keys: set[str] = set()
     sections = [(-1, "")]

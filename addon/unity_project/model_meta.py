@@ -45,7 +45,7 @@ class ModelMeta:
     def __init__(self, text: str = "") -> None:
         self.settings = replace(Settings(importer_facts=_NEW_MODEL), **parse_meta(text.removeprefix("\ufeff")))
         self.facts = self.settings.importer_facts or _NEW_MODEL
-        self.document = MetaText(text)
+        self._text, self.document = text, MetaText(text)
         self.guid = self.document.root.text("guid").lower() or None
         self.importer = self.document.root.find("ModelImporter") or Entry("ModelImporter", 0)
         self.version = _whole(self.importer.text("serializedVersion")) or UNITY_2019_3
@@ -65,6 +65,11 @@ class ModelMeta:
             return cls(read_text(path, MAX_BYTES))
         except SettingsError as error:
             raise SettingsError(f"{path.name}: {error}") from error
+
+    def as_edited(self) -> "ModelMeta":
+        """The file with its settings read again, since they do not follow changes to the document."""
+        text = str(self.document)
+        return self if text == self._text else ModelMeta(text)
 
     def write(self, path: str, value: str | float, since: int = 0) -> None:
         """Set a key of the importer. One that is missing is added only to a file of version `since` or later."""

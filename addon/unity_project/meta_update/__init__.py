@@ -42,10 +42,10 @@ def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) ->
     _write_weight_limit(meta, wanted, was, now)
     _write_curve_settings(meta, wanted, was, now)
     # The rig's settings and the clips each depend on what was written before them.
-    meta = ModelMeta(str(meta.document))
+    meta = meta.as_edited()
     gains_animation = wanted.gains_clip_files or now.gains_clips_on(was) or (now.skins and not was.skins)
     write_rig(meta, asset, wanted, is_new, gains_animation)
-    return with_clips(ModelMeta(str(meta.document)), asset, wanted, None if is_new else before).encode()
+    return with_clips(meta.as_edited(), asset, wanted, None if is_new else before).encode()
 
 
 def _with_importer(meta: ModelMeta, wanted: ImporterSetup) -> ModelMeta:
@@ -55,7 +55,7 @@ def _with_importer(meta: ModelMeta, wanted: ImporterSetup) -> ModelMeta:
     if meta.guid is None:
         meta = ModelMeta(f"fileFormatVersion: 2\nguid: {uuid.uuid4().hex}\n")
     meta.document.add_section(new_importer(wanted.editor))
-    return ModelMeta(str(meta.document))
+    return meta.as_edited()
 
 
 def _write_model_settings(meta: ModelMeta, wanted: ImporterSetup, was: Contents, now: Contents) -> None:

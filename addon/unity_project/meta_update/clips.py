@@ -23,6 +23,8 @@ def with_clips(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, before: Mod
 
     No entry is removed. An empty list stays empty if Unity makes the same clips without one.
     """
+    if not asset.clips:
+        return str(meta.document)
     unchanged, had_list = str(meta.document), bool(meta.clips)
     _follow_renamed_takes(meta, [clip.name for clip in asset.clips])
     writer = _ClipWriter(ImportedModel(asset, meta), wanted, before)

@@ -138,7 +138,7 @@ def _vector(values: Sequence[float]) -> str:
 def _keep_root(before: ImportedModel, rig_type: AnimationType) -> None:
     """An avatar must not change which node is the root, since every path and ID would change with it."""
     meta = before.meta
-    after = ImportedModel(before.asset, ModelMeta(str(meta.document)))
+    after = ImportedModel(before.asset, meta.as_edited())
     is_new_humanoid = rig_type is AnimationType.HUMANOID and not meta.facts.is_humanoid
     if after.root != before.root or is_new_humanoid:
         meta.write(_EXTRA_ROOT, int(before.root is None), since=UNITY_2019_3)
