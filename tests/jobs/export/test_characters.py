@@ -194,7 +194,12 @@ def test_the_humanoid_preset_writes_the_map(character, hand, path, request):
     result = api.export(path, preset="humanoid")
     assert {code for code, _ in warnings(result)} <= {"shear"}
     assert result.humanoid["LeftHand"] == hand
-    assert ModelMeta.beside(path).human == result.humanoid
+    meta = ModelMeta.beside(path)
+    assert meta.human == result.humanoid
+    for entry in meta.clip_entries:
+        masked = {row.text("path").rpartition("/")[2] for row in entry.items("transformMask")}
+        assert (entry.text("maskType"), hand in masked) == ("0", True)
+    assert len(meta.clip_entries) == len(result.clips) > 1
 
 
 def test_clip_files_take_the_avatar_of_their_model(mixamo, path):
@@ -227,7 +232,7 @@ def test_a_stretched_bone_keeps_its_joints_and_says_how_far_the_skin_is_off(scen
     rig.data.bones["Arm"].inherit_scale = "NONE"
     key(rig.pose.bones["Hip"], "scale", {1: (1, 1, 1), 13: (1, 2, 1)})
     key(rig.pose.bones["Arm"], "rotation_quaternion", {1: (1, 0, 0, 0), 13: (0.92, 0.39, 0, 0)})
-    (finding,) = [found for found in api.export(path, rig="game").findings if found.severity != "note"]
+    (finding,) = [found for found in api.export(path, rig="game", clips="scene").findings if found.severity != "note"]
     scene.frame_set(13)
     pose = read_with_ufbx(path, [("Scene", 0.5)])["poses"][0]
     for bone in rig.pose.bones:

@@ -194,3 +194,11 @@ def test_a_name_of_247_bytes(path, options):
     outputs = api.export(path.with_stem("é" * 121 + "x"), **options).outputs
     assert contents(path.parent).keys() == {Path(own).name + end for own in outputs for end in ("", ".meta")}
     assert len(outputs) == {"clip_files": 3, "split": 2}.get(next(iter(options), None), 1)
+
+
+def test_a_name_that_leaves_no_room_for_a_meta_is_refused(path):
+    longest = path.with_stem("x" * 251)
+    with pytest.raises(FileError, match=r"x\.fbx\.meta cannot be written"):
+        api.export(longest)
+    assert contents(path.parent) == {}
+    assert api.export(longest, meta=False).outputs == [str(longest)]
