@@ -56,6 +56,7 @@ class ClipInventory:
         self.animated = list(animated_blocks())
         self.unplayed = fitting_actions(self.own, with_orphans=True)
         self._entries = clip_entries(scene) if settings.clips in ("auto", "list") else []
+        self.unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
         self.clips = [clip for clip in self._possible_clips() if not clip.is_optional or clip.expected.name in written]
 
     @property
@@ -77,8 +78,7 @@ class ClipInventory:
     @property
     def remainder(self) -> ShownClip:
         """The timeline without what has a clip or was unticked. It must move nothing in a file that lacks its take."""
-        unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
-        settled = _actions_of(self.clips) | {action for action in bpy.data.actions if action.name in unticked}
+        settled = _actions_of(self.clips) | {action for action in bpy.data.actions if action.name in self.unticked}
         playing = {own: {user.action for user in heard(own.animation_data)} - {None} for own in self.animated}
         return self.timeline._replace(
             along=tuple(own for own in playing if playing[own] and not playing[own] & settled)
@@ -88,12 +88,11 @@ class ClipInventory:
         actions = {action for uses in self.unplayed.values() for action, _ in uses if action.users}
         written, mode = _actions_of(self.clips), self._settings.clips
         has_timeline = mode == "auto" or any(not clip.plays for clip in self.clips)
-        unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
         for animation in (block.animation_data for block in self.own if block.animation_data):
             actions |= {user.action for user in (animation, *strips_of(animation)) if curves_of(user)}
             on_timeline = {user.action for user in heard(animation) if has_timeline and user.action}
             written |= {
-                own for own in on_timeline if own.name not in unticked or self.timeline.expected.name in self._written
+                own for own in on_timeline if own.name not in self.unticked or self.timeline.expected.name in self._written
             }
         reason = {"auto": "it is not ticked in the clip list", "none": "the export has no clips"}.get(
             "auto" if mode == "list" else mode, "no clip plays it"

@@ -40,7 +40,7 @@ class ClipPlayback:
             if has_keys or any(block in playing for block in sources):
                 set_temporarily(undo, rig.data, "pose_position", "POSE")
                 self._posed_by_clips_alone += [] if has_keys else [rig]
-        if playing or settings.clips == "auto":
+        if playing or (settings.clips == "auto" and inventory.unticked):
             scene.frame_set(scene.frame_start)
             keyed = (block for block in inventory.animated if played_curves(block) or uses.get(block))
             for block in dict.fromkeys([*playing, *keyed]):

@@ -123,10 +123,14 @@ def _compare_clips(
         for clip in clips
     ]
 
+    # Swapping an action discards what Blender has simulated. Otherwise that is what the file must hold.
+    swaps_actions = any(clip.plays for clip in clips)
+
     def compare(group: Mapping[int, set[int]], frames: Sequence[int], with_all_vertices: bool) -> Iterator[str]:
         with playback.playing([clips[index] for index in group]):
-            # The few frames on which all vertices are read need the frames between them simulated too.
-            reference.run_up_to(frames[-1] if with_all_vertices else frames[0])
+            if swaps_actions:
+                # The few frames on which all vertices are read need the frames between them simulated too.
+                reference.run_up_to(frames[-1] + 1 if with_all_vertices else frames[0])
             for poses in reference.poses(frames, with_all_vertices):
                 for index, own in zip(group, poses.split(list(group.values())), strict=True):
                     yield f"Proving {clips[index].expected.name}"

@@ -295,8 +295,12 @@ def test_a_meta_that_spoils_this_file_is_a_warning(rig, path, lines, words):
     assert exported(path).findings == []
 
 
-def test_unbaked_rigid_bodies_fall_as_blender_plays_them(scene, path):
+@pytest.mark.parametrize("beside_a_rig", [False, True])
+def test_unbaked_rigid_bodies_fall_as_blender_plays_them(scene, path, beside_a_rig):
     scene.frame_end = 20
+    if beside_a_rig:
+        add_skin("Body", rig := add_rig("Rig"))
+        bend(rig, "Arm", first=5)
     for name, kind, height in (("Floor", "PASSIVE", 0), ("Crate", "ACTIVE", 3)):
         primitive("cube", name, location=(0.7 * bool(height), 0, height), rotation_euler=(0, 0.2 * height, 0))
         bpy.ops.rigidbody.object_add(type=kind)
