@@ -10,10 +10,10 @@ from ..errors import TrueUpError
 from . import running
 from .base import redraw
 from .running import Task
+from .viewing import pause_playback
 
 # In seconds: the work between two redraws, and the pause after it.
 _SLICE, _PAUSE = 0.25, 0.01
-_VIEW_EVENTS = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "LEFT_SHIFT", "RIGHT_SHIFT")
 
 
 def run_in_windows(context: Any, task: Task) -> None:
@@ -21,8 +21,7 @@ def run_in_windows(context: Any, task: Task) -> None:
     running.begin(task)
     manager = context.window_manager
     try:
-        if any(window.screen.is_animation_playing for window in manager.windows):
-            bpy.ops.screen.animation_cancel(restore_frame=False)
+        pause_playback(context)
         timer = manager.event_timer_add(_PAUSE, window=manager.windows[0])
         task.cleanup.callback(_remove_timer, timer)
         for window in manager.windows:
@@ -34,8 +33,6 @@ def run_in_windows(context: Any, task: Task) -> None:
 
 
 def progress_text(task: Task) -> str:
-    if task.is_playback:
-        return f"{task.doing}. Click or press Esc to stop"
     return f"{task.doing or 'Exporting'}… {time.monotonic() - task.started:.0f} s. Esc cancels the export"
 
 
@@ -51,18 +48,6 @@ def _show_status(text: str | None) -> None:
         with context.temp_override(window=window):
             window.workspace.status_text_set_internal(text)
     redraw(context)
-
-
-def _is_harmless(event: Any) -> bool:
-    """With Ctrl the wheel changes the field under the pointer, and with Alt the frame."""
-    if event.type.startswith(("WHEEL", "TRACKPAD")) and (event.ctrl or event.alt):
-        return False
-    return event.type.startswith(_VIEW_EVENTS) or (event.value != "PRESS" and event.type != "EVT_DROP")
-
-
-def _is_in_sidebar(context: Any, event: Any) -> bool:
-    sidebars = (region for area in context.window.screen.areas for region in area.regions if region.type == "UI")
-    return any(0 <= event.mouse_x - own.x < own.width and 0 <= event.mouse_y - own.y < own.height for own in sidebars)
 
 
 class TRUEUP_OT_run_task(bpy.types.Operator):
@@ -85,21 +70,13 @@ class TRUEUP_OT_run_task(bpy.types.Operator):
             return self._advance(context, task)
         if event.type == "ESC" and event.value == "PRESS":
             running.stop()
-            if not task.is_playback:
-                self.report({"WARNING"}, "Export cancelled. No file was changed")
+            self.report({"WARNING"}, "Export cancelled. No file was changed")
             return {"CANCELLED"}
-        if not task.is_playback:
-            return {"RUNNING_MODAL"}
-        if _is_harmless(event):
-            return {"PASS_THROUGH"}
-        running.stop()
-        # What was meant to stop it should not also edit or deselect. Ctrl+S and a click on another row go through.
-        goes_through = event.ctrl or (event.type == "LEFTMOUSE" and _is_in_sidebar(context, event))
-        return {"CANCELLED", "PASS_THROUGH"} if goes_through else {"CANCELLED"}
+        return {"RUNNING_MODAL"}
 
     def _advance(self, context: Any, task: Task) -> set[Any]:
         try:
-            running.advance(context, 0 if task.is_playback else _SLICE, self.report)
+            running.advance(context, _SLICE, self.report)
         except TrueUpError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

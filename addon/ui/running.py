@@ -18,8 +18,6 @@ class Task:
     """Yields what it is doing. Closing it restores the scene."""
     on_done: Callable[[Any, Any, Report], None] | None = None
     """Gets the context, what `steps` returned, and a way to report."""
-    is_playback: bool = False
-    """It takes one step for each redraw, lets the artist move the view, and ends at any other input."""
     doing: str = ""
     started: float = field(default_factory=time.monotonic)
     cleanup: ExitStack = field(default_factory=ExitStack)

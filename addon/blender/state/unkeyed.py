@@ -19,7 +19,7 @@ class UnkeyedValues(NamedTuple):
 def unkeyed_values(scene_context: SceneContext) -> UnkeyedValues:
     """It evaluates nothing, so what NLA strips retime or blend counts too."""
     frame = scene_context.frame
-    found = {_identity(block): dict(_off_their_curves(block, frame)) for block in animated_blocks()}
+    found = {_identity(block): dict(off_their_curves(block, frame)) for block in animated_blocks()}
     return UnkeyedValues(frame, {identity: values for identity, values in found.items() if values})
 
 
@@ -43,7 +43,8 @@ def _identity(block: Any) -> tuple[int, int | None]:
     return block.session_uid, action and action.session_uid
 
 
-def _off_their_curves(block: Any, frame: float) -> Iterator[tuple[str, Any]]:
+def off_their_curves(block: Any, frame: float) -> Iterator[tuple[str, Any]]:
+    """The paths and values of an animated data-block that are not what its curves give on this frame."""
     curves = played_curves(block)
     values = values_at(block, {curve.data_path for curve in curves})
     for curve in curves:

@@ -1,23 +1,28 @@
-"""Plays a stashed or unused action for a look, and brings the animator's own back.
+"""Plays a clip or a stashed action for a look, and brings the animator's own actions back.
 
-What is to come back is written on the object itself. It then goes along with undo and with a file recovered after a
-crash, and the animator's action has a user all the while, so Blender cannot drop it.
+What is to come back is written on each data-block itself. It then goes along with undo and with a file recovered after
+a crash, and the animator's action has a user all the while, so Blender cannot drop it.
 """
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import bpy
 
 from ...errors import EditError
-from ..animation.actions import HAS_SLOTS, assign, curve_collection, fitting_actions, played_curves, slot_of, strips_of
-from ..animation.keys.tracks import TRANSFORMS, ActionLayer, split_path
+from ..animation.actions import animated_blocks, curve_collection, fitting_actions, played_curves, slot_of, strips_of
+from ..animation.clips import Take, TakeSources
+from ..animation.keys.tracks import ActionLayer
+from ..animation.player import Player
+from .animation_state import PLAYBACK_SETTINGS, AnimationState
 from .context import SceneContext
-from .restore import restore_value, values_at
+from .restore import pose_restored
+from .unkeyed import off_their_curves
 
-_KEY = "_trueup_viewing"
-_PLAYS_ALONE = {"use_nla": False, "action_influence": 1.0, "action_blend_type": "REPLACE"}
+_KEY, _SCENE_KEY = "_trueup_viewing", "_trueup_viewed_clip"
+_POSE_POSITION = "data.pose_position"
 
 
 class ViewedAction(NamedTuple):
@@ -33,14 +38,20 @@ class ViewedAction(NamedTuple):
 
 
 def viewed_action(obj: bpy.types.Object) -> ViewedAction | None:
-    if (record := obj.get(_KEY)) is None:
+    """What an object plays in place of its own animation. One that only stands still meanwhile has it too."""
+    if (record := obj.get(_KEY)) is None or record.get("plays_on"):
         return None
     own = record.get("own")
     return ViewedAction(record["name"], own and own.name, record["offset"], record["stretch"])
 
 
 def viewing_objects() -> list[bpy.types.Object]:
-    return [obj for obj in bpy.data.objects if obj.get(_KEY) is not None and obj.library is None]
+    return [obj for obj in bpy.data.objects if obj.library is None and viewed_action(obj)]
+
+
+def viewed_clip_name(scene: Any) -> str | None:
+    record = scene.get(_SCENE_KEY)
+    return record["name"] if record else None
 
 
 def is_silent(obj: bpy.types.Object, name: str) -> bool:
@@ -53,55 +64,160 @@ def is_silent(obj: bpy.types.Object, name: str) -> bool:
 def view_action(scene_context: SceneContext, obj: bpy.types.Object, name: str, whole_action: bool) -> None:
     """Play the action alone, on `obj` or on the object that it moves by."""
     holder, action, slot, strip = _holder_of(obj, name)
-    had_animation = holder.animation_data is not None
-    if holder.library or (had_animation and holder.animation_data.is_property_readonly("action")):
-        raise EditError(f"{name} cannot be shown while {holder.name} is linked or in NLA tweak mode")
-    animation = holder.animation_data or holder.animation_data_create()
-    layer = strip and ActionLayer(holder, strip, scene_context.scene, whole_action)
-    own_curves, own_slot = played_curves(holder), slot_of(animation)
-    viewed_curves = curve_collection(action, slot) or ()
-    before = {
-        "frame": scene_context.frame,
-        "slot": own_slot and own_slot.identifier,
-        "had_animation": had_animation,
-        "settings": {
-            setting: getattr(animation, setting) for setting in (*_PLAYS_ALONE, *["last_slot_identifier"] * HAS_SLOTS)
-        },
-        "values": values_at(holder, {curve.data_path for curve in (*own_curves, *viewed_curves)}),
-    }
-    offset, stretch = (layer.offset, layer.stretch) if layer else (0.0, 1.0)
-    holder[_KEY] = {"name": name, "offset": offset, "stretch": stretch, "before": json.dumps(before), "viewed": action}
-    if animation.action:
-        holder[_KEY]["own"] = animation.action
-    for setting, value in _PLAYS_ALONE.items():
-        setattr(animation, setting, value)
-    assign(animation, action, slot)
-    for bone, channel in {split_path(curve.data_path) for curve in own_curves}:
-        if bone and channel in TRANSFORMS and holder.pose and (posed := holder.pose.bones.get(bone)):
-            setattr(posed, channel, posed.bl_rna.properties[channel].default_array)
-    scene_context.go_to(scene_context.frame)
+    scene, offset, stretch = scene_context.scene, 0.0, 1.0
+    if strip:
+        layer = ActionLayer(holder, strip, scene, whole_action)
+        # Time Stretching applies to the action that plays alone as well.
+        offset, stretch = layer.offset, layer.stretch * scene.render.frame_map_old / scene.render.frame_map_new
+    view_take(scene_context, TakeSources(scene, [holder]).action_on(holder, action, slot), [holder], offset, stretch)
 
 
-def stop_viewing(scene_context: SceneContext, obj: Any) -> None:
-    """Bring back the action, the frame and the pose. If the animator has picked a third action since, that stays."""
-    record, animation = obj[_KEY], obj.animation_data
-    own, viewed, before = record.get("own"), record.get("viewed"), json.loads(record["before"])
-    del obj[_KEY]
-    if animation is not None and animation.action == viewed:
-        slots = (slot for slot in own.slots if slot.identifier == before["slot"]) if own and HAS_SLOTS else iter(())
-        assign(animation, own, next(slots, None))
-        for setting, value in before["settings"].items():
-            setattr(animation, setting, value)
-        if not (before["had_animation"] or animation.drivers or animation.nla_tracks):
-            obj.animation_data_clear()
-        scene_context.go_to(before["frame"])
-        _set_values(obj, before["values"])
-    elif animation is not None:
-        for setting in _PLAYS_ALONE:
-            setattr(animation, setting, before["settings"][setting])
-    if own and not own.users:
-        own.use_fake_user = True
+def view_take(
+    scene_context: SceneContext, take: Take, objects: Sequence[Any], offset: float = 0.0, stretch: float = 1.0
+) -> None:
+    """Have the timeline play a take as an export of `objects` records it, with the preview range on its frames."""
+    _refuse_what_cannot_be_swapped(take)
     scene_context.view_layer.update()
+    paths, frame = _changeable_paths(scene_context, take), scene_context.frame
+    before = {block: AnimationState.of(block, own) for block, own in paths.items()}
+    with pose_restored(scene_context) as undo:
+        Player.of_export(scene_context, undo, [take], objects).show(take, take.first)
+        during = {block: AnimationState.of(block, own) for block, own in paths.items()}
+    name = take.action.name if take.action else take.name
+    for block, own in before.items():
+        record: dict[str, Any] = {"name": name, "offset": offset, "stretch": stretch}
+        viewed = during[block]
+        if block not in take.players and viewed.plays_as(own):
+            # Scrubbing would discard the values that are not keyed yet.
+            kept = {*dict(off_their_curves(block, frame) if block.animation_data else ()), _POSE_POSITION}
+            own, viewed = (_with_values_at(state, kept) for state in (own, viewed))
+            record["plays_on"] = True
+        if "plays_on" not in record or own.values:
+            _write_record(block, record, own, viewed.action, frame)
+            if "plays_on" not in record:
+                viewed.put_playback(block)
+            viewed.put_values(block)
+    _show_range(scene_context, take, frame)
+
+
+def stop_viewing(scene_context: SceneContext) -> None:
+    """Bring back the actions, the frame and the pose. If the animator has picked a third action since, that stays."""
+    restored, frame = {}, None
+    for block, record in _records():
+        own, frame = _own_state(record), json.loads(record["before"])["frame"]
+        plays_on, is_replaced = record.get("plays_on"), _action_of(block) != record.get("viewed")
+        del block[_KEY]
+        if is_replaced:
+            picked = AnimationState.of(block, ())
+            own._replace(action=picked.action, slot=picked.slot, settings=_playback_of(own)).put_playback(block)
+        else:
+            restored[block] = own
+            if not plays_on:
+                own.put_playback(block)
+        if own.action and not own.action.users:
+            own.action.use_fake_user = True
+    scenes = [scene for scene in bpy.data.scenes if _SCENE_KEY in scene]
+    for scene in scenes:
+        _restore_range(scene)
+    if frame is not None and not scenes:
+        scene_context.go_to(frame)
+    for block, own in restored.items():
+        own.put_values(block)
+    if frame is not None:
+        scene_context.view_layer.update()
+
+
+def is_viewing(scene: Any) -> bool:
+    return _SCENE_KEY in scene or bool(viewing_objects())
+
+
+@contextmanager
+def viewing_suspended() -> Iterator[None]:
+    """Let the animator's own actions play for a while. Use it within `pose_restored`."""
+    own = {block: _own_state(record) for block, record in _records() if not record.get("plays_on")}
+    viewed = {block: AnimationState.of(block, state.values) for block, state in own.items()}
+    try:
+        _put_states(own)
+        yield
+    finally:
+        _put_states(viewed)
+
+
+def _put_states(states: dict[Any, AnimationState]) -> None:
+    for block, state in states.items():
+        state.put_playback(block)
+        state.put_values(block)
+
+
+def _refuse_what_cannot_be_swapped(take: Take) -> None:
+    if tweaked := next((block for block in animated_blocks() if block.animation_data.use_tweak_mode), None):
+        raise EditError(f"{take.name} cannot be shown while {tweaked.name} is in NLA tweak mode")
+    if linked := next((block for block in take.players if block.library), None):
+        raise EditError(f"{take.name} cannot be shown, since {linked.name} is linked from another file")
+
+
+def _changeable_paths(scene_context: SceneContext, take: Take) -> dict[Any, set[str]]:
+    """For each data-block, what a change of action or of frame can overwrite."""
+    rigs = [obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"]
+    blocks = [block for block in dict.fromkeys([*take.players, *animated_blocks(), *rigs]) if block.library is None]
+    paths = {}
+    for block, uses in fitting_actions(blocks, with_orphans=True).items():
+        uses += [(take.action, take.slots[block])] if block in take.slots else []
+        curves = [curve for use in uses for curve in curve_collection(*use) or ()]
+        curves += played_curves(block) if block.animation_data else []
+        paths[block] = {curve.data_path for curve in curves} | ({_POSE_POSITION} if block in rigs else set())
+    return paths
+
+
+def _with_values_at(state: AnimationState, paths: set[str]) -> AnimationState:
+    return state._replace(values={path: value for path, value in state.values.items() if path in paths})
+
+
+def _playback_of(state: AnimationState) -> dict[str, Any]:
+    return {name: value for name, value in state.settings.items() if name in PLAYBACK_SETTINGS}
+
+
+def _action_of(block: Any) -> Any:
+    return block.animation_data.action if block.animation_data else None
+
+
+def _write_record(block: Any, record: dict[str, Any], own: AnimationState, viewed_action: Any, frame: float) -> None:
+    before = own._asdict() | {"frame": frame}
+    actions = {"own": before.pop("action"), "viewed": viewed_action}
+    block[_KEY] = record | {"before": json.dumps(before)} | {key: action for key, action in actions.items() if action}
+
+
+def _own_state(record: Any) -> AnimationState:
+    before = json.loads(record["before"])
+    del before["frame"]
+    return AnimationState(record.get("own"), **before)
+
+
+def _records() -> list[tuple[Any, Any]]:
+    blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_blocks()])
+    return [(block, block[_KEY]) for block in blocks if _KEY in block and block.library is None]
+
+
+def _show_range(scene_context: SceneContext, take: Take, frame: float) -> None:
+    scene = scene_context.scene
+    own_range = scene.frame_preview_start, scene.frame_preview_end
+    scene[_SCENE_KEY] = {"name": take.name, "frame": frame, "range": own_range, "used": scene.use_preview_range}
+    set_preview_range(scene, take.first, take.last)
+    scene_context.go_to(take.first)
+
+
+def _restore_range(scene: Any) -> None:
+    record = scene[_SCENE_KEY].to_dict()
+    del scene[_SCENE_KEY]
+    set_preview_range(scene, *record["range"])
+    scene.use_preview_range = bool(record["used"])
+    SceneContext(scene, None).go_to(record["frame"])
+
+
+def set_preview_range(scene: Any, first: int, last: int) -> None:
+    """Blender keeps the start before the end, so the start is set again once the end has made room."""
+    scene.use_preview_range = True
+    scene.frame_preview_start, scene.frame_preview_end, scene.frame_preview_start = first, last, first
 
 
 def _plays(obj: Any, name: str) -> bool:
@@ -133,10 +249,3 @@ def _holder_of(obj: Any, name: str) -> tuple[Any, Any, Any, Any]:
             if action.name == name:
                 return holder, action, slot, None
     raise EditError(f"{name} no longer fits {obj.name}. Check again")
-
-
-def _set_values(obj: Any, values: dict[str, Any]) -> None:
-    for path, value in values.items():
-        with suppress(ValueError):
-            restore_value(obj, path, tuple(value) if isinstance(value, list) else value)
-    obj.update_tag()

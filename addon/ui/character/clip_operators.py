@@ -4,19 +4,21 @@ from typing import Any
 
 import bpy
 
+from ...blender.animation.clips import clip_list, listed_take
 from ...blender.state.context import SceneContext
-from ...errors import SettingsError
-from ...jobs.clip_list import ClipRow, play_steps, unused_name
+from ...errors import EditError, SettingsError
+from ...jobs.clip_list import ClipRow, clip_objects, unused_name
 from ...settings.clip_list import ClipEntry
 from ..base import Command, registrar
-from ..modal import run_in_windows
-from ..running import Task
+from ..findings.navigation import keeping_findings_current
 from ..settings.effective import usable_settings
+from ..viewing import push_undo_step, start_viewing_take, stop_viewing_actions
 from .clip_rows import chosen_index, chosen_row, rows_of, store
 
 
 class _OnChosenClip(Command):
     bl_options = {"UNDO", "INTERNAL"}
+    needs_own_actions = True
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
@@ -31,17 +33,27 @@ class _OnChosenClip(Command):
 
 
 class TRUEUP_OT_play_clip(_OnChosenClip):
-    """Play the clip as it will be exported. Any click or key stops it, and brings your own action and pose back"""
+    """Play the clip as it will be exported. You can pause and scrub it, and then go back to your own action and pose"""
 
     bl_idname = "trueup.play_clip"
     bl_label = "Play Clip"
     bl_options = {"INTERNAL"}
-    needs_own_actions = True
+    needs_own_actions = False
 
     def run(self, context: Any) -> None:
-        steps = play_steps(SceneContext.of(context), usable_settings(context.scene), chosen_row(context).entry)
-        if not bpy.app.background:
-            run_in_windows(context, Task(steps, is_playback=True))
+        entry, scene_context = chosen_row(context).entry, SceneContext.of(context)
+        if context.mode == "EDIT_ARMATURE":
+            raise EditError("Leave Edit Mode to play a clip")
+        with keeping_findings_current(context):
+            stop_viewing_actions(context)
+            objects = clip_objects(scene_context, usable_settings(context.scene))
+            source = next((take for own, take in clip_list(context.scene, objects) if own == entry), None)
+            if source is None:
+                raise EditError(f"{entry.source} is gone, or fits nothing that is exported")
+            start_viewing_take(context, listed_take(entry, source), objects)
+        push_undo_step("View Clip")
+        if not (bpy.app.background or context.screen.is_animation_playing):
+            bpy.ops.screen.animation_play()
 
 
 class TRUEUP_OT_copy_clip(_OnChosenClip):
@@ -77,6 +89,7 @@ class TRUEUP_OT_add_strip_clip(Command):
     bl_idname = "trueup.add_strip_clip"
     bl_label = "Add Strip as Clip"
     bl_options = {"UNDO", "INTERNAL"}
+    needs_own_actions = True
     strip: bpy.props.StringProperty()
 
     def run(self, context: Any) -> None:

@@ -1,5 +1,6 @@
 """The Clips panel, with the clip list."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -10,10 +11,10 @@ from ...findings import names_text
 from ...jobs.clip_list import ClipRow, repeated_names, source_names
 from ..base import SidebarPanel, registrar
 from ..export.options import draw_animation, has_animation
-from ..running import current_task
 from ..settings.effective import effective_settings
 from ..settings.properties import draw_setting
 from ..transform import status
+from ..viewing import viewed_name
 from ..widgets import wrapped_label
 from .clip_rows import chosen_row, list_holder, rows_of, shown_rows
 
@@ -31,7 +32,8 @@ class TRUEUP_UL_clips(bpy.types.UIList):
         rest.label(text=clip.name, icon="NLA" if clip.entry.is_strip else "NONE", translate=False)
         facts = rest.row(align=True)
         facts.alignment = "RIGHT"
-        facts.label(text="Missing" if clip.is_missing else "{} to {}".format(*clip.frames), translate=False)
+        frames = "On the timeline" if clip.in_timeline else "{} to {}".format(*clip.frames)
+        facts.label(text="Missing" if clip.is_missing else frames, translate=False)
         facts.label(icon="FILE_REFRESH" if clip.loop else "BLANK1")
 
 
@@ -73,7 +75,7 @@ class TRUEUP_PT_animation(SidebarPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         draw_animation(layout, context)
-        if effective_settings(context.scene).settings.clips != "list":
+        if not _has_clip_list(context):
             return
         try:
             rows = rows_of(context)
@@ -84,12 +86,32 @@ class TRUEUP_PT_animation(SidebarPanel):
             wrapped_label(layout, context, "No action fits what is exported. Each that does will be listed here.")
             return
         _draw_list(layout, context, len(rows))
-        _draw_chosen(layout.column(), context, chosen_row(context))
+        _draw_playback(layout, context)
         if repeated := sorted(repeated_names(rows)):
             text = f"Several clips are called {names_text(repeated)}. Rename or untick one."
             wrapped_label(layout, context, text, "CANCEL", alert=True)
         if reason := status.refusal():
-            wrapped_label(layout, context, f"Not changed: {reason}.", "CANCEL", alert=True)
+            wrapped_label(layout, context, f"{reason.rstrip('.')}.", "CANCEL", alert=True)
+
+
+class TRUEUP_PT_chosen_clip(SidebarPanel):
+    bl_label = "This Clip"
+    bl_parent_id = "TRUEUP_PT_animation"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        with suppress(SettingsError):
+            return _has_clip_list(context) and bool(rows_of(context))
+        return False
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        _draw_chosen(layout.column(), context, chosen_row(context))
+
+
+def _has_clip_list(context: Any) -> bool:
+    return effective_settings(context.scene).settings.clips in ("auto", "list")
 
 
 def _draw_list(layout: Any, context: Any, count: int) -> None:
@@ -99,12 +121,21 @@ def _draw_list(layout: Any, context: Any, count: int) -> None:
     buttons.menu("TRUEUP_MT_add_clip", text="", icon="ADD")
     buttons.operator("trueup.reset_clip", text="", icon="REMOVE")
     buttons.menu("TRUEUP_MT_tick_clips", text="", icon="DOWNARROW_HLT")
-    buttons.separator()
-    if (task := current_task()) and task.is_playback:
-        # A click anywhere stops it.
-        buttons.label(icon="PAUSE")
+
+
+def _draw_playback(layout: Any, context: Any) -> None:
+    """Play or pause, the frame to scrub, and the way back. All three keep their places."""
+    is_viewed, row = viewed_name(context) is not None, layout.row(align=True)
+    if not is_viewed:
+        row.operator("trueup.play_clip", text="Play", icon="PLAY")
+    elif context.screen and context.screen.is_animation_playing:
+        row.operator("screen.animation_play", text="Pause", icon="PAUSE")
     else:
-        buttons.operator("trueup.play_clip", text="", icon="PLAY")
+        row.operator("screen.animation_play", text="Play", icon="PLAY")
+    frame, back = row.row(align=True), row.row(align=True)
+    frame.enabled = back.enabled = is_viewed
+    frame.prop(context.scene, "frame_current", text="")
+    back.operator("trueup.stop_viewing", text="Back", icon="LOOP_BACK")
 
 
 def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
@@ -124,4 +155,6 @@ def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
         draw_setting(layout, context, "meta")
 
 
-register, unregister = registrar(TRUEUP_UL_clips, TRUEUP_MT_add_clip, TRUEUP_MT_tick_clips, TRUEUP_PT_animation)
+register, unregister = registrar(
+    TRUEUP_UL_clips, TRUEUP_MT_add_clip, TRUEUP_MT_tick_clips, TRUEUP_PT_animation, TRUEUP_PT_chosen_clip
+)

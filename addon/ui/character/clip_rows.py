@@ -8,6 +8,7 @@ import bpy
 
 from ...blender.state.context import SceneContext
 from ...blender.state.storage import stored_text
+from ...blender.state.viewed_action import set_preview_range
 from ...errors import EditError, TrueUpError
 from ...jobs.clip_list import ClipRow, clip_rows, source_names, store_rows
 from ...settings.clip_list import ClipEntry
@@ -19,6 +20,7 @@ from ..running import current_task
 from ..settings.effective import effective_settings
 from ..state import unsaved
 from ..transform import status
+from ..viewing import push_undo_step, stop_viewing_actions, viewed_name
 
 
 @dataclass
@@ -26,20 +28,31 @@ class _ClipList:
     rows: list[ClipRow] = field(default_factory=list)
     stamp: Hashable = None
     chosen: int = 0
+    stored_in: Hashable = None
+    """The scene and its stored text, from which the rows were made."""
 
 
 def rows_of(context: Any) -> list[ClipRow]:
     """They stand still while the scene is in a temporary state, and during a drag. Raises SettingsError."""
-    state = unsaved[_ClipList]
+    state, stored_in = unsaved[_ClipList], _stored_in(context)
     is_busy = current_task() or any(map(is_transforming, context.window_manager.windows))
     if not is_busy and state.stamp != (stamp := _stamp(context)):
-        state.rows, state.stamp = clip_rows(SceneContext.of(context), effective_settings(context.scene).settings), stamp
+        rows = clip_rows(SceneContext.of(context), effective_settings(context.scene).settings)
+        if viewed_name(context) and state.stored_in == stored_in:
+            # The animator's own actions are put aside, and may seem to fit nothing. Only the frames follow then.
+            frames = {row.entry: row.own_frames for row in rows}
+            rows = [row._replace(own_frames=frames.get(row.entry) or row.own_frames) for row in state.rows]
+        state.rows, state.stamp, state.stored_in = rows, stamp, stored_in
     return state.rows
 
 
 def shown_rows() -> list[ClipRow]:
     """Those of the last call of `rows_of`, for what a redraw asks many times."""
     return unsaved[_ClipList].rows
+
+
+def _stored_in(context: Any) -> Hashable:
+    return revision.scene_key(context), str(stored_text(context.scene))
 
 
 def _stamp(context: Any) -> Hashable:
@@ -67,6 +80,8 @@ def chosen_row(context: Any) -> ClipRow:
 def store(context: Any, rows: Sequence[ClipRow], chosen: ClipRow | None = None) -> None:
     """The list is sorted anew, so `chosen` is looked up again."""
     store_rows(SceneContext.of(context), rows)
+    if viewed_name(context):
+        unsaved[_ClipList].rows, unsaved[_ClipList].stored_in = list(rows), _stored_in(context)
     entries = [row.entry for row in rows_of(context)]
     if chosen and chosen.entry in entries:
         unsaved[_ClipList].chosen = entries.index(chosen.entry)
@@ -74,8 +89,13 @@ def store(context: Any, rows: Sequence[ClipRow], chosen: ClipRow | None = None) 
 
 def _edit(index: int, **changes: Any) -> None:
     context = bpy.context
+    if "source" in changes:
+        stop_viewing_actions(context)
     rows = list(rows_of(context))
-    edited = rows[index] = rows[index].changed(**changes)
+    was_viewed = rows[index].name == viewed_name(context)
+    edited = rows[index] = rows[index].changed(**changes)._replace(in_timeline=False)
+    if was_viewed and "frames" in changes:
+        set_preview_range(context.scene, *edited.frames)
     if "source" in changes and not edited.entry.is_strip:
         # Its settings take the place of that action's own, unchanged row.
         rows = [row for row in rows if row is edited or row.entry != ClipEntry(edited.entry.source)]
@@ -98,8 +118,7 @@ def list_holder(context: Any) -> Any:
 
 def _push_undo(_item: Any, _context: Any) -> None:
     """Blender makes no undo step for a property of the window manager."""
-    if bpy.ops.ed.undo_push.poll():  # type: ignore[call-arg]
-        bpy.ops.ed.undo_push(message="Edit Clip")
+    push_undo_step("Edit Clip")
 
 
 def _row_at(index: int) -> ClipRow:
@@ -125,8 +144,12 @@ def _choose(_: Any, index: int) -> None:
 
 def _play_chosen(_holder: Any, _context: Any) -> None:
     play: Any = bpy.ops.trueup.play_clip  # type: ignore[attr-defined]
-    if play.poll():
-        play()
+    try:
+        if play.poll():
+            play()
+    except RuntimeError as error:
+        # Blender raises what the operator reported, and a click in a list has no report of its own.
+        status.refuse(str(error).removeprefix("Error: ").strip())
 
 
 class TRUEUP_clips(bpy.types.PropertyGroup):

@@ -15,7 +15,7 @@ from ...findings import Finding
 from ..base import Command, redraw, registrar
 from ..settings.effective import effective_settings
 from ..transform import status
-from ..viewing import start_viewing, stop_viewing_actions, viewed_actions
+from ..viewing import pause_playback, push_undo_step, start_viewing, stop_viewing_actions, viewed_actions, viewed_name
 from .rows import chosen_finding, is_out_of_date, last_check, scene_findings, scene_stamp, source_of_finding
 from .stretches import Stretch, selected_stretches, stretches_of
 
@@ -25,8 +25,10 @@ def go_to_chosen(context: Any) -> None:
     if finding is None or (source := source_of_finding(finding)) is None:
         return
     status.clear()
-    viewed_before = viewed_actions()
-    with _not_an_edit(context):
+    if viewed_name(context):
+        pause_playback(context)
+    viewed_before = viewed_name(context)
+    with keeping_findings_current(context):
         try:
             frame = _play_action_of(context, finding, find_object(source))
         except EditError as error:
@@ -34,8 +36,8 @@ def go_to_chosen(context: Any) -> None:
             status.refuse(f"{error}.")
         if reason := select_at_frame(SceneContext.of(context), source, frame):
             status.refuse(reason)
-    if viewed_actions() != viewed_before and bpy.ops.ed.undo_push.poll():  # type: ignore[call-arg]
-        bpy.ops.ed.undo_push(message="View Finding")
+    if viewed_name(context) != viewed_before:
+        push_undo_step("View Finding")
     redraw(context)
 
 
@@ -52,8 +54,8 @@ def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
 
 
 @contextmanager
-def _not_an_edit(context: Any) -> Iterator[None]:
-    """Looking at a finding does not put the list out of date."""
+def keeping_findings_current(context: Any) -> Iterator[None]:
+    """Looking at a finding or a clip does not put the list out of date."""
     state = scene_findings(context)
     was_current = state.stamp is not None and not is_out_of_date(context)
     yield
@@ -81,7 +83,7 @@ class TRUEUP_OT_stop_viewing(Command):
     bl_options = {"UNDO", "INTERNAL"}
 
     def run(self, context: Any) -> None:
-        with _not_an_edit(context):
+        with keeping_findings_current(context):
             stop_viewing_actions(context)
 
 

@@ -8,14 +8,13 @@ import bpy
 from ...findings import MILDEST_FIRST, Finding
 from ...report.wording import counted
 from ..base import SidebarPanel, registrar
-from ..export.presets import draw_character_offer
 from ..live.watcher import live_problem, recheck_if_stale
 from ..preview.fixes import draw_fix_preview
 from ..settings.effective import effective_settings
 from ..settings.properties import draw_setting
 from ..settings.texts import THRESHOLDS
 from ..transform import status
-from ..viewing import viewed_actions
+from ..viewing import viewed_name
 from ..widgets import SEVERITY_ICONS, split_layout, wrapped_label
 from .groups import group_of, listed_groups
 from .navigation import draw_back_button, draw_jump_buttons
@@ -93,7 +92,7 @@ class TRUEUP_PT_findings(SidebarPanel):
 def _status_line(layout: Any, context: Any, checked: Checked | None) -> None:
     """It always takes one row, so that what comes and goes here moves no control."""
     row = layout.row()
-    if viewed_actions():
+    if viewed_name(context):
         draw_back_button(row)
     elif is_out_of_date(context):
         row.label(text="Out of date. Press Check again.", icon="FILE_REFRESH")
@@ -152,7 +151,6 @@ def _details(layout: Any, context: Any, finding: Finding, group: list[int]) -> N
     else:
         _dismiss_button(row, state.index, False, text="Dismiss")
     draw_fix_preview(layout, finding)
-    draw_character_offer(layout, context, finding)
 
 
 class TRUEUP_MT_findings_filter(bpy.types.Menu):
