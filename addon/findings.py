@@ -89,13 +89,11 @@ class Plot:
     curves: dict[str, tuple[float, ...]]
     """By channel: X, Y and Z in degrees, or W, X, Y and Z."""
     lock_distance: tuple[float, ...]
-    """Degrees from gimbal lock: of the Euler order in use, or else of Unity's."""
+    """Degrees from gimbal lock: of the Euler order in use, if there is one."""
     faulty: tuple[tuple[float, float], ...] = ()
     """The stretches of the finding's frames in which the fault shows."""
     lock_axis: str | None = None
     """For gimbal lock: the curve that locks at ±90°."""
-    in_unity: bool = False
-    """Whether the curves are the angles in Unity's Inspector, not Blender's channels."""
     playback: dict[str, tuple[float, ...]] = field(default_factory=dict)
     """For drift: the curves as Unity plays them."""
     drift: tuple[float, ...] = ()
@@ -128,3 +126,6 @@ class Finding:
     def is_unavoidable(self) -> bool:
         """Whether it is a mismatch whose cause, such as cloth, no FBX can hold. Only those can be accepted."""
         return self.code == MISMATCH and not self.fix.startswith(UNEXPLAINED_ADVICE)
+
+    _moved_by: frozenset[tuple[str, str | None]] = field(default=frozenset(), repr=False, compare=False)
+    """For motion that constraints or drivers make: the names of the objects and bones that move it."""

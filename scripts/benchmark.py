@@ -1,21 +1,34 @@
-"""Measures True Up beside its peers: `python scripts/benchmark.py [PART ...]`."""
+"""Measures True Up beside its peers: `python scripts/benchmark.py [PART ...] [FILE ...]`."""
 
 import argparse
 import importlib
 import platform
+from pathlib import Path
 
 import bpy
 
-PARTS = ("kernels", "panel", "overlay", "check", "export", "folder")
+PARTS = ("kernels", "panel", "overlay", "check", "live", "export", "folder")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default all")
-    parts = parser.parse_args().parts or PARTS
+    parser.add_argument(
+        "arguments",
+        nargs="*",
+        metavar="PART or FILE",
+        help=f"any of {', '.join(PARTS)}; default all. The part live also measures characters in .blend or .fbx files",
+    )
+    arguments = parser.parse_args().arguments
+    files = [Path(each) for each in arguments if each.lower().endswith((".blend", ".fbx"))]
+    parts = [each for each in arguments if Path(each) not in files] or (["live"] if files else PARTS)
     if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no part called {unknown.pop()}")
-    figures = [figure for part in parts for figure in importlib.import_module(f"benchmarks.{part}").run()]
+    if files and "live" not in parts:
+        parser.error("only the part live takes files")
+    if missing := [file for file in files if not file.is_file()]:
+        parser.error(f"{missing[0]} is no file")
+    runs = {part: importlib.import_module(f"benchmarks.{part}").run for part in parts}
+    figures = [figure for part, run in runs.items() for figure in (run(files) if part == "live" else run())]
     print(f"\nbpy {bpy.app.version_string}, Python {platform.python_version()}, {platform.machine()}\n")
     print("| Work | True Up | Peer | Peer's | Peer ÷ True Up |\n|---|--:|---|--:|--:|")
     for what, ours, peer_name, peer, is_memory in figures:

@@ -22,7 +22,7 @@ def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) ->
     for frames, fastest in joined(stretches, gap=2):
         predicate = f"turns up to {fastest:,.0f}° within a frame {during(frames)}, so Unity plays it backward or still"
         advice = "Spread the turn over more frames, or spin it by a script in Unity."
-        yield Fault("fast-spin", "warning", frames, predicate, advice)
+        yield Fault("fast-spin", "warning", frames, predicate, advice, degrees=float(fastest))
 
 
 def _turns(motion: Motion) -> Floats:

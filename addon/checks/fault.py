@@ -24,7 +24,7 @@ class Fault(NamedTuple):
     settings: tuple[tuple[str, object], ...] = ()
     """For the remedy `setting`: the names and values that its Fix button stores in the scene."""
     degrees: float = 0.0
-    """The size of a jump or a drift, by which the worst bone of a moment is chosen."""
+    """Its size, by which findings of one code are ranked and the worst bone of a moment is chosen."""
 
     def overlaps(self, frames: Span | None, reach: float = 0.0) -> bool:
         if self.frames is None or frames is None:
@@ -48,6 +48,7 @@ class Fault(NamedTuple):
             self.remedy,
             source.library,
             self.settings,
+            _size=self.degrees,
         )
 
 

@@ -4,11 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..motion.rotations import is_euler
+from ..motion.rotations import is_euler, nearest_to_lock
 from ..motion.tracks import Motion, runs
-from ..unity import batch
-from ..unity.batch.arrays import Floats
-from ..unity.batch.euler import euler_axes
 from .fault import Fault, Span, during, joined, whole_frames
 
 # Degrees. An axis that moves less from key to key only carries the noise of a bake.
@@ -26,16 +23,8 @@ def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> I
             f"{nearness} gimbal lock {during(frames)}: with {middle} near ±90°, {first} and {last} turn about the same "
             "line, so the motion can wobble"
         )
-        yield Fault(
-            "gimbal-lock", "warning", frames, predicate, "Change the Euler order, or convert to quaternion.", "mode"
-        )
-
-
-def nearest_to_lock(angles: Floats, order: str) -> Floats:
-    """The degrees from lock in each interval between samples: zero where the lock is crossed."""
-    distance = batch.lock_distance(angles, order)
-    side = np.floor((angles[:, euler_axes(order)[1]] - 90) / 180)
-    return np.where(side[:-1] != side[1:], 0.0, np.minimum(distance[:-1], distance[1:]))
+        advice = "Change the Euler order, or convert to quaternion."
+        yield Fault("gimbal-lock", "warning", frames, predicate, advice, "mode", degrees=90 + closeness)
 
 
 def _stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[tuple[Span, float]]:

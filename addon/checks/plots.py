@@ -4,21 +4,20 @@ import numpy as np
 
 from ..findings import Plot
 from ..motion.playback import unity_playback
-from ..motion.rotations import AXIS_ANGLE, QUATERNION, is_euler
+from ..motion.rotations import AXIS_ANGLE, QUATERNION, is_euler, nearest_to_lock
 from ..motion.tracks import Motion, runs
 from ..settings.checking import Thresholds
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
-from ..unity.batch.euler import UNITY_ORDER, signed_euler
+from ..unity.batch.euler import signed_euler
 from .fault import Fault, Span
-from .gimbal_lock import nearest_to_lock
 
 # A long motion is thinned to this many stretches, each with the lowest and the highest point of every curve.
 _STRETCHES = 200
 
 
-def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds, in_unity: Floats | None = None) -> Plot:
-    """Nearness is to the Euler order's lock, or to Unity's given its rotations."""
+def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds) -> Plot:
+    """The curves around a fault, with their distance from gimbal lock if they are Euler angles."""
     first, last = fault.frames or (motion.frames[0], motion.frames[-1])
     margin = max((last - first) / 2, 5)
     shown = slice(*np.searchsorted(motion.frames, (first - margin, last + margin + 0.1)))
@@ -26,13 +25,9 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds, in_unity: Floa
     rotations, angles = motion.poses.take(shown)
     order = motion.mode if is_euler(motion.mode) else None
     curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
-    shows_unity = fault.code == "unity-gimbal-lock"
-    if in_unity is not None and (shows_unity or order is None):
-        order, angles = UNITY_ORDER, signed_euler(in_unity[shown])
-        curves = angles if shows_unity else curves
     distance = _lock_distance(angles, order) if order else np.empty(0)
     playback, drift = curves[:0], np.empty(0)
-    is_lock = fault.code.endswith("gimbal-lock") and order is not None
+    is_lock = fault.code == "gimbal-lock" and order is not None
     is_faulty = np.ones(len(frames), dtype=bool)
     if is_lock:
         is_faulty = distance <= thresholds.lock_angle + 1e-4
@@ -50,7 +45,6 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds, in_unity: Floa
         tuple(distance[rows].round(1).tolist()) if distance.size else (),
         faulty=_faulty_spans(frames, is_faulty, (first, last)),
         lock_axis=order[1] if order and is_lock else None,
-        in_unity=shows_unity,
         playback=_by_channel(playback, rows),
         drift=tuple(drift[rows].round(1).tolist()) if drift.size else (),
     )

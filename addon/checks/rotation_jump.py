@@ -1,6 +1,6 @@
 """`rotation-jump`: a snap of tens of degrees among small steps, which nobody keyed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ..motion.curves import CONSTANT
 from ..motion.flips import baked_stretches
 from ..motion.rotations import poses_of
-from ..motion.tracks import Motion, Track, runs
+from ..motion.tracks import Motion, Track
 from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
 from .fault import Fault, Span, during, joined, whole_frames
@@ -21,36 +21,37 @@ _FAST = 10.0
 _TIMES_THE_STEPS_AROUND = 8
 _STEPS_AROUND = 4
 _MOST_LARGE_STEPS = 4
-# No joint turns this far in a frame unless its IK flips, however fast the limb moves.
-_IK_FLIP = 120.0
+# A flip that passes beside its singular pose is no snap, but turns this far within this many frames.
+_FLIP, _FLIP_FRAMES = 120.0, 4
 
 
 class JumpCause(NamedTuple):
-    """What most likely makes it jump, and what to do about that."""
+    """What makes it jump, and what to do about that."""
 
     text: str
     fix: str
-    is_ik: bool = False
+    is_flip: bool = False
+    """Whether a solver is known to flip there, so that no fast or sudden key can have meant it."""
 
 
-IK_WITHOUT_POLE = JumpCause(
-    "Its IK has no pole target, so it probably flips as the target crosses the chain's rest line",
-    "Give the chain a slight bend in Edit Mode, and the IK a pole target.",
-    is_ik=True,
-)
-IK_WITH_POLE = JumpCause(
-    "Its IK probably flips as the chain points at its pole, or straightens",
-    "Keep the pole target well in front of the joint, and the target within reach.",
-    is_ik=True,
-)
-AIM = JumpCause(
-    "The constraint that aims it probably flips as the target passes its up axis, or behind it",
-    "Keep the target clear of that line.",
-)
-OTHER_CONSTRAINT = JumpCause(
-    "A constraint probably switches there, or reads an angle that wraps around",
-    "Mute its constraints one by one to find which, and ease that one's influence.",
-)
+class Jump(NamedTuple):
+    """A sudden turn in what constraints or drivers make."""
+
+    frames: Span
+    steepest: Span
+    """The part of those frames over which it turns by `degrees`."""
+    degrees: float
+    is_snap: bool
+    """Whether it stands out among small steps. Otherwise it may be a fast move, unless its cause says not."""
+
+    @property
+    def is_instant(self) -> bool:
+        return self.steepest[1] - self.steepest[0] == 1
+
+    def holds_any(self, frames: Floats) -> bool:
+        return bool(((self.frames[0] <= frames) & (frames <= self.frames[1])).any())
+
+
 _BAD_BAKE = JumpCause(
     "The keys were probably baked or captured with a glitch",
     "Delete the keys around it, so that Blender blends across the gap. For a cut, give the key Constant interpolation.",
@@ -86,7 +87,7 @@ def baked_jumps(track: Track, motion: Motion) -> list[Fault]:
         first, last = times[[start, end]]
         if not is_a_cut and not is_a_fast_move and first < track.span[1] and last > track.span[0]:
             stretches.append((whole_frames(*track.frames_of(first, last)), degrees))
-    return _faults(sorted(stretches), _BAD_BAKE)
+    return [_fault(frames, degrees, 1, _BAD_BAKE) for frames, degrees in joined(sorted(stretches), gap=0)]
 
 
 def _filled_times(track: Track) -> tuple[Floats, Indices]:
@@ -97,28 +98,44 @@ def _filled_times(track: Track) -> tuple[Floats, Indices]:
     return np.append(track.times[key_before] + shares * np.diff(track.times)[key_before], track.times[-1]), key_before
 
 
-def has_snaps(motion: Motion) -> bool:
-    """A quick test, which spares looking for a cause where there is no jump."""
-    return any(_snaps(motion.poses.rotations[motion.frames == np.floor(motion.frames)]))
-
-
-def solved_jumps(motion: Motion, cause: JumpCause, sudden_keys: Floats) -> list[Fault]:
-    """Jumps in what constraints make of smooth keys. `sudden_keys` are the frames at which the keys move abruptly."""
+def solved_jumps(motion: Motion) -> list[Jump]:
+    """The sudden turns of a motion that constraints or drivers make, in order of time."""
+    if 3 * motion.turns.max(initial=0.0) < _SMALLEST_JUMP:
+        return []
     on_frames = motion.frames == np.floor(motion.frames)
-    frames, rotations = motion.frames[on_frames], motion.poses.rotations[on_frames]
-    found = [(snap.start, snap.end, snap.degrees) for snap in _snaps(rotations) if snap.around < _FAST]
-    if cause.is_ik:
-        steps = batch.angle_between(rotations[:-1], rotations[1:])
-        found += [
-            (start, end, float(steps[start:end].max())) for start, end in runs(steps >= _IK_FLIP) if end - start <= 2
-        ]
-    excused = np.concatenate([motion.steps, sudden_keys])
-    stretches = [
-        ((frames[start], frames[end]), degrees)
-        for start, end, degrees in sorted(found)
-        if not ((frames[start] <= excused) & (excused <= frames[end])).any()
-    ]
-    return _faults(stretches, cause)
+    frames, rotations = motion.frames[on_frames].tolist(), motion.poses.rotations[on_frames]
+    steps = batch.angle_between(rotations[:-1], rotations[1:])
+    found, is_taken = [], np.zeros(len(steps), dtype=np.bool_)
+    for start, end, degrees, *_ in (snap for snap in _snaps(rotations) if snap.around < _FAST):
+        steepest = start + int(steps[start:end].argmax())
+        found.append(Jump((frames[start], frames[end]), (frames[steepest], frames[steepest + 1]), degrees, True))
+        is_taken[start:end] = True
+    for start, end, degrees in _fast_half_turns(rotations, steps):
+        if not is_taken[start:end].any():
+            found.append(Jump((frames[start], frames[end]), (frames[start], frames[end]), degrees, False))
+            is_taken[start:end] = True
+    return sorted(found)
+
+
+def jump_faults(explained: Sequence[tuple[Jump, JumpCause]]) -> list[Fault]:
+    """Jumps that touch, or that keep coming back, make one fault, which tells of the largest."""
+    faults = []
+    for (first, last), _ in joined(((jump.frames, jump.degrees) for jump, _ in explained), gap=0):
+        within = (pair for pair in explained if first <= pair[0].frames[0] <= last)
+        jump, cause = max(within, key=lambda pair: pair[0].degrees)
+        faults.append(_fault((first, last), jump.degrees, round(jump.steepest[1] - jump.steepest[0]), cause))
+    return faults
+
+
+def _fast_half_turns(rotations: Floats, steps: Floats) -> Iterator[tuple[int, int, float]]:
+    """The start, the end and the degrees of each turn that may be a flip: the quickest first, and then the largest."""
+    travel = np.concatenate([[0.0], np.cumsum(steps)])
+    for length in range(1, min(_FLIP_FRAMES, len(steps)) + 1):
+        turns = batch.angle_between(rotations[:-length], rotations[length:])
+        around = np.pad(travel[length:] - travel[:-length], length, constant_values=np.inf)
+        stands_out = turns >= np.maximum(_FLIP, 2 * np.minimum(around[: -2 * length], around[2 * length :]))
+        for start in sorted(np.flatnonzero(stands_out).tolist(), key=lambda start: -turns[start]):
+            yield start, start + length, float(turns[start])
 
 
 def _snaps(rotations: Floats) -> Iterator[_Snap]:
@@ -134,15 +151,8 @@ def _snaps(rotations: Floats) -> Iterator[_Snap]:
             yield _Snap(start, end, largest, float(around.max()), len(cluster))
 
 
-def _faults(stretches: list[tuple[Span, float]], cause: JumpCause) -> list[Fault]:
-    return [
-        Fault(
-            "rotation-jump",
-            "warning",
-            frames,
-            f"jumps {degrees:.0f}° in one frame {during(frames)}. {cause.text}",
-            cause.fix,
-            degrees=degrees,
-        )
-        for frames, degrees in joined(stretches, gap=0)
-    ]
+def _fault(frames: Span, degrees: float, frame_count: int, cause: JumpCause) -> Fault:
+    how = f"jumps {degrees:.0f}° in one frame" if frame_count == 1 else f"flips {degrees:.0f}° in {frame_count} frames"
+    return Fault(
+        "rotation-jump", "warning", frames, f"{how} {during(frames)}. {cause.text}", cause.fix, degrees=degrees
+    )

@@ -31,12 +31,24 @@ def zero_scale(flat: Flags) -> Fault:
     return Fault("zero-scale", "warning", None, predicate, "Give it a scale above zero, or flatten the mesh itself.")
 
 
-def scale_note(scale: Sequence[float], advice: str, remedy: Remedy | None = None) -> Fault:
-    text = ", ".join(f"{factor:.4g}" for factor in scale)
-    if scale[0] * scale[1] * scale[2] < 0:
-        predicate = f"is mirrored by its scale ({text}). Unity draws that, but box colliders and batching do not follow"
-        return Fault("negative-scale", "note", None, predicate, advice, remedy)
-    return Fault("unapplied-scale", "note", None, f"has a scale of ({text}), which it keeps in Unity", advice, remedy)
+def negative_scale(scale: Sequence[float], advice: str) -> Fault:
+    predicate = (
+        f"is mirrored by its scale ({_scale_text(scale)}). Unity draws that, but box colliders and batching do not "
+        "follow"
+    )
+    return Fault("negative-scale", "note", None, predicate, advice)
+
+
+def scaled_rig(scale: Sequence[float], advice: str, remedy: Remedy | None = None) -> Fault:
+    predicate = (
+        f"has a scale of ({_scale_text(scale)}), so what is attached to its bones in Unity, such as a weapon or a "
+        "collider, takes that scale too"
+    )
+    return Fault("unapplied-scale", "note", None, predicate, advice, remedy)
+
+
+def _scale_text(scale: Sequence[float]) -> str:
+    return ", ".join(f"{factor:.4g}" for factor in scale)
 
 
 def shape_keys_lost(count: int, modifiers: Sequence[str]) -> Fault:
@@ -64,7 +76,10 @@ def some_shape_keys_lost(names: Sequence[str], modifiers: Sequence[str]) -> Faul
 def camera_child(parent: str, kind: str, is_own_export: bool) -> Fault:
     predicate = f"is a child of the {kind} {parent}, and how Unity imports that is unknown"
     if is_own_export:
-        advice = f"Turn on Camera Leaves, which writes the {kind} on a child node of its own."
-        return Fault("camera-child", "note", None, predicate, advice, "setting", (("camera_leaves", True),))
+        advice = (
+            f"The file being replaced has no node of its own for the {kind}. Look at it in Unity, or export with "
+            f"--camera-leaves, which moves the {kind} to a child node."
+        )
+        return Fault("camera-child", "note", None, predicate, advice)
     advice = f"Look at it in Unity, or parent it to an empty that follows {parent} by a Copy Transforms constraint."
     return Fault("camera-child", "note", None, predicate, advice)

@@ -52,7 +52,7 @@ def fix_flip(scene_context: SceneContext, settings: Settings, finding: Finding) 
 
 def _take_short_ways(scene_context: SceneContext, settings: Settings, wanted: Callable[[Finding], bool]) -> list[str]:
     exported = exported_objects(scene_context, settings)
-    with check_context(scene_context, settings, exported, is_whole_scene=True) as context:
+    with check_context(scene_context, settings, exported) as context:
         # Objects that share an action each report its flips, but its curves must change once.
         by_curves: dict[tuple[object, ...], dict[int, Detection]] = defaultdict(dict)
         for found in key_findings(context, non_finite_nodes(context)):

@@ -1,14 +1,10 @@
 """Checks keys as they are edited. It only reads: no frame is evaluated and nothing in the scene is set."""
 
-import math
-import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
-
-import numpy as np
 
 from ..blender.animation.actions import fitting_actions
 from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
@@ -26,6 +22,7 @@ from .check.loops import loop_findings
 from .check.moments import merged_by_moment
 from .check.unplayed import unplayed_findings
 from .check.values import non_finite_nodes
+from .steps import Steps
 
 if TYPE_CHECKING:
     import bpy
@@ -56,6 +53,10 @@ class _Watched:
     digests: dict[Hashable, tuple[Hashable, dict[str | None, CurvesDigest]]] = field(default_factory=dict)
     """For each action, its version and the digests of its curves."""
 
+    def list_findings(self, settings: Settings) -> None:
+        merged = merged_by_moment(each for result in self.results.values() for each in result.detections)
+        self.findings = settings.judged(dict.fromkeys(detection.finding for detection in merged))
+
 
 class LiveCheck:
     """Remembers the findings of each object, bone and action, and rechecks those whose keys have changed.
@@ -74,36 +75,44 @@ class LiveCheck:
     def forget(self, source: Source) -> None:
         self._watched.pop(source, None)
 
-    def update(
+    def steps(
         self,
         scene_context: SceneContext,
         settings: Settings,
         obj: "bpy.types.Object",
-        seconds: float = math.inf,
         fix_blockers: FixBlockers | None = None,
-    ) -> bool:
-        """Recheck what changed in an object and its bones. False if `seconds` ran out first.
+    ) -> Steps[None]:
+        """Recheck what changed in an object and its bones. What was done by the last step that ran is kept.
 
         Objects that are checked in one go should share `fix_blockers`, which searches the whole file once.
         """
         if not is_exported(scene_context, settings, obj):
             self.forget(source_of(obj))
-            return True
+            return
         watched = self._watched[source_of(obj)]
         layers = _layers_by_action(scene_context, settings, obj, watched)
-        tasks = self._tasks(scene_context, settings, obj, layers, watched)
+        tasks = yield from self._tasks(scene_context, settings, obj, layers, watched)
         results = watched.results = {task: result for task, result in watched.results.items() if task in tasks}
+        watched.list_findings(settings)
         changed = [task for task in tasks if task not in results or results[task].fingerprint != tasks[task]]
-        for task, detections in _run(scene_context, settings, obj, layers, changed, seconds, fix_blockers):
-            results[task] = _Result(tasks[task], detections)
-            changed.remove(task)
-        merged = merged_by_moment(each for task in tasks if task in results for each in results[task].detections)
-        watched.findings = settings.judged(dict.fromkeys(detection.finding for detection in merged))
-        return not changed
+        if not changed:
+            return
+        context = yield from live_context(scene_context, settings, [obj])
+        context.fix_blockers = fix_blockers or context.fix_blockers
+        sources = context.rotation_sources
+        every_layer = context.all_layers(obj) if any(task.rule == "unplayed" for task in changed) else []
+        for task in changed:
+            yield "long" if task.rule == "loop" else "short"
+            node_ref, before = (obj, task.bone), results.get(task)
+            _narrow(context, node_ref, layers[task.action] if task.action else every_layer)
+            counts = task.rule == "loop" or node_ref in sources
+            results[task] = _Result(tasks[task], list(_detached(_detect(context, task, node_ref))) if counts else [])
+            if results[task].detections or (before and before.detections):
+                watched.list_findings(settings)
 
     def _tasks(
         self, scene_context: SceneContext, settings: Settings, obj: Any, layers: _LayersByAction, watched: _Watched
-    ) -> dict[_Task, Hashable]:
+    ) -> Steps[dict[_Task, Hashable]]:
         """Each with a fingerprint of all that its findings depend on."""
         scene, animation = scene_context.scene, obj.animation_data
         drivers = [(curve.data_path, curve.mute) for curve in animation.drivers] if animation else []
@@ -115,7 +124,9 @@ class LiveCheck:
             version = self._version_of(first.action), hash(tuple(targets))
             is_active = animation and animation.action == first.action
             if is_active or action not in watched.digests or watched.digests[action][0] != version:
+                yield "long"
                 watched.digests[action] = version, curve_digests(first)
+                yield "short"
             timing = hash((shared, *map(timing_fingerprint, (first, *others))))
             if first.action.use_cyclic:
                 tasks[_Task("loop", action, None)] = timing, version
@@ -147,35 +158,17 @@ def _action_key(layer: ActionLayer) -> Hashable:
     return layer.action.session_uid, layer.slot and layer.slot.handle
 
 
-def _run(
-    scene_context: SceneContext,
-    settings: Settings,
-    obj: "bpy.types.Object",
-    layers: _LayersByAction,
-    tasks: list[_Task],
-    seconds: float,
-    fix_blockers: FixBlockers | None,
-) -> list[tuple[_Task, list[Detection]]]:
-    """Run the full check's own rules for as many tasks as `seconds` allow, and for one at least."""
-    if not tasks:
-        return []
-    # A script may have made the edit, and Blender not have drawn since.
-    scene_context.view_layer.update()
-    done = []
-    with np.errstate(all="ignore"):
-        context = CheckContext(scene_context, settings, [obj, *_attachments(obj)])
-        context.fix_blockers = fix_blockers or context.fix_blockers
-        sources = _rotation_sources(context, [(obj, task.bone) for task in tasks if task.rule != "loop"])
-        every_layer = context.all_layers(obj) if any(task.rule == "unplayed" for task in tasks) else []
-        deadline = time.monotonic() + seconds
-        for task in tasks:
-            node_ref = obj, task.bone
-            _narrow(context, node_ref, layers[task.action] if task.action else every_layer)
-            counts = task.rule == "loop" or node_ref in sources
-            done.append((task, list(_detached(_detect(context, task, node_ref))) if counts else []))
-            if time.monotonic() > deadline:
-                break
-    return done
+def live_context(scene_context: SceneContext, settings: Settings, objects: Sequence[Any]) -> Steps[CheckContext]:
+    """A context for these objects alone. What takes long to work out on a large rig gets a step of its own."""
+    yield "long"
+    context = CheckContext(
+        scene_context, settings, [*objects, *(each for obj in objects for each in _attachments(obj))]
+    )
+    for name in ("snapshot", "model", "rotation_sources", "thresholds"):
+        yield "long"
+        getattr(context, name)
+    yield "short"
+    return context
 
 
 def _attachments(obj: "bpy.types.Object") -> list["bpy.types.Object"]:
@@ -183,16 +176,10 @@ def _attachments(obj: "bpy.types.Object") -> list["bpy.types.Object"]:
     return [child for child in obj.children if child.parent_type == "BONE"] if obj.pose else []
 
 
-def _rotation_sources(context: CheckContext, node_refs: list[NodeRef]) -> Collection[NodeRef]:
-    """Following a rig's constraints takes time, so it is done only for a control that Unity does not get."""
-    exported = context.node_index_of
-    return exported if all(node_ref in exported for node_ref in node_refs) else context.rotation_sources
-
-
 def _narrow(context: CheckContext, node_ref: NodeRef, layers: list[ActionLayer]) -> None:
     """Have the rules see only one object or bone, in these layers."""
     context.rotation_sources, context.blocks = {node_ref: None}, {node_ref[0]: node_ref[0]}
-    context.all_layers = cache(lambda _: layers)
+    context.all_layers = cache(lambda _: list(filter(context.written.plays, layers)))
     context.layers = cache(lambda _: [layer for layer in layers if layer.is_assigned])
 
 

@@ -66,7 +66,7 @@ def _curves(plot: Plot, xs: Floats) -> tuple[str, str]:
     lines = [_rule("grid", y) for y in _CURVES] + [_rule("lock-line", float(band.y(angle))) for angle in locks]
     lines += [_line(escape(name[:1].lower()) + style, xs, band.y(curve)) for (name, style), curve in curves.items()]
     legend = " ".join(f'<tspan class="{escape(name[:1].lower())}">{escape(name)}</tspan>' for name in plot.curves)
-    title = "Rotation in Unity" if plot.in_unity else "Rotation in Blender"
+    title = "Rotation in Blender"
     labels = [
         _text(0, _CURVES[0] - _LINE - 6, title + ", and Unity's playback dashed" * bool(plot.playback)),
         f'<text class="end" x="100%" y="{_CURVES[0] - 4}">{legend}</text>',

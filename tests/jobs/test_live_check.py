@@ -9,13 +9,12 @@ from trueup.blender.animation.actions import curves_of
 from trueup.blender.state.context import SceneContext
 from trueup.blender.state.transforms import rotation_property
 from trueup.jobs.live_check import LiveCheck
+from trueup.jobs.steps import run_to_end
 from trueup.settings import Settings
-
-NOT_LIVE = ("clip-cut-short", "clip-left-out")
 
 
 def found(live, obj, **settings):
-    assert live.update(SceneContext.of(), Settings(**settings), obj)
+    run_to_end(live.steps(SceneContext.of(), Settings(**settings), obj))
     return list(live.findings())
 
 
@@ -23,8 +22,8 @@ def codes(live, obj, **settings):
     return [finding.code for finding in found(live, obj, **settings) if finding.severity != "note"]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_it_agrees_with_the_full_check_after_each_edit(scene, seed):
+@pytest.mark.parametrize(("seed", "route"), list(enumerate(["clean"] * 3 + ["fbx"] * 3)))
+def test_it_agrees_with_the_full_check_after_each_edit(scene, seed, route):
     random, rig, live = np.random.default_rng(seed), add_rig("Rig"), LiveCheck()
     scene.frame_end = 40
     for bone in rig.pose.bones:
@@ -35,8 +34,8 @@ def test_it_agrees_with_the_full_check_after_each_edit(scene, seed):
         bone.keyframe_insert(rotation_property(bone), frame=int(random.integers(1, 40)))
         if step == 8:
             push_down(rig, "Earlier", start=5)
-        assert set(found(live, rig)) == {finding for finding in api.check().findings if finding.code not in NOT_LIVE}
-    assert found(live, rig)
+        assert set(found(live, rig, route=route)) == set(api.check(route=route).findings)
+    assert found(live, rig, route=route)
 
 
 def test_only_the_bone_that_changed_is_checked_again(scene):
@@ -136,9 +135,13 @@ def test_it_evaluates_no_frame_and_keeps_an_unkeyed_pose(scene, target):
     assert (state(), frames) == (before, [])
 
 
-def test_work_that_runs_out_of_time_goes_on_where_it_stopped(scene):
+def test_work_that_is_dropped_goes_on_where_it_stopped(scene):
     rig, live = add_rig("Rig"), LiveCheck()
     for bone in rig.pose.bones:
         key(bone, "rotation_quaternion", {1: (1, 0, 0, 0), 20: (-0.9, 0.3, 0, 0)})
-    assert [live.update(SceneContext.of(), Settings(), rig, seconds=0) for _ in range(3)] == [False, False, True]
-    assert len(list(live.findings())) == 3
+    steps = live.steps(SceneContext.of(), Settings(), rig)
+    while not live.findings():
+        next(steps)
+    steps.close()
+    (first,) = live.findings()
+    assert [finding._plot is first._plot for finding in found(live, rig)] == [True, False, False]

@@ -1,5 +1,6 @@
 """Rigify's rigs, and one that goes wrong in a known way."""
 
+import math
 from contextlib import contextmanager
 
 import addon_utils
@@ -38,3 +39,25 @@ def rigify_rig(kind="basic_human", keep_metarig=False):
         if not keep_metarig:
             bpy.data.objects.remove(metarig)
     return bpy.data.objects["rig"]
+
+
+def walking_leg():
+    """A hand-made leg with IK, whose foot steps and whose pole stays in front of the knee, for 25 frames of Walk."""
+    bones = {
+        "Root": ((0, 0, 0), (0, 0.3, 0), None),
+        "Thigh": ((0, 0, 0.85), (0, -0.02, 0.45), "Root"),
+        "Shin": ((0, -0.02, 0.45), (0, 0, 0.05), "Thigh"),
+        "Foot IK": ((0, 0, 0.05), (0, 0.2, 0.05), "Root"),
+        "Pole": ((0, -0.5, 0.45), (0, -0.3, 0.45), "Root"),
+    }
+    rig = add_rig("Rig", bones)
+    for control in ("Root", "Foot IK", "Pole"):
+        rig.data.bones[control].use_deform = False
+    posed = rig.pose.bones
+    solver = posed["Shin"].constraints.new("IK")
+    solver.target, solver.subtarget, solver.pole_target, solver.pole_subtarget = rig, "Foot IK", rig, "Pole"
+    solver.chain_count, solver.pole_angle = 2, -math.pi / 2
+    key(posed["Foot IK"], "location", {1: (0, -0.2, 0.1), 13: (0, 0.2, 0.1), 19: (0, 0, 0.25), 25: (0, -0.2, 0.1)})
+    key(posed["Pole"], "location", dict.fromkeys((1, 13, 19, 25), (0, 0, 0)))
+    rig.animation_data.action.name = "Walk"
+    return rig

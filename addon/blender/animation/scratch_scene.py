@@ -40,15 +40,9 @@ class ScratchScene:
 
     def show(self, frame: float) -> None:
         """Evaluate a frame. The first call builds the dependency graph, which takes as long as ten frames."""
-        scene, whole = self._scene, math.floor(frame)
-        depsgraph = scene.view_layers[0].depsgraph
+        whole = math.floor(frame)
         with _handlers_off():
-            if depsgraph is None or frame < 0:
-                scene.frame_set(whole, subframe=frame - whole)
-            else:
-                # `frame_set` would have every window drawn again. But only it can reach a negative frame.
-                scene.frame_float = frame
-                depsgraph.update()
+            self._scene.frame_set(whole, subframe=frame - whole)
 
     def evaluated(self, obj: Any) -> Any:
         """The object as it is in the frame that was last shown."""
@@ -79,11 +73,15 @@ def remove_scratch_scenes() -> None:
 
 @contextmanager
 def _unnoticed(scene_context: SceneContext) -> Iterator[None]:
-    """Adding or removing a scene makes Blender report an update of the artist's scene, which is no edit."""
-    scene_context.view_layer.update()
+    """Adding or removing a scene makes Blender report an update in every window, which is no edit."""
+    manager: Any = bpy.context.window_manager
+    view_layers = {scene_context.view_layer, *(window.view_layer for window in manager.windows)}
+    for view_layer in view_layers:
+        view_layer.update()
     with _handlers_off():
         yield
-        scene_context.view_layer.update()
+        for view_layer in view_layers:
+            view_layer.update()
 
 
 @contextmanager

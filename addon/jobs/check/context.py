@@ -1,6 +1,8 @@
 """What the checks know about a scene before any of them runs."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -10,37 +12,38 @@ from ...asset.posing import with_descendants
 from ...blender.animation.actions import fitting_actions
 from ...blender.animation.dependencies.influence import Influences
 from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
-from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, target_of, unassigned_layers
+from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, unassigned_layers
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.extract.objects import SnapshotReader
 from ...blender.extract.scope.export_filter import children_by_parent, deforming_bones, with_ancestors
 from ...blender.state.arrays import positions
 from ...blender.state.context import SceneContext
-from ...blender.state.transforms import own_rotation, xyzw
-from ...convert.importer import imported
-from ...convert.rotation_mapping import RotationMapping
+from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
+from ...convert.snapshot import Snapshot
 from ...settings import Settings
+from ...settings.checking import Thresholds
 from ...unity import batch
 from ...unity.batch.arrays import Floats
+from .written_motion import WrittenMotion
+
+# The most degrees in a frame that the finest sampling of an export keeps.
+_MENDED_SPIN = 1800.0
 
 
 class CheckContext:
     """The nodes that reach Unity in the present pose, and all that moves them."""
 
-    def __init__(
-        self, scene_context: SceneContext, settings: Settings, objects: Iterable[Any], is_whole_scene: bool = False
-    ) -> None:
-        self.scene_context, self.settings, self.is_whole_scene = scene_context, settings, is_whole_scene
-        self.reader = SnapshotReader.of_scene(scene_context, settings, objects)
-        self.snapshot = self.reader.snapshot()
-        self.model = exported_model(self.snapshot, settings)
-        self.hierarchy = imported(self.model, settings)
+    def __init__(self, scene_context: SceneContext, settings: Settings, objects: Iterable[Any]) -> None:
+        self.scene_context, self.settings = scene_context, settings
+        self.objects = list(objects)
+        self.reader = SnapshotReader.of_scene(scene_context, settings, self.objects)
+        self.written = WrittenMotion(scene_context, settings, self.objects)
         self.influences, self.fix_blockers = Influences(), FixBlockers()
         self.layers = cache(self._layers)
         """The active action and the NLA strips of an object or a set of shape keys."""
         self.all_layers = cache(self._all_layers)
-        """Those, and the actions that fit it but that nothing plays."""
+        """All of its `fitting_layers` that a clip of the export plays."""
         self.snapshot_indices = self.reader.exported_rows
         """For each node of the model, its index in the snapshot."""
         self.node_index_of: dict[NodeRef, int] = {
@@ -49,6 +52,15 @@ class CheckContext:
             if self.reader.items[snapshot_index].source
         }
         """Instances are not in here."""
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """The pose in which it is first asked for, which must be before any other frame is shown."""
+        return self.reader.snapshot()
+
+    @cached_property
+    def model(self) -> FileNodes:
+        return exported_model(self.snapshot, self.settings)
 
     @cached_property
     def rotation_sources(self) -> dict[NodeRef, None]:
@@ -76,6 +88,15 @@ class CheckContext:
         return unbaked_bodies(scene) | {obj for obj in objects if obj.modifiers and any(unbaked_simulations(obj))}
 
     @cached_property
+    def thresholds(self) -> Thresholds:
+        """True Up's own export samples fast motion more finely, so there only what it cannot mend is a fault."""
+        settings = self.settings
+        if settings.route != "clean" or self.unbaked_objects:
+            return settings
+        is_own_limit = settings.spin_angle != Thresholds.spin_angle
+        return replace(settings, drift_angle=math.inf, spin_angle=settings.spin_angle if is_own_limit else _MENDED_SPIN)
+
+    @cached_property
     def seen(self) -> dict[NodeRef, int]:
         """As `node_index_of`, without the bones that neither deform nor carry anything."""
         rigs = {obj for obj, bone in self.node_index_of if bone}
@@ -92,6 +113,8 @@ class CheckContext:
 
     def parent_of(self, node_index: int) -> NodeRef | None:
         parent = self.model.parents[node_index]
+        if parent >= 0 and self.reader.items[self.snapshot_indices[parent]].holds_skew:
+            parent = self.model.parents[parent]
         return None if parent < 0 else self.reader.targets[self.snapshot_indices[parent]]
 
     def children_of(self, obj: Any) -> list[Any]:
@@ -101,13 +124,9 @@ class CheckContext:
     def _object_children(self) -> dict[Any, list[Any]]:
         return children_by_parent(self.scene_context.scene.objects)
 
-    def rotation_mapping(self, node_ref: NodeRef) -> RotationMapping | None:
-        if (node_index := self.node_index_of.get(node_ref)) is None or self.influences.is_constrained(node_ref):
-            return None
-        rotation = xyzw(own_rotation(target_of(*node_ref)))
-        return RotationMapping.of(
-            self.hierarchy, node_index, rotation, self.snapshot.scale[self.snapshot_indices[node_index]]
-        )
+    def fitting_layers(self, block: Any) -> list[ActionLayer]:
+        """Its `layers`, and the actions that fit it but that nothing plays."""
+        return [*self.layers(block), *unassigned_layers(block, self.scene_context.scene, self.fitting.get(block, ()))]
 
     def points_of(self, node_index: int) -> Floats:
         """Where the node and all below it have substance, in its own space."""
@@ -126,7 +145,7 @@ class CheckContext:
         return layers_of(obj, self.scene_context.scene, self.settings.takes_whole_actions)
 
     def _all_layers(self, block: Any) -> list[ActionLayer]:
-        return [*self.layers(block), *unassigned_layers(block, self.scene_context.scene, self.fitting.get(block, ()))]
+        return list(filter(self.written.plays, self.fitting_layers(block)))
 
     @cached_property
     def _children(self) -> dict[int, list[int]]:

@@ -1,16 +1,15 @@
 """The findings that rotation curves give, without evaluating the scene."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from ...blender.animation.keys.tracks import KeyedRotation, NodeRef
+from ...blender.animation.keys.tracks import ActionLayer, KeyedRotation, NodeRef
 from ...blender.state.context import source_of
 from ...checks.fault import Fault
 from ...checks.flips import flip_fault
 from ...checks.plots import plot_of
 from ...checks.rotation import motion_faults
 from ...checks.rotation_jump import baked_jumps
-from ...checks.unity_lock import near_unity_lock, unity_lock
 from ...checks.values import is_finite
 from ...findings import Finding
 from ...motion.flips import Flip, find_flips
@@ -32,18 +31,20 @@ class Detection(NamedTuple):
 
 
 def key_findings(context: CheckContext, broken: Collection[NodeRef]) -> Iterator[Detection]:
-    """The findings in the rotation keys of every action. One that several strips play counts once for each fault."""
+    """The findings in the rotation keys that the clips play. Strips that share an action report each fault once."""
     for node_ref in context.rotation_sources:
-        reported: dict[tuple[object, ...], list[Fault]] = {}
-        for layer in context.all_layers(node_ref[0]) if node_ref not in broken else ():
-            for keyed in layer.keyed(node_ref[1]):
-                if (
-                    keyed.track.is_still
-                    or not _is_finite(keyed)
-                    or context.influences.is_overruled(node_ref, keyed.name)
-                ):
-                    continue
-                yield from _unreported(_track_findings(context, node_ref, keyed), keyed, reported)
+        if node_ref not in broken:
+            yield from key_findings_of(context, node_ref, context.all_layers(node_ref[0]))
+
+
+def key_findings_of(context: CheckContext, node_ref: NodeRef, layers: Iterable[ActionLayer]) -> Iterator[Detection]:
+    """The findings in the rotation keys that these layers have for one object or bone."""
+    reported: dict[tuple[object, ...], list[Fault]] = {}
+    for layer in layers:
+        for keyed in layer.keyed(node_ref[1]):
+            if keyed.track.is_still or not _is_finite(keyed) or context.influences.is_overruled(node_ref, keyed.name):
+                continue
+            yield from _unreported(_track_findings(context, node_ref, keyed), keyed, reported)
 
 
 def _is_finite(keyed: KeyedRotation) -> bool:
@@ -66,20 +67,18 @@ def _unreported(
 
 
 def _track_findings(context: CheckContext, node_ref: NodeRef, keyed: KeyedRotation) -> Iterator[Detection]:
-    track, settings = keyed.track, context.settings
+    track, thresholds = keyed.track, context.thresholds
     flips = {
         flip_fault(track, flip, context.fix_blockers.to_the_short_way(keyed, flip)): flip
-        for flip in find_flips(track, settings.flip_angle)
+        for flip in find_flips(track, thresholds.flip_angle)
     }
     motion = track.motion()
-    faults = motion_faults(motion, settings, list(flips), baked_jumps(track, motion))
-    rotation_mapping = None if keyed.name.startswith("delta_") else context.rotation_mapping(node_ref)
-    in_unity = rotation_mapping.to_unity(motion.poses.rotations) if rotation_mapping else None
-    if in_unity is not None and node_ref in context.seen and keyed.layer.is_assigned and not faults:
-        frames = motion.frames[near_unity_lock(in_unity, settings.lock_angle)]
-        faults += [unity_lock((frames[0], frames[-1]))] if frames.size else []
+    faults = motion_faults(motion, thresholds, list(flips), baked_jumps(track, motion))
     for fault in faults:
-        finding = fault.finding(
-            source_of(*node_ref), keyed.layer.action.name, plot_of(motion, fault, settings, in_unity)
-        )
+        if not context.written.shows(keyed.layer, fault):
+            continue
+        # A control's own rotation is not what Unity shows. If the bones that follow it drift, they are reported.
+        if fault.code == "playback-drift" and node_ref not in context.seen:
+            continue
+        finding = fault.finding(source_of(*node_ref), keyed.layer.action.name, plot_of(motion, fault, thresholds))
         yield Detection(node_ref, fault, finding, keyed, flips.get(fault))

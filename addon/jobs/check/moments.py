@@ -52,4 +52,5 @@ def _merged(moment: list[Detection]) -> Detection:
     if others or span != worst.finding.frames:
         when = "" if span == worst.finding.frames else f" {during(span)}"
         message += f" The same happens{f' to {names_text(others, 7)}' if others else ''}{when}."
-    return worst._replace(finding=replace(worst.finding, frames=span, message=message))
+    moved_by = frozenset().union(*(finding._moved_by for finding in alike))
+    return worst._replace(finding=replace(worst.finding, frames=span, message=message, _moved_by=moved_by))

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...blender.animation.keys.tracks import NodeRef
-from ...blender.animation.sampler import ObjectMotion, sample_frames, sample_object
+from ...blender.animation.sampler import ObjectMotion, ObjectSample, sample_object
 from ...checks.shear import lost_by_skew
 from ...checks.values import is_finite
 from ...unity import batch
@@ -17,6 +16,14 @@ from ...unity.batch.arrays import Flags, Floats
 from ...unity.batch.matrices import SKEW_TOLERANCE, skew
 
 _BATCH_ROWS = 20_000
+
+
+class Playback(NamedTuple):
+    """A way to look at the frames of one take."""
+
+    show: Callable[[float], None]
+    evaluated: Callable[[Any], Any]
+    """Gives the evaluated copy of an object, in the frame that was last shown."""
 
 
 class SampledNode(NamedTuple):
@@ -30,6 +37,8 @@ class SampledNode(NamedTuple):
 class Samples:
     """F samples of N watched nodes."""
 
+    frames: Floats
+    """In rising order."""
     rotations: Floats
     """(F, N, 4), below the parent."""
     scales: Floats
@@ -43,46 +52,72 @@ class Samples:
     """(F, 3 or 4) rotation channels, by the node's index."""
 
 
-@np.errstate(all="ignore")
-def sample_nodes(sampled: Sequence[SampledNode], frames: Floats, show: Callable[[float], None]) -> Samples:
-    node_refs = dict.fromkeys(node_ref for node in sampled for node_ref in (node.node_ref, node.parent) if node_ref)
-    row_of = {node_ref: row for row, node_ref in enumerate(node_refs)}
-    bones_of: dict[Any, list[str]] = {obj: [] for obj, _ in node_refs}
-    for obj, bone in node_refs:
-        bones_of[obj] += [bone] if bone is not None else []
-    readers: dict[Any, Callable[[], Any]] = {obj: partial(sample_object, obj) for obj in bones_of}
-    own = [row_of[node.node_ref] for node in sampled]
-    above = [row_of[node.parent] if node.parent else -1 for node in sampled]
-    channels: dict[int, list[Floats]] = {index: [] for index, node in enumerate(sampled) if node.with_channels}
-    lost: dict[int, list[Floats]] = defaultdict(list)
-    batches: list[tuple[Any, ...]] = []
-    for some in np.array_split(frames, min(len(frames), 1 + len(frames) * len(node_refs) // _BATCH_ROWS)):
-        worlds = np.tile(np.eye(4), (len(some), len(node_refs) + 1, 1, 1))
-        samples = sample_frames(some.tolist(), show, lambda: readers)
-        motions = {obj: ObjectMotion(obj, own_samples) for obj, own_samples in samples.items()}
-        for obj, bones in bones_of.items():
-            if (obj, None) in row_of:
-                worlds[:, row_of[obj, None]] = motions[obj].world
+class NodeSampler:
+    """Collects the poses of some nodes, frame by frame and in any order. It works them out in batches."""
+
+    def __init__(self, sampled: Sequence[SampledNode], playback: Playback, with_skew: bool = True) -> None:
+        self._sampled, self._playback, self._with_skew = sampled, playback, with_skew
+        node_refs = dict.fromkeys(ref for node in sampled for ref in (node.node_ref, node.parent) if ref)
+        self._row_of = {node_ref: row for row, node_ref in enumerate(node_refs)}
+        self._own = [self._row_of[node.node_ref] for node in sampled]
+        self._above = [self._row_of[node.parent] if node.parent else -1 for node in sampled]
+        self._bones: dict[Any, dict[int, int]] = {obj: {} for obj, _ in node_refs}
+        """For each object, the index among its pose bones of each row that is one of them."""
+        for (obj, bone), row in self._row_of.items():
+            if bone is not None:
+                self._bones[obj][row] = obj.pose.bones.find(bone)
+        self._batch_frames = max(_BATCH_ROWS // len(node_refs), 1)
+        self._frames: list[float] = []
+        self._waiting: list[dict[Any, ObjectSample]] = []
+        self._batches: list[tuple[Any, ...]] = []
+        self._channels: dict[int, list[Floats]] = {
+            index: [] for index, node in enumerate(sampled) if node.with_channels
+        }
+        self._lost: dict[int, list[Floats]] = defaultdict(list)
+
+    def add(self, frame: float) -> None:
+        self._playback.show(frame)
+        self._frames.append(frame)
+        self._waiting.append({obj: sample_object(self._playback.evaluated(obj)) for obj in self._bones})
+        if len(self._waiting) >= self._batch_frames:
+            self.work_out_batch()
+
+    def samples(self) -> Samples:
+        """Of all the frames that were added so far."""
+        self.work_out_batch()
+        order = np.argsort(self._frames)
+        rotations, scales, finite, skewed = (np.concatenate(each)[order] for each in zip(*self._batches, strict=True))
+        return Samples(
+            np.array(self._frames)[order],
+            rotations,
+            scales,
+            finite,
+            skewed,
+            {index: np.concatenate(matrices) for index, matrices in self._lost.items()},
+            {index: np.concatenate(values)[order] for index, values in self._channels.items()},
+        )
+
+    @np.errstate(all="ignore")
+    def work_out_batch(self) -> None:
+        """Work out the frames that wait, without waiting for more."""
+        if not self._waiting:
+            return
+        waiting, self._waiting, own, above = self._waiting, [], self._own, self._above
+        motions = {obj: ObjectMotion(obj, [samples[obj] for samples in waiting]) for obj in self._bones}
+        worlds = np.tile(np.eye(4), (len(waiting), len(self._row_of) + 1, 1, 1))
+        for obj, bones in self._bones.items():
+            if (obj, None) in self._row_of:
+                worlds[:, self._row_of[obj, None]] = motions[obj].world
             if bones:
-                rows = [row_of[obj, bone] for bone in bones]
-                worlds[:, rows] = motions[obj].bone_worlds([obj.pose.bones.find(bone) for bone in bones])
-        for index, values in channels.items():
-            obj, bone = sampled[index].node_ref
+                worlds[:, list(bones)] = motions[obj].bone_worlds(list(bones.values()))
+        for index, values in self._channels.items():
+            obj, bone = self._sampled[index].node_ref
             values.append(motions[obj].rotation_channels(bone))
         finite = np.asarray(is_finite(worlds).all(axis=(-1, -2)))
         worlds[~finite] = 0.0
         local = batch.inverse(worlds[:, above]) @ worlds[:, own]
-        skewed = skew(local) > SKEW_TOLERANCE
-        batches.append((*batch.decompose(local)[1:], finite[:, own] | ~finite[:, above], skewed))
+        skewed = skew(local) > SKEW_TOLERANCE if self._with_skew else np.zeros(local.shape[:2], dtype=np.bool_)
+        self._batches.append((*batch.decompose(local)[1:], finite[:, own] | ~finite[:, above], skewed))
         for index in np.flatnonzero(skewed.any(axis=0)).tolist():
             when = skewed[:, index]
-            lost[index].append(lost_by_skew(local[when, index], worlds[when, above[index]]))
-    rotations, scales, finite, skewed = (np.concatenate(arrays) for arrays in zip(*batches, strict=True))
-    return Samples(
-        rotations,
-        scales,
-        finite,
-        skewed,
-        {index: np.concatenate(matrices) for index, matrices in lost.items()},
-        {index: np.concatenate(values) for index, values in channels.items()},
-    )
+            self._lost[index].append(lost_by_skew(local[when, index], worlds[when, above[index]]))

@@ -1,60 +1,98 @@
-"""How to be rid of a scale without moving anything. Blender's Apply Scale alone does that only in the plain case."""
+"""The notes on scales that do harm in Unity, with how to be rid of each without moving anything.
 
+Blender's Apply Scale alone does that only in the plain case.
+"""
+
+import math
+from collections.abc import Sequence
 from typing import Any
+
+import bpy
 
 from ...blender.animation.keys.tracks import TRANSFORMS, NodeRef
 from ...blender.edit.fix_blockers import is_linked
 from ...blender.edit.rig_scale import reason_against_applying
-from ...findings import Remedy, names_text
+from ...checks.fault import Fault
+from ...checks.values import negative_scale, scaled_rig
+from ...findings import names_text
 from .context import CheckContext
 
-_APPLY = "Object > Apply > Scale"
 # These give the same shape at any size.
 _SCALE_FREE = frozenset(
     {"ARMATURE", "BOOLEAN", "DECIMATE", "EDGE_SPLIT", "MIRROR", "MULTIRES", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL"}
 )
 
 
-def scale_advice(context: CheckContext, node_ref: NodeRef, is_mirrored: bool) -> tuple[str, Remedy | None]:
+def scale_note(context: CheckContext, node_ref: NodeRef, scale: Sequence[float]) -> Fault | None:
+    """The note for a mirror or for a scaled rig. Unity holds any other scale without harm."""
     obj, bone = node_ref
-    if bone is not None or obj.type not in ("MESH", "ARMATURE"):
-        reason: str | None = "only a mesh or a rig can take a scale in without a change"
-    elif obj.pose and _has_bone_offsets(context, obj):
-        if not (reason := reason_against_applying(obj, context.fix_blockers)):
-            return "Press Fix, which scales the keys too. Blender's own command would throw the bones off.", "rig-scale"
+    if math.prod(scale) < 0:
+        return negative_scale(scale, _mirror_advice(context, node_ref))
+    if bone is not None or not obj.pose or not obj.data.bones:
+        return None
+    is_even = not _is_uneven(obj)
+    # A game skeleton is written without an even scale.
+    if is_even and context.settings.route == "clean" and context.settings.rig != "as-is":
+        return None
+    if not _has_bone_offsets(context, obj):
+        if not (reason := _reason_against(context, obj)):
+            return scaled_rig(scale, f"Unless it is meant, {_steps_to_apply(context, obj)}.")
+    elif not (reason := reason_against_applying(obj, context.fix_blockers)):
+        advice = "Press Fix, which scales the keys too. Blender's own command would throw the bones off."
+        return scaled_rig(scale, advice, "rig-scale")
+    cure = "Export it with the Game rig, which takes the scale out" if is_even else "Scale it evenly"
+    return scaled_rig(scale, f"{cure}. Do not apply the scale, since {reason}.")
+
+
+def _mirror_advice(context: CheckContext, node_ref: NodeRef) -> str:
+    obj, bone = node_ref
+    if bone is not None or obj.type != "MESH":
+        reason: str | None = "only a mesh can take a mirror in without a change"
     else:
-        reason = _reason_against(context, obj, is_mirrored)
+        reason = _reason_against(context, obj)
     if reason:
-        return f"Leave it and dismiss this, since {reason}.", None
+        return f"Put any box collider on an object that is not mirrored. Do not apply the scale, since {reason}."
+    advice = f"Unless it is meant, {_steps_to_apply(context, obj)}."
+    # Only newer versions of Blender flip the faces when they apply a mirror.
+    apply: Any = bpy.ops.object.transform_apply
+    if "corrective_flip_normals" not in apply.get_rna_type().properties:
+        advice += " That turns the mesh inside out, so then select all in Edit Mode and use Mesh > Normals > Flip."
+    return advice
+
+
+def _steps_to_apply(context: CheckContext, obj: Any) -> str:
     steps = []
     if _keys(context, obj) & {"scale", "delta_scale"}:
         steps.append("delete its scale keys")
     if obj.data.users - obj.data.use_fake_user > 1:
         steps.append("use Object > Relations > Make Single User > Object & Data")
-    steps.append(f"use {_APPLY}")
-    return f"Unless it is meant, {', then '.join(steps)}.", None
+    steps.append("use Object > Apply > Scale")
+    return ", then ".join(steps)
+
+
+def _is_uneven(obj: Any) -> bool:
+    return bool(max(obj.scale) - min(obj.scale) > 1e-4 * max(map(abs, obj.scale)))
 
 
 def _keys(context: CheckContext, obj: Any) -> set[str]:
-    return {name for layer in context.all_layers(obj) for name in layer.fcurves.get(None, ())}
+    return {name for layer in context.fitting_layers(obj) for name in layer.fcurves.get(None, ())}
 
 
 def _has_bone_offsets(context: CheckContext, rig: Any) -> bool:
     """Whether any bone is posed or keyed away from its rest position, by a length that the scale multiplies."""
-    keyed = (names for layer in context.all_layers(rig) for bone, names in layer.fcurves.items() if bone)
+    keyed = (names for layer in context.fitting_layers(rig) for bone, names in layer.fcurves.items() if bone)
     return any("location" in names for names in keyed) or any(any(bone.location) for bone in rig.pose.bones)
 
 
-def _reason_against(context: CheckContext, obj: Any, is_mirrored: bool) -> str | None:
+def _reason_against(context: CheckContext, obj: Any) -> str | None:
     if is_linked(obj) or is_linked(obj.data):
         return "it is linked from another file"
     if obj.delta_scale[:] != (1, 1, 1):
         return "its delta scale is part of it"
-    is_uneven = max(obj.scale) - min(obj.scale) > 1e-4 * max(map(abs, obj.scale))
-    if obj.pose and (is_mirrored or is_uneven):
-        return "applying a mirror or an uneven scale would change how its bones turn"
+    if obj.pose and _is_uneven(obj):
+        return "that would change how its bones turn"
     if sized := [modifier.name for modifier in obj.modifiers if modifier.type not in _SCALE_FREE]:
-        return f"applying it would change the result of {names_text(sized)}"
+        return f"that would change the result of {names_text(sized)}"
     if keyed := [child.name for child in context.children_of(obj) if _keys(context, child) & TRANSFORMS]:
-        return f"applying it would throw off the keys of {names_text(keyed, 3)}"
+        return f"that would throw off the keys of {names_text(keyed, 3)}"
     return None

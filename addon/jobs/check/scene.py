@@ -21,6 +21,7 @@ from .contents import duplicate_names, helper_findings
 from .context import CheckContext
 from .evaluated import evaluated_findings
 from .humanoid import humanoid_findings
+from .inside_out import inside_out_findings
 from .keys import Detection, key_findings
 from .loops import loop_findings
 from .moments import merged_by_moment
@@ -46,7 +47,7 @@ def all_findings(
     is_whole_scene = objects is None
     exported = list(exported_objects(scene_context, settings) if objects is None else objects)
     contents = list(helper_findings(scene_context, settings, exported))
-    with check_context(scene_context, settings, exported, is_whole_scene) as context:
+    with check_context(scene_context, settings, exported) as context:
         # An export looks at the names in each of its files itself.
         if is_whole_scene and settings.split == "none":
             contents += duplicate_names(context.model.labels, context.model.parents.tolist(), settings)
@@ -58,19 +59,17 @@ def all_findings(
         ]
         found += evaluated_findings(context, broken, found)
         found += [*unplayed_findings(context), *loop_findings(context)]
-        found += [*clip_findings(context), *simulation_findings(context)]
+        found += [*clip_findings(context), *simulation_findings(context), *inside_out_findings(context)]
     findings = [*(detection.finding for detection in merged_by_moment(found)), *contents, *humanoid]
     findings.sort(key=lambda finding: (finding.object or "", finding.bone or "", finding.frames or ()))
     return settings.judged([*health_findings(), *missing_strips(scene_context, settings), *dict.fromkeys(findings)])
 
 
 @contextmanager
-def check_context(
-    scene_context: SceneContext, settings: Settings, exported: Iterable[Any], is_whole_scene: bool
-) -> Iterator[CheckContext]:
+def check_context(scene_context: SceneContext, settings: Settings, exported: Iterable[Any]) -> Iterator[CheckContext]:
     """List `exported` beforehand: what is hidden is shown meanwhile, to be evaluated."""
     scene = scene_context.scene
     if settings.clips == "scene" and changes_with_time(scene):
         refuse_too_long(scene.name, scene.frame_start, scene.frame_end)
     with outside_modes(scene_context), all_evaluated(scene_context), np.errstate(all="ignore"):
-        yield CheckContext(scene_context, settings, exported, is_whole_scene)
+        yield CheckContext(scene_context, settings, exported)

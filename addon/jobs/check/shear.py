@@ -61,14 +61,14 @@ class Skews:
                 lost = lost_by_skew(batch.inverse(above) @ world[snapshot_index], above)
                 self._worst[node_index] = _Skew(self._metres_off(node_index, lost[None]))
 
-    def add_samples(self, sampled: Sequence[SampledNode], frames: Floats, samples: Samples, clip: str | None) -> None:
+    def add_samples(self, sampled: Sequence[SampledNode], samples: Samples, clip: str | None) -> None:
         for index, lost in samples.lost.items():
             node_index = self._context.seen.get(sampled[index].node_ref)
             if node_index is None or _has_skew_node(self._context, node_index):
                 continue
-            skewed, metres = frames[samples.skewed[:, index]], self._metres_off(node_index, lost)
+            skewed, metres = samples.frames[samples.skewed[:, index]], self._metres_off(node_index, lost)
             if node_index not in self._worst or metres > self._worst[node_index].metres * (1 + 1e-4):
-                span = None if len(skewed) == len(frames) else whole_frames(skewed[0], skewed[-1])
+                span = None if len(skewed) == len(samples.frames) else whole_frames(skewed[0], skewed[-1])
                 self._worst[node_index] = _Skew(metres, span, clip if span else None)
 
     def findings(self, broken: Collection[NodeRef]) -> Iterator[Detection]:

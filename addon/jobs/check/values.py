@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...blender.animation.keys.curves import key_points, read_curve
-from ...blender.animation.keys.tracks import ROTATIONS, TRANSFORMS, NodeRef, target_of
+from ...blender.animation.keys.tracks import TRANSFORMS, NodeRef, target_of
 from ...blender.extract.mesh.shape_keys import lost_shape_keys, shape_keys_of
 from ...blender.state.transforms import rotation_property
 from ...checks import values
 from ...checks.fault import Fault
-from ...checks.unity_lock import near_unity_lock, unity_lock
 from .context import CheckContext
-from .scale_advice import scale_advice
+from .scale_advice import scale_note
 
 
 def non_finite_nodes(context: CheckContext) -> dict[NodeRef, Fault]:
@@ -43,15 +42,9 @@ def non_finite_nodes(context: CheckContext) -> dict[NodeRef, Fault]:
 def value_faults(context: CheckContext) -> Iterator[tuple[NodeRef, Fault]]:
     items, scales = context.reader.items, context.snapshot.scale
     is_scaled = np.asarray((np.abs(scales - 1) > 1e-4).any(axis=1)).tolist()
-    locked = near_unity_lock(context.hierarchy.rotations, context.settings.lock_angle).tolist()
-    unturned = np.isclose(context.snapshot.placement[:, 2, 2], 1.0).tolist()
     for node_ref, node_index in context.seen.items():
         snapshot_index = context.snapshot_indices[node_index]
-        if is_scaled[snapshot_index] and (
-            fault := _scale_fault(
-                context, node_ref, scales[snapshot_index], items[snapshot_index].kind in ("mesh", "armature")
-            )
-        ):
+        if is_scaled[snapshot_index] and (fault := _scale_fault(context, node_ref, scales[snapshot_index])):
             yield node_ref, fault
         if node_ref[1] is not None:
             continue
@@ -60,9 +53,6 @@ def value_faults(context: CheckContext) -> Iterator[tuple[NodeRef, Fault]]:
             "light",
         ):
             yield node_ref, values.camera_child(above.name, above.kind, context.settings.route == "clean")
-        # The −90° that a route itself leaves on every object is not news.
-        if locked[node_index] and not unturned[snapshot_index] and not is_animated(context, node_ref, ROTATIONS):
-            yield node_ref, unity_lock()
     meshes = dict.fromkeys(
         context.reader.targets[snapshot_index][0]
         for snapshot_index in context.snapshot_indices
@@ -76,7 +66,7 @@ def is_animated(context: CheckContext, node_ref: NodeRef, names: tuple[str, ...]
     return any(keyed) or context.influences.is_driven(node_ref) or context.influences.is_constrained(node_ref)
 
 
-def _scale_fault(context: CheckContext, node_ref: NodeRef, scale: Any, can_be_applied: bool) -> Fault | None:
+def _scale_fault(context: CheckContext, node_ref: NodeRef, scale: Any) -> Fault | None:
     """The fault of a scale that stays as it is. One that drivers set is judged from samples instead."""
     if any(name.endswith("scale") for name, _ in context.influences.drivers(node_ref[0]).get(node_ref[1], ())):
         return None
@@ -90,9 +80,7 @@ def _scale_fault(context: CheckContext, node_ref: NodeRef, scale: Any, can_be_ap
                 )
     if (flat := (np.abs(scale) < values.ZERO) & ~changes).any():
         return values.zero_scale(flat)
-    if changes.any() or not (can_be_applied or scale.prod() < 0):
-        return None
-    return values.scale_note(scale.tolist(), *scale_advice(context, node_ref, is_mirrored=scale.prod() < 0))
+    return None if changes.any() else scale_note(context, node_ref, scale.tolist())
 
 
 def _shape_key_faults(context: CheckContext, shaped: list[Any]) -> Iterator[tuple[NodeRef, Fault]]:

@@ -1,8 +1,10 @@
-"""The list of findings: those of the last check, with the keys' findings kept current by the live check."""
+"""The list of findings: those of the last check, with those about motion kept current by the live check."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.state.context import SceneContext, find_object, source_of
@@ -14,6 +16,8 @@ from ...findings import MILDEST_FIRST, Finding
 from ...jobs.check.moments import MERGED_CODES
 from ...jobs.check.scene import all_findings
 from ...jobs.live_check import LiveCheck
+from ...jobs.live_motion import LiveMotion
+from ...jobs.steps import run_to_end
 from ...settings.dismissals import Dismissal
 from .. import revision
 from ..live.switch import is_live
@@ -32,6 +36,7 @@ class Checked:
 @dataclass(eq=False)
 class SceneFindings:
     live: LiveCheck = field(default_factory=lambda: LiveCheck(revision.action_version))
+    live_motion: LiveMotion = field(default_factory=LiveMotion)
     not_live: list[Finding] = field(default_factory=list)
     """What only another full check can confirm or clear."""
     checked: Checked | None = None
@@ -80,10 +85,11 @@ def show(context: Any, findings: Sequence[Finding]) -> None:
     """List the findings of a full check. The live check takes over those that it finds too."""
     context.view_layer.update()
     state, settings = scene_findings(context), effective_settings(context.scene).settings
-    state.live, fix_blockers = LiveCheck(revision.action_version), FixBlockers()
+    state.live, state.live_motion, fix_blockers = LiveCheck(revision.action_version), LiveMotion(), FixBlockers()
     for source in {object_of_finding(finding) for finding in findings if finding.clip or finding._remedy == "unplayed"}:
         if is_live() and (obj := find_object(source)):
-            state.live.update(SceneContext.of(context), settings, obj, fix_blockers=fix_blockers)
+            with np.errstate(all="ignore"):
+                run_to_end(state.live.steps(SceneContext.of(context), settings, obj, fix_blockers))
     live = set(state.live.findings())
     state.not_live = [finding for finding in findings if finding not in live]
     state.stamp, state.chosen = scene_stamp(context), -1
@@ -99,7 +105,8 @@ def show_live_findings(context: Any) -> bool:
         # The full check may have merged these with motion that only it can see.
         listed = set(before)
         live = {finding: None for finding in live if finding in listed or finding.code not in MERGED_CODES}
-    state.not_live = [finding for finding in state.not_live if finding not in live]
+    live |= dict.fromkeys(state.live_motion.findings())
+    state.not_live = [each for each in state.not_live if each not in live and not state.live_motion.has_judged(each)]
     findings = sorted([*state.not_live, *live], key=_list_order)
     if state.checked and _contents(findings) == _contents(before):
         return False
@@ -140,12 +147,19 @@ def scope_filter(context: Any) -> Callable[[Finding], bool]:
 
 
 def selection_filter(context: Any) -> Callable[[Finding], bool]:
-    """Whether a finding is about the selection. In Object Mode a rig brings its bones' findings."""
+    """Whether a finding is about the selection, or about what that moves. In Object Mode a rig brings its bones."""
     if context.mode == "POSE":
         bones = {source_of(bone.id_data, bone.name) for bone in selected_bones(context)}
-        return lambda finding: source_of_finding(finding) in bones
+        names = {(source.object, source.bone) for source in bones}
+        return lambda finding: source_of_finding(finding) in bones or not names.isdisjoint(finding._moved_by)
     objects = {source_of(obj) for obj in context.view_layer.objects.selected if obj}
-    return lambda finding: object_of_finding(finding) in objects
+    return lambda finding: concerns(finding, objects)
+
+
+def concerns(finding: Finding, objects: Collection[Source]) -> bool:
+    """Whether a finding is about one of these objects, or about motion that one of them causes."""
+    movers = (Source(name, None, None) for name, _ in finding._moved_by)
+    return object_of_finding(finding) in objects or any(mover in objects for mover in movers)
 
 
 def _list_order(finding: Finding) -> tuple[object, ...]:

@@ -14,7 +14,7 @@ from .. import revision
 from ..settings.effective import effective_settings
 from ..state import unsaved
 from ..viewing import viewed_actions
-from .rows import Checked, dismissed_flags, last_check, object_of_finding, selection_filter
+from .rows import Checked, concerns, dismissed_flags, last_check, object_of_finding, selection_filter
 
 
 class Stretch(NamedTuple):
@@ -42,7 +42,7 @@ class _Cache:
 
 
 def selected_stretches(context: Any) -> list[Stretch]:
-    """Those of the selected objects and all their bones, in order of time. Playback does not recompute them."""
+    """Those of the selected objects, their bones and what they move, in order of time. Playback keeps them."""
     checked = last_check(context)
     if checked is None or not checked.findings or effective_settings(context.scene).problem:
         return []
@@ -66,7 +66,9 @@ def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> I
     by_name = {viewed.name: viewed for viewed in viewing.values()}
     for row, (finding, dismissed) in enumerate(zip(checked.findings, dismissed_flags(context, checked), strict=True)):
         source = object_of_finding(finding)
-        if dismissed or finding.severity == "note" or not finding.frames or not (objects is None or source in objects):
+        if dismissed or finding.severity == "note" or not finding.frames:
+            continue
+        if objects is not None and not concerns(finding, objects):
             continue
         obj = find(source)
         if obj and not (silent(obj, finding.clip) if finding.clip else source in viewing):

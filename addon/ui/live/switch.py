@@ -12,7 +12,7 @@ from ..state import unsaved
 _ADDON = __name__.removesuffix(".ui.live.switch")
 _TEXTS: dict[str, Any] = {
     "name": "Live Warnings",
-    "description": "Check the selection's keys as you edit, shade faults on the timeline and warn in the viewport",
+    "description": "Check the selection and what it moves as you edit, and warn on the timeline and in the viewport",
     "default": True,
 }
 

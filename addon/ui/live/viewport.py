@@ -11,7 +11,7 @@ from ...preview.drawing import Colour
 from ...preview.gizmos import CALM, CAUTION, caution_angle, lock_colour
 from ...report.wording import frames_text
 from .. import revision
-from ..findings.stretches import selected_stretches
+from ..findings.stretches import Stretch, selected_stretches
 from ..findings.titles import title_of
 from ..modal import progress_text
 from ..running import current_task
@@ -45,15 +45,30 @@ def banners(context: Any) -> list[Banner]:
     if context.mode not in ("OBJECT", "POSE"):
         return shown
     lock = _lock_banner(context)
-    frame = SceneContext.of(context).frame
-    here = (
-        Banner(f"{title_of(stretch.finding)}, {frames_text(stretch.frames)}", CAUTION)
+    stretches = [
+        stretch
         for stretch in selected_stretches(context)
-        if stretch.is_selected
-        and stretch.frames[0] <= frame <= stretch.frames[1]
-        and not (lock and stretch.finding.code == "gimbal-lock")
+        if stretch.is_selected and not (lock and stretch.finding.code == "gimbal-lock")
+    ]
+    return [*shown, *filter(None, (lock, _finding_banner(stretches, SceneContext.of(context).frame)))]
+
+
+def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
+    """For the warning at the playhead, or else the nearest jump that a constraint or a driver makes.
+
+    A limb flips on the way to a control's key, and not on the key itself, where the playhead is.
+    """
+
+    def distance(stretch: Stretch) -> float:
+        return max(stretch.frames[0] - frame, frame - stretch.frames[1], 0)
+
+    def is_solved_jump(stretch: Stretch) -> bool:
+        return stretch.finding.code == "rotation-jump" and bool(stretch.finding._moved_by)
+
+    nearest = min(
+        (each for each in stretches if not distance(each) or is_solved_jump(each)), key=distance, default=None
     )
-    return [*shown, *filter(None, (lock, next(here, None)))]
+    return nearest and Banner(f"{title_of(nearest.finding)}, {frames_text(nearest.frames)}", CAUTION)
 
 
 def _lock_banner(context: Any) -> Banner | None:

@@ -3,6 +3,7 @@
 import math
 import re
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -18,8 +19,8 @@ from trueup.ui.findings.rows import check
 pytestmark = pytest.mark.usefixtures("addon")
 
 
-def advice(code):
-    (finding,) = of_code(code)
+def advice(code, **options):
+    (finding,) = of_code(code, **options)
     return finding.fix
 
 
@@ -76,10 +77,11 @@ def test_the_buttons_for_rotation_keys(target, code, path, keys, button):
 )
 def test_spreading_a_move_over_more_frames(target, code, keys):
     key(target, "rotation_euler", keys)
-    assert "over more frames" in advice(code)
+    assert "over more frames" in advice(code, route="fbx")
     before = poses(target, keys)
     retime(target.id_data, 8)
-    assert (warned(), degrees_apart(poses(target, [8 * frame - 7 for frame in keys]), before) < 0.01) == ([], True)
+    assert warned(route="fbx") == []
+    assert degrees_apart(poses(target, [8 * frame - 7 for frame in keys]), before) < 0.01
 
 
 def test_deleting_the_keys_of_a_baked_jump(target):
@@ -177,7 +179,7 @@ def test_the_buttons_for_clips(scene, code):
     key(cart := add_mesh("Cart"), "location", {1: (0, 0, 0), 600: (1, 0, 0)})
     if code == "clip-left-out":
         shelve(cart, "Roll")
-    objects = state()["objects"]
+    objects, scene.trueup.clips = state()["objects"], "scene"
     press(code)
     assert (warned(), state()["objects"]) == ([], objects)
     assert scene.frame_end == (600 if code == "clip-cut-short" else 250)
@@ -211,18 +213,25 @@ def test_a_rigs_scale_is_applied_with_its_keys():
     assert stays(in_jump, skin, sword)
 
 
-@pytest.mark.parametrize(("code", "scale"), [("unapplied-scale", (2, 3, 4)), ("negative-scale", (-1, 1, 1))])
-def test_applying_a_meshs_scale(code, scale):
+def test_the_advice_for_a_mirror_leaves_the_mesh_right_side_out():
+    scale = (-1, 1, 1)
     crate = add_mesh("Crate", scale=scale)
     add("Twin", crate.data)
     key(crate, "scale", {1: scale})
     key(crate, "rotation_euler", about_z(0, 40))
     before = motion(crate)
-    assert re.search("delete its scale keys.*Single User.*Apply > Scale", advice(code))
+    steps = advice("negative-scale")
+    assert re.search("delete its scale keys.*Single User.*Apply > Scale", steps)
     crate.keyframe_delete("scale", frame=1)
     crate.data = crate.data.copy()
     apply_scale(crate)
-    assert (of_code(code), stays(before, crate)) == ([], True)
+    if "Normals > Flip" in steps:
+        assert warned() == ["inside-out"]
+        crate.data.flip_normals()
+    mesh = bmesh.new()
+    mesh.from_mesh(crate.data)
+    assert (api.check().findings, stays(before, crate), mesh.calc_volume(signed=True) > 0) == ([], True, True)
+    mesh.free()
 
 
 @pytest.mark.parametrize(
@@ -233,8 +242,8 @@ def test_applying_a_meshs_scale(code, scale):
     ],
 )
 def test_apply_scale_is_advised_only_where_it_moves_nothing(scene, spoil):
-    spoil(crate := add_mesh("Crate", scale=(2, 2, 2)))
-    before, advised = motion(*scene.objects), "Apply > Scale" in advice("unapplied-scale")
+    spoil(crate := add_mesh("Crate", scale=(-2, 2, 2)))
+    before, advised = motion(*scene.objects), "Apply > Scale" in advice("negative-scale")
     apply_scale(crate)
     assert advised == stays(before, *scene.objects)
 
@@ -253,7 +262,8 @@ def test_applying_the_frames_scale_lets_a_door_turn():
     assert (api.check().findings, stays(before, door)) == ([], True)
 
 
-def test_empties_end_the_shear_of_a_keyed_door():
+def test_empties_end_the_shear_of_a_keyed_door(scene):
+    scene.trueup.route = "fbx"
     _, door = door_in_a_frame()
     key(door, "rotation_euler", about_z(0, 90))
     before = motion(door)

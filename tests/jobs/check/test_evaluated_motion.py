@@ -19,7 +19,7 @@ from support.scenes import add, add_mesh, add_rig, drive, key, push_down, select
 )
 def test_drivers(target, expression, expected):
     drive(target, "rotation_euler", 2, expression)
-    assert warned() == expected
+    assert warned(route="fbx") == expected
 
 
 def test_driven_axes_lock(target):
@@ -66,7 +66,7 @@ def test_an_aim_that_whips_round(scene, interpolation, expected):
     bird = add("Bird")
     key(bird, "location", {1: (-10.2, 0.05, 0), 20: (8.8, 0.05, 0)}, interpolation)
     add_mesh("Turret").constraints.new("TRACK_TO").target = bird
-    assert warned() == expected
+    assert warned(route="fbx") == expected
 
 
 def test_strips_that_add_up_to_a_lock(target):
@@ -74,7 +74,7 @@ def test_strips_that_add_up_to_a_lock(target):
     push_down(target.id_data, "Base")
     key(target, "rotation_euler", {1: (0, 0, 0), 21: (0, 50, 0)})
     strip = push_down(target.id_data, "Extra")
-    assert warned() == ["clip-left-out"]
+    assert warned() == []
     strip.blend_type = "ADD"
     assert warned() == ["gimbal-lock"]
 
@@ -102,7 +102,7 @@ def test_checking_changes_nothing(scene, clips, mode):
     rig = add_rig("Rig")
     arm = rig.pose.bones["Arm"]
     key(arm, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
-    drive(add("Fan", hide_viewport=True), "rotation_euler", 0, "frame * 4")
+    drive(add("Fan", hide_viewport=True), "rotation_euler", 0, "frame * 40")
     scene.frame_set(4, subframe=0.25)
     select(add("Other"), rig)
     bpy.ops.object.mode_set(mode=mode)

@@ -76,7 +76,7 @@ def test_one_moment_of_one_leg_is_one_finding():
         bone.rotation_mode = "XYZ"
         key(bone, "rotation_euler", {1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, size), 11: (0, 0, 0)})
     key(bone, "rotation_euler", {40: (0, 0, 0), 40.5: (0, 0, 20), 41: (0, 0, 0)})
-    first, later = warnings()
+    first, later = warnings(route="fbx")
     assert (first.code, first.bone, later.frames) == ("playback-drift", "Leg7", (40, 41))
     assert all(name in first.message for name in names)
 

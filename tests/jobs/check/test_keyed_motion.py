@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from support.findings import about_z, noted, turned, warned, warnings
+from support.findings import about_z, turned, warned, warnings
 from support.scenes import key, push_down
 from trueup import api
 from trueup.blender.animation.actions import curves_of
@@ -48,7 +48,7 @@ EULER_CASES = {
 def test_euler_keys(target, case):
     keys, expected = EULER_CASES[case]
     key(target, "rotation_euler", keys)
-    assert warned() == expected
+    assert warned(route="fbx") == expected
 
 
 @pytest.mark.parametrize("case", [case for case, (_, expected) in EULER_CASES.items() if expected])
@@ -113,7 +113,7 @@ def test_quaternion_keys(target, keys, expected):
 def test_axis_angle_keys(target, start, end, expected):
     target.rotation_mode = "AXIS_ANGLE"
     key(target, "rotation_axis_angle", {1: start, 21: end})
-    assert warned() == expected
+    assert warned(route="fbx") == expected
 
 
 def test_curves_that_do_not_play_are_left_out(target):
@@ -129,7 +129,7 @@ def test_curves_that_do_not_play_are_left_out(target):
 def test_a_modifier_that_jumps_is_no_spin(target, modifier):
     key(target, "rotation_euler", about_z(0, 350), "LINEAR")
     curves_of(target.id_data.animation_data)[2].modifiers.new(modifier)
-    assert "fast-spin" not in warned()
+    assert "fast-spin" not in warned(route="fbx")
 
 
 def test_every_strip_is_checked_in_scene_frames_and_each_action_once(target):
@@ -138,7 +138,7 @@ def test_every_strip_is_checked_in_scene_frames_and_each_action_once(target):
     target.id_data.animation_data.nla_tracks[0].strips.new("Again", 201, strip.action)
     key(target, "rotation_euler", about_z(0, 720), "LINEAR")
     push_down(target.id_data, "Hurried", scale=0.25, mute=True)
-    assert [(found.code, found.frames, found.clip) for found in warnings(clips="none")] == [
+    assert [(found.code, found.frames, found.clip) for found in warnings(route="fbx", clips="scene")] == [
         ("fast-spin", (1, 3), "Hurried"),
         ("euler-flip", (101, 121), "Flip"),
     ]
@@ -148,7 +148,7 @@ def test_every_strip_is_checked_in_scene_frames_and_each_action_once(target):
 def test_a_flip_outside_the_trimmed_strip_is_not_played(target):
     key(target, "rotation_euler", about_z(150, 170, -170))
     push_down(target.id_data, "Trimmed", action_frame_end=11)
-    assert warned() == []
+    assert (warned(), warned(clips="scene")) == (["euler-flip"], [])
 
 
 def test_thresholds_are_settings(target):
@@ -157,14 +157,21 @@ def test_thresholds_are_settings(target):
     assert warned(spin_angle=3) == ["fast-spin"]
 
 
-def test_unitys_own_lock_is_a_note(scene):
+def test_unitys_own_lock_is_no_finding(scene):
     bpy.ops.object.empty_add()
-    key(bpy.context.object, "rotation_euler", {1: (0, 0, 0), 21: (70, 0, 0)})
-    assert noted() == []
-    key(bpy.context.object, "rotation_euler", {21: (120, 0, 0)})
-    (note,) = api.check().findings
-    assert (note.code, note.severity) == ("unity-gimbal-lock", "note")
-    assert abs(api.inspect(frame=sum(note.frames) / 2).nodes[0].local_euler[0]) == pytest.approx(90, abs=8)
+    key(bpy.context.object, "rotation_euler", {1: (0, 0, 0), 21: (120, 0, 0)})
+    assert api.check().findings == []
+
+
+@pytest.mark.parametrize("case", ["fast", "fast for long", "a spike between frames"])
+def test_what_the_export_mends_is_no_finding(target, case):
+    key(target, "rotation_euler", EULER_CASES[case][0])
+    assert warned() == []
+
+
+def test_a_spin_too_fast_for_the_finest_sampling(target):
+    key(target, "rotation_euler", about_z(0, 20_000), "LINEAR")
+    assert warned() == ["fast-spin"]
 
 
 @pytest.mark.parametrize("by_keys", [False, True])
@@ -172,4 +179,4 @@ def test_a_huge_range_is_refused(target, scene, by_keys):
     key(target, "rotation_euler", about_z(0, 90, every=900_000 if by_keys else 10))
     scene.frame_end = 40 if by_keys else 900_000
     with pytest.raises(api.SettingsError, match="limit is 100,000 frames"):
-        api.check()
+        api.check(clips="scene")

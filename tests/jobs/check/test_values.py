@@ -46,8 +46,8 @@ def test_a_parent_inverse_that_skews_says_how_far_off(scene, tmp_path):
     child = add_mesh("Child", parent=parent, degrees=(0, 0, 45))
     assert warned() == []
     child.matrix_parent_inverse = parent.matrix_world.inverted()
-    (checked,) = warnings()
-    (proven,) = (found for found in api.export(tmp_path / "skew.fbx").findings if found.severity != "note")
+    (checked,) = warnings(route="fbx")
+    (proven,) = (found for found in api.export(tmp_path / "skew.fbx", route="fbx").findings if found.severity != "note")
     sizes = [float(re.search(r"([\d.]+) m\b", found.message)[1]) for found in (checked, proven)]
     assert (checked.code, proven.code) == ("shear", "shear")
     assert sizes[0] == pytest.approx(sizes[1], rel=0.25)
@@ -59,7 +59,7 @@ def test_skew_that_only_comes_with_a_turn(scene):
     child = add_mesh("Child", parent=parent, matrix_parent_inverse=parent.matrix_world.inverted())
     key(child, "rotation_euler", {5: (0, 0, 0), 15: (0, 0, 90)})
     scene.frame_set(1)
-    assert [(found.code, found.frames) for found in warnings()] == [("shear", (5, 15))]
+    assert [(found.code, found.frames) for found in warnings(route="fbx")] == [("shear", (5, 15))]
 
 
 def test_inherit_scale_off_skews_a_bone(scene):
@@ -89,17 +89,24 @@ def test_shape_keys_are_lost_under_a_modifier(scene):
 @pytest.mark.parametrize(
     ("build", "expected"),
     [
-        (lambda: add_mesh("Big", scale=(2, 2, 2)), ["unapplied-scale"]),
+        (lambda: add_mesh("Big", scale=(2, 3, 4)), []),
         (lambda: add_rig("Big", scale=(2, 2, 2)), ["unapplied-scale"]),
         (lambda: add("Big", scale=(2, 2, 2)), []),
         (lambda: add_mesh("Mirror", scale=(-1, 1, 1)), ["negative-scale"]),
-        (lambda: add_mesh("Hood", parent=add_camera("Camera", degrees=(90, 0, 0))), ["camera-child"]),
-        (lambda: add_mesh("Lid", degrees=(90, 0, 0)), ["unity-gimbal-lock"]),
+        (lambda: add_mesh("Hood", parent=add_camera("Camera", degrees=(90, 0, 0))), []),
+        (lambda: add_mesh("Lid", degrees=(90, 0, 0)), []),
     ],
 )
 def test_notes(scene, build, expected):
     build()
     assert ([code for code in noted() if code in expected or not expected], warned()) == (expected, [])
+
+
+def test_a_game_skeleton_has_no_scale_to_note(scene):
+    add_skin("Skin", rig := add_rig("Rig", scale=(0.01, 0.01, 0.01)))
+    assert (noted(), noted(rig="game")) == (["unapplied-scale"], [])
+    rig.scale.z = 0.02
+    assert noted(rig="game") == ["unapplied-scale"]
 
 
 @pytest.mark.parametrize("route", ["clean", "fbx", "blend", "gltf"])
@@ -132,5 +139,5 @@ def test_a_changing_skew_is_as_large_as_at_its_worst(scene, keyed):
         worst = max(
             worst, *((held @ vertex.co - cube.matrix_world @ vertex.co).length for vertex in cube.data.vertices)
         )
-    (finding,) = warnings()
+    (finding,) = warnings(route="fbx")
     assert float(re.search(r"([\d.]+) m\b", finding.message)[1]) == pytest.approx(worst, rel=0.03)

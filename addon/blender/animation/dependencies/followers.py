@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import bpy
 
-from ...extract.objects import parent_ref
+from ...state.transforms import parent_ref
 from ..keys.tracks import NodeRef, target_of
+from .influence import ik_chain, target_ref
 
 AIMS = ("DAMPED_TRACK", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO")
 _COPIES_ROTATION = ("CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS")
@@ -69,7 +70,7 @@ class Followers:
             if constraint.enabled and constraint.influence:
                 shares = shares.toward(self._after(constraint, shares), constraint.influence)
         solver = self._solvers_of(obj).get(bone) if bone is not None and shares.turn else None
-        if solver and (target := _target_ref(solver)):
+        if solver and (target := target_ref(solver)):
             # A limb whose IK target stays behind does not swing along.
             held = shares._replace(turn=min(shares.turn, self._shares(target).origin))
             shares = shares.toward(held, solver.influence)
@@ -78,11 +79,11 @@ class Followers:
     def _after(self, constraint: bpy.types.Constraint, own: _Shares) -> _Shares:
         """The shares once a constraint has acted in full."""
         if isinstance(constraint, bpy.types.ArmatureConstraint):
-            targets = [(entry.weight, target) for entry in constraint.targets if (target := _target_ref(entry))]
+            targets = [(entry.weight, target) for entry in constraint.targets if (target := target_ref(entry))]
             carried = sum(weight * self.share(target) for weight, target in targets)
             carried /= sum(weight for weight, _ in targets) or 1.0
             return _Shares(own.turn + carried, own.origin + carried)
-        kind, target = constraint.type, _target_ref(constraint)
+        kind, target = constraint.type, target_ref(constraint)
         if target is None or kind not in (*AIMS, *_COPIES_ROTATION, *_COPIES_LOCATION):
             return own
         turn, origin = self._shares(target)
@@ -104,19 +105,10 @@ class Followers:
             for bone in rig.pose.bones if rig.pose else ():
                 for solver in bone.constraints:
                     if isinstance(solver, bpy.types.KinematicConstraint) and solver.enabled:
-                        chain = [bone, *bone.parent_recursive][not solver.use_tail :][: solver.chain_count or None]
-                        self._solvers[rig] |= {member.name: solver for member in chain}
+                        self._solvers[rig] |= {member.name: solver for member in ik_chain(bone, solver)}
         return self._solvers[rig]
 
 
 def _adds(constraint: bpy.types.Constraint) -> bool:
     """Whether it combines its target's transform with the owner's, instead of replacing that."""
     return getattr(constraint, "mix_mode", "REPLACE") != "REPLACE" or getattr(constraint, "use_offset", False)
-
-
-def _target_ref(holder: bpy.types.Constraint | bpy.types.ConstraintTargetBone) -> NodeRef | None:
-    """What a constraint, or one target of an Armature constraint, points at."""
-    if (obj := getattr(holder, "target", None)) is None:
-        return None
-    bone = getattr(holder, "subtarget", "")
-    return obj, bone if obj.pose and bone in obj.pose.bones else None

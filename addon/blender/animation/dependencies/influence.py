@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...extract.objects import parent_ref
+from ...state.transforms import parent_ref
 from ..actions import drivers_and_curves
 from ..keys.tracks import TRANSFORMS, NodeRef, split_path, target_of
 from .may_move import is_placed_by_more_than_channels
@@ -24,6 +24,7 @@ class Influences:
     def __init__(self) -> None:
         self.drivers = cache(_drivers_by_bone)
         self._solvers = cache(_solvers_by_bone)
+        self._dependencies = cache(lambda node_ref: list(self._find_dependencies(node_ref)))
 
     def is_driven(self, node_ref: NodeRef) -> bool:
         return any(name in TRANSFORMS for name, _ in self.drivers(node_ref[0]).get(node_ref[1], ()))
@@ -96,7 +97,7 @@ class Influences:
                 pending += _modifier_inputs(node_ref[0]) if node_ref[1] is None else []
         return {obj for obj, _ in met}
 
-    def _dependencies(self, node_ref: NodeRef) -> Iterator[Dependency]:
+    def _find_dependencies(self, node_ref: NodeRef) -> Iterator[Dependency]:
         obj, bone = node_ref
         if (above := parent_ref(obj, bone))[0] is not None:
             yield above, True
@@ -110,6 +111,26 @@ class Influences:
             for _, fcurve in self.drivers(node_ref[0]).get(node_ref[1], ())
             for dependency in _variable_dependencies(fcurve)
         )
+
+
+def target_ref(holder: Any, prefix: str = "") -> NodeRef | None:
+    """What a constraint, or one target of an Armature constraint, points at. The prefix "pole_" gives an IK's pole."""
+    if (obj := getattr(holder, f"{prefix}target", None)) is None:
+        return None
+    bone = getattr(holder, f"{prefix}subtarget", "")
+    return obj, bone if obj.pose and bone in obj.pose.bones else None
+
+
+def ik_chain(bone: Any, solver: Any) -> list[Any]:
+    """The pose bones that an IK constraint on `bone` turns, from the tip to the root."""
+    return [bone, *bone.parent_recursive][not solver.use_tail :][: solver.chain_count or None]
+
+
+def rotations_read_by(fcurve: Any) -> list[NodeRef]:
+    """The objects and bones from whose matrix a driver works out an angle, which wraps around at half a turn."""
+    targets = (variable.targets[0] for variable in fcurve.driver.variables if variable.type == "TRANSFORMS")
+    read = (_node_ref(each.id, each.bone_target) for each in targets if each.id and "ROT" in each.transform_type)
+    return [node_ref for node_ref in read if target_of(*node_ref) is not None]
 
 
 def _drivers_by_bone(obj: Any) -> dict[str | None, list[tuple[str, Any]]]:

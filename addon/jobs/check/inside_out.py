@@ -1,0 +1,108 @@
+"""Finds the meshes that are inside out by mistake. Skies, rooms, outlines and cavities face inward on purpose."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...blender.extract.mesh.meshes import is_modified
+from ...blender.state.arrays import numbers, positions
+from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_of
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from .context import CheckContext
+from .keys import Detection
+
+_SEEN_FROM_WITHIN = re.compile(
+    r"(?<![a-z])(sky(box|dome|sphere)?|room|interior|outline|invert(ed)?|backdrop|background)(?![a-z])"
+)
+
+
+def inside_out_findings(context: CheckContext) -> Iterator[Detection]:
+    """One finding for each mesh, on the first object that shows it."""
+    users: dict[Any, list[Any]] = {}
+    for obj in dict.fromkeys(context.reader.targets[index][0] for index in context.snapshot_indices):
+        if obj.type == "MESH":
+            users.setdefault(obj if _needs_evaluating(obj) else obj.data, []).append(obj)
+    read = ((objects, _surface_of(context, objects[0])) for objects in users.values())
+    meshes = [(objects, surface) for objects, surface in read if len(surface.face_starts)]
+    if not meshes:
+        return
+    shells = shells_of([surface for _, surface in meshes])
+    outlines = cache(lambda: _outlines(context))
+    for index in np.unique(shells.surfaces[shells.is_inverted]).tolist():
+        objects, is_own = meshes[index][0], shells.surfaces == index
+        outward = shells.boxes[is_own & ~shells.is_inverted]
+        if any(_is_named_for_it(named.name) for obj in objects for named in (obj, obj.data)):
+            continue
+        mistakes = sum(
+            not is_nested(shells.boxes[shell], outward)
+            and not _shows_culling(context, objects[0], shells.first_faces[shell])
+            and not _surrounds_something(objects[0], shells.boxes[shell], outlines())
+            for shell in np.flatnonzero(is_own & shells.is_inverted)
+        )
+        if mistakes:
+            yield Detection.plain((objects[0], None), inside_out(mistakes, is_whole=mistakes == is_own.sum()))
+
+
+def _needs_evaluating(obj: Any) -> bool:
+    """A pose or a shape key may fold a part over for a moment, so those alone are no reason."""
+    return obj.mode == "EDIT" or is_modified(obj, is_skinned=True)
+
+
+@contextmanager
+def _mesh_of(context: CheckContext, obj: Any) -> Iterator[Any]:
+    if not _needs_evaluating(obj):
+        yield obj.data
+        return
+    evaluated = obj.evaluated_get(context.scene_context.view_layer.depsgraph)
+    try:
+        yield evaluated.to_mesh()
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def _surface_of(context: CheckContext, obj: Any) -> Surface:
+    with _mesh_of(context, obj) as mesh:
+        return Surface(
+            positions(mesh),
+            numbers(mesh.loops, "vertex_index", np.int32),
+            numbers(mesh.loops, "edge_index", np.int32),
+            numbers(mesh.polygons, "loop_start", np.int32),
+            len(mesh.edges),
+        )
+
+
+def _is_named_for_it(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return _SEEN_FROM_WITHIN.search(words) is not None
+
+
+def _shows_culling(context: CheckContext, obj: Any, face: int) -> bool:
+    """Whether Blender hides the back of this face too, so that the artist already sees what Unity will draw."""
+    slots = obj.material_slots
+    if not any(slot.material and slot.material.use_backface_culling for slot in slots):
+        return False
+    with _mesh_of(context, obj) as mesh:
+        material = slots[min(mesh.polygons[face].material_index, len(slots) - 1)].material
+    return bool(material and material.use_backface_culling)
+
+
+def _outlines(context: CheckContext) -> tuple[list[Any], Floats]:
+    """The scene's meshes and cameras, and the (N, 8, 3) corners of their bounding boxes in the world."""
+    objects = [obj for obj in context.scene_context.scene.objects if obj.type in ("MESH", "CAMERA")]
+    corners = np.array([obj.bound_box for obj in objects], dtype=np.float64).reshape(-1, 8, 3)
+    worlds = np.array([obj.matrix_world for obj in objects], dtype=np.float64).reshape(-1, 1, 4, 4)
+    return objects, batch.multiply_point_3x4(worlds, corners)
+
+
+def _surrounds_something(obj: Any, box: Floats, outlines: tuple[list[Any], Floats]) -> bool:
+    """Whether a box in an object's own space has the whole of another mesh, or a camera, in it."""
+    objects, corners = outlines
+    to_local = batch.inverse(np.array(obj.matrix_world, dtype=np.float64))
+    local = batch.multiply_point_3x4(to_local, corners)
+    is_held = holds(box, np.stack([local.min(axis=1), local.max(axis=1)], axis=1))
+    return any(objects[index] != obj for index in np.flatnonzero(is_held))

@@ -1,0 +1,221 @@
+"""Finds the constraint or the driver in which a jump starts, which is often on another bone than the one that jumps."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...blender.animation.dependencies.followers import AIMS
+from ...blender.animation.dependencies.influence import Influences, ik_chain, rotations_read_by, target_ref
+from ...blender.animation.keys.tracks import NodeRef, split_path, target_of
+from ...blender.animation.sampler import ObjectMotion, ObjectSample, sample_object
+from ...blender.state.arrays import numbers
+from ...checks import jump_causes
+from ...checks.fault import Span
+from ...checks.jump_causes import Point
+from ...checks.rotation_jump import Jump, JumpCause
+from ...unity import batch
+from ...unity.batch.arrays import Floats
+from ...unity.batch.euler import signed_euler
+from ..steps import Steps
+from .samples import Playback
+
+_SOLVERS = ("IK", "SPLINE_IK")
+_READ_ANGLES = ("ACTION", "CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS", "TRANSFORM")
+# Where a jump starts, it has at least this share of its size. A constraint on the way may magnify it.
+_LEAST_SHARE = 0.25
+_SWITCH = 0.25
+
+
+class _Moment:
+    """The poses of some objects around a jump: as long before it as it lasts, at its two ends, and as long after."""
+
+    def __init__(self, samples: dict[Any, list[ObjectSample]]) -> None:
+        self._motions = {obj: ObjectMotion(obj, own) for obj, own in samples.items()}
+        self.turns = cache(lambda node_ref: _turns(self.worlds(node_ref)))
+        """The degrees that an object or a bone turns before, in and after the jump."""
+
+    def worlds(self, node_ref: NodeRef) -> Floats:
+        obj, bone = node_ref
+        motion = self._motions[obj]
+        return motion.world if bone is None else motion.bone_worlds([obj.pose.bones.find(bone)])[:, 0]
+
+    def point(self, node_ref: NodeRef, along: float = 0.0) -> Point:
+        """At the two ends of the jump. `along` goes from a bone's head at 0 to its tail at 1."""
+        obj, bone = node_ref
+        offset = (0.0, 0.0 if bone is None else along * obj.data.bones[bone].length, 0.0)
+        return Point(_name(node_ref), batch.multiply_point_3x4(self.worlds(node_ref)[1:3], offset))
+
+
+class JumpOrigins:
+    """Looks into the jumps of one take. It changes nothing but Blender's evaluated copies, and puts those back."""
+
+    def __init__(self, influences: Influences, playback: Playback) -> None:
+        self._influences, self._playback = influences, playback
+        self._moments: dict[tuple[Span, frozenset[Any]], _Moment] = {}
+        self._causes: dict[tuple[NodeRef, float, float], JumpCause] = {}
+
+    def cause_of(self, jump: Jump, node_ref: NodeRef, upstream: Collection[NodeRef]) -> Steps[JumpCause]:
+        """`upstream` has all that moves the object or the bone, and itself."""
+        moment = yield from self._moment(jump.steepest, frozenset(obj for obj, _ in upstream))
+        sudden = []
+        for each in filter(self._is_solved, upstream):
+            before, within, after = moment.turns(each)
+            if within >= max(_LEAST_SHARE * jump.degrees, 2 * min(before, after)):
+                sudden.append((len(self._influences.upstream_of(each, False)), _name(each), each))
+            yield "short"
+        # What jumps and depends on the least has passed the jump on to the others.
+        origin = min(sudden, key=lambda entry: entry[:2])[2] if sudden else node_ref
+        if (key := (origin, *jump.steepest)) not in self._causes:
+            self._causes[key] = yield from self._cause_in(origin, jump, moment)
+        return self._causes[key] if sudden else self._causes[key]._replace(is_flip=False)
+
+    def _is_solved(self, node_ref: NodeRef) -> bool:
+        return bool(self._influences.constraints_on(node_ref) or self._drivers_of(node_ref))
+
+    def _drivers_of(self, node_ref: NodeRef) -> list[Any]:
+        drivers = self._influences.drivers(node_ref[0]).get(node_ref[1], ())
+        return [fcurve for name, fcurve in drivers if "rotation" in name and "." not in name]
+
+    def _moment(self, span: Span, objects: frozenset[Any]) -> Steps[_Moment]:
+        if (span, objects) not in self._moments:
+            first, last = span
+            samples: dict[Any, list[ObjectSample]] = {obj: [] for obj in objects}
+            for frame in (2 * first - last, first, last, 2 * last - first):
+                yield "short"
+                self._playback.show(frame)
+                for obj, own in samples.items():
+                    own.append(sample_object(self._playback.evaluated(obj)))
+            self._moments[span, objects] = _Moment(samples)
+        return self._moments[span, objects]
+
+    def _cause_in(self, origin: NodeRef, jump: Jump, moment: _Moment) -> Steps[JumpCause]:
+        influences: dict[Any, list[float]] = {each: [] for each in self._influences.constraints_on(origin)}
+        for frame in jump.steepest:
+            yield "short"
+            self._playback.show(frame)
+            for constraint, values in influences.items():
+                shown = self._playback.evaluated(constraint.id_data).path_resolve(constraint.path_from_id())
+                values.append(shown.influence * shown.enabled)
+        # Blender applies drivers first, then the constraints in their order, and solves IK last.
+        stack = sorted((each for each in influences if any(influences[each])), key=lambda each: each.type in _SOLVERS)
+        drivers, degrees = self._drivers_of(origin), moment.turns(origin)[1]
+        count = len(stack)
+        for first_muted in range(0 if drivers else 1, len(stack)):
+            yield "long"
+            if self._turn_without(stack[first_muted:], origin, jump) >= degrees / 2:
+                count = first_muted
+                break
+        if count and np.ptp(influences[stack[count - 1]]) >= _SWITCH:
+            return jump_causes.switch_cause(_constraint_name(stack[count - 1]))
+        if count:
+            return _constraint_cause(stack[count - 1], origin, jump, moment)
+        if drivers:
+            return _driver_cause(drivers, origin, jump, moment)
+        return jump_causes.unknown_cause(f"the way that {_name(origin)} hangs from its parent")
+
+    def _turn_without(self, constraints: list[Any], node_ref: NodeRef, jump: Jump) -> float:
+        obj, bone = node_ref
+        worlds = []
+        with self._muted(constraints):
+            for frame in jump.steepest:
+                self._playback.show(frame)
+                shown = self._playback.evaluated(obj)
+                worlds.append(shown.matrix_world @ shown.pose.bones[bone].matrix if bone else shown.matrix_world.copy())
+        return float(_turns(np.array(worlds, dtype=np.float64))[0])
+
+    @contextmanager
+    def _muted(self, constraints: list[Any]) -> Iterator[None]:
+        """In the evaluated copies alone. Set in bulk, a value tells Blender of no change, so it keeps those copies."""
+        stacks: dict[NodeRef, set[str]] = {}
+        for constraint in constraints:
+            stacks.setdefault(_owner_of(constraint), set()).add(constraint.name)
+        shown = [
+            (target_of(self._playback.evaluated(obj), bone).constraints, names) for (obj, bone), names in stacks.items()
+        ]
+        before = [numbers(stack, "mute", np.bool_) for stack, _ in shown]
+        try:
+            for stack, names in shown:
+                stack.foreach_set("mute", [each.mute or each.name in names for each in stack])
+            yield
+        finally:
+            for (stack, _), mutes in zip(shown, before, strict=True):
+                stack.foreach_set("mute", mutes)
+
+
+def _constraint_cause(constraint: Any, origin: NodeRef, jump: Jump, moment: _Moment) -> JumpCause:
+    kind, owner, target = constraint.type, _owner_of(constraint), target_ref(constraint)
+    name = _constraint_name(constraint)
+    if kind == "LIMIT_ROTATION":
+        return jump_causes.limit_cause(name, jump.is_instant)
+    if target is None:
+        return jump_causes.unknown_cause(name)
+    aim = moment.point(target, getattr(constraint, "head_tail", 0.0))
+    if kind == "IK" and owner[1] is not None and (chain := ik_chain(target_of(*owner), constraint)):
+        bones = [(owner[0], bone.name) for bone in reversed(chain)]
+        points = [*map(moment.point, bones), moment.point(bones[-1], along=1.0)]
+        joints = np.stack([point.positions for point in points], axis=1)
+        pole = target_ref(constraint, "pole_")
+        return jump_causes.ik_cause(name, points[0], joints, aim, pole and moment.point(pole))
+    if kind == "TRACK_TO":
+        up = moment.worlds(target)[1:3, :3, 2] if constraint.use_target_z else np.tile((0.0, 0.0, 1.0), (2, 1))
+        return jump_causes.track_to_cause(name, moment.point(owner), aim, up)
+    if kind == "LOCKED_TRACK":
+        return jump_causes.locked_track_cause(name, moment.point(owner), aim)
+    if kind in AIMS:
+        return jump_causes.aim_cause(name, moment.point(owner), aim)
+    if kind in _READ_ANGLES and _reads_rotation(constraint) and _turns_smoothly(target, origin, moment):
+        return jump_causes.wrap_cause(name, _name(target), jump.is_instant)
+    return jump_causes.unknown_cause(name)
+
+
+def _driver_cause(drivers: list[Any], origin: NodeRef, jump: Jump, moment: _Moment) -> JumpCause:
+    name = f"the driver on the rotation of {_name(origin)}"
+    for source in (source for fcurve in drivers for source in rotations_read_by(fcurve)):
+        if _turns_smoothly(source, origin, moment) and _passes_half_a_turn(source, moment):
+            return jump_causes.wrap_cause(name, _name(source), jump.is_instant)
+    return jump_causes.unknown_cause(name)
+
+
+def _reads_rotation(constraint: Any) -> bool:
+    if constraint.type == "TRANSFORM":
+        return bool(constraint.map_from == "ROTATION")
+    return constraint.type != "ACTION" or constraint.transform_channel.startswith("ROTATION")
+
+
+def _turns_smoothly(source: NodeRef, origin: NodeRef, moment: _Moment) -> bool:
+    return bool(moment.turns(source)[1] < moment.turns(origin)[1] / 2)
+
+
+def _passes_half_a_turn(node_ref: NodeRef, moment: _Moment) -> bool:
+    """Whether one of its Euler angles wraps around, in the world or below its parent."""
+    obj, bone = node_ref
+    worlds = moment.worlds(node_ref)[1:3]
+    if bone is None:
+        above = moment.worlds((obj.parent, None))[1:3] @ np.array(obj.matrix_parent_inverse) if obj.parent else None
+    else:
+        rest = obj.data.bones[bone]
+        offset = rest.parent.matrix_local.inverted_safe() @ rest.matrix_local if rest.parent else rest.matrix_local
+        above = moment.worlds((obj, rest.parent and rest.parent.name))[1:3] @ np.array(offset)
+    spaces = [worlds] if above is None else [worlds, batch.inverse(above) @ worlds]
+    angles = (signed_euler(batch.decompose(matrices)[1], "XYZ") for matrices in spaces)
+    return any(np.abs(after - before).max() > 135 for before, after in angles)
+
+
+def _turns(worlds: Floats) -> Floats:
+    rotations = batch.decompose(worlds)[1]
+    return batch.angle_between(rotations[:-1], rotations[1:])
+
+
+def _owner_of(constraint: Any) -> NodeRef:
+    return constraint.id_data, split_path(constraint.path_from_id())[0]
+
+
+def _constraint_name(constraint: Any) -> str:
+    return f'the constraint "{constraint.name}" of {_name(_owner_of(constraint))}'
+
+
+def _name(node_ref: NodeRef) -> str:
+    return node_ref[1] or node_ref[0].name

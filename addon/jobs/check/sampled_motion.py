@@ -1,0 +1,182 @@
+"""Judges the sampled motion of one take: what constraints, drivers and NLA blending make of the keys."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...blender.animation.clips import Take
+from ...blender.animation.dependencies.influence import rotations_read_by
+from ...blender.animation.keys.tracks import ActionLayer, NodeRef, target_of
+from ...blender.state.context import source_of
+from ...checks import values
+from ...checks.fault import Fault, whole_frames
+from ...checks.playback_drift import REACH
+from ...checks.plots import plot_of
+from ...checks.rotation import motion_faults
+from ...checks.rotation_jump import jump_faults, solved_jumps
+from ...motion.playback import continuous
+from ...motion.rotations import QUATERNION
+from ...motion.tracks import Motion, jumps
+from ...unity.batch.arrays import Floats
+from ..steps import Steps
+from .context import CheckContext
+from .jump_origin import JumpOrigins
+from .keys import Detection
+from .moments import MERGED_CODES
+from .samples import Playback, SampledNode, Samples
+
+# No joint turns this far in a frame unless its IK flips, however fast the limb moves.
+_IK_FLIP = 120.0
+
+
+class _Suspect(NamedTuple):
+    """A motion that has a fault, unless something upstream explains it."""
+
+    node_ref: NodeRef
+    motion: Motion
+    is_solved: bool
+    """Whether it is what constraints make of the channels, and not the channels themselves."""
+    upstream: set[NodeRef]
+
+
+class _Keys(NamedTuple):
+    """What the keys of one object or bone do in a take, in its frames."""
+
+    actions: list[str]
+    steps: list[Floats]
+    sudden: list[Floats]
+    faults: list[Fault]
+
+
+class SampledMotion:
+    """Finds the faults of one take. One that comes down from something else, or from a stepped key, is left to that."""
+
+    def __init__(
+        self,
+        context: CheckContext,
+        take: Take,
+        playback: Playback,
+        key_findings_of: Callable[[NodeRef], Iterable[Detection]],
+    ) -> None:
+        self._context, self._take, self._key_findings_of = context, take, key_findings_of
+        self._origins = JumpOrigins(context.influences, playback)
+        self._keys = cache(self._read_keys)
+
+    def findings(self, sampled: Sequence[SampledNode], samples: Samples) -> Steps[list[Detection]]:
+        found, suspects, frames = [], [], samples.frames
+        for index, node in enumerate(sampled):
+            channels = samples.channels.get(index, frames[:, None])
+            finite = samples.finite[:, index] & values.is_finite(channels).all(axis=1)
+            if finite.all():
+                suspects += self._suspects(node.node_ref, index, samples)
+            else:
+                found.append(Detection.plain(node.node_ref, values.non_finite(whole_frames(*frames[~finite][[0, -1]]))))
+            yield "short"
+        earlier: dict[NodeRef, list[Fault]] = defaultdict(list)
+        for suspect in sorted(suspects, key=lambda suspect: len(suspect.upstream)):
+            node_ref, keys = suspect.node_ref, []
+            for other in suspect.upstream:
+                keys.append(self._keys(other))
+                yield "short"
+            causes = [fault for own in keys for fault in own.faults]
+            # The bones of one rig do not explain each other's jumps and drifts, since the worst is to be reported.
+            causes += [
+                fault
+                for other in suspect.upstream
+                for fault in earlier.get(other, ())
+                if not (other[1] and other[0] == node_ref[0] and fault.code in MERGED_CODES)
+            ]
+            for fault in (yield from self._faults_of(suspect, keys)):
+                if not any(cause.overlaps(fault.frames, REACH) for cause in causes):
+                    earlier[node_ref].append(fault)
+                    found.append(self._detection(suspect, fault, {name for own in keys for name in own.actions}))
+        return found
+
+    def _suspects(self, node_ref: NodeRef, index: int, samples: Samples) -> Iterator[_Suspect]:
+        context = self._context
+        for motion, is_solved in self._motions(node_ref, index, samples):
+            if not motion.turns.any() and not np.ptp(motion.channels, axis=0).any():
+                continue
+            if motion_faults(motion, context.thresholds) or (
+                self._can_jump(node_ref, is_solved) and solved_jumps(motion)
+            ):
+                upstream = context.influences.upstream_of(node_ref, by_drivers_alone=not is_solved)
+                yield _Suspect(node_ref, motion, is_solved, upstream)
+
+    def _motions(self, node_ref: NodeRef, index: int, samples: Samples) -> Iterator[tuple[Motion, bool]]:
+        """The motion of its driven or blended channels, and that which constraints solve for, each with `is_solved`."""
+        frames = samples.frames
+        if (channels := samples.channels.get(index)) is not None:
+            yield Motion(frames, target_of(*node_ref).rotation_mode, channels, jumps(frames, channels)), False
+        if node_ref in self._context.seen and self._context.influences.is_constrained(node_ref):
+            # A matrix that is flat, or that has just been mirrored, says nothing about its rotation.
+            signs = np.sign(samples.scales[:, index].round(6)).prod(axis=1)
+            unclear = frames[(signs == 0) | (signs != np.roll(signs, 1))]
+            yield Motion(frames, QUATERNION, np.roll(continuous(samples.rotations[:, index]), 1, axis=1), unclear), True
+
+    def _can_jump(self, node_ref: NodeRef, is_solved: bool) -> bool:
+        """A driver may step on purpose, so only one that reads an angle, which can wrap around, is doubted."""
+        drivers = self._context.influences.drivers(node_ref[0]).get(node_ref[1], ())
+        return is_solved or (node_ref in self._context.seen and any(rotations_read_by(own) for _, own in drivers))
+
+    def _faults_of(self, suspect: _Suspect, keys: Sequence[_Keys]) -> Steps[list[Fault]]:
+        """Its faults but for those that stepped or sudden keys explain."""
+        node_ref, motion, is_solved, upstream = suspect
+        keyed_steps = np.concatenate([np.empty(0), *(frames for own in keys for frames in own.steps)])
+        stepped = replace(motion, steps=np.concatenate([motion.steps, keyed_steps]))
+        sudden = np.concatenate([np.empty(0), *(frames for own in keys for frames in own.sudden)])
+        explained = []
+        for jump in solved_jumps(motion) if self._can_jump(node_ref, is_solved) else ():
+            if jump.holds_any(stepped.steps if is_solved else keyed_steps):
+                continue
+            if not is_solved:
+                upstream = self._context.influences.upstream_of(node_ref, by_drivers_alone=False)
+            cause = yield from self._origins.cause_of(jump, node_ref, upstream)
+            is_plain = jump.is_snap or (jump.is_instant and jump.degrees >= _IK_FLIP and self._follows_ik(upstream))
+            if cause.is_flip or (is_solved and is_plain and not jump.holds_any(sudden)):
+                explained.append((jump, cause))
+        return motion_faults(stepped, self._context.thresholds, jumps=jump_faults(explained))
+
+    def _follows_ik(self, upstream: Iterable[NodeRef]) -> bool:
+        constraints = (each for other in upstream for each in self._context.influences.constraints_on(other))
+        return any(each.type == "IK" and each.influence > 0 for each in constraints)
+
+    def _read_keys(self, node_ref: NodeRef) -> _Keys:
+        obj, bone = node_ref
+        action = self._take.action_of(obj)
+        layers = self._context.all_layers(obj) if action else self._context.layers(obj)
+        played = [layer for layer in layers if action in (None, layer.action) and bone in layer.fcurves]
+        return _Keys(
+            [layer.action.name for layer in played],
+            [layer.steps(bone) - self._shift(layer) for layer in played],
+            [layer.sudden_frames(bone) - self._shift(layer) for layer in played],
+            list(self._keyed_faults(node_ref)),
+        )
+
+    def _shift(self, layer: ActionLayer) -> float:
+        """The frames by which a strip plays its action later than the action's own take does."""
+        return layer.offset if self._take.action else 0.0
+
+    def _keyed_faults(self, node_ref: NodeRef) -> Iterator[Fault]:
+        """The faults in the keys that the take plays, in its frames. One in a strip may repeat, so it has none."""
+        for _, fault, _, keyed, _ in self._key_findings_of(node_ref):
+            if keyed is None or fault.frames is None:
+                continue
+            if self._take.action_of(node_ref[0]) == keyed.layer.action:
+                first, last = (frame - keyed.layer.offset for frame in fault.frames)
+                yield fault._replace(frames=(first, last))
+            elif self._take.action is None and keyed.layer.is_assigned:
+                yield fault._replace(frames=None) if keyed.layer.is_strip else fault
+
+    def _detection(self, suspect: _Suspect, fault: Fault, actions: set[str]) -> Detection:
+        """`actions` are the names of those that move it."""
+        clip = self._take.action.name if self._take.action else None
+        named = next(iter(actions)) if len(actions) == 1 else clip
+        plot = plot_of(suspect.motion, fault, self._context.thresholds)
+        finding = fault._replace(remedy=None).finding(source_of(*suspect.node_ref), named, plot)
+        moved_by = frozenset((obj.name, bone) for obj, bone in suspect.upstream)
+        return Detection(suspect.node_ref, fault, replace(finding, clip=clip, _moved_by=moved_by))
