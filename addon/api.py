@@ -8,6 +8,7 @@ from os import PathLike
 
 from .blender.state import context as _context
 from .blender.state import storage as _storage
+from .blender.state import viewed_action as _viewed_action
 from .cli import remote as _remote
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
@@ -42,20 +43,20 @@ __all__ = [
 
 def inspect(*, frame: float | None = None, **options: object) -> Result:
     """What Unity shows for each object and bone: at `frame`, or in the pose that the model rests in."""
-    scene_context = _context.SceneContext.of()
+    scene_context = _own_scene()
     at = None if frame is None else _options.checked_frame(frame)
     return _inspecting.inspect_scene(scene_context, _storage.settings_of(scene_context.scene, options), at)
 
 
 def check(**options: object) -> Result:
     """Findings for the whole scene and all its clips. Nothing changes."""
-    scene_context = _context.SceneContext.of()
+    scene_context = _own_scene()
     return _checking.check_scene(scene_context, _storage.settings_of(scene_context.scene, options))
 
 
 def fix(**options: object) -> Result:
     """Apply every safe fix. The result has what changed, and the findings that remain."""
-    scene_context = _context.SceneContext.of()
+    scene_context = _own_scene()
     return _fixing.fix_scene(scene_context, _storage.settings_of(scene_context.scene, options))
 
 
@@ -70,7 +71,7 @@ def export(
 
     With `saved`, write the scene's saved assets: each to its own place, or into the folder `path`.
     """
-    scene_context, scope = _context.SceneContext.of(), _exporting.Scope(selection, collection)
+    scene_context, scope = _own_scene(), _exporting.Scope(selection, collection)
     if _saved.is_asked_for(scene_context, path, options, scope):
         return _in_memory.run_to_end(_saved.saved_steps(scene_context, _saved.folder_named(path), options))
     if path is None:
@@ -84,3 +85,10 @@ def diff(old: str | PathLike[str], new: str | PathLike[str], **options: object) 
     if any(map(_diffing.is_blend, paths)):
         return _remote.diff_in_worker(*paths, options)
     return _diffing.diff_files(*paths, options)
+
+
+def _own_scene() -> _context.SceneContext:
+    """The open scene with its own actions, even while the panel plays a clip in their place."""
+    scene_context = _context.SceneContext.of()
+    _viewed_action.stop_viewing(scene_context)
+    return scene_context

@@ -33,6 +33,8 @@ class NamedTake(NamedTuple):
     """Whether shape keys and focal lengths play their own animation in it, as in the takes of Blender's exporter."""
     nodes: frozenset[str] = frozenset()
     """For the timeline: the names of the nodes of the old files that have this take."""
+    frames: tuple[int, int] | None = None
+    """For a take that Blender's importer has read: the scene frames that it spans. Frame 1 is its time zero."""
 
 
 class OldNode(NamedTuple):
