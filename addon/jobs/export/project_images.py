@@ -59,11 +59,15 @@ def _path_where_it_lies(image: Image, model: Path, textures: Path) -> str | None
     if project and not ((other := project_of(file)) and other.samefile(project)):
         return None
     inside = _below(top, file)
-    # Unity ignores these names, and all that is in a folder of such a name.
-    if inside is None or any(part.startswith(".") or part.endswith("~") for part in inside.parts):
+    if inside is None or any(map(_is_not_imported, inside.parts)):
         return None
     start = _below(top, model) if project else None
     return Path(os.path.relpath(inside, start.parent) if start else textures.name / inside).as_posix()
+
+
+def _is_not_imported(name: str) -> bool:
+    """Unity makes no texture of a file with such a name, or of one in a folder with it."""
+    return name.startswith(".") or name.endswith("~") or name == "StreamingAssets"
 
 
 def _below(folder: Path, path: Path) -> Path | None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...blender.state.staging import StagedFiles
-from ...errors import FileError
+from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_fbx
 from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
-from ...settings.meta import find_meta, parse_meta
+from ...settings.meta import find_meta, parse_meta, unreadable
 from ...unity_project.meta_update import ImporterSetup, updated_meta
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.project_record import ProjectRecord
@@ -100,7 +100,10 @@ class UnitySide:
         if file.settings.meta:
             new = updated_meta(old, file.asset, over_old_file(setup, file, old_asset))
             file = replace(file, settings=replace(file.settings, **parse_meta(new.decode("utf-8-sig"))))
-        found = list(importer_findings(file, ModelMeta.of_bytes(new), old_asset)) if new else []
+        try:
+            found = list(importer_findings(file, ModelMeta.of_bytes(new), old_asset)) if new else []
+        except SettingsError as error:
+            raise unreadable(f"{file.path.name}.meta", error) from error
         self._metas[file.path] = _Meta(old, new, found)
         return file
 

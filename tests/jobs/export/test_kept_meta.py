@@ -202,3 +202,30 @@ def test_a_name_that_leaves_no_room_for_a_meta_is_refused(path):
         api.export(longest)
     assert contents(path.parent) == {}
     assert api.export(longest, meta=False).outputs == [str(longest)]
+
+
+@pytest.mark.parametrize("meta", [False, True])
+def test_the_unreadable_meta_of_a_clip_file_is_named(path, meta):
+    meta_of(path.with_stem("hero@Bow")).write_text("<<<<<<< HEAD\n")
+    with pytest.raises(SettingsError, match=r"hero@Bow\.fbx\.meta: .*merge conflict"):
+        api.export(path, clip_files=True, meta=meta)
+    assert list(contents(path.parent)) == ["hero@Bow.fbx.meta"]
+
+
+def test_a_clip_that_is_sampled_more_finely_keeps_its_length_and_its_trim(path):
+    def seconds():
+        rate = read_fbx(path).frame_rate
+        return rate, {
+            own.text("name"): float(own.text("lastFrame")) / rate for own in ModelMeta.beside(path).clip_entries
+        }
+
+    api.export(path)
+    meta_of(path).write_text(meta_of(path).read_text().replace("lastFrame: 8", "lastFrame: 6", 1))
+    rig = bpy.data.objects["Rig"]
+    rig.pose.bones["Hip"].rotation_mode = "XYZ"
+    key(rig.pose.bones["Hip"], "rotation_euler", {1: (0, 0, 0), 5: (0, 0, 1200)}, "LINEAR")
+    rig.animation_data.action.name = "Spin"
+    api.export(path)
+    rate, ends = seconds()
+    assert rate > 24
+    assert ends == pytest.approx({"Bow": 6 / 24, "Wave": 8 / 24, "Spin": 4 / 24})
