@@ -1,6 +1,6 @@
 """Unity's values for a few objects or bones as they stand now, without looking at the rest of the scene."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from ..settings import Settings
 from ..unity import Transform, batch
 from ..unity.batch.arrays import Floats
 from ..unity.batch.euler import UNITY_ORDER
+from ..unity.batch.matrices import affine
 from ..unity.batch.vectors import unit
 
 
@@ -58,6 +59,13 @@ class View:
 
     def is_finite(self, source: Source) -> bool:
         return bool(np.isfinite(self.hierarchy.world[0][self.hierarchy.row_of[source]]).all())
+
+    def worlds_in_blender(self, sources: Sequence[Source]) -> Floats:
+        """Their world matrices as Unity composes them, taken back to Blender's world and their own axes there."""
+        assert self.hierarchy.node_frames is not None
+        rows = [self.hierarchy.row_of[source] for source in sources]
+        to_nodes = np.linalg.inv(self.hierarchy.node_frames[rows])
+        return affine(self.to_blender) @ self.hierarchy.world[0][rows] @ affine(to_nodes)
 
     def transform(self, source: Source) -> Transform:
         return transform_of(self.hierarchy, self.hierarchy.row_of[source])

@@ -13,6 +13,7 @@ import bpy
 
 from .. import cli
 from . import (
+    as_in_unity,
     assets,
     character,
     export,
@@ -32,7 +33,20 @@ from . import (
 )
 from .state import unsaved
 
-_FOLDERS = (settings, workbench, transform, findings, live, overlays, preview, export, character, assets, inspect_fbx)
+_FOLDERS = (
+    settings,
+    workbench,
+    transform,
+    findings,
+    live,
+    overlays,
+    as_in_unity,
+    preview,
+    export,
+    character,
+    assets,
+    inspect_fbx,
+)
 
 
 @dataclass

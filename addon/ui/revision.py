@@ -1,7 +1,8 @@
 """Counts changes to the scene, so that panels and overlays compute once for each."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -22,6 +23,7 @@ class _Counts:
     reloads: int = 0
     files: int = 0
     of_action: Counter[int] = field(default_factory=Counter)
+    of_mesh: Counter[int] = field(default_factory=Counter)
 
 
 def current() -> int:
@@ -59,9 +61,38 @@ def action_version(action: bpy.types.Action) -> Hashable:
     return reloads(), unsaved[_Counts].of_action[action.session_uid]
 
 
-@persistent
-def _count_change(*_: object) -> None:
+def mesh_version(obj: Any) -> Hashable:
+    """Changes when an object's mesh, weights or modifiers may have been edited, but not when its rig is posed."""
+    counts = unsaved[_Counts].of_mesh
+    return obj.session_uid, obj.data.session_uid, counts[obj.session_uid], counts[obj.data.session_uid]
+
+
+def count_update() -> None:
+    """For a change that Blender does not report, such as a new name."""
     unsaved[_Counts].changes += 1
+    unsaved[_Counts].updates += 1
+
+
+@contextmanager
+def not_an_edit() -> Iterator[None]:
+    """For reading that changes the scene for a while, and ends with it put back and evaluated."""
+    counts = unsaved[_Counts]
+    edits, of_mesh = counts.edits, counts.of_mesh.copy()
+    try:
+        yield
+    finally:
+        counts.edits, counts.of_mesh = edits, of_mesh
+
+
+@persistent
+def _count_frame(_scene: object, depsgraph: Any) -> None:
+    """During playback a change of frame can be the first to evaluate an edit, and then no update is reported."""
+    counts = unsaved[_Counts]
+    counts.changes += 1
+    if depsgraph and depsgraph.id_type_updated("MESH"):
+        meshes = (block for block in _edited_geometry(depsgraph) if isinstance(block, bpy.types.Mesh))
+        still = (mesh for mesh in meshes if not (mesh.shape_keys and mesh.shape_keys.animation_data))
+        counts.of_mesh.update(mesh.session_uid for mesh in still if not mesh.animation_data)
 
 
 @persistent
@@ -85,9 +116,17 @@ def _count_update(_scene: object, depsgraph: Any) -> None:
     counts.changes += 1
     counts.updates += 1
     counts.edits += current_task() is None and any(map(_is_an_edit, depsgraph.updates))
+    counts.of_mesh.update(block.session_uid for block in _edited_geometry(depsgraph))
     if depsgraph.id_type_updated("ACTION"):
         blocks = (update.id.original for update in depsgraph.updates)
         counts.of_action.update(block.session_uid for block in blocks if isinstance(block, bpy.types.Action))
+
+
+def _edited_geometry(depsgraph: Any) -> list[Any]:
+    """Posing a rig changes the geometry of its skinned objects too, but not that of their meshes."""
+    blocks = [update.id.original for update in depsgraph.updates if update.is_updated_geometry]
+    is_posed = any(isinstance(block, bpy.types.Object) and block.pose for block in blocks)
+    return [block for block in blocks if isinstance(block, bpy.types.Mesh) or not is_posed]
 
 
 def _is_an_edit(update: Any) -> bool:
@@ -115,7 +154,7 @@ def _hooks() -> list[tuple[Any, Any]]:
     handlers = bpy.app.handlers
     return [
         (handlers.depsgraph_update_post, _count_update),
-        (handlers.frame_change_post, _count_change),
+        (handlers.frame_change_post, _count_frame),
         (handlers.undo_post, _count_reload),
         (handlers.redo_post, _count_reload),
         (handlers.load_post, _count_file),

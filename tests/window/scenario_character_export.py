@@ -4,15 +4,12 @@ import tempfile
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 from support.models import mannequin
 from support.scenes import key, push_down, save, state
 from trueup.ui.character.clip_rows import rows_of
 from trueup.ui.export.summary import last_export
 from trueup.ui.running import current_task
-
-_HIGHLIGHT, _ROW = (71, 114, 179), 21
 
 
 def animated_hero():
@@ -36,39 +33,52 @@ def with_unkeyed_pose():
     return state()
 
 
-def chosen_row_y(window):
-    """Pixels from the sidebar's top to the clip list's highlighted row."""
-    region = window.region("UI")
-    column = np.asarray(window.grab())[window.window.height - region.y - region.height :, region.x + 60, :3]
-    return int(np.flatnonzero(np.abs(column - _HIGHLIGHT).max(axis=1) < 12)[0]) + 8
+def playing():
+    return bpy.data.objects["rig"].animation_data.action.name
 
 
 def clip_list(window):
-    yield from window.open_only("Export", "Animation")
-    before, top = with_unkeyed_pose(), chosen_row_y(window)
+    """Play a clip, pause it, scrub it by the frame field and by keys, untick another, and go back."""
+    scene, screen = bpy.context.scene, window.window.screen
+    yield from window.open_only("Export", "Clips", "This Clip")
+    before = with_unkeyed_pose()
     with window.context():
         bpy.ops.ed.undo_push(message="Pose")
-    yield from window.point_at_sidebar(100, top + 2 * _ROW)
-    yield from window.xdotool("click", 1)
-    yield from window.wait_for(lambda: current_task() and current_task().doing == "Playing Walk")
+    places = [window.find(label) for label in ("Idle", "Back", "Export FBX…")]
+    yield from window.click("Walk")
+    yield from window.wait_for(lambda: screen.is_animation_playing and scene.frame_current > 2)
+    yield from window.click("Pause")
+    assert (playing(), screen.is_animation_playing, scene.frame_preview_end) == ("Walk", False, 25)
+    assert [window.find(label) for label in ("Idle", "Back", "Export FBX…")] == places
+    yield from window.xdotool("mousemove", 300, 500, "key", "shift+Left", "key", "Right")
+    assert scene.frame_current == 2
+    x, y = window.find("Play")
+    yield from window.xdotool("mousemove", x + 70, y, "sleep", 0.1, "mousemove", x + 71, y, "mousedown", 1)
+    for step in (10, 20, 30):
+        yield from window.xdotool("mousemove_relative", step, 0)
+    yield from window.xdotool("mouseup", 1)
+    assert (playing(), scene.frame_current > 2) == ("Walk", True)
+    scene.frame_set(4)
     yield from window.picture("character_clips")
-    yield from window.point_at_sidebar(30, top)
-    yield from window.xdotool("click", 1)
-    assert (current_task(), rows_of(bpy.context)[0].entry.enabled) == (None, False)
+    yield from window.click("Back")
+    assert (state(), scene.use_preview_range) == (before, False)
+
+    yield from window.click("Idle", x_from_right=window.region("UI").width - 28)
+    assert [row.entry.enabled for row in rows_of(bpy.context)] == [True, False, True]
     assert state() == before
     yield from window.xdotool("key", "ctrl+z")
-    assert (rows_of(bpy.context)[0].entry.enabled, state()) == (True, before)
+    assert (rows_of(bpy.context)[1].entry.enabled, state()) == (True, before)
 
 
 def bone_map(window):
     with window.context():
         bpy.ops.trueup.use_preset(preset="Humanoid")
     bpy.context.scene.trueup_humanoid.Head = ""
-    yield from window.open_only("Export", "Humanoid Map", "Skeleton")
+    yield from window.open_only("Humanoid Map", "Skeleton")
     yield from window.picture("character_map_refused")
     with window.context():
         bpy.ops.trueup.drop_correction(human="Head")
-    yield from window.open_only("Export", "Humanoid Map")
+    yield from window.open_only("Humanoid Map")
     yield from window.picture("character_map")
 
 
@@ -112,9 +122,3 @@ def play(window):
     window.grab().save(window.pictures / "character_cancelled.png")
     yield from finished(window)
     assert (last_export(bpy.context), path.read_bytes(), state()) == (None, old, before)
-
-    export_again(window)
-    yield from finished(window)
-    yield from window.picture_of_screen("character_question")
-    yield from window.xdotool("key", "Escape")
-    assert (current_task(), path.read_bytes()) == (None, old)

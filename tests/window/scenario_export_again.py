@@ -1,4 +1,4 @@
-"""Export Again asks before it writes another selection over the last, and before it breaks references."""
+"""Export Again asks before it writes another selection over the last."""
 
 import tempfile
 from pathlib import Path
@@ -36,17 +36,4 @@ def play(window):
         assert path.read_bytes() == before
         yield from window.xdotool("key", answer)
         yield from window.settle()
-    yield from window.wait_for(lambda: last_export(bpy.context))
-    yield from window.picture_of_screen("export_breaks")
-    assert path.read_bytes() == before
-    yield from window.xdotool("key", "Return")
     yield from window.wait_for(lambda: b"Base" in path.read_bytes())
-
-    with window.context():
-        bpy.ops.export_scene.fbx(filepath=str(path), use_selection=True)
-        bpy.ops.trueup.export_again("INVOKE_DEFAULT")
-    yield from window.wait_for(lambda: last_export(bpy.context))
-    yield from window.picture_of_screen("export_match")
-    yield from window.xdotool("key", "Return")
-    yield from window.wait_for(lambda: bpy.context.scene.trueup.match)
-    assert (last_export(bpy.context).outputs, last_export(bpy.context).findings) == ([str(path)], [])

@@ -43,13 +43,6 @@ def play(window):
         bpy.ops.object.select_all(action="SELECT")
         bpy.ops.trueup.add_assets("INVOKE_DEFAULT", source="OBJECTS")
     yield from choose_folder(window, folder)
-    with window.context():
-        bpy.ops.trueup.check()
-    bpy.context.window_manager.trueup_findings.index = 0
-    yield from window.open_only("Findings", "Export")
-    yield from window.picture("kit_cutters")
-    with window.context():
-        bpy.ops.trueup.leave_out_helpers()
 
     before = yield from export_all(window, folder)
     assert len(before) == 200

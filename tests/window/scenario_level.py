@@ -11,7 +11,7 @@ def play(window):
         bpy.ops.object.select_all(action="SELECT")
     window.look_at((25, 10, 0), 40)
     bpy.context.window_manager.trueup_overlays.show_axes = True
-    yield from window.open_only("Transform in Unity", "Gimbal Lock", "Also Selected")
+    yield from window.open_only("Transform in Unity", "Also Selected")
     with window.context():
         bpy.ops.transform.translate(value=(0, 0, 2))
         bpy.ops.screen.animation_play()

@@ -27,14 +27,14 @@ def play(window):
 
     overlays.show_rings = True
     scene.frame_set(1)
-    yield from window.open_only("Transform in Unity", "Gimbal Lock", "Overlays", "Gimbal Rings")
+    yield from window.open_only("Transform in Unity", "Gimbal Rings")
     yield from window.picture("rings", AXIS_COLOURS, absent=(WARNING, METHOD_COLOURS["slerp"]))
     scene.frame_set(15)
     yield from window.picture("rings_locked", (WARNING,))
 
     scene.frame_set(1)
     overlays.show_axes = overlays.inverse_axes = True
-    yield from window.open_only("Overlays", "Unity's Axes")
+    yield from window.open_only("Unity's Axes")
     yield from window.picture("inverse_axes", AXIS_COLOURS)
 
     overlays.show_marker, bench.value = True, (0, 0.5, 2)
@@ -55,6 +55,6 @@ def play(window):
     assert all(row.length < 1e-4 for row in head.matrix_world - before)
 
     bpy.context.preferences.view.ui_scale, overlays.show_axes, overlays.inverse_axes = 1.5, True, False
-    yield from window.open_only("Transform in Unity", "Gimbal Lock")
+    yield from window.open_only("Transform in Unity")
     yield from window.picture("large_ui", AXIS_COLOURS)
     bpy.context.preferences.view.ui_scale = 1.0

@@ -1,10 +1,12 @@
 """The sidebar as a new user finds it, worked by mouse: what shows first, and that no control moves."""
 
 import bpy
+import numpy as np
 
 from support.findings import about_z
 from support.scenes import add_mesh, add_rig, add_skin, key, select
 from trueup import api
+from trueup.preview.drawing import AXIS_COLOURS
 from trueup.ui.findings.rows import chosen_finding
 
 STEADY = ("Route", "Export FBX…", "Check", "Fix All")
@@ -77,7 +79,15 @@ def legend_beside_redo_panel(window):
     yield from window.click("Move", region="HUD")
     yield from window.picture("panel_legend")
     assert window.region("HUD").height > 100
-    assert all(window.find(f"Unity's {axis}", "WINDOW", size=12) for axis in ("X right", "Y up", "Z forward"))
+    hud, view = window.region("HUD"), window.region("WINDOW")
+    beside_it = (
+        hud.x + hud.width,
+        window.window.height - view.y - 100,
+        window.region("UI").x,
+        window.window.height - view.y,
+    )
+    pixels = np.asarray(window.grab().crop(beside_it))[..., :3] / 255
+    assert all((np.abs(pixels - colour).max(axis=-1) < 0.06).sum() > 25 for colour in AXIS_COLOURS)
 
 
 def play(window):

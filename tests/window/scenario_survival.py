@@ -42,6 +42,7 @@ def play(window):
 
     bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False)
     yield from window.settle()
+    assert not any(getattr(bpy.context.window_manager.trueup_overlays, name) for name in SWITCHES)
     show_everything()
     yield from window.picture("loaded", SLERP)
     bpy.ops.preferences.addon_disable(module=EXTENSION)

@@ -29,14 +29,13 @@ op.own_options = True
 
 def play(window):
     manager = bpy.context.window_manager
-    yield from window.open_only("Route into Unity", "Transform in Unity", "Findings", "Overlays", "Export")
+    yield from window.open_as_at_first()
     yield from window.picture("empty")
     with window.context():
         vehicle()
     window.look_at((0.8, 0.6, 1), 9, turn=125)
     bpy.context.scene.trueup.forward = "+Y"
     manager.trueup_overlays.show_axes = True
-    yield from window.open_only("Route into Unity", "Transform in Unity", "Gimbal Lock", "Overlays", "Export")
     yield from window.picture("panel", AXIS_COLOURS)
 
     manager.trueup_overlays.show_axes = False
@@ -44,7 +43,7 @@ def play(window):
     yield from window.open_only("Transform in Unity", "Quaternion and Matrix", "Also Selected")
     yield from window.picture("details", absent=AXIS_COLOURS)
 
-    yield from window.open_only("Findings", "Warning Thresholds", "Export", "Options")
+    yield from window.open_only("Findings", "Warning Thresholds", "Export", "Export Options")
     with window.context():
         bpy.ops.trueup.check()
         manager.trueup_findings.index = 0

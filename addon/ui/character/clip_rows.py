@@ -71,6 +71,13 @@ def chosen_index(context: Any) -> int:
     return min(unsaved[_ClipList].chosen, len(rows_of(context)) - 1)
 
 
+def choose_clip(context: Any, name: str) -> None:
+    """Highlight the row of the clip with this name, if there is one."""
+    names = [row.name for row in rows_of(context)]
+    if name in names:
+        unsaved[_ClipList].chosen = names.index(name)
+
+
 def chosen_row(context: Any) -> ClipRow:
     if not (rows := rows_of(context)):
         raise EditError("The clip list is empty")

@@ -2,22 +2,37 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
 
+from ...blender.animation.clips import TakeSources, takes_of
 from ...blender.state.context import SceneContext, find_object
 from ...blender.state.select import select_at_frame
 from ...blender.state.viewed_action import is_silent
-from ...errors import EditError
+from ...errors import SettingsError, TrueUpError
 from ...findings import Finding
+from ...jobs.clip_list import clip_objects
+from ..as_in_unity.skins import export_settings
 from ..base import Command, redraw, registrar
+from ..character.clip_rows import choose_clip
+from ..overlays.options import overlays
 from ..settings.effective import effective_settings
 from ..transform import status
-from ..viewing import pause_playback, push_undo_step, start_viewing, stop_viewing_actions, viewed_actions, viewed_name
+from ..viewing import (
+    pause_playback,
+    push_undo_step,
+    start_viewing,
+    start_viewing_take,
+    stop_viewing_actions,
+    viewed_actions,
+    viewed_name,
+)
 from .rows import chosen_finding, is_out_of_date, last_check, scene_findings, scene_stamp, source_of_finding
 from .stretches import Stretch, selected_stretches, stretches_of
+
+DEFORM_DIFFERS = "deform-differs"
 
 
 def go_to_chosen(context: Any) -> None:
@@ -30,15 +45,37 @@ def go_to_chosen(context: Any) -> None:
     viewed_before = viewed_name(context)
     with keeping_findings_current(context):
         try:
-            frame = _play_action_of(context, finding, find_object(source))
-        except EditError as error:
+            if finding.code == DEFORM_DIFFERS:
+                frame = _show_as_in_unity(context, finding)
+            else:
+                frame = _play_action_of(context, finding, find_object(source))
+        except TrueUpError as error:
             frame = None
             status.refuse(f"{error}.")
         if reason := select_at_frame(SceneContext.of(context), source, frame):
             status.refuse(reason)
     if viewed_name(context) != viewed_before:
+        with suppress(SettingsError):
+            choose_clip(context, viewed_name(context) or "")
         push_undo_step("View Finding")
     redraw(context)
+
+
+def _show_as_in_unity(context: Any, finding: Finding) -> float:
+    """Turn the overlay on, view the clip in which the mesh strays most, and return that frame."""
+    overlays(context).show_unity = True
+    stop_viewing_actions(context)
+    if finding.clip is None or finding.frames is None:
+        return context.scene.frame_start
+    scene_context, settings = SceneContext.of(context), export_settings(context)
+    objects = clip_objects(scene_context, settings)
+    takes = [*takes_of(scene_context, settings, objects), *TakeSources(context.scene, objects).all_actions.values()]
+    # Over a file of Blender's exporter, a take is called Rig|Action.
+    names = finding.clip, finding.clip.rpartition("|")[2]
+    take = next((take for name in names for take in takes if take.name == name), None)
+    if take is not None and not take.is_timeline:
+        start_viewing_take(context, take, objects)
+    return finding.frames[0]
 
 
 def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:

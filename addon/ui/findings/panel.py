@@ -7,8 +7,10 @@ import bpy
 
 from ...findings import MILDEST_FIRST, Finding
 from ...report.wording import counted
+from ..as_in_unity.panel import draw_reading
 from ..base import SidebarPanel, registrar
 from ..live.watcher import live_problem, recheck_if_stale
+from ..overlays.options import overlays
 from ..preview.fixes import draw_fix_preview
 from ..settings.effective import effective_settings
 from ..settings.properties import draw_setting
@@ -17,7 +19,7 @@ from ..transform import status
 from ..viewing import viewed_name
 from ..widgets import SEVERITY_ICONS, split_layout, wrapped_label
 from .groups import group_of, listed_groups
-from .navigation import draw_back_button, draw_jump_buttons
+from .navigation import DEFORM_DIFFERS, draw_back_button, draw_jump_buttons
 from .operators import draw_fix_buttons
 from .rows import Checked, is_out_of_date, last_check, scene_findings
 from .titles import cause_of, title_of
@@ -151,6 +153,11 @@ def _details(layout: Any, context: Any, finding: Finding, group: list[int]) -> N
     else:
         _dismiss_button(row, state.index, False, text="Dismiss")
     draw_fix_preview(layout, finding)
+    if finding.code == DEFORM_DIFFERS:
+        is_on = overlays(context).show_unity
+        layout.prop(overlays(context), "show_unity", icon="HIDE_OFF" if is_on else "HIDE_ON", toggle=True)
+        if is_on:
+            draw_reading(layout, context)
 
 
 class TRUEUP_MT_findings_filter(bpy.types.Menu):

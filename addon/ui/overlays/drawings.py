@@ -19,6 +19,7 @@ from ...preview.ghosts import phase_drawing
 from ...preview.trails import trails_drawing
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
+from ..as_in_unity import reading
 from ..preview import cache, fixes, shapes
 from ..revision import Latest
 from ..selection import selection
@@ -44,6 +45,8 @@ def drawings(context: Any) -> Iterator[Drawing]:
         yield _made("phases", tuple(phases), lambda: phase_drawing(phases))
     if state.show_fix:
         yield fixes.landing_drawing(context)
+    if state.show_unity:
+        yield reading.drawing(context)
     if state.show_rings:
         yield _made("rings", (chosen.key, state.rings_of), lambda: _rings(context))
     if state.show_axes:

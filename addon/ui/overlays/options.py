@@ -15,7 +15,7 @@ from ..base import redraw, registrar
 from ..state import unsaved
 
 # Turning one of these on turns the others off, unless several are allowed at once.
-_EXCLUSIVE = ("show_paths", "show_rings", "show_axes", "show_marker", "show_turn")
+_EXCLUSIVE = ("show_paths", "show_rings", "show_axes", "show_marker", "show_turn", "show_unity")
 SWITCHES = (*_EXCLUSIVE, "show_fix")
 _METHOD_TIPS: dict[Method, str] = {
     "blender": "What Blender plays, from its own curves",
@@ -73,6 +73,7 @@ class TRUEUP_overlays(bpy.types.PropertyGroup):
     show_fix: _switch("show_fix", "Preview Fix", "Draw the motion before and after the fix. Nothing changes")
     show_rings: _switch("show_rings", "Gimbal Rings", "Draw the three rings of the Euler angles")
     show_axes: _switch("show_axes", "Unity's Axes", "Draw the right, up and forward that it will have in Unity")
+    show_unity: _switch("show_unity", "As in Unity", "Draw the exported skin over Blender's, tinted where it strays")
     show_marker: _switch("show_marker", "Marker", "Mark the point, direction or vector in the viewport")
     show_turn: _switch("show_turn", "Preview", "Draw the result in the viewport before you apply it")
 

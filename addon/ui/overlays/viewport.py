@@ -15,6 +15,8 @@ from gpu_extras.batch import batch_for_shader
 
 from ...preview.drawing import Colour, Drawing, Ghost, Pen
 from ...unity.batch.arrays import Floats
+from ..as_in_unity.reading import reading
+from ..as_in_unity.shader import draw_skins
 from ..running import current_task
 from ..state import unsaved
 from ..widgets import ui_scale
@@ -49,6 +51,8 @@ def _draw_geometry() -> None:
     gpu.state.blend_set("ALPHA")
     ghosts = [ghost for drawing in visible for ghost in drawing.ghosts]
     draw_ghosts(map(_deepened, ghosts) if _is_light(context) else ghosts, context.region_data.view_matrix)
+    if visible and overlays(context).show_unity:
+        draw_skins(reading(context).skins, context.region_data)
     gpu.state.depth_test_set("NONE")
     for drawing in visible:
         _draw_lines(drawing, ui_scale(context))

@@ -23,7 +23,9 @@ def draw_remarks(layout: Any, context: Any) -> None:
     row = layout.row(align=True)
     is_whole = wrapped_label(row, context, *remarks[0], most_lines=2)
     if len(remarks) > 1 or not is_whole:
-        row.popover("TRUEUP_PT_remarks", text="")
+        button = row.row()
+        button.ui_units_x = 1
+        button.popover("TRUEUP_PT_remarks", text="")
 
 
 def has_lock_meters(chosen: Selection) -> bool:
