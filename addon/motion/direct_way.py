@@ -7,7 +7,7 @@ import numpy as np
 
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
-from ..unity.batch.euler import euler_axes, other_euler, signed_euler, wrap_near
+from ..unity.batch.euler import euler_axes, nearest_euler, other_euler, signed_euler, wrap_near
 from .curves import CONSTANT
 from .flips import Flip
 from .in_betweens import Span, subdivided, whole_frames_in
@@ -92,9 +92,10 @@ def direct_channels(rotations: Floats, mode: str) -> Floats:
         # Of all the angles for a locked pose, take those that suit the key before, or else the first that is free.
         angles[key] = continuous_euler(rotations[[key]], mode, angles[key - 1 if key else is_locked.argmin()])[0]
     given, other = (_travel(angles[:-1], ends, mode) for ends in (angles[1:], other_euler(angles[1:], mode)))
-    is_other = np.cumsum(np.append(False, other < given - _SHORTER)) % 2 == 1
+    starts_other = not np.allclose(nearest_euler(angles[0], 0.0, mode), wrap_near(angles[0]))
+    is_other = np.cumsum(np.append(starts_other, other < given - _SHORTER)) % 2 == 1
     angles[is_other] = other_euler(angles[is_other], mode)
-    return np.radians(angles[0] + np.cumsum(wrap_near(np.diff(angles, axis=0, prepend=angles[:1])), axis=0))
+    return np.radians(np.cumsum(wrap_near(np.diff(angles, axis=0, prepend=0.0)), axis=0))
 
 
 def _is_a_wheel(ends: Floats, order: str) -> bool:

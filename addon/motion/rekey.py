@@ -70,7 +70,7 @@ def rekeyed(
     is_flip = np.isin(stretch_of, [jump.key for flip in flips for jump in flip.jumps])
     blends = ease.keys["interpolation"][:-1] != CONSTANT
     values, fits = _values(ease, mode, long_turns(track, flips)[stretch_of] & blends, is_flip)
-    is_spin = _spins(ease.times, values) if mode == QUATERNION else np.zeros_like(blends)
+    is_spin = _spins(ease, values) if mode == QUATERNION else np.zeros_like(blends)
     points = _keys(ease, values, is_spin, list(fits))
     _place_handles(points, ease, values, mode, fits)
     is_automatic = _stay_automatic(points, like, ease, mode, is_spin, is_flip, list(fits))
@@ -130,15 +130,16 @@ def _allowed(travel: Travel, span: Span) -> Floats:
     return np.sort(np.concatenate([frames, *within]))
 
 
-def _spins(times: Floats, quaternions: Floats) -> Flags:
-    """The large steps of a turn that goes on about one axis for more than half a turn, as a wheel's does."""
+def _spins(ease: Ease, quaternions: Floats) -> Flags:
+    """The large steps of a turn that one angle carries on for more than half a turn, as a wheel's does."""
     rotations = poses_of(quaternions, QUATERNION).rotations
     axes = unit(batch.multiply(batch.conjugate(rotations[:-1]), rotations[1:])[:, :3])
     turns = batch.angle_between(rotations[:-1], rotations[1:])
     is_spin = np.zeros(len(turns), np.bool_)
-    for start, end in runs(batch.dot(axes[:-1], axes[1:]) > 0.99):
+    is_one_angle = (ease.changes != 0).sum(axis=1) == 1
+    for start, end in runs((batch.dot(axes[:-1], axes[1:]) > 0.99) & is_one_angle[:-1] & is_one_angle[1:]):
         is_spin[start : end + 1] |= turns[start : end + 1].sum() > 181
-    return is_spin & (turns > _EVEN_BLEND) & (np.diff(times) > 1 + SAME_FRAME)
+    return is_spin & (turns > _EVEN_BLEND) & (np.diff(ease.times) > 1 + SAME_FRAME)
 
 
 def _keys(ease: Ease, values: Floats, is_spin: Flags, fitted: list[int]) -> Points:

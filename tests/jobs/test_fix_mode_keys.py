@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from support.findings import about_z, warned
 from support.keyed_turns import (
     bone_of,
+    channels,
     degrees_between,
     keys_of,
     length_of,
@@ -16,7 +17,7 @@ from support.keyed_turns import (
     rotations,
     velocities_beside,
 )
-from support.rotations import degrees_apart
+from support.rotations import degrees_apart, poses
 from support.scenes import key, state
 from trueup import api
 from trueup.blender.animation.actions import curves_of
@@ -31,8 +32,8 @@ def change(target, mode="QUATERNION"):
     return change_mode(SceneContext.of(), target.id_data, bone_of(target), mode, 45)
 
 
-def key_channels(target, *channels):
-    for axis, degrees in enumerate(channels):
+def key_channels(target, *by_frame):
+    for axis, degrees in enumerate(by_frame):
         for frame, angle in degrees.items():
             target.rotation_euler[axis] = np.radians(angle)
             target.keyframe_insert("rotation_euler", index=axis, frame=frame)
@@ -138,6 +139,22 @@ def test_the_curves_keep_their_group_and_their_smoothing(target):
         for curve in curves_of(target.id_data.animation_data)
     ]
     assert kept == [("Turn", "THEME03", "NONE")] * 4
+
+
+@pytest.mark.parametrize("turn", [100, 500])
+def test_an_axis_and_an_angle_convert_both_ways(target, turn):
+    target.rotation_mode = "AXIS_ANGLE"
+    key(target, "rotation_axis_angle", {1: (0.2, 0.6, 0, 0.8), 31: (0.2 + np.radians(turn), 0.6, 0, 0.8)})
+    before = poses(target, range(1, 32))
+    for mode in ("QUATERNION", "AXIS_ANGLE"):
+        change(target, mode)
+        assert degrees_apart(poses(target, range(1, 32)), before) < 4
+
+
+def test_a_plain_angle_stays_plain_in_another_order(target):
+    key(target, "rotation_euler", {1: (0, 120, 0), 21: (0, 30, 0)})
+    change(target, "ZYX")
+    assert_allclose(np.degrees(channels(target, [1, 21])), [(0, 120, 0), (0, 30, 0)], atol=1e-3)
 
 
 def mute_a_curve(target):

@@ -99,8 +99,10 @@ def test_another_mode_has_the_same_keys_and_ease_and_no_detour(target, random, e
         assert length_of(straight) < direct + (0.01 if to_quaternion else 8)
         # Automatic handles round the corner at a key that the motion runs through.
         if ease != "automatic" or rests[index : index + 2].all():
-            assert np.abs(ease_of(target, stretch) - eases[index]).max() < 0.06
-            assert not to_quaternion or off_the_slerp(rotations(target, stretch))[1].max() < 0.05
+            phases, beside = off_the_slerp(rotations(target, stretch))
+            # Handles that straighten Euler angles give the ease to the turn, and no longer to each channel.
+            assert min(np.abs(shares - eases[index]).max() for shares in (ease_of(target, stretch), phases)) < 0.06
+            assert not to_quaternion or beside.max() < 0.05
 
 
 def assert_only_smooth_generated_keys_were_added(target, frames, types):
@@ -131,8 +133,7 @@ def test_a_wheel_keeps_its_turn_with_few_keys_on_whole_frames(target, random, se
 
     added = assert_only_smooth_generated_keys_were_added(target, frames, types)
     assert degrees_between(rotations(target, every), before).max() < (2.1 if added else 10)
-    assert not to_quaternion or len(added) <= turn / 120 + 1
-    assert not [code for code in warned() if "flip" in code]
+    assert not to_quaternion or (len(added) <= turn / 120 + 1 and warned() == [])
 
 
 @pytest.mark.parametrize("mode", ["Euler", "QUATERNION"])

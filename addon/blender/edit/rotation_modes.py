@@ -20,7 +20,7 @@ from ...settings.dismissals import Dismissals
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import EULER_ORDERS
-from ..animation.actions import curve_collection, new_curve
+from ..animation.actions import curve_collection, curves_of, new_curve
 from ..animation.keys.curves import plays, write_keyframes
 from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..animation.keys.unplayed_keys import unplayed_rotation
@@ -192,7 +192,8 @@ def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str
             frames = during(keyed.track.frames_of(flip.first, flip.last))
             said += f" The flip in {keyed.layer.action.name} {frames} now takes the short way."
         name = rotation_property_of(mode)
-        if name != keyed.name and name in keyed.layer.fcurves[keyed.bone]:
+        path = target_of(keyed.obj, keyed.bone).path_from_id(name)
+        if name != keyed.name and any(fcurve.data_path == path for fcurve in curves_of(keyed.layer.user)):
             said += f" They replace the keys that {keyed.layer.action.name} had for that mode."
         _replace_curves(keyed, keys, name)
     return said + (_detour_text([(keyed, keys) for keyed, _, keys in plans], mode) if is_euler(mode) else "")
