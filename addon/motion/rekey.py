@@ -124,7 +124,9 @@ def _allowed(travel: Travel, span: Span) -> Floats:
     degrees = np.interp(frames, travel.times, travel.degrees)
     counts = np.ceil(np.diff(degrees) / _FASTEST_FRAME).astype(np.intp)
     within = (
-        np.interp(np.linspace(*degrees[frame : frame + 2], counts[frame] + 1)[1:-1], travel.degrees, travel.times)
+        np.interp(
+            np.linspace(degrees[frame], degrees[frame + 1], counts[frame] + 1)[1:-1], travel.degrees, travel.times
+        )
         for frame in np.flatnonzero(counts > 1)
     )
     return np.sort(np.concatenate([frames, *within]))

@@ -183,7 +183,7 @@ def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
 
 
 class TRUEUP_OT_change_mode(_Fix):
-    """Rewrite its keys for this rotation mode. Each keeps its frame, pose and ease, and the detours between them go"""
+    """Rewrite its keys for this rotation mode. Each keeps its frame, pose and ease"""
 
     bl_idname = "trueup.change_mode"
     bl_label = "Change Rotation Mode"
