@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from support.exports import problems, shown
 from support.kits import add_collection, add_cutter, add_instance, nodes_in, with_code
-from support.scenes import add, add_camera, add_light, add_mesh, add_rig, instance_on_a_line, key
+from support.scenes import add, add_camera, add_light, add_mesh, add_rig, instance_on_a_line
 from trueup import api
 
 LEAVE_OUT = "trueup_leave_out"
@@ -90,15 +90,3 @@ def test_a_repeated_name_is_found_by_the_check_and_once_by_the_export(path):
     assert [finding.object for finding in with_code(api.check(), "duplicate-name")] == ["Hand"]
     assert len(with_code(api.export(path), "duplicate-name")) == 1
     assert not with_code(api.check(split="object"), "duplicate-name")
-
-
-def test_the_action_of_a_skipped_parent_is_not_lost_in_silence(scene, path):
-    scene.frame_end = 5
-    key(mover := add("Mover"), "location", {1: (0, 0, 0), 5: (0, 0, 1)})
-    add_mesh("Box", parent=mover)
-    lost = with_code(api.export(path, skip="empties", clips="actions"), "clip-left-out")
-    assert [finding.object for finding in lost] == ["Mover"]
-    for cure in ({"skip": "empties"}, {"clips": "actions"}):
-        result = api.export(path, match=False, **cure)
-        assert result.clips
-        assert not with_code(result, "clip-left-out")

@@ -289,7 +289,7 @@ def test_blenders_importer_agrees(build, path, scene):
         pytest.skip("the importer of Blender 5.0 fails on any light")
     scene.frame_set(13)
     before = shown()
-    api.export(path)
+    api.export(path, clips="scene")
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
     bpy.context.scene.frame_set(13)
@@ -302,7 +302,7 @@ def test_blenders_importer_agrees(build, path, scene):
 @pytest.mark.parametrize("build", CASES)
 def test_autodesks_sdk_agrees(build, path, scene):
     build()
-    assert not problems(api.export(path, camera_leaves=True))
+    assert not problems(api.export(path, clips="scene"))
     read = AutodeskScene(path, scene.render.fps)
     # FBX2glTF cannot decompose the frame on which a scale is zero.
     for frame in (4, 13, 20):
