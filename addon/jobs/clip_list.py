@@ -1,18 +1,14 @@
-"""The clip list as the panel shows it: its rows, the edits to them, and playing one."""
+"""The clip list as the panel shows it: its rows and the edits to them."""
 
 import itertools
-import time
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..blender.animation.clip_entries import store_clip_entries
-from ..blender.animation.clips import TakeSources, clip_list, entries_of, has_own_clip, listed_take, takes_of
-from ..blender.animation.player import Player
+from ..blender.animation.clips import TakeSources, entries_of, has_own_clip
 from ..blender.extract.scope.export_filter import ExportFilter
 from ..blender.state.context import SceneContext
-from ..blender.state.restore import outside_modes, pose_restored
-from ..errors import EditError
 from ..settings import Settings
 from ..settings.clip_list import ClipEntry
 
@@ -67,14 +63,6 @@ def clip_rows(scene_context: SceneContext, settings: Settings) -> list[ClipRow]:
     return rows
 
 
-def timeline_take_name(scene_context: SceneContext, settings: Settings) -> str | None:
-    """The name of the timeline's take, if a new file would have one and the timeline can move anything."""
-    objects = clip_objects(scene_context, settings)
-    name = next((take.name for take in takes_of(scene_context, settings, objects) if take.is_timeline), None)
-    sources = TakeSources(scene_context.scene, objects)
-    return name if sources.timeline.shows_more(sources.blocks, held=(), unwanted=()) else None
-
-
 def source_names(scene_context: SceneContext, settings: Settings, of_strips: bool) -> list[str]:
     """The strips, or else the actions, that a row can play."""
     sources = TakeSources(scene_context.scene, clip_objects(scene_context, settings))
@@ -97,21 +85,6 @@ def store_rows(scene_context: SceneContext, rows: Sequence[ClipRow]) -> None:
     """An action with one unchanged row needs no entry."""
     uses = Counter(row.entry[:2] for row in rows)
     store_clip_entries(scene_context.scene, [row.entry for row in rows if row.is_changed or uses[row.entry[:2]] > 1])
-
-
-def play_steps(scene_context: SceneContext, settings: Settings, entry: ClipEntry) -> Generator[str, None, None]:
-    """Pose the scene as the export would record this clip, over and over. Closing it restores the scene."""
-    objects = clip_objects(scene_context, settings)
-    source = next((take for own, take in clip_list(scene_context.scene, objects) if own == entry), None)
-    if source is None:
-        raise EditError(f"{entry.source} is gone, or fits nothing that is exported")
-    take = listed_take(entry, source)
-    frames, start = take.frames, time.monotonic()
-    with outside_modes(scene_context), pose_restored(scene_context) as undo:
-        player = Player.of_export(scene_context, undo, [take], objects)
-        while True:
-            player.show(take, frames[int((time.monotonic() - start) * scene_context.frame_rate) % len(frames)])
-            yield f"Playing {take.name}"
 
 
 def clip_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
