@@ -8,6 +8,8 @@ from .stored import DAMAGED, load, with_entry
 
 # What the exporter of Blender 2.7 called the timeline. That take starts at time zero, unlike today's.
 OLD_TIMELINE_NAME = "Default Take"
+# The frame on which Blender's importer puts a file's time zero.
+IMPORTED_ZERO = 1
 
 
 class ClipEntry(NamedTuple):

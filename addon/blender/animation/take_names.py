@@ -50,7 +50,9 @@ class TakeNames:
             return [NamedTake(name, "timeline")]
         if take := _object_and_action(name, self._objects, self._actions):
             return [take]
-        return [NamedTake(name, "action", own.name) for own in self._imported(name)]
+        imported = self._imported(name)
+        frames = min((own.first for own in imported), default=0), max((own.last for own in imported), default=0)
+        return [NamedTake(name, "action", own.name, frames=frames) for own in imported]
 
     def _imported(self, name: str) -> list[Take]:
         """The actions that Blender's importer has made of a take. Nothing if two of them are for one object."""

@@ -9,7 +9,7 @@ import bpy
 from ...asset import node_id
 from ...results import LeftOut
 from ...settings import Settings
-from ...settings.clip_list import OLD_TIMELINE_NAME, ClipEntry
+from ...settings.clip_list import IMPORTED_ZERO, OLD_TIMELINE_NAME, ClipEntry
 from ...settings.drop_in import NamedTake
 from ...verify.proof.expected import ExpectedClip
 from ..animation.actions import (
@@ -26,6 +26,9 @@ from ..animation.keys.curves import key_points, plays
 
 # The least change of a keyed value that counts as motion which the timeline cuts off.
 _CUT_OFF = 2e-3
+_WHY_LEFT_OUT = dict.fromkeys(("auto", "list"), "it is not ticked in the clip list") | {
+    "none": "the export has no clips"
+}
 
 
 class ShownClip(NamedTuple):
@@ -91,12 +94,9 @@ class ClipInventory:
         for animation in (block.animation_data for block in self.own if block.animation_data):
             actions |= {user.action for user in (animation, *strips_of(animation)) if curves_of(user)}
             on_timeline = {user.action for user in heard(animation) if has_timeline and user.action}
-            written |= {
-                own for own in on_timeline if own.name not in self.unticked or self.timeline.expected.name in self._written
-            }
-        reason = {"auto": "it is not ticked in the clip list", "none": "the export has no clips"}.get(
-            "auto" if mode == "list" else mode, "no clip plays it"
-        )
+            is_written = self.timeline.expected.name in self._written
+            written |= {own for own in on_timeline if is_written or own.name not in self.unticked}
+        reason = _WHY_LEFT_OUT.get(mode, "no clip plays it")
         kept = {own for own in bpy.data.actions if own.use_fake_user and own.users == 1 and not own.asset_data}
         reasons = dict.fromkeys(kept - written, "nothing that was exported is known to play it")
         reasons |= dict.fromkeys(actions - written, reason)
@@ -172,7 +172,9 @@ class ClipInventory:
             obj, action = bpy.data.objects[take.player], bpy.data.actions[take.source]
             clip = self._clip(take.name, action.frame_range[:], {obj: (action, take.slot and action.slots[take.slot])})
         shaped = (own for own in self.animated if own.id_type in ("KEY", "CAMERA") and own not in clip.plays)
-        yield _as_entry(clip, entries[0]._replace(name=take.name))._replace(along=tuple(shaped) * take.with_shapes)
+        clip = _as_entry(clip, entries[0]._replace(name=take.name, frames=entries[0].frames or take.frames))
+        expected = clip.expected._replace(zero=IMPORTED_ZERO) if take.frames else clip.expected
+        yield clip._replace(expected=expected, along=tuple(shaped) * take.with_shapes)
 
     def _listed_clips(self, actions: dict[str, ShownClip], strips: dict[str, ShownClip]) -> Iterator[ShownClip]:
         for entry in self._entries:
@@ -234,10 +236,11 @@ def _together(clips: Iterable[ShownClip]) -> list[ShownClip]:
     joined = []
     for name, own in by_name.items():
         first, last = min(clip.expected.first for clip in own), max(clip.expected.last for clip in own)
+        zero = min(clip.expected.zero for clip in own)
         players = frozenset().union(*(clip.expected.players for clip in own))
         plays = {block: played for clip in own for block, played in clip.plays.items()}
         along = tuple(block for block in own[0].along if block not in plays)
-        joined.append(ShownClip(ExpectedClip(name, first, last, first, players), plays, not players, along))
+        joined.append(ShownClip(ExpectedClip(name, first, last, zero, players), plays, not players, along))
     return joined
 
 

@@ -13,6 +13,7 @@ from ...asset.posing import with_ancestors
 from ...blender.animation.take_names import TakeNames, stock_take_names
 from ...blender.state.context import SceneContext, open_file
 from ...settings import Settings
+from ...settings.clip_list import IMPORTED_ZERO
 from ...settings.drop_in import NamedTake
 from ...unity_project.file_ids import CLASS_NUMBERS
 from ...unity_project.model_meta import ModelMeta
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 # A clip list, strips alone or no clips at all are the artist's own choice of names.
 _FOLLOWS_OLD_NAMES = ("auto", "scene", "actions", "all")
-_STILL = 1e-4
+_STILL, _CHANGED = 1e-4, 1e-2
 
 
 def with_route_takes(
@@ -73,7 +74,9 @@ def with_old_takes(
             if take.kind == "timeline":
                 takes.append(take._replace(nodes=frozenset().union(*(_moved_nodes(*own) for own in clips))))
             else:
-                takes.append(take._replace(with_shapes=is_stock and any(_moves_shapes(clip) for _, clip in clips)))
+                with_shapes = is_stock and any(_moves_shapes(clip) for _, clip in clips)
+                frames = take.frames and _imported_span(clips[0][1], take.frames, scene_context.frame_rate)
+                takes.append(take._replace(with_shapes=with_shapes, frames=frames))
     return _with_takes(settings, takes)
 
 
@@ -109,6 +112,19 @@ def _may_be_the_timeline(scene_context: SceneContext, settings: Settings, asset:
     spans_it = np.allclose(frames, (scene_context.scene.frame_start, scene_context.scene.frame_end), atol=0.01)
     # The take of an action starts at zero too.
     return bool(spans_it and "|" not in clip.name and (clip.start != 0 or len(asset.clips) == 1))
+
+
+def _imported_span(clip: Clip, keyed: tuple[int, int], rate: float) -> tuple[int, int] | None:
+    """A take may be longer than its keys. It stays so, unless the artist has moved, shortened or extended those."""
+    first, last = (round(seconds * rate) + IMPORTED_ZERO for seconds in (clip.start, clip.stop))
+    if keyed[0] < first - 1 or last + 1 < keyed[1]:
+        return None
+    for curve in clip.curves:
+        changes = np.flatnonzero(np.abs(np.diff(curve.values)) > _CHANGED)
+        frames = curve.seconds * rate + IMPORTED_ZERO
+        if len(changes) and (frames[changes[0]] < keyed[0] - 1 or keyed[1] + 1 < frames[changes[-1] + 1]):
+            return None
+    return first, last
 
 
 def _moves_shapes(clip: Clip) -> bool:

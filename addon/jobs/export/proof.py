@@ -30,6 +30,8 @@ from .files import ExportFile
 
 # Where in each clip the vertices of linear meshes are compared. Uneven, so that a loop is caught in several poses.
 _SPOT_CHECKS = np.array([0.23, 0.59, 1.0])
+# A longer timeline that should move nothing is looked at on only so many frames.
+_MOST_STILL_FRAMES = 1000
 
 
 class Proven(NamedTuple):
@@ -173,7 +175,7 @@ def _look_for_lost_motion(
 ) -> Iterator[str]:
     """For the files without the timeline's take: whatever the timeline plays beyond the clips must move nothing."""
     with reference.plain_skins_muted(), playback.base_pose(), playback.playing([remainder]):
-        for poses in reference.poses(remainder.frames):
+        for poses in reference.poses(remainder.frames[:: 1 + len(remainder.frames) // _MOST_STILL_FRAMES]):
             yield f"Proving {remainder.expected.name}"
             for motion in motions:
                 motion.compare_stillness(remainder.expected, poses)

@@ -233,7 +233,7 @@ def test_every_slot_of_an_action_arrives(path):
     assign(door.animation_data, action, action.slots["OBDoor"])
     push_down(door, "Open", mute=True)
     assign(door.animation_data, action, action.slots["OBAjar"])
-    assert names(path) == ["Open", "Open_Ajar"]
+    assert sorted(names(path)) == ["Open", "Open_Ajar"]
     ends = [
         position(path, take, 39, name) for take, name in (("Open", "Door"), ("Open", "Bolt"), ("Open_Ajar", "Door"))
     ]

@@ -123,7 +123,7 @@ def test_old_clip_files_keep_their_takes(rig, path):
     assert export_auto(path, clip_files=True).outputs == first
 
 
-@pytest.mark.parametrize("name", ["Take 001", "A take whose name is so long that Blender 4 cuts its action's name"])
+@pytest.mark.parametrize("name", ["Take 001", "A take whose name is so long that Blender 4 cuts its actions"])
 def test_a_file_that_was_imported_gets_its_take_back(scene, path, name):
     scene.frame_end, scene.name = 13, name
     slide(add_mesh("Door"))
@@ -134,6 +134,23 @@ def test_a_file_that_was_imported_gets_its_take_back(scene, path, name):
     bpy.ops.import_scene.fbx(filepath=str(path))
     assert replaced(path) == old
     assert [position(path, *old, 12, node) for node in ("Door", "Bolt")] == pytest.approx([2, 2])
+
+
+def test_an_imported_take_keeps_its_span_until_its_keys_are_changed(scene, path):
+    scene.frame_start, scene.frame_end = 3, 30
+    slide(add_mesh("Door", parent=add("Frame")), first=5)
+    stock_export(path, bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False)
+    old = read_with_ufbx(path)["takes"]
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.import_scene.fbx(filepath=str(path))
+    for action in bpy.data.actions:
+        action.use_frame_range, action.frame_start, action.frame_end = True, 6, 14
+    replaced(path)
+    assert read_with_ufbx(path)["takes"] == old
+    assert position(path, "Scene", 6, "Door") == pytest.approx(1)
+    for action in bpy.data.actions:
+        action.frame_end = 10
+    assert replaced(path) == {"Scene": 4}
 
 
 def test_route_blend_gives_the_takes_that_the_meta_of_the_blend_lists(rig, path):

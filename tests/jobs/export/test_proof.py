@@ -169,6 +169,7 @@ def bend_bones(body):
         bone.bbone_segments, bone.bbone_handle_type_start = 8, "TANGENT"
     body.parent.pose.bones["Arm"].bbone_curveinx = 0.3
     body.data.vertices[1].co = (0.3, 0.2, 1.5)
+    body.data.flip_normals()
 
 
 def straighten_bones(body):

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ....settings import Settings
-from ....settings.clip_list import ClipEntry
+from ....settings.clip_list import IMPORTED_ZERO, ClipEntry
 from ....settings.drop_in import NamedTake
 from ...state.context import SceneContext
 from ...state.restore import values_at
@@ -175,6 +175,8 @@ def _named_take(sources: TakeSources, named: NamedTake) -> Take:
         action: Any = bpy.data.actions[named.source]
         player = next(obj for obj in sources.objects if obj.name == named.player)
         take = sources.action_on(player, action, named.slot and action.slots[named.slot])
+    if named.frames:
+        take = replace(take, first=named.frames[0], last=named.frames[1], zero=IMPORTED_ZERO)
     along = (
         block
         for block in (sources.blocks if named.with_shapes else ())

@@ -38,6 +38,8 @@ class Take:
     """The data-blocks that play their own animation during this take, as they do on the timeline."""
     other_actions: dict[Any, Any] = field(default_factory=dict)
     """By data-block, for those of `slots` that play another action than `action`. An imported take has several."""
+    zero: int | None = None
+    """The frame at the file's time zero, where an old file has decided that."""
 
     @property
     def players(self) -> list[Any]:
@@ -63,6 +65,8 @@ class Take:
 
     def seconds(self, frame: Any, rate: float) -> Any:
         """The time in the file. As in Blender's own files, the timeline alone does not start at zero."""
+        if self.zero is not None:
+            return (frame - self.zero) / rate
         return (frame - (0 if self.is_timeline and self.name != OLD_TIMELINE_NAME else self.first)) / rate
 
 
