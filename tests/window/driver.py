@@ -11,6 +11,7 @@ import traceback
 from pathlib import Path
 
 import bpy
+from PIL import ImageGrab
 
 HERE = Path(__file__).parent
 sys.path += [str(HERE), str(HERE.parent), str(HERE.parent.parent / "scripts")]
@@ -50,6 +51,7 @@ def step():
     except BaseException:
         traceback.print_exc()
         sys.stderr.flush()
+        ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).save(Path(folder, "failure.png"))
         os._exit(1)
     return 0.1
 

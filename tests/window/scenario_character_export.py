@@ -63,6 +63,11 @@ def clip_list(window):
     yield from window.click("Back")
     assert (state(), scene.use_preview_range) == (before, False)
 
+    yield from window.click("Play")
+    yield from window.wait_for(lambda: screen.is_animation_playing)
+    yield from window.click("Back")
+    assert (state(), screen.is_animation_playing) == (before, False)
+
     yield from window.click("Idle", x_from_right=window.region("UI").width - 28)
     assert [row.entry.enabled for row in rows_of(bpy.context)] == [True, False, True]
     assert state() == before

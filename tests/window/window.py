@@ -165,8 +165,7 @@ class Window:
     def click(self, label, region="UI", down=0, x_from_right=None):
         """Click a label with the mouse, or a spot so many pixels below it or from the region's right edge."""
         yield from self.settle()
-        if (found := self.find(label, region)) is None:
-            self.grab().save(self.pictures / "missing_label.png")
+        found = self.find(label, region)
         assert found, f"{label} is not on the screen"
         own = self.region(region)
         x = found[0] if x_from_right is None else own.x + own.width - x_from_right

@@ -209,15 +209,21 @@ def _show_range(scene_context: SceneContext, take: Take, frame: float) -> None:
 def _restore_range(scene: Any) -> None:
     record = scene[_SCENE_KEY].to_dict()
     del scene[_SCENE_KEY]
-    set_preview_range(scene, *record["range"])
-    scene.use_preview_range = bool(record["used"])
+    set_preview_range(scene, *record["range"], is_used=bool(record["used"]))
     SceneContext(scene, None).go_to(record["frame"])
 
 
-def set_preview_range(scene: Any, first: int, last: int) -> None:
-    """Blender keeps the start before the end, so the start is set again once the end has made room."""
-    scene.use_preview_range = True
-    scene.frame_preview_start, scene.frame_preview_end, scene.frame_preview_start = first, last, first
+def set_preview_range(scene: Any, first: int, last: int, *, is_used: bool = True) -> None:
+    """In bulk, since after a plain assignment a window evaluates the frame again, which discards an unkeyed pose."""
+    scenes: Any = bpy.data.scenes
+    ranges = [(own.frame_preview_start, own.frame_preview_end, own.use_preview_range) for own in scenes]
+    ranges[list(scenes).index(scene)] = first, last, is_used
+    starts, ends, used = zip(*ranges, strict=True)
+    scenes.foreach_set("use_preview_range", [True] * len(scenes))
+    # Blender keeps the start before the end, so the start is set again once the end has made room.
+    for name, values in (("start", starts), ("end", ends), ("start", starts)):
+        scenes.foreach_set(f"frame_preview_{name}", values)
+    scenes.foreach_set("use_preview_range", used)
 
 
 def _plays(obj: Any, name: str) -> bool:

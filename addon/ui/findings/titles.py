@@ -7,7 +7,6 @@ _TITLES = {
     "quaternion-flip": "flip",
     "negative-scale": "mirrored",
     "unapplied-scale": "scaled",
-    "unity-gimbal-lock": "Unity's lock",
     "shape-keys-lost": "shape keys",
     "playback-drift": "drift",
     "export-mismatch": "mismatch",

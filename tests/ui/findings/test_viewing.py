@@ -70,7 +70,7 @@ def test_an_action_picked_meanwhile_stays_and_the_first_is_not_lost(rig, tmp_pat
     assert "Walk" in bpy.data.actions
 
 
-@pytest.mark.parametrize("clips", ["scene", "actions", "all", "nla", "list"])
+@pytest.mark.parametrize("clips", ["auto", "all", "list"])
 def test_the_playhead_goes_to_the_flip_of_a_slowed_strip(scene, rig, clips):
     for track in rig.animation_data.nla_tracks:
         track.strips[0].scale = 2
