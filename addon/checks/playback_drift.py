@@ -6,11 +6,14 @@ import numpy as np
 
 from ..motion.playback import unity_playback
 from ..motion.tracks import Motion, runs
+from ..settings.checking import Thresholds
 from ..unity import batch
 from .fault import Fault, during, joined, whole_frames
 
 # Unity's slopes carry a fault into the frames on either side.
 REACH = 1.25
+# Degrees. Less than this, and only between frames, is lost in a fast move such as a run.
+_PLAIN_TO_SEE = 30.0
 
 
 def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
@@ -27,4 +30,6 @@ def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Faul
     for span, size in joined(unexplained, gap=4):
         predicate = f"plays about {size:.0f}° off in Unity {during(span)}, as Unity keeps only one pose for each frame"
         advice = "Spread the move over more frames, with its keys on whole frames."
-        yield Fault("playback-drift", "warning", span, predicate, advice, degrees=float(size))
+        # A limit that a team has set is one that it wants kept.
+        is_plain = size >= _PLAIN_TO_SEE or drift_angle != Thresholds.drift_angle
+        yield Fault("playback-drift", "warning" if is_plain else "note", span, predicate, advice, degrees=float(size))

@@ -160,12 +160,12 @@ def _action_key(layer: ActionLayer) -> Hashable:
 
 def live_context(scene_context: SceneContext, settings: Settings, objects: Sequence[Any]) -> Steps[CheckContext]:
     """A context for these objects alone. What takes long to work out on a large rig gets a step of its own."""
-    yield "long"
+    yield "short"
     context = CheckContext(
         scene_context, settings, [*objects, *(each for obj in objects for each in _attachments(obj))]
     )
     for name in ("snapshot", "model", "rotation_sources", "thresholds"):
-        yield "long"
+        yield "short"
         getattr(context, name)
     yield "short"
     return context

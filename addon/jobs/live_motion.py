@@ -88,7 +88,7 @@ class LiveMotion:
         by_take: dict[Take, list[SampledNode]] = defaultdict(list)
         on_timeline = timeline(scene_context)
         for obj, own in nodes.items():
-            yield "long"
+            yield "short"
             layers = _playing_layers(context, obj)
             if take := _take_shown(context, layers, on_timeline) if own else None:
                 by_take[take] += own

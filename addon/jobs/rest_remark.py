@@ -1,10 +1,14 @@
 """Tells the panel when the pose at the playhead is not the one in which Unity rests the model."""
 
+from typing import Any
+
 import numpy as np
 
-from ..blender.animation.actions import played_curves
+from ..blender.animation.actions import fitting_actions, played_curves
+from ..blender.animation.clip_entries import clip_entries
 from ..blender.animation.keys.curve_playback import CurvePlayback
 from ..blender.extract.rest_pose import rest_frame
+from ..blender.extract.scope.export_filter import with_ancestors
 from ..blender.state.context import SceneContext, find_object
 from ..convert.snapshot import Source
 from .view import View
@@ -23,7 +27,10 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
     rests_at_playhead = settings.route in ("fbx", "blend") and facts and not facts.import_animation
     if rests_at_playhead or not playback.may_move:
         return None
-    if settings.route == "fbx" or (settings.route == "clean" and settings.clips not in ("scene", "none")):
+    starts_as_timeline = settings.clips in ("scene", "none") or (
+        settings.clips == "auto" and source.bone is None and _has_one_first_pose(scene_context.scene, obj)
+    )
+    if settings.route == "fbx" or (settings.route == "clean" and not starts_as_timeline):
         return "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
     frame = rest_frame(scene_context, settings)
     if not playback.knows_its_parents:
@@ -36,3 +43,15 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
     if np.allclose([rest.above[0], rest.local[0]], [pose.above, pose.local], atol=1e-5):
         return None
     return f"In Unity it rests in another pose: the one keyed for frame {frame}."
+
+
+def _has_one_first_pose(scene: Any, obj: Any) -> bool:
+    """Whether every clip starts an object as the timeline does, since it and its parents have one action at most."""
+    lineage = list(with_ancestors([obj]))
+    if clip_entries(scene) or any(own.pose for own in lineage) or any(fitting_actions(lineage, True).values()):
+        return False
+    animations = (own.animation_data for own in lineage if own.animation_data)
+    return not any(
+        animation.nla_tracks or (animation.action and animation.action.frame_range[0] < scene.frame_start)
+        for animation in animations
+    )

@@ -39,6 +39,8 @@ def run(files=()):
             yield Figure(f"Live warning of a flip in {name}, longest slice", longest, *_AIMS[1])
     finally:
         trueup.unregister()
+        # Blender hangs as it exits with a freshly generated Rigify rig still open.
+        empty_scene()
 
 
 def _open(file):

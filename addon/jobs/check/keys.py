@@ -3,7 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from ...blender.animation.keys.tracks import ActionLayer, KeyedRotation, NodeRef
+from ...blender.state.arrays import numbers
 from ...blender.state.context import source_of
 from ...checks.fault import Fault
 from ...checks.flips import flip_fault
@@ -14,6 +17,9 @@ from ...checks.values import is_finite
 from ...findings import Finding
 from ...motion.flips import Flip, find_flips
 from .context import CheckContext
+
+# A bone that swings less than this share of its rig's size, such as a toe, has to jump this far to catch the eye.
+_SMALL_BONE, _PLAIN_DEGREES = 0.15, 45.0
 
 
 class Detection(NamedTuple):
@@ -73,7 +79,9 @@ def _track_findings(context: CheckContext, node_ref: NodeRef, keyed: KeyedRotati
         for flip in find_flips(track, thresholds.flip_angle)
     }
     motion = track.motion()
-    faults = motion_faults(motion, thresholds, list(flips), baked_jumps(track, motion))
+    faults = motion_faults(
+        motion, thresholds, list(flips), [_graded(jump, node_ref) for jump in baked_jumps(track, motion)]
+    )
     for fault in faults:
         if not context.written.shows(keyed.layer, fault):
             continue
@@ -82,3 +90,14 @@ def _track_findings(context: CheckContext, node_ref: NodeRef, keyed: KeyedRotati
             continue
         finding = fault.finding(source_of(*node_ref), keyed.layer.action.name, plot_of(motion, fault, thresholds))
         yield Detection(node_ref, fault, finding, keyed, flips.get(fault))
+
+
+def _graded(jump: Fault, node_ref: NodeRef) -> Fault:
+    """Motion capture is full of twitches in toes and fingers, which are worth no more than a note."""
+    obj, name = node_ref
+    if name is None or jump.degrees >= _PLAIN_DEGREES:
+        return jump
+    bone = obj.data.bones[name]
+    reach = max((each.tail_local - bone.head_local).length for each in (bone, *bone.children_recursive))
+    size = np.ptp(numbers(obj.data.bones, "tail_local", np.float32, 3), axis=0).max()
+    return jump._replace(severity="note") if reach < _SMALL_BONE * size else jump

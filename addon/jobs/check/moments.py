@@ -26,13 +26,17 @@ def merged_by_moment(detections: Iterable[Detection]) -> list[Detection]:
             kept.append(detection)
     for same_clip in by_clip.values():
         moments: list[list[Detection]] = []
-        for detection in sorted(same_clip, key=lambda each: (MERGED_CODES.index(each.fault.code), -each.fault.degrees)):
+        for detection in sorted(same_clip, key=lambda each: _rank(each.fault)):
             if moment := next((moment for moment in moments if _explains(moment[0].fault, detection.fault)), None):
                 moment.append(detection)
             else:
                 moments.append([detection])
         kept += map(_merged, moments)
     return kept
+
+
+def _rank(fault: Fault) -> tuple[bool, int, float]:
+    return fault.severity == "note", MERGED_CODES.index(fault.code), -fault.degrees
 
 
 def _explains(worst: Fault, other: Fault) -> bool:

@@ -62,6 +62,21 @@ def test_baked_keys(target, angles, jump):
     assert not jump or warned() == ["rotation-jump"]
 
 
+def test_a_small_twitch_of_a_toe_is_a_note():
+    bones = {
+        "Leg": ((0, 0, 1), (0, 0, 0), None),
+        "Toe": ((0, 0, 0), (0, 0.1, 0), "Leg"),
+        "Top": ((0, 0, 1), (0, 0, 2), None),
+    }
+    rig = add_rig("Rig", bones)
+    for name, frame, size in (("Toe", 9, 30), ("Leg", 29, 30), ("Toe", 49, 80)):
+        rig.pose.bones[name].rotation_mode = "XYZ"
+        twitch = {step: (0, 0, step + size * (step == frame)) for step in range(frame - 8, frame + 12)}
+        key(rig.pose.bones[name], "rotation_euler", twitch, "LINEAR")
+    found = sorted(of_code("rotation-jump"), key=lambda finding: finding.frames)
+    assert [finding.severity for finding in found] == ["note", "warning", "warning"]
+
+
 def test_fast_and_stepped_keys_are_no_jump(target):
     key(target, "rotation_euler", {frame: (0, 0, 170 * (frame > 10)) for frame in (1, 5, 10, 11, 15, 20)})
     assert of_code("rotation-jump") == []
@@ -75,7 +90,7 @@ def test_one_moment_of_one_leg_is_one_finding():
     for size, bone in enumerate(rig.pose.bones, 30):
         bone.rotation_mode = "XYZ"
         key(bone, "rotation_euler", {1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, size), 11: (0, 0, 0)})
-    key(bone, "rotation_euler", {40: (0, 0, 0), 40.5: (0, 0, 20), 41: (0, 0, 0)})
+    key(bone, "rotation_euler", {40: (0, 0, 0), 40.5: (0, 0, 35), 41: (0, 0, 0)})
     first, later = warnings(route="fbx")
     assert (first.code, first.bone, later.frames) == ("playback-drift", "Leg7", (40, 41))
     assert all(name in first.message for name in names)

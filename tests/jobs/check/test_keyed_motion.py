@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from support.findings import about_z, turned, warned, warnings
+from support.findings import about_z, noted, turned, warned, warnings
 from support.scenes import key, push_down
 from trueup import api
 from trueup.blender.animation.actions import curves_of
@@ -167,6 +167,11 @@ def test_unitys_own_lock_is_no_finding(scene):
 def test_what_the_export_mends_is_no_finding(target, case):
     key(target, "rotation_euler", EULER_CASES[case][0])
     assert warned() == []
+
+
+def test_a_slight_drift_is_a_note_unless_the_team_set_the_limit(target):
+    key(target, "rotation_euler", {1: (0, 0, 0), 10: (0, 0, 0), 10.5: (0, 0, 10), 11: (0, 0, 0)})
+    assert (noted(route="blend"), warned(route="blend", drift_angle=4)) == (["playback-drift"], ["playback-drift"])
 
 
 def test_a_spin_too_fast_for_the_finest_sampling(target):
