@@ -55,7 +55,7 @@ class SavedPlanner:
                 found.append((asset, path, self._finder.members(asset)))
             except TrueUpError as error:
                 name = saved.file_name if saved.path else f"The exporter of {saved.collection}"
-                fix = "Mend it under Export > Assets, or in the collection's Exporters."
+                fix = "Mend it under Settings > Assets, or in the collection's Exporters."
                 self._tell("error", f"{name} was not written: {error}.", fix)
         pivots = self._finder.pivots(asset for asset, _, _ in found)
         return [own for each, pivot in zip(found, pivots, strict=True) if (own := self._planned(*each, pivot))]
@@ -76,7 +76,7 @@ class SavedPlanner:
                     message = f"The scene {other.name} has assets of its own, which were not written."
                     self._tell("note", message, "Make it the active scene to export them.")
         if not assets and not exporters.others:
-            self._tell("warning", f"The scene {scene.name} has no saved assets.", "Add them under Export > Assets.")
+            self._tell("warning", f"The scene {scene.name} has no saved assets.", "Add them under Settings > Assets.")
         return assets
 
     def _planned(self, asset: SavedAsset, path: Path, members: set[Any], pivot: Floats | None) -> PlannedAsset | None:
@@ -126,7 +126,7 @@ class SavedPlanner:
             if not names:
                 raise SettingsError("it was exported from a selection whose names were not recorded")
             message = f"{asset.file_name} holds the present selection, since the one it was made from was not recorded."
-            self._tell("warning", message, "Select its objects, and press Use Selection under Export > Assets.")
+            self._tell("warning", message, "Select its objects, and press Use Selection under Settings > Assets.")
         return asset._replace(objects=tuple(sorted(names)))
 
     def _tell(self, severity: Severity, message: str, fix: str) -> None:
