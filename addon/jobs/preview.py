@@ -63,7 +63,7 @@ def timings_near_playhead(scene_context: SceneContext, key_frames: Floats) -> li
 def of_keys(
     scene_context: SceneContext, view: View, source: Source, timing: Timing, sampled: Callable[[], Trajectory | None]
 ) -> Outcome:
-    """The preview between two keys. Where curves do not tell the motion it asks for it `sampled`, which takes a while."""
+    """The preview between two keys. Where curves do not tell the motion it must be `sampled`, which takes a while."""
     playback = CurvePlayback(scene_context, (find_object(source), source.bone))
     is_playable = not playback.knows_its_parents and not playback.is_simulated
     trajectory = sampled() if is_playable else None

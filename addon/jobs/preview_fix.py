@@ -8,7 +8,7 @@ import numpy as np
 from ..blender.animation.actions import unassigned_actions_by_owner
 from ..blender.animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..blender.animation.keys.unplayed_keys import unplayed_rotation
-from ..blender.edit.rotation_modes import flips_to_mend
+from ..blender.edit.rotation_modes import judged_flips
 from ..blender.state.context import SceneContext, find_object
 from ..blender.state.storage import dismissals_of
 from ..blender.state.transforms import rotation_property
@@ -61,7 +61,7 @@ def fixed_motion(
     for keyed in (keyed for layer in layers for keyed in layer.keyed(source.bone)):
         if finding._remedy == "mode":
             motion = _in_another_mode(
-                keyed, finding, mode, flips_to_mend(keyed, dismissals_of(scene_context.scene), flip_angle)
+                keyed, finding, mode, judged_flips(keyed, dismissals_of(scene_context.scene), flip_angle)
             )
         else:
             flips = (flip for flip in find_flips(keyed.track, flip_angle) if _is_found_as(flip, keyed.track, finding))

@@ -49,23 +49,25 @@ class Travel(NamedTuple):
         return cls(times, channels, np.append(0.0, np.cumsum(batch.angle_between(rotations[:-1], rotations[1:]))))
 
 
-def long_turns(track: Track, mended: Sequence[Flip]) -> Flags:
+def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
     """For each stretch between keys, whether it is meant to turn further than the direct way, as a wheel is.
 
-    The `mended` flips are not, and nor is the detour that Euler angles make near their lock.
+    Of the `flips`, those that may be meant are and the others are not. Nor is the detour that Euler angles make near
+    their lock.
     """
     rotations, angles = poses_of(track.values, track.mode)
     # Channels turn into quaternions without a jump, so the sign tells which way round they go.
     goes_round = batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
     is_keyed_long = (np.abs(np.diff(angles, axis=0)) > HALF_TURN).any(axis=1)
     is_long = (goes_round | is_keyed_long) & ~is_stepped(track)
-    is_long[[jump.key for flip in mended for jump in flip.jumps]] = False
+    is_long[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = False
+    may_be_meant = {jump.key for flip in flips for jump in flip.jumps}
     for key in np.flatnonzero(is_long).tolist():
         travel = Travel.of(track, (track.times[key], track.times[key + 1]))
         if travel.degrees[-1] < (HALF_TURN if goes_round[key] else _WHOLE_TURN):
             is_long[key] = False
         elif is_euler(track.mode) and batch.lock_distance(np.degrees(travel.channels), track.mode).min() < _NEAR_LOCK:
-            is_long[key] = _is_a_wheel(angles[key : key + 2], track.mode)
+            is_long[key] = key in may_be_meant or _is_a_wheel(angles[key : key + 2], track.mode)
         elif track.mode != QUATERNION:
             is_long[key] = is_keyed_long[key] or is_wide_swing(track, key)
     return is_long

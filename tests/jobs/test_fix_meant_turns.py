@@ -86,7 +86,7 @@ def test_a_flip_between_baked_frames_is_safe_however_fast_they_move(target, mode
 
 def test_a_baked_spin_is_no_flip(target):
     keyed(target, "QUATERNION", quaternions(0, 200, 400, 600, 800, every=1))
-    assert (api.fix().changes, warned()) == ([], ["fast-spin"])
+    assert (api.fix().changes, warned()) == ([], [])
 
 
 @pytest.mark.parametrize("strip", [None, {"start": 5, "repeat": 2}])
@@ -95,8 +95,8 @@ def test_a_fix_reports_every_frame_that_it_changes(target, strip):
     if strip:
         push_down(target.id_data, "Sweep", **strip)
     frames = np.arange(1, 80)
-    before, (finding,) = poses(target, frames), warnings()
-    (said,) = api.fix().changes
+    before, (finding,) = poses(target, frames), warnings(clips="scene")
+    (said,) = api.fix(clips="scene").changes
     changed = frames[[degrees_apart(a, b) > 0.01 for a, b in zip(before, poses(target, frames), strict=True)]]
     first, last = map(int, re.search(r"between frames (\d+) and (\d+)", said).groups())
     assert changed[0] < finding.frames[0]
@@ -106,7 +106,7 @@ def test_a_fix_reports_every_frame_that_it_changes(target, strip):
 def test_an_action_that_nothing_plays_is_checked_and_fixed(target):
     keyed(target, "XYZ", about_z(170, -170))
     action = shelve(target.id_data, "Wave")
-    (finding,) = warnings(clips="none")
+    (finding,) = warnings()
     assert (finding.code, finding.clip, finding.message[:9]) == ("euler-flip", "Wave", "In Wave, ")
     assert (len(api.fix().changes), target.id_data.animation_data.action) == (1, None)
     assign(target.id_data.animation_data, action)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from support.findings import about_z, warned
+from support.findings import about_z, warned, warnings
 from support.keyed_turns import (
     bone_of,
     channels,
@@ -23,6 +23,7 @@ from trueup import api
 from trueup.blender.animation.actions import curves_of
 from trueup.blender.edit.rotation_modes import change_mode, order_detours
 from trueup.blender.state.context import SceneContext
+from trueup.blender.state.storage import dismissals_of, store_text
 from trueup.blender.state.transforms import own_rotation, xyzw
 
 WOBBLE = {1: (0, 0, 0), 30: (80, 88, -60)}
@@ -155,6 +156,14 @@ def test_a_plain_angle_stays_plain_in_another_order(target):
     key(target, "rotation_euler", {1: (0, 120, 0), 21: (0, 30, 0)})
     change(target, "ZYX")
     assert_allclose(np.degrees(channels(target, [1, 21])), [(0, 120, 0), (0, 30, 0)], atol=1e-3)
+
+
+def test_a_dismissed_flip_near_the_lock_keeps_its_length(target, scene):
+    key(target, "rotation_euler", {1: (170, 75, 0), 31: (-170, 75, 44.5)})
+    before = length_of(rotations(target, range(1, 32)))
+    store_text(scene, dismissals_of(scene).text_with(warnings(flip_angle=60)[0], True))
+    change_mode(SceneContext.of(), target.id_data, bone_of(target), "QUATERNION", 60)
+    assert length_of(rotations(target, range(1, 32))) == pytest.approx(before, abs=2)
 
 
 def mute_a_curve(target):

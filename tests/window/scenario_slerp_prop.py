@@ -5,6 +5,7 @@ import bpy
 from support.models import cannon, door
 from support.projects import primitive
 from support.scenes import key, select, turn
+from trueup.blender.animation.actions import curves_of
 from trueup.preview.drawing import METHOD_COLOURS
 
 BOTH = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]
@@ -19,8 +20,7 @@ def play(window):
     window.look_at((0.45, 0, 1.15), 6.4, tilt=48, turn=0)
     yield from window.open_only("Slerp Preview")
     yield from window.picture("slerp_off", absent=BOTH)
-    with window.context():
-        bpy.ops.trueup.toggle_preview()
+    yield from window.click("Show Preview")
     yield from window.picture("slerp_prop", BOTH)
 
     bpy.ops.script.execute_preset(
@@ -29,8 +29,11 @@ def play(window):
     )
     yield from window.picture("slerp_light", BOTH)
     bpy.ops.preferences.reset_default_theme()
-    with window.context():
-        bpy.ops.trueup.bake_slerp(span="ACTION")
+    yield from window.click("Bake Slerp")
+    yield from window.click("Whole Action")
+    first, *added, last = curves_of(turret.animation_data)[0].keyframe_points
+    assert {(point.type, point.co.x % 1) for point in added} == {("GENERATED", 0)}
+    assert (first.handle_right_type, last.handle_left_type) == ("AUTO_CLAMPED", "AUTO_CLAMPED")
     yield from window.picture("slerp_baked", BOTH)
 
     bpy.data.batch_remove(scene.objects)

@@ -11,9 +11,9 @@ from ...checks.fault import during
 from ...checks.flips import flip_code
 from ...errors import EditError
 from ...findings import Finding, subject
-from ...motion.flips import Flip
+from ...motion.flips import Flip, find_flips
 from ...motion.keyframes import Keyframes
-from ...motion.rekey import certain_flips, ranked_orders, rekeyed
+from ...motion.rekey import ranked_orders, rekeyed
 from ...motion.rotations import AXIS_ANGLE, channels_of, is_euler, mode_text
 from ...motion.straighten import widest_detour
 from ...settings.dismissals import Dismissals
@@ -50,7 +50,7 @@ def order_detours(
     keyed = max(tracks, key=lambda keyed: keyed.layer.action.name == action, default=None)
     if keyed is None:
         return {}
-    keyframes, flips = keyed.keyframes(), flips_to_mend(keyed, dismissals_of(scene_context.scene), flip_angle)
+    keyframes, flips = keyed.keyframes(), judged_flips(keyed, dismissals_of(scene_context.scene), flip_angle)
     orders = (order for order in EULER_ORDERS if order != keyed.track.mode)
     return {order: widest_detour(rekeyed(keyed.track, keyframes, order, flips), order)[0] for order in orders}
 
@@ -62,12 +62,13 @@ def mode_blocker(scene_context: SceneContext, obj: Any, bone: str | None, mode: 
     return _first_reason(objects, tracks, bone, fix_blockers)
 
 
-def flips_to_mend(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float) -> list[Flip]:
-    """The flips that a change of mode takes the short way. Dismissing one is how an artist says that it is meant."""
+def judged_flips(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float) -> list[Flip]:
+    """The flips among all of its keys, played or not. Dismissing one is how an artist says that it is meant."""
     finding = Finding(
         flip_code(keyed.track), "warning", keyed.obj.name, keyed.bone, None, "", "", keyed.layer.action.name
     )
-    return [] if dismissals.cover(finding) else certain_flips(keyed.track, flip_angle)
+    flips = find_flips(replace(keyed.track, span=(keyed.track.times[0], keyed.track.times[-1])), flip_angle)
+    return [flip._replace(doubt="may be meant") for flip in flips] if dismissals.cover(finding) else flips
 
 
 def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: str, flip_angle: float) -> str:
@@ -175,20 +176,20 @@ def _objects_and_tracks(
 def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str, flip_angle: float) -> str:
     """Replace the curves of these tracks with ones for `mode`. Returns sentences on what changed."""
     dismissals = dismissals_of(scene_context.scene)
-    mended = [(keyed, flips_to_mend(keyed, dismissals, flip_angle)) for keyed in tracks]
-    # A flip stays if it is dismissed for any of the objects that share the curves.
-    kept = {keyed.fcurves for keyed, flips in mended if not flips}
-    plans = []
-    for keyed, found in {keyed.fcurves: (keyed, flips) for keyed, flips in mended}.values():
-        flips = [] if keyed.fcurves in kept else found
-        plans.append((keyed, flips, rekeyed(keyed.track, keyed.keyframes(), mode, flips)))
+    judged = [(keyed, judged_flips(keyed, dismissals, flip_angle)) for keyed in tracks]
+    # The objects that share curves each have their own dismissals. The one that keeps the most flips decides.
+    by_curves = {keyed.fcurves: (keyed, flips) for keyed, flips in judged}
+    by_curves |= {keyed.fcurves: (keyed, flips) for keyed, flips in judged if all(flip.doubt for flip in flips)}
+    plans = [
+        (keyed, flips, rekeyed(keyed.track, keyed.keyframes(), mode, flips)) for keyed, flips in by_curves.values()
+    ]
     if not plans:
         return ""
     added = sum(len(keys[0].points) - len(keyed.track.times) for keyed, _, keys in plans)
     gained = f"with {added} Generated key(s) added to hold its motion" if added else "with no key added"
     said = f" {', '.join(keyed.layer.action.name for keyed, *_ in plans)}: converted, {gained}."
     for keyed, flips, keys in plans:
-        for flip in flips:
+        for flip in (flip for flip in flips if not flip.doubt):
             frames = during(keyed.track.frames_of(flip.first, flip.last))
             said += f" The flip in {keyed.layer.action.name} {frames} now takes the short way."
         name = rotation_property_of(mode)
