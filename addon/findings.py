@@ -10,7 +10,9 @@ Remedy = Literal[
 ]
 MILDEST_FIRST: tuple[Severity, ...] = get_args(Severity)
 
-CODES = frozenset(
+RETIRED_CODES = frozenset({"unity-gimbal-lock"})
+"""Never reported, but stored settings and `trueup.toml` may name them."""
+CODES = RETIRED_CODES.union(
     {
         "breaks-references",
         "camera-child",
@@ -48,7 +50,6 @@ CODES = frozenset(
         "too-many-weights",
         "unapplied-scale",
         "unbaked-simulation",
-        "unity-gimbal-lock",
         "unplayed-keys",
         "unweighted-vertices",
         "zero-scale",

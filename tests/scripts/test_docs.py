@@ -12,12 +12,12 @@ import pytest
 
 from support.commands import trueup
 from trueup import unity
-from trueup.findings import CODES
+from trueup.findings import CODES, RETIRED_CODES
 from trueup.settings import Settings, resolve
 from trueup.settings.options import FIELDS
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {path: path.read_text(encoding="utf-8") for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 
 
 def page(name):
@@ -55,7 +55,7 @@ def test_the_example_team_file_has_every_setting_at_its_default(tmp_path):
 
 
 def test_every_finding_and_flag_is_described():
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.MULTILINE)) == CODES
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.MULTILINE)) == CODES - RETIRED_CODES
     helps = "".join(trueup(command, "--help").stdout for command in ("inspect", "fix", "export"))
     options = page("command-line.md").partition("## Options")[2].partition("\n## ")[0]
     in_help, in_manual = (set(re.findall(r"--(?:no-)?(\w[\w-]+)", text)) for text in (helps, options))

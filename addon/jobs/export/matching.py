@@ -16,7 +16,7 @@ from ...findings import Finding
 from ...settings import Settings
 from .drop_in import in_conventions_of, old_files
 from .file_record import read_record
-from .old_conventions import Guesses, guess_findings
+from .old_conventions import Guesses, guess_findings, may_be_imported
 from .old_takes import with_old_takes, with_route_takes
 
 if TYPE_CHECKING:
@@ -48,7 +48,11 @@ def matched(
     has_rig = any(obj.pose for obj in objects_of(parts))
     for path, asset in old.items():
         recorded = read_record(path)
-        own = in_conventions_of(recorded or guesses.record_for(parts[path], path, asset), settings, has_rig)
+        record = recorded or guesses.record_for(parts[path], path, asset)
+        if recorded and not recorded.style and may_be_imported(parts[path]):
+            guess = guesses.record_for(parts[path], path, asset)
+            record = guess if guess.style else recorded
+        own = in_conventions_of(record, settings, has_rig)
         # What is skipped decides which parts there are, so it is the same for all.
         own = replace(own, skip=next(iter(by_conventions), own).skip)
         if own not in by_conventions and not recorded:

@@ -61,6 +61,12 @@ def _guessed_record(scene_context: SceneContext, settings: Settings, part: Part,
     return FileRecord.of(replace(guess, clip_files=any(map(is_written_by_true_up, clip_files))))
 
 
+def may_be_imported(part: Part) -> bool:
+    """Blender's importer leaves the top objects of a Y-up file on their backs, and their meshes in the file's axes."""
+    tops = [obj for obj in part.objects if obj.parent is None and obj.type not in ("CAMERA", "LIGHT")]
+    return bool(tops) and 2 * sum(obj.matrix_basis.to_3x3().normalized()[2][1] > 0.5 for obj in tops) > len(tops)
+
+
 def guess_findings(path: Path, settings: Settings) -> Iterator[Finding]:
     """The old file cannot show whether its exporter turned or resized the model, or the artist has since."""
     if settings.stock and settings.stock.scale != 1:

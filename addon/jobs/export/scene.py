@@ -21,6 +21,8 @@ from ...findings import Finding
 from ...results import Result, joined
 from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
+from ...settings.meta import find_meta
+from ...unity_project.default_presets import has_default_model_preset
 from ...unity_project.location import project_of
 from ..check.scene import check_scene
 from .drop_in import in_style_of_route
@@ -188,12 +190,18 @@ def settings_for(scene_context: SceneContext, path: Path, options: Mapping[str, 
     if not options.get("route"):
         settings = replace(settings, route="clean", chosen=settings.chosen - {"route"})
     if settings.meta == "auto":
-        settings = replace(settings, meta=project_of(path) is not None)
+        settings = replace(settings, meta=_writes_meta_unasked(path))
     return in_style_of_route(settings, scene_context.unit_scale)
 
 
+def _writes_meta_unasked(path: Path) -> bool:
+    """In a project, unless a first `.meta` from us would keep the project's own default Preset from the model."""
+    project = project_of(path)
+    return project is not None and (find_meta(path) is not None or not has_default_model_preset(project))
+
+
 def _with_importer_of(settings: Settings, other: Settings) -> Settings:
-    return replace(settings, **{name: getattr(other, name) for name in (*IMPORTER_FIELDS, "importer_facts")})
+    return replace(settings, **{name: getattr(other, name) for name in (*IMPORTER_FIELDS, "importer_facts", "meta")})
 
 
 def _encoded(file: ExportFile, target: Target, accepted: frozenset[str], unity: UnitySide) -> bytes:

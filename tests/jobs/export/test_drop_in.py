@@ -156,6 +156,16 @@ def test_turning_an_object_is_not_taken_for_a_convention(path, writer, degrees):
     assert_allclose(np.multiply(written, after.metres_per_unit), shown()["Suzanne"][0], atol=1e-4)
 
 
+def test_our_own_file_can_be_imported_and_written_back(path):
+    add_mesh("Lid", parent=add_mesh("Crate", location=(1, 2, 3), degrees=(0, 0, 30)), location=(0, 0, 1))
+    api.export(path)
+    before = inspect_fbx(path, {}).nodes
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.fbx(filepath=str(path))
+    assert breaks(api.export(path)) == []
+    assert_same_nodes(inspect_fbx(path, {}).nodes, before)
+
+
 def test_a_mesh_that_is_turned_around_stays_so_over_a_recorded_file(path):
     bpy.ops.mesh.primitive_monkey_add()
     api.export(path)

@@ -110,6 +110,15 @@ def test_the_command_exits_with_1_whatever_counts_as_a_failure(model, knob, tmp_
     assert "1 written" in trueup(*call, "--no-keep-safe").stdout
 
 
+@pytest.mark.parametrize(("importer", "is_left_to_unity"), [(1041, True), (1020, False)])
+def test_a_default_preset_for_models_gets_to_make_the_first_meta(model, tmp_path, importer, is_left_to_unity):
+    presets = f"  - first:\n      m_NativeTypeID: {importer}\n    second:\n    - m_Preset: {{fileID: 26559, type: 2}}\n"
+    (tmp_path / "ProjectSettings" / "PresetManager.asset").write_text(f"PresetManager:\n  m_DefaultPresets:\n{presets}")
+    add_mesh("Door")
+    api.export(model)
+    assert model.with_suffix(".fbx.meta").exists() != is_left_to_unity
+
+
 def add_waves(obj):
     """A deformation over time, which no FBX can hold."""
     obj.modifiers.new("Wave", "WAVE")
