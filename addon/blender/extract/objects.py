@@ -13,8 +13,7 @@ from ...convert.snapshot import Item, Snapshot, Source
 from ...settings import Settings
 from ..animation.dependencies.visibility import any_visibility_animated
 from ..state.context import SceneContext, source_of
-from ..state.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels
-from ..state.transforms import parent_ref as parent_ref
+from ..state.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels, parent_ref
 from .added_nodes import AddedNodes
 from .instances import Instance, Instances, instance_channels, instanced_collection
 from .mesh.skins import bone_weights
