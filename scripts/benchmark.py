@@ -2,7 +2,9 @@
 
 import argparse
 import importlib
+import os
 import platform
+import sys
 from pathlib import Path
 
 import bpy
@@ -44,3 +46,6 @@ def _amount(value: float, is_memory: bool) -> str:
 
 if __name__ == "__main__":
     main()
+    # The bpy module hangs as it shuts down once Rigify has generated a rig.
+    sys.stdout.flush()
+    os._exit(0)

@@ -34,7 +34,7 @@ from .steps import Steps
 _SEEN_IN_FULL = frozenset({"gimbal-lock", "rotation-jump"})
 _CODES = _SEEN_IN_FULL | {"fast-spin"}
 # An edit is nearly always at the playhead, so the frames within each of these distances from it are judged in turn.
-_REACHES = (16, 64, 300)
+_REACHES = (12, 60, 300)
 # A jump is told by the frames around it, so those at the edge of what was sampled wait for the next round.
 _MARGIN = 5
 # So many frames of a large rig are worked out in a few milliseconds.

@@ -39,8 +39,6 @@ def run(files=()):
             yield Figure(f"Live warning of a flip in {name}, longest slice", longest, *_AIMS[1])
     finally:
         trueup.unregister()
-        # Blender hangs as it exits with a freshly generated Rigify rig still open.
-        empty_scene()
 
 
 def _open(file):
@@ -76,6 +74,7 @@ def _measure():
     rig = max((obj for obj in scene.objects if obj.pose), key=lambda obj: len(obj.pose.bones), default=None)
     if rig is None or not _has_action(rig):
         return None
+    rig.hide_set(False)
     rig.select_set(True)
     scene.frame_set(round(sum(rig.animation_data.action.frame_range) / 2))
     watcher.recheck(bpy.context, math.inf)
@@ -95,10 +94,14 @@ def _measure():
 
 
 def _has_action(rig):
-    """A rig that plays nothing is given the longest action that fits it."""
+    """A rig that plays nothing, or only a pose, is given the longest action that fits it."""
+
+    def length(action):
+        return action.frame_range[1] - action.frame_range[0]
+
     animation = rig.animation_data_create()
-    if not curves_of(animation) and (fitting := fitting_actions([rig])[rig]):
-        assign(animation, *max(fitting, key=lambda use: use[0].frame_range[1] - use[0].frame_range[0]))
+    if (not curves_of(animation) or length(animation.action) < 5) and (fitting := fitting_actions([rig], True)[rig]):
+        assign(animation, *max(fitting, key=lambda use: length(use[0])))
     return bool(curves_of(animation))
 
 

@@ -31,6 +31,8 @@ from .samples import Playback, SampledNode, Samples
 
 # No joint turns this far in a frame unless its IK flips, however fast the limb moves.
 _IK_FLIP = 120.0
+# What rounding leaves in the quaternion of a bone that does not turn below its parent, as most of a rig do not.
+_NOISE = 1e-4
 
 
 class _Suspect(NamedTuple):
@@ -91,7 +93,7 @@ class SampledMotion:
                 if not (other[1] and other[0] == node_ref[0] and fault.code in MERGED_CODES)
             ]
             for fault in (yield from self._faults_of(suspect, keys)):
-                if not any(cause.overlaps(fault.frames, REACH) for cause in causes):
+                if not any(_explains(cause, fault) for cause in causes):
                     earlier[node_ref].append(fault)
                     found.append(self._detection(suspect, fault, {name for own in keys for name in own.actions}))
         return found
@@ -99,8 +101,6 @@ class SampledMotion:
     def _suspects(self, node_ref: NodeRef, index: int, samples: Samples) -> Iterator[_Suspect]:
         context = self._context
         for motion, is_solved in self._motions(node_ref, index, samples):
-            if not motion.turns.any() and not np.ptp(motion.channels, axis=0).any():
-                continue
             if motion_faults(motion, context.thresholds) or (
                 self._can_jump(node_ref, is_solved) and solved_jumps(motion)
             ):
@@ -112,7 +112,8 @@ class SampledMotion:
         frames = samples.frames
         if (channels := samples.channels.get(index)) is not None:
             yield Motion(frames, target_of(*node_ref).rotation_mode, channels, jumps(frames, channels)), False
-        if node_ref in self._context.seen and self._context.influences.is_constrained(node_ref):
+        turns = np.ptp(samples.rotations[:, index], axis=0).max() > _NOISE
+        if turns and node_ref in self._context.seen and self._context.influences.is_constrained(node_ref):
             # A matrix that is flat, or that has just been mirrored, says nothing about its rotation.
             signs = np.sign(samples.scales[:, index].round(6)).prod(axis=1)
             unclear = frames[(signs == 0) | (signs != np.roll(signs, 1))]
@@ -180,3 +181,9 @@ class SampledMotion:
         finding = fault._replace(remedy=None).finding(source_of(*suspect.node_ref), named, plot)
         moved_by = frozenset((obj.name, bone) for obj, bone in suspect.upstream)
         return Detection(suspect.node_ref, fault, replace(finding, clip=clip, _moved_by=moved_by))
+
+
+def _explains(cause: Fault, fault: Fault) -> bool:
+    """Whether a fault only follows from one upstream. A wobble or a drift there is too slight to make a jump."""
+    is_too_slight = fault.code == "rotation-jump" and cause.code in ("gimbal-lock", "playback-drift")
+    return not is_too_slight and cause.overlaps(fault.frames, REACH)

@@ -43,6 +43,14 @@ def test_a_pole_that_crosses_the_chain(beside, frame):
     assert 'The pole target Pole crosses the chain, so the constraint "IK" of Shin' in message()
 
 
+def test_a_wobble_of_the_foot_does_not_hide_the_flip():
+    bones = walking_leg().pose.bones
+    key(bones["Pole"], "location", {16: (0, 2, 0)})
+    bones["Foot IK"].rotation_mode = "XYZ"
+    key(bones["Foot IK"], "rotation_euler", {1: (0, 70, 0), 25: (30, 100, 45)})
+    assert set(warned()) == {"gimbal-lock", "rotation-jump"}
+
+
 def test_a_bone_that_only_copies_the_chain_names_the_ik():
     leg = walking_leg()
     key(leg.pose.bones["Pole"], "location", {16: (0, 2, 0)})
