@@ -50,12 +50,14 @@ def start_viewing(context: Any, obj: bpy.types.Object, action_name: str, whole_a
     stop_viewing_actions(context)
     remember_unkeyed_pose(context)
     view_action(SceneContext.of(context), obj, action_name, whole_action)
+    unsaved[_Cache].sources.clear()
 
 
 def start_viewing_take(context: Any, take: Take, objects: Sequence[bpy.types.Object]) -> None:
     stop_viewing_actions(context)
     remember_unkeyed_pose(context)
     view_take(SceneContext.of(context), take, objects)
+    unsaved[_Cache].sources.clear()
 
 
 def stop_viewing_actions(context: Any) -> None:

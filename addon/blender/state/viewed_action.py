@@ -92,6 +92,7 @@ def view_take(
             kept = {*dict(off_their_curves(block, frame) if block.animation_data else ()), _POSE_POSITION}
             own, viewed = (_with_values_at(state, kept) for state in (own, viewed))
             record["plays_on"] = True
+        own = own._replace(nla={key: is_on for key, is_on in own.nla.items() if viewed.nla.get(key) != is_on})
         if "plays_on" not in record or own.values:
             _write_record(block, record, own, viewed.action, frame)
             if "plays_on" not in record:
@@ -107,13 +108,12 @@ def stop_viewing(scene_context: SceneContext) -> None:
         own, frame = _own_state(record), json.loads(record["before"])["frame"]
         plays_on, is_replaced = record.get("plays_on"), _action_of(block) != record.get("viewed")
         del block[_KEY]
-        if is_replaced:
-            picked = AnimationState.of(block, ())
-            own._replace(action=picked.action, slot=picked.slot, settings=_playback_of(own)).put_playback(block)
-        else:
+        if not is_replaced:
             restored[block] = own
-            if not plays_on:
-                own.put_playback(block)
+        if not plays_on:
+            picked = AnimationState.of(block, ())
+            with_picked = own._replace(action=picked.action, slot=picked.slot, settings=_playback_of(own))
+            (with_picked if is_replaced else own).put_playback(block)
         if own.action and not own.action.users:
             own.action.use_fake_user = True
     scenes = [scene for scene in bpy.data.scenes if _SCENE_KEY in scene]

@@ -100,11 +100,11 @@ def _doubts(context: Any, skins: Mapping[Source, UnitySkin]) -> Iterator[str]:
 
 
 def _annotations(shown: Reading) -> Drawing:
-    annotations = Drawing(legend={f"As in Unity. {shown.headline}": TINTS[0]})
+    annotations = Drawing(legend={f"As in Unity. {shown.headline}": NEUTRAL})
     worst = max(shown.skins, key=lambda skin: skin.worst_metres, default=None)
     if worst is not None and worst.worst_metres >= TINT_METRES[0]:
         near, far = (f"{metres * 1000:g} mm" for metres in TINT_METRES)
-        annotations.legend |= {f"{near} off": TINTS[1], f"{far} or more": TINTS[2]}
+        annotations.legend |= dict(zip(("Where Blender has it", f"{near} off", f"{far} or more"), TINTS, strict=True))
         ends = np.array([worst.in_blender[worst.worst_vertex], worst.in_unity[worst.worst_vertex]])
         annotations.add(Pen(NEUTRAL), ends)
         text = ("≈" if shown.doubts else "") + length_text(worst.worst_metres)

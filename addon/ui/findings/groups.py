@@ -19,12 +19,13 @@ _MOST_HARMFUL_FIRST = (
     "missing-library",
     "driver-blocked",
     "humanoid",
-    # Something turns the wrong way, or does not move at all.
+    # Something turns the wrong way, does not move at all, or cannot be seen.
     "euler-flip",
     "quaternion-flip",
     "rotation-jump",
     "fast-spin",
     "unplayed-keys",
+    "inside-out",
     _OTHER_CODES,
     # The shape or the motion is there, but somewhat off.
     "gimbal-lock",
