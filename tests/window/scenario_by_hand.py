@@ -14,9 +14,7 @@ def play(window):
         bpy.ops.ed.undo_push(message="Start")
     window.look_at((0, 0, 0), 10)
     yield from window.open_only("Transform in Unity", "Findings")
-    for x in (50, 52):
-        yield from window.point_at_sidebar(x, 121)
-    yield from window.xdotool("click", 1)
+    yield from window.click("Position", down=20)
     yield from window.xdotool("key", "2", "period", "5", "Return")
     yield from window.picture("by_hand")
     assert bpy.data.objects["Cube"].location[:] == (-2.5, 0, 0)

@@ -49,9 +49,11 @@ class Window:
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.region("WINDOW"))
 
     def settle(self):
-        for _ in range(3):
-            for area in self.window.screen.areas:
-                area.tag_redraw()
+        """Panels take several redraws to find their places. The viewport, which is slow to draw, needs one."""
+        for turn in range(3):
+            for region in (region for area in self.window.screen.areas for region in area.regions):
+                if turn == 0 or region.type == "UI":
+                    region.tag_redraw()
             yield
 
     def reset(self):

@@ -169,7 +169,7 @@ class TRUEUP_OT_previous_finding(_Jump):
 
 def draw_back_button(layout: Any) -> None:
     """Draw the button that ends the viewing of an action or a clip."""
-    own_names = (viewed.own_name for viewed in viewed_actions().values() if viewed.own_name)
+    own_names = (own.own_name for own in viewed_actions().values() if own.own_name not in (None, own.name))
     text = f"Back to {next(own_names, 'the Timeline')}"
     layout.operator("trueup.stop_viewing", text=text, icon="LOOP_BACK", translate=False)
 
