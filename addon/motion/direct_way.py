@@ -18,7 +18,7 @@ from .tracks import Track
 # Degrees, with room for rounding.
 HALF_TURN, _WHOLE_TURN = 180.01, 359.99
 # Degrees from gimbal lock, within which a small turn can make large changes in the angles.
-_NEAR_LOCK = 30.0
+NEAR_LOCK = 30.0
 # Near the lock, a wheel's other angles change by less than this share of its turn. An angle beyond ±180° is more
 # likely typed than wrapped, so it is allowed more.
 _STEERING, _STEERING_IF_TYPED = 1 / 8, 1 / 3
@@ -66,7 +66,7 @@ def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
         travel = Travel.of(track, (track.times[key], track.times[key + 1]))
         if travel.degrees[-1] < (HALF_TURN if goes_round[key] else _WHOLE_TURN):
             is_long[key] = False
-        elif is_euler(track.mode) and batch.lock_distance(np.degrees(travel.channels), track.mode).min() < _NEAR_LOCK:
+        elif is_euler(track.mode) and batch.lock_distance(np.degrees(travel.channels), track.mode).min() < NEAR_LOCK:
             is_long[key] = key in may_be_meant or _is_a_wheel(angles[key : key + 2], track.mode)
         elif track.mode != QUATERNION:
             is_long[key] = is_keyed_long[key] or is_wide_swing(track, key)

@@ -10,13 +10,13 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
 from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME, Curve
-from .direct_way import HALF_TURN
+from .direct_way import HALF_TURN, NEAR_LOCK, long_turns
 from .ease import STILL, progress
 from .flips import find_flips
 from .handles import automatic_where_the_same
 from .in_betweens import Fit, Span, fit_keys, whole_frames_in
 from .keyframes import FREE, GENERATED, Keyframes, generated_keys
-from .rotations import QUATERNION, degrees_off_arc, poses_of
+from .rotations import QUATERNION, degrees_off_arc, is_euler, nearest_to_lock, poses_of
 from .short_keys import rewritten
 from .tracks import Track
 
@@ -67,15 +67,18 @@ def plan_slerp(
     """Plan all that lies wholly within `span`. A turn keyed as more than 180° stays, unless it is surely a flip.
 
     So do stepped keys, and Euler angles that only add up to the long way round, unless the artist has picked
-    this very stretch.
+    this very stretch. Near gimbal lock only a wheel stays, since there a long way is mostly a detour.
     """
     times, values = track.times, track.values
     plan = SlerpPlan(np.zeros(len(times) - 1, np.bool_), np.ones_like(values), np.zeros_like(values))
     is_flip = np.zeros_like(plan.baked)
-    is_flip[[jump.key for flip in find_flips(track, flip_angle) if not flip.doubt for jump in flip.jumps]] = True
+    flips = find_flips(track, flip_angle)
+    is_flip[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = True
     is_stepped = _has_steps(track) & (not is_picked)
     is_long_way = _go_the_long_way(track)
     is_long = (_are_keyed_long(track) if is_picked else _are_keyed_long(track) | is_long_way) & ~is_flip
+    if is_euler(track.mode):
+        is_long &= long_turns(track, flips) | (nearest_to_lock(np.degrees(values), track.mode) >= NEAR_LOCK)
     errors = np.where(is_flip | is_long_way, np.inf, _present_errors(track, keyframes))
     inside = (times > span[0] - SAME_FRAME) & (times < span[1] + SAME_FRAME)
     for start, end in pairwise(np.flatnonzero(free_ends(track) & inside).tolist()):

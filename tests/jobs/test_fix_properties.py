@@ -151,9 +151,10 @@ def test_a_bake_plays_the_slerp_with_the_same_ease(target, random, ease, mode):
     for index, stretch in enumerate(stretches):
         turn = (poses[index].inv() * poses[index + 1]).as_rotvec()
         wanted = poses[index] * Rotation.from_rotvec(np.outer(eases[index], turn))
-        is_left = any(f"frames {stretch[0]} to {stretch[-1]}" in warning for warning in left)
+        is_left = any(f"frames {stretch[0]} to {stretch[-1]}" in warning for warning in left if "left" in warning)
         assert is_left or degrees_between(rotations(target, stretch), wanted).max() < 0.25
-    assert not left or ease in ("BOUNCE", "ELASTIC") or mode == "Euler"
+    assert all("gimbal lock" in warning or "short way" in warning for warning in left)
+    assert not left or mode == "Euler" or ease in ("BOUNCE", "ELASTIC")
 
 
 @pytest.mark.parametrize("mode", ["Euler", "QUATERNION"])

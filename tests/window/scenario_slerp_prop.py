@@ -30,7 +30,7 @@ def play(window):
     yield from window.picture("slerp_light", BOTH)
     bpy.ops.preferences.reset_default_theme()
     yield from window.click("Bake Slerp")
-    yield from window.click("Whole Action")
+    yield from window.click("Two Keys")
     first, *added, last = curves_of(turret.animation_data)[0].keyframe_points
     assert {(point.type, point.co.x % 1) for point in added} == {("GENERATED", 0)}
     assert (first.handle_right_type, last.handle_left_type) == ("AUTO_CLAMPED", "AUTO_CLAMPED")

@@ -136,6 +136,12 @@ def test_a_swing_that_adds_up_to_the_long_way_is_baked_only_when_it_is_picked(sc
     assert off_slerp(thing, [1, 25]) < 0.25
 
 
+def test_a_detour_near_the_lock_is_baked_in_a_whole_action(scene):
+    keyed(thing := add("Thing"), {1: (0, 0, 0), 41: (130, 65, -120)})
+    assert "now takes the short way" in bake(thing).warnings[0]
+    assert off_slerp(thing, [1, 41]) < 0.25
+
+
 @pytest.mark.parametrize("way", [1, -1])
 @pytest.mark.parametrize("axis", range(3))
 def test_a_wheel_keyed_in_half_turns_keeps_its_direction(scene, axis, way):
