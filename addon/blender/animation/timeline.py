@@ -82,6 +82,15 @@ def is_altered(layer: ActionLayer) -> bool:
     )
 
 
+def comes_or_goes(layer: ActionLayer, first: float, last: float) -> bool:
+    """Whether a strip starts or stops having an effect between two frames, which is motion even for a still pose."""
+    if not layer.is_strip:
+        return False
+    is_first = any(track.strips[:1] == [layer.user] for track in layer.obj.animation_data.nla_tracks)
+    since, until = _reach(layer.user, is_first)
+    return first < since or until < last
+
+
 def plays_whole(layer: ActionLayer, playing: Sequence[ActionLayer], first: float, last: float) -> bool:
     """Whether these scene frames show all of a layer's action as it was keyed. `playing` has all its object's."""
     if is_altered(layer):

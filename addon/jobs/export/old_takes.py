@@ -95,13 +95,13 @@ def _with_takes(settings: Settings, takes: Iterable[NamedTake]) -> Settings:
 
 
 def _with_old_frame_rate(scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset]) -> Settings:
-    """A `.meta` counts its clips in the file's frames, so the rate never falls, and rises only if that is updated."""
-    rates = (asset.frame_rate / scene_context.frame_rate for asset in old.values() if asset.clips)
-    allowed = settings.samples_per_frame
-    least = max((own for rate in rates for own in allowed if math.isclose(rate, own, rel_tol=1e-4)), default=1)
-    if not settings.meta and any(ModelMeta.beside(path).clips for path in old):
-        return replace(settings, samples_per_frame=(least,))
-    return replace(settings, samples_per_frame=tuple(own for own in allowed if own >= least))
+    """A `.meta` counts its clips in the file's frames, so the rate stays as it is unless that `.meta` is updated."""
+    listed = [] if settings.meta else [asset for path, asset in old.items() if ModelMeta.beside(path).clips]
+    if not listed:
+        return settings
+    rate = listed[0].frame_rate / scene_context.frame_rate
+    same = [own for own in settings.samples_per_frame if math.isclose(rate, own, rel_tol=1e-4)]
+    return replace(settings, samples_per_frame=tuple(same) or (1,))
 
 
 def _may_be_the_timeline(scene_context: SceneContext, settings: Settings, asset: Asset, clip: Clip) -> bool:

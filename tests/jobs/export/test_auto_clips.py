@@ -82,6 +82,14 @@ def test_a_door_rests_as_it_stands_in_blender(path):
     assert position(path, None, 0, "Door") == 0
 
 
+def test_a_still_strip_that_begins_on_the_way_is_motion(rig, path):
+    swing(rig, "Arm", name="Wave")
+    key(flag := add_mesh("Flag"), "location", {1: (1, 0, 0)})
+    push_down(flag, "Up", start=8, extrapolation="HOLD_FORWARD")
+    assert names(path) == ["Scene", "Wave"]
+    assert [position(path, "Scene", frame, "Flag") for frame in (0, 12)] == [0, 1]
+
+
 def test_long_props_have_their_clips_and_the_timeline(path):
     slide(add_mesh("Door"), "Open", last=40)
     slide(add_mesh("Bolt"), "Draw", last=50)

@@ -132,7 +132,8 @@ def test_only_the_file_that_needs_it_is_finer_and_a_control_bone_needs_nothing(w
     body.vertex_groups["Hip"].add(range(4), 1, "REPLACE")
     rig.pose.bones["Dial"].rotation_mode = "XYZ"
     spin(rig.pose.bones["Dial"], 200)
-    export_auto(path, split="object")
+    for _ in range(2):
+        export_auto(path, split="object")
     assert [rate(path.with_stem(f"model_{name}")) > 24 for name in ("Wheel", "Frame", "Rig")] == [True, False, False]
 
 

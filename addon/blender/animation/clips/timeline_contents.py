@@ -7,7 +7,7 @@ from typing import Any
 from ..dependencies.movers import Movers
 from ..keys.curves import read_curve
 from ..keys.tracks import ActionLayer, has_transitions, layers_of
-from ..timeline import is_altered, playing_curves, playing_layers, plays_whole
+from ..timeline import comes_or_goes, is_altered, playing_curves, playing_layers, plays_whole
 
 
 class TimelineContents:
@@ -15,6 +15,9 @@ class TimelineContents:
 
     def __init__(self, scene: Any) -> None:
         self._scene, self.movers = scene, Movers(scene)
+        remap = scene.render.frame_map_old / scene.render.frame_map_new
+        self._frames = scene.frame_start * remap, scene.frame_end * remap
+        """In the time of actions and strips."""
         self._playing = cache(self._playing_layers)
 
     def plays_whole(self, block: Any, action: Any, slot: Any) -> bool:
@@ -49,7 +52,8 @@ class TimelineContents:
         """The active actions and the strips by which the timeline moves these data-blocks."""
         for block in blocks:
             for layer in self._playing(block):
-                curves = (curve for curve in playing_curves(layer) if not read_curve(curve).is_flat)
+                is_passing = comes_or_goes(layer, *self._frames)
+                curves = (curve for curve in playing_curves(layer) if is_passing or not read_curve(curve).is_flat)
                 if any(self.movers.can_move(block, curve.data_path) for curve in curves):
                     yield layer
 
@@ -61,9 +65,7 @@ class TimelineContents:
         return runs_longer and not layer.action.use_frame_range and any(map(_goes_on, playing_curves(layer)))
 
     def _playing_layers(self, block: Any) -> list[ActionLayer]:
-        scene = self._scene
-        remap = scene.render.frame_map_old / scene.render.frame_map_new
-        return playing_layers(layers_of(block, scene), scene.frame_start * remap, scene.frame_end * remap)
+        return playing_layers(layers_of(block, self._scene), *self._frames)
 
 
 def _goes_on(fcurve: Any) -> bool:
