@@ -81,34 +81,40 @@ class LiveCheck:
         settings: Settings,
         obj: "bpy.types.Object",
         fix_blockers: FixBlockers | None = None,
-    ) -> Steps[None]:
+        with_loops: bool = True,
+    ) -> Steps[bool]:
         """Recheck what changed in an object and its bones. What was done by the last step that ran is kept.
 
         Objects that are checked in one go should share `fix_blockers`, which searches the whole file once.
+        A loop's seam takes every curve to judge, so it can be put off. Returns whether nothing was put off.
         """
         if not is_exported(scene_context, settings, obj):
             self.forget(source_of(obj))
-            return
+            return True
         watched = self._watched[source_of(obj)]
         layers = _layers_by_action(scene_context, settings, obj, watched)
         tasks = yield from self._tasks(scene_context, settings, obj, layers, watched)
         results = watched.results = {task: result for task, result in watched.results.items() if task in tasks}
         watched.list_findings(settings)
-        changed = [task for task in tasks if task not in results or results[task].fingerprint != tasks[task]]
-        if not changed:
-            return
+        due = [task for task in tasks if task not in results or results[task].fingerprint != tasks[task]]
+        if not (changed := [task for task in due if with_loops or task.rule != "loop"]):
+            return not due
         context = yield from live_context(scene_context, settings, [obj])
         context.fix_blockers = fix_blockers or context.fix_blockers
         sources = context.rotation_sources
         every_layer = context.all_layers(obj) if any(task.rule == "unplayed" for task in changed) else []
         for task in changed:
-            yield "long" if task.rule == "loop" else "short"
+            yield "short"
             node_ref, before = (obj, task.bone), results.get(task)
             _narrow(context, node_ref, layers[task.action] if task.action else every_layer)
-            counts = task.rule == "loop" or node_ref in sources
-            results[task] = _Result(tasks[task], list(_detached(_detect(context, task, node_ref))) if counts else [])
+            if task.rule == "loop":
+                found: Iterable[Detection] = yield from loop_findings(context)
+            else:
+                found = _detect(context, task, node_ref) if node_ref in sources else ()
+            results[task] = _Result(tasks[task], list(_detached(found)))
             if results[task].detections or (before and before.detections):
                 watched.list_findings(settings)
+        return changed == due
 
     def _tasks(
         self, scene_context: SceneContext, settings: Settings, obj: Any, layers: _LayersByAction, watched: _Watched
@@ -184,8 +190,6 @@ def _narrow(context: CheckContext, node_ref: NodeRef, layers: list[ActionLayer])
 
 
 def _detect(context: CheckContext, task: _Task, node_ref: NodeRef) -> Iterable[Detection]:
-    if task.rule == "loop":
-        return loop_findings(context)
     if task.rule == "unplayed":
         return unplayed_findings(context)
     broken = non_finite_nodes(context)

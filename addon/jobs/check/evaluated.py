@@ -39,7 +39,9 @@ def evaluated_findings(
 ) -> list[Detection]:
     """`broken` nodes hold a NaN, and `known` findings explain what follows from them."""
     may_change = changes_with_time(context.scene_context.scene) or any(context.fitting.values())
-    sampled = list(nodes_to_sample(context, broken)) if may_change and context.written.takes else []
+    sampled = list(nodes_to_sample(context, broken)) if may_change else []
+    if sampled and not context.written.takes:
+        sampled = []
     skews = Skews(context, {node.node_ref for node in sampled} | set(broken))
     judged = _judged_takes(context, sampled, known) if sampled else []
     found = [detection for each in judged for detection in each.detections]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...blender.extract.mesh.geometry import attribute
 from ...blender.extract.mesh.meshes import is_modified
 from ...blender.state.arrays import numbers, positions
 from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_of
@@ -28,7 +29,7 @@ def inside_out_findings(context: CheckContext) -> Iterator[Detection]:
         if obj.type == "MESH":
             users.setdefault(obj if _needs_evaluating(obj) else obj.data, []).append(obj)
     read = ((objects, _surface_of(context, objects[0])) for objects in users.values())
-    meshes = [(objects, surface) for objects, surface in read if len(surface.face_starts)]
+    meshes = [(objects, surface) for objects, surface in read if surface is not None]
     if not meshes:
         return
     shells = shells_of([surface for _, surface in meshes])
@@ -65,15 +66,14 @@ def _mesh_of(context: CheckContext, obj: Any) -> Iterator[Any]:
         evaluated.to_mesh_clear()
 
 
-def _surface_of(context: CheckContext, obj: Any) -> Surface:
+def _surface_of(context: CheckContext, obj: Any) -> Surface | None:
+    """None for a mesh without faces."""
     with _mesh_of(context, obj) as mesh:
-        return Surface(
-            positions(mesh),
-            numbers(mesh.loops, "vertex_index", np.int32),
-            numbers(mesh.loops, "edge_index", np.int32),
-            numbers(mesh.polygons, "loop_start", np.int32),
-            len(mesh.edges),
-        )
+        vertices, edges = attribute(mesh, ".corner_vert", np.int32), attribute(mesh, ".corner_edge", np.int32)
+        if vertices is None or edges is None or not len(vertices):
+            return None
+        starts = numbers(mesh.polygons, "loop_start", np.int32)
+        return Surface(positions(mesh), vertices, edges, starts, len(mesh.edges))
 
 
 def _is_named_for_it(name: str) -> bool:

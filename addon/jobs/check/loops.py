@@ -1,7 +1,7 @@
 """`loop-seam`: an action that is marked cyclic ends in another pose than it starts in."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ...motion.rotations import poses_of
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
+from ..steps import Steps
 from .context import CheckContext
 from .keys import Detection
 
@@ -25,18 +26,19 @@ class _Gap(NamedTuple):
     text: str
 
 
-def loop_findings(context: CheckContext) -> Iterator[Detection]:
+def loop_findings(context: CheckContext) -> Steps[list[Detection]]:
     """One finding for each action of an object, on its worst bone."""
-    met = set()
+    met, found = set(), []
     for block, obj in context.blocks.items():
         for layer in context.all_layers(block):
             if not layer.action.use_cyclic or (layer.action, layer.slot) in met:
                 continue
             met.add((layer.action, layer.slot))
             ends = np.array(layer.action.frame_range)
-            gaps = _pose_gaps(context, layer, ends) if block == obj else _shape_gaps(layer, ends)
+            gaps = (yield from _pose_gaps(context, layer, ends)) if block == obj else _shape_gaps(layer, ends)
             if visible := sorted((gap for gap in gaps if gap.times_visible > 1), key=lambda gap: -gap.times_visible):
-                yield Detection.plain((obj, visible[0].bone), _fault(layer, ends, visible), layer.action.name)
+                found.append(Detection.plain((obj, visible[0].bone), _fault(layer, ends, visible), layer.action.name))
+    return found
 
 
 def _fault(layer: ActionLayer, ends: Floats, gaps: list[_Gap]) -> Fault:
@@ -57,19 +59,25 @@ def _shape_gaps(layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
             yield _Gap(size / SEAM_SHARE, None, f"ends with its shape key {name} {size:.2f} from its first value")
 
 
-def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
+def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Steps[list[_Gap]]:
     obj = layer.obj
     bones = [bone for bone in layer.fcurves if target_of(obj, bone) is not None]
-    moves = {bone: _move(context, layer, bone, ends) for bone in bones}
-    root = _root_bone(layer, bones)
+    moves, moving, gaps = {}, [], []
+    for bone in bones:
+        yield "short"
+        moves[bone] = _move(context, layer, bone, ends)
+        if bone and not all(read_curve(fcurve).is_flat for fcurve in layer.fcurves[bone].get("location", {}).values()):
+            moving.append(obj.data.bones[bone])
+    root = _root_bone(obj, moving)
     travel = moves[root] if root else np.zeros(3)
     for bone, move in moves.items():
+        yield "short"
         is_root = bone == root if bone else obj.parent is None or obj.pose is not None
         # IK controls that do not hang from the root travel along with it.
         metres = 0.0 if is_root else float(min(np.linalg.norm(move), np.linalg.norm(move - travel) if bone else np.inf))
-        yield _Gap(metres / SEAM_METRES, bone, f"ends {length_text(metres)} from where it starts")
+        gaps.append(_Gap(metres / SEAM_METRES, bone, f"ends {length_text(metres)} from where it starts"))
         share = float(np.abs(_change(layer, bone, "scale", ends)).max())
-        yield _Gap(share / SEAM_SHARE, bone, f"ends with a scale that is {share:.2f} from its first")
+        gaps.append(_Gap(share / SEAM_SHARE, bone, f"ends with a scale that is {share:.2f} from its first"))
         for keyed in layer.keyed(bone):
             if context.influences.is_overruled((obj, bone), keyed.name):
                 continue
@@ -77,7 +85,8 @@ def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Itera
             degrees = float(batch.angle_between(first, last))
             if is_root and np.linalg.norm(move) > SEAM_METRES:
                 degrees = _tilt_between(first, last, to_world(obj, bone))
-            yield _Gap(degrees / SEAM_DEGREES, bone, f"ends {degrees:.0f}° from its first pose")
+            gaps.append(_Gap(degrees / SEAM_DEGREES, bone, f"ends {degrees:.0f}° from its first pose"))
+    return gaps
 
 
 def _change(layer: ActionLayer, bone: str | None, name: str, ends: Floats) -> Floats:
@@ -95,17 +104,12 @@ def _move(context: CheckContext, layer: ActionLayer, bone: str | None, ends: Flo
     return to_world(layer.obj, bone) @ _change(layer, bone, "location", ends) * context.scene_context.unit_scale
 
 
-def _root_bone(layer: ActionLayer, bones: list[str | None]) -> str | None:
+def _root_bone(rig: Any, moving: list[Any]) -> str | None:
     """The bone that carries a character along: of those whose location changes, the one with most below it."""
-    moving = [
-        layer.obj.data.bones[bone]
-        for bone in bones
-        if bone and not all(read_curve(fcurve).is_flat for fcurve in layer.fcurves[bone].get("location", {}).values())
-    ]
     if not moving:
         return None
     top = max(moving, key=lambda bone: len(bone.children_recursive))
-    return top.name if carries_the_rig(layer.obj, top) else None
+    return top.name if carries_the_rig(rig, top) else None
 
 
 def _tilt_between(first: Floats, last: Floats, into_world: Floats) -> float:

@@ -16,6 +16,7 @@ from ...blender.state.storage import dismissals_of
 from ...findings import Finding
 from ...results import Result
 from ...settings import Settings
+from ..steps import run_to_end
 from .clips import clip_findings, missing_strips
 from .contents import duplicate_names, helper_findings
 from .context import CheckContext
@@ -58,7 +59,7 @@ def all_findings(
             Detection.plain(node_ref, fault) for node_ref, fault in value_faults(context) if node_ref not in broken
         ]
         found += evaluated_findings(context, broken, found)
-        found += [*unplayed_findings(context), *loop_findings(context)]
+        found += [*unplayed_findings(context), *run_to_end(loop_findings(context))]
         found += [*clip_findings(context), *simulation_findings(context), *inside_out_findings(context)]
     findings = [*(detection.finding for detection in merged_by_moment(found)), *contents, *humanoid]
     findings.sort(key=lambda finding: (finding.object or "", finding.bone or "", finding.frames or ()))

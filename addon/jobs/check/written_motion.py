@@ -1,6 +1,7 @@
 """Tells which keys the clips of an export play, so that no finding speaks of motion that is not in the file."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -59,7 +60,7 @@ class WrittenMotion:
         block = layer.obj
         if self._has_every_action and block in self._objects:
             yield self._whole(layer)
-        for take in self.takes:
+        for take in (*self._takes_by_block.get(block, ()), *self._takes_by_block.get(None, ())):
             if block in take.slots:
                 if (take.action_of(block), take.slots[block]) == (layer.action, layer.slot):
                     yield _in_frames_of(layer, take.first / self._time_stretch, take.last / self._time_stretch)
@@ -69,13 +70,20 @@ class WrittenMotion:
             elif layer.user in self._on_timeline(block, take):
                 yield _ALWAYS if _plays_elsewhere_too(layer) else (take.first, take.last)
 
+    @cached_property
+    def _takes_by_block(self) -> dict[Any, list[Take]]:
+        """The takes in which each data-block plays something. Those of the timeline are under None."""
+        found = defaultdict(list)
+        for take in self.takes:
+            for block in (None,) if take.is_timeline else (*take.players, *take.playing_along):
+                found[block].append(take)
+        return found
+
     def _whole(self, layer: ActionLayer) -> Span:
         return _in_frames_of(layer, *layer.action.frame_range)
 
     def _users_on_timeline(self, block: Any, take: Take) -> list[Any]:
         """The animation data and the strips that play during a take as they do on the timeline."""
-        if not take.is_timeline and block not in take.playing_along:
-            return []
         first, last = take.first / self._time_stretch, take.last / self._time_stretch
         layers = layers_of(block, self._scene_context.scene)
         return [layer.user for layer in playing_layers(layers, first, last)]

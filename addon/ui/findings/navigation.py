@@ -30,7 +30,7 @@ from ..viewing import (
     viewed_name,
 )
 from .rows import chosen_finding, is_out_of_date, last_check, scene_findings, scene_stamp, source_of_finding
-from .stretches import Stretch, selected_stretches, stretches_of
+from .stretches import Stretch, selected_stretches, stretches_of, timing_of
 
 DEFORM_DIFFERS = "deform-differs"
 
@@ -87,7 +87,7 @@ def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
         if finding.clip and is_silent(obj, finding.clip):
             start_viewing(context, obj, finding.clip, effective_settings(context.scene).settings.takes_whole_actions)
     viewed = next(iter(viewed_actions().values()), None)
-    return Stretch(-1, finding, viewed, True).frames[0]
+    return Stretch(-1, finding, True, *timing_of(context, finding, viewed)).frames[0]
 
 
 @contextmanager

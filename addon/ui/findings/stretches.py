@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
+from ...blender.animation.keys.tracks import ActionLayer, layers_of
 from ...blender.state.context import find_object, source_of
 from ...blender.state.storage import stored_text
 from ...blender.state.viewed_action import ViewedAction, is_silent
@@ -23,12 +24,14 @@ class Stretch(NamedTuple):
     row: int
     """Its index in the list of findings."""
     finding: Finding
-    viewed: ViewedAction | None
     is_selected: bool
     """False for another bone of the selected rig."""
+    offset: float = 0.0
+    scale: float = 1.0
+    """A frame of the finding plays at the frame offset + scale × frame."""
 
     def frame_of(self, frame: float) -> float:
-        return self.viewed.frame_of(frame) if self.viewed else frame
+        return self.offset + self.scale * frame
 
     @property
     def frames(self) -> tuple[float, float]:
@@ -60,6 +63,25 @@ def stretches_of(context: Any, checked: Checked, objects: set[Source] | None = N
     return sorted(_stretches(context, checked, objects), key=lambda stretch: stretch.frames)
 
 
+def timing_of(context: Any, finding: Finding, viewed: ViewedAction | None) -> tuple[float, float]:
+    """The offset and the scale by which the timeline now plays a finding's frames.
+
+    A clip of a whole action has its own speed, while the timeline may play that action from a strip that is scaled.
+    """
+    is_in_own_clip = bool(finding._moved_by)
+    if viewed:
+        return (0.0, 1.0) if is_in_own_clip else (viewed.frame_of(0), 1 / viewed.stretch)
+    obj, scene = find_object(object_of_finding(finding)), context.scene
+    played = (
+        next((layer for layer in layers_of(obj, scene) if layer.action.name == finding.clip), None) if obj else None
+    )
+    if played is None or not played.is_strip or not effective_settings(scene).settings.takes_whole_actions:
+        return 0.0, 1.0
+    whole = ActionLayer(obj, played.user, scene, whole_action=True)
+    scale = played.stretch / whole.stretch
+    return played.offset - (0.0 if is_in_own_clip else scale * whole.offset), scale
+
+
 def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> Iterator[Stretch]:
     is_selected, silent, find = selection_filter(context), cache(is_silent), cache(find_object)
     viewing = viewed_actions()
@@ -72,4 +94,6 @@ def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> I
             continue
         obj = find(source)
         if obj and not (silent(obj, finding.clip) if finding.clip else source in viewing):
-            yield Stretch(row, finding, by_name.get(finding.clip or ""), is_selected(finding))
+            yield Stretch(
+                row, finding, is_selected(finding), *timing_of(context, finding, by_name.get(finding.clip or ""))
+            )

@@ -130,9 +130,10 @@ def _work(context: Any, progress: _Progress, state: SceneFindings, settings: Set
     selected = dict.fromkeys(filter(None, (objects.active if context.mode == "POSE" else None, *objects.selected)))
     # A full check that is still up to date has seen all that constraints and drivers do.
     needs_motion = state.stamp != scene_stamp(context)
-    yield from _check_keys(scene_context, settings, selected, progress, state)
+    yield from _check_keys(scene_context, settings, selected, progress, state, with_loops=False)
     if needs_motion:
         yield from _check_motion(scene_context, settings, selected, progress, state)
+    yield from _check_keys(scene_context, settings, selected, progress, state, with_loops=True)
 
 
 def _check_keys(
@@ -141,6 +142,7 @@ def _check_keys(
     selected: Collection[Any],
     progress: _Progress,
     state: SceneFindings,
+    with_loops: bool,
 ) -> Steps[None]:
     """The selection comes first. What has a warning stays watched, so that the warning goes when its cause does."""
     animated = [source_of(obj) for obj in selected if obj.animation_data or obj.pose]
@@ -150,8 +152,8 @@ def _check_keys(
             if (obj := find_object(source)) is None:
                 state.live.forget(source)
             elif not (source in progress.keys_done or source in viewing or (obj.pose and obj.mode == "EDIT")):
-                yield from state.live.steps(scene_context, settings, obj, fix_blockers)
-                progress.keys_done.add(source)
+                is_done = yield from state.live.steps(scene_context, settings, obj, fix_blockers, with_loops)
+                progress.keys_done.update([source] if is_done else [])
         except TrueUpError as error:
             state.live.forget(source)
             progress.problems[source] = str(error)

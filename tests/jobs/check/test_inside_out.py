@@ -76,6 +76,7 @@ def culled():
         lambda: (boxes("Walls", (-5, 0)), boxes("Table", (1, 1))),
         lambda: (boxes("Walls", (-5, 0)), add_camera("Eye")),
         lambda: boxes("NightSky.001", (-500, 0)),
+        lambda: boxes("Nothing"),
         culled,
     ],
 )

@@ -44,6 +44,14 @@ def test_a_flip_is_listed_when_keyed_and_goes_when_mended(target):
     assert live_codes() == []
 
 
+def test_a_loops_seam_is_listed_too(target):
+    activate(target)
+    key(target, "rotation_euler", about_z(0, 40, 10))
+    action = target.id_data.animation_data.action
+    action.use_frame_range = action.use_cyclic = True
+    assert live_codes() == ["loop-seam"]
+
+
 def test_a_live_finding_can_be_fixed_and_dismissed_without_a_check():
     flipping()
     settle()
@@ -124,6 +132,8 @@ def test_the_shading_follows_a_strip_and_leaves_out_what_does_not_play():
     strip = push_down(door, "Swing")
     strip.frame_start_ui = 101
     assert shaded() == [(121, 131)]
+    strip.scale = 2
+    assert shaded() == [(141, 161)]
     strip.mute = True
     assert shaded() == []
 
