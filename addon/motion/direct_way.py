@@ -24,6 +24,8 @@ NEAR_LOCK = 30.0
 _STEERING, _STEERING_IF_TYPED = 1 / 8, 1 / 3
 # Degrees. The second set of angles must shorten the way by this much to be taken.
 _SHORTER = 1.0
+# Degrees. Between poses this near, any angles but the nearest would be reported as a flip.
+_NEAR_POSES = 45.0
 # Degrees from the lock, within which the two outer angles can be traded for each other.
 _AT_LOCK = 1e-3
 _MOST_SAMPLES = 100_000
@@ -93,7 +95,11 @@ def direct_channels(rotations: Floats, mode: str) -> Floats:
     for key in np.flatnonzero(is_locked).tolist():
         # Of all the angles for a locked pose, take those that suit the key before, or else the first that is free.
         angles[key] = continuous_euler(rotations[[key]], mode, angles[key - 1 if key else is_locked.argmin()])[0]
-    given, other = (_travel(angles[:-1], ends, mode) for ends in (angles[1:], other_euler(angles[1:], mode)))
+    is_near = batch.angle_between(rotations[:-1], rotations[1:]) < _NEAR_POSES
+    given, other = (
+        np.where(is_near, np.abs(wrap_near(ends - angles[:-1])).sum(axis=1), _travel(angles[:-1], ends, mode))
+        for ends in (angles[1:], other_euler(angles[1:], mode))
+    )
     starts_other = not np.allclose(nearest_euler(angles[0], 0.0, mode), wrap_near(angles[0]))
     is_other = np.cumsum(np.append(starts_other, other < given - _SHORTER)) % 2 == 1
     angles[is_other] = other_euler(angles[is_other], mode)
