@@ -90,6 +90,18 @@ def legend_beside_redo_panel(window):
     assert all((np.abs(pixels - colour).max(axis=-1) < 0.06).sum() > 25 for colour in AXIS_COLOURS)
 
 
+def all_remarks(window):
+    """The panel has room for one remark, and its arrow shows the others."""
+    select(bpy.data.objects["Aerial"])
+    bpy.context.scene.frame_set(11)
+    yield from window.settle()
+    assert not window.find("In Unity it rests in another pose:", "WINDOW")
+    yield from window.click("Position", down=120, x_from_right=46)
+    yield from window.picture("panel_remarks")
+    assert window.find("In Unity it rests in another pose:", "WINDOW")
+    yield from window.xdotool("key", "Escape")
+
+
 def play(window):
     with window.context():
         build_scene()
@@ -99,6 +111,7 @@ def play(window):
     yield from findings_by_mouse(window)
     yield from check_in_edit_mode(window)
     yield from legend_beside_redo_panel(window)
+    yield from all_remarks(window)
     yield from window.click("Settings")
     yield from window.click("Clips and Previews")
     yield from window.picture("panel_unfolded")

@@ -50,7 +50,6 @@ def _remarks(context: Any) -> Iterator[Remark]:
     else:
         yield from node_remarks(chosen.node)
         yield from _value_remarks(context, chosen)
-        yield from _lock_remarks(context, chosen)
 
 
 def _value_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
@@ -58,6 +57,7 @@ def _value_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
     angles, settings = imported_values(chosen.node, "rotation", in_world(context)), chosen.view.settings
     if any(abs(typed - angle) > 0.01 for typed, angle in zip(shown, angles, strict=True)):
         yield Remark(f"Unity will write these angles as {numbers(angles, 2)}.")
+    yield from _lock_remarks(context, chosen)
     if settings.stock and (destination := effective_settings(context.scene).destination):
         yield Remark(f"These match {bpy.path.basename(destination.path)}, which has the axes of Blender's exporter.")
     if chosen.rest_remark:
