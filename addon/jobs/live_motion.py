@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-import bpy
-
 from ..blender.animation.actions import curves_of
 from ..blender.animation.clips import Take, timeline
 from ..blender.animation.dependencies.influence import Influences
@@ -16,7 +14,7 @@ from ..blender.animation.keys.tracks import ActionLayer, NodeRef, mixes_layers
 from ..blender.animation.scratch_scene import ScratchScene
 from ..blender.animation.timeline import playing_layers
 from ..blender.extract.scope.export_filter import is_exported
-from ..blender.state.context import SceneContext, source_of
+from ..blender.state.context import SceneContext, has_action, source_of
 from ..checks.fault import Span
 from ..convert.snapshot import Source
 from ..findings import Finding
@@ -75,7 +73,7 @@ class LiveMotion:
             yield "short"
         following = set(map(source_of, found))
         for source, clip in self._faulty():
-            if source not in following or (clip is not None and clip not in bpy.data.actions):
+            if source not in following or (clip is not None and not has_action(clip)):
                 self._judged[source, clip].findings = []
         return found
 

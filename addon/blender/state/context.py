@@ -88,3 +88,8 @@ def find_target(source: Source) -> Any:
     if obj is None or source.bone is None:
         return obj
     return obj.pose.bones.get(source.bone) if obj.pose else None
+
+
+def has_action(name: str) -> bool:
+    """Whether the file has an action of this name."""
+    return name in bpy.data.actions

@@ -69,7 +69,8 @@ class SampledMotion:
         self._keys = cache(self._read_keys)
 
     def findings(self, sampled: Sequence[SampledNode], samples: Samples) -> Steps[list[Detection]]:
-        found, suspects, frames = [], [], samples.frames
+        found, frames = [], samples.frames
+        suspects: list[_Suspect] = []
         for index, node in enumerate(sampled):
             channels = samples.channels.get(index, frames[:, None])
             finite = samples.finite[:, index] & values.is_finite(channels).all(axis=1)

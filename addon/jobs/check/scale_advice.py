@@ -7,11 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
-
 from ...blender.animation.keys.tracks import TRANSFORMS, NodeRef
 from ...blender.edit.fix_blockers import is_linked
 from ...blender.edit.rig_scale import reason_against_applying
+from ...blender.state.capabilities import applying_a_mirror_flips_faces
 from ...checks.fault import Fault
 from ...checks.values import negative_scale, scaled_rig
 from ...findings import names_text
@@ -53,9 +52,7 @@ def _mirror_advice(context: CheckContext, node_ref: NodeRef) -> str:
     if reason:
         return f"Put any box collider on an object that is not mirrored. Do not apply the scale, since {reason}."
     advice = f"Unless it is meant, {_steps_to_apply(context, obj)}."
-    # Only newer versions of Blender flip the faces when they apply a mirror.
-    apply: Any = bpy.ops.object.transform_apply
-    if "corrective_flip_normals" not in apply.get_rna_type().properties:
+    if not applying_a_mirror_flips_faces():
         advice += " That turns the mesh inside out, so then select all in Edit Mode and use Mesh > Normals > Flip."
     return advice
 
