@@ -16,8 +16,8 @@ from .findings import Finding
 from .jobs import diff as _diffing
 from .jobs import fix as _fixing
 from .jobs import inspect as _inspecting
+from .jobs import steps as _steps
 from .jobs.check import scene as _checking
-from .jobs.export import in_memory as _in_memory
 from .jobs.export import saved as _saved
 from .jobs.export import scene as _exporting
 from .results import Proof, Result
@@ -73,7 +73,7 @@ def export(
     """
     scene_context, scope = _own_scene(), _exporting.Scope(selection, collection)
     if _saved.is_asked_for(scene_context, path, options, scope):
-        return _in_memory.run_to_end(_saved.saved_steps(scene_context, _saved.folder_named(path), options))
+        return _steps.run_to_end(_saved.saved_steps(scene_context, _saved.folder_named(path), options))
     if path is None:
         raise SettingsError("export needs a path, or saved=True")
     return _exporting.export_scene(scene_context, _context.file_path(path), options, scope)

@@ -14,13 +14,13 @@ from ..findings import Finding
 from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
 from ..jobs.diff_blend import read_blend
-from ..jobs.export.in_memory import run_to_end
 from ..jobs.export.saved import saved_steps
 from ..jobs.export.saved_plan import refuse_whole_scene_over_asset
 from ..jobs.export.scene import export_steps, settings_for
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx
+from ..jobs.steps import run_to_end
 from ..results import FileResult, Result
 from ..settings import Settings
 from .claims import claim_outputs

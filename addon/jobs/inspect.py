@@ -15,7 +15,7 @@ from ..convert.nodes import nodes_of
 from ..prepare.added_root import model_with_root, needs_root, top_node_moves
 from ..results import Result
 from ..settings import Settings
-from .export.in_memory import run_to_end
+from .steps import run_to_end
 
 
 def inspect_scene(scene_context: SceneContext, settings: Settings, frame: float | None = None) -> Result:

@@ -122,7 +122,8 @@ def _hermite(times: Floats, values: Floats, slopes: Floats, at: Floats) -> Float
     span = times[1] - times[0]
     share, step = ((at - times[0]) / span)[:, None], values[1] - values[0]
     out, into = slopes * span
-    return values[0] + share * (out + share * (3 * step - 2 * out - into + share * (out + into - 2 * step)))
+    square, cube = 3 * step - 2 * out - into, out + into - 2 * step
+    return values[0] + share * out + share**2 * square + share**3 * cube
 
 
 def _furthest(start: int, last: int, holds: Callable[[int, int], bool]) -> int:

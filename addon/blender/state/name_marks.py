@@ -51,7 +51,7 @@ def mark_subjects(dismissals: Collection[Dismissal]) -> None:
     objects = {name for name, _ in subjects}
     for action in (action for action in bpy.data.actions if action.library is None):
         _set_mark(action, action.name in actions)
-    for obj in (obj for obj in bpy.data.objects if obj.library is None and (obj.name in objects or _MARK in obj)):
+    for obj in (obj for obj in bpy.data.objects if obj.library is None and (obj.name in objects or obj.get(_MARK))):
         _set_mark(obj, obj.name in objects)
         for bone in obj.pose.bones if obj.pose else ():
             _set_mark(bone, (obj.name, bone.name) in subjects)

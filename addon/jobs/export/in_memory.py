@@ -1,8 +1,5 @@
 """What an export would write, without writing it."""
 
-from collections.abc import Generator
-from typing import TypeVar
-
 from ...asset import Asset
 from ...blender.animation.clips import takes_of
 from ...blender.animation.dependencies.visibility import disabled_objects
@@ -12,11 +9,10 @@ from ...blender.extract.scope.split import Part
 from ...blender.state.context import SceneContext
 from ...blender.state.restore import outside_modes
 from ...settings import Settings
+from ..steps import run_to_end
 from .drop_in import in_style_of_route
 from .files import prepared_asset
 from .old_takes import with_route_takes
-
-T = TypeVar("T")
 
 
 def scene_asset(scene_context: SceneContext, settings: Settings) -> Asset:
@@ -33,11 +29,3 @@ def part_asset(scene_context: SceneContext, settings: Settings, part: Part) -> A
         takes = takes_of(scene_context, settings, part.objects)
         (raw,) = run_to_end(extract_assets(scene_context, settings, [part.objects], takes, hidden))
     return prepared_asset(scene_context, part, raw, settings)[0]
-
-
-def run_to_end(steps: Generator[str, None, T]) -> T:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value

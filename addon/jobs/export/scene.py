@@ -25,11 +25,11 @@ from ...settings.meta import find_meta
 from ...unity_project.default_presets import has_default_model_preset
 from ...unity_project.location import project_of
 from ..check.scene import check_scene
+from ..steps import run_to_end
 from .drop_in import in_style_of_route
 from .file_record import FileRecord
 from .files import ExportFile, planned_files
 from .findings import file_findings, scene_findings
-from .in_memory import run_to_end
 from .keep_safe import KeepSafe
 from .leftovers import leftover_findings, split_mark
 from .matching import matched, objects_of

@@ -11,8 +11,8 @@ import bpy
 from ...blender.state.context import SceneContext
 from ...errors import EditError
 from ...jobs.diff import MATCH_ADVICE
-from ...jobs.export.in_memory import run_to_end
 from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
+from ...jobs.steps import run_to_end
 from ...report.wording import counted
 from ...results import Result
 from ..base import Command, registrar

@@ -43,6 +43,7 @@ def go_to_chosen(context: Any) -> None:
     if viewed_name(context):
         pause_playback(context)
     viewed_before = viewed_name(context)
+    frame: float | None
     with keeping_findings_current(context):
         try:
             if finding.code == DEFORM_DIFFERS:

@@ -18,7 +18,7 @@ from ..running import current_task
 from ..selection import own_lock_distance, selection
 from ..settings.effective import effective_settings
 from ..state import unsaved
-from ..viewing import viewed_actions
+from ..viewing import viewed_name
 from .canvas import DARK, Canvas, canvas_of
 from .watcher import is_transforming, recheck_if_stale
 
@@ -41,7 +41,7 @@ class _WhenSelected:
 def banners(context: Any) -> list[Banner]:
     if task := current_task():
         return [Banner(progress_text(task), CALM)]
-    shown = [Banner(f"Viewing the action {viewed.name}", CALM) for viewed in viewed_actions().values()]
+    shown = [Banner(f"Viewing {name}", CALM)] if (name := viewed_name(context)) else []
     if context.mode not in ("OBJECT", "POSE"):
         return shown
     lock = _lock_banner(context)

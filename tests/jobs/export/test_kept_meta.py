@@ -14,8 +14,8 @@ from trueup.blender.animation.actions import all_curves
 from trueup.blender.state.context import SceneContext
 from trueup.errors import FileError, SettingsError
 from trueup.fbx.read.asset import read_fbx
-from trueup.jobs.export.in_memory import run_to_end
 from trueup.jobs.export.scene import export_steps
+from trueup.jobs.steps import run_to_end
 from trueup.unity_project.edited_clips import takes_edited_in_unity
 from trueup.unity_project.model_meta import ModelMeta
 

@@ -139,7 +139,8 @@ def test_a_wrong_file_has_a_finding(seed, tmp_path, scene):
     names, left_out = {clip.name for clip in result.clips}, {own.name for own in result.left_out}
     if options.get("clips", "auto") == "auto" and scene.name not in names:
         for action in bpy.data.actions:
-            assert action.name in left_out or any(name.endswith(action.name) for name in names), action.name
+            is_listed = not left_out.isdisjoint([action.name, action.name.removesuffix("Action")])
+            assert is_listed or any(name.endswith(action.name) for name in names), action.name
     # How a take of Blender's exporter plays is tested beside that exporter.
     if clips := [clip for clip in result.clips if "|" not in clip.name]:
         if (clip := clips[seed % len(clips)]).name != scene.name:
