@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..asset.posing import Skinning, moved_points, shaped_positions
 from ..blender.extract.exported_skin import ExportedSkin
@@ -17,7 +18,7 @@ from ..convert.snapshot import Source
 from ..prepare.weights import limited, weight_counts
 from ..settings import Settings
 from ..unity import batch
-from ..unity.batch.arrays import Floats, Indices
+from ..unity.batch.arrays import Floats
 from .view import View
 
 
@@ -51,7 +52,7 @@ class PosedSkin:
     name: str
     in_unity: Floats
     in_blender: Floats
-    triangles: Indices
+    triangles: NDArray[np.int32]
     unit_scale: float
 
     @cached_property

@@ -22,7 +22,7 @@ def run(hostile, tmp_path_factory):
     key(add(hostile), "rotation_euler", about_z(170, -170))
     key(add("Arm"), "rotation_euler", {1: (0, 60, 0), 21: (30, 120, 45)})
     key(add("Lid", rotation_mode="QUATERNION"), "rotation_quaternion", {1: (1, 0, 0, 0), 9: (-1, 0, 0, 0.1)})
-    add_mesh("ドア", scale=(2, 2, 2))
+    add_mesh("ドア", scale=(-2, 2, 2))
     add("Broken", scale=(float("nan"), 1, 1))
     faulty = Result("clean", api.inspect().nodes, api.check().findings, changes=["Door takes the short way."])
     files = [FileResult(f"{hostile}.blend", faulty), FileResult("fine.blend", fine)]

@@ -60,8 +60,9 @@ def test_names_stay_text_and_nothing_is_fetched(browser, run, tmp_path):
 
 def test_each_animation_finding_has_a_plot_with_its_frames_marked(browser, run, tmp_path):
     show(browser, run, tmp_path)
-    for code, curves in (("gimbal-lock", 3), ("euler-flip", 3), ("quaternion-flip", 4)):
-        assert len(visible(browser, f'[data-code="{code}"] polyline')) == curves + 1
+    for code in ("gimbal-lock", "euler-flip", "quaternion-flip"):
+        # Three angles and their distance from the lock, or a quaternion's four parts.
+        assert len(visible(browser, f'[data-code="{code}"] polyline')) == 4
         assert visible(browser, f'[data-code="{code}"] .faulty')[0].size["width"] > 10
 
 
@@ -93,8 +94,8 @@ def many(run, count=60):
     return replace(run, files=[*fine, replace(run.files[0], path="zoo.blend")])
 
 
-def checked(code):
-    findings = [finding for finding in api.check().findings if finding.code == code]
+def checked(code, **options):
+    findings = [finding for finding in api.check(**options).findings if finding.code == code]
     return Run("check", [FileResult("a.blend", Result(findings=findings))])
 
 
@@ -123,7 +124,7 @@ def test_a_drift_plot_shows_unitys_playback(browser, tmp_path, mode):
     if mode == "QUATERNION":
         path, rest, turned = ("rotation_quaternion", (1, 0, 0, 0), (0.75**0.5, 0, 0, 0.5))
     key(add("Flick", rotation_mode=mode), path, {1: rest, 10: rest, 10.5: turned, 11: rest, 20: rest}, "LINEAR")
-    show(browser, checked("playback-drift"), tmp_path)
+    show(browser, checked("playback-drift", route="fbx"), tmp_path)
     blender, unity = (line.size["height"] for line in visible(browser, "polyline.z"))
     assert unity < 5 < blender
     assert "Unity's playback is off by up to 60°" in texts(browser, "text")

@@ -42,7 +42,7 @@ class _Span(NamedTuple):
     @property
     def frames(self) -> Floats:
         steps = self.keys_per_frame
-        keys = np.arange(steps * self.whole_frames[0], steps * self.whole_frames[-1] + 1)
+        keys: Floats = np.arange(steps * self.whole_frames[0], steps * self.whole_frames[-1] + 1, dtype=np.float64)
         return (np.column_stack([keys, keys + PROBE]).ravel()[:-1] if self.is_probed else keys) / steps
 
 

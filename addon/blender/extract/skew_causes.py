@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ...unity.batch.matrices import SKEW_TOLERANCE
 from ..animation.actions import curve_collection, drivers_and_curves, unassigned_actions_by_owner
@@ -138,11 +138,15 @@ def _world_of(node_ref: NodeRef) -> Matrix:
     return obj.matrix_world if bone is None else obj.matrix_world @ obj.pose.bones[bone].matrix
 
 
+def _axes(matrix: Matrix) -> list[Vector]:
+    return [matrix.to_3x3() @ Vector(axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
+
+
 def _is_skewed(matrix: Matrix) -> bool:
-    x, y, z = (axis.normalized() for axis in matrix.to_3x3().col[:])
+    x, y, z = (axis.normalized() for axis in _axes(matrix))
     return max(abs(x.dot(y)), abs(y.dot(z)), abs(z.dot(x))) > SKEW_TOLERANCE
 
 
 def _is_uneven(matrix: Matrix) -> bool:
-    lengths = [axis.length for axis in matrix.to_3x3().col[:]]
+    lengths = [axis.length for axis in _axes(matrix)]
     return max(lengths) - min(lengths) > SKEW_TOLERANCE * max(lengths) or _is_skewed(matrix)

@@ -116,7 +116,7 @@ def stop_viewing(scene_context: SceneContext) -> None:
             (with_picked if is_replaced else own).put_playback(block)
         if own.action and not own.action.users:
             own.action.use_fake_user = True
-    scenes = [scene for scene in bpy.data.scenes if _SCENE_KEY in scene]
+    scenes = [scene for scene in bpy.data.scenes if scene.get(_SCENE_KEY) is not None]
     for scene in scenes:
         _restore_range(scene)
     if frame is not None and not scenes:

@@ -94,9 +94,11 @@ def prove(
         for file in model.files
     ]
     verdicts = [*(binding.verdict for binding in bindings), absent]
+    findings = [finding for verdict in verdicts for finding in verdict.findings]
+    findings += (finding for half in halves for finding in half.findings)
     return Proven(
         {proof.path: proof for proof in proofs},
-        _with_causes(scene_context, [own for verdict in (*verdicts, *halves) for own in verdict.findings]),
+        _with_causes(scene_context, findings),
         left_out + unwritten,
     )
 

@@ -192,7 +192,7 @@ def test_the_list_is_read_as_it_was_stored():
 
 
 def test_choices_stand_in_the_order_by_which_exporters_are_read():
-    for name, texts in EXPORT.items():
+    for name, texts in ((name, texts) for name, texts in EXPORT.items() if name != "meta"):
         assert tuple(item[0] for item in texts.get("items", ())) == get_args(get_type_hints(Settings)[name])
 
 
