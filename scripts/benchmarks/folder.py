@@ -52,5 +52,5 @@ def _memory_after(worker, files):
     for file in files:
         worker.give(Task("check", str(file)), 60)
         assert _wait_for(worker.result).error is None
-    status = Path(f"/proc/{worker._blender_pid}/status").read_text()
+    status = Path(f"/proc/{worker._process.pid}/status").read_text()
     return 1024 * int(re.search(r"VmRSS:\s*(\d+)", status)[1])
