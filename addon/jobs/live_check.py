@@ -10,7 +10,7 @@ from ..blender.animation.actions import fitting_actions
 from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
 from ..blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, unassigned_layers
 from ..blender.edit.fix_blockers import FixBlockers
-from ..blender.extract.scope.export_filter import is_exported
+from ..blender.extract.scope.export_filter import ExportFilter
 from ..blender.state.context import SceneContext, source_of
 from ..blender.state.transforms import rotation_property_of
 from ..convert.snapshot import Source
@@ -88,7 +88,7 @@ class LiveCheck:
         Objects that are checked in one go should share `fix_blockers`, which searches the whole file once.
         A loop's seam takes every curve to judge, so it can be put off. Returns whether nothing was put off.
         """
-        if not is_exported(scene_context, settings, obj):
+        if not ExportFilter(scene_context, settings).is_exported(obj, is_named=True):
             self.forget(source_of(obj))
             return True
         watched = self._watched[source_of(obj)]

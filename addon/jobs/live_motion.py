@@ -13,7 +13,7 @@ from ..blender.animation.dependencies.influence import Influences
 from ..blender.animation.keys.tracks import ActionLayer, NodeRef, mixes_layers
 from ..blender.animation.scratch_scene import ScratchScene
 from ..blender.animation.timeline import playing_layers
-from ..blender.extract.scope.export_filter import is_exported
+from ..blender.extract.scope.export_filter import ExportFilter
 from ..blender.state.context import SceneContext, has_action, source_of
 from ..checks.fault import Span
 from ..convert.snapshot import Source
@@ -65,8 +65,9 @@ class LiveMotion:
     def followers(self, scene_context: SceneContext, settings: Settings, controls: Collection[Any]) -> Steps[list[Any]]:
         """The exported objects that these move by more than parenting, and those that have a finding already."""
         found, influences, faulty = [], Influences(), {source for source, _ in self._faulty()}
+        is_exported = ExportFilter(scene_context, settings).is_exported
         for obj in list(scene_context.scene.objects):
-            if _can_follow(obj) and is_exported(scene_context, settings, obj):
+            if _can_follow(obj) and is_exported(obj):
                 is_watched = obj in controls or source_of(obj) in faulty
                 if is_watched or (controls and not _objects_that_move(influences, obj).isdisjoint(controls)):
                     found.append(obj)

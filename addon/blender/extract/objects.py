@@ -19,12 +19,12 @@ from .instances import Instance, Instances, instance_channels, instanced_collect
 from .mesh.skins import bone_weights
 from .object_keys import ActiveActions
 from .scope.export_filter import (
+    ExportFilter,
     deforming_bones,
     exported_objects,
     file_name_of,
     gltf_objects,
     improves_on_stock,
-    is_exported,
     kind_of,
     old_node_of,
     skin_rigs,
@@ -116,10 +116,8 @@ class SnapshotReader:
         A helper among `targets` is read as an export of the selection would write it.
         """
         targets = list(targets)
-        named = {obj for obj, _ in targets}
-        reader = cls(
-            scene_context, settings, cache(lambda obj: is_exported(scene_context, settings, obj, obj in named))
-        )
+        named, export_filter = {obj for obj, _ in targets}, ExportFilter(scene_context, settings)
+        reader = cls(scene_context, settings, cache(lambda obj: export_filter.is_exported(obj, obj in named)))
         for obj, bone in targets:
             reader._add_lineage(obj, bone)
         return reader

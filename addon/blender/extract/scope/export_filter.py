@@ -49,6 +49,16 @@ class ExportFilter:
         """Whether it takes one object of a scene that has others."""
         return self._allows(obj) and (is_named or not self._is_spare_helper(obj))
 
+    def is_exported(self, obj: Any, is_named: bool = False) -> bool:
+        """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
+        if not self.takes(obj, is_named):
+            return False
+        scene_context, route = self._scene_context, self._settings.route
+        # A search by name takes time in a large scene, so the quick test comes first.
+        objects = scene_context.scene.objects if route == "gltf" else scene_context.view_layer.objects
+        obj = _top_ancestor(obj) if route == "gltf" else obj
+        return obj.visible_get(view_layer=scene_context.view_layer) or obj in objects.values()
+
     def _is_spare_helper(self, obj: Any) -> bool:
         settings = self._settings
         return improves_on_stock(settings) and old_node_of(obj, settings) is None and bool(self._helpers.kind_of(obj))
@@ -175,17 +185,6 @@ def is_bone_shape(obj: Any) -> bool:
 def deforming_bones(rig: Any) -> set[str]:
     """The bones that deform, and their ancestors."""
     return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
-
-
-def is_exported(scene_context: SceneContext, settings: Settings, obj: Any, is_named: bool = False) -> bool:
-    """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
-    if not ExportFilter(scene_context, settings).takes(obj, is_named):
-        return False
-    route = settings.route
-    # A search by name takes time in a large scene, so the quick test comes first.
-    objects = scene_context.scene.objects if route == "gltf" else scene_context.view_layer.objects
-    obj = _top_ancestor(obj) if route == "gltf" else obj
-    return obj.visible_get(view_layer=scene_context.view_layer) or obj in objects.values()
 
 
 def with_ancestors(objects: Iterable[Any]) -> list[Any]:

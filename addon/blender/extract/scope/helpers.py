@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any, Literal
 
 import bpy
@@ -61,7 +62,7 @@ class Helpers:
     def targets(self) -> dict[Any, Any]:
         """For each operand of a Boolean modifier, the first object that it cuts."""
         targets: dict[Any, Any] = {}
-        for obj in bpy.data.objects:
+        for obj in filter(attrgetter("modifiers"), bpy.data.objects):
             for operand in _operands_of(obj):
                 targets.setdefault(operand, obj)
         return targets
