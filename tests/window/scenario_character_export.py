@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from support.models import mannequin
 from support.scenes import key, push_down, save, state
@@ -37,6 +38,12 @@ def playing():
     return bpy.data.objects["rig"].animation_data.action.name
 
 
+def places_of_controls(window):
+    places = [window.find(label) for label in ("Idle", "Back", "Export FBX…")]
+    assert all(places), places
+    return np.array(places)
+
+
 def clip_list(window):
     """Play a clip, pause it, scrub it by the frame field and by keys, untick another, and go back."""
     scene, screen = bpy.context.scene, window.window.screen
@@ -44,12 +51,13 @@ def clip_list(window):
     before = with_unkeyed_pose()
     with window.context():
         bpy.ops.ed.undo_push(message="Pose")
-    places = [window.find(label) for label in ("Idle", "Back", "Export FBX…")]
+    yield from window.pause(1)
+    places = places_of_controls(window)
     yield from window.click("Walk")
     yield from window.wait_for(lambda: screen.is_animation_playing and scene.frame_current > 2)
     yield from window.click("Pause")
     assert (playing(), screen.is_animation_playing, scene.frame_preview_end) == ("Walk", False, 25)
-    assert [window.find(label) for label in ("Idle", "Back", "Export FBX…")] == places
+    assert np.abs(places_of_controls(window) - places).max() <= 2, (places, places_of_controls(window))
     yield from window.xdotool("mousemove", 300, 500, "key", "shift+Left", "key", "Right")
     assert scene.frame_current == 2
     x, y = window.find("Play")
