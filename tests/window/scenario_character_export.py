@@ -39,7 +39,7 @@ def playing():
 
 
 def places_of_controls(window):
-    places = [window.find(label) for label in ("Idle", "Back", "Export FBX…")]
+    places = [window.find(label) for label in ("1 to 18", "Back", "Export FBX…")]
     assert all(places), places
     return np.array(places)
 
