@@ -13,7 +13,7 @@ from ..settings import Settings, resolve
 from ..settings.meta import find_meta
 from ..settings.options import IMPORTER_FIELDS
 from ..unity_project.edited_clips import takes_edited_in_unity
-from ..unity_project.file_ids import CLASS_NUMBERS
+from ..unity_project.file_ids import takes_in_meta
 from ..unity_project.imported_model import ImportedModel
 from ..unity_project.model_meta import ModelMeta
 from ..unity_project.references import Project, Projects
@@ -58,7 +58,7 @@ def diff_files(old: Path, new: Path, options: Mapping[str, object], read_blend: 
         models.append(ImportedModel(asset, meta, replace(settings, importer_facts=meta.facts)))
     if is_blend(old) and not is_blend(new) and home is old:
         # Which takes Unity got from a `.blend` depends on the Blender that it ran, and only the `.meta` tells.
-        models[0].takes = list(dict.fromkeys([*models[0].takes, *_takes_in(old_meta)]))
+        models[0].takes = list(dict.fromkeys([*models[0].takes, *takes_in_meta(old_meta)]))
     breaks = _Breaks(differences(*models), models[0], home, Projects())
     found = [breaks.finding(own, may_match=True) for own in breaks.differences]
     return Result(findings=settings.judged([*found, *breaks.search_notes(), *dict.fromkeys(notes)]))
@@ -99,12 +99,6 @@ def replacement_findings(
 
 def is_blend(path: Path) -> bool:
     return path.suffix.lower() == ".blend"
-
-
-def _takes_in(meta: ModelMeta) -> list[str]:
-    """Those of its list of clips or, where it has none, the clips that Unity has given IDs to."""
-    numbered = [name for number, name in meta.id_table if number == CLASS_NUMBERS["AnimationClip"]]
-    return [clip.take for clip in meta.clips] or numbered
 
 
 def _importer_settings(meta: ModelMeta) -> dict[str, object]:

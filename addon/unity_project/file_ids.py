@@ -70,6 +70,12 @@ def clips_of(model: ImportedModel) -> list[ClipEntry]:
     return [clip for clip in listed if clip.take in takes]
 
 
+def takes_in_meta(meta: ModelMeta) -> list[str]:
+    """Those of its list of clips or, where it has none, the clips that Unity has given IDs to."""
+    numbered = [name for number, name in meta.id_table if number == CLASS_NUMBERS["AnimationClip"]]
+    return [clip.take for clip in meta.clips] or numbered
+
+
 def clip_ids(meta: ModelMeta, clip: ClipEntry) -> tuple[int, ...]:
     if clip.internal_id:
         return (clip.internal_id,)

@@ -15,7 +15,7 @@ from ...blender.state.context import SceneContext, open_file
 from ...settings import Settings
 from ...settings.clip_list import IMPORTED_ZERO
 from ...settings.drop_in import NamedTake
-from ...unity_project.file_ids import CLASS_NUMBERS
+from ...unity_project.file_ids import takes_in_meta
 from ...unity_project.model_meta import ModelMeta
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ def with_route_takes(
     if settings.stock.route == "fbx":
         return _with_takes(settings, (take for name in stock_take_names(objects) for take in names.takes_called(name)))
     meta = ModelMeta.beside(blend) if (blend := open_file()) else ModelMeta()
-    listed = [clip.take for clip in meta.clips]
-    listed = listed or [name for number, name in meta.id_table if number == CLASS_NUMBERS["AnimationClip"]]
+    listed = takes_in_meta(meta)
     if meta.clips:
         # That `.meta` is to become the FBX's, and its clips count frames at the scene's rate.
         settings = replace(settings, samples_per_frame=(1,))
