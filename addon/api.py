@@ -6,9 +6,10 @@ scene or the defaults, in that order.
 
 from os import PathLike
 
-from .blender.state import context as _context
+from . import steps as _steps
+from .blender.animation import viewed_action as _viewed_action
+from .blender.data import context as _context
 from .blender.state import storage as _storage
-from .blender.state import viewed_action as _viewed_action
 from .cli import remote as _remote
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
@@ -16,7 +17,6 @@ from .findings import Finding
 from .jobs import diff as _diffing
 from .jobs import fix as _fixing
 from .jobs import inspect as _inspecting
-from .jobs import steps as _steps
 from .jobs.check import scene as _checking
 from .jobs.export import saved as _saved
 from .jobs.export import scene as _exporting

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import FileError
-from ..jobs.export.output_names import file_identity
+from ..jobs.plan.output_names import file_identity
 from .task import Task
 
 

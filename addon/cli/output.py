@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from ..blender.state.staging import replacing
 from ..errors import FileError, UsageError
+from ..files.staging import replacing
 from ..report.wording import printable
 from .worker import running_blender
 

@@ -5,24 +5,24 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..blender.data.context import SceneContext
 from ..blender.state import files, saving
-from ..blender.state.context import SceneContext
-from ..blender.state.staging import NotAllReplacedError, change_guard
 from ..blender.state.storage import settings_of
 from ..errors import FileError, TrueUpError
+from ..files.staging import NotAllReplacedError, change_guard
 from ..findings import Finding
 from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
-from ..jobs.diff_blend import read_blend
+from ..jobs.diff.blend import read_blend
 from ..jobs.export.saved import saved_steps
 from ..jobs.export.saved_plan import refuse_whole_scene_over_asset
 from ..jobs.export.scene import export_steps, settings_for
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx
-from ..jobs.steps import run_to_end
 from ..results import FileResult, Result
 from ..settings import Settings
+from ..steps import run_to_end
 from .claims import claim_outputs
 from .task import Task
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..jobs.export.output_names import file_identity
-from ..settings.file_names import folded
+from ..files.file_names import folded
+from ..jobs.plan.output_names import file_identity
 from .arguments import Call
 from .inputs import Input
 from .task import Task

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..blender.state.temporary_files import remove_leftovers
 from ..errors import UsageError
+from ..files.temporary_files import remove_leftovers
 from ..results import FileResult
 from .processes import ProcessTree
 from .task import MARK, Task, decode, encode

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..asset.posing import Skinning, moved_points, shaped_positions
+from ..blender.data.context import SceneContext, find_object
 from ..blender.extract.exported_skin import ExportedSkin
 from ..blender.extract.mesh.shape_keys import shape_weights
-from ..blender.extract.scope.export_filter import armature_modifiers
 from ..blender.reference.meshes import shown_positions
-from ..blender.state.context import SceneContext, find_object
+from ..blender.scope.export_filter import armature_modifiers
 from ..convert.snapshot import Source
 from ..prepare.weights import limited, weight_counts
 from ..settings import Settings

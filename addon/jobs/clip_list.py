@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..blender.animation.clip_entries import store_clip_entries
 from ..blender.animation.clips import TakeSources, entries_of, has_own_clip
-from ..blender.extract.scope.export_filter import ExportFilter
-from ..blender.state.context import SceneContext
+from ..blender.data.context import SceneContext
+from ..blender.scope.export_filter import ExportFilter
+from ..blender.state.clip_entries import store_clip_entries
 from ..settings import Settings
 from ..settings.clip_list import ClipEntry
 

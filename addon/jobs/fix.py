@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ..blender.animation.keys.curves import read_curve
 from ..blender.animation.keys.tracks import ActionLayer
+from ..blender.data.context import SceneContext
 from ..blender.edit.keys import write_keys
-from ..blender.extract.scope.export_filter import exported_objects
-from ..blender.state.context import SceneContext
+from ..blender.scope.export_filter import exported_objects
 from ..blender.state.restore import unkeyed_poses_restored
 from ..blender.state.storage import dismissals_of
 from ..checks.fault import Span, during, whole_frames

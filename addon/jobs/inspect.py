@@ -1,11 +1,11 @@
 """Unity's values for every node of a scene."""
 
 from ..blender.animation.clips import takes_of
-from ..blender.extract.object_keys import may_move
+from ..blender.animation.dependencies.object_keys import may_move
+from ..blender.data.context import SceneContext, find_object
 from ..blender.extract.rest_pose import scene_model
 from ..blender.extract.scene import extract_assets, ready_to_read
-from ..blender.extract.scope.export_filter import exported_objects
-from ..blender.state.context import SceneContext, find_object
+from ..blender.scope.export_filter import exported_objects
 from ..blender.state.health import health_findings
 from ..blender.state.restore import outside_modes
 from ..blender.state.storage import dismissals_of
@@ -15,7 +15,7 @@ from ..convert.nodes import nodes_of
 from ..prepare.added_root import model_with_root, needs_root, top_node_moves
 from ..results import Result
 from ..settings import Settings
-from .steps import run_to_end
+from ..steps import run_to_end
 
 
 def inspect_scene(scene_context: SceneContext, settings: Settings, frame: float | None = None) -> Result:

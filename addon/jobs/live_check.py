@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ..blender.animation.actions import fitting_actions
 from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
 from ..blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, unassigned_layers
+from ..blender.data.actions import fitting_actions
+from ..blender.data.context import SceneContext, source_of
+from ..blender.data.transforms import rotation_property_of
 from ..blender.edit.fix_blockers import FixBlockers
-from ..blender.extract.scope.export_filter import ExportFilter
-from ..blender.state.context import SceneContext, source_of
-from ..blender.state.transforms import rotation_property_of
+from ..blender.scope.export_filter import ExportFilter
 from ..convert.snapshot import Source
 from ..findings import Finding
 from ..settings import Settings
+from ..steps import Steps
 from .check.context import CheckContext
 from .check.keys import Detection, key_findings
 from .check.loops import loop_findings
 from .check.moments import merged_by_moment
 from .check.unplayed import unplayed_findings
 from .check.values import non_finite_nodes
-from .steps import Steps
 
 if TYPE_CHECKING:
     import bpy

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from ..blender.animation.actions import curves_of
 from ..blender.animation.clips import Take, timeline
 from ..blender.animation.dependencies.influence import Influences
+from ..blender.animation.keys.timeline import playing_layers
 from ..blender.animation.keys.tracks import ActionLayer, NodeRef, mixes_layers
 from ..blender.animation.scratch_scene import ScratchScene
-from ..blender.animation.timeline import playing_layers
-from ..blender.extract.scope.export_filter import ExportFilter
-from ..blender.state.context import SceneContext, has_action, source_of
+from ..blender.data.actions import curves_of
+from ..blender.data.context import SceneContext, has_action, source_of
+from ..blender.scope.export_filter import ExportFilter
 from ..checks.fault import Span
 from ..convert.snapshot import Source
 from ..findings import Finding
 from ..settings import Settings
+from ..steps import Steps
 from .check.context import CheckContext
 from .check.evaluated import nodes_to_sample
 from .check.keys import Detection, key_findings_of
@@ -26,7 +27,6 @@ from .check.moments import merged_by_moment
 from .check.sampled_motion import SampledMotion
 from .check.samples import NodeSampler, Playback, SampledNode
 from .live_check import live_context
-from .steps import Steps
 
 # Only whole frames are sampled. They show all of these, while some fast spins and all drift lie between them.
 _SEEN_IN_FULL = frozenset({"gimbal-lock", "rotation-jump"})

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..blender.extract.scope.export_filter import exported_objects, kind_of, with_ancestors
-from ..blender.extract.scope.lods import split_lod
-from ..blender.extract.scope.split import Part, parts_of
-from ..blender.state.context import SceneContext
+from ..blender.data.context import SceneContext
+from ..blender.scope.export_filter import exported_objects, kind_of, with_ancestors
+from ..blender.scope.lods import split_lod
+from ..blender.scope.split import Part, parts_of
 from ..errors import EditError
 from ..settings import Settings
 from ..settings.assets import SavedAsset, Triple
-from .export.output_names import OutputNames
+from .plan.output_names import OutputNames
 
 
 def of_objects(objects: Collection[Any], preferred: Any = None) -> SavedAsset:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..blender.animation.keys.curve_playback import CurvePlayback
-from ..blender.animation.keys.key_frames import keys_around
-from ..blender.state.context import SceneContext, find_object
+from ..blender.animation.curve_playback import CurvePlayback
+from ..blender.animation.key_frames import keys_around
+from ..blender.data.context import SceneContext, find_object
 from ..convert.snapshot import Source
 from ..preview import paths
 from ..preview.paths import Paths, Timing

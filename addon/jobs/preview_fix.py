@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..blender.animation.actions import unassigned_actions_by_owner
 from ..blender.animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..blender.animation.keys.unplayed_keys import unplayed_rotation
+from ..blender.data.actions import unassigned_actions_by_owner
+from ..blender.data.context import SceneContext, find_object
+from ..blender.data.transforms import rotation_property
 from ..blender.edit.rotation_modes import judged_flips
-from ..blender.state.context import SceneContext, find_object
 from ..blender.state.storage import dismissals_of
-from ..blender.state.transforms import rotation_property
 from ..convert.snapshot import Source
 from ..findings import Finding
 from ..motion.curves import SAME_FRAME

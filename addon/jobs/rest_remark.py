@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..blender.animation.actions import fitting_actions, played_curves
-from ..blender.animation.clip_entries import clip_entries
-from ..blender.animation.keys.curve_playback import CurvePlayback
+from ..blender.animation.curve_playback import CurvePlayback
+from ..blender.data.actions import fitting_actions, played_curves
+from ..blender.data.context import SceneContext, find_object
 from ..blender.extract.rest_pose import rest_frame
-from ..blender.extract.scope.export_filter import with_ancestors
-from ..blender.state.context import SceneContext, find_object
+from ..blender.scope.export_filter import with_ancestors
+from ..blender.state.clip_entries import clip_entries
 from ..convert.snapshot import Source
 from .view import View
 

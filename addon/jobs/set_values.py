@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..blender.data.context import SceneContext, find_object, find_target
 from ..blender.edit.fix_blockers import is_linked
 from ..blender.edit.transforms import move_by, restore_channels_later
-from ..blender.state.context import SceneContext, find_object, find_target
 from ..convert.edit import Goal, Wanted, local_value
 from ..convert.snapshot import Source
 from ..errors import EditError

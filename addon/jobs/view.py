@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from ..blender.data.context import SceneContext, find_object, find_target
+from ..blender.data.transforms import rotation_property
 from ..blender.extract.objects import SnapshotReader
-from ..blender.state.context import SceneContext, find_object, find_target
-from ..blender.state.transforms import rotation_property
 from ..convert.edit import transform_of
 from ..convert.importer import imported
 from ..convert.nodes import Node, nodes_of
 from ..convert.rotation_mapping import RotationMapping
 from ..convert.routes import exported_model
+from ..convert.routes.spaces import unity_to_blender
 from ..convert.snapshot import Source
-from ..convert.spaces import unity_to_blender
 from ..preview.gizmos import Gimbal
 from ..preview.poses import Pose
 from ..settings import Settings

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SettingsError
+from ..files.text_files import read_text, version_of
 from .importer import AnimationType, ImporterFacts
 from .options import IMPORTER_FIELDS, Settings, checked
-from .text_files import read_text, version_of
 
 # A rig with hundreds of clips makes a few megabytes.
 MAX_BYTES = 64 << 20

@@ -10,11 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import SettingsError
+from ..files.file_names import folded
+from ..files.text_files import read_text, version_of
 from .checking import Thresholds
 from .exporting import ExportOptions
-from .file_names import folded
 from .options import FIELDS, IMPORTER_FIELDS, checked
-from .text_files import read_text, version_of
 
 VERSION = 1
 MAX_BYTES = 1 << 20

@@ -1,7 +1,6 @@
 """Panels, operators and overlays. They show what the other packages compute.
 
-Each folder lists its own `modules`, a parent panel before its children. It imports them only when asked, since
-the folders use each other's modules.
+Each folder lists the `MODULES` that register something, a parent panel before its children.
 """
 
 import importlib
@@ -16,37 +15,40 @@ from . import (
     as_in_unity,
     assets,
     character,
+    checking,
+    common,
     export,
     findings,
     inspect_fbx,
     live,
-    modal,
     next_file,
     overlays,
     preview,
-    revision,
+    sections,
     settings,
     transform,
-    undo,
-    viewing,
     workbench,
 )
-from .state import unsaved
+from .common import modal
+from .common.state import unsaved
 
 _FOLDERS = (
+    common,
     settings,
+    checking,
     workbench,
     transform,
     findings,
     live,
-    overlays,
     as_in_unity,
+    overlays,
     preview,
     export,
     character,
     assets,
-    inspect_fbx,
 )
+# `modal` is the first to be unregistered, so that a running task ends while all else is there.
+_MODULES = (next_file, sections, *(module for folder in _FOLDERS for module in folder.MODULES), inspect_fbx, modal)
 
 
 @dataclass
@@ -54,16 +56,8 @@ class _CommandLine:
     handle: Any = None
 
 
-def _modules() -> list[ModuleType]:
-    """`modal` is the first to be unregistered, so that a running task ends while all else is there."""
-    from . import sections
-
-    of_folders = (module for folder in _FOLDERS for module in folder.modules())
-    return [revision, undo, viewing, next_file, sections, *of_folders, modal]
-
-
 def register() -> None:
-    for module in _modules():
+    for module in _MODULES:
         module.register()
     unsaved[_CommandLine].handle = bpy.utils.register_cli_command("trueup", cli.main)
     _let_bpy_go_at_exit(importlib.import_module("..", __name__))
@@ -71,7 +65,7 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.utils.unregister_cli_command(unsaved[_CommandLine].handle)
-    for module in reversed(_modules()):
+    for module in reversed(_MODULES):
         module.unregister()
     unsaved.clear()
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .base import SidebarPanel, registrar
+from .common.base import SidebarPanel, registrar
 from .export.presets import draw_presets
 
 

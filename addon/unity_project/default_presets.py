@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import SettingsError
-from ..settings.text_files import read_text
+from ..files.text_files import read_text
 
 _MAX_BYTES = 1 << 20
 # 1041 is the class of Unity's FBX importer. Its presets follow, up to the next class.

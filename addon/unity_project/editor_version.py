@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import SettingsError
-from ..settings.text_files import read_text
+from ..files.text_files import read_text
 
 EditorVersion = tuple[int, int, int]
 

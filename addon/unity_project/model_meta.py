@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SettingsError
+from ..files.text_files import read_text
 from ..settings import Settings
 from ..settings.importer import ImporterFacts
 from ..settings.meta import MAX_BYTES, find_meta, parse_meta
-from ..settings.text_files import read_text
 from .meta_text import Entry, MetaText
 
 UNITY_2019_3 = 19300

@@ -7,8 +7,8 @@ import bpy
 
 import trueup
 from trueup import api
-from trueup.blender.animation.actions import curves_of
-from trueup.ui.live.watcher import recheck
+from trueup.blender.data.actions import curves_of
+from trueup.ui.checking.watcher import recheck
 
 from .measure import Figure, best_of
 from .scenes import skinned_rig

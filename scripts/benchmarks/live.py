@@ -13,12 +13,12 @@ import bpy
 from mathutils import Matrix, Vector
 
 import trueup
-from trueup.blender.animation.actions import assign, curves_of, fitting_actions
 from trueup.blender.animation.dependencies.influence import ik_chain, target_ref
 from trueup.blender.animation.keys.tracks import split_path, target_of
-from trueup.blender.state.transforms import rotation_property
-from trueup.ui.findings.rows import last_check
-from trueup.ui.live import watcher
+from trueup.blender.data.actions import assign, curves_of, fitting_actions
+from trueup.blender.data.transforms import rotation_property
+from trueup.ui.checking import watcher
+from trueup.ui.checking.rows import last_check
 
 from .measure import Figure
 from .scenes import empty_scene

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 
 
 def empty_scene():

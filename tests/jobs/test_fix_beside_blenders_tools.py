@@ -8,9 +8,9 @@ from support.rigs import rigify_enabled
 from support.rotations import travel
 from support.scenes import add_rig, pose_mode, turn
 from trueup import api
+from trueup.blender.data.context import SceneContext
+from trueup.blender.data.transforms import rotation_property
 from trueup.blender.edit.rotation_modes import change_mode
-from trueup.blender.state.context import SceneContext
-from trueup.blender.state.transforms import rotation_property
 
 
 def keyed_arm(*degrees, mode="XYZ"):

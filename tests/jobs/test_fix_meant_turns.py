@@ -10,9 +10,9 @@ from support.findings import about_z, quaternions, shelve, turned, warned, warni
 from support.rotations import degrees_apart, poses, travel
 from support.scenes import add_rig, key, push_down, state
 from trueup import api
-from trueup.blender.animation.actions import assign
+from trueup.blender.data.actions import assign
+from trueup.blender.data.context import SceneContext
 from trueup.blender.edit.rotation_modes import change_mode
-from trueup.blender.state.context import SceneContext
 from trueup.blender.state.storage import dismissals_of, store_text
 from trueup.jobs.fix import fix_flip
 from trueup.settings import Settings

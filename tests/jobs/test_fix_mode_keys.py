@@ -20,11 +20,11 @@ from support.keyed_turns import (
 from support.rotations import degrees_apart, poses
 from support.scenes import key, state
 from trueup import api
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
+from trueup.blender.data.context import SceneContext
+from trueup.blender.data.transforms import own_rotation, xyzw
 from trueup.blender.edit.rotation_modes import change_mode, order_detours
-from trueup.blender.state.context import SceneContext
 from trueup.blender.state.storage import dismissals_of, store_text
-from trueup.blender.state.transforms import own_rotation, xyzw
 
 WOBBLE = {1: (0, 0, 0), 30: (80, 88, -60)}
 

@@ -28,8 +28,8 @@ from support.keyed_turns import (
 )
 from support.scenes import add, add_rig, key
 from trueup import api
+from trueup.blender.data.context import SceneContext, source_of
 from trueup.blender.edit.rotation_modes import change_mode
-from trueup.blender.state.context import SceneContext, source_of
 from trueup.findings import Finding
 from trueup.jobs.bake_slerp import WHOLE_ACTION, bake_slerp
 from trueup.jobs.preview_fix import fixed_motion

@@ -5,12 +5,12 @@ import pytest
 from support.findings import about_z
 from support.scenes import MODES, add, add_rig, key, push_down, state, turn
 from trueup import api
-from trueup.blender.animation.actions import curves_of
-from trueup.blender.state.context import SceneContext
-from trueup.blender.state.transforms import rotation_property
+from trueup.blender.data.actions import curves_of
+from trueup.blender.data.context import SceneContext
+from trueup.blender.data.transforms import rotation_property
 from trueup.jobs.live_check import LiveCheck
-from trueup.jobs.steps import run_to_end
 from trueup.settings import Settings
+from trueup.steps import run_to_end
 
 
 def found(live, obj, **settings):

@@ -7,8 +7,8 @@ from scipy.interpolate import CubicHermiteSpline
 
 from support.rotations import degrees_apart, unity_euler
 from support.scenes import add, key
-from trueup.blender.animation.actions import curves_of
 from trueup.blender.animation.keys.curves import read_curve
+from trueup.blender.data.actions import curves_of
 from trueup.motion.curves import values_at
 from trueup.motion.playback import unity_playback
 

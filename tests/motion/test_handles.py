@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from support.scenes import add, key
-from trueup.blender.animation.actions import curves_of
 from trueup.blender.animation.keys.curves import read_keyframes, write_keyframes
+from trueup.blender.data.actions import curves_of
 from trueup.motion.handles import with_automatic_handles
 from trueup.motion.keyframes import AUTO, AUTO_CLAMPED, FREE, VECTOR, generated_keys
 

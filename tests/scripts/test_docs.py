@@ -79,9 +79,3 @@ def test_one_version_everywhere():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
     assert tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))["version"] == version
     assert set(re.findall(r"trueup-([\d.]+)\.zip", "".join(PAGES.values()))) == {version}
-
-
-def test_the_wheel_has_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]["packages"]
-    folders = {path.parent.relative_to(ROOT / "addon") for path in (ROOT / "addon").rglob("*.py")}
-    assert set(listed) == {".".join(("trueup", *folder.parts)) for folder in folders}

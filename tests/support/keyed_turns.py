@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from trueup.blender.animation.actions import curves_of
-from trueup.blender.state.transforms import rotation_property
+from trueup.blender.data.actions import curves_of
+from trueup.blender.data.transforms import rotation_property
 from trueup.unity.batch.euler import EULER_ORDERS
 
 from .scenes import key

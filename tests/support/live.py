@@ -4,8 +4,8 @@ import math
 
 import bpy
 
-from trueup.ui.findings.rows import last_check
-from trueup.ui.live.watcher import recheck
+from trueup.ui.checking.rows import last_check
+from trueup.ui.checking.watcher import recheck
 
 
 def settle():

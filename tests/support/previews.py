@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from trueup.blender.state.transforms import rotation_property
+from trueup.blender.data.transforms import rotation_property
 from trueup.ui.overlays import drawings
 from trueup.ui.preview import cache, sampling
 

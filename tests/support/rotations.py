@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.context import SceneContext
 
 
 def degrees_apart(a, b):

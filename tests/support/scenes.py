@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
-from trueup.blender.animation.actions import assign, curves_of, slot_of
+from trueup.blender.data.actions import assign, curves_of, slot_of
 from trueup.blender.state.select import select_bone
 
 MODES = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "QUATERNION", "AXIS_ANGLE")

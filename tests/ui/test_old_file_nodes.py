@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 
 from support.scenes import add_mesh, select
 from trueup.jobs.inspect_fbx import inspect_fbx
-from trueup.ui.selection import selection
-from trueup.ui.settings.effective import usable_settings
+from trueup.ui.common.effective import usable_settings
+from trueup.ui.common.selection import selection
 
 
 def test_an_object_that_the_old_file_has_without_a_skew_node_is_shown_without_one(addon, scene, tmp_path):

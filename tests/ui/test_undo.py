@@ -5,7 +5,7 @@ import pytest
 
 from support.findings import shelve
 from support.scenes import add, add_rig, add_skin, key
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 
 pytestmark = pytest.mark.usefixtures("addon")
 

@@ -5,7 +5,7 @@ import pytest
 from support.scenes import add_rig
 from trueup import api
 from trueup.fbx.read.asset import read_fbx
-from trueup.jobs.export.file_record import is_written_by_true_up
+from trueup.jobs.plan.file_record import is_written_by_true_up
 from trueup.unity_project.conventions import conventions_of
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from trueup.unity_project.editor_version import editor_version
 from trueup.unity_project.meta_update import Choices
-from trueup.unity_project.project_record import ImageCopy, ProjectRecord, read_project_record
+from trueup.unity_project.meta_update.project_record import ImageCopy, ProjectRecord, read_project_record
 
 RECORD = ProjectRecord(
     Choices("humanoid", {'歩く "1"\n': False}, frozenset({"Run"})),

@@ -6,7 +6,7 @@ from support.models import mannequin
 from support.scenes import key, push_down, state
 from trueup.findings import length_text
 from trueup.ui.as_in_unity.reading import reading
-from trueup.ui.findings.rows import chosen_finding
+from trueup.ui.checking.rows import chosen_finding
 
 
 def twisting_hero():

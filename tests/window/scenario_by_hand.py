@@ -5,7 +5,7 @@ import bpy
 from support.projects import primitive
 from support.scenes import key
 from trueup import api
-from trueup.ui.findings.rows import is_out_of_date
+from trueup.ui.checking.rows import is_out_of_date
 
 
 def play(window):

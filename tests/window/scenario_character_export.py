@@ -9,8 +9,8 @@ import numpy as np
 from support.models import mannequin
 from support.scenes import key, push_down, save, state
 from trueup.ui.character.clip_rows import rows_of
+from trueup.ui.common.running import current_task
 from trueup.ui.export.summary import last_export
-from trueup.ui.running import current_task
 
 
 def animated_hero():

@@ -5,9 +5,9 @@ import bpy
 from support.findings import quaternions
 from support.models import cannon
 from support.scenes import add_mesh, key, select
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 from trueup.preview.drawing import METHOD_COLOURS
-from trueup.ui.findings.rows import last_check
+from trueup.ui.checking.rows import last_check
 
 BOTH = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]
 

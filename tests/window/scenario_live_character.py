@@ -6,8 +6,8 @@ from support.live import listed_warnings
 from support.models import mannequin
 from support.scenes import key, pose_mode, push_down
 from trueup.preview.gizmos import CAUTION, DANGER
-from trueup.ui.findings.rows import last_check
-from trueup.ui.selection import selection
+from trueup.ui.checking.rows import last_check
+from trueup.ui.common.selection import selection
 
 
 def click(bone):

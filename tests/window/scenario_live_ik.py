@@ -8,8 +8,8 @@ from support.live import listed_warnings
 from support.rigs import walking_leg
 from support.scenes import pose_mode
 from trueup.preview.gizmos import CAUTION
-from trueup.ui.findings.rows import last_check
-from trueup.ui.live.watcher import run_when_settled
+from trueup.ui.checking.rows import last_check
+from trueup.ui.checking.watcher import run_when_settled
 
 
 def bones():

@@ -6,7 +6,7 @@ from support.live import listed_warnings
 from support.projects import primitive
 from support.scenes import key
 from trueup.preview.gizmos import CAUTION, DANGER
-from trueup.ui.live.watcher import SETTLE, is_transforming
+from trueup.ui.checking.watcher import SETTLE, is_transforming
 
 
 def play(window):

@@ -7,7 +7,7 @@ from support.findings import about_z
 from support.scenes import add_mesh, add_rig, add_skin, key, select
 from trueup import api
 from trueup.preview.drawing import AXIS_COLOURS
-from trueup.ui.findings.rows import chosen_finding
+from trueup.ui.checking.rows import chosen_finding
 
 STEADY = ("Route", "Export FBX…", "Check", "Fix All")
 

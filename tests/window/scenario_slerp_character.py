@@ -6,7 +6,7 @@ from film import film
 from support.models import mannequin, sword_swing
 from support.scenes import key, pose_mode
 from trueup.preview.drawing import METHOD_COLOURS
-from trueup.ui.findings.rows import last_check
+from trueup.ui.checking.rows import last_check
 
 BOTH = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]
 

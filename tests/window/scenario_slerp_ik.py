@@ -4,7 +4,7 @@ import bpy
 
 from support.models import mannequin
 from support.scenes import key, pose_mode
-from trueup.blender.state.context import source_of
+from trueup.blender.data.context import source_of
 from trueup.preview.drawing import METHOD_COLOURS
 from trueup.ui.preview import cache
 

@@ -5,7 +5,7 @@ import bpy
 from support.models import cannon, door
 from support.projects import primitive
 from support.scenes import key, select, turn
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 from trueup.preview.drawing import METHOD_COLOURS
 
 BOTH = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]

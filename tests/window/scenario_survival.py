@@ -6,7 +6,7 @@ from window import EXTENSION
 from support.projects import primitive
 from support.scenes import key, save
 from trueup.preview.drawing import METHOD_COLOURS
-from trueup.ui.overlays.options import SWITCHES
+from trueup.ui.common.overlay_options import SWITCHES
 
 SLERP = (METHOD_COLOURS["slerp"],)
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ..state.context import SceneContext
+from ..data.actions import assign, curve_collection, curves_of, fitting_actions, played_curves, relink_tracks, slot_of
+from ..data.context import SceneContext
 from ..state.restore import assign_temporarily, restore_values_later, restorers_of, set_temporarily
-from .actions import assign, curve_collection, curves_of, fitting_actions, played_curves, relink_tracks, slot_of
 from .clips import Take, animation_sources
 from .dependencies.movers import Movers
 from .keys.curves import read_curve
-from .timeline import heard_users
+from .keys.timeline import heard_users
 from .tweak_mode import leave_tweak_mode
 
 _BONE_AT_REST = {

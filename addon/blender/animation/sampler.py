@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...motion.rotations import poses_of
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from ..state.transforms import Channels, matrix_array, object_channels, rotation_property, rotation_property_of
+from ..data.transforms import Channels, matrix_array, object_channels, rotation_property, rotation_property_of
 
 # What is read of all of a rig's bones at once, and how many numbers each is.
 _BONE_VALUES = {

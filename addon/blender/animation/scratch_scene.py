@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..state.context import SceneContext
+from ..data.context import SceneContext
 
 # Blender's menus hide a name that starts with a dot.
 _NAME = ".True Up"

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..extract.scope.export_filter import armature_modifiers
+from ..scope.export_filter import armature_modifiers
 from ..state.restore import set_temporarily
 
 # Switching these off cannot disturb a simulation, an instance or anything but the mesh itself.

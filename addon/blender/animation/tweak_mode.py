@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 from typing import Any
 
-from ..state.context import SceneContext
+from ..data.actions import all_curves, animated_blocks, strips_of
+from ..data.context import SceneContext
 from ..state.restore import pose_restored, restore_values_later, set_temporarily
-from .actions import all_curves, animated_blocks, strips_of
 
 
 def leave_tweak_mode(scene_context: SceneContext, undo: ExitStack) -> None:

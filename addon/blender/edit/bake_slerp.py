@@ -10,10 +10,10 @@ from ...findings import subject
 from ...motion.ease import STILL
 from ...motion.in_betweens import Span
 from ...motion.slerp_keys import SlerpPlan, free_ends, plan_slerp, slerp_keyframes
-from ..animation.keys.key_frames import keys_around
+from ..animation.key_frames import keys_around
 from ..animation.keys.tracks import ActionLayer, KeyedRotation, NodeRef, layers_of, target_of
-from ..state.context import SceneContext
-from ..state.transforms import rotation_property
+from ..data.context import SceneContext
+from ..data.transforms import rotation_property
 from .fix_blockers import FixBlockers
 from .keys import write_keys
 

@@ -9,9 +9,9 @@ import bpy
 
 from ...motion.flips import Flip
 from ...motion.rotations import QUATERNION, is_euler
-from ..animation.actions import animated_blocks, curves_of, slot_of, strips_of, unassigned_actions_by_owner
 from ..animation.keys.tracks import KeyedRotation, blends, has_transitions, split_path, target_of
-from ..state.transforms import rotation_property
+from ..data.actions import animated_blocks, curves_of, slot_of, strips_of, unassigned_actions_by_owner
+from ..data.transforms import rotation_property
 
 
 def is_linked(block: Any) -> bool:

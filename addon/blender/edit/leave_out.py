@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...errors import EditError
-from ..extract.scope.export_filter import LEAVE_OUT
+from ..scope.export_filter import LEAVE_OUT
 
 
 def set_left_out(block: Any, is_left_out: bool) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 from mathutils import Matrix
 
 from ...errors import EditError
-from ..animation.actions import curve_collection, slot_of, strips_of
 from ..animation.keys.curves import read_curve, write_points
 from ..animation.keys.tracks import split_path
-from ..state.context import SceneContext
+from ..data.actions import curve_collection, slot_of, strips_of
+from ..data.context import SceneContext
 from ..state.restore import outside_modes
 from .fix_blockers import FixBlockers, is_linked
 

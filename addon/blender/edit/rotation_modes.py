@@ -20,14 +20,14 @@ from ...settings.dismissals import Dismissals
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import EULER_ORDERS
-from ..animation.actions import curve_collection, curves_of, new_curve
 from ..animation.keys.curves import plays, write_keyframes
 from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
 from ..animation.keys.unplayed_keys import unplayed_rotation
-from ..state.context import SceneContext
+from ..data.actions import curve_collection, curves_of, new_curve
+from ..data.context import SceneContext
+from ..data.transforms import delta_rotation, own_rotation, rotation_property, rotation_property_of, xyzw
 from ..state.restore import unkeyed_poses_restored
 from ..state.storage import dismissals_of
-from ..state.transforms import delta_rotation, own_rotation, rotation_property, rotation_property_of, xyzw
 from .fix_blockers import FixBlockers, is_linked
 
 # Degrees.

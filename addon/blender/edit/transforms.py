@@ -11,7 +11,7 @@ from ...motion.rotations import channels_of
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.hierarchy import scale_signs
-from ..state.transforms import delta_rotation, matrix_array, object_channels, rotation_property, xyzw
+from ..data.transforms import delta_rotation, matrix_array, object_channels, rotation_property, xyzw
 
 
 def restore_channels_later(undo: ExitStack, target: Any) -> None:

@@ -11,8 +11,8 @@ import bpy
 
 from ...asset.posing import with_descendants
 from ...settings import Settings
-from .object_keys import ActiveActions
-from .scope.export_filter import children_by_parent
+from ..animation.dependencies.object_keys import ActiveActions
+from ..scope.export_filter import children_by_parent
 from .skew_causes import NodeRef, SkewCauses
 
 

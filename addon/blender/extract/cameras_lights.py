@@ -5,7 +5,7 @@ from typing import Any
 
 from ...asset import Camera, Light
 from ...settings import Settings
-from .custom_properties import custom_properties
+from ..data.custom_properties import custom_properties
 
 # In Blender's units, as its own exporter writes it.
 _DECAY_START = 25.0

@@ -13,19 +13,19 @@ from ...motion.between_frames import PROBE, Strays, flips_of, strays_of, without
 from ...motion.curves import CONSTANT
 from ...motion.rotations import continuous_euler
 from ...unity.batch.arrays import Floats, Indices
-from ..animation.actions import all_curves, animated_blocks, played_curves
 from ..animation.clips import Take
 from ..animation.dependencies.independent import Playing, independent_groups
 from ..animation.dependencies.simulations import has_unbaked_simulation, run_up_to
 from ..animation.keys.curves import key_numbers
 from ..animation.player import Player
 from ..animation.sampler import sample_frames, sample_object
-from ..state.context import SceneContext
-from ..state.transforms import matrix_array
+from ..data.actions import all_curves, animated_blocks, played_curves
+from ..data.context import SceneContext
+from ..data.transforms import matrix_array
+from ..scope.export_filter import children_by_parent
+from ..scope.instances import Instances
 from .file_recorder import INSTANCES, NOISE, FileRecorder, sample_block
-from .instances import Instances
 from .nodes import NodeExtractor
-from .scope.export_filter import children_by_parent
 
 # Frames are sampled and converted in runs of about this many nodes times frames, which bounds the memory used.
 _RUN_SIZE, _SHORTEST_RUN, _LONGEST_RUN = 20_000, 8, 250

@@ -11,9 +11,9 @@ from ...settings import Settings
 from ...unity import batch
 from ..animation.clips import rigs_in_bind_pose, takes_of
 from ..animation.player import Player
-from ..state.context import SceneContext, source_of
+from ..animation.viewed_action import viewing_suspended
+from ..data.context import SceneContext, source_of
 from ..state.restore import pose_restored
-from ..state.viewed_action import viewing_suspended
 from .mesh.meshes import MeshExtractor, SourceMesh
 from .scene import ready_to_read
 

@@ -11,11 +11,11 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..animation.dependencies.followers import Followers
 from ..animation.keys.tracks import NodeRef
-from ..state.arrays import numbers
-from ..state.context import SceneContext
-from ..state.transforms import matrix_array
+from ..data.arrays import numbers
+from ..data.context import SceneContext
+from ..data.transforms import matrix_array
+from ..scope.export_filter import armature_modifiers
 from .mesh.skins import VertexWeights, vertex_weights
-from .scope.export_filter import armature_modifiers
 
 # Once a shape has this many triangles, its further parts are drawn as their boxes.
 MOST_TRIANGLES = 1_000_000

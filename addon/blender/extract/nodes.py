@@ -16,15 +16,15 @@ from ...settings import Settings
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
-from ..state.context import SceneContext
+from ..animation.dependencies.object_keys import ActiveActions
+from ..data.context import SceneContext
+from ..data.custom_properties import custom_properties
+from ..scope.export_filter import skin_rigs
+from ..scope.instances import Instances
 from .cameras_lights import camera_of, light_of
-from .custom_properties import custom_properties
-from .instances import Instances
 from .mesh.materials import Materials
 from .mesh.meshes import SourceMesh
-from .object_keys import ActiveActions
 from .objects import SnapshotReader
-from .scope.export_filter import skin_rigs
 
 
 class NodeExtractor:

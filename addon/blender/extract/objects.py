@@ -11,14 +11,11 @@ from mathutils import Matrix
 
 from ...convert.snapshot import Item, Snapshot, Source
 from ...settings import Settings
+from ..animation.dependencies.object_keys import ActiveActions
 from ..animation.dependencies.visibility import any_visibility_animated
-from ..state.context import SceneContext, source_of
-from ..state.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels, parent_ref
-from .added_nodes import AddedNodes
-from .instances import Instance, Instances, instance_channels, instanced_collection
-from .mesh.skins import bone_weights
-from .object_keys import ActiveActions
-from .scope.export_filter import (
+from ..data.context import SceneContext, source_of
+from ..data.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels, parent_ref
+from ..scope.export_filter import (
     ExportFilter,
     deforming_bones,
     exported_objects,
@@ -29,6 +26,9 @@ from .scope.export_filter import (
     old_node_of,
     skin_rigs,
 )
+from ..scope.instances import Instance, Instances, instance_channels, instanced_collection
+from .added_nodes import AddedNodes
+from .mesh.skins import bone_weights
 from .skeleton import game_skeleton
 from .skew_causes import NodeRef, has_fixed_stretch
 

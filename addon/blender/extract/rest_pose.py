@@ -16,16 +16,16 @@ from ...convert.snapshot import Snapshot
 from ...settings import Settings
 from ...unity.batch.arrays import Flags
 from ...unity.batch.euler import signed_euler
-from ..animation.actions import changes_with_time
 from ..animation.clips import rigs_in_bind_pose, takes_of, timeline
+from ..animation.clips.stock_first_take import disturb_as_exporter, pose_first_take
+from ..animation.dependencies.object_keys import active_actions
 from ..animation.player import Player
-from ..animation.stock_first_take import disturb_as_exporter, pose_first_take
 from ..animation.tweak_mode import leave_tweak_mode
-from ..state.context import SceneContext, source_of
+from ..data.actions import changes_with_time
+from ..data.context import SceneContext, source_of
+from ..scope.export_filter import exported_objects
 from ..state.restore import all_evaluated, outside_modes, pose_restored
-from .object_keys import active_actions
 from .objects import SnapshotReader
-from .scope.export_filter import exported_objects
 
 # Changes relative to a channel's size: what 32 bits leave, and what the FBX exporter's Simplify ignores by default.
 _NOISE, _SIMPLIFIED_AWAY = 1e-4, 1e-3

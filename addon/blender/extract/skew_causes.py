@@ -11,10 +11,10 @@ from typing import Any
 from mathutils import Matrix, Vector
 
 from ...unity.batch.matrices import SKEW_TOLERANCE
-from ..animation.actions import curve_collection, drivers_and_curves, unassigned_actions_by_owner
+from ..animation.dependencies.object_keys import ActiveActions, changes_value
 from ..animation.keys.curves import key_points
-from ..state.transforms import delta_rotation, own_rotation, parent_ref
-from .object_keys import ActiveActions, changes_value
+from ..data.actions import curve_collection, drivers_and_curves, unassigned_actions_by_owner
+from ..data.transforms import delta_rotation, own_rotation, parent_ref
 
 # An object and None, or a rig and one of its bones.
 NodeRef = tuple[Any, str | None]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..animation.actions import played_curves
 from ..animation.keys.curves import plays, read_curve
-from ..state.shaders import principled_of, texture_nodes
+from ..data.actions import played_curves
+from ..data.shaders import principled_of, texture_nodes
+from ..scope.export_filter import with_instanced
 from .mesh.materials import image_file
-from .scope.export_filter import with_instanced
 
 _KEYED_ON_OBJECTS = ("hide_viewport", "hide_render", "color")
 

@@ -12,17 +12,9 @@ from ...settings import Settings
 from ...settings.clip_list import IMPORTED_ZERO, OLD_TIMELINE_NAME, ClipEntry
 from ...settings.drop_in import NamedTake
 from ...verify.proof.expected import ExpectedClip
-from ..animation.actions import (
-    animated_blocks,
-    curve_collection,
-    curves_of,
-    fitting_actions,
-    slot_of,
-    slots_in,
-    strips_of,
-)
-from ..animation.clip_entries import clip_entries
 from ..animation.keys.curves import key_points, plays
+from ..data.actions import animated_blocks, curve_collection, curves_of, fitting_actions, slot_of, slots_in, strips_of
+from ..state.clip_entries import clip_entries
 
 # The least change of a keyed value that counts as motion which the timeline cuts off.
 _CUT_OFF = 2e-3

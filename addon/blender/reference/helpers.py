@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ...settings import Settings
-from ..animation.actions import drivers_and_curves
-from ..state.context import SceneContext
+from ..data.actions import drivers_and_curves
+from ..data.context import SceneContext
 
 # The type, the place, and the lenses or powers that Blender's start-up files have had.
 _START_UP = (

@@ -11,7 +11,7 @@ from ...asset import Kind, node_id
 from ...results import LeftOut
 from ...settings import Settings
 from ...settings.assets import SavedAsset
-from ..state.context import SceneContext
+from ..data.context import SceneContext
 from .helpers import HelperReasons
 
 KINDS: dict[str, Kind] = {

@@ -11,10 +11,10 @@ from ...asset import EMPTY_MESH, Image, Layer, Material, Mesh, Texture, node_id
 from ...settings import Settings
 from ...unity.batch.arrays import Floats, Indices
 from ...verify.proof.expected import ExpectedMesh
-from ..state.arrays import numbers, positions
-from ..state.context import SceneContext
+from ..data.arrays import numbers, positions
+from ..data.context import SceneContext
+from ..data.shaders import principled_of, texture_nodes
 from ..state.restore import set_temporarily
-from ..state.shaders import principled_of, texture_nodes
 
 
 def shown_positions(obj: Any, depsgraph: Any) -> Floats:

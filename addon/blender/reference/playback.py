@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 
 from ...settings import Settings
-from ..animation.actions import assign, curve_collection, curves_of, played_curves, relink_tracks, slot_of
 from ..animation.keys.curves import read_curve
 from ..animation.keys.tracks import split_path
+from ..data.actions import assign, curve_collection, curves_of, played_curves, relink_tracks, slot_of
 from ..state.restore import assign_temporarily, restore_values_later, restorers_of, set_temporarily
 from .clips import ClipInventory, ShownClip, heard, nodes_moved_by
 

@@ -22,10 +22,10 @@ from ...verify.proof.expected import (
 )
 from ..animation.dependencies.independent import Playing, independent_groups
 from ..animation.dependencies.simulations import run_up_to
-from ..state.arrays import matrices, numbers, positions
-from ..state.context import SceneContext
+from ..data.arrays import matrices, numbers, positions
+from ..data.context import SceneContext
+from ..data.transforms import matrix_array
 from ..state.restore import set_temporarily
-from ..state.transforms import matrix_array
 from .clips import ShownClip
 from .inventory import KINDS, InstanceChoices, is_bone_required, shown_instances
 from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_positions

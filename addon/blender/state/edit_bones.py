@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import numbers
+from ..data.arrays import numbers
 
 _VECTORS = ("head", "tail")
 _NUMBERS = ("roll", "head_radius", "tail_radius")

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...findings import Finding
-from ..animation.actions import animated_blocks
+from ..data.actions import animated_blocks
 
 
 def health_findings() -> list[Finding]:

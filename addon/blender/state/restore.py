@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..animation.actions import (
+from ..data.actions import (
     HAS_SLOTS,
     animated_blocks,
     assign,
@@ -18,7 +18,7 @@ from ..animation.actions import (
     slots_in,
     strips_of,
 )
-from .context import SceneContext
+from ..data.context import SceneContext
 from .edit_bones import edit_bones_kept
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import bpy
 
 from ...errors import FileError
+from ...files.staging import replacing, replacing_all
 from .files import is_compressed, saving_version
-from .staging import replacing, replacing_all
 
 __all__ = ["copy_file", "replacing", "replacing_all", "save_replacement", "upgrade_warning"]
 

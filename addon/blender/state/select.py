@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...convert.snapshot import Source
-from .context import SceneContext, find_object, find_target
+from ..data.context import SceneContext, find_object, find_target
 
 
 def select_at_frame(scene_context: SceneContext, source: Source, frame: float | None) -> str | None:

@@ -7,7 +7,7 @@ from ...errors import EditError
 from ...settings import Settings, resolve
 from ...settings.dismissals import Dismissals
 from ...settings.stored import with_settings
-from .context import open_file
+from ..data.context import open_file
 from .name_marks import NameMarks
 
 KEY = "trueup_settings"

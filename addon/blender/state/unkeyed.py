@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..animation.actions import animated_blocks, played_curves
-from .context import SceneContext
+from ..data.actions import animated_blocks, played_curves
+from ..data.context import SceneContext
 from .restore import restore_value, values_at
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...blender.animation.actions import curves_of
-from ...blender.animation.clip_entries import clip_entries
 from ...blender.animation.clips import TakeSources, strip_takes
+from ...blender.animation.keys.timeline import frames_cut_off, playing_layers
 from ...blender.animation.keys.tracks import ActionLayer
-from ...blender.animation.timeline import frames_cut_off, playing_layers
-from ...blender.state.context import SceneContext
+from ...blender.data.actions import curves_of
+from ...blender.data.context import SceneContext
+from ...blender.state.clip_entries import clip_entries
 from ...checks.fault import Fault, whole_frames
 from ...findings import Finding, names_text
 from ...settings import Settings

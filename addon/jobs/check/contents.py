@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
-from ...blender.extract.scope.export_filter import improves_on_stock
-from ...blender.extract.scope.helpers import Helpers
-from ...blender.state.context import SceneContext, source_of
+from ...blender.data.context import SceneContext, source_of
+from ...blender.scope.export_filter import improves_on_stock
+from ...blender.scope.helpers import Helpers
 from ...findings import Finding, names_text
 from ...settings import Settings
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from ...asset.posing import with_descendants
-from ...blender.animation.actions import fitting_actions
 from ...blender.animation.dependencies.influence import Influences
 from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
 from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, unassigned_layers
+from ...blender.data.actions import fitting_actions
+from ...blender.data.arrays import positions
+from ...blender.data.context import SceneContext
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.extract.objects import SnapshotReader
-from ...blender.extract.scope.export_filter import children_by_parent, deforming_bones, with_ancestors
-from ...blender.state.arrays import positions
-from ...blender.state.context import SceneContext
+from ...blender.scope.export_filter import children_by_parent, deforming_bones, with_ancestors
 from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot

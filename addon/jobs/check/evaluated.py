@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...blender.animation.actions import changes_with_time
 from ...blender.animation.clips import Take, timeline
 from ...blender.animation.dependencies.may_move import MayMove, moves_itself
 from ...blender.animation.dependencies.simulations import scene_without_simulations, simulated_bodies
 from ...blender.animation.keys.tracks import NodeRef, mixes_layers, target_of
 from ...blender.animation.player import Player
 from ...blender.animation.skins import mute_skins
-from ...blender.extract.scope.export_filter import with_ancestors
+from ...blender.data.actions import changes_with_time
+from ...blender.data.transforms import parent_ref
+from ...blender.scope.export_filter import with_ancestors
 from ...blender.state.restore import pose_restored
-from ...blender.state.transforms import parent_ref
 from ...checks import values
 from ...convert.evidence import Remark
 from ...motion.tracks import half_frames
-from ..steps import run_to_end
+from ...steps import run_to_end
 from .context import CheckContext
 from .keys import Detection
 from .sampled_motion import SampledMotion

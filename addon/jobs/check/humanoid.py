@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...asset import Asset
-from ...blender.extract.scope.export_filter import exported_objects
-from ...blender.extract.scope.split import parts_of
-from ...blender.state.context import SceneContext, file_path
+from ...blender.data.context import SceneContext, file_path
+from ...blender.scope.export_filter import exported_objects
+from ...blender.scope.split import parts_of
 from ...blender.state.storage import stored_text
 from ...errors import FileError
 from ...findings import Finding
@@ -16,7 +16,7 @@ from ...settings import Settings
 from ...settings.destination import stored_destination
 from ...settings.humanoid import stored_corrections
 from ...unity_project.model_meta import ModelMeta
-from ..export.in_memory import part_asset
+from ..plan.in_memory import part_asset
 
 
 def humanoid_findings(scene_context: SceneContext, settings: Settings) -> list[Finding]:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...blender.data.arrays import numbers, positions
 from ...blender.extract.mesh.geometry import attribute
 from ...blender.extract.mesh.meshes import is_modified
-from ...blender.state.arrays import numbers, positions
 from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_of
 from ...unity import batch
 from ...unity.batch.arrays import Floats

@@ -11,15 +11,15 @@ from ...blender.animation.dependencies.followers import AIMS
 from ...blender.animation.dependencies.influence import Influences, ik_chain, rotations_read_by, target_ref
 from ...blender.animation.keys.tracks import NodeRef, split_path, target_of
 from ...blender.animation.sampler import ObjectMotion, ObjectSample, sample_object
-from ...blender.state.arrays import numbers
+from ...blender.data.arrays import numbers
 from ...checks import jump_causes
 from ...checks.fault import Span
 from ...checks.jump_causes import Point
 from ...checks.rotation_jump import Jump, JumpCause
+from ...steps import Steps
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import signed_euler
-from ..steps import Steps
 from .samples import Playback
 
 _SOLVERS = ("IK", "SPLINE_IK")

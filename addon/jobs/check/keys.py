@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...blender.animation.keys.tracks import ActionLayer, KeyedRotation, NodeRef
-from ...blender.state.arrays import numbers
-from ...blender.state.context import source_of
+from ...blender.data.arrays import numbers
+from ...blender.data.context import source_of
 from ...checks.fault import Fault
 from ...checks.flips import flip_fault
 from ...checks.plots import plot_of

@@ -11,10 +11,10 @@ from ...blender.animation.keys.tracks import ActionLayer, target_of
 from ...checks.fault import Fault, tidy_frame
 from ...findings import length_text, names_text
 from ...motion.rotations import poses_of
+from ...steps import Steps
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
-from ..steps import Steps
 from .context import CheckContext
 from .keys import Detection
 

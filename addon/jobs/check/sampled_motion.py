@@ -11,7 +11,7 @@ import numpy as np
 from ...blender.animation.clips import Take
 from ...blender.animation.dependencies.influence import rotations_read_by
 from ...blender.animation.keys.tracks import ActionLayer, NodeRef, target_of
-from ...blender.state.context import source_of
+from ...blender.data.context import source_of
 from ...checks import values
 from ...checks.fault import Fault, whole_frames
 from ...checks.playback_drift import REACH
@@ -21,8 +21,8 @@ from ...checks.rotation_jump import jump_faults, solved_jumps
 from ...motion.playback import continuous
 from ...motion.rotations import QUATERNION
 from ...motion.tracks import Motion, jumps
+from ...steps import Steps
 from ...unity.batch.arrays import Floats
-from ..steps import Steps
 from .context import CheckContext
 from .jump_origin import JumpOrigins
 from .keys import Detection

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.animation.actions import changes_with_time
-from ...blender.animation.frame_limit import refuse_too_long
-from ...blender.extract.scope.export_filter import exported_objects
-from ...blender.state.context import SceneContext
+from ...blender.animation.keys.frame_limit import refuse_too_long
+from ...blender.data.actions import changes_with_time
+from ...blender.data.context import SceneContext
+from ...blender.scope.export_filter import exported_objects
 from ...blender.state.health import health_findings
 from ...blender.state.restore import all_evaluated, outside_modes
 from ...blender.state.storage import dismissals_of
 from ...findings import Finding
 from ...results import Result
 from ...settings import Settings
-from ..steps import run_to_end
+from ...steps import run_to_end
 from .clips import clip_findings, missing_strips
 from .contents import duplicate_names, helper_findings
 from .context import CheckContext

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...blender.animation.keys.tracks import ROTATIONS, NodeRef
-from ...blender.state.transforms import parent_ref
+from ...blender.data.transforms import parent_ref
 from ...checks.fault import Span, whole_frames
 from ...checks.shear import landing_error, lost_by_skew, shear, shear_when_turned
 from ...convert.evidence import Remark

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...blender.animation.keys.curves import key_points, read_curve
 from ...blender.animation.keys.tracks import TRANSFORMS, NodeRef, target_of
+from ...blender.data.transforms import rotation_property
 from ...blender.extract.mesh.shape_keys import lost_shape_keys, shape_keys_of
-from ...blender.state.transforms import rotation_property
 from ...checks import values
 from ...checks.fault import Fault
 from .context import CheckContext

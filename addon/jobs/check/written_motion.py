@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from ...blender.animation.clip_entries import clip_entries
 from ...blender.animation.clips import Take, takes_of
+from ...blender.animation.keys.timeline import playing_layers
 from ...blender.animation.keys.tracks import ActionLayer, layers_of
-from ...blender.animation.timeline import playing_layers
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
+from ...blender.state.clip_entries import clip_entries
 from ...checks.fault import Fault, Span
 from ...settings import Settings
 

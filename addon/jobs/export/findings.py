@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...blender.data.context import SceneContext
 from ...blender.extract.unwritten import image_uses, keyed_properties, simplified_meshes
-from ...blender.state.context import SceneContext
 from ...findings import Finding, Severity, length_text, names_text
 from ...prepare.weights import limit_error, weight_counts
 from ...results import LeftOut
 from ...settings.importer import ImporterFacts
 from ..check.contents import duplicate_names
-from .files import ExportFile
+from ..plan.files import ExportFile
 
 if TYPE_CHECKING:
     import bpy

@@ -13,11 +13,11 @@ from itertools import count
 from pathlib import Path, PurePath
 
 from ...asset import Image
-from ...blender.state.staging import StagedFiles
 from ...errors import FileError
-from ...settings.file_names import folded
-from ...unity_project.project_record import ImageCopy, read_project_record
-from .output_names import is_device, safe_name
+from ...files.file_names import folded
+from ...files.staging import StagedFiles
+from ...unity_project.meta_update.project_record import ImageCopy, read_project_record
+from ..plan.output_names import is_device, safe_name
 
 FOLDER_NAME = "Textures"
 _DIGEST_LETTERS = 20

@@ -12,7 +12,7 @@ from ...unity_project.meta_update import Contents
 from ...unity_project.meta_update.frames import Span, is_trimmed
 from ...unity_project.meta_update.masks import extra_moving_bones, has_no_mask
 from ...unity_project.model_meta import ModelMeta
-from .files import ExportFile
+from ..plan.files import ExportFile
 
 _MOST_NAMES = 4
 

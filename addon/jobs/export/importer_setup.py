@@ -9,12 +9,12 @@ from ...asset import Asset, Clip
 from ...prepare.added_root import travelling_rig
 from ...prepare.rest_pose import bind_pose_take
 from ...unity_project.editor_version import editor_version
-from ...unity_project.location import project_of
 from ...unity_project.meta_update import Choices, ImporterSetup
 from ...unity_project.meta_update.importer_setup import Rig
-from ...unity_project.project_record import read_project_record
-from .file_record import is_written_by_true_up
-from .files import ExportFile
+from ...unity_project.meta_update.project_record import read_project_record
+from ...unity_project.project import project_of
+from ..plan.file_record import is_written_by_true_up
+from ..plan.files import ExportFile
 
 _RIGS: dict[str, Rig] = {"as-is": "none", "game": "generic", "humanoid": "humanoid"}
 

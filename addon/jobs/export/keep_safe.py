@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ...blender.extract.scope.split import Part
-from ...blender.state.staging import StagedFiles
+from ...blender.scope.split import Part
+from ...files.staging import StagedFiles
 from ...findings import MISMATCH, Finding
 from ...results import Proof
 from ...settings import Settings
-from .file_record import read_record
-from .files import ExportFile
+from ..plan.file_record import read_record
+from ..plan.files import ExportFile
 
 HOW_TO_OVERWRITE = "The old file was kept. To replace it all the same, choose Overwrite, or pass --no-keep-safe."
 

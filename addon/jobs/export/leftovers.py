@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ...files.file_names import folded
 from ...findings import Finding, names_text
-from ...settings.file_names import folded
 
 # The mark stands in the header.
 _HEADER_BYTES = 2048

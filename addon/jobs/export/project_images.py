@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ...asset import Asset, Image
 from ...asset.materials import with_images
-from ...blender.state.staging import StagedFiles
-from ...blender.state.temporary_files import remove_leftovers
+from ...files.staging import StagedFiles
+from ...files.temporary_files import remove_leftovers
 from ...settings.precedence import plain_path
-from ...unity_project.location import project_of
-from ...unity_project.project_record import ImageCopy
+from ...unity_project.meta_update.project_record import ImageCopy
+from ...unity_project.project import project_of
 from .image_folder import ImageFolder
 
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from ...asset import Asset
 from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
-from ...blender.animation.updates import updates_collected
+from ...blender.animation.dependencies.updates import updates_collected
+from ...blender.data.context import SceneContext
 from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory
 from ...blender.reference.playback import ClipPlayback
 from ...blender.reference.scene import SceneReference
-from ...blender.state.context import SceneContext
 from ...blender.state.restore import pose_restored
 from ...fbx.read.asset import read_fbx
 from ...findings import MISMATCH, Finding
@@ -26,7 +26,7 @@ from ...verify.proof.expected import Expected, ExpectedNode
 from ...verify.proof.half_frames import HalfFrameProof, half_frames
 from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
-from .files import ExportFile
+from ..plan.files import ExportFile
 
 # Where in each clip the vertices of linear meshes are compared. Uneven, so that a loop is caught in several poses.
 _SPOT_CHECKS = np.array([0.23, 0.59, 1.0])

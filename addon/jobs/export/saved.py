@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...blender.extract.scope.export_filter import skin_rigs
+from ...blender.data.context import SceneContext, file_path
 from ...blender.reference.inventory import take_inventory
-from ...blender.state.context import SceneContext, file_path
-from ...blender.state.staging import replacing_all
+from ...blender.scope.export_filter import skin_rigs
 from ...blender.state.storage import dismissals_of, settings_of, stored_text
 from ...errors import SettingsError
+from ...files.staging import replacing_all
 from ...results import Result, joined
 from ...settings import Settings
 from ...settings.humanoid import stored_corrections
+from ..plan.output_names import Claim, refuse_repeated
 from .leftovers import leftover_findings
-from .output_names import Claim, refuse_repeated
 from .saved_plan import PlannedAsset, SavedPlanner
 from .scene import Scope, write_steps
 from .unity_side import UnitySide

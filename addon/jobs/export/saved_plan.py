@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...blender.extract.scope.export_filter import ExportFilter, exported_objects, skin_rigs
-from ...blender.extract.scope.saved_assets import AssetFinder
-from ...blender.extract.scope.split import Part, parts_of
+from ...blender.data.context import SceneContext, file_path, open_file, other_scenes
+from ...blender.scope.export_filter import ExportFilter, exported_objects, skin_rigs
+from ...blender.scope.saved_assets import AssetFinder
+from ...blender.scope.split import Part, parts_of
 from ...blender.state.collection_exporters import collection_exporters
-from ...blender.state.context import SceneContext, file_path, open_file, other_scenes
 from ...blender.state.storage import stored_text
 from ...errors import FileError, SettingsError, TrueUpError
 from ...fbx.read.asset import read_fbx
@@ -22,10 +22,10 @@ from ...settings.destination import stored_destination
 from ...settings.precedence import from_files, plain_path
 from ...settings.presets import set_by
 from ...unity.batch.arrays import Floats
-from .matching import matched
-from .output_names import OutputNames, file_identity, safe_name
+from ..plan.matching import matched
+from ..plan.output_names import OutputNames, file_identity, safe_name
+from ..plan.textures import TextureFiles
 from .scene import Target, settings_for
-from .textures import TextureFiles
 
 
 class PlannedAsset(NamedTuple):

@@ -9,33 +9,33 @@ from typing import NamedTuple
 
 from ...blender.animation.clips import takes_of
 from ...blender.animation.dependencies.visibility import disabled_objects
+from ...blender.data.context import SceneContext, blender_series, open_file
 from ...blender.extract.scene import extract_assets, ready_to_read
-from ...blender.extract.scope.split import Part, chosen_objects, find_collection, parts_of, possible_part_names
 from ...blender.reference.inventory import Inventory, take_inventory
-from ...blender.state.context import SceneContext, blender_series, open_file
+from ...blender.scope.split import Part, chosen_objects, find_collection, parts_of, possible_part_names
 from ...blender.state.restore import outside_modes
-from ...blender.state.staging import StagedFiles, replacing_all
 from ...blender.state.storage import dismissals_of, stored_text
 from ...fbx.write import encode_asset
+from ...files.staging import StagedFiles, replacing_all
 from ...findings import Finding
 from ...results import Result, joined
 from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
 from ...settings.meta import find_meta
+from ...steps import run_to_end
 from ...unity_project.default_presets import has_default_model_preset
-from ...unity_project.location import project_of
+from ...unity_project.project import project_of
 from ..check.scene import check_scene
-from ..steps import run_to_end
-from .drop_in import in_style_of_route
-from .file_record import FileRecord
-from .files import ExportFile, planned_files
+from ..plan.drop_in import in_style_of_route
+from ..plan.file_record import FileRecord
+from ..plan.files import ExportFile, planned_files
+from ..plan.matching import matched, objects_of
+from ..plan.output_names import Claim, OutputNames
+from ..plan.textures import TextureFiles
 from .findings import file_findings, scene_findings
 from .keep_safe import KeepSafe
 from .leftovers import leftover_findings, split_mark
-from .matching import matched, objects_of
-from .output_names import Claim, OutputNames
 from .proof import prove
-from .textures import TextureFiles
 from .unity_side import UnitySide
 
 

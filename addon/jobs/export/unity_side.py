@@ -7,22 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...blender.state.staging import StagedFiles
 from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_fbx
+from ...files.staging import StagedFiles
 from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
 from ...settings.meta import find_meta, parse_meta, unreadable
 from ...unity_project.meta_update import ImporterSetup, updated_meta
+from ...unity_project.meta_update.project_record import ProjectRecord
 from ...unity_project.model_meta import ModelMeta
-from ...unity_project.project_record import ProjectRecord
 from ...unity_project.references import Projects
 from ..diff import replacement_findings
-from .files import ExportFile
+from ..plan.files import ExportFile
+from ..plan.textures import has_no_path_choice
 from .importer_findings import importer_findings
 from .importer_setup import choices_of, importer_setup, over_old_file
 from .project_images import ProjectImages
-from .textures import has_no_path_choice
 
 
 class _Meta(NamedTuple):

@@ -1,9 +1,5 @@
-"""The overlay As in Unity, and its panel."""
+"""What the overlay As in Unity shows, and how it is drawn."""
 
-from types import ModuleType
+from . import skins
 
-
-def modules() -> list[ModuleType]:
-    from . import panel, skins
-
-    return [skins, panel]
+MODULES = (skins,)

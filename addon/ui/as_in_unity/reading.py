@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.state.context import SceneContext, find_object, find_target
+from ...blender.data.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
 from ...findings import length_text
 from ...jobs.as_in_unity import PosedSkin, UnitySkin, compare_skins
 from ...preview.drawing import NEUTRAL, Caption, Colour, Drawing, Pen
 from ...settings.exporting import MOST_WEIGHTS
 from ...settings.importer import ImporterFacts
-from .. import revision
-from ..settings.effective import effective_settings
-from ..state import unsaved
+from ..common import revision
+from ..common.effective import effective_settings
+from ..common.state import unsaved
 from .skins import current_skins, export_settings, is_editing, unity_weight_limit
 
 # The tint runs from the first colour to the last as a vertex strays by these many metres.

@@ -10,7 +10,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ...jobs.as_in_unity import PosedSkin
-from ..state import unsaved
+from ..common.state import unsaved
 from .reading import TINT_METRES, TINTS
 
 # Each vertex moves toward the eye, which keeps its place on the screen and lets it show from inside Blender's skin.

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ...blender.data.arrays import numbers
+from ...blender.data.context import SceneContext, find_object, source_of
 from ...blender.extract.exported_skin import depends_on_base_pose, read_exported_skins
 from ...blender.extract.mesh.shape_keys import shape_keys_of
-from ...blender.extract.scope.export_filter import ExportFilter, kind_of, skin_rigs
-from ...blender.state.arrays import numbers
-from ...blender.state.context import SceneContext, find_object, source_of
+from ...blender.scope.export_filter import ExportFilter, kind_of, skin_rigs
 from ...convert.snapshot import Source
 from ...errors import TrueUpError
 from ...jobs.as_in_unity import UnitySkin
@@ -21,15 +21,15 @@ from ...jobs.clip_list import clip_objects
 from ...settings import Settings
 from ...settings.exporting import MOST_WEIGHTS
 from ...settings.importer import ImporterFacts
-from ...unity_project.location import project_of
-from .. import revision
-from ..base import redraw
-from ..overlays.options import overlays
-from ..running import current_task
-from ..settings.effective import effective_settings
-from ..state import unsaved
-from ..undo import remember_unkeyed_pose
-from ..viewing import viewed_name
+from ...unity_project.project import project_of
+from ..common import revision
+from ..common.base import redraw
+from ..common.effective import effective_settings
+from ..common.overlay_options import overlays
+from ..common.running import current_task
+from ..common.state import unsaved
+from ..common.undo import remember_unkeyed_pose
+from ..common.viewing import viewed_name
 
 # In seconds: how long an edit must rest before a mesh is read again.
 _SETTLE = 0.25

@@ -1,9 +1,5 @@
 """The list of saved assets, Export All, and the switch that leaves things out."""
 
-from types import ModuleType
+from . import operators, panel, properties
 
-
-def modules() -> list[ModuleType]:
-    from . import operators, panel, properties, stored
-
-    return [stored, properties, operators, panel]
+MODULES = (properties, operators, panel)

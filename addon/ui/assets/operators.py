@@ -5,19 +5,19 @@ from typing import Any
 
 import bpy
 
+from ...blender.data.context import SceneContext, open_file
 from ...blender.edit.leave_out import set_left_out
-from ...blender.extract.scope.saved_assets import AssetFinder
-from ...blender.state.context import SceneContext, open_file
+from ...blender.scope.saved_assets import AssetFinder
 from ...errors import EditError
 from ...jobs import new_assets
 from ...report.wording import counted
 from ...settings.assets import SavedAsset
-from ..base import Command, registrar
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings, usable_settings
+from ..common.selection import NOTHING_SELECTED
+from ..export.export_all import export_all
 from ..export.remembered import portable
-from ..selection import NOTHING_SELECTED
-from ..settings.effective import effective_settings, usable_settings
-from .export_all import export_all
-from .stored import active_asset, active_index, asset_list, change_active, current_assets, store_assets
+from ..export.saved_assets import active_asset, active_index, asset_list, change_active, current_assets, store_assets
 
 SOURCES = [
     ("SELECTION", "Selection", "One asset of the selected objects and their children"),

@@ -4,17 +4,17 @@ from typing import Any
 
 import bpy
 
-from ...blender.extract.scope.export_filter import LEAVE_OUT
+from ...blender.scope.export_filter import LEAVE_OUT
 from ...findings import names_text
 from ...report.wording import counted
 from ...settings.assets import SavedAsset
-from ..base import SidebarPanel, registrar
-from ..export.options import draw_files, option_groups
-from ..running import current_task
-from ..transform import status
-from ..widgets import split_layout, wrapped_label
+from ..common import status
+from ..common.base import SidebarPanel, registrar
+from ..common.running import current_task
+from ..common.widgets import split_layout, wrapped_label
+from ..export.saved_assets import AssetList, active_asset, active_index, asset_list
+from ..settings.export_options import draw_files, option_groups
 from .operators import SOURCES
-from .stored import AssetList, active_asset, active_index, asset_list
 
 _MOST_ROWS, _MOST_NAMES = 5, 2
 

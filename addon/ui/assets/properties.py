@@ -7,19 +7,19 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ...blender.extract.scope.saved_assets import AssetFinder, place_and_turn
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
+from ...blender.scope.saved_assets import AssetFinder, place_and_turn
 from ...errors import EditError, TrueUpError
 from ...jobs.new_assets import main_object, present_origin
 from ...settings.assets import SavedAsset
 from ...settings.options import checked
-from ..base import registrar
+from ..common import status
+from ..common.base import registrar
+from ..common.effective import effective_settings
 from ..export.remembered import portable
-from ..settings.effective import effective_settings
+from ..export.saved_assets import active_asset, change_active
 from ..settings.properties import meta_choice, plain_property, skip_toggles
 from ..settings.texts import EXPORT
-from ..transform import status
-from .stored import active_asset, change_active
 
 _NO_PIVOT = {"pivot_object": "", "pivot_point": None, "pivot_rotation": (0.0, 0.0, 0.0)}
 _PIVOTS = [

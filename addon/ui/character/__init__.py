@@ -1,9 +1,5 @@
 """The Export panel's parts for characters: the clip list, the skeleton and the Humanoid map."""
 
-from types import ModuleType
+from . import clip_operators, clip_panel, clip_rows, humanoid_map, humanoid_panel, skeleton_panel
 
-
-def modules() -> list[ModuleType]:
-    from . import clip_operators, clip_panel, clip_rows, humanoid_map, humanoid_panel, skeleton_panel
-
-    return [clip_rows, clip_operators, clip_panel, skeleton_panel, humanoid_map, humanoid_panel]
+MODULES = (clip_rows, clip_operators, clip_panel, skeleton_panel, humanoid_map, humanoid_panel)

@@ -5,14 +5,14 @@ from typing import Any
 import bpy
 
 from ...blender.animation.clips import clip_list, listed_take
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
 from ...errors import EditError, SettingsError
 from ...jobs.clip_list import ClipRow, clip_objects, unused_name
 from ...settings.clip_list import ClipEntry
-from ..base import Command, registrar
-from ..findings.navigation import keeping_findings_current
-from ..settings.effective import usable_settings
-from ..viewing import push_undo_step, start_viewing_take, stop_viewing_actions
+from ..checking.rows import keeping_findings_current
+from ..common.base import Command, registrar
+from ..common.effective import usable_settings
+from ..common.viewing import push_undo_step, start_viewing_take, stop_viewing_actions
 from .clip_rows import chosen_index, chosen_row, rows_of, store
 
 

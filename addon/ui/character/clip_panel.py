@@ -5,17 +5,17 @@ from typing import Any
 
 import bpy
 
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
 from ...errors import SettingsError
 from ...findings import names_text
 from ...jobs.clip_list import ClipRow, repeated_names, source_names
-from ..base import SidebarPanel, registrar
-from ..export.options import draw_animation, has_animation
-from ..settings.effective import effective_settings
+from ..common import status
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.viewing import viewed_name
+from ..common.widgets import wrapped_label
+from ..settings.export_options import draw_animation, has_animation
 from ..settings.properties import draw_setting
-from ..transform import status
-from ..viewing import viewed_name
-from ..widgets import wrapped_label
 from .clip_rows import chosen_row, list_holder, rows_of, shown_rows
 
 _FEWEST_ROWS, _MOST_ROWS = 4, 6

@@ -6,21 +6,20 @@ from typing import Any
 
 import bpy
 
-from ...blender.state.context import SceneContext
+from ...blender.animation.viewed_action import set_preview_range
+from ...blender.data.context import SceneContext
 from ...blender.state.storage import stored_text
-from ...blender.state.viewed_action import set_preview_range
 from ...errors import EditError, TrueUpError
 from ...jobs.clip_list import ClipRow, clip_rows, source_names, store_rows
 from ...settings.clip_list import ClipEntry
 from ...settings.options import MAX_FRAME
-from .. import revision
-from ..base import registrar
-from ..live.watcher import is_transforming
-from ..running import current_task
-from ..settings.effective import effective_settings
-from ..state import unsaved
-from ..transform import status
-from ..viewing import push_undo_step, stop_viewing_actions, viewed_name
+from ..checking.watcher import is_transforming
+from ..common import revision, status
+from ..common.base import registrar
+from ..common.effective import effective_settings
+from ..common.running import current_task
+from ..common.state import unsaved
+from ..common.viewing import push_undo_step, stop_viewing_actions, viewed_name
 
 
 @dataclass

@@ -7,18 +7,17 @@ from typing import Any
 import bpy
 
 from ...asset import Asset
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
 from ...blender.state.storage import store_text, stored_text
 from ...errors import EditError, TrueUpError
 from ...jobs.check.humanoid import corrected_map, map_in_unity, rigged_assets
 from ...prepare.humanoid import HumanoidMap
 from ...settings.humanoid import stored_corrections, with_corrections
 from ...unity_project.human_bones import PARENTS
-from .. import revision
-from ..base import Command, registrar
-from ..settings.effective import effective_settings, usable_settings
-from ..state import unsaved
-from ..transform import status
+from ..common import revision, status
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings, usable_settings
+from ..common.state import unsaved
 
 
 @dataclass

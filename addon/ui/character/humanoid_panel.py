@@ -11,9 +11,9 @@ from ...errors import SettingsError
 from ...prepare.humanoid import HumanoidMap
 from ...settings.humanoid import stored_corrections
 from ...unity_project.human_bones import FINGERS, PARENTS, REQUIRED, SIDES
-from ..base import SidebarPanel, registrar
-from ..settings.effective import effective_settings
-from ..widgets import wrapped_label
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.widgets import wrapped_label
 from .humanoid_map import is_out_of_date, property_name, shown_map
 
 _MOST_PROBLEMS = 3

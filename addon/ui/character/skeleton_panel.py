@@ -8,10 +8,10 @@ from ...blender.state.select import selected_bones
 from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...findings import names_text
-from ..base import Command, SidebarPanel, registrar
-from ..export.options import draw_skeleton
-from ..settings.effective import effective_settings, usable_settings
-from ..widgets import wrapped_label
+from ..common.base import Command, SidebarPanel, registrar
+from ..common.effective import effective_settings, usable_settings
+from ..common.widgets import wrapped_label
+from ..settings.export_options import draw_skeleton
 
 
 class TRUEUP_PT_skeleton(SidebarPanel):

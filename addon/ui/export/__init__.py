@@ -1,9 +1,5 @@
 """The Export panel and its operators."""
 
-from types import ModuleType
+from . import operators, panel, presets, remembered, runner, saved_assets, summary
 
-
-def modules() -> list[ModuleType]:
-    from . import operators, options, panel, presets, remembered, runner, summary
-
-    return [runner, summary, operators, presets, panel, options, remembered]
+MODULES = (runner, summary, operators, presets, panel, remembered, saved_assets)

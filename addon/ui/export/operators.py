@@ -6,20 +6,16 @@ from typing import Any
 import bpy
 from bpy_extras.io_utils import ExportHelper
 
-from ...blender.state.context import SceneContext, file_path
+from ...blender.data.context import SceneContext, file_path
 from ...errors import EditError
 from ...jobs.export.saved import folder_named
 from ...jobs.export.scene import Scope, export_steps
 from ...results import Result
 from ...settings.destination import Destination
-from ..assets.export_all import export_all
-from ..base import Command, registrar
-from ..settings.effective import effective_settings
-from ..settings.properties import meta_choice, plain_property, skip_toggles
-from ..settings.texts import EXPORT
-from ..widgets import split_layout, wrapped_label
-from . import remembered
-from .options import (
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings
+from ..common.widgets import split_layout, wrapped_label
+from ..settings.export_options import (
     changed_options,
     draw_in_dialog,
     follow_preset,
@@ -29,6 +25,10 @@ from .options import (
     show_in_dialog,
     write_meta,
 )
+from ..settings.properties import meta_choice, plain_property, skip_toggles
+from ..settings.texts import EXPORT
+from . import remembered
+from .export_all import export_all
 from .runner import DIALOG_WIDTH, Export, dialog_text, run_export
 
 

@@ -6,11 +6,11 @@ import bpy
 
 from ...blender.state.storage import stored_text
 from ...settings.assets import has_asset_list
-from ..base import SidebarPanel, registrar
-from ..modal import progress_text
-from ..running import current_task
-from ..settings.effective import effective_settings
-from ..widgets import wrapped_label
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.modal import progress_text
+from ..common.running import current_task
+from ..common.widgets import wrapped_label
 from .summary import draw_summary
 
 

@@ -9,9 +9,9 @@ from ...blender.state.storage import store_settings
 from ...errors import TrueUpError
 from ...findings import names_text
 from ...settings.presets import PRESETS, preset_of
-from ..base import Command, registrar
 from ..character.humanoid_map import read_skeleton
-from ..settings.effective import effective_settings, usable_settings
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings, usable_settings
 from ..settings.texts import EXPORT, ROUTE
 
 _DESCRIPTIONS = {label: description for _, label, description in EXPORT["preset"]["items"]}

@@ -8,19 +8,19 @@ from typing import Any
 
 import bpy
 
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
 from ...errors import EditError
 from ...jobs.diff import MATCH_ADVICE
 from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
-from ...jobs.steps import run_to_end
 from ...report.wording import counted
 from ...results import Result
-from ..base import Command, registrar
-from ..findings import rows
-from ..modal import run_in_windows
-from ..running import Report, Task
-from ..settings.effective import effective_settings
-from ..state import unsaved
+from ...steps import run_to_end
+from ..checking import rows
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings
+from ..common.modal import run_in_windows
+from ..common.running import Report, Task
+from ..common.state import unsaved
 from .summary import last_export, reasons_to_keep, set_last_export, status_line
 
 DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64

@@ -12,10 +12,10 @@ from ...report.contents import left_out_by_reason
 from ...report.proof import left_out_text, limits_clause
 from ...report.wording import counted
 from ...results import Result
-from .. import revision
-from ..base import registrar
-from ..state import unsaved
-from ..widgets import wrapped_label
+from ..common import revision
+from ..common.base import registrar
+from ..common.state import unsaved
+from ..common.widgets import wrapped_label
 
 _MOST_NAMES = 3
 

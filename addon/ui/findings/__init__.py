@@ -1,9 +1,5 @@
 """The Findings panel."""
 
-from types import ModuleType
+from . import dismiss, navigation, operators, panel, properties
 
-
-def modules() -> list[ModuleType]:
-    from . import dismiss, navigation, operators, panel, properties
-
-    return [properties, navigation, operators, dismiss, panel]
+MODULES = (properties, navigation, operators, dismiss, panel)

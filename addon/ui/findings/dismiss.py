@@ -8,9 +8,9 @@ from bpy.app.handlers import persistent
 from ...blender.state.dismissals import store_current_names, store_dismissals
 from ...errors import EditError
 from ...settings.dismissals import can_be_dismissed
-from ..base import Command
+from ..checking.rows import finding_at, last_check
+from ..common.base import Command
 from .groups import group_of
-from .rows import finding_at, last_check
 
 
 class TRUEUP_OT_dismiss(Command):

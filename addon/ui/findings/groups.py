@@ -6,9 +6,9 @@ from typing import Any
 from ...blender.state.storage import stored_text
 from ...findings import MILDEST_FIRST, Finding
 from ...report.grouping import grouped
-from .. import revision
-from ..state import unsaved
-from .rows import Checked, dismissed_flags, scope_filter
+from ..checking.rows import Checked, dismissed_flags, scope_filter
+from ..common import revision
+from ..common.state import unsaved
 
 _OTHER_CODES = "other"
 _MOST_HARMFUL_FIRST = (

@@ -1,26 +1,33 @@
 """Goes to a finding: its object or bone, its action and its frame."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import bpy
 
 from ...blender.animation.clips import TakeSources, takes_of
-from ...blender.state.context import SceneContext, find_object
+from ...blender.animation.viewed_action import is_silent
+from ...blender.data.context import SceneContext, find_object
 from ...blender.state.select import select_at_frame
-from ...blender.state.viewed_action import is_silent
 from ...errors import SettingsError, TrueUpError
 from ...findings import Finding
 from ...jobs.clip_list import clip_objects
 from ..as_in_unity.skins import export_settings
-from ..base import Command, redraw, registrar
 from ..character.clip_rows import choose_clip
-from ..overlays.options import overlays
-from ..settings.effective import effective_settings
-from ..transform import status
-from ..viewing import (
+from ..checking.rows import (
+    chosen_finding,
+    keeping_findings_current,
+    last_check,
+    scene_findings,
+    source_of_finding,
+)
+from ..checking.stretches import Stretch, selected_stretches, stretches_of, timing_of
+from ..common import status
+from ..common.base import Command, redraw, registrar
+from ..common.effective import effective_settings
+from ..common.overlay_options import overlays
+from ..common.viewing import (
     pause_playback,
     push_undo_step,
     start_viewing,
@@ -29,8 +36,6 @@ from ..viewing import (
     viewed_actions,
     viewed_name,
 )
-from .rows import chosen_finding, is_out_of_date, last_check, scene_findings, scene_stamp, source_of_finding
-from .stretches import Stretch, selected_stretches, stretches_of, timing_of
 
 DEFORM_DIFFERS = "deform-differs"
 
@@ -89,16 +94,6 @@ def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
             start_viewing(context, obj, finding.clip, effective_settings(context.scene).settings.takes_whole_actions)
     viewed = next(iter(viewed_actions().values()), None)
     return Stretch(-1, finding, True, *timing_of(context, finding, viewed)).frames[0]
-
-
-@contextmanager
-def keeping_findings_current(context: Any) -> Iterator[None]:
-    """Looking at a finding or a clip does not put the list out of date."""
-    state = scene_findings(context)
-    was_current = state.stamp is not None and not is_out_of_date(context)
-    yield
-    if was_current:
-        state.stamp = scene_stamp(context)
 
 
 class TRUEUP_OT_show_finding(Command):

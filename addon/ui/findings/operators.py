@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ...blender.data.context import SceneContext, find_object, find_target, source_of
 from ...blender.edit.ik_stretch import turn_off_ik_stretch
 from ...blender.edit.leave_out import set_left_out
 from ...blender.edit.parent_inverse import replace_parent_inverse
@@ -15,7 +16,6 @@ from ...blender.edit.rotation_modes import (
     order_ranking,
     switch_to_unplayed_keys,
 )
-from ...blender.state.context import SceneContext, find_object, find_target, source_of
 from ...blender.state.storage import dismissals_of, store_settings
 from ...convert.snapshot import Source
 from ...errors import EditError
@@ -24,10 +24,10 @@ from ...jobs.fix import fix_flip, fix_safely
 from ...motion.rotations import QUATERNION
 from ...report.wording import counted, number
 from ...unity.batch.euler import EULER_ORDERS
-from ..base import Command, registrar
-from ..selection import NOTHING_SELECTED, selection
-from ..settings.effective import effective_settings, usable_settings
-from .rows import check, finding_at, last_check, scope_filter, source_of_finding
+from ..checking.rows import check, finding_at, last_check, scope_filter, source_of_finding
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings, usable_settings
+from ..common.selection import NOTHING_SELECTED, selection
 
 
 def _present(source: Source | None) -> tuple[Any, str | None]:

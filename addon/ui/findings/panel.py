@@ -7,22 +7,22 @@ import bpy
 
 from ...findings import MILDEST_FIRST, Finding
 from ...report.wording import counted
-from ..as_in_unity.panel import draw_reading
-from ..base import SidebarPanel, registrar
-from ..live.watcher import live_problem, recheck_if_stale
-from ..overlays.options import overlays
+from ..checking.rows import Checked, is_out_of_date, last_check, scene_findings
+from ..checking.titles import cause_of, title_of
+from ..checking.watcher import live_problem, recheck_if_stale
+from ..common import status
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.overlay_options import overlays
+from ..common.viewing import viewed_name
+from ..common.widgets import SEVERITY_ICONS, split_layout, wrapped_label
+from ..overlays.panel import draw_reading
 from ..preview.fixes import draw_fix_preview
-from ..settings.effective import effective_settings
 from ..settings.properties import draw_setting
 from ..settings.texts import THRESHOLDS
-from ..transform import status
-from ..viewing import viewed_name
-from ..widgets import SEVERITY_ICONS, split_layout, wrapped_label
 from .groups import group_of, listed_groups
 from .navigation import DEFORM_DIFFERS, draw_back_button, draw_jump_buttons
 from .operators import draw_fix_buttons
-from .rows import Checked, is_out_of_date, last_check, scene_findings
-from .titles import cause_of, title_of
 
 _MOST_ROWS = 4
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..base import registrar
+from ..checking.rows import scene_findings
+from ..common.base import registrar
 from .navigation import go_to_chosen
-from .rows import scene_findings
 
 
 def _choose(_: Any, index: int) -> None:

@@ -1,9 +1,5 @@
 """Live warnings: the check that follows edits, and what it draws in the viewport and the animation editors."""
 
-from types import ModuleType
+from . import hooks
 
-
-def modules() -> list[ModuleType]:
-    from . import hooks, switch
-
-    return [switch, hooks]
+MODULES = (hooks,)

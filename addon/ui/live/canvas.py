@@ -11,7 +11,7 @@ from gpu_extras.batch import batch_for_shader
 
 from ...preview.drawing import Colour
 from ...unity.batch.arrays import Floats
-from ..widgets import ui_scale
+from ..common.widgets import ui_scale
 
 WHITE: Colour = (0.95, 0.95, 0.95)
 DARK: Colour = (0.07, 0.07, 0.07)

@@ -9,13 +9,13 @@ from ...findings import Finding
 from ...preview.drawing import Colour
 from ...preview.gizmos import CAUTION, DANGER, caution_angle, lock_colour
 from ...unity.batch.arrays import Floats
+from ..checking.rows import scene_findings
+from ..checking.stretches import Stretch, selected_stretches
+from ..checking.titles import title_of
+from ..checking.watcher import recheck_if_stale
+from ..common.effective import effective_settings
 from ..findings.navigation import draw_jump_buttons
-from ..findings.rows import scene_findings
-from ..findings.stretches import Stretch, selected_stretches
-from ..findings.titles import title_of
-from ..settings.effective import effective_settings
 from .canvas import DARK, Canvas, canvas_of
-from .watcher import recheck_if_stale
 
 # At a UI scale of 1, in pixels.
 _RULER, _SCROLL_BAR, _MARKERS, _EDGE, _LABEL, _TEXT, _PLOT = 23, 13, 42, 3, 16, 11, 44

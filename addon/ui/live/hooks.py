@@ -8,9 +8,10 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...blender.animation.scratch_scene import remove_scratch_scenes
-from ..state import unsaved
-from . import editors, viewport, watcher
-from .switch import Switch, is_live
+from ..checking import watcher
+from ..checking.switch import Switch, is_live
+from ..common.state import unsaved
+from . import editors, viewport
 
 
 @dataclass

@@ -5,22 +5,22 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...blender.state.context import SceneContext, find_target
+from ...blender.data.context import SceneContext, find_target
 from ...convert.snapshot import Source
 from ...preview.drawing import Colour
 from ...preview.gizmos import CALM, CAUTION, caution_angle, lock_colour
 from ...report.wording import frames_text
-from .. import revision
-from ..findings.stretches import Stretch, selected_stretches
-from ..findings.titles import title_of
-from ..modal import progress_text
-from ..running import current_task
-from ..selection import own_lock_distance, selection
-from ..settings.effective import effective_settings
-from ..state import unsaved
-from ..viewing import viewed_name
+from ..checking.stretches import Stretch, selected_stretches
+from ..checking.titles import title_of
+from ..checking.watcher import is_transforming, recheck_if_stale
+from ..common import revision
+from ..common.effective import effective_settings
+from ..common.modal import progress_text
+from ..common.running import current_task
+from ..common.selection import own_lock_distance, selection
+from ..common.state import unsaved
+from ..common.viewing import viewed_name
 from .canvas import DARK, Canvas, canvas_of
-from .watcher import is_transforming, recheck_if_stale
 
 # At a UI scale of 1, in pixels.
 _TEXT, _HEIGHT, _PADDING, _METER, _GAP = 13, 28, 12, 4, 4

@@ -1,9 +1,5 @@
 """The viewport's overlays and their panel."""
 
-from types import ModuleType
+from . import panel, viewport
 
-
-def modules() -> list[ModuleType]:
-    from . import options, panel, viewport
-
-    return [options, panel, viewport]
+MODULES = (panel, viewport)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ...blender.data.context import SceneContext, find_object
 from ...blender.extract.ghost_shapes import reach_of
-from ...blender.state.context import SceneContext, find_object
 from ...convert.edit import local_value
 from ...convert.snapshot import Source
 from ...errors import EditError
@@ -20,12 +20,12 @@ from ...preview.trails import trails_drawing
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
 from ..as_in_unity import reading
+from ..common.overlay_options import overlays
+from ..common.revision import Latest
+from ..common.selection import selection
+from ..common.state import unsaved
 from ..preview import cache, fixes, shapes
-from ..revision import Latest
-from ..selection import selection
-from ..state import unsaved
 from ..workbench.fields import bench, converted, fields_key, turned
-from .options import overlays
 
 
 @dataclass

@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from ..base import SidebarPanel, registrar
-from ..selection import MOST_SHOWN, selection
-from ..widgets import number_rows, wrapped_label
-from .options import overlays
+from ..as_in_unity.reading import reading
+from ..common.base import SidebarPanel, registrar
+from ..common.overlay_options import overlays
+from ..common.running import current_task
+from ..common.selection import MOST_SHOWN, selection
+from ..common.widgets import fixed_height, number_rows, wrapped_label
 
 
 class TRUEUP_PT_overlays(SidebarPanel):
@@ -59,4 +61,31 @@ class TRUEUP_PT_axes(OverlayPanel):
             number_rows(layout, chosen.matrices["world_to_local"].tolist())
 
 
-register, unregister = registrar(TRUEUP_PT_overlays, TRUEUP_PT_rings, TRUEUP_PT_axes)
+def draw_reading(layout: Any, context: Any) -> None:
+    """The distance changes as a clip plays, so it has a fixed height."""
+    if current_task():
+        return
+    shown = reading(context)
+    icon = "QUESTION" if shown.doubts else "DRIVER_DISTANCE"
+    wrapped_label(fixed_height(layout, 1.5), context, shown.headline, icon, most_lines=2)
+    for doubt in shown.doubts:
+        wrapped_label(layout, context, doubt)
+
+
+class TRUEUP_PT_as_in_unity(OverlayPanel):
+    bl_label = "As in Unity"
+    bl_options = set()
+    bl_order = 2
+    switch = "show_unity"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if overlays(context).show_unity:
+            draw_reading(layout, context)
+        else:
+            hint = fixed_height(layout, 1.5)
+            hint.active = False
+            wrapped_label(hint, context, "Draws the exported skin over Blender's, tinted where it strays.")
+
+
+register, unregister = registrar(TRUEUP_PT_overlays, TRUEUP_PT_rings, TRUEUP_PT_axes, TRUEUP_PT_as_in_unity)

@@ -13,7 +13,7 @@ from mathutils import Matrix
 from ...preview.drawing import Ghost, Marker
 from ...preview.meshes import Mesh
 from ...unity import batch
-from ..state import unsaved
+from ..common.state import unsaved
 
 # The small step back lets the real object win where a ghost lies exactly on it.
 _VERTEX = """

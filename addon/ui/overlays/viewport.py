@@ -17,12 +17,12 @@ from ...preview.drawing import Colour, Drawing, Ghost, Pen
 from ...unity.batch.arrays import Floats
 from ..as_in_unity.reading import reading
 from ..as_in_unity.shader import draw_skins
-from ..running import current_task
-from ..state import unsaved
-from ..widgets import ui_scale
+from ..common.overlay_options import SWITCHES, SwitchWatchers, overlays
+from ..common.running import current_task
+from ..common.state import unsaved
+from ..common.widgets import ui_scale
 from . import drawings
 from .boxes import Box, moved_apart, raised_clear_of
-from .options import SWITCHES, SwitchWatchers, overlays
 from .solids import draw_ghosts, draw_markers
 
 _SHADER = "POLYLINE_UNIFORM_COLOR"

@@ -1,9 +1,5 @@
 """The slerp preview, and the previews of fixes."""
 
-from types import ModuleType
+from . import operators, panel, sampling
 
-
-def modules() -> list[ModuleType]:
-    from . import operators, panel, sampling
-
-    return [sampling, operators, panel]
+MODULES = (sampling, operators, panel)

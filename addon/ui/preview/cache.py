@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.animation.keys.key_frames import KeyFrames, key_frames
-from ...blender.state.context import SceneContext, find_object
+from ...blender.animation.key_frames import KeyFrames, key_frames
+from ...blender.data.context import SceneContext, find_object
 from ...convert.snapshot import Source
 from ...jobs.preview import Outcome, Preview, of_angles, of_captures, of_keys, timings_near_playhead
 from ...jobs.view import View
@@ -18,11 +18,11 @@ from ...preview.meshes import Mesh
 from ...preview.paths import Method
 from ...preview.poses import Pose
 from ...preview.trails import METHOD_NAMES
-from .. import revision
-from ..overlays.options import chosen_methods, overlays
-from ..selection import selection
-from ..settings.effective import effective_settings
-from ..state import unsaved
+from ..common import revision
+from ..common.effective import effective_settings
+from ..common.overlay_options import chosen_methods, overlays
+from ..common.selection import selection
+from ..common.state import unsaved
 from . import sampling
 from .shapes import shape_of
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ...blender.data.context import SceneContext, find_object, find_target
 from ...blender.edit.rotation_modes import mode_blocker
-from ...blender.state.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
 from ...findings import Finding
 from ...jobs.preview import with_every_bone
@@ -18,13 +18,13 @@ from ...preview.comparison import Comparison, Trail
 from ...preview.drawing import METHOD_COLOURS, Drawing, Ghost
 from ...report.wording import number
 from ...unity import batch
-from .. import revision
-from ..findings.rows import chosen_finding, last_check, source_of_finding
-from ..overlays.options import overlays
-from ..running import current_task
-from ..settings.effective import effective_settings
-from ..state import unsaved
-from ..widgets import wrapped_label
+from ..checking.rows import chosen_finding, last_check, source_of_finding
+from ..common import revision
+from ..common.effective import effective_settings
+from ..common.overlay_options import overlays
+from ..common.running import current_task
+from ..common.state import unsaved
+from ..common.widgets import wrapped_label
 from .shapes import shape_of
 
 _BEFORE, _AFTER = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]

@@ -5,15 +5,15 @@ from typing import Any
 import bpy
 
 from ...blender.animation.keys.tracks import NodeRef
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
 from ...errors import EditError
 from ...jobs.bake_slerp import WHOLE_ACTION, bake_slerp
 from ...report.wording import counted
-from ..base import Command, registrar
-from ..overlays.options import overlays
-from ..selection import MOST_SHOWN, NOTHING_SELECTED, selection
-from ..settings.effective import effective_settings
-from ..widgets import split_layout
+from ..common.base import Command, registrar
+from ..common.effective import effective_settings
+from ..common.overlay_options import overlays
+from ..common.selection import MOST_SHOWN, NOTHING_SELECTED, selection
+from ..common.widgets import split_layout
 from . import cache
 
 

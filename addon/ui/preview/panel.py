@@ -8,11 +8,11 @@ from ...preview.drawing import METHOD_COLOURS
 from ...preview.paths import METHODS, Method, Paths
 from ...preview.trails import METHOD_NAMES
 from ...report.wording import number
-from ..base import SidebarPanel, registrar
-from ..overlays.options import overlays
-from ..running import current_task
-from ..selection import NOTHING_SELECTED, selection
-from ..widgets import cells, wrapped_label
+from ..common.base import SidebarPanel, registrar
+from ..common.overlay_options import overlays
+from ..common.running import current_task
+from ..common.selection import NOTHING_SELECTED, selection
+from ..common.widgets import cells, wrapped_label
 from . import cache
 
 _MAIN_METHODS, _OTHER_METHODS = METHODS[:2], METHODS[2:]

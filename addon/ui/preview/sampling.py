@@ -7,19 +7,19 @@ from typing import Any
 
 import bpy
 
-from ...blender.animation.keys.curve_playback import sample_of
+from ...blender.animation.curve_playback import sample_of
 from ...blender.animation.scratch_scene import ScratchScene
-from ...blender.state.context import SceneContext, find_object, find_target
+from ...blender.data.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
 from ...preview.paths import Timing
 from ...preview.poses import Trajectory
 from ...preview.samples import Sample, frames_to_sample, trajectory_from
-from .. import revision
-from ..base import redraw
-from ..live.watcher import is_transforming
-from ..overlays.options import overlays
-from ..running import current_task
-from ..state import unsaved
+from ..checking.watcher import is_transforming
+from ..common import revision
+from ..common.base import redraw
+from ..common.overlay_options import overlays
+from ..common.running import current_task
+from ..common.state import unsaved
 
 # In seconds: how long one slice of work may take, the pause between slices, and the wait while Blender is busy.
 _SLICE, _PAUSE, _BUSY = 0.02, 0.005, 0.1

@@ -4,14 +4,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...blender.data.context import SceneContext, find_object
 from ...blender.extract.ghost_shapes import GhostShape
-from ...blender.state.context import SceneContext, find_object
 from ...convert.snapshot import Source
 from ...jobs.view import View
 from ...preview.meshes import Mesh
-from .. import revision
-from ..live.watcher import is_transforming
-from ..state import unsaved
+from ..checking.watcher import is_transforming
+from ..common import revision
+from ..common.state import unsaved
 
 
 @dataclass

@@ -1,9 +1,5 @@
 """The settings as Blender properties, and the Route panel."""
 
-from types import ModuleType
+from . import export_options, route_panel
 
-
-def modules() -> list[ModuleType]:
-    from . import route_panel
-
-    return [route_panel]
+MODULES = (route_panel, export_options)

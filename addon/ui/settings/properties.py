@@ -8,8 +8,8 @@ import bpy
 from ...blender.state.storage import store_settings
 from ...errors import TrueUpError
 from ...settings import Settings
-from ..transform import status
-from .effective import effective_settings
+from ..common import status
+from ..common.effective import effective_settings
 from .texts import EXPORT, META_CHOICES, SKIP_KINDS
 
 _PROPERTY_OF_TYPE: dict[type, Any] = {

@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..base import SidebarPanel, registrar
-from ..widgets import split_layout, wrapped_label
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.widgets import split_layout, wrapped_label
 from . import texts
-from .effective import effective_settings
 from .properties import draw_setting, scene_extras, scene_property
 
 

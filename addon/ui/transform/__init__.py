@@ -1,9 +1,5 @@
 """The Transform panel."""
 
-from types import ModuleType
+from . import details, fields, panel, remarks
 
-
-def modules() -> list[ModuleType]:
-    from . import details, fields, panel, remarks
-
-    return [fields, remarks, panel, details]
+MODULES = (fields, remarks, panel, details)

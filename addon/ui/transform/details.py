@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ...unity import batch
-from ..base import SidebarPanel, registrar
-from ..selection import selection
-from ..settings.effective import effective_settings
-from ..widgets import node_values, number_rows
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.selection import selection
+from ..common.widgets import node_values, number_rows
 from .fields import in_world
 from .panel import KIND_ICONS
 

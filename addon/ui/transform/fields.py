@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...blender.state.context import SceneContext
+from ...blender.data.context import SceneContext
 from ...convert.edit import Channel, Wanted
 from ...convert.nodes import Node
 from ...convert.snapshot import Source
@@ -15,11 +15,11 @@ from ...errors import EditError, TrueUpError
 from ...jobs.set_values import set_unity_values
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from ..base import registrar
-from ..selection import Selection, selection
-from ..settings.effective import usable_settings
-from ..state import unsaved
-from . import status
+from ..common import status
+from ..common.base import registrar
+from ..common.effective import usable_settings
+from ..common.selection import Selection, selection
+from ..common.state import unsaved
 
 
 @dataclass

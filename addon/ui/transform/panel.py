@@ -7,11 +7,11 @@ from ...convert.nodes import Node
 from ...preview.drawing import Colour
 from ...preview.gizmos import CALM, CAUTION, lock_colour
 from ...report.wording import number
-from ..base import SidebarPanel, registrar
-from ..selection import Selection, selection
-from ..settings.effective import effective_settings
+from ..common.base import SidebarPanel, registrar
+from ..common.effective import effective_settings
+from ..common.selection import Selection, selection
+from ..common.widgets import fixed_height
 from ..settings.properties import draw_setting
-from ..widgets import fixed_height
 from .fields import draw_field, imported_values, in_world
 from .remarks import draw_remarks, has_lock_meters
 

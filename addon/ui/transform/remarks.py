@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 
 from ...report.wording import numbers
-from ..base import registrar
-from ..selection import Selection, selection
-from ..settings.effective import effective_settings
-from ..widgets import Remark, node_remarks, wrapped_label
-from . import status
+from ..common import status
+from ..common.base import registrar
+from ..common.effective import effective_settings
+from ..common.selection import Selection, selection
+from ..common.widgets import Remark, node_remarks, wrapped_label
 from .fields import field_values, imported_values, in_world
 
 _POPOVER_UNITS = 14

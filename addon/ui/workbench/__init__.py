@@ -1,9 +1,5 @@
 """The Workbench panel."""
 
-from types import ModuleType
+from . import clipboard_panel, fields, panel
 
-
-def modules() -> list[ModuleType]:
-    from . import clipboard_panel, fields, panel
-
-    return [fields, panel, clipboard_panel]
+MODULES = (fields, panel, clipboard_panel)

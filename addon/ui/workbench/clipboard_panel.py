@@ -7,8 +7,8 @@ import bpy
 from ...clipboard.reading import read_pasted
 from ...clipboard.writing import as_csharp, as_unity_text
 from ...errors import PasteError
-from ..base import Command, registrar
-from ..selection import selection
+from ..common.base import Command, registrar
+from ..common.selection import selection
 from ..transform.details import shown_matrix
 from ..transform.fields import in_world, set_values
 from .fields import bench

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...blender.state.transforms import matrix_array
+from ...blender.data.transforms import matrix_array
 from ...errors import EditError
 from ...preview import workbench
 from ...preview.workbench import Frame, Quantity, SpaceName
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from ..base import registrar
-from ..revision import Latest
-from ..selection import selection
-from ..state import unsaved
+from ..common.base import registrar
+from ..common.revision import Latest
+from ..common.selection import selection
+from ..common.state import unsaved
 
 _SPACE_ITEMS = [
     ("local", "Local", "The object's or the bone's own space"),

@@ -6,11 +6,11 @@ from ...convert.edit import Wanted
 from ...errors import EditError
 from ...report.wording import numbers
 from ...unity import batch
-from ..base import Command, SidebarPanel, registrar
-from ..overlays.options import overlays
-from ..selection import selection
+from ..common.base import Command, SidebarPanel, registrar
+from ..common.overlay_options import overlays
+from ..common.selection import selection
+from ..common.widgets import named_value, number_rows, wrapped_label
 from ..transform.fields import set_values
-from ..widgets import named_value, number_rows, wrapped_label
 from .fields import bench, converted, turned
 
 _SPACE_NAMES = {"local": "Local", "parent": "Parent", "world": "World", "view": "Camera"}

@@ -7,7 +7,7 @@ import pytest
 from support.judges import read_with_ufbx
 from support.scenes import add, add_mesh, add_rig, add_skin, drive, key, push_down, select, state
 from trueup import api
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.context import SceneContext
 from trueup.blender.state.restore import all_evaluated, pose_restored, skins_shown
 
 pytestmark = pytest.mark.usefixtures("scene")

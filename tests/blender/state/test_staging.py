@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from support.commands import contents
-from trueup.blender.state import staging
 from trueup.errors import FileError
+from trueup.files import staging
 
 
 @pytest.fixture

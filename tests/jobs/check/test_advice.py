@@ -13,8 +13,8 @@ from support.rigs import hinge_arm, rigify_rig
 from support.rotations import degrees_apart, poses, travel
 from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, key, save, select, state
 from trueup import api
-from trueup.blender.animation.actions import assign, curves_of
-from trueup.ui.findings.rows import check
+from trueup.blender.data.actions import assign, curves_of
+from trueup.ui.checking.rows import check
 
 pytestmark = pytest.mark.usefixtures("addon")
 

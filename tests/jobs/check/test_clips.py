@@ -6,7 +6,7 @@ import pytest
 from support.findings import about_z, of_code, shelve, warned, warnings
 from support.scenes import add, add_mesh, add_rig, key, push_down, select
 from trueup import api
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 
 pytestmark = pytest.mark.usefixtures("scene")
 

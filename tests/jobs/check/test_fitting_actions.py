@@ -7,7 +7,7 @@ import pytest
 
 from support.findings import shelve
 from support.scenes import add, add_camera, add_mesh, add_rig, key, push_down
-from trueup.blender.animation.actions import HAS_SLOTS, fitting_actions
+from trueup.blender.data.actions import HAS_SLOTS, fitting_actions
 
 pytestmark = pytest.mark.usefixtures("scene")
 SLIDE = {1: (0, 0, 0), 9: (1, 0, 0)}

@@ -9,7 +9,7 @@ import pytest
 from support.findings import about_z, noted, turned, warned, warnings
 from support.scenes import key, push_down
 from trueup import api
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 from trueup.unity.batch.euler import EULER_ORDERS
 
 EULER_CASES = {

@@ -13,7 +13,7 @@ from support.judges import assert_same_nodes, read_with_ufbx
 from support.kits import add_instance, nodes_in, with_code
 from support.scenes import add, add_camera, add_light, add_mesh, add_rig, add_skin, drive, key, random_scene
 from trueup import api
-from trueup.blender.state.context import SceneContext, source_of
+from trueup.blender.data.context import SceneContext, source_of
 from trueup.fbx.read.asset import read_fbx
 from trueup.jobs.inspect_fbx import inspect_fbx
 from trueup.jobs.view import View

@@ -9,9 +9,9 @@ from support.exports import shown
 from support.judges import assert_same_nodes, read_with_ufbx
 from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, drive, key, push_down, select, share_action
 from trueup import api
-from trueup.blender.animation.actions import HAS_SLOTS, assign, curves_of
-from trueup.blender.animation.clip_entries import store_clip_entries
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.actions import HAS_SLOTS, assign, curves_of
+from trueup.blender.data.context import SceneContext
+from trueup.blender.state.clip_entries import store_clip_entries
 from trueup.jobs.clip_list import clip_rows
 from trueup.jobs.inspect_fbx import inspect_fbx
 from trueup.settings import Settings

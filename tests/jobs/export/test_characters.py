@@ -15,7 +15,7 @@ from support.projects import primitive, stretch
 from support.rigs import rigify_enabled, rigify_rig
 from support.scenes import add, add_mesh, add_rig, add_skin, key, state
 from trueup import api
-from trueup.blender.animation.actions import assign
+from trueup.blender.data.actions import assign
 from trueup.jobs.inspect_fbx import inspect_fbx
 from trueup.unity_project.model_meta import ModelMeta
 

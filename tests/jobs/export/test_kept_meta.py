@@ -10,13 +10,13 @@ from support.commands import contents
 from support.new_projects import new_project, stamps
 from support.scenes import add_mesh, add_rig, add_skin, key, push_down
 from trueup import api
-from trueup.blender.animation.actions import all_curves
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.actions import all_curves
+from trueup.blender.data.context import SceneContext
 from trueup.errors import FileError, SettingsError
 from trueup.fbx.read.asset import read_fbx
 from trueup.jobs.export.scene import export_steps
-from trueup.jobs.steps import run_to_end
-from trueup.unity_project.edited_clips import takes_edited_in_unity
+from trueup.steps import run_to_end
+from trueup.unity_project.meta_update.edited_clips import takes_edited_in_unity
 from trueup.unity_project.model_meta import ModelMeta
 
 

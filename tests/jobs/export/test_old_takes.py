@@ -8,7 +8,7 @@ from support.clips import export_auto, lengths, position, shelved, slide, swing
 from support.judges import read_with_ufbx
 from support.scenes import add, add_mesh, add_rig, add_skin, key, save
 from trueup import api
-from trueup.blender.animation.clip_entries import store_clip_entries
+from trueup.blender.state.clip_entries import store_clip_entries
 from trueup.settings.clip_list import ClipEntry
 
 

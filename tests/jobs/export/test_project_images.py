@@ -10,9 +10,9 @@ from support.new_projects import new_project, stamps
 from support.scenes import save
 from support.unity_projects import write_prefab
 from trueup import api
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.context import SceneContext
 from trueup.jobs.export.scene import export_steps
-from trueup.jobs.steps import run_to_end
+from trueup.steps import run_to_end
 from trueup.unity_project.file_ids import hashed_id
 from trueup.unity_project.model_meta import ModelMeta
 

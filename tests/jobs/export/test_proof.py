@@ -11,8 +11,8 @@ from support.judges import read_with_ufbx
 from support.projects import primitive
 from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, key, pose_mode, push_down, select, state
 from trueup import api
-from trueup.blender.extract.scope.export_filter import ExportFilter
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.context import SceneContext
+from trueup.blender.scope.export_filter import ExportFilter
 from trueup.fbx.read.document import Document
 from trueup.jobs.export.scene import export_steps
 from trueup.report.proof import proof_sentences

@@ -11,9 +11,9 @@ from support.exports import Y_UP, shown
 from support.judges import assert_same_nodes, read_with_ufbx
 from support.scenes import key, random_scene, state
 from trueup import api
-from trueup.blender.animation.actions import curves_of
-from trueup.jobs.export.file_record import read_record
+from trueup.blender.data.actions import curves_of
 from trueup.jobs.inspect_fbx import inspect_fbx
+from trueup.jobs.plan.file_record import read_record
 
 SEEDS = range(*map(int, os.environ.get("TRUEUP_SEEDS", "10").split("-")))
 LAST_FRAME = 8

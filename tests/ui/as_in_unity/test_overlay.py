@@ -14,7 +14,7 @@ from trueup.findings import length_text
 from trueup.ui.as_in_unity.reading import reading
 from trueup.ui.as_in_unity.skins import read_stale_skins
 from trueup.ui.character.clip_rows import list_holder, rows_of
-from trueup.ui.findings.rows import is_out_of_date, last_check
+from trueup.ui.checking.rows import is_out_of_date, last_check
 
 pytestmark = pytest.mark.usefixtures("addon")
 

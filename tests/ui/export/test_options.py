@@ -8,8 +8,8 @@ from support.judges import read_with_ufbx
 from support.panels import said
 from support.scenes import add_camera, add_light, add_mesh, add_rig, save
 from trueup.settings.exporting import ExportOptions
-from trueup.ui.export.options import changed_options, show_in_dialog
-from trueup.ui.settings.effective import effective_settings
+from trueup.ui.common.effective import effective_settings
+from trueup.ui.settings.export_options import changed_options, show_in_dialog
 
 pytestmark = pytest.mark.usefixtures("addon")
 

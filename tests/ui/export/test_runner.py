@@ -8,7 +8,7 @@ from support.panels import said
 from support.scenes import add_camera, add_mesh, add_rig, add_skin, key, save, state
 from trueup.errors import FileError
 from trueup.jobs.export.scene import export_steps
-from trueup.ui import running
+from trueup.ui.common import running
 from trueup.ui.export.runner import Export, export_task
 
 pytestmark = pytest.mark.usefixtures("addon")

@@ -6,7 +6,7 @@ import pytest
 from support.findings import about_z, warned
 from support.panels import said
 from support.scenes import add_rig, key, push_down, save, state
-from trueup.ui.findings.rows import last_check
+from trueup.ui.checking.rows import last_check
 
 pytestmark = pytest.mark.usefixtures("addon")
 

@@ -8,9 +8,9 @@ from support.live import live_codes, settle
 from support.panels import in_sidebar
 from support.rigs import hinge_arm, walking_leg
 from support.scenes import add, add_mesh, drive, key, pose_mode, save, select, state
-from trueup.ui import revision
-from trueup.ui.findings.stretches import selected_stretches
-from trueup.ui.live import watcher
+from trueup.ui.checking import watcher
+from trueup.ui.checking.stretches import selected_stretches
+from trueup.ui.common import revision
 from trueup.ui.live.viewport import banners
 
 pytestmark = pytest.mark.usefixtures("addon")

@@ -7,10 +7,10 @@ from support.live import live_codes, settle
 from support.panels import in_sidebar, said
 from support.scenes import activate, add, add_mesh, add_rig, key, pose_mode, push_down, select
 from trueup import api
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 from trueup.preview.gizmos import CAUTION, DANGER
-from trueup.ui.findings.stretches import selected_stretches
-from trueup.ui.live import watcher
+from trueup.ui.checking import watcher
+from trueup.ui.checking.stretches import selected_stretches
 from trueup.ui.live.viewport import banners
 
 pytestmark = pytest.mark.usefixtures("addon")

@@ -13,8 +13,8 @@ from support.keyed_turns import off_the_slerp
 from support.previews import keyed, outcome, played
 from support.rotations import degrees_apart
 from support.scenes import add, add_rig, key, select, state
-from trueup.blender.animation.actions import curves_of
-from trueup.blender.state.context import SceneContext
+from trueup.blender.data.actions import curves_of
+from trueup.blender.data.context import SceneContext
 from trueup.jobs.bake_slerp import WHOLE_ACTION, bake_slerp
 
 pytestmark = pytest.mark.usefixtures("addon")

@@ -13,9 +13,9 @@ from support.panels import said
 from support.previews import drawn, played, switches
 from support.rotations import degrees_apart
 from support.scenes import activate, add, add_mesh, key, push_down, state
-from trueup.blender.animation.actions import curves_of
+from trueup.blender.data.actions import curves_of
 from trueup.preview.paths import PHASES
-from trueup.ui.findings.rows import last_check
+from trueup.ui.checking.rows import last_check
 from trueup.ui.preview import fixes
 
 pytestmark = pytest.mark.usefixtures("addon")

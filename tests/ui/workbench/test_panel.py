@@ -9,8 +9,8 @@ from support.rotations import degrees_apart
 from support.scenes import add, add_camera, add_mesh, select, state
 from trueup import api
 from trueup.preview.drawing import LOCAL_TURN, WORLD_TURN
+from trueup.ui.common.selection import selection
 from trueup.ui.overlays import drawings
-from trueup.ui.selection import selection
 from trueup.ui.workbench.fields import converted
 
 

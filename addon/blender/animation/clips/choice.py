@@ -9,11 +9,11 @@ import bpy
 from ....settings import Settings
 from ....settings.clip_list import IMPORTED_ZERO, ClipEntry
 from ....settings.drop_in import NamedTake
-from ...state.context import SceneContext
+from ...data.actions import curve_collection, curves_of
+from ...data.context import SceneContext
+from ...state.clip_entries import clip_entries
 from ...state.restore import values_at
-from ..actions import curve_collection, curves_of
-from ..clip_entries import clip_entries
-from ..timeline import heard_users
+from ..keys.timeline import heard_users
 from .listed import entries_of, has_own_clip, is_whole_on_timeline, listed_take, refuse_repeated_names
 from .loops import with_guessed_loop
 from .takes import Take, TakeSources, animation_sources, timeline

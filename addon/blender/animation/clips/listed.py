@@ -8,7 +8,7 @@ import bpy
 
 from ....errors import SettingsError
 from ....settings.clip_list import ClipEntry
-from ..clip_entries import clip_entries
+from ...state.clip_entries import clip_entries
 from .loops import with_guessed_loop
 from .takes import Take, TakeSources
 

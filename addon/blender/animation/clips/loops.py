@@ -11,7 +11,7 @@ import numpy as np
 from ....motion.rotations import AXIS_ANGLE, QUATERNION, poses_of
 from ....unity import batch
 from ....unity.batch.arrays import Floats
-from ..actions import curve_collection, slot_of
+from ...data.actions import curve_collection, slot_of
 from ..keys.curves import plays, read_curve
 from ..keys.tracks import split_path, target_of
 from .takes import Take

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..dependencies.movers import Movers
 from ..keys.curves import read_curve
+from ..keys.timeline import comes_or_goes, is_altered, playing_curves, playing_layers, plays_whole
 from ..keys.tracks import ActionLayer, has_transitions, layers_of
-from ..timeline import comes_or_goes, is_altered, playing_curves, playing_layers, plays_whole
 
 
 class TimelineContents:

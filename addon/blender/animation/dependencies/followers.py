@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import bpy
 
-from ...state.transforms import parent_ref
+from ...data.transforms import parent_ref
 from ..keys.tracks import NodeRef, target_of
 from .influence import ik_chain, target_ref
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...state.context import SceneContext
-from ..actions import all_curves
-from ..updates import updates_collected
+from ...data.actions import all_curves
+from ...data.context import SceneContext
 from .simulations import has_unbaked_simulation
+from .updates import updates_collected
 
 
 class Playing(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ...state.transforms import parent_ref
-from ..actions import drivers_and_curves
+from ...data.actions import drivers_and_curves
+from ...data.transforms import parent_ref
 from ..keys.tracks import TRANSFORMS, NodeRef, split_path, target_of
 from .may_move import is_placed_by_more_than_channels
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...extract.instances import has_nodes, instanced_collection
-from ...extract.scope.export_filter import with_ancestors
+from ...scope.export_filter import with_ancestors
+from ...scope.instances import has_nodes, instanced_collection
 
 
 def moves_itself(obj: Any) -> bool:

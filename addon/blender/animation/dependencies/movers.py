@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ....asset.posing import with_descendants
-from ..actions import animated_blocks, played_curves
+from ...data.actions import animated_blocks, played_curves
 from .simulations import simulated_bodies
 
 # These hold objects or give them their looks, but move nothing that an FBX holds.

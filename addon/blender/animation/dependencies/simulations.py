@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import bpy
 
-from ...state.context import SceneContext
-from ..actions import drivers_and_curves
+from ...data.actions import drivers_and_curves
+from ...data.context import SceneContext
 
 SimulationKind = Literal["cloth", "soft body", "particles", "fluid", "dynamic paint", "simulation nodes"]
 

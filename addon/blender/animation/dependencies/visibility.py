@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..actions import drivers_and_curves
+from ...data.actions import drivers_and_curves
 from ..keys.curves import read_curve
 
 

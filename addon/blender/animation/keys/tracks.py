@@ -14,10 +14,10 @@ from ....motion.keyframes import Keyframes
 from ....motion.rotations import poses_of
 from ....motion.tracks import Joint, Track
 from ....unity.batch.arrays import Floats
-from ...state.transforms import rotation_property_of
-from ..actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
-from ..frame_limit import MAX_FRAMES, refuse_too_long
+from ...data.actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
+from ...data.transforms import rotation_property_of
 from .curves import plays, read_curve, read_keyframes
+from .frame_limit import MAX_FRAMES, refuse_too_long
 
 NodeRef = tuple[Any, str | None]
 

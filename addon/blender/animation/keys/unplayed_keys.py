@@ -2,7 +2,7 @@
 
 from ....motion.rotations import AXIS_ANGLE, QUATERNION, poses_of
 from ....unity import batch
-from ...state.transforms import own_rotation, rotation_property_of, xyzw
+from ...data.transforms import own_rotation, rotation_property_of, xyzw
 from .tracks import ActionLayer, KeyedRotation, target_of
 
 # Blender does not remember the order that Euler keys were made in. This one is its default.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....asset import Layer, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Flags, Floats, Indices
-from ...state.arrays import numbers, positions
+from ...data.arrays import numbers, positions
 
 _CORNER_SOURCE = "trueup_corner"
 

@@ -14,8 +14,8 @@ import numpy as np
 from ....asset import Image, Material, Texture
 from ....asset.materials import TextureUse
 from ....settings import Settings
-from ...state.shaders import principled_of, texture_nodes
-from ..custom_properties import custom_properties
+from ...data.custom_properties import custom_properties
+from ...data.shaders import principled_of, texture_nodes
 
 _SUFFIXES = {
     "JPEG": ".jpg",

@@ -10,11 +10,11 @@ import numpy as np
 from ....asset import EMPTY_MESH, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Floats, Indices
-from ...state.context import SceneContext
+from ...data.context import SceneContext
+from ...data.custom_properties import custom_properties
+from ...scope.export_filter import armature_modifiers
+from ...scope.instances import Instances
 from ...state.restore import set_temporarily
-from ..custom_properties import custom_properties
-from ..instances import Instances
-from ..scope.export_filter import armature_modifiers
 from .geometry import changes_mesh, read_geometry, set_positions
 from .rendered_layers import RenderedLayers
 from .shape_keys import basis_positions, keys_pinned, modified_offsets, plain_offsets, shape_keys_of, shapes_from

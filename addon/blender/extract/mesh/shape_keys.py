@@ -8,8 +8,8 @@ import numpy as np
 
 from ....asset import Shape
 from ....unity.batch.arrays import Floats
-from ...state.arrays import numbers, positions
-from ...state.context import SceneContext
+from ...data.arrays import numbers, positions
+from ...data.context import SceneContext
 from ...state.restore import pose_restored, set_temporarily
 from .geometry import set_positions
 from .skins import vertex_weights

@@ -1,0 +1,102 @@
+"""Finds the keys between which an object or a bone is previewed: its own, or those of the controls that move it."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...convert.snapshot import Source
+from ...motion.curves import SAME_FRAME
+from ...motion.keyframes import GENERATED
+from ...motion.tracks import distinct
+from ...unity.batch.arrays import Floats
+from ..data.actions import curve_collection, slot_of
+from ..data.context import SceneContext, find_object, source_of
+from ..data.transforms import rotation_property
+from .dependencies.influence import Influences
+from .keys.curves import key_numbers, key_points, read_curve
+from .keys.timeline import heard_users
+from .keys.tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, target_of
+
+
+class KeyFrames(NamedTuple):
+    """It holds no Blender data."""
+
+    frames: Floats
+    paths: tuple[tuple[Source, str], ...]
+    """The objects and the data paths of the curves that have these keys."""
+
+    def digest(self) -> int:
+        """Changes when one of these keys is added, moved or removed in an active action."""
+        points = []
+        for source, path in self.paths:
+            animation = getattr(find_object(source), "animation_data", None)
+            curves = animation and curve_collection(animation.action, slot_of(animation))
+            fcurves = filter(None, (curves.find(path, index=index) for index in range(4))) if curves else ()
+            points += [key_points(fcurve).tobytes() for fcurve in fcurves]
+        return hash(tuple(points))
+
+
+class PlayingLayers:
+    """The actions and strips that are not muted, read once for each object."""
+
+    def __init__(self, scene_context: SceneContext) -> None:
+        self._scene = scene_context.scene
+        self._by_object: dict[object, list[ActionLayer]] = {}
+
+    def of(self, node_ref: NodeRef) -> list[ActionLayer]:
+        """Those that key its transform."""
+        obj, bone = node_ref
+        if obj not in self._by_object:
+            heard = heard_users(obj.animation_data) if obj.animation_data else []
+            self._by_object[obj] = [layer for layer in layers_of(obj, self._scene) if layer.user in heard]
+        return [layer for layer in self._by_object[obj] if not TRANSFORMS.isdisjoint(layer.fcurves.get(bone, ()))]
+
+
+def key_frames(scene_context: SceneContext, node_ref: NodeRef) -> KeyFrames:
+    """The scene frames of its rotation keys: in the active action, or else in the strips that play.
+
+    Where a constraint or a driver turns it and its own keys do not, the keys of all that moves it count too. What a
+    driver turns by the frame number alone has the ends of the timeline. Generated keys, such as those of Bake Slerp,
+    are in-betweens and count only if there is nothing else.
+    """
+    layers, influences = PlayingLayers(scene_context), Influences()
+    own = rotation_property(target_of(*node_ref))
+    keyed, timeline = [(node_ref, own)], []
+    turns_itself = any(not read_curve(fcurve).is_flat for _, fcurve in _curves(layers, keyed))
+    if not turns_itself and (influences.is_constrained(node_ref) or influences.is_driven(node_ref)):
+        movers = influences.upstream_of(node_ref, False)
+        names = ((mover, name) for mover in movers for layer in layers.of(mover) for name in layer.fcurves[mover[1]])
+        keyed = list({*keyed, *((mover, name) for mover, name in names if name in TRANSFORMS)})
+        drivers = (fcurve.driver for obj, bone in movers for _, fcurve in influences.drivers(obj).get(bone, ()))
+        if any("frame" in driver.expression for driver in drivers):
+            timeline = [scene_context.scene.frame_start, scene_context.scene.frame_end]
+    every, authored = [np.empty(0)], [np.empty(0)]
+    for layer, fcurve in _curves(layers, keyed):
+        frames = layer.offset + layer.stretch * key_points(fcurve)[:, 0]
+        every.append(frames[np.isfinite(frames)])
+        authored.append(frames[np.isfinite(frames) & (key_numbers(fcurve, "type") != GENERATED)])
+    choices = (distinct(np.concatenate(frames)) for frames in (authored, every))
+    paths = tuple(
+        (source_of(obj), target_of(obj, bone).path_from_id() + f".{name}" if bone else name)
+        for (obj, bone), name in keyed
+    )
+    return KeyFrames(next((frames for frames in choices if len(frames) > 1), np.array(timeline, np.float64)), paths)
+
+
+def keys_around(frames: Floats, playhead: float) -> tuple[float, float] | None:
+    """The keys before and after the playhead, or the nearest two if it is outside them all."""
+    if len(frames) < 2:
+        return None
+    after = int(np.clip(np.searchsorted(frames, playhead + SAME_FRAME), 1, len(frames) - 1))
+    return float(frames[after - 1]), float(frames[after])
+
+
+def _curves(layers: PlayingLayers, keyed: Iterable[tuple[NodeRef, str]]) -> list[tuple[ActionLayer, Any]]:
+    """The curves of these properties. An active action that has one hides it in the strips."""
+    found = []
+    for node_ref, name in keyed:
+        having = [layer for layer in layers.of(node_ref) if name in layer.fcurves[node_ref[1]]]
+        for layer in [layer for layer in having if not layer.is_strip] or having:
+            found += [(layer, fcurve) for fcurve in layer.fcurves[node_ref[1]][name].values()]
+    return found

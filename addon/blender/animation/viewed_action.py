@@ -1,0 +1,257 @@
+"""Plays a clip or a stashed action for a look, and brings the animator's own actions back.
+
+What is to come back is written on each data-block itself. It then goes along with undo and with a file recovered after
+a crash, and the animator's action has a user all the while, so Blender cannot drop it.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...errors import EditError
+from ..data.actions import animated_blocks, curve_collection, fitting_actions, played_curves, slot_of, strips_of
+from ..data.context import SceneContext
+from ..state.restore import pose_restored
+from ..state.unkeyed import off_their_curves
+from .animation_state import PLAYBACK_SETTINGS, AnimationState
+from .clips import Take, TakeSources
+from .keys.tracks import ActionLayer
+from .player import Player
+
+_KEY, _SCENE_KEY = "_trueup_viewing", "_trueup_viewed_clip"
+_POSE_POSITION = "data.pose_position"
+
+
+class ViewedAction(NamedTuple):
+    name: str
+    own_name: str | None
+    """Of the action that the animator had."""
+    offset: float
+    stretch: float
+
+    def frame_of(self, frame: float) -> float:
+        """Where a frame of its NLA strip lies while it plays alone."""
+        return (frame - self.offset) / self.stretch
+
+
+def viewed_action(obj: bpy.types.Object) -> ViewedAction | None:
+    """What an object plays in place of its own animation. One that only stands still meanwhile has it too."""
+    if (record := obj.get(_KEY)) is None or record.get("plays_on"):
+        return None
+    own = record.get("own")
+    return ViewedAction(record["name"], own and own.name, record["offset"], record["stretch"])
+
+
+def viewing_objects() -> list[bpy.types.Object]:
+    return [obj for obj in bpy.data.objects if obj.library is None and viewed_action(obj)]
+
+
+def viewed_clip_name(scene: Any) -> str | None:
+    record = scene.get(_SCENE_KEY)
+    return record["name"] if record else None
+
+
+def is_silent(obj: bpy.types.Object, name: str) -> bool:
+    """Whether there is an action of this name that neither the object nor any other plays on the timeline."""
+    if name not in bpy.data.actions or _plays(obj, name):
+        return False
+    return _strip_of(obj, name) is not None or not any(_plays(other, name) for other in bpy.data.objects)
+
+
+def view_action(scene_context: SceneContext, obj: bpy.types.Object, name: str, whole_action: bool) -> None:
+    """Play the action alone, on `obj` or on the object that it moves by."""
+    holder, action, slot, strip = _holder_of(obj, name)
+    scene, offset, stretch = scene_context.scene, 0.0, 1.0
+    if strip:
+        layer = ActionLayer(holder, strip, scene, whole_action)
+        # Time Stretching applies to the action that plays alone as well.
+        offset, stretch = layer.offset, layer.stretch * scene.render.frame_map_old / scene.render.frame_map_new
+    view_take(scene_context, TakeSources(scene, [holder]).action_on(holder, action, slot), [holder], offset, stretch)
+
+
+def view_take(
+    scene_context: SceneContext, take: Take, objects: Sequence[Any], offset: float = 0.0, stretch: float = 1.0
+) -> None:
+    """Have the timeline play a take as an export of `objects` records it, with the preview range on its frames."""
+    _refuse_what_cannot_be_swapped(take)
+    scene_context.view_layer.update()
+    paths, frame = _changeable_paths(scene_context, take), scene_context.frame
+    before = {block: AnimationState.of(block, own) for block, own in paths.items()}
+    with pose_restored(scene_context) as undo:
+        Player.of_export(scene_context, undo, [take], objects).show(take, take.first)
+        during = {block: AnimationState.of(block, own) for block, own in paths.items()}
+    name = take.action.name if take.action else take.name
+    for block, own in before.items():
+        record: dict[str, Any] = {"name": name, "offset": offset, "stretch": stretch}
+        viewed = during[block]
+        if block not in take.players and viewed.plays_as(own):
+            # Scrubbing would discard the values that are not keyed yet.
+            kept = {*dict(off_their_curves(block, frame) if block.animation_data else ()), _POSE_POSITION}
+            own, viewed = (_with_values_at(state, kept) for state in (own, viewed))
+            record["plays_on"] = True
+        own = own._replace(nla={key: is_on for key, is_on in own.nla.items() if viewed.nla.get(key) != is_on})
+        if "plays_on" not in record or own.values:
+            _write_record(block, record, own, viewed.action, frame)
+            if "plays_on" not in record:
+                viewed.put_playback(block)
+            viewed.put_values(block)
+    _show_range(scene_context, take, frame)
+
+
+def stop_viewing(scene_context: SceneContext) -> None:
+    """Bring back the actions, the frame and the pose. If the animator has picked a third action since, that stays."""
+    restored, frame = {}, None
+    for block, record in _records():
+        own, frame = _own_state(record), json.loads(record["before"])["frame"]
+        plays_on, is_replaced = record.get("plays_on"), _action_of(block) != record.get("viewed")
+        del block[_KEY]
+        if not is_replaced:
+            restored[block] = own
+        if not plays_on:
+            picked = AnimationState.of(block, ())
+            with_picked = own._replace(action=picked.action, slot=picked.slot, settings=_playback_of(own))
+            (with_picked if is_replaced else own).put_playback(block)
+        if own.action and not own.action.users:
+            own.action.use_fake_user = True
+    scenes = [scene for scene in bpy.data.scenes if scene.get(_SCENE_KEY) is not None]
+    for scene in scenes:
+        _restore_range(scene)
+    if frame is not None and not scenes:
+        scene_context.go_to(frame)
+    for block, own in restored.items():
+        own.put_values(block)
+    if frame is not None:
+        scene_context.view_layer.update()
+
+
+def is_viewing(scene: Any) -> bool:
+    return _SCENE_KEY in scene or bool(viewing_objects())
+
+
+@contextmanager
+def viewing_suspended() -> Iterator[None]:
+    """Let the animator's own actions play for a while. Use it within `pose_restored`."""
+    own = {block: _own_state(record) for block, record in _records() if not record.get("plays_on")}
+    viewed = {block: AnimationState.of(block, state.values) for block, state in own.items()}
+    try:
+        _put_states(own)
+        yield
+    finally:
+        _put_states(viewed)
+
+
+def _put_states(states: dict[Any, AnimationState]) -> None:
+    for block, state in states.items():
+        state.put_playback(block)
+        state.put_values(block)
+
+
+def _refuse_what_cannot_be_swapped(take: Take) -> None:
+    if tweaked := next((block for block in animated_blocks() if block.animation_data.use_tweak_mode), None):
+        raise EditError(f"{take.name} cannot be shown while {tweaked.name} is in NLA tweak mode")
+    if linked := next((block for block in take.players if block.library), None):
+        raise EditError(f"{take.name} cannot be shown, since {linked.name} is linked from another file")
+
+
+def _changeable_paths(scene_context: SceneContext, take: Take) -> dict[Any, set[str]]:
+    """For each data-block, what a change of action or of frame can overwrite."""
+    rigs = [obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"]
+    blocks = [block for block in dict.fromkeys([*take.players, *animated_blocks(), *rigs]) if block.library is None]
+    paths = {}
+    for block, uses in fitting_actions(blocks, with_orphans=True).items():
+        uses += [(take.action, take.slots[block])] if block in take.slots else []
+        curves = [curve for use in uses for curve in curve_collection(*use) or ()]
+        curves += played_curves(block) if block.animation_data else []
+        paths[block] = {curve.data_path for curve in curves} | ({_POSE_POSITION} if block in rigs else set())
+    return paths
+
+
+def _with_values_at(state: AnimationState, paths: set[str]) -> AnimationState:
+    return state._replace(values={path: value for path, value in state.values.items() if path in paths})
+
+
+def _playback_of(state: AnimationState) -> dict[str, Any]:
+    return {name: value for name, value in state.settings.items() if name in PLAYBACK_SETTINGS}
+
+
+def _action_of(block: Any) -> Any:
+    return block.animation_data.action if block.animation_data else None
+
+
+def _write_record(block: Any, record: dict[str, Any], own: AnimationState, viewed_action: Any, frame: float) -> None:
+    before = own._asdict() | {"frame": frame}
+    actions = {"own": before.pop("action"), "viewed": viewed_action}
+    block[_KEY] = record | {"before": json.dumps(before)} | {key: action for key, action in actions.items() if action}
+
+
+def _own_state(record: Any) -> AnimationState:
+    before = json.loads(record["before"])
+    del before["frame"]
+    return AnimationState(record.get("own"), **before)
+
+
+def _records() -> list[tuple[Any, Any]]:
+    blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_blocks()])
+    return [(block, block[_KEY]) for block in blocks if _KEY in block and block.library is None]
+
+
+def _show_range(scene_context: SceneContext, take: Take, frame: float) -> None:
+    scene = scene_context.scene
+    own_range = scene.frame_preview_start, scene.frame_preview_end
+    scene[_SCENE_KEY] = {"name": take.name, "frame": frame, "range": own_range, "used": scene.use_preview_range}
+    set_preview_range(scene, take.first, take.last)
+    scene_context.go_to(take.first)
+
+
+def _restore_range(scene: Any) -> None:
+    record = scene[_SCENE_KEY].to_dict()
+    del scene[_SCENE_KEY]
+    set_preview_range(scene, *record["range"], is_used=bool(record["used"]))
+    SceneContext(scene, None).go_to(record["frame"])
+
+
+def set_preview_range(scene: Any, first: int, last: int, *, is_used: bool = True) -> None:
+    """In bulk, since after a plain assignment a window evaluates the frame again, which discards an unkeyed pose."""
+    scenes: Any = bpy.data.scenes
+    ranges = [(own.frame_preview_start, own.frame_preview_end, own.use_preview_range) for own in scenes]
+    ranges[list(scenes).index(scene)] = first, last, is_used
+    starts, ends, used = zip(*ranges, strict=True)
+    scenes.foreach_set("use_preview_range", [True] * len(scenes))
+    # Blender keeps the start before the end, so the start is set again once the end has made room.
+    for name, values in (("start", starts), ("end", ends), ("start", starts)):
+        scenes.foreach_set(f"frame_preview_{name}", values)
+    scenes.foreach_set("use_preview_range", used)
+
+
+def _plays(obj: Any, name: str) -> bool:
+    if (animation := obj.animation_data) is None:
+        return False
+    if animation.action and animation.action.name == name:
+        return True
+    solo = [track for track in animation.nla_tracks if track.is_solo]
+    tracks = solo or [track for track in animation.nla_tracks if not track.mute]
+    strips = (strip for track in tracks for strip in track.strips if not strip.mute)
+    return animation.use_nla and any(
+        played.action and played.action.name == name for strip in strips for played in (strip, *strip.strips)
+    )
+
+
+def _strip_of(obj: Any, name: str) -> Any:
+    strips = strips_of(obj.animation_data) if obj.animation_data else ()
+    return next((strip for strip in strips if strip.action.name == name), None)
+
+
+def _holder_of(obj: Any, name: str) -> tuple[Any, Any, Any, Any]:
+    """The object that the action is for, the action, its slot, and its strip if it has one."""
+    candidates = [obj, *bpy.data.objects]
+    for holder in candidates:
+        if strip := _strip_of(holder, name):
+            return holder, strip.action, slot_of(strip), strip
+    for holder, actions in fitting_actions(candidates, with_orphans=True).items():
+        for action, slot in actions:
+            if action.name == name:
+                return holder, action, slot, None
+    raise EditError(f"{name} no longer fits {obj.name}. Check again")

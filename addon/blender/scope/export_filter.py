@@ -1,0 +1,237 @@
+"""Which objects each route exports, and as what."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import bpy
+
+from ...convert.snapshot import Kind
+from ...settings import Route, Settings
+from ...settings.drop_in import OldNode
+from ..data.context import SceneContext
+from .helpers import Helpers, rendered_objects
+
+# The custom property by which an artist leaves an object or a collection out.
+LEAVE_OUT = "trueup_leave_out"
+
+_FBX_KINDS: dict[str, Kind] = {
+    "EMPTY": "empty",
+    "CAMERA": "camera",
+    "LIGHT": "light",
+    "ARMATURE": "armature",
+    **dict.fromkeys(("MESH", "CURVE", "SURFACE", "FONT", "META"), "mesh"),
+}
+
+
+def kind_of(obj: Any) -> Kind:
+    return _FBX_KINDS.get(obj.type, "empty")
+
+
+def has_exported_type(obj: Any, route: Route) -> bool:
+    return route == "gltf" or obj.type in _FBX_KINDS
+
+
+class ExportFilter:
+    """Tells which objects an export takes. Only True Up's own route leaves any out by choice."""
+
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._scene_context, self._settings = scene_context, settings
+        self._helpers = Helpers(scene_context)
+
+    def among(self, objects: Iterable[Any], named: Collection[Any] = ()) -> list[Any]:
+        """Those of `objects` that it takes. A helper stays if the artist `named` it, or if there is nothing else."""
+        objects = list(objects)
+        taken = [obj for obj in objects if self.takes(obj, obj in named)]
+        return taken or [obj for obj in objects if self.takes(obj, is_named=True)]
+
+    def takes(self, obj: Any, is_named: bool = False) -> bool:
+        """Whether it takes one object of a scene that has others."""
+        return self._allows(obj) and (is_named or not self._is_spare_helper(obj))
+
+    def is_exported(self, obj: Any, is_named: bool = False) -> bool:
+        """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
+        if not self.takes(obj, is_named):
+            return False
+        scene_context, route = self._scene_context, self._settings.route
+        # A search by name takes time in a large scene, so the quick test comes first.
+        objects = scene_context.scene.objects if route == "gltf" else scene_context.view_layer.objects
+        obj = _top_ancestor(obj) if route == "gltf" else obj
+        return obj.visible_get(view_layer=scene_context.view_layer) or obj in objects.values()
+
+    def _is_spare_helper(self, obj: Any) -> bool:
+        settings = self._settings
+        return improves_on_stock(settings) and old_node_of(obj, settings) is None and bool(self._helpers.kind_of(obj))
+
+    def _allows(self, obj: Any) -> bool:
+        route = self._settings.route
+        return has_exported_type(obj, route) and not (route == "clean" and self._is_left_out(obj))
+
+    def _is_left_out(self, obj: Any) -> bool:
+        settings = self._settings
+        if is_bone_shape(obj) and not (settings.stock and settings.stock.keeps_bone_shapes):
+            return True
+        if obj.get(LEAVE_OUT) or obj in self._in_left_out_collections:
+            return True
+        if settings.rig != "as-is" and obj.pose and self._skinning_rigs and obj not in self._skinning_rigs:
+            return not obj.children
+        return bool(settings.skip) and (
+            (settings.skips("hidden") and not obj.visible_get(view_layer=self._scene_context.view_layer))
+            or (settings.skips("unrendered") and (obj.hide_render or obj not in self._in_rendered_collections))
+            or _is_skipped_type(obj, settings)
+        )
+
+    @cached_property
+    def _in_left_out_collections(self) -> set[Any]:
+        return _in_left_out_children(self._scene_context.scene.collection)
+
+    @cached_property
+    def _in_rendered_collections(self) -> set[Any]:
+        return rendered_objects(self._scene_context.scene.collection)
+
+    @cached_property
+    def _skinning_rigs(self) -> set[Any]:
+        """Beside these, another rig is a metarig or a control rig, and no part of a character."""
+        return {rig for obj in self._scene_context.view_layer.objects for rig in skin_rigs(obj, "clean")}
+
+
+class InstanceFilter:
+    """Tells which instances an export takes.
+
+    What is left out inside an instanced collection is left out of its instances. The switch on that collection
+    itself is not, nor is that on an object which is scattered: those are sources, kept out of the way.
+    """
+
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._settings, self._helpers = settings, Helpers(scene_context)
+        self.members = cache(self._members)
+        """A collection's objects in Blender's order, with None for each that is left out."""
+
+    def takes(self, instancer: Any, original: Any, number: Sequence[int]) -> bool:
+        """From its end, `number` holds the index in each collection on the way to the instance."""
+        if self._settings.route != "clean":
+            return True
+        for index in reversed(number or (0,)):
+            if instancer.instance_type != "COLLECTION" or instancer.instance_collection is None:
+                break
+            if (instancer := self.members(instancer.instance_collection)[index]) is None:
+                return False
+        return not (self._settings.skip and _is_skipped_type(original, self._settings))
+
+    def _members(self, collection: Any) -> list[Any]:
+        objects = list(collection.all_objects)
+        left_out = _in_left_out_children(collection)
+        left_out |= {obj for obj in objects if obj.get(LEAVE_OUT) or _is_skipped_type(obj, self._settings)}
+        if self._settings.skips("unrendered"):
+            rendered = rendered_objects(collection)
+            left_out |= {obj for obj in objects if obj.hide_render or obj not in rendered}
+        if improves_on_stock(self._settings):
+            cutters = [obj for obj in objects if self._helpers.is_cutter(obj, instanced=collection)]
+            left_out |= {obj for obj in cutters if not self._old_file_instances(obj)}
+        return [None if obj in left_out else obj for obj in objects]
+
+    def _old_file_instances(self, obj: Any) -> bool:
+        old_names = self._settings.old_files.objects if self._settings.old_files else ()
+        marks = [f"|{name}|Dupli|" for name in (obj.name, file_name_of(obj, "fbx"))]
+        return any(mark in old_name for old_name in old_names for mark in marks)
+
+
+def improves_on_stock(settings: Settings) -> bool:
+    """Whether objects may be left out or kept with their parents, unlike in a new file on another route."""
+    return settings.route == "clean" and (settings.stock is None or settings.old_files is not None)
+
+
+def old_node_of(obj: Any, settings: Settings) -> OldNode | None:
+    """The object's node in the file that is being replaced."""
+    if settings.old_files is None:
+        return None
+    return settings.old_files.objects.get(file_name_of(obj, "fbx")) or settings.old_files.objects.get(obj.name)
+
+
+def _is_skipped_type(obj: Any, settings: Settings) -> bool:
+    kind = {"CAMERA": "cameras", "LIGHT": "lights", "EMPTY": "empties"}.get(obj.type)
+    return kind is not None and settings.skips(kind) and not obj.is_instancer
+
+
+def _in_left_out_children(top: Any) -> set[Any]:
+    return {obj for collection in top.children_recursive if collection.get(LEAVE_OUT) for obj in collection.all_objects}
+
+
+def exported_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
+    """What an export of the whole scene holds. Ask before hidden objects are enabled."""
+    scene_context.view_layer.update()
+    is_gltf = settings.route == "gltf"
+    objects = gltf_objects(scene_context.scene.objects) if is_gltf else scene_context.view_layer.objects
+    return ExportFilter(scene_context, settings).among(objects)
+
+
+def gltf_objects(members: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
+    """What the glTF exporter takes of a scene or a collection: its top objects and all their descendants."""
+    inside = dict.fromkeys(members)
+    return [obj for obj in inside | dict.fromkeys(bpy.data.objects) if _top_ancestor(obj) in inside]
+
+
+def _top_ancestor(obj: bpy.types.Object) -> bpy.types.Object:
+    while obj.parent is not None:
+        obj = obj.parent
+    return obj
+
+
+def is_bone_shape(obj: Any) -> bool:
+    """Rigify and its kin give the shapes of their controls this prefix. They are no part of the model."""
+    return obj.name.startswith("WGT-") and obj.type == "MESH"
+
+
+def deforming_bones(rig: Any) -> set[str]:
+    """The bones that deform, and their ancestors."""
+    return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
+
+
+def with_ancestors(objects: Iterable[Any]) -> list[Any]:
+    """Each object once, followed by those of its ancestors that are not listed yet."""
+    found = dict.fromkeys(objects)
+    for obj in list(found):
+        while (obj := obj.parent) is not None and obj not in found:
+            found[obj] = None
+    return list(found)
+
+
+def children_by_parent(objects: Iterable[Any]) -> dict[Any, list[Any]]:
+    """Top-level objects are under None. Blender's own `children` walks the whole file at each call."""
+    children: dict[Any, list[Any]] = {}
+    for obj in objects:
+        children.setdefault(obj.parent, []).append(obj)
+    return children
+
+
+def with_instanced(objects: Iterable[Any]) -> list[Any]:
+    """Each object once, followed by those in the collections that they instance."""
+    found, entered = list(objects), set()
+    for obj in found:
+        if obj.instance_type == "COLLECTION" and (collection := obj.instance_collection) and collection not in entered:
+            entered.add(collection)
+            found += collection.all_objects
+    return list(dict.fromkeys(found))
+
+
+def file_name_of(block: Any, route: Route) -> str:
+    """Blender's FBX exporter tells linked data apart by its library."""
+    return f"{block.name}_L_{block.library.name}" if block.library and route in ("fbx", "blend") else block.name
+
+
+def armature_modifiers(obj: Any) -> list[Any]:
+    return [modifier for modifier in obj.modifiers if modifier.type == "ARMATURE"]
+
+
+def skin_rigs(obj: Any, route: Route) -> list[Any]:
+    """The armatures to which the exporter binds a mesh, provided that they are exported."""
+    if obj.type != "MESH":
+        return []
+    modifiers = armature_modifiers(obj)
+    if route != "gltf":
+        bound = [modifier.object for modifier in modifiers if modifier.use_vertex_groups]
+        return [rig for rig in bound if rig is not None and rig.type == "ARMATURE" and rig.data.bones]
+    rig = modifiers[-1].object if modifiers else None
+    if rig is None or not obj.vertex_groups or (obj.parent == rig and obj.parent_type == "BONE"):
+        return []
+    return [rig] if any(vertex.groups for vertex in obj.data.vertices) else []

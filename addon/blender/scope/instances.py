@@ -1,0 +1,102 @@
+"""The nodes that exporters write for instanced objects and geometry."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from mathutils import Matrix
+
+from ...settings import Settings
+from ..data.context import SceneContext
+from ..data.transforms import Channels
+from .export_filter import InstanceFilter, file_name_of, has_exported_type
+from .lods import split_lod
+
+_UNUSED_ID = 2147483647
+
+
+class Instance(NamedTuple):
+    name: str
+    instancer: Any
+    original: Any
+    """The object that is instanced or, for bare geometry, the one whose geometry nodes make it."""
+    world: Matrix
+    number: tuple[int, ...]
+    """Blender's own, which tells it apart among those of its instancer."""
+    is_bare_geometry: bool = False
+
+
+class Instances:
+    """As the FBX exporter has them: all directly below their instancer, and no armatures.
+
+    Listing them takes a pass over the whole scene, so the list is kept until `forget` is called.
+    """
+
+    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
+        self._scene_context, self._route = scene_context, settings.route
+        self._naming = settings.stock.route if settings.stock else settings.route
+        self._filter = InstanceFilter(scene_context, settings)
+        self._lod_last = settings.group_lods and settings.route == "clean"
+        self._found: dict[Any, dict[str, Instance]] | None = None
+
+    def forget(self) -> None:
+        self._found = None
+
+    def of(self, obj: Any) -> dict[str, Instance]:
+        if not (obj.is_instancer or (self._route == "clean" and has_nodes(obj))):
+            return {}
+        if self._found is None:
+            self._found = defaultdict(dict)
+            for instance, _ in self.walk():
+                self._found[instance.instancer][instance.name] = instance
+        return self._found[obj]
+
+    def walk(self) -> Iterator[tuple[Instance, Any]]:
+        """Each instance with an object that stands for it, which is valid only until the next one is asked for."""
+        name_of = cache(lambda block: file_name_of(block, self._naming))
+        depths: dict[tuple[Any, Any], int] = {}
+        for found in self._scene_context.view_layer.depsgraph.object_instances:
+            if not found.is_instance:
+                continue
+            instancer, source, shown = found.parent.original, found.instance_object, found.object
+            original, ids = source.original, found.persistent_id[:]
+            number = ids[: ids.index(_UNUSED_ID)] if _UNUSED_ID in ids else ids
+            is_bare = self._route == "clean" and shown.data != source.data
+            if is_bare:
+                # A curve or a text shows its own mesh as an instance, just one level below itself.
+                is_own_mesh = original.type != "MESH" and len(number) <= depths.get((instancer, original), 0) + 1
+                if is_own_mesh or shown.type != "MESH":
+                    continue
+            elif original.type == "ARMATURE" or not has_exported_type(original, "fbx"):
+                continue
+            else:
+                depths[instancer, original] = len(number)
+            if not self._filter.takes(instancer, original, number):
+                continue
+            own_name = shown.data.name if is_bare else name_of(original)
+            own_name, lod = split_lod(own_name) if self._lod_last else (own_name, "")
+            name = f"{name_of(instancer)}|{own_name}|Dupli|{_number_text(number)}{lod}"
+            yield Instance(name, instancer, original, found.matrix_world.copy(), number, is_bare), shown
+
+
+def _number_text(number: tuple[int, ...]) -> str:
+    ids = list(number)
+    while ids and ids[-1] == 0:
+        ids.pop()
+    return ".".join(map(str, ids))
+
+
+def has_nodes(obj: Any) -> bool:
+    return any(modifier.type == "NODES" for modifier in obj.modifiers)
+
+
+def instanced_collection(obj: Any) -> Any:
+    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
+
+
+def instance_channels(instance: Instance) -> Channels:
+    """An instance has no channels. Its original's scale tells which axis the artist mirrored."""
+    local = instance.instancer.matrix_world.inverted_safe() @ instance.world
+    signs = tuple(-1.0 if factor < 0 else 1.0 for factor in instance.original.scale)
+    return Channels(instance.world, local, Matrix(), local @ Matrix.Diagonal((*signs, 1.0)), signs)

@@ -1,0 +1,118 @@
+"""Which objects an export takes, and which go into each of its files."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...errors import SettingsError
+from ...findings import names_text
+from ...settings import Settings
+from ...unity.batch.arrays import Floats
+from ..data.context import SceneContext
+from .export_filter import ExportFilter, has_exported_type, skin_rigs, with_ancestors
+from .lods import split_lod
+
+
+class Part(NamedTuple):
+    name: str | None
+    """What to add to the file's name."""
+    objects: list[Any]
+    collection: Any = None
+    pivot: Floats | None = None
+    """The place and the turn in Blender's world that become the file's origin, whatever `to_origin` says."""
+
+    def origin(self, tops: Floats) -> Floats:
+        """The point that `to_origin` moves to zero, given the positions of its top-level nodes."""
+        if self.collection is not None and any(self.collection.instance_offset):
+            return np.array(self.collection.instance_offset)
+        return tops.mean(axis=0) if self.collection or self.name is None else tops[0]
+
+
+def find_collection(name: str) -> Any:
+    if (collection := bpy.data.collections.get(name)) is None:
+        raise SettingsError(f"there is no collection called {name!r}")
+    return collection
+
+
+def chosen_objects(scene_context: SceneContext, settings: Settings, selection: bool, collection: Any) -> list[Any]:
+    """A helper that the artist has selected is taken."""
+    layer = scene_context.view_layer
+    layer.update()
+    objects = list(layer.objects)
+    if collection is not None:
+        members = set(collection.all_objects)
+        objects = [obj for obj in objects if obj in members]
+    if selection:
+        objects = [obj for obj in objects if obj.select_get(view_layer=layer)]
+    return ExportFilter(scene_context, settings).among(objects, named=set(objects) if selection else ())
+
+
+def parts_of(scene_context: SceneContext, chosen: Iterable[Any], settings: Settings, within: Any) -> list[Part]:
+    objects = dict.fromkeys(sorted(chosen, key=lambda obj: obj.name_full))
+    if settings.split == "none":
+        parts = [Part(None, list(objects), within)]
+    else:
+        above = within or scene_context.scene.collection
+        parts = _by_top_object(objects) if settings.split == "object" else _by_collection(objects, above)
+        parts = [part for part in parts if not all(map(_is_reference_image, part.objects))]
+        parts = _with_lods_joined(parts) if settings.group_lods else parts
+    if not any(part.objects for part in parts):
+        raise SettingsError(f"there is nothing to export: {_why_nothing(scene_context, settings)}")
+    return sorted(parts, key=lambda part: part.name or "")
+
+
+def _why_nothing(scene_context: SceneContext, settings: Settings) -> str:
+    cause = "no object is chosen, or all are left out or excluded from the view layer"
+    objects = scene_context.view_layer.objects
+    if not (others := [obj.name for obj in objects if not has_exported_type(obj, settings.route)]):
+        return cause
+    types = f"FBX has no such type of object as {names_text(others, 3)}"
+    return types if len(others) == len(objects) else f"{cause}. {types}"
+
+
+def possible_part_names(scene_context: SceneContext) -> set[str]:
+    """Those that a split of any selection or collection of this scene could give."""
+    scene = scene_context.scene
+    names = {block.name for block in (*scene.objects, *scene.collection.children_recursive)}
+    return names | {split_lod(name)[0] for name in names}
+
+
+def _is_reference_image(obj: Any) -> bool:
+    return obj.type == "EMPTY" and obj.empty_display_type == "IMAGE" and not obj.is_instancer
+
+
+def _by_top_object(objects: dict[Any, None]) -> list[Part]:
+    def top_of(obj: Any) -> Any:
+        return [link for link in with_ancestors([obj]) if link in objects][-1]
+
+    groups: dict[Any, list[Any]] = {}
+    for obj in objects:
+        top = top_of(obj)
+        # A skin belongs with its rig, whether or not it is its child.
+        top = next((top_of(rig) for rig in skin_rigs(top, "clean") if rig in objects), top)
+        members = groups.setdefault(top, [])
+        members.insert(0 if obj == top else len(members), obj)
+    return [Part(top.name, members) for top, members in groups.items()]
+
+
+def _by_collection(objects: dict[Any, None], above: Any) -> list[Part]:
+    parts = [Part(child.name, [obj for obj in child.all_objects if obj in objects], child) for child in above.children]
+    placed = {obj for part in parts for obj in part.objects}
+    return [*parts, Part(None, [obj for obj in objects if obj not in placed])]
+
+
+def _with_lods_joined(parts: Sequence[Part]) -> list[Part]:
+    """The finest level comes first, so `to_origin` follows it."""
+    with_lods = {name for part in parts if part.name for name, lod in [split_lod(part.name)] if lod}
+    groups: dict[object, list[Part]] = {}
+    for index, part in enumerate(parts):
+        name = part.name and split_lod(part.name)[0]
+        groups.setdefault(name if name in with_lods else index, []).append(part)
+    joined = []
+    for key, levels in groups.items():
+        levels.sort(key=lambda level: int(split_lod(level.name or "")[1].lower().removeprefix("_lod") or -1))
+        objects = list(dict.fromkeys(obj for level in levels for obj in level.objects))
+        joined.append(levels[0]._replace(name=key, objects=objects) if isinstance(key, str) else levels[0])
+    return joined

@@ -1,0 +1,40 @@
+"""Reads a `.blend` as the model that Unity would get from it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ...asset import Asset
+from ...blender.data.context import SceneContext
+from ...blender.scope.export_filter import exported_objects
+from ...blender.scope.split import Part
+from ...blender.state.files import open_blend
+from ...blender.state.storage import stored_text
+from ...errors import SettingsError
+from ...settings import Settings, resolve
+from ..plan.in_memory import part_asset, scene_asset
+from ..plan.matching import matched
+
+
+def read_blend(
+    path: Path, options: Mapping[str, object], imported: Path | None, replaced: Path | None, run_scripts: bool = False
+) -> Asset:
+    """It replaces the open file, so call it only in a worker.
+
+    `imported` is the `.blend` whose `.meta` counts, and `replaced` the FBX that an export of this one would match.
+    """
+    open_blend(path, run_scripts)
+    scene_context = SceneContext.of()
+    settings = resolve(options, imported, stored_text(scene_context.scene), source=path)
+    if settings.route == "gltf":
+        raise SettingsError("diff compares what Unity's FBX importer makes, so the route cannot be gltf")
+    if replaced is None or settings.route != "clean":
+        return scene_asset(scene_context, settings)
+    if not options.get("route"):
+        settings = replace(settings, chosen=settings.chosen - {"route"})
+
+    def parts_for(settings: Settings) -> dict[Path, Part]:
+        return {replaced: Part(None, exported_objects(scene_context, settings))}
+
+    settings = matched(scene_context, settings, parts_for).settings
+    return part_asset(scene_context, settings, parts_for(settings)[replaced])

@@ -1,0 +1,92 @@
+"""Names for split files that are safe on every system and never collide."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from ...errors import SettingsError
+from ...files.file_names import folded
+
+Claim = Callable[[Sequence[Path]], None]
+"""Gets an export's files before they take their names, and may refuse them by raising."""
+
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|\.(?=\.)|[. ~]$')
+_MOST_BYTES = 100
+# A file's name may have 255 bytes, and that of a model's .meta needs nine of them for its suffixes.
+_MOST_STEM_BYTES = 255 - len(".fbx.meta")
+# Windows reserves these names.
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)")
+
+
+def file_identity(path: str | Path) -> str:
+    """Equal for paths that may lead to one file."""
+    return folded(os.path.realpath(path))
+
+
+def refuse_repeated(paths: Iterable[Path]) -> None:
+    seen = set()
+    for path in paths:
+        if (identity := file_identity(path)) in seen:
+            raise SettingsError(f"two assets would write {path}, so nothing was written; give one another file name")
+        seen.add(identity)
+
+
+def safe_name(name: str) -> str:
+    """A user's text as part of a file's name."""
+    return _UNSAFE.sub("_", name.encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore"))
+
+
+def is_device(stem: str) -> bool:
+    return bool(_DEVICE.fullmatch(folded(stem)))
+
+
+class OutputNames:
+    """`longer_stems` are the stems of other exports into the same folder that start with this one's."""
+
+    def __init__(self, path: Path, pattern: str, longer_stems: Sequence[str] = ()) -> None:
+        self.path, self._pattern, self._longer = path, pattern, longer_stems
+        self._taken: set[str] = set()
+
+    def reserve(self, stems: Iterable[str]) -> None:
+        self._taken.update(map(folded, stems))
+
+    def for_part(self, name: str | None) -> Path:
+        """By the pattern, with a number before the part's name if that is taken."""
+        if name is None:
+            self._taken.add(folded(self.path.stem))
+            return self.path
+        return self._free(lambda number: self._stem(number + safe_name(name)))
+
+    def plain_for_part(self, name: str) -> Path:
+        """What a part is called where nothing else has that name."""
+        return self.path.with_name(_fitted(self._stem(safe_name(name))) + self.path.suffix)
+
+    def for_clip(self, model: Path, clip: str) -> Path:
+        return self._free(lambda number: f"{model.stem}@{number}{safe_name(clip)}")
+
+    def _stem(self, part: str) -> str:
+        return part.join(piece.replace("{file}", self.path.stem) for piece in self._pattern.split("{part}"))
+
+    def _free(self, stem_with: Callable[[str], str]) -> Path:
+        stem, number = _fitted(stem_with("")), 1
+        while not self._is_free(folded(stem)):
+            number += 1
+            stem = _fitted(stem_with(f"{number}_"))
+        self._taken.add(folded(stem))
+        return self.path.with_name(stem + self.path.suffix)
+
+    def _is_free(self, stem: str) -> bool:
+        if is_device(stem):
+            return False
+        return stem not in self._taken and not any(f"{stem}_".startswith(f"{other}_") for other in self._longer)
+
+
+def _fitted(stem: str) -> str:
+    """A stem that is too long loses its middle to a digest. Its end, which names the part or the clip, stays."""
+    whole = stem.encode(errors="replace")
+    if len(whole) <= _MOST_STEM_BYTES:
+        return stem
+    middle, end = f"-{hashlib.sha256(whole).hexdigest()[:8]}-".encode(), whole[-(_MOST_BYTES + 10) :]
+    return (whole[: _MOST_STEM_BYTES - len(middle) - len(end)] + middle + end).decode(errors="ignore")

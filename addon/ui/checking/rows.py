@@ -1,0 +1,201 @@
+"""The list of findings: those of the last check, with those about motion kept current by the live check."""
+
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...blender.data.context import SceneContext, find_object, source_of
+from ...blender.edit.fix_blockers import FixBlockers
+from ...blender.state.select import selected_bones
+from ...blender.state.storage import dismissals_of, stored_text
+from ...convert.snapshot import Source
+from ...errors import EditError
+from ...findings import MILDEST_FIRST, Finding
+from ...jobs.check.moments import MERGED_CODES
+from ...jobs.check.scene import all_findings
+from ...jobs.live_check import LiveCheck
+from ...jobs.live_motion import LiveMotion
+from ...settings.dismissals import Dismissal
+from ...steps import run_to_end
+from ..common import revision
+from ..common.effective import effective_settings, usable_settings
+from ..common.state import unsaved
+from .switch import is_live
+
+
+@dataclass(eq=False)
+class Checked:
+    """What the list holds. Each change makes a new one, so it serves as a cache key."""
+
+    findings: Sequence[Finding]
+    """The dismissed ones too."""
+
+
+@dataclass(eq=False)
+class SceneFindings:
+    live: LiveCheck = field(default_factory=lambda: LiveCheck(revision.action_version))
+    live_motion: LiveMotion = field(default_factory=LiveMotion)
+    not_live: list[Finding] = field(default_factory=list)
+    """What only another full check can confirm or clear."""
+    checked: Checked | None = None
+    stamp: Hashable = None
+    """The state of the scene at the last full check, if there was one."""
+    chosen: int = -1
+
+
+@dataclass
+class _Cache:
+    of_scene: revision.Latest[SceneFindings] = field(default_factory=revision.Latest)
+    dismissed: revision.Latest[list[bool]] = field(default_factory=revision.Latest)
+
+
+def scene_findings(context: Any) -> SceneFindings:
+    """They start afresh in another scene or file."""
+    return unsaved[_Cache].of_scene.get(revision.scene_key(context), SceneFindings)
+
+
+def last_check(context: Any) -> Checked | None:
+    """None if nothing was checked, or if only the live check ran and it is off now."""
+    state = scene_findings(context)
+    return state.checked if state.stamp is not None or is_live() else None
+
+
+def is_out_of_date(context: Any) -> bool:
+    """Whether the scene was edited after the last full check."""
+    stamp = scene_findings(context).stamp
+    return stamp is not None and stamp != scene_stamp(context)
+
+
+def scene_stamp(context: Any) -> Hashable:
+    """Changes with all that findings depend on."""
+    scene, scene_context = context.scene, SceneContext.of(context)
+    timeline = scene.frame_start, scene.frame_end, scene_context.frame_rate, scene_context.unit_scale
+    return revision.edits(), effective_settings(scene).settings, timeline, context.view_layer.name
+
+
+def check(context: Any) -> Sequence[Finding]:
+    findings = all_findings(SceneContext.of(context), usable_settings(context.scene))
+    show(context, findings)
+    return findings
+
+
+def show(context: Any, findings: Sequence[Finding]) -> None:
+    """List the findings of a full check. The live check takes over those that it finds too."""
+    context.view_layer.update()
+    state, settings = scene_findings(context), effective_settings(context.scene).settings
+    state.live, state.live_motion, fix_blockers = LiveCheck(revision.action_version), LiveMotion(), FixBlockers()
+    for source in {object_of_finding(finding) for finding in findings if finding.clip or finding._remedy == "unplayed"}:
+        if is_live() and (obj := find_object(source)):
+            with np.errstate(all="ignore"):
+                run_to_end(state.live.steps(SceneContext.of(context), settings, obj, fix_blockers))
+    live = set(state.live.findings())
+    state.not_live = [finding for finding in findings if finding not in live]
+    state.stamp, state.chosen = scene_stamp(context), -1
+    _set_rows(context, findings)
+
+
+def show_live_findings(context: Any) -> bool:
+    """Bring the list in line with the live check, and say whether that changed it."""
+    state, chosen = scene_findings(context), chosen_finding(context)
+    before = state.checked.findings if state.checked else ()
+    live = dict.fromkeys(state.live.findings())
+    if state.stamp is not None and not is_out_of_date(context):
+        # The full check may have merged these with motion that only it can see.
+        listed = set(before)
+        live = {finding: None for finding in live if finding in listed or finding.code not in MERGED_CODES}
+    live |= dict.fromkeys(state.live_motion.findings())
+    state.not_live = [each for each in state.not_live if each not in live and not state.live_motion.has_judged(each)]
+    findings = sorted([*state.not_live, *live], key=_list_order)
+    if state.checked and _contents(findings) == _contents(before):
+        return False
+    _set_rows(context, findings)
+    state.chosen = _next_choice(context, findings, chosen, set(before))
+    return True
+
+
+def dismissed_flags(context: Any, checked: Checked) -> list[bool]:
+    scene = context.scene
+    key = checked, str(stored_text(scene))
+    return unsaved[_Cache].dismissed.get(key, lambda: list(map(dismissals_of(scene).cover, checked.findings)))
+
+
+def chosen_finding(context: Any) -> Finding | None:
+    checked, index = last_check(context), scene_findings(context).chosen
+    return checked.findings[index] if checked and 0 <= index < len(checked.findings) else None
+
+
+def finding_at(context: Any, index: int) -> Finding:
+    checked = last_check(context)
+    if checked is None or not 0 <= index < len(checked.findings):
+        raise EditError("Check the scene first")
+    return checked.findings[index]
+
+
+def source_of_finding(finding: Finding) -> Source | None:
+    return None if finding.object is None else Source(finding.object, finding.bone, finding._library)
+
+
+def object_of_finding(finding: Finding) -> Source:
+    return Source(finding.object or "", None, finding._library)
+
+
+def scope_filter(context: Any) -> Callable[[Finding], bool]:
+    """Whether a finding is among those that the artist asked for."""
+    return selection_filter(context) if context.window_manager.trueup_findings.scope == "SELECTION" else lambda _: True
+
+
+def selection_filter(context: Any) -> Callable[[Finding], bool]:
+    """Whether a finding is about the selection, or about what that moves. In Object Mode a rig brings its bones."""
+    if context.mode == "POSE":
+        bones = {source_of(bone.id_data, bone.name) for bone in selected_bones(context)}
+        names = {(source.object, source.bone) for source in bones}
+        return lambda finding: source_of_finding(finding) in bones or not names.isdisjoint(finding._moved_by)
+    objects = {source_of(obj) for obj in context.view_layer.objects.selected if obj}
+    return lambda finding: concerns(finding, objects)
+
+
+def concerns(finding: Finding, objects: Collection[Source]) -> bool:
+    """Whether a finding is about one of these objects, or about motion that one of them causes."""
+    movers = (Source(name, None, None) for name, _ in finding._moved_by)
+    return object_of_finding(finding) in objects or any(mover in objects for mover in movers)
+
+
+def _list_order(finding: Finding) -> tuple[object, ...]:
+    return -MILDEST_FIRST.index(finding.severity), finding.object or "", finding.bone or "", finding.frames or ()
+
+
+def _contents(findings: Sequence[Finding]) -> dict[Finding, object]:
+    """A key can move without changing a word of the message, but the plot follows it."""
+    return {finding: finding._plot for finding in findings}
+
+
+def _next_choice(context: Any, findings: Sequence[Finding], chosen: Finding | None, before: set[Finding]) -> int:
+    """The chosen finding, even if an edit has reworded it, and else a warning that is new."""
+    if chosen in findings:
+        return findings.index(chosen)
+    dismissals = dismissals_of(context.scene)
+    new = [(index, finding) for index, finding in enumerate(findings) if finding not in before]
+    reworded = (index for index, finding in new if chosen and Dismissal.of(chosen).covers(finding))
+    warnings = (index for index, finding in new if finding.severity != "note" and not dismissals.cover(finding))
+    return next(reworded, next(warnings, -1))
+
+
+def _set_rows(context: Any, findings: Sequence[Finding]) -> None:
+    rows = context.window_manager.trueup_findings.rows
+    rows.clear()
+    for _ in findings:
+        rows.add()
+    scene_findings(context).checked = Checked(findings)
+
+
+@contextmanager
+def keeping_findings_current(context: Any) -> Iterator[None]:
+    """Looking at a finding or a clip does not put the list out of date."""
+    state = scene_findings(context)
+    was_current = state.stamp is not None and not is_out_of_date(context)
+    yield
+    if was_current:
+        state.stamp = scene_stamp(context)

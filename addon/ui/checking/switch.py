@@ -1,0 +1,70 @@
+"""The switch for live warnings. Blender's preferences keep it from one day to the next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..common.base import redraw, registrar
+from ..common.state import unsaved
+
+_ADDON = __name__.removesuffix(".ui.live.switch")
+_TEXTS: dict[str, Any] = {
+    "name": "Live Warnings",
+    "description": "Check the selection and what it moves as you edit, and warn on the timeline and in the viewport",
+    "default": True,
+}
+
+
+@dataclass
+class Switch:
+    is_on: bool = True
+    on_change: Callable[[], None] | None = None
+
+
+def is_live() -> bool:
+    return unsaved[Switch].is_on
+
+
+def _preferences() -> Any:
+    """None where a script has registered the package, which is then no add-on of Blender's."""
+    addon = bpy.context.preferences.addons.get(_ADDON)  # type: ignore[union-attr]
+    return addon and addon.preferences
+
+
+def _turn(is_on: bool) -> None:
+    switch = unsaved[Switch]
+    switch.is_on = is_on
+    if switch.on_change:
+        switch.on_change()
+    redraw(bpy.context)
+
+
+def _set_enabled(_: Any, is_on: bool) -> None:
+    if preferences := _preferences():
+        preferences.live_warnings = is_on
+        bpy.context.preferences.is_dirty = True  # type: ignore[union-attr]
+    _turn(is_on)
+
+
+class TRUEUP_preferences(bpy.types.AddonPreferences):
+    bl_idname = _ADDON
+    live_warnings: bpy.props.BoolProperty(**_TEXTS, update=lambda self, _: _turn(self.live_warnings))
+
+    def draw(self, context: Any) -> None:
+        self.layout.prop(self, "live_warnings")
+
+
+class TRUEUP_live(bpy.types.PropertyGroup):
+    home = bpy.types.WindowManager, "trueup_live"
+    enabled: bpy.props.BoolProperty(**_TEXTS, get=lambda _: is_live(), set=_set_enabled)
+
+
+_register_classes, unregister = registrar(TRUEUP_preferences, TRUEUP_live)
+
+
+def register() -> None:
+    _register_classes()
+    if preferences := _preferences():
+        unsaved[Switch].is_on = preferences.live_warnings

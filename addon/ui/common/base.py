@@ -1,0 +1,77 @@
+"""What the panels and operators share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from ...errors import TrueUpError
+from .undo import remember_unkeyed_pose
+from .viewing import stop_viewing_actions
+
+
+class SidebarPanel(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "True Up"
+
+
+class Command(bpy.types.Operator):
+    """An operator that reports our errors as messages. `run` returns what to tell the artist, if anything."""
+
+    needs_own_actions = False
+    """Whether it may swap actions. One that is only being viewed then gives way to the animator's own first."""
+
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        """Why its button is grey."""
+        return None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := cls.disabled_reason(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def run(self, context: Any) -> str | None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            if self.needs_own_actions:
+                stop_viewing_actions(context)
+                remember_unkeyed_pose(context)
+            message = self.run(context)
+        except TrueUpError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if message:
+            self.report({"INFO"}, message)
+        redraw(context)
+        return {"FINISHED"}
+
+
+def redraw(context: Any) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR", "GRAPH_EDITOR"):
+                area.tag_redraw()
+
+
+def registrar(*classes: Any) -> tuple[Callable[[], None], Callable[[], None]]:
+    """`register` and `unregister` for these classes. A group's `home` is the type and the name that hold it."""
+    homes = {kind.home: kind for kind in classes if hasattr(kind, "home")}
+
+    def register() -> None:
+        for kind in classes:
+            bpy.utils.register_class(kind)
+        for (holder, name), kind in homes.items():
+            setattr(holder, name, bpy.props.PointerProperty(type=kind))
+
+    def unregister() -> None:
+        for holder, name in homes:
+            delattr(holder, name)
+        for kind in reversed(classes):
+            bpy.utils.unregister_class(kind)
+
+    return register, unregister

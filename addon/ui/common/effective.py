@@ -1,0 +1,70 @@
+"""The settings that the panels follow, and which file dictates each."""
+
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...blender.data.context import open_file
+from ...blender.state.storage import settings_of, stored_text
+from ...errors import SettingsError
+from ...jobs.plan.drop_in import as_recorded_at
+from ...settings import Settings, resolve
+from ...settings.destination import Destination, stored_destination
+from ...settings.precedence import from_files
+from ...settings.presets import set_by
+from .revision import Latest, files
+from .state import unsaved
+
+# The files are looked at again this often, in seconds: they may be on a slow drive.
+_FRESH_FOR = 1.0
+
+
+class EffectiveSettings(NamedTuple):
+    settings: Settings
+    """With the conventions of the file that Export Again would replace."""
+    given: Settings
+    """Without those."""
+    dictated: dict[str, str]
+    """For each setting that a `.meta` or `trueup.toml` gives, that file's name."""
+    destination: Destination | None = None
+    problem: str | None = None
+    """Why the settings cannot be read. No number may be shown then."""
+
+
+@dataclass
+class _Cache:
+    settings: Latest[EffectiveSettings] = field(default_factory=Latest)
+
+
+def effective_settings(scene: Any) -> EffectiveSettings:
+    key = (str(stored_text(scene)), bpy.data.filepath, files(), time.monotonic() // _FRESH_FOR)
+    return unsaved[_Cache].settings.get(key, lambda: _read(scene))
+
+
+def usable_settings(scene: Any) -> Settings:
+    """Raises SettingsError where they cannot be read."""
+    unsaved[_Cache].settings.clear()
+    if (found := effective_settings(scene)).problem:
+        raise SettingsError(found.problem)
+    return found.settings
+
+
+def _read(scene: Any) -> EffectiveSettings:
+    """On route `clean` Unity imports the exported file, so the `.meta` that counts is the one beside it."""
+    try:
+        settings, model, destination = settings_of(scene), open_file(), stored_destination(stored_text(scene))
+        given = settings
+        if settings.route == "clean" and destination:
+            model = Path(bpy.path.abspath(destination.path))
+            settings = given = resolve({}, model, stored_text(scene), open_file())
+            if given.split == "none":
+                settings = as_recorded_at(
+                    model, replace(given, chosen=given.chosen - {"route"}), bool(bpy.data.armatures)
+                )
+        dictated = {name: path.name for path, values in from_files(model, open_file()) for name in set_by(values)}
+    except (SettingsError, OSError) as error:
+        return EffectiveSettings(Settings(), Settings(), {}, None, str(error))
+    return EffectiveSettings(settings, given, dictated, destination)

@@ -1,0 +1,27 @@
+"""Why the last edit in a field was refused. A property cannot report, so the panel shows it for a while."""
+
+import time
+from dataclasses import dataclass
+
+from .state import unsaved
+
+_SHOWN_FOR = 8.0
+
+
+@dataclass
+class _Refusal:
+    reason: str | None = None
+    since: float = 0.0
+
+
+def refuse(reason: str) -> None:
+    unsaved[_Refusal].reason, unsaved[_Refusal].since = reason, time.monotonic()
+
+
+def clear() -> None:
+    unsaved[_Refusal].reason = None
+
+
+def refusal() -> str | None:
+    last = unsaved[_Refusal]
+    return last.reason if time.monotonic() - last.since < _SHOWN_FOR else None

@@ -1,0 +1,94 @@
+"""Shows a clip or an action only for a look. That ends before the file is saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ...blender.animation.clips import Take
+from ...blender.animation.viewed_action import (
+    ViewedAction,
+    is_viewing,
+    stop_viewing,
+    view_action,
+    view_take,
+    viewed_action,
+    viewed_clip_name,
+    viewing_objects,
+)
+from ...blender.data.context import SceneContext, find_object, source_of
+from ...convert.snapshot import Source
+from . import revision
+from .state import unsaved
+from .undo import remember_unkeyed_pose
+
+
+@dataclass
+class _Cache:
+    sources: revision.Latest[list[Source]] = field(default_factory=revision.Latest)
+
+
+def viewed_actions() -> dict[Source, ViewedAction]:
+    """By object. The file is searched again only after an undo, a load or a renaming."""
+    cache = unsaved[_Cache].sources
+    sources = cache.get(revision.reloads(), lambda: [source_of(obj) for obj in viewing_objects()])
+    objects = [find_object(source) for source in sources]
+    if None in objects:
+        cache.clear()
+        return viewed_actions()
+    return {source_of(obj): viewed for obj in objects if (viewed := viewed_action(obj))}
+
+
+def viewed_name(context: Any) -> str | None:
+    """The name of the clip or the action that is being viewed, if one is."""
+    return viewed_clip_name(context.scene) or next((viewed.name for viewed in viewed_actions().values()), None)
+
+
+def start_viewing(context: Any, obj: bpy.types.Object, action_name: str, whole_action: bool) -> None:
+    stop_viewing_actions(context)
+    remember_unkeyed_pose(context)
+    view_action(SceneContext.of(context), obj, action_name, whole_action)
+    unsaved[_Cache].sources.clear()
+
+
+def start_viewing_take(context: Any, take: Take, objects: Sequence[bpy.types.Object]) -> None:
+    stop_viewing_actions(context)
+    remember_unkeyed_pose(context)
+    view_take(SceneContext.of(context), take, objects)
+    unsaved[_Cache].sources.clear()
+
+
+def stop_viewing_actions(context: Any) -> None:
+    unsaved[_Cache].sources.clear()
+    if is_viewing(context.scene):
+        pause_playback(context)
+    stop_viewing(SceneContext.of(context))
+
+
+def pause_playback(context: Any) -> None:
+    for window in context.window_manager.windows:
+        if window.screen.is_animation_playing:
+            with context.temp_override(window=window):
+                bpy.ops.screen.animation_cancel(restore_frame=False)
+
+
+def push_undo_step(name: str) -> None:
+    """For a change that a click in a list makes, which is no operator's."""
+    if bpy.ops.ed.undo_push.poll():  # type: ignore[call-arg]
+        bpy.ops.ed.undo_push(message=name)
+
+
+@persistent
+def _before_saving(*_: object) -> None:
+    stop_viewing_actions(bpy.context)
+
+
+def register() -> None:
+    bpy.app.handlers.save_pre.append(_before_saving)
+
+
+def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(_before_saving)
+    stop_viewing_actions(bpy.context)

@@ -1,0 +1,132 @@
+"""The scene's assets as the panel reads and changes them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ...blender.data.context import SceneContext
+from ...blender.scope.saved_assets import AssetFinder
+from ...blender.state.storage import store_text, stored_text
+from ...errors import EditError, SettingsError
+from ...settings.assets import SavedAsset, has_asset_list, stored_assets, with_assets
+from ..common.revision import Latest, reloads
+from ..common.state import unsaved
+from . import renames
+from .remembered import portable
+
+
+class AssetList(NamedTuple):
+    assets: list[SavedAsset]
+    problems: list[str | None]
+    """For each, why it cannot be written."""
+    damage: str | None = None
+    """Why the list cannot be read."""
+
+
+@dataclass
+class _Cache:
+    listed: Latest[AssetList] = field(default_factory=Latest)
+
+
+def asset_list(context: Any) -> AssetList:
+    """For drawing: it is read again only once the list or a name has changed."""
+    names = bpy.data.objects.keys(), bpy.data.collections.keys(), len(context.view_layer.objects)
+    key = context.scene.session_uid, reloads(), str(stored_text(context.scene)), hash(str(names))
+    return unsaved[_Cache].listed.get(key, lambda: _read(SceneContext.of(context)))
+
+
+def current_assets(scene_context: SceneContext) -> list[SavedAsset]:
+    """With the names that things have now. The last export's stays as Export Again has it."""
+    text = stored_text(scene_context.scene)
+    if not has_asset_list(text):
+        return stored_assets(text)
+    return renames.followed(scene_context.scene.session_uid, AssetFinder(scene_context), stored_assets(text))
+
+
+def store_assets(scene_context: SceneContext, assets: Sequence[SavedAsset]) -> None:
+    scene = scene_context.scene
+    store_text(scene, with_assets(stored_text(scene), assets))
+    renames.followed(scene.session_uid, AssetFinder(scene_context), assets, afresh=True)
+
+
+def store_renames(scene_context: SceneContext) -> None:
+    assets, scene = current_assets(scene_context), scene_context.scene
+    if scene.library is None and assets != stored_assets(stored_text(scene)):
+        store_assets(scene_context, assets)
+
+
+def active_index(context: Any, count: int) -> int:
+    return max(min(context.window_manager.trueup_assets.index, count - 1), 0)
+
+
+def active_asset(context: Any) -> SavedAsset | None:
+    assets = asset_list(context).assets
+    return assets[active_index(context, len(assets))] if assets else None
+
+
+def change_active(context: Any, **changes: Any) -> None:
+    scene_context = SceneContext.of(context)
+    if not (assets := current_assets(scene_context)):
+        raise EditError("There is no asset yet")
+    index = active_index(context, len(assets))
+    assets[index] = assets[index]._replace(**changes)
+    store_assets(scene_context, assets)
+
+
+def _read(scene_context: SceneContext) -> AssetList:
+    try:
+        assets = current_assets(scene_context)
+    except SettingsError as error:
+        return AssetList([], [], str(error))
+    finder = AssetFinder(scene_context)
+    return AssetList(assets, [_problem(asset, finder) for asset in assets])
+
+
+def _problem(asset: SavedAsset, finder: AssetFinder) -> str | None:
+    if asset.objects == ():
+        return "it was exported from a selection whose names were not recorded"
+    try:
+        finder.members(asset)
+    except SettingsError as error:
+        return str(error)
+    return None
+
+
+def _scenes_with_lists() -> list[SceneContext]:
+    scenes = []
+    for scene in (scene for scene in bpy.data.scenes if scene.library is None):
+        with suppress(SettingsError):
+            if has_asset_list(stored_text(scene)) and stored_assets(stored_text(scene)):
+                scenes.append(SceneContext(scene, scene.view_layers[0]))
+    return scenes
+
+
+@persistent
+def _note_identities(*_: object) -> None:
+    renames.forget()
+    for scene_context in _scenes_with_lists():
+        current_assets(scene_context)
+
+
+@persistent
+def _bring_up_to_date(saved_as: str, *_: object) -> None:
+    """The command line has only the names. Paths from before the first save become relative now."""
+    for scene_context in _scenes_with_lists():
+        store_renames(scene_context)
+        if saved_as and not bpy.data.filepath:
+            assets = current_assets(scene_context)
+            store_assets(scene_context, [asset._replace(path=portable(asset.path, saved_as)) for asset in assets])
+
+
+def register() -> None:
+    bpy.app.handlers.load_post.append(_note_identities)
+    bpy.app.handlers.save_pre.append(_bring_up_to_date)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_note_identities)
+    bpy.app.handlers.save_pre.remove(_bring_up_to_date)
