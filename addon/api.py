@@ -10,7 +10,7 @@ from . import steps as _steps
 from .blender.animation import viewed_action as _viewed_action
 from .blender.data import context as _context
 from .blender.state import storage as _storage
-from .cli import remote as _remote
+from .cli import worker as _remote
 from .convert.nodes import Node, Note
 from .errors import EditError, FileError, SettingsError, TrueUpError
 from .findings import Finding

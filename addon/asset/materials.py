@@ -1,10 +1,9 @@
-"""Materials and their textures."""
+"""Materials and their textures, and the custom properties that they share with nodes and meshes."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from .properties import Properties
-
+Properties = tuple[tuple[str, str | int | float | tuple[float, ...]], ...]
 TextureUse = Literal[
     "base_color", "alpha", "emission_strength", "emission_color", "normalmap", "specular", "roughness", "metallic"
 ]

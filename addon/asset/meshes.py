@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..unity.batch.arrays import Flags, Floats, Indices
-from .properties import Properties
+from .materials import Properties
 
 
 class Layer(NamedTuple):

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..unity.batch.arrays import Floats, Indices
 from .clips import Clip
-from .materials import Material
+from .materials import Material, Properties
 from .meshes import Mesh
-from .properties import Properties
 
 Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
 

@@ -1,12 +1,13 @@
 """Carries out one task in this process's Blender."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..blender.data.context import SceneContext
-from ..blender.state import files, saving
+from ..blender.state import files
 from ..blender.state.storage import settings_of
 from ..errors import FileError, TrueUpError
 from ..files.staging import NotAllReplacedError, change_guard
@@ -20,11 +21,23 @@ from ..jobs.export.scene import export_steps, settings_for
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx
+from ..jobs.plan.output_names import file_identity
 from ..results import FileResult, Result
 from ..settings import Settings
 from ..steps import run_to_end
-from .claims import claim_outputs
 from .task import Task
+
+
+def claim_outputs(task: Task, outputs: Iterable[Path]) -> None:
+    """Each claim is a file in a folder that all workers share. Raises FileError if another input came first."""
+    for output in outputs if task.claims else ():
+        claim = Path(task.claims or "", hashlib.sha256(file_identity(output).encode(errors="replace")).hexdigest())
+        try:
+            with claim.open("xb") as file:
+                file.write(task.path.encode(errors="replace"))
+        except FileExistsError:
+            other = claim.read_text(encoding="utf-8") or "another input"
+            raise FileError(f"{other} already writes {output}; give one of the two another name") from None
 
 
 def perform(task: Task, already_open: bool = False) -> FileResult:
@@ -86,14 +99,14 @@ def _saved(
     if not result.changes:
         if output == source:
             return result
-        saving.copy_file(source, output)
+        files.copy_file(source, output)
         return replace(result, outputs=[str(output)])
     findings = result.findings
-    losses = (saving.upgrade_warning(), unread and f'Blender said "{unread}", and saving makes that permanent.')
+    losses = (files.upgrade_warning(), unread and f'Blender said "{unread}", and saving makes that permanent.')
     if (upgrade := " ".join(filter(None, losses))) and not task.upgrade:
         if output == source:
             raise FileError(f"it was not changed. {upgrade} Pass --upgrade to allow that")
         advice = "Run with --blender and the team's own version, or pass --upgrade to accept it."
         findings = settings.judged([*findings, Finding("newer-blender", "warning", None, None, None, upgrade, advice)])
-    saving.save_replacement(source, output, refuse_if_changed)
+    files.save_replacement(source, output, refuse_if_changed)
     return replace(result, findings=findings, outputs=[str(output)])

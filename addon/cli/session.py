@@ -14,12 +14,10 @@ from ..errors import TrueUpError, UsageError
 from ..report import FORMATS, Run
 from ..report.run import INTERRUPTED
 from .arguments import Call
-from .inputs import find_inputs, team_file_for
-from .output import claim_standard_output, colour_wanted, refuse_unwritable, tell, write_report
-from .plan import plan
+from .output import Progress, claim_standard_output, colour_wanted, refuse_unwritable, tell, write_report
+from .plan import find_inputs, plan, team_file_for
 from .pool import Pool
 from .processes import on_stop_signal
-from .progress import Progress
 from .task import Task
 from .worker import running_blender, worker_command
 

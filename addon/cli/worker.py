@@ -7,18 +7,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import UsageError
+from ..errors import FileError, UsageError
 from ..files.temporary_files import remove_leftovers
-from ..results import FileResult
+from ..results import FileResult, Result
+from ..settings.options import checked
 from .processes import ProcessTree
 from .task import MARK, Task, decode, encode
 
 _START_SECONDS = 180.0
 _CLEANUP_SECONDS = 2.0
+_TIMEOUT_SECONDS = 600.0
+_PAUSE_SECONDS = 0.02
 
 
 def running_blender() -> Any:
@@ -144,3 +148,21 @@ def _remove_folder(folder: Path) -> None:
     while folder.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def diff_in_worker(old: Path, new: Path, options: Mapping[str, object]) -> Result:
+    given = {name: value for name, value in options.items() if value is not None}
+    # A wrong option is the caller's SettingsError, not the file's failure.
+    checked(given)
+    sendable = {name: sorted(value) if isinstance(value, set | frozenset) else value for name, value in given.items()}
+    task = Task("diff", str(new), sendable, old=str(old))
+    # No Pool, which would replace Blender's own signal handlers for good.
+    with closing(Worker(worker_command(None))) as worker:
+        while not worker.is_ready():
+            time.sleep(_PAUSE_SECONDS)
+        worker.give(task, _TIMEOUT_SECONDS)
+        while (file := worker.result()) is None:
+            time.sleep(_PAUSE_SECONDS)
+    if file.error is not None:
+        raise FileError(file.error)
+    return file.result

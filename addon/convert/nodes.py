@@ -12,7 +12,7 @@ from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.euler import POLE_DEGREES
 from .evidence import STRONGEST_FIRST, Evidence, Remark, is_certain
 from .file_nodes import ROOT_NAME
-from .hierarchy import UnityHierarchy
+from .importer import UnityHierarchy
 from .snapshot import Kind
 
 Triple = tuple[float, float, float]

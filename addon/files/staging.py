@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FileError
-from .file_names import folded
+from . import folded
 from .temporary_files import TemporaryFiles
 
 # Unity, a virus scanner or a sync program holds a file open for a moment, and Windows then refuses to replace it.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..blender.animation.keys.tracks import NodeRef
 from ..blender.data.context import SceneContext
-from ..blender.edit.bake_slerp import Bake, BakePlanner, write_slerp
+from ..blender.edit.keys import Bake, BakePlanner, write_slerp
 from ..blender.state.restore import unkeyed_poses_restored
 from ..errors import EditError
 from ..findings import names_text, subject

@@ -14,8 +14,7 @@ from ..blender.state.storage import dismissals_of
 from ..checks.fault import Span, during, whole_frames
 from ..errors import EditError
 from ..findings import Finding, subject
-from ..motion.changes import changed_spans, probe_times
-from ..motion.short_keys import shortened
+from ..motion.short_keys import changed_spans, probe_times, shortened
 from ..results import Result
 from ..settings import Settings
 from .check.context import CheckContext

@@ -1,7 +1,7 @@
 """Unity's values for every node of a scene."""
 
 from ..blender.animation.clips import takes_of
-from ..blender.animation.dependencies.object_keys import may_move
+from ..blender.animation.dependencies.may_move import may_move
 from ..blender.data.context import SceneContext, find_object
 from ..blender.extract.rest_pose import scene_model
 from ..blender.extract.scene import extract_assets, ready_to_read
@@ -12,7 +12,7 @@ from ..blender.state.storage import dismissals_of
 from ..convert.file_nodes import FileNodes
 from ..convert.importer import imported
 from ..convert.nodes import nodes_of
-from ..prepare.added_root import model_with_root, needs_root, top_node_moves
+from ..prepare.added_nodes import model_with_root, needs_root, top_node_moves
 from ..results import Result
 from ..settings import Settings
 from ..steps import run_to_end

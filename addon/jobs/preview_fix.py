@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..blender.animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
-from ..blender.animation.keys.unplayed_keys import unplayed_rotation
+from ..blender.animation.keys.tracks import (
+    ActionLayer,
+    KeyedRotation,
+    layers_of,
+    target_of,
+    unassigned_layers,
+    unplayed_rotation,
+)
 from ..blender.data.actions import unassigned_actions_by_owner
 from ..blender.data.context import SceneContext, find_object
 from ..blender.data.transforms import rotation_property

@@ -9,10 +9,9 @@ from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.euler import euler_axes, nearest_euler, other_euler, signed_euler, wrap_near
 from .curves import CONSTANT
-from .flips import Flip
+from .flips import Flip, is_wide_swing
 from .in_betweens import Span, subdivided, whole_frames_in
 from .rotations import QUATERNION, channels_of, continuous_euler, is_euler, poses_of
-from .swings import is_wide_swing
 from .tracks import Track
 
 # Degrees, with room for rounding.

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..unity.batch.arrays import Flags, Floats, ratio
 from .curves import BEZIER, CONSTANT, SAME_FRAME, slopes_beside
-from .handles import has_automatic_handles
-from .keyframes import GENERATED, KEY, Keyframes, Points, generated_keys
+from .keyframes import GENERATED, KEY, Keyframes, Points, generated_keys, has_automatic_handles
 from .tracks import Track, distinct
 
 # Radians, or a part of a unit quaternion: under 0.01°.

@@ -9,9 +9,8 @@ from ..unity.batch.arrays import Flags, Floats, ratio
 from ..unity.batch.vectors import unit
 from .curves import BEZIER, SAME_FRAME
 from .ease import STILL, Ease
-from .handles import with_automatic_handles
 from .in_betweens import Fit
-from .keyframes import ALIGNED, FREE, Keyframes, Points
+from .keyframes import ALIGNED, FREE, Keyframes, Points, with_automatic_handles
 from .rotations import QUATERNION, channels_near, poses_of, rewriting
 
 # Automatic handles stay unless they change the speed at their key by more than the first share of the speed beside

@@ -14,9 +14,8 @@ from .direct_way import Travel, direct_channels, long_turns
 from .ease import Ease
 from .eased_handles import place_handles, stay_automatic
 from .flips import Flip
-from .handles import automatic_where_the_same
 from .in_betweens import Fit, Span, fit_keys, whole_frames_in
-from .keyframes import Keyframes, Points
+from .keyframes import Keyframes, Points, automatic_where_the_same
 from .rotations import QUATERNION, channels_of, is_euler, nearest_to_lock, poses_of, rewriting
 from .straighten import straightened
 from .tracks import Track, runs

@@ -5,16 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..unity import batch
 from ..unity.batch.arrays import Floats, ratio
 from .curves import BEZIER, SAME_FRAME
 from .ease import played
 from .flips import Flip, short_way
-from .handles import with_automatic_handles
-from .keyframes import ALIGNED, AUTO_CLAMPED, FREE, Keyframes, generated_keys
-from .tracks import Track
+from .keyframes import ALIGNED, AUTO_CLAMPED, FREE, Keyframes, generated_keys, with_automatic_handles
+from .rotations import poses_of
+from .tracks import Track, distinct
 
 # Radians, or a part of a unit quaternion: well under 0.01°.
 _KEPT = 2e-5
+_PROBES = np.linspace(0.1, 0.9, 5)
+# Degrees.
+_UNCHANGED = 0.005
 
 
 def shortened(track: Track, keyframes: Sequence[Keyframes | None], flips: Sequence[Flip]) -> list[Keyframes | None]:
@@ -85,3 +89,26 @@ def _with_keys_needed(keys: Keyframes, track: Track, wanted: Floats) -> Keyframe
     added["handle_left_type"] = added["handle_right_type"] = AUTO_CLAMPED
     added["interpolation"] = keys.points["interpolation"][keys.rows_at(track.times[lacking])]
     return with_automatic_handles(keys.with_added(added))
+
+
+def probe_times(track: Track) -> Floats:
+    """Several times within each stretch between keys, and beyond the outer keys as far as the track plays."""
+    bounds = _bounds(track)
+    return (bounds[:-1, None] + np.diff(bounds)[:, None] * _PROBES).ravel()
+
+
+def changed_spans(track: Track, flips: Sequence[Flip], before: Floats, after: Floats) -> list[tuple[float, float]]:
+    """For each flip, the first and the last time that its fix changed, given the channels at `probe_times`."""
+    bounds = _bounds(track)
+    apart = batch.angle_between(poses_of(before, track.mode).rotations, poses_of(after, track.mode).rotations)
+    changed = np.flatnonzero(apart.reshape(-1, len(_PROBES)).max(axis=1) > _UNCHANGED)
+    spans = [(flip.first, flip.last) for flip in flips]
+    firsts, lasts = np.array(spans).T
+    for start, end in zip(bounds[changed], bounds[changed + 1], strict=True):
+        nearest = int(np.maximum(firsts - end, start - lasts).argmin())
+        spans[nearest] = min(spans[nearest][0], start), max(spans[nearest][1], end)
+    return spans
+
+
+def _bounds(track: Track) -> Floats:
+    return distinct(np.append(track.times, track.span))

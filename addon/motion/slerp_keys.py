@@ -13,9 +13,8 @@ from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME, Curve
 from .direct_way import HALF_TURN, NEAR_LOCK, long_turns
 from .ease import STILL, progress
 from .flips import find_flips
-from .handles import automatic_where_the_same
 from .in_betweens import Fit, Span, fit_keys, whole_frames_in
-from .keyframes import FREE, GENERATED, Keyframes, generated_keys
+from .keyframes import FREE, GENERATED, Keyframes, automatic_where_the_same, generated_keys
 from .rotations import QUATERNION, degrees_off_arc, is_euler, nearest_to_lock, poses_of
 from .short_keys import rewritten
 from .tracks import Track

@@ -8,8 +8,7 @@ from ..unity import batch
 from ..unity.batch.arrays import Floats
 from ..unity.batch.euler import euler_axes
 from ..unity.batch.vectors import perpendicular, unit
-from .drawing import AXIS_COLOURS, NEUTRAL, WARNING, Caption, Colour, Drawing, Pen
-from .shapes import arrow, circle, star
+from .drawing import AXIS_COLOURS, NEUTRAL, WARNING, Caption, Colour, Drawing, Pen, arrow, circle, star
 
 AXIS_NAMES = ("X right", "Y up", "Z forward")
 CALM: Colour = (0.36, 0.56, 0.86)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ..convert.rotation_mapping import RotationMapping
+from ..convert.edit import RotationMapping
 from ..motion.playback import unity_playback
 from ..motion.rotations import degrees_off_arc, is_euler, poses_of
 from ..unity import batch

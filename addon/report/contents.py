@@ -1,11 +1,17 @@
-"""What an export holds and lacks, and how to mend a finding, in the words of the text and HTML reports."""
+"""The wording that the text and HTML reports share: an export's contents, its nodes and its proof."""
 
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
-from ..findings import Finding
-from ..results import ExportedClip, LeftOut
-from .wording import frames_text
+from ..convert.nodes import Node, Note
+from ..findings import MISMATCH, Finding, names_text
+from ..results import ExportedClip, LeftOut, Proof, Result
+from .wording import counted, frames_text, numbers, printable
+
+HEADINGS = ("Name", "Position", "Rotation", "Scale", "Notes")
+
+_DEEPEST_INDENT = 24
 
 
 def clip_frames(clip: ExportedClip) -> str:
@@ -30,3 +36,53 @@ def advice_for(finding: Finding) -> str:
     if finding._remedy is not None:
         return f"{finding.fix} It has a Fix button in Blender's True Up tab."
     return finding.fix
+
+
+def node_table(nodes: Sequence[Node]) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The rows, and the footnotes. A `?` marks a row that is not certain."""
+    notes: dict[Note, int] = {}
+    rows: list[tuple[str, ...]] = []
+    for node in nodes:
+        marks = [f"[{notes.setdefault(note, len(notes) + 1)}]" for note in node.notes]
+        rows.append(
+            (
+                "  " * min(node.depth, _DEEPEST_INDENT) + printable(node.name),
+                numbers(node.local_position),
+                numbers(node.local_euler, 3),
+                numbers(node.local_scale),
+                " ".join(marks if node.certain else [f"? {node.evidence}", *marks]),
+            )
+        )
+    return rows, [f"[{number}] {printable(note.message)}" for note, number in notes.items()]
+
+
+def limits_clause(findings: Iterable[Finding]) -> str:
+    """A proof's figures leave out what the format cannot hold, which has its own findings."""
+    codes = sorted({finding.code for finding in findings} & {"shear", "deform-differs"})
+    return f", apart from {' and '.join(codes)}" if codes else ""
+
+
+def proof_sentences(result: Result) -> list[str]:
+    """One for each file. The last also tells what the export left out."""
+    sentences = [_proof_sentence(proof, result.findings) for proof in result.proofs]
+    if sentences and result.left_out:
+        sentences[-1] += f" Left out: {left_out_text(result)}."
+    return sentences
+
+
+def left_out_text(result: Result) -> str:
+    counts = Counter(item.kind for item in result.left_out)
+    return names_text([counted(count, kind) for kind, count in counts.items()])
+
+
+def _proof_sentence(proof: Proof, findings: list[Finding]) -> str:
+    extent = f"{counted(proof.nodes, 'node')}, {proof.vertices:,} vertices and {counted(proof.frames, 'frame')}"
+    extent += f", with {names_text(proof.compared)}" if proof.compared else ""
+    if not proof.matches:
+        is_reported = any(finding.code == MISMATCH for finding in findings)
+        cause = f"; see {MISMATCH}" if is_reported else ", in a way that was dismissed"
+        return f"{proof.path} does not match Blender{cause}. It was compared over {extent}."
+    return (
+        f"{proof.path} read back: at worst {proof.millimetres:.4f} mm and {proof.degrees:.4f}° from Blender"
+        f"{limits_clause(findings)}, over {extent}."
+    )

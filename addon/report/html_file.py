@@ -7,11 +7,9 @@ from pathlib import PurePath
 
 from ..findings import Finding
 from ..results import FileResult, Result
-from .contents import advice_for, clip_frames, left_out_by_reason
+from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
 from .grouping import FindingGroup, grouped
-from .hierarchy import HEADINGS, node_table
 from .plot import plot_svg
-from .proof import proof_sentences
 from .run import INTERRUPTED, Run
 from .wording import counted, place_of, printable
 

@@ -7,10 +7,8 @@ from itertools import zip_longest
 from ..convert.nodes import Node
 from ..findings import names_text
 from ..results import FileResult, Result
-from .contents import advice_for, clip_frames, left_out_by_reason
+from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
 from .grouping import FindingGroup, grouped
-from .hierarchy import HEADINGS, node_table
-from .proof import proof_sentences
 from .run import INTERRUPTED, Run
 from .wording import counted, printable
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SettingsError
-from ..files.text_files import read_text, version_of
+from ..files import read_text, version_of
 from .importer import AnimationType, ImporterFacts
 from .options import IMPORTER_FIELDS, Settings, checked
 

@@ -10,8 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import SettingsError
-from ..files.file_names import folded
-from ..files.text_files import read_text, version_of
+from ..files import folded, read_text, version_of
 from .checking import Thresholds
 from .exporting import ExportOptions
 from .options import FIELDS, IMPORTER_FIELDS, checked

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SettingsError
-from ..files.text_files import read_text
+from ..files import read_text
 from ..settings import Settings
 from ..settings.importer import ImporterFacts
 from ..settings.meta import MAX_BYTES, find_meta, parse_meta

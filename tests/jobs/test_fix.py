@@ -10,8 +10,8 @@ from support.scenes import add, add_mesh, drive, key, push_down, save, share_act
 from trueup import api
 from trueup.blender.data.actions import curves_of
 from trueup.blender.data.context import SceneContext
-from trueup.blender.edit.parent_inverse import replace_parent_inverse
 from trueup.blender.edit.rotation_modes import change_mode, order_ranking
+from trueup.blender.edit.skew import replace_parent_inverse
 from trueup.blender.state.storage import dismissals_of, store_text
 from trueup.jobs.fix import fix_flip
 from trueup.settings import Settings

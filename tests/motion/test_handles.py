@@ -8,8 +8,7 @@ import pytest
 from support.scenes import add, key
 from trueup.blender.animation.keys.curves import read_keyframes, write_keyframes
 from trueup.blender.data.actions import curves_of
-from trueup.motion.handles import with_automatic_handles
-from trueup.motion.keyframes import AUTO, AUTO_CLAMPED, FREE, VECTOR, generated_keys
+from trueup.motion.keyframes import AUTO, AUTO_CLAMPED, FREE, VECTOR, generated_keys, with_automatic_handles
 
 
 @pytest.mark.parametrize("is_smoothed", [True, False])

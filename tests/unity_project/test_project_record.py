@@ -2,9 +2,9 @@
 
 import pytest
 
-from trueup.unity_project.editor_version import editor_version
 from trueup.unity_project.meta_update import Choices
 from trueup.unity_project.meta_update.project_record import ImageCopy, ProjectRecord, read_project_record
+from trueup.unity_project.project import editor_version
 
 RECORD = ProjectRecord(
     Choices("humanoid", {'歩く "1"\n': False}, frozenset({"Run"})),

@@ -1,8 +1,10 @@
 """Samples objects, bones and other values frame after frame."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,8 @@ from ...motion.rotations import poses_of
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..data.transforms import Channels, matrix_array, object_channels, rotation_property, rotation_property_of
+from ..scope.export_filter import armature_modifiers
+from ..state.restore import set_temporarily
 
 # What is read of all of a rig's bones at once, and how many numbers each is.
 _BONE_VALUES = {
@@ -20,6 +24,11 @@ _BONE_VALUES = {
     "rotation_quaternion": 4,
     "rotation_axis_angle": 4,
 }
+# Switching these off cannot disturb a simulation, an instance or anything but the mesh itself.
+_PLAIN_MODIFIERS = frozenset(
+    {"ARMATURE", "ARRAY", "BEVEL", "EDGE_SPLIT", "MASK", "MIRROR", "SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD"}
+    | {"CORRECTIVE_SMOOTH", "WEIGHTED_NORMAL"}
+)
 
 
 class ObjectSample(NamedTuple):
@@ -99,3 +108,16 @@ class ObjectMotion:
     def _bone_values(self, name: str, bones: list[int]) -> Floats:
         size = _BONE_VALUES[name]
         return np.array([sample.bones[name].reshape(-1, size)[bones] for sample in self._samples], dtype=np.float64)
+
+
+def mute_skins(objects: Iterable[Any], undo: ExitStack) -> None:
+    """Until `undo` closes. A skin stays on if something else may follow its vertices, or collide with it."""
+    plain = [obj for obj in objects if armature_modifiers(obj) and _is_plain(obj)]
+    users = bpy.data.user_map(subset=plain, value_types={"OBJECT", "NODETREE"}) if plain else {}
+    for obj in (obj for obj in plain if users[obj] <= {obj}):
+        for modifier in obj.modifiers:
+            set_temporarily(undo, modifier, "show_viewport", False)
+
+
+def _is_plain(obj: Any) -> bool:
+    return not (obj.is_instancer or obj.rigid_body) and all(own.type in _PLAIN_MODIFIERS for own in obj.modifiers)

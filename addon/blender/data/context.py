@@ -93,3 +93,9 @@ def find_target(source: Source) -> Any:
 def has_action(name: str) -> bool:
     """Whether the file has an action of this name."""
     return name in bpy.data.actions
+
+
+def applying_a_mirror_flips_faces() -> bool:
+    """Whether Object > Apply > Scale keeps a mirrored mesh right side out, as only newer versions do."""
+    operator: Any = bpy.ops.object.transform_apply
+    return "corrective_flip_normals" in operator.get_rna_type().properties

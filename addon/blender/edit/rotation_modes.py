@@ -21,8 +21,14 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import EULER_ORDERS
 from ..animation.keys.curves import plays, write_keyframes
-from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unassigned_layers
-from ..animation.keys.unplayed_keys import unplayed_rotation
+from ..animation.keys.tracks import (
+    ActionLayer,
+    KeyedRotation,
+    layers_of,
+    target_of,
+    unassigned_layers,
+    unplayed_rotation,
+)
 from ..data.actions import curve_collection, curves_of, new_curve
 from ..data.context import SceneContext
 from ..data.transforms import delta_rotation, own_rotation, rotation_property, rotation_property_of, xyzw

@@ -1,19 +1,160 @@
-"""Decides which objects get a second node, and names it.
+"""Decides which objects get a second node because they are skewed, or may become so in a clip, and names that node.
 
-What the file being replaced holds stays as it is: an object that is there keeps its added nodes, and gains none.
+It reads keys and constraints and evaluates nothing, so that the panels and the export give the same answer. An object
+that the file being replaced already holds keeps its added nodes, and gains none.
 """
 
-from collections.abc import Callable
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from typing import Any
 
 import bpy
+from mathutils import Matrix, Vector
 
 from ...asset.posing import with_descendants
 from ...settings import Settings
-from ..animation.dependencies.object_keys import ActiveActions
+from ...unity.batch.matrices import SKEW_TOLERANCE
+from ..animation.dependencies.may_move import ActiveActions, changes_value
+from ..animation.keys.curves import key_points
+from ..data.actions import curve_collection, drivers_and_curves, unassigned_actions_by_owner
+from ..data.transforms import delta_rotation, own_rotation, parent_ref
 from ..scope.export_filter import children_by_parent
-from .skew_causes import NodeRef, SkewCauses
+
+# An object and None, or a rig and one of its bones.
+NodeRef = tuple[Any, str | None]
+
+_KEEP_AXES = frozenset({"COPY_LOCATION", "LIMIT_LOCATION", "LIMIT_DISTANCE", "FLOOR", "CLAMP_TO"})
+_PASS_ON_STRETCH = frozenset({"COPY_TRANSFORMS", "COPY_SCALE", "CHILD_OF", "ARMATURE"})
+_STRETCHING = frozenset({"STRETCH_TO", "MAINTAIN_VOLUME", "SPLINE_IK"})
+
+
+class SkewCauses:
+    """`above` is always the node from which an object hangs in the file, with None as the object at the top."""
+
+    def __init__(self, active_actions: ActiveActions) -> None:
+        self._active_actions = active_actions
+        self._curves = cache(self._curves_of)
+        self._may_become_skewed = cache(self._changes_below_stretch)
+        self._lineage_turns = cache(lambda obj: any(map(self._turns, _lineage((obj, None)))))
+
+    def skew_object(self, obj: Any, above: NodeRef) -> bool:
+        if obj.parent is None and not obj.constraints:
+            return False
+        if not has_fixed_stretch(obj, above):
+            local = _world_of(above).inverted_safe() @ obj.matrix_world
+            return _is_skewed(local) or self._may_become_skewed(obj, above)
+        if obj.parent is None or not _is_uneven(inverse := obj.matrix_parent_inverse.to_3x3()):
+            return False
+        return _is_skewed(inverse @ (delta_rotation(obj) @ own_rotation(obj)).to_matrix()) or self._turns((obj, None))
+
+    def skew_instance(self, original: Any, local: Matrix) -> bool:
+        """Instances hang directly from their instancer, so all that is between them is in their `local` matrix.
+
+        Bare geometry has no `original`.
+        """
+        if _is_skewed(local):
+            return True
+        if original is None:
+            return False
+        if self._may_become_skewed(original, (None, None)):
+            return True
+        # The stretch of a nested instancer shows only in the instance's own matrix.
+        return self._lineage_turns(original) and _is_uneven(local @ original.matrix_world.inverted_safe())
+
+    def _changes_below_stretch(self, obj: Any, above: NodeRef) -> bool:
+        """Whether something that shapes its local matrix is stretched while it or another turns."""
+        lineage = list(_lineage((obj, None)))
+        involved = lineage[: lineage.index(above)] if above in lineage else lineage
+        # A constraint, a simulation or a vertex places it in the world, so its matrix has to undo its parents'.
+        if any(map(_is_turned_in_world, involved)):
+            targets = (target for link in lineage for target in _copied_targets(link))
+            involved = [*lineage, *(link for target in targets for link in _lineage(target))]
+        if any(map(self._stretches, involved[1:])):
+            return True
+        inverses = (own.matrix_parent_inverse for own, bone in involved if bone is None and own.parent)
+        scales = (_holder(link).matrix_basis for link in involved[1:])
+        return any(map(_is_uneven, (*inverses, *scales))) and any(map(self._turns, involved))
+
+    def _turns(self, node_ref: NodeRef) -> bool:
+        obj, bone = node_ref
+        if bone is not None or _is_turned_in_world(node_ref):
+            return True
+        curves = (curve for curve in self._curves(obj) if curve.data_path.startswith(("rotation_", "delta_rotation_")))
+        return any(changes_value(obj, curve) for curve in curves)
+
+    def _stretches(self, node_ref: NodeRef) -> bool:
+        """Whether its scale changes over time, and not alike on all three axes."""
+        obj, holder = node_ref[0], _holder(node_ref)
+        if any(constraint.enabled and constraint.type in _STRETCHING for constraint in holder.constraints):
+            return True
+        paths = (holder.path_from_id("scale"), "delta_scale")
+        curves = (curve for curve in self._curves(obj) if curve.data_path in paths and changes_value(obj, curve))
+        alike = Counter(
+            curve.driver.expression if curve.driver else key_points(curve).round(4).tobytes() for curve in curves
+        )
+        return any(count % 3 for count in alike.values())
+
+    def _curves_of(self, obj: Any) -> list[Any]:
+        """Its drivers, and the curves of every action that it may play."""
+        uses = dict.fromkeys([self._active_actions.get(obj, (None, None)), *self._unassigned.get(obj, ())])
+        return [*drivers_and_curves(obj), *(curve for use in uses for curve in curve_collection(*use) or ())]
+
+    @cached_property
+    def _unassigned(self) -> dict[Any, list[tuple[Any, Any]]]:
+        return unassigned_actions_by_owner()
+
+
+def has_fixed_stretch(obj: Any, above: NodeRef) -> bool:
+    """Whether only its parent inverse, which never changes, lies between `above` and its own rotation and scale."""
+    return above == parent_ref(obj, None) and not _is_turned_in_world((obj, None))
+
+
+def _is_turned_in_world(node_ref: NodeRef) -> bool:
+    obj, bone = node_ref
+    if any(constraint.enabled and constraint.type not in _KEEP_AXES for constraint in _holder(node_ref).constraints):
+        return True
+    return bone is None and bool(obj.parent and (obj.rigid_body or obj.parent_type in ("VERTEX", "VERTEX_3")))
+
+
+def _copied_targets(node_ref: NodeRef) -> Iterator[NodeRef]:
+    for constraint in _holder(node_ref).constraints:
+        if constraint.enabled and constraint.type in _PASS_ON_STRETCH:
+            for holder in getattr(constraint, "targets", [constraint]):
+                if (target := holder.target) is not None:
+                    yield target, holder.subtarget if target.pose and holder.subtarget in target.pose.bones else None
+
+
+def _lineage(node_ref: NodeRef) -> Iterator[NodeRef]:
+    while node_ref[0] is not None:
+        yield node_ref
+        node_ref = parent_ref(*node_ref)
+
+
+def _holder(node_ref: NodeRef) -> Any:
+    obj, bone = node_ref
+    return obj if bone is None else obj.pose.bones[bone]
+
+
+def _world_of(node_ref: NodeRef) -> Matrix:
+    obj, bone = node_ref
+    if obj is None:
+        return Matrix()
+    return obj.matrix_world if bone is None else obj.matrix_world @ obj.pose.bones[bone].matrix
+
+
+def _axes(matrix: Matrix) -> list[Vector]:
+    return [matrix.to_3x3() @ Vector(axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
+
+
+def _is_skewed(matrix: Matrix) -> bool:
+    x, y, z = (axis.normalized() for axis in _axes(matrix))
+    return max(abs(x.dot(y)), abs(y.dot(z)), abs(z.dot(x))) > SKEW_TOLERANCE
+
+
+def _is_uneven(matrix: Matrix) -> bool:
+    lengths = [axis.length for axis in _axes(matrix)]
+    return max(lengths) - min(lengths) > SKEW_TOLERANCE * max(lengths) or _is_skewed(matrix)
 
 
 class AddedNodes:

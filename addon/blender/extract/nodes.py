@@ -16,7 +16,7 @@ from ...settings import Settings
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
-from ..animation.dependencies.object_keys import ActiveActions
+from ..animation.dependencies.may_move import ActiveActions
 from ..data.context import SceneContext
 from ..data.custom_properties import custom_properties
 from ..scope.export_filter import skin_rigs

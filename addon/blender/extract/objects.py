@@ -11,8 +11,7 @@ from mathutils import Matrix
 
 from ...convert.snapshot import Item, Snapshot, Source
 from ...settings import Settings
-from ..animation.dependencies.object_keys import ActiveActions
-from ..animation.dependencies.visibility import any_visibility_animated
+from ..animation.dependencies.may_move import ActiveActions, any_visibility_animated
 from ..data.context import SceneContext, source_of
 from ..data.transforms import Channels, bone_channels, leaf_channels, matrix_array, object_channels, parent_ref
 from ..scope.export_filter import (
@@ -27,10 +26,9 @@ from ..scope.export_filter import (
     skin_rigs,
 )
 from ..scope.instances import Instance, Instances, instance_channels, instanced_collection
-from .added_nodes import AddedNodes
+from .added_nodes import AddedNodes, NodeRef, has_fixed_stretch
 from .mesh.skins import bone_weights
 from .skeleton import game_skeleton
-from .skew_causes import NodeRef, has_fixed_stretch
 
 _PARENTING: dict[str, Literal["plain", "deform", "vertex"]] = {
     "OBJECT": "plain",

@@ -18,9 +18,8 @@ from ...unity.batch.arrays import Flags
 from ...unity.batch.euler import signed_euler
 from ..animation.clips import rigs_in_bind_pose, takes_of, timeline
 from ..animation.clips.stock_first_take import disturb_as_exporter, pose_first_take
-from ..animation.dependencies.object_keys import active_actions
-from ..animation.player import Player
-from ..animation.tweak_mode import leave_tweak_mode
+from ..animation.dependencies.may_move import active_actions
+from ..animation.player import Player, leave_tweak_mode
 from ..data.actions import changes_with_time
 from ..data.context import SceneContext, source_of
 from ..scope.export_filter import exported_objects

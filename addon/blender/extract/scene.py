@@ -11,11 +11,10 @@ from ...asset import Asset
 from ...convert.file_nodes import FileNodes
 from ...settings import Settings
 from ..animation.clips import Take, rigs_in_bind_pose, takes_of_parts
-from ..animation.dependencies.object_keys import active_actions
+from ..animation.dependencies.may_move import active_actions
 from ..animation.dependencies.updates import updates_collected
-from ..animation.player import Player
-from ..animation.skins import mute_skins
-from ..animation.tweak_mode import leave_tweak_mode
+from ..animation.player import Player, leave_tweak_mode
+from ..animation.sampler import mute_skins
 from ..data.context import SceneContext
 from ..scope.instances import Instances
 from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from ...convert.snapshot import Kind
+from ...errors import EditError
 from ...settings import Route, Settings
 from ...settings.drop_in import OldNode
 from ..data.context import SceneContext
@@ -14,6 +15,7 @@ from .helpers import Helpers, rendered_objects
 
 # The custom property by which an artist leaves an object or a collection out.
 LEAVE_OUT = "trueup_leave_out"
+
 
 _FBX_KINDS: dict[str, Kind] = {
     "EMPTY": "empty",
@@ -235,3 +237,13 @@ def skin_rigs(obj: Any, route: Route) -> list[Any]:
     if rig is None or not obj.vertex_groups or (obj.parent == rig and obj.parent_type == "BONE"):
         return []
     return [rig] if any(vertex.groups for vertex in obj.data.vertices) else []
+
+
+def set_left_out(block: Any, is_left_out: bool) -> None:
+    if block.library is not None:
+        raise EditError(f"{block.name} is linked from {block.library.name}, so leave it out there")
+    if is_left_out:
+        block[LEAVE_OUT] = True
+    elif LEAVE_OUT in block:
+        del block[LEAVE_OUT]
+    block.update_tag()

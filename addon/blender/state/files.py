@@ -1,6 +1,8 @@
-"""Opens `.blend` files, and says why one cannot be opened."""
+"""Opens `.blend` files, saying why one cannot be opened, and saves them whole or not at all."""
 
 import re
+import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,11 +11,13 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...errors import FileError
+from ...files.staging import replacing, replacing_all
 
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")
 _HEADER = re.compile(rb"BLENDER(?:[_-][vV]|\d\d-\d\dv0)(\d)(\d\d)")
 # Blender pads what it writes, but a complete file always ends with this block.
 _LAST_BLOCK = b"ENDB"
+__all__ = ["copy_file", "replacing", "replacing_all", "save_replacement", "upgrade_warning"]
 
 
 def open_blend(path: Path, run_scripts: bool) -> str | None:
@@ -85,3 +89,31 @@ def _explained(reason: str) -> str:
     if "newer" in reason or "more recent" in reason:
         return f"it was saved by a newer Blender than this one ({bpy.app.version_string}): {reason}"
     return f"it is truncated, damaged or from a newer Blender: {reason}"
+
+
+def upgrade_warning() -> str | None:
+    """What saving would do to a file from an older Blender series."""
+    old, new = saving_version(), bpy.app.version[:2]
+    if old >= new:
+        return None
+    return (
+        f"Blender {old[0]}.{old[1]} saved this file. Saved by the newer Blender {new[0]}.{new[1]}, "
+        "it may no longer open there."
+    )
+
+
+def save_replacement(source: Path, destination: Path, last_check: Callable[[], None]) -> None:
+    """Relative paths stay as they are written, so the result works once it takes the place of `source`."""
+    with replacing(destination, source, last_check) as temporary:
+        try:
+            bpy.ops.wm.save_as_mainfile(
+                filepath=str(temporary), copy=True, relative_remap=False, compress=is_compressed(source)
+            )
+        except RuntimeError as error:
+            reason = str(error).strip().splitlines()[0].rpartition(": ")[2]
+            raise FileError(f"{destination} cannot be written: {reason}") from error
+
+
+def copy_file(source: Path, destination: Path) -> None:
+    with replacing(destination, source) as temporary:
+        shutil.copyfile(source, temporary)

@@ -1,14 +1,18 @@
 """What True Up keeps in a scene: one JSON string in a plain property, readable without the add-on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from ...errors import EditError
+import bpy
+
+from ...errors import EditError, SettingsError
+from ...findings import Finding
 from ...settings import Settings, resolve
-from ...settings.dismissals import Dismissals
+from ...settings.dismissals import Dismissal, Dismissals
 from ...settings.stored import with_settings
 from ..data.context import open_file
-from .name_marks import NameMarks
+from .name_marks import NameMarks, mark_subjects
 
 KEY = "trueup_settings"
 
@@ -35,3 +39,35 @@ def dismissals_of(scene: Any) -> Dismissals:
 def settings_of(scene: Any, options: Mapping[str, object] | None = None) -> Settings:
     """The settings in force for a scene of the open file."""
     return resolve(options or {}, open_file(), stored_text(scene))
+
+
+def store_dismissals(scene: Any, findings: Sequence[Finding], dismissed: bool = True) -> None:
+    """Dismiss these findings, or take them back."""
+    store_current_names()
+    store_text(scene, Dismissals(stored_text(scene)).text_with(findings, dismissed))
+    _mark_dismissed()
+
+
+def store_current_names() -> None:
+    """Write the names that things have now into the dismissals of every scene, since all scenes share the marks."""
+    for scene in _readable_scenes():
+        if (current := dismissals_of(scene)).entries != Dismissals(stored_text(scene)).entries:
+            store_text(scene, current.text_with([], dismissed=True))
+    _mark_dismissed()
+
+
+def _mark_dismissed() -> None:
+    entries: list[Dismissal] = []
+    for scene in _readable_scenes():
+        entries += Dismissals(stored_text(scene)).entries
+    mark_subjects(entries)
+
+
+def _readable_scenes() -> list[Any]:
+    """The panel reports a scene whose stored text is damaged. It must not stop the others from being saved."""
+    scenes = []
+    for scene in (scene for scene in bpy.data.scenes if scene.library is None):
+        with suppress(SettingsError):
+            Dismissals(stored_text(scene))
+            scenes.append(scene)
+    return scenes

@@ -1,10 +1,14 @@
 """What each way into Unity writes for a snapshot."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ...settings import Settings
+from ...unity.batch.arrays import Floats
 from ..file_nodes import FileNodes
-from ..snapshot import Snapshot
+from ..importer import imported
+from ..snapshot import Item, Snapshot
 from .clean import clean_model, world_to_file
 from .gltf import gltf_model
 from .stock_fbx import stock_fbx_model, stock_style_model
@@ -20,3 +24,13 @@ def exported_model(snapshot: Snapshot, settings: Settings, rest_bones: bool = Fa
     if settings.route == "gltf":
         return gltf_model(snapshot, rest_bones)
     return stock_fbx_model(snapshot, scale_in_header=settings.route == "blend")
+
+
+@lru_cache(maxsize=4)
+def unity_to_blender(settings: Settings, unit_scale: float) -> Floats:
+    """The 3×3 matrix for world points and vectors. It is read off what the route makes of a plain empty."""
+    unmoved = np.eye(4)[None]
+    probe = Snapshot((Item("", "", "empty", None),), unmoved, unmoved, unmoved, unmoved, np.ones((1, 3)), unit_scale)
+    hierarchy = imported(exported_model(probe, settings), settings)
+    assert hierarchy.node_frames is not None
+    return hierarchy.node_frames[0] @ np.linalg.inv(hierarchy.world[0][0, :3, :3])

@@ -8,9 +8,8 @@ from ...asset import Asset, Camera, Channel, Clip, Curve, Light, Node
 from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL
 from .curves import TakeCurves
 from .document import Document, Element, properties
-from .geometric import mesh_placement, placed
 from .materials import read_material
-from .meshes import read_mesh, shape_channels
+from .meshes import mesh_placement, placed, read_mesh, shape_channels
 from .nodes import Nodes
 from .records import damage_named
 

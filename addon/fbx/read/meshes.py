@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ...asset import Cluster, Layer, Mesh, Shape
+from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
-from .document import Document, Element
+from .document import Document, Element, properties
 from .records import Record
 
 # For each kind of layer: the arrays of its values and of their indices, and the numbers in a value.
@@ -16,6 +17,11 @@ _LAYERS = {
     b"LayerElementBinormal": (b"Binormals", b"BinormalsIndex", 3),
     b"LayerElementUV": (b"UV", b"UVIndex", 2),
     b"LayerElementColor": (b"Colors", b"ColorIndex", 4),
+}
+_DEFAULTS = {
+    b"GeometricTranslation": (0.0, 0.0, 0.0),
+    b"GeometricRotation": (0.0, 0.0, 0.0),
+    b"GeometricScaling": (1.0, 1.0, 1.0),
 }
 
 
@@ -96,3 +102,38 @@ def _clusters(document: Document, geometry: Element, node_indices: Mapping[int, 
             for bone in (bone for bone in document.below(cluster.id, b"Model") if bone.id in node_indices):
                 matrices = (record.array(name).reshape(4, 4).T for name in (b"Transform", b"TransformLink"))
                 yield Cluster(node_indices[bone.id], record.array(b"Indexes"), record.array(b"Weights"), *matrices)
+
+
+def mesh_placement(model: Element, origin: Floats) -> tuple[float, ...] | None:
+    """A flat 4×4 of the node's geometric transform, less the `origin` that its pivots give. None for no move."""
+    stated = properties(model.record, _DEFAULTS)
+    if not stated and not origin.any():
+        return None
+    translation, angles, scale = (
+        np.array(stated.get(name, default), dtype=float) for name, default in _DEFAULTS.items()
+    )
+    matrix = batch.trs(translation - origin, batch.euler_to_quaternion(angles, "XYZ"), scale)
+    return None if (matrix == np.eye(4)).all() else tuple(matrix.ravel().tolist())
+
+
+@np.errstate(all="ignore")
+def placed(mesh: Mesh, placement: tuple[float, ...] | None) -> Mesh:
+    if placement is None:
+        return mesh
+    matrix = np.reshape(placement, (4, 4))
+    for_vectors = matrix[:3, :3].T
+    for_normals = batch.inverse(matrix)[:3, :3]
+
+    def turned(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+        return tuple(Layer(name, batch.normalize(values @ for_vectors)) for name, values in layers)
+
+    return mesh._replace(
+        positions=mesh.positions @ for_vectors + matrix[:3, 3],
+        normals=batch.normalize(mesh.normals @ for_normals),
+        tangents=turned(mesh.tangents),
+        binormals=turned(mesh.binormals),
+        shapes=tuple(
+            shape._replace(offsets=shape.offsets @ for_vectors, normal_offsets=shape.normal_offsets @ for_normals)
+            for shape in mesh.shapes
+        ),
+    )

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...asset import Properties
 from ..binary import ARRAY_HEAD, ARRAY_TYPES, LENGTH, MAGIC, NAME_END, NARROW_HEAD, NUMBER_TYPES
 
 VERSION = 7400
@@ -167,3 +168,13 @@ def _encoded_value(code: str, value: Any) -> bytes:
         return number(value)
     data = _utf8(value) if isinstance(value, str) else value
     return code.encode() + LENGTH.pack(len(data)) + data
+
+
+def write_custom_properties(out: Encoder, properties: Properties) -> None:
+    """Call it inside a Properties70."""
+    for name, value in properties:
+        if isinstance(value, tuple):
+            out.property(name, VECTOR, *value, flags="A+U")
+        else:
+            kind = TEXT if isinstance(value, str) else INTEGER if isinstance(value, int) else DOUBLE
+            out.property(name, kind, value, flags="U")

@@ -4,8 +4,19 @@ from collections.abc import Sequence
 
 from ...asset import Image, Material, Texture
 from ..binary import PROPERTY_OF_TEXTURE
-from .custom_properties import write_custom_properties
-from .encoder import BOOL, COLOUR, DOUBLE, ENUM, NUMBER, TEXT, URL, VECTOR_3D, Encoder, full_name
+from .encoder import (
+    BOOL,
+    COLOUR,
+    DOUBLE,
+    ENUM,
+    NUMBER,
+    TEXT,
+    URL,
+    VECTOR_3D,
+    Encoder,
+    full_name,
+    write_custom_properties,
+)
 
 _ALPHA_FROM_CHANNEL = 2
 

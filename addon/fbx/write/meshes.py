@@ -4,8 +4,7 @@ import numpy as np
 
 from ...asset import Mesh
 from ...unity.batch.arrays import Floats, Indices
-from .custom_properties import write_custom_properties
-from .encoder import NUMBER, Encoder
+from .encoder import NUMBER, Encoder, write_custom_properties
 
 # Below this many corners, sharing equal values saves less than it costs.
 _FEWEST_SHARED = 256

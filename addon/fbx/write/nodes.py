@@ -10,8 +10,7 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import signed_euler
 from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL, ROOT
-from .custom_properties import write_custom_properties
-from .encoder import BOOL, COLOUR, DOUBLE, ENUM, INTEGER, NUMBER, VECTOR, Encoder
+from .encoder import BOOL, COLOUR, DOUBLE, ENUM, INTEGER, NUMBER, VECTOR, Encoder, write_custom_properties
 
 _MODEL_TYPES = {"mesh": "Mesh", "bone": "LimbNode", "camera": "Camera", "light": "Light"}
 _FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL, _INVERSE_SQUARE = 2, 3, 2, 2

@@ -12,7 +12,7 @@ from ...blender.animation.dependencies.may_move import MayMove, moves_itself
 from ...blender.animation.dependencies.simulations import scene_without_simulations, simulated_bodies
 from ...blender.animation.keys.tracks import NodeRef, mixes_layers, target_of
 from ...blender.animation.player import Player
-from ...blender.animation.skins import mute_skins
+from ...blender.animation.sampler import mute_skins
 from ...blender.data.actions import changes_with_time
 from ...blender.data.transforms import parent_ref
 from ...blender.scope.export_filter import with_ancestors

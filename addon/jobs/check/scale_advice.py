@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...blender.animation.keys.tracks import TRANSFORMS, NodeRef
+from ...blender.data.context import applying_a_mirror_flips_faces
 from ...blender.edit.fix_blockers import is_linked
 from ...blender.edit.rig_scale import reason_against_applying
-from ...blender.state.capabilities import applying_a_mirror_flips_faces
 from ...checks.fault import Fault
 from ...checks.values import negative_scale, scaled_rig
 from ...findings import names_text

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.animation.keys.frame_limit import refuse_too_long
+from ...blender.animation.keys.curves import refuse_too_long
 from ...blender.data.actions import changes_with_time
 from ...blender.data.context import SceneContext
 from ...blender.scope.export_filter import exported_objects

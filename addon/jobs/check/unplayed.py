@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...blender.animation.keys.tracks import KeyedRotation, NodeRef, target_of
-from ...blender.animation.keys.unplayed_keys import unplayed_rotation
+from ...blender.animation.keys.tracks import KeyedRotation, NodeRef, target_of, unplayed_rotation
 from ...blender.data.transforms import rotation_property_of
 from ...checks.fault import Fault
 from ...findings import names_text

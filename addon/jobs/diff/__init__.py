@@ -14,7 +14,7 @@ from ...settings.meta import find_meta
 from ...settings.options import IMPORTER_FIELDS
 from ...unity_project.file_ids import takes_in_meta
 from ...unity_project.imported_model import ImportedModel
-from ...unity_project.meta_update.edited_clips import takes_edited_in_unity
+from ...unity_project.meta_update.frames import takes_edited_in_unity
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.references import Project, Projects
 from ...verify.diff import Difference, differences

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 
 from ...asset import Image
 from ...errors import FileError
-from ...files.file_names import folded
+from ...files import folded
 from ...files.staging import StagedFiles
 from ...unity_project.meta_update.project_record import ImageCopy, read_project_record
 from ..plan.output_names import is_device, safe_name

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...files.file_names import folded
+from ...files import folded
 from ...findings import Finding, names_text
 
 # The mark stands in the header.

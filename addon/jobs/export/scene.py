@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...blender.animation.clips import takes_of
-from ...blender.animation.dependencies.visibility import disabled_objects
+from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext, blender_series, open_file
 from ...blender.extract.scene import extract_assets, ready_to_read
 from ...blender.reference.inventory import Inventory, take_inventory
@@ -23,8 +23,7 @@ from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.humanoid import stored_corrections
 from ...settings.meta import find_meta
 from ...steps import run_to_end
-from ...unity_project.default_presets import has_default_model_preset
-from ...unity_project.project import project_of
+from ...unity_project.project import has_default_model_preset, project_of
 from ..check.scene import check_scene
 from ..plan.drop_in import in_style_of_route
 from ..plan.file_record import FileRecord

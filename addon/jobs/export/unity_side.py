@@ -20,8 +20,7 @@ from ...unity_project.references import Projects
 from ..diff import replacement_findings
 from ..plan.files import ExportFile
 from ..plan.textures import has_no_path_choice
-from .importer_findings import importer_findings
-from .importer_setup import choices_of, importer_setup, over_old_file
+from .importer import choices_of, importer_findings, importer_setup, over_old_file
 from .project_images import ProjectImages
 
 

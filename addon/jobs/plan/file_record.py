@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ...errors import FileError, SettingsError
 from ...fbx.read.records import damage_named, parse_binary
-from ...files.text_files import version_of
+from ...files import version_of
 from ...settings import Settings
 from ...settings.drop_in import StockStyle
 from ...settings.options import checked

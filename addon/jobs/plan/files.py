@@ -17,13 +17,19 @@ from ...convert.nodes import Node, nodes_of
 from ...convert.routes.clean import world_to_file
 from ...convert.routes.shared import FBX_TURNS
 from ...convert.routes.stock_fbx import object_frame_of
-from ...prepare.added_root import asset_with_root, has_added_root, model_with_root, needs_root, top_node_moves
+from ...prepare.added_nodes import (
+    asset_with_root,
+    has_added_root,
+    model_with_root,
+    needs_root,
+    top_node_moves,
+    with_steady_skews,
+)
 from ...prepare.axes import moved, with_meshes_in_node_axes
 from ...prepare.clip_files import clip_file
 from ...prepare.keys import with_fewer_keys, without_unneeded_curves
 from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
-from ...prepare.skew_nodes import with_steady_skews
 from ...prepare.visibility import with_parents_shown
 from ...prepare.weights import with_most_weights
 from ...results import ExportedClip

@@ -2,7 +2,7 @@
 
 from ...asset import Asset
 from ...blender.animation.clips import takes_of
-from ...blender.animation.dependencies.visibility import disabled_objects
+from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext
 from ...blender.extract.scene import extract_assets, ready_to_read
 from ...blender.scope.export_filter import exported_objects

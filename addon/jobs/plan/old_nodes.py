@@ -7,7 +7,7 @@ from ...errors import FileError, SettingsError
 from ...fbx.read.document import Document
 from ...fbx.read.nodes import Nodes
 from ...fbx.read.records import damage_named
-from ...files.text_files import version_of
+from ...files import version_of
 from ...settings.drop_in import OldFiles, OldNode
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ...errors import SettingsError
-from ...files.file_names import folded
+from ...files import folded
 
 Claim = Callable[[Sequence[Path]], None]
 """Gets an export's files before they take their names, and may refuse them by raising."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...asset import Asset, Image
 from ...asset.materials import with_images
-from ...files.file_names import folded
+from ...files import folded
 from ...files.staging import StagedFiles
 from ...settings import Settings
 from .output_names import safe_name

@@ -8,11 +8,10 @@ from itertools import product
 import numpy as np
 
 from ...unity_project.human_bones import SIDES
-from .figure import Figure
 from .fingers import find_fingers
 from .head import find_head
 from .limbs import ARM, LEG, find_limbs
-from .skeleton import Skeleton
+from .skeleton import Figure, Skeleton
 
 Nodes = dict[str, int | None]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...unity import batch
 from ...unity_project.human_bones import FINGERS, PHALANGES
-from .figure import Figure
+from .skeleton import Figure
 
 # Degrees from the other fingers, seen from the wrist.
 _THUMB_SPREAD = 20.0

@@ -1,6 +1,6 @@
 """Finds the head: the joint in the middle, a little above the arms, that carries the most."""
 
-from .figure import Figure
+from .skeleton import Figure
 
 # In heights of the figure: how far above the arms a head starts at least, usually and at most.
 _LEAST_RISE = 0.07

@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ...unity_project.human_bones import SIDES
-from .figure import Figure
+from .skeleton import Figure
 
 LEG = ("UpperLeg", "LowerLeg", "Foot")
 ARM = ("UpperArm", "LowerArm", "Hand")

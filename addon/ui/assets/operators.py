@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...blender.data.context import SceneContext, open_file
-from ...blender.edit.leave_out import set_left_out
+from ...blender.scope.export_filter import set_left_out
 from ...blender.scope.saved_assets import AssetFinder
 from ...errors import EditError
 from ...jobs import new_assets
@@ -15,8 +15,8 @@ from ...settings.assets import SavedAsset
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings, usable_settings
 from ..common.selection import NOTHING_SELECTED
-from ..export.export_all import export_all
 from ..export.remembered import portable
+from ..export.runner import export_all
 from ..export.saved_assets import active_asset, active_index, asset_list, change_active, current_assets, store_assets
 
 SOURCES = [

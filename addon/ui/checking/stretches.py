@@ -1,4 +1,4 @@
-"""Where the warnings of the selection lie on the timeline."""
+"""Where the warnings of the selection lie on the timeline, and their short titles."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +16,19 @@ from ..common.effective import effective_settings
 from ..common.state import unsaved
 from ..common.viewing import viewed_actions
 from .rows import Checked, concerns, dismissed_flags, last_check, object_of_finding, selection_filter
+
+_TITLES = {
+    "euler-flip": "flip",
+    "quaternion-flip": "flip",
+    "negative-scale": "mirrored",
+    "unapplied-scale": "scaled",
+    "shape-keys-lost": "shape keys",
+    "playback-drift": "drift",
+    "export-mismatch": "mismatch",
+    "helper-exported": "helper",
+    "rotation-jump": "jump",
+    "shear-when-turned": "may shear",
+}
 
 
 class Stretch(NamedTuple):
@@ -97,3 +110,11 @@ def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> I
             yield Stretch(
                 row, finding, is_selected(finding), *timing_of(context, finding, by_name.get(finding.clip or ""))
             )
+
+
+def cause_of(finding: Finding) -> str:
+    return _TITLES.get(finding.code) or finding.code.replace("-", " ")
+
+
+def title_of(finding: Finding) -> str:
+    return f"{finding.bone or finding.object or 'File'}: {cause_of(finding)}"

@@ -7,14 +7,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...blender.animation.dependencies.controls import deforming_bone_moved_by
+from ...blender.animation.dependencies.influence import deforming_bone_moved_by
 from ...blender.data.context import SceneContext, find_object, find_target, source_of
 from ...blender.state.select import selected_bones
 from ...convert.nodes import Node
 from ...convert.snapshot import Source
 from ...jobs.preview import with_every_bone
-from ...jobs.rest_remark import rest_remark
-from ...jobs.view import View
+from ...jobs.view import View, rest_remark
 from ...motion.rotations import is_euler
 from ...preview.workbench import matrices_of
 from ...unity import batch

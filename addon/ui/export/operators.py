@@ -28,8 +28,7 @@ from ..settings.export_options import (
 from ..settings.properties import meta_choice, plain_property, skip_toggles
 from ..settings.texts import EXPORT
 from . import remembered
-from .export_all import export_all
-from .runner import DIALOG_WIDTH, Export, dialog_text, run_export
+from .runner import DIALOG_WIDTH, Export, dialog_text, export_all, run_export
 
 
 class _Export(Command):

@@ -10,7 +10,7 @@ from bpy.app.handlers import persistent
 
 from ...blender.state.storage import store_text, stored_text
 from ...errors import SettingsError
-from ...files.file_names import folded
+from ...files import folded
 from ...findings import names_text
 from ...settings.assets import SavedAsset, stored_assets
 from ...settings.destination import Destination, Origin, stored_destination

@@ -4,14 +4,17 @@ import textwrap
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...blender.data.context import SceneContext
+from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...jobs.diff import MATCH_ADVICE
 from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
+from ...jobs.export.saved import saved_steps
 from ...report.wording import counted
 from ...results import Result
 from ...steps import run_to_end
@@ -21,6 +24,7 @@ from ..common.effective import effective_settings
 from ..common.modal import run_in_windows
 from ..common.running import Report, Task
 from ..common.state import unsaved
+from .saved_assets import store_renames
 from .summary import last_export, reasons_to_keep, set_last_export, status_line
 
 DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64
@@ -147,3 +151,17 @@ class TRUEUP_OT_answer_breaks(Command):
 
 
 register, unregister = registrar(TRUEUP_OT_answer_breaks)
+
+
+def export_all(operator: bpy.types.Operator, context: Any, folder: Path | None, options: Options) -> None:
+    def steps(scene_context: SceneContext, options: Options) -> Generator[str, None, Result]:
+        store_renames(scene_context)
+        return saved_steps(scene_context, folder, options)
+
+    run_export(operator, context, Export(steps, options, _keep_answer))
+
+
+def _keep_answer(context: Any, answer: Options) -> None:
+    if answer and context.scene.library is None:
+        store_settings(context.scene, answer)
+        bpy.ops.ed.undo_push(message="Remember Export")

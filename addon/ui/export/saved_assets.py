@@ -1,6 +1,6 @@
-"""The scene's assets as the panel reads and changes them."""
+"""The scene's saved assets as the panel reads and changes them. They hold names, so they follow each renaming."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -15,8 +15,56 @@ from ...errors import EditError, SettingsError
 from ...settings.assets import SavedAsset, has_asset_list, stored_assets, with_assets
 from ..common.revision import Latest, reloads
 from ..common.state import unsaved
-from . import renames
 from .remembered import portable
+
+_Identities = dict[str, int]
+
+
+@dataclass
+class _Known:
+    """By an asset's file and names, so that an asset which undo brings back is known too."""
+
+    objects: dict[object, _Identities] = field(default_factory=dict)
+    collections: dict[object, _Identities] = field(default_factory=dict)
+
+
+def followed(
+    scene_id: int, finder: AssetFinder, assets: Iterable[SavedAsset], afresh: bool = False
+) -> list[SavedAsset]:
+    """The assets with today's names. `afresh` takes their names to mean what has them now."""
+    known, result = unsaved[_Known], []
+    objects, collections = _Renamer(finder.objects), _Renamer(finder.collections)
+    for asset in assets:
+        key = scene_id, asset.path, asset.collection, asset.objects, asset.pivot_object
+        if afresh or key not in known.objects:
+            known.objects[key], known.collections[key] = {}, {}
+        own = known.objects[key]
+        result.append(
+            asset._replace(
+                objects=asset.objects and tuple(sorted({objects.name_now(name, own) for name in asset.objects})),
+                pivot_object=objects.name_now(asset.pivot_object, own),
+                collection=collections.name_now(asset.collection, known.collections[key]),
+            )
+        )
+    return result
+
+
+def forget() -> None:
+    unsaved[_Known].objects.clear()
+    unsaved[_Known].collections.clear()
+
+
+class _Renamer:
+    def __init__(self, by_name: Mapping[str, Any]) -> None:
+        self._by_name, self._by_id = by_name, {block.session_uid: block for block in by_name.values()}
+
+    def name_now(self, name: str, identities: _Identities) -> str:
+        """What replaces a deleted thing under its name takes its place."""
+        if (block := self._by_id.get(identities.get(name))) is not None:
+            return name if self._by_name.get(name) == block else block.name_full
+        if name in self._by_name:
+            identities[name] = self._by_name[name].session_uid
+        return name
 
 
 class AssetList(NamedTuple):
@@ -44,13 +92,13 @@ def current_assets(scene_context: SceneContext) -> list[SavedAsset]:
     text = stored_text(scene_context.scene)
     if not has_asset_list(text):
         return stored_assets(text)
-    return renames.followed(scene_context.scene.session_uid, AssetFinder(scene_context), stored_assets(text))
+    return followed(scene_context.scene.session_uid, AssetFinder(scene_context), stored_assets(text))
 
 
 def store_assets(scene_context: SceneContext, assets: Sequence[SavedAsset]) -> None:
     scene = scene_context.scene
     store_text(scene, with_assets(stored_text(scene), assets))
-    renames.followed(scene.session_uid, AssetFinder(scene_context), assets, afresh=True)
+    followed(scene.session_uid, AssetFinder(scene_context), assets, afresh=True)
 
 
 def store_renames(scene_context: SceneContext) -> None:
@@ -107,7 +155,7 @@ def _scenes_with_lists() -> list[SceneContext]:
 
 @persistent
 def _note_identities(*_: object) -> None:
-    renames.forget()
+    forget()
     for scene_context in _scenes_with_lists():
         current_assets(scene_context)
 

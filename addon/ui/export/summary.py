@@ -8,8 +8,7 @@ import bpy
 
 from ...findings import MISMATCH, Finding, names_text
 from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
-from ...report.contents import left_out_by_reason
-from ...report.proof import left_out_text, limits_clause
+from ...report.contents import left_out_by_reason, left_out_text, limits_clause
 from ...report.wording import counted
 from ...results import Result
 from ..common import revision

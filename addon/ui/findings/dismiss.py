@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from ...blender.state.dismissals import store_current_names, store_dismissals
+from ...blender.state.storage import store_current_names, store_dismissals
 from ...errors import EditError
 from ...settings.dismissals import can_be_dismissed
 from ..checking.rows import finding_at, last_check

@@ -5,9 +5,6 @@ from typing import Any
 import bpy
 
 from ...blender.data.context import SceneContext, find_object, find_target, source_of
-from ...blender.edit.ik_stretch import turn_off_ik_stretch
-from ...blender.edit.leave_out import set_left_out
-from ...blender.edit.parent_inverse import replace_parent_inverse
 from ...blender.edit.rig_scale import apply_rig_scale
 from ...blender.edit.rotation_modes import (
     change_mode,
@@ -16,6 +13,8 @@ from ...blender.edit.rotation_modes import (
     order_ranking,
     switch_to_unplayed_keys,
 )
+from ...blender.edit.skew import replace_parent_inverse, turn_off_ik_stretch
+from ...blender.scope.export_filter import set_left_out
 from ...blender.state.storage import dismissals_of, store_settings
 from ...convert.snapshot import Source
 from ...errors import EditError

@@ -8,7 +8,7 @@ import bpy
 from ...findings import MILDEST_FIRST, Finding
 from ...report.wording import counted
 from ..checking.rows import Checked, is_out_of_date, last_check, scene_findings
-from ..checking.titles import cause_of, title_of
+from ..checking.stretches import cause_of, title_of
 from ..checking.watcher import live_problem, recheck_if_stale
 from ..common import status
 from ..common.base import SidebarPanel, registrar

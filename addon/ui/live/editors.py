@@ -10,8 +10,7 @@ from ...preview.drawing import Colour
 from ...preview.gizmos import CAUTION, DANGER, caution_angle, lock_colour
 from ...unity.batch.arrays import Floats
 from ..checking.rows import scene_findings
-from ..checking.stretches import Stretch, selected_stretches
-from ..checking.titles import title_of
+from ..checking.stretches import Stretch, selected_stretches, title_of
 from ..checking.watcher import recheck_if_stale
 from ..common.effective import effective_settings
 from ..findings.navigation import draw_jump_buttons

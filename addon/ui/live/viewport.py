@@ -10,8 +10,7 @@ from ...convert.snapshot import Source
 from ...preview.drawing import Colour
 from ...preview.gizmos import CALM, CAUTION, caution_angle, lock_colour
 from ...report.wording import frames_text
-from ..checking.stretches import Stretch, selected_stretches
-from ..checking.titles import title_of
+from ..checking.stretches import Stretch, selected_stretches, title_of
 from ..checking.watcher import is_transforming, recheck_if_stale
 from ..common import revision
 from ..common.effective import effective_settings

@@ -15,8 +15,7 @@ from ...errors import EditError
 from ...jobs.view import View
 from ...preview import gizmos
 from ...preview.drawing import LOCAL_TURN, NEUTRAL, WORLD_TURN, Drawing, Ghost, Pen
-from ...preview.ghosts import phase_drawing
-from ...preview.trails import trails_drawing
+from ...preview.trails import phase_drawing, trails_drawing
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
 from ..as_in_unity import reading

@@ -1,8 +1,8 @@
 """Puts the drawings on the screen. Its handlers exist only while an overlay is on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import blf
@@ -22,7 +22,6 @@ from ..common.running import current_task
 from ..common.state import unsaved
 from ..common.widgets import ui_scale
 from . import drawings
-from .boxes import Box, moved_apart, raised_clear_of
 from .solids import draw_ghosts, draw_markers
 
 _SHADER = "POLYLINE_UNIFORM_COLOR"
@@ -30,6 +29,39 @@ _SHADER = "POLYLINE_UNIFORM_COLOR"
 _TEXT_SIZE, _LINE_HEIGHT, _MARGIN = 12, 17, 16
 _OUTLINE = 6
 _LIGHT_TEXT, _DARK_TEXT = (0.88, 0.88, 0.88), (0.1, 0.1, 0.1)
+
+
+class Box(NamedTuple):
+    """A rectangle on the screen, in pixels from the bottom left."""
+
+    left: float
+    bottom: float
+    width: float
+    height: float
+
+    @property
+    def top(self) -> float:
+        return self.bottom + self.height
+
+    def overlaps(self, other: "Box") -> bool:
+        is_beside = self.left >= other.left + other.width or other.left >= self.left + self.width
+        return not is_beside and self.bottom < other.top and other.bottom < self.top
+
+
+def raised_clear_of(box: Box, others: Sequence[Box]) -> Box:
+    """The box, moved up until it overlaps none of the others."""
+    for other in sorted(others, key=lambda other: other.bottom):
+        if box.overlaps(other):
+            box = box._replace(bottom=other.top)
+    return box
+
+
+def moved_apart(boxes: Sequence[Box]) -> list[Box]:
+    """The boxes in the same order. One that would overlap an earlier one is moved up."""
+    placed: list[Box] = []
+    for box in boxes:
+        placed.append(raised_clear_of(box, placed))
+    return placed
 
 
 @dataclass

@@ -6,9 +6,9 @@ from ..file_ids import CLASS_NUMBERS, clip_ids, hashed_id
 from ..imported_model import ImportedModel
 from ..meta_text import Entry, quoted
 from ..model_meta import UNITY_2019_3, ClipEntry, ModelMeta
+from .contents import add_new_nodes, extra_moving_bones, has_no_mask, write_whole_mask
 from .frames import Span, follow_take, write_frames
 from .importer_setup import Choices, ImporterSetup
-from .masks import add_new_nodes, extra_moving_bones, has_no_mask, write_whole_mask
 from .new_meta import NEW_CLIP
 
 _LIST = "animations/clipAnimations"

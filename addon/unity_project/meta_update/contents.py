@@ -1,5 +1,6 @@
-"""What a model holds that Unity imports only with the right settings."""
+"""What a model holds that Unity imports only with the right settings, such as the bones in a clip's mask."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,12 @@ import numpy as np
 from ...asset import Asset, Clip, Curve
 from ...asset.clips import TRANSFORM_CHANNELS
 from ...settings.exporting import MOST_WEIGHTS
+from ..imported_model import ImportedModel
+from ..meta_text import Entry, quoted
 
 # In the curve's own unit. A baked curve that is meant to be still varies by less.
 _STILL = 1e-3
+_FROM_THIS_MODEL, _NO_MASK = "0", "3"
 
 
 class Contents(NamedTuple):
@@ -58,3 +62,38 @@ def _moves(curve: Curve) -> bool:
 
 def _has_step(curve: Curve) -> bool:
     return curve.holds is not None and bool(np.diff(curve.values)[curve.holds[:-1]].any())
+
+
+def has_no_mask(entry: Entry) -> bool:
+    return entry.text("maskType") == _NO_MASK
+
+
+def write_whole_mask(model: ImportedModel, entry: Entry) -> None:
+    model.meta.document.set(entry, "maskType", _FROM_THIS_MODEL)
+    model.meta.document.set_items(entry, "transformMask", _rows(["", *model.paths]))
+
+
+def add_new_nodes(model: ImportedModel, entry: Entry, old_paths: Iterable[str]) -> None:
+    """Turn on the nodes that the model has gained, in a mask that was made from it."""
+    rows = entry.items("transformMask")
+    if rows and entry.text("maskType") == _FROM_THIS_MODEL:
+        known = {*old_paths, *(row.text("path") for row in rows)}
+        added = _rows(path for path in model.paths if path not in known)
+        model.meta.document.set_items(entry, "transformMask", [*rows, *added])
+
+
+def extra_moving_bones(model: ImportedModel, clip: Clip) -> set[str]:
+    """The nodes that move in a Humanoid's clip and that only a mask keeps: a tail, hair, a twist bone or a prop."""
+    if not model.meta.facts.is_humanoid:
+        return set()
+    extra = moving_nodes(clip)
+    for bone in model.meta.human.values():
+        node = model.node_named.get(bone, -1)
+        while node >= 0:
+            extra.discard(node)
+            node = model.parents[node]
+    return {model.names[node] for node in extra}
+
+
+def _rows(paths: Iterable[str]) -> list[str]:
+    return [f"- path: {quoted(path)}\n  weight: 1" for path in dict.fromkeys(paths)]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...asset import Asset, Clip
 from ..conventions import action_of
-from ..editor_version import EditorVersion
+from ..project import EditorVersion
 
 Rig = Literal["none", "generic", "humanoid"]
 

@@ -5,7 +5,7 @@ Unity reads a key that is missing as an old file would have meant it, so a new `
 
 import re
 
-from ..editor_version import EditorVersion
+from ..project import EditorVersion
 
 # The first Editor for each `serializedVersion`. An Editor between two of them accepts the older form.
 _VERSION_OF_EDITOR: dict[EditorVersion, int] = {

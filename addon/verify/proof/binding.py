@@ -1,7 +1,8 @@
 """Pairs a file's nodes with those that Blender shows, and compares all that does not change with time."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +14,6 @@ from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 from .expected import Conventions, Expected, ExpectedMesh, ExpectedNode
 from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, weights_agree
-from .parents import parent_faults
 from .placement import METRES, PER_METRE
 from .verdict import Moment, Verdict
 
@@ -176,3 +176,31 @@ def _are_close(written: Floats, wanted: Floats) -> bool:
     lengths = np.linalg.norm(wanted[..., :3, :], axis=-2, keepdims=True)
     allowed = np.where(np.arange(4) < 3, _SHARE * lengths, METRES + PER_METRE * lengths)
     return bool((np.abs(written - wanted)[..., :3, :] <= allowed).all())
+
+
+def parent_faults(asset: Asset, expected: Expected, shown: Mapping[int, ExpectedNode]) -> Iterator[tuple[int, str]]:
+    """Each node that has another parent, with what is wrong. `shown` has Blender's nodes by their index in the file.
+
+    Nodes that only the file has are passed over, and so are those of Blender that are not in this file.
+    """
+    index_of = {node.id: index for index, node in shown.items()}
+    parents, bones = asset.parents.tolist(), defaultdict(set)
+    for index, node in shown.items():
+        if node.bone is not None:
+            bones[node.object].add(index)
+    for index, node in shown.items():
+        written = parents[index]
+        while written >= 0 and written not in shown:
+            written = parents[written]
+        link = expected.parents[node.id]
+        own_bones = bones[node.object] if link.may_be_rehung else set()
+        if written in own_bones:
+            continue
+        may_be_top = link.may_be_detached
+        while link.id is not None and (link.id not in index_of or index_of[link.id] in own_bones):
+            link = expected.parents[link.id]
+            may_be_top |= link.may_be_detached or expected.orphans_go_to_top
+        wanted = -1 if link.id is None else index_of[link.id]
+        if written != wanted and not (written < 0 and may_be_top):
+            found, missed = (asset.nodes[own].name if own >= 0 else "nothing" for own in (written, wanted))
+            yield index, f"it hangs from {found} there, and from {missed} in Blender"

@@ -10,10 +10,9 @@ from ...motion.tracks import runs
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.matrices import skew
-from .added_nodes import with_added_nodes
 from .binding import Binding
 from .expected import ExpectedClip, Poses
-from .placement import axes_apart
+from .placement import axes_apart, with_added_nodes
 
 # The writer aims at `drift_angle` by other moments than these, so a little more is no fault.
 _LEEWAY = 1.5

@@ -20,11 +20,10 @@ from ...asset.posing import (
 )
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
-from .added_nodes import with_added_nodes
 from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .mesh_data import farthest
-from .placement import DEGREES, METRES, PER_METRE, Placement, placement
+from .placement import DEGREES, METRES, PER_METRE, Placement, placement, with_added_nodes
 from .verdict import Moment
 
 _VISIBLE_DEGREES = 0.05

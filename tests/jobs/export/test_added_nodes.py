@@ -17,7 +17,7 @@ from trueup.blender.data.context import SceneContext, source_of
 from trueup.fbx.read.asset import read_fbx
 from trueup.jobs.inspect_fbx import inspect_fbx
 from trueup.jobs.view import View
-from trueup.prepare.added_root import travelling_rig
+from trueup.prepare.added_nodes import travelling_rig
 from trueup.settings import Settings
 
 FRAMES = (3, 7, 12)

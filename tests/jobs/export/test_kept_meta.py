@@ -16,7 +16,7 @@ from trueup.errors import FileError, SettingsError
 from trueup.fbx.read.asset import read_fbx
 from trueup.jobs.export.scene import export_steps
 from trueup.steps import run_to_end
-from trueup.unity_project.meta_update.edited_clips import takes_edited_in_unity
+from trueup.unity_project.meta_update.frames import takes_edited_in_unity
 from trueup.unity_project.model_meta import ModelMeta
 
 

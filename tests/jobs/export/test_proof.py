@@ -15,7 +15,7 @@ from trueup.blender.data.context import SceneContext
 from trueup.blender.scope.export_filter import ExportFilter
 from trueup.fbx.read.document import Document
 from trueup.jobs.export.scene import export_steps
-from trueup.report.proof import proof_sentences
+from trueup.report.contents import proof_sentences
 
 
 @pytest.fixture

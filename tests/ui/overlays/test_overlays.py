@@ -10,8 +10,7 @@ from support.previews import drawn, keyed, switches, world_of
 from support.scenes import MODES, activate, add, add_mesh, save, select, turn
 from trueup.preview.drawing import WARNING
 from trueup.ui.common.state import unsaved
-from trueup.ui.overlays.boxes import Box, moved_apart
-from trueup.ui.overlays.viewport import OnScreen
+from trueup.ui.overlays.viewport import Box, OnScreen, moved_apart
 
 pytestmark = pytest.mark.usefixtures("addon")
 

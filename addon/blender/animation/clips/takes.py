@@ -12,7 +12,7 @@ import bpy
 from ....settings.clip_list import OLD_TIMELINE_NAME
 from ...data.actions import curves_of, fitting_actions, slot_of, slots_in, strips_of
 from ...data.context import SceneContext
-from ..keys.frame_limit import refuse_too_long
+from ..keys.curves import refuse_too_long
 from ..keys.timeline import heard_users
 from .timeline_contents import TimelineContents
 

@@ -208,3 +208,22 @@ def _replaces_rotation(constraint: Any) -> bool:
 def _is_animated(constraint: Any) -> bool:
     obj, path = constraint.id_data, constraint.path_from_id()
     return any(fcurve.data_path.startswith(path) for fcurve in drivers_and_curves(obj))
+
+
+def deforming_bone_moved_by(rig: Any, control: str) -> str | None:
+    """Of the deforming bones that the control moves, by parents, constraints or drivers, the nearest at rest."""
+    own = rig.data.bones[control]
+
+    def distance(bone: Any) -> float:
+        """A control turns about its head, while its length and direction are often only for show."""
+        return (bone.head_local - own.head_local).length + 0.1 * (bone.tail_local - own.tail_local).length
+
+    influences = Influences()
+    unmoved: set[NodeRef] = set()
+    for bone in sorted((bone for bone in rig.data.bones if bone.use_deform), key=distance):
+        if (rig, bone.name) not in unmoved:
+            upstream = influences.upstream_of((rig, bone.name), False)
+            if (rig, control) in upstream:
+                return bone.name
+            unmoved |= upstream
+    return None

@@ -1,9 +1,19 @@
-"""Tells what cannot move over time, so that only the rest needs sampling."""
+"""Tells from keys, parents and constraints which objects can change over time, so that only those are sampled."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import bpy
+
+from ...data.actions import all_curves, drivers_and_curves, slot_of
 from ...scope.export_filter import with_ancestors
 from ...scope.instances import has_nodes, instanced_collection
+from ..keys.curves import read_curve
+
+_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+
+# By object, its action and slot.
+ActiveActions = Mapping[Any, tuple[Any, Any]]
 
 
 def moves_itself(obj: Any) -> bool:
@@ -44,3 +54,44 @@ class MayMove:
         if moves_itself(obj) or (obj.pose and self.bones_move(obj)):
             return True
         return (obj.is_instancer or has_nodes(obj)) and self.instances_move(obj)
+
+
+def active_actions() -> ActiveActions:
+    """Note them before a Player takes them off their objects."""
+    animations = ((obj, obj.animation_data) for obj in bpy.data.objects)
+    return {obj: (animation.action, slot_of(animation)) for obj, animation in animations if animation}
+
+
+def may_move(obj: Any, actions: Iterable[Any]) -> bool:
+    """Whether anything could move the object itself, with `actions` besides its own. Its bones do not count."""
+    if obj.parent or is_placed_by_more_than_channels(obj):
+        return True
+    curves = [*drivers_and_curves(obj), *(curve for action in actions if action for curve in all_curves(action))]
+    return any(changes_value(obj, curve) for curve in curves if curve.data_path.removeprefix("delta_") in _CHANNELS)
+
+
+def changes_value(obj: Any, fcurve: Any) -> bool:
+    """Whether a driver or a curve of a transform channel ever gives it another value than it has now."""
+    if fcurve.driver:
+        return True
+    if fcurve.is_empty:
+        return False
+    curve, now = read_curve(fcurve), obj.path_resolve(fcurve.data_path)
+    if isinstance(now, str) or fcurve.array_index >= len(now):
+        return False
+    return not curve.is_flat or abs(fcurve.evaluate(0) - now[fcurve.array_index]) > 1e-6
+
+
+def any_visibility_animated() -> bool:
+    """If so, Blender counts a disabled object as evaluated, yet may leave it where it was last shown."""
+    return any(map(_is_switched, bpy.data.objects))
+
+
+def disabled_objects() -> set[bpy.types.Object]:
+    """Those that are disabled in viewports at all times."""
+    return {obj for obj in bpy.data.objects if obj.hide_viewport and not _is_switched(obj, only_if_it_changes=True)}
+
+
+def _is_switched(obj: bpy.types.Object, only_if_it_changes: bool = False) -> bool:
+    switches = (curve for curve in drivers_and_curves(obj) if curve.data_path == "hide_viewport")
+    return any(not only_if_it_changes or curve.driver or not read_curve(curve).is_flat for curve in switches)

@@ -5,11 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ....errors import SettingsError
 from ....motion.curves import BEZIER, Curve
 from ....motion.keyframes import KEY, Keyframes
 from ....unity.batch.arrays import Floats, Indices
 
+# Nearly an hour at 30 frames a second.
+MAX_FRAMES = 100_000
 _POINTS = ("co", "handle_left", "handle_right")
+
+
+def refuse_too_long(name: str, first: float, last: float) -> None:
+    if not last - first < MAX_FRAMES:
+        raise SettingsError(
+            f"{name} runs from frame {first:,.0f} to {last:,.0f}, but the limit is {MAX_FRAMES:,} frames; "
+            "shorten the frame range"
+        )
 
 
 def plays(fcurve: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Reads the rotation curves of an object and its bones, in each of its actions."""
+"""Reads the rotation curves of an object and its bones in each of its actions, and finds those that do not play."""
 
 import re
 from collections import defaultdict
@@ -11,13 +11,13 @@ import numpy as np
 
 from ....motion.curves import Curve
 from ....motion.keyframes import Keyframes
-from ....motion.rotations import poses_of
+from ....motion.rotations import AXIS_ANGLE, QUATERNION, poses_of
 from ....motion.tracks import Joint, Track
+from ....unity import batch
 from ....unity.batch.arrays import Floats
 from ...data.actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
-from ...data.transforms import rotation_property_of
-from .curves import plays, read_curve, read_keyframes
-from .frame_limit import MAX_FRAMES, refuse_too_long
+from ...data.transforms import own_rotation, rotation_property_of, xyzw
+from .curves import MAX_FRAMES, plays, read_curve, read_keyframes, refuse_too_long
 
 NodeRef = tuple[Any, str | None]
 
@@ -25,6 +25,10 @@ ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS))
 
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
+# Blender does not remember the order that Euler keys were made in. This one is its default.
+_MODES = (QUATERNION, "XYZ", AXIS_ANGLE)
+# Degrees.
+_SAME_POSE = 0.1
 
 
 def split_path(path: str) -> tuple[str | None, str]:
@@ -218,3 +222,27 @@ def mixes_layers(animation: Any) -> bool:
     if any(strip.type != "CLIP" or strip.use_animated_time or blends(strip) for strip in strips):
         return True
     return animation.action is not None and blends(animation)
+
+
+def unplayed_rotation(layer: ActionLayer, bone: str | None) -> KeyedRotation | None:
+    """The keys for another mode, if a turn or a pose is lost with them.
+
+    They are mere leftovers where the action also turns it in the mode in use, or where they hold the pose that it has.
+    """
+    target, names = target_of(layer.obj, bone), layer.fcurves.get(bone, {})
+    if target is None or "rotation_mode" in names:
+        return None
+    own = rotation_property_of(target.rotation_mode)
+    for mode in _MODES:
+        name = rotation_property_of(mode)
+        if name == own or name not in names:
+            continue
+        played = next((keyed for keyed in layer.keyed(bone) if keyed.name == own), None)
+        if played and not played.track.is_still:
+            return None
+        for keyed in (keyed for keyed in layer.keyed(bone, mode) if keyed.name == name):
+            poses = poses_of(keyed.track.values, mode).rotations
+            differs = batch.angle_between(poses, xyzw(own_rotation(target))).max(initial=0.0) > _SAME_POSE
+            if not keyed.track.is_still or (differs and not played):
+                return keyed
+    return None

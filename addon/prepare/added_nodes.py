@@ -1,6 +1,10 @@
-"""Puts a still root above a lone top node that moves.
+"""Prepares the nodes that only the file has: a still root, and the two nodes of a skewed object.
 
-Unity makes a lone top node the model's root, whose curves would overrule where each copy of the model is placed.
+Unity makes a lone top node the model's root, whose curves would overrule where each copy of the model is placed. So
+one that moves gets a still root above it.
+
+Many pairs of matrices have the same product. Each frame of a skewed object has been split by itself, so the outer node
+may jump by a quarter turn and the inner one back. That would show between the frames, so the jumps are taken out.
 """
 
 from collections.abc import Callable
@@ -8,18 +12,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..asset import TRANSFORM_CHANNELS, Asset, Clip, Node, node_id
+from ..asset import TRANSFORM_CHANNELS, Asset, Channel, Clip, Curve, Node, node_id
+from ..asset.model import skew_node_id
 from ..asset.posing import local_values
 from ..convert.file_nodes import ROOT_NAME, FileNodes, NodeLabel
 from ..convert.importer import top_node_is_root
+from ..convert.routes.skew import split_skew
+from ..motion.rotations import continuous_euler
 from ..settings import Settings
 from ..unity import batch
-from ..unity.batch.arrays import Floats
+from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.quaternions import IDENTITY
 
 _ROOT_ID = node_id(None, ROOT_NAME)
 # In the file's unit or as a scale, and in degrees. Blender's rounding stays below both.
 _LEAST_CHANGE, _LEAST_TURN = 1e-4, 0.01
+# A stretch whose axes turn by less from key to key has not jumped.
+_LEAST_JUMP_DEGREES = 40
 
 
 def needs_root(model: FileNodes, settings: Settings, top_moves: Callable[[], bool]) -> bool:
@@ -104,3 +113,51 @@ def _with_later_targets(clip: Clip) -> Clip:
     """The target of a shape's curve is a mesh, and those keep their indices."""
     curves = (curve if curve.channel == "shape" else curve._replace(target=curve.target + 1) for curve in clip.curves)
     return clip._replace(curves=tuple(curves))
+
+
+def with_steady_skews(asset: Asset) -> Asset:
+    """The asset with each key split as near as can be to the key before it."""
+    clips = list(asset.clips)
+    for index, clip in enumerate(clips):
+        for node in dict.fromkeys(curve.target for curve in clip.curves if curve.channel == "rotation"):
+            if _holds_skew(asset, node):
+                clips[index] = _steadied(asset, clips[index], node)
+    return replace(asset, clips=tuple(clips))
+
+
+def _holds_skew(asset: Asset, node: int) -> bool:
+    """The one child of such a node comes right after it."""
+    own, *child = asset.nodes[node : node + 2]
+    return own.kind == "empty" and bool(child) and own.id == skew_node_id(child[0].id)
+
+
+def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:
+    def is_replaced(curve: Curve) -> bool:
+        return curve.channel in ("rotation", "scale") and curve.target in (outer, outer + 1)
+
+    old = list(filter(is_replaced, clip.curves))
+    seconds = np.unique(np.concatenate([curve.seconds for curve in old]))
+    _, rotations, scales = local_values(asset, clip, seconds, np.array([outer, outer + 1]))
+    if not (batch.angle_between(rotations[1:, 0], rotations[:-1, 0]) > _LEAST_JUMP_DEGREES).any():
+        return clip
+    matrices = batch.trs(np.zeros(3), rotations, scales)
+    for key in range(1, len(seconds)):
+        near = batch.quaternion_to_matrix(rotations[key - 1, 0])
+        pair = np.array(split_skew(matrices[key, 0] @ matrices[key, 1], scales[key, 1], near))
+        # The position of an inner node is zero wherever the stretch can turn, so it stays.
+        _, rotations[key], scales[key] = batch.decompose(pair, np.where(scales[key] < 0, -1.0, 1.0))
+    holds = _holds(old, seconds)
+    by_channel: dict[Channel, Floats] = {"rotation": continuous_euler(rotations, "XYZ"), "scale": scales}
+    new = [
+        Curve(channel, outer + node, axis, seconds, values[:, node, axis], holds)
+        for channel, values in by_channel.items()
+        for node in range(2)
+        for axis in range(3)
+    ]
+    return clip._replace(curves=(*(curve for curve in clip.curves if not is_replaced(curve)), *new))
+
+
+def _holds(curves: list[Curve], seconds: Floats) -> Flags | None:
+    """A step in one of the curves is a step in all that are made from them."""
+    held = [curve.seconds[curve.holds] for curve in curves if curve.holds is not None]
+    return np.isin(seconds, np.concatenate(held)) if held else None
