@@ -1,26 +1,26 @@
 """A model as plain, frozen data: what an export writes, and what reading a file gives back."""
 
-from .clips import TRANSFORM_CHANNELS, Channel, Clip, Curve
+from .clips import TRANSFORM_CHANNELS, Channel, Clip, ClipCurve
 from .materials import Image, Material, Properties, Texture
 from .meshes import EMPTY_MESH, Cluster, Layer, Mesh, Shape
-from .model import Asset, Camera, Kind, Light, Node, node_id
+from .model import Asset, AssetNode, Camera, Kind, Light, node_id
 
 __all__ = [
     "EMPTY_MESH",
     "TRANSFORM_CHANNELS",
     "Asset",
+    "AssetNode",
     "Camera",
     "Channel",
     "Clip",
+    "ClipCurve",
     "Cluster",
-    "Curve",
     "Image",
     "Kind",
     "Layer",
     "Light",
     "Material",
     "Mesh",
-    "Node",
     "Properties",
     "Shape",
     "Texture",

@@ -13,7 +13,7 @@ TRANSFORM_CHANNELS: tuple[Channel, ...] = ("position", "rotation", "scale")
 _SAME_TIME = 1e-7
 
 
-class Curve(NamedTuple):
+class ClipCurve(NamedTuple):
     """One number over time. Rotations are XYZ Euler angles in degrees, and shape weights run from 0 to 1."""
 
     channel: Channel
@@ -40,7 +40,7 @@ class Clip(NamedTuple):
     name: str
     start: float
     stop: float
-    curves: tuple[Curve, ...]
+    curves: tuple[ClipCurve, ...]
     loop: bool = False
     root_motion: bool = False
     is_bind_pose: bool = False

@@ -51,7 +51,7 @@ class Light(NamedTuple):
     properties: Properties = ()
 
 
-class Node(NamedTuple):
+class AssetNode(NamedTuple):
     id: int
     name: str
     kind: Kind
@@ -75,7 +75,7 @@ class Node(NamedTuple):
 class Asset:
     """N nodes, parents first, with their local values in the file's right-handed axes and in its unit."""
 
-    nodes: tuple[Node, ...]
+    nodes: tuple[AssetNode, ...]
     parents: Indices
     """−1 for a top-level node."""
     positions: Floats

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..asset import TRANSFORM_CHANNELS, Asset, Channel, Clip, Curve, Node, node_id
+from ..asset import TRANSFORM_CHANNELS, Asset, AssetNode, Channel, Clip, ClipCurve, node_id
 from ..asset.model import skew_node_id
 from ..asset.posing import local_values
 from ..convert.file_nodes import ROOT_NAME, FileNodes, NodeLabel
@@ -80,7 +80,7 @@ def asset_with_root(asset: Asset) -> Asset:
     )
     return replace(
         asset,
-        nodes=(Node(_ROOT_ID, ROOT_NAME, "empty", bind_matrix=np.eye(4) if has_skins else None), *asset.nodes),
+        nodes=(AssetNode(_ROOT_ID, ROOT_NAME, "empty", bind_matrix=np.eye(4) if has_skins else None), *asset.nodes),
         parents=np.append(-1, asset.parents + 1),
         positions=_prepended(np.zeros(3), asset.positions),
         rotations=_prepended(np.array(IDENTITY), asset.rotations),
@@ -132,7 +132,7 @@ def _holds_skew(asset: Asset, node: int) -> bool:
 
 
 def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:
-    def is_replaced(curve: Curve) -> bool:
+    def is_replaced(curve: ClipCurve) -> bool:
         return curve.channel in ("rotation", "scale") and curve.target in (outer, outer + 1)
 
     old = list(filter(is_replaced, clip.curves))
@@ -149,7 +149,7 @@ def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:
     holds = _holds(old, seconds)
     by_channel: dict[Channel, Floats] = {"rotation": continuous_euler(rotations, "XYZ"), "scale": scales}
     new = [
-        Curve(channel, outer + node, axis, seconds, values[:, node, axis], holds)
+        ClipCurve(channel, outer + node, axis, seconds, values[:, node, axis], holds)
         for channel, values in by_channel.items()
         for node in range(2)
         for axis in range(3)
@@ -157,7 +157,7 @@ def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:
     return clip._replace(curves=(*(curve for curve in clip.curves if not is_replaced(curve)), *new))
 
 
-def _holds(curves: list[Curve], seconds: Floats) -> Flags | None:
+def _holds(curves: list[ClipCurve], seconds: Floats) -> Flags | None:
     """A step in one of the curves is a step in all that are made from them."""
     held = [curve.seconds[curve.holds] for curve in curves if curve.holds is not None]
     return np.isin(seconds, np.concatenate(held)) if held else None

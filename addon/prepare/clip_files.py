@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..asset import Asset, Clip, Node
+from ..asset import Asset, AssetNode, Clip
 
 
 def clip_file(asset: Asset, clip: Clip) -> Asset:
@@ -17,7 +17,7 @@ def clip_file(asset: Asset, clip: Clip) -> Asset:
     )
     kept = {mesh: index for index, mesh in enumerate(sorted({mesh for mesh, change in weights if change.any()}))}
 
-    def bare(node: Node) -> Node:
+    def bare(node: AssetNode) -> AssetNode:
         if node.mesh in kept:
             return node._replace(mesh=kept[node.mesh], materials=())
         return node._replace(kind="empty", mesh=None, materials=()) if node.kind == "mesh" else node

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..asset import TRANSFORM_CHANNELS, Asset, Channel, Clip, Curve
+from ..asset import TRANSFORM_CHANNELS, Asset, Channel, Clip, ClipCurve
 from ..asset.posing import moved_points, with_ancestors, with_descendants, world_matrices
 from ..unity import batch
 from ..unity.batch.arrays import Floats
@@ -30,7 +30,7 @@ def without_unneeded_curves(asset: Asset, top_is_root: bool) -> Asset:
     anywhere = set().union(*moving)
     moved_nodes = {target for channel, target, _ in anywhere if channel in TRANSFORM_CHANNELS}
 
-    def is_needed(curve: Curve, moves: set[tuple[Channel, int, int]]) -> bool:
+    def is_needed(curve: ClipCurve, moves: set[tuple[Channel, int, int]]) -> bool:
         if curve.channel not in TRANSFORM_CHANNELS:
             return curve[:3] in anywhere
         if top_is_root and curve.target == 0:
@@ -78,7 +78,7 @@ def with_fewer_keys(asset: Asset) -> Asset:
     )
 
 
-def _with_early_steps(curve: Curve) -> Curve:
+def _with_early_steps(curve: ClipCurve) -> ClipCurve:
     """An importer that samples a frame a rounding too early would otherwise see each step a whole frame late."""
     if curve.holds is None:
         return curve
@@ -123,7 +123,7 @@ def _radii(asset: Asset) -> Floats:
     return radii
 
 
-def _thinned(curve: Curve, tolerance: float) -> Curve:
+def _thinned(curve: ClipCurve, tolerance: float) -> ClipCurve:
     """For a curve whose keys are evenly spaced."""
     values, count = curve.values, len(curve.values)
     if count < 3:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..asset import TRANSFORM_CHANNELS, Asset, Clip, Curve
+from ..asset import TRANSFORM_CHANNELS, Asset, Clip, ClipCurve
 from ..asset.posing import local_values, shape_weights
 from ..unity.batch.euler import signed_euler
 from .keys import STILL
@@ -69,13 +69,13 @@ def bind_pose_take(asset: Asset) -> str | None:
     return asset.clips[0].name if asset.clips and asset.clips[0].is_bind_pose else None
 
 
-def _off_base(asset: Asset, clip: Clip) -> list[Curve]:
+def _off_base(asset: Asset, clip: Clip) -> list[ClipCurve]:
     """Curves at the asset's own values, for each node, mesh's shapes or lens that the clip starts away from those.
 
     A node gets all its channels, since ufbx misreads one that has curves for only some.
     """
 
-    def owner(curve: Curve) -> tuple[str, int]:
+    def owner(curve: ClipCurve) -> tuple[str, int]:
         return "node" if curve.channel in TRANSFORM_CHANNELS else curve.channel, curve.target
 
     at_base = _at_own_values(asset, clip.curves)
@@ -84,11 +84,11 @@ def _off_base(asset: Asset, clip: Clip) -> list[Curve]:
     return [curve for curve in at_base if owner(curve) in moved]
 
 
-def _at_own_values(asset: Asset, curves: Sequence[Curve]) -> list[Curve]:
+def _at_own_values(asset: Asset, curves: Sequence[ClipCurve]) -> list[ClipCurve]:
     """For each curve, one with a single key at the value that its target has without any clip."""
     static = {"position": asset.positions, "rotation": signed_euler(asset.rotations, "XYZ"), "scale": asset.scales}
 
-    def own_value(curve: Curve) -> float:
+    def own_value(curve: ClipCurve) -> float:
         if curve.channel in static:
             return float(static[curve.channel][curve.target, curve.component])
         if curve.channel == "shape":
@@ -96,10 +96,10 @@ def _at_own_values(asset: Asset, curves: Sequence[Curve]) -> list[Curve]:
         camera = asset.nodes[curve.target].camera
         return camera.focal_length if camera else 0.0
 
-    return [Curve(*curve[:3], np.zeros(1), np.array([own_value(curve)])) for curve in curves]
+    return [ClipCurve(*curve[:3], np.zeros(1), np.array([own_value(curve)])) for curve in curves]
 
 
-def _completed(clip: Clip, fillers: list[Curve]) -> Clip:
+def _completed(clip: Clip, fillers: list[ClipCurve]) -> Clip:
     """The clip with a still curve for each of these that it lacks."""
     present, ends = {curve[:3] for curve in clip.curves}, np.unique([clip.start, clip.stop])
     added = (

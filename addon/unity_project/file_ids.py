@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..settings.importer import AnimationType
 from .imported_model import ImportedModel
-from .model_meta import UNITY_2019_3, ClipEntry, ModelMeta
+from .model_meta import UNITY_2019_3, MetaClip, ModelMeta
 from .xxhash import xxhash64
 
 PREFAB_ID = 100100000
@@ -60,13 +60,13 @@ def unity_objects(model: ImportedModel) -> list[UnityObject]:
     return objects
 
 
-def clips_of(model: ImportedModel) -> list[ClipEntry]:
+def clips_of(model: ImportedModel) -> list[MetaClip]:
     """The clips that Unity makes: those of the `.meta`'s list whose take exists, or else one for each take."""
     meta, takes = model.meta, model.takes
     if not meta.facts.import_animation or meta.facts.animation_type is AnimationType.NONE:
         return []
     if not (listed := meta.clips):
-        return [ClipEntry(take, take, 0) for take in takes]
+        return [MetaClip(take, take, 0) for take in takes]
     return [clip for clip in listed if clip.take in takes]
 
 
@@ -76,7 +76,7 @@ def takes_in_meta(meta: ModelMeta) -> list[str]:
     return [clip.take for clip in meta.clips] or numbered
 
 
-def clip_ids(meta: ModelMeta, clip: ClipEntry) -> tuple[int, ...]:
+def clip_ids(meta: ModelMeta, clip: MetaClip) -> tuple[int, ...]:
     if clip.internal_id:
         return (clip.internal_id,)
     rows = {name: ids for (number, name), ids in meta.id_table.items() if number == CLASS_NUMBERS["AnimationClip"]}

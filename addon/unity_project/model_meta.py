@@ -22,7 +22,7 @@ _NEW_MODEL = ImporterFacts(avatar_setup=0, has_extra_root=False, file_ids_genera
 _NUMBER = re.compile(r":\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
-class ClipEntry(NamedTuple):
+class MetaClip(NamedTuple):
     name: str
     take: str
     internal_id: int
@@ -98,9 +98,9 @@ class ModelMeta:
         return self.importer.items("animations/clipAnimations")
 
     @property
-    def clips(self) -> list[ClipEntry]:
+    def clips(self) -> list[MetaClip]:
         return [
-            ClipEntry(item.text("name"), item.text("takeName"), _whole(item.text("internalID")))
+            MetaClip(item.text("name"), item.text("takeName"), _whole(item.text("internalID")))
             for item in self.clip_entries
         ]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trueup.asset import Asset, Clip, Curve, Material, Mesh, Node, Shape
+from trueup.asset import Asset, AssetNode, Clip, ClipCurve, Material, Mesh, Shape
 
 
 def blob(vertices=60, seed=0, shapes=()):
@@ -19,7 +19,7 @@ def blob(vertices=60, seed=0, shapes=()):
 
 def take(name, frames=(0, 24), holds=None, **flags):
     seconds = np.array(frames) / 24
-    curve = Curve("position", 0, 0, seconds, np.array([0.0, 1.0]), holds and np.array(holds))
+    curve = ClipCurve("position", 0, 0, seconds, np.array([0.0, 1.0]), holds and np.array(holds))
     return Clip(name, *seconds.tolist(), (curve,), **flags)
 
 
@@ -29,9 +29,9 @@ def model(*paths, clips=(), shapes=(), material="Wood"):
     for number, path in enumerate(paths):
         name = path.rpartition("/")[2]
         if name[0].islower():
-            nodes.append(Node(number, name, "empty"))
+            nodes.append(AssetNode(number, name, "empty"))
         else:
-            nodes.append(Node(number, name, "mesh", mesh=len(meshes), materials=(0,)))
+            nodes.append(AssetNode(number, name, "mesh", mesh=len(meshes), materials=(0,)))
             meshes.append(blob(shapes=shapes))
     parents = np.array([paths.index(path.rpartition("/")[0]) if "/" in path else -1 for path in paths], dtype=int)
     rotations, scales = np.tile([0.0, 0, 0, 1], (len(paths), 1)), np.ones((len(paths), 3))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trueup.asset import Asset, Cluster, Mesh, Node
+from trueup.asset import Asset, AssetNode, Cluster, Mesh
 
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Little")
 
@@ -14,7 +14,7 @@ def asset_of(rows, weighted=()):
     index = {name: row for row, (name, _, _) in enumerate(rows)}
     world = np.array([point for _, _, point in rows], dtype=float)
     parents = np.array([index.get(parent, -1) for _, parent, _ in rows])
-    nodes = tuple(Node(row, name, "bone" if parent else "armature") for row, (name, parent, _) in enumerate(rows))
+    nodes = tuple(AssetNode(row, name, "bone" if parent else "armature") for row, (name, parent, _) in enumerate(rows))
     one = np.zeros(1, dtype=int)
     skin = tuple(Cluster(index[name], one, np.ones(1), np.eye(4), np.eye(4)) for name in weighted)
     meshes = (Mesh("Body", np.zeros((1, 3)), one, one + 1, np.zeros((1, 3)), skin=skin),) if skin else ()
@@ -34,7 +34,7 @@ def recorded_asset(skeleton):
             index[row[0]] = len(rows)
             rows.append(row)
     parents = np.array([index.get(row[1], -1) for row in rows])
-    nodes = tuple(Node(number, row[0], "bone" if number else "armature") for number, row in enumerate(rows))
+    nodes = tuple(AssetNode(number, row[0], "bone" if number else "armature") for number, row in enumerate(rows))
     positions, rotations, scales = (np.array([row[column] for row in rows], dtype=float) for column in (2, 3, 4))
     return Asset(nodes, parents, positions * (-1, 1, 1), rotations * (1, -1, -1, 1), scales)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...asset import TRANSFORM_CHANNELS, Clip, Curve
+from ...asset import TRANSFORM_CHANNELS, Clip, ClipCurve
 from ...asset.posing import with_descendants
 from ...motion.between_frames import PROBE, Strays, flips_of, strays_of, without_flips
 from ...motion.curves import CONSTANT
@@ -232,16 +232,16 @@ def _has_stepped_keys(take: Take) -> bool:
     return any((key_numbers(curve, "interpolation")[:-1] == CONSTANT).any() for curve in curves if not curve.mute)
 
 
-def _node_curves(nodes: Indices, seconds: Floats, values: Floats) -> Iterator[Curve]:
+def _node_curves(nodes: Indices, seconds: Floats, values: Floats) -> Iterator[ClipCurve]:
     if not len(nodes):
         return
     by_channel = values[..., :3], continuous_euler(values[..., 3:7], "XYZ"), values[..., 7:]
     for column, node in enumerate(nodes.tolist()):
         for channel, vectors in zip(TRANSFORM_CHANNELS, by_channel, strict=True):
-            yield from (Curve(channel, node, axis, seconds, vectors[:, column, axis]) for axis in range(3))
+            yield from (ClipCurve(channel, node, axis, seconds, vectors[:, column, axis]) for axis in range(3))
 
 
-def _with_steps(curve: Curve) -> Curve:
+def _with_steps(curve: ClipCurve) -> ClipCurve:
     """The keys without their probes. A key whose probe has the same value, while the next key has another, holds."""
     if len(curve.values) < 3:
         return curve

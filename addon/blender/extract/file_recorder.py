@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...asset import Curve
+from ...asset import ClipCurve
 from ...asset.posing import with_ancestors
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
@@ -70,7 +70,7 @@ class FileRecorder:
                 (run, nodes, np.concatenate([model.positions, model.rotations, model.scales], axis=2))
             )
 
-    def value_curves(self, take: Take, seconds: Floats, players: Iterable[Any]) -> Iterator[Curve]:
+    def value_curves(self, take: Take, seconds: Floats, players: Iterable[Any]) -> Iterator[ClipCurve]:
         """Curves for the shapes and focal lengths that have left their base values, and for the shapes of `players`."""
         runs = self._value_runs.pop(take, {})
         played = [getattr(getattr(block, "data", None), "shape_keys", block) for block in players]
@@ -80,10 +80,12 @@ class FileRecorder:
                 values[frames] = samples
             moves = np.abs(values - self._base_values[block]).max(axis=0, initial=0.0) > NOISE["shape"]
             for node in self._cameras.get(block, ()) if moves.any() else ():
-                yield Curve("focal_length", node, 0, seconds, values[:, 0])
+                yield ClipCurve("focal_length", node, 0, seconds, values[:, 0])
             for mesh, keys in self.extractor.shaped_meshes.get(block, {}).items():
                 if moves.any() or block in played:
-                    yield from (Curve("shape", mesh, shape, seconds, values[:, key]) for shape, key in enumerate(keys))
+                    yield from (
+                        ClipCurve("shape", mesh, shape, seconds, values[:, key]) for shape, key in enumerate(keys)
+                    )
 
     def _exports_any(self, rows: Sequence[int]) -> bool:
         return any(row in self.extractor.node_of_row for row in rows)

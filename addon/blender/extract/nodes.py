@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...asset import Asset, Cluster, Mesh, Node, node_id
+from ...asset import Asset, AssetNode, Cluster, Mesh, node_id
 from ...asset.model import skew_node_id
 from ...asset.posing import with_ancestors
 from ...convert.routes import exported_model
@@ -125,12 +125,12 @@ class NodeExtractor:
             return node_id(instance.instancer.name_full, obj.name_full, instance.number)
         return node_id(obj.name_full, bone) if self.reader.items[row].source else node_id(obj.name_full, bone, "leaf")
 
-    def _node(self, index: int, row: int, hidden: Collection[Any]) -> Node:
+    def _node(self, index: int, row: int, hidden: Collection[Any]) -> AssetNode:
         item, (obj, bone), settings = self.reader.items[row], self.reader.targets[row], self.settings
         if item.holds_skew:
-            return Node(self.ids[index], item.file_name, "empty")
+            return AssetNode(self.ids[index], item.file_name, "empty")
         if bone is not None:
-            return Node(
+            return AssetNode(
                 self.ids[index],
                 item.file_name,
                 "bone",
@@ -139,7 +139,9 @@ class NodeExtractor:
             )
         instance = self.reader.instance_of.get(row)
         visible = obj not in hidden and not (instance and instance.instancer in hidden)
-        node = Node(self.ids[index], item.file_name, item.kind, visible, properties=custom_properties(obj, settings))
+        node = AssetNode(
+            self.ids[index], item.file_name, item.kind, visible, properties=custom_properties(obj, settings)
+        )
         match item.kind:
             case "camera":
                 return node._replace(
@@ -174,7 +176,7 @@ class _Skins:
         self._bound |= {node, *(cluster.node for cluster in clusters)}
         return clusters
 
-    def with_bind_matrices(self, nodes: list[Node]) -> tuple[Node, ...]:
+    def with_bind_matrices(self, nodes: list[AssetNode]) -> tuple[AssetNode, ...]:
         for index in with_ancestors(self._extractor.model.parents.tolist(), self._bound).tolist():
             nodes[index] = nodes[index]._replace(bind_matrix=self._matrices[0][index])
         return tuple(nodes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...asset import Asset, Camera, Channel, Clip, Curve, Light, Node
+from ...asset import Asset, AssetNode, Camera, Channel, Clip, ClipCurve, Light
 from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL
 from .curves import TakeCurves
 from .document import Document, Element, properties
@@ -41,7 +41,7 @@ def read_asset(document: Document) -> Asset:
     }
     read_nodes = []
     for index, (element, label) in enumerate(zip(nodes.elements, static.labels, strict=True)):
-        node = Node(element.id, element.name, label.kind, _is_visible(element), bind_matrix=binds.get(element.id))
+        node = AssetNode(element.id, element.name, label.kind, _is_visible(element), bind_matrix=binds.get(element.id))
         targets[element.id] = index, None
         for held, _ in document.linked(element.id):
             if held.record.name == b"Geometry" and held.kind == b"Mesh":
@@ -80,14 +80,14 @@ def _is_visible(model: Element) -> bool:
     return bool(properties(model.record, (b"Visibility",)).get(b"Visibility", [1])[0])
 
 
-def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> Iterator[Curve]:
+def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> Iterator[ClipCurve]:
     for (number, name, axis), keyed in take.curves.items():
         channel: Channel | None = _CHANNEL_OF_PROPERTY.get(name)
         if channel and number in targets:
             target, component = targets[number]
             seconds, values, holds = keyed.keys
             values = values / 100 if channel == "shape" else values
-            yield Curve(channel, target, axis if component is None else component, seconds, values, holds)
+            yield ClipCurve(channel, target, axis if component is None else component, seconds, values, holds)
 
 
 def _camera(values: Mapping[bytes, list[Any]]) -> Camera:

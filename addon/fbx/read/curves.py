@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...asset import Curve
+from ...asset import ClipCurve
 from ...unity.batch.arrays import Flags, Floats
 from ..binary import AXIS_CHANNELS, KEY_HOLDS
 from .document import Document, Element, properties
@@ -37,7 +37,7 @@ class KeyedValue:
         """Linear between keys that do not hold. Without a time, the first key."""
         if seconds is None:
             return float(self._record.array(b"KeyValueFloat", most=1)[0])
-        return float(Curve("position", 0, 0, *self.keys).at(np.array(seconds)))
+        return float(ClipCurve("position", 0, 0, *self.keys).at(np.array(seconds)))
 
     def is_exact_at(self, seconds: float) -> bool:
         """Whether the value does not depend on how keys are joined."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...asset import TRANSFORM_CHANNELS, Asset, Clip, Curve
+from ...asset import TRANSFORM_CHANNELS, Asset, Clip, ClipCurve
 from ...unity.batch.euler import signed_euler
 from ..binary import AXIS_CHANNELS, KEY_HOLDS, PROPERTY_OF_CHANNEL, TICKS_PER_SECOND
 from .encoder import NUMBER, TIME, Encoder
@@ -22,7 +22,7 @@ def write_clips(out: Encoder, asset: Asset, shapes: Sequence[Sequence[int]], cam
     static = {"position": asset.positions, "rotation": signed_euler(asset.rotations, "XYZ"), "scale": asset.scales}
     for clip in asset.clips:
         layer = _write_stack(out, clip)
-        groups: dict[tuple[int, str], dict[str, Curve]] = {}
+        groups: dict[tuple[int, str], dict[str, ClipCurve]] = {}
         for curve in clip.curves:
             name = PROPERTY_OF_CHANNEL[curve.channel]
             if curve.channel in TRANSFORM_CHANNELS:
@@ -75,7 +75,7 @@ def _write_stack(out: Encoder, clip: Clip) -> int:
     return layer
 
 
-def _write_curve(out: Encoder, curve: Curve) -> int:
+def _write_curve(out: Encoder, curve: ClipCurve) -> int:
     flags, run_lengths = [_KEY_IS_LINEAR], [len(curve.values)]
     if curve.holds is not None:
         starts = np.flatnonzero(np.diff(curve.holds, prepend=not curve.holds[0]))

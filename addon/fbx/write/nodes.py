@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...asset import TRANSFORM_CHANNELS, Asset, Camera, Light, Node
+from ...asset import TRANSFORM_CHANNELS, Asset, AssetNode, Camera, Light
 from ...asset.posing import with_descendants
 from ...unity import batch
 from ...unity.batch.arrays import Floats
@@ -63,7 +63,7 @@ def _write_fixed_records(out: Encoder) -> None:
     out.record("Culling", "S", "CullingOff")
 
 
-def _write_null_or_limb(out: Encoder, node: Node) -> int:
+def _write_null_or_limb(out: Encoder, node: AssetNode) -> int:
     is_bone = node.kind == "bone"
     number = out.object("NodeAttribute", node.name, "NodeAttribute", "LimbNode" if is_bone else node.null_type)
     with out:

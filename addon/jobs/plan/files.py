@@ -36,7 +36,7 @@ from ...results import ExportedClip
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
-from ...verify.proof.expected import Conventions
+from ...verify.proof.expected import ExpectedForm
 from .output_names import OutputNames
 from .steady_uvs import with_steady_uvs
 from .textures import TextureFiles
@@ -48,7 +48,7 @@ class ExportFile:
     asset: Asset
     settings: Settings
     """With the importer's settings from the `.meta` beside `path`."""
-    conventions: Conventions
+    conventions: ExpectedForm
     model: FileNodes
     """The nodes as they were extracted, below their root if one is added."""
     with_clips: Asset
@@ -124,7 +124,7 @@ def planned_files(
         )
 
 
-def _conventions(raw: Extracted, settings: Settings, unit_scale: float, move: Floats) -> Conventions:
+def _conventions(raw: Extracted, settings: Settings, unit_scale: float, move: Floats) -> ExpectedForm:
     """The axes of each kind of node follow from the route alone. Only those that an option changes are the writer's."""
     to_file, is_clean = world_to_file(settings, unit_scale), settings.stock is None
     unit = 1 / unit_scale if is_clean else 1.0
@@ -144,6 +144,6 @@ def _conventions(raw: Extracted, settings: Settings, unit_scale: float, move: Fl
         or (settings.bone_axis != "Y" and node.kind == "bone")
     }
     header = np.eye(3) if (stock := settings.stock) is None else np.reshape(stock.axes, (3, 3)) * stock.metres_per_unit
-    return Conventions(
+    return ExpectedForm(
         move @ affine(to_file), header, own_axes, other_axes, settings.use_triangles, settings.max_weights
     )

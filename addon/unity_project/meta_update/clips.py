@@ -5,7 +5,7 @@ from ..conventions import action_of
 from ..file_ids import CLASS_NUMBERS, clip_ids, hashed_id
 from ..imported_model import ImportedModel
 from ..meta_text import Entry, quoted
-from ..model_meta import UNITY_2019_3, ClipEntry, ModelMeta
+from ..model_meta import UNITY_2019_3, MetaClip, ModelMeta
 from .contents import add_new_nodes, extra_moving_bones, has_no_mask, write_whole_mask
 from .frames import Span, follow_take, write_frames
 from .importer_setup import Choices, ImporterSetup
@@ -156,7 +156,7 @@ def _add_entry(meta: ModelMeta, name: str, take: str, former_take: str | None) -
     meta.document.set(entry, "takeName", quoted(take))
     if has_ids:
         in_use = {file_id for clip in listed for file_id in clip_ids(meta, clip)}
-        unlisted = ClipEntry(former_take or take, take, 0)
+        unlisted = MetaClip(former_take or take, take, 0)
         options = [*clip_ids(meta, unlisted), *(hashed_id("AnimationClip", take, n) for n in range(len(in_use) + 1))]
         file_id = next(option for option in options if option not in in_use)
         meta.document.set(entry, "internalID", file_id)

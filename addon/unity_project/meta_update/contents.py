@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...asset import Asset, Clip, Curve
+from ...asset import Asset, Clip, ClipCurve
 from ...asset.clips import TRANSFORM_CHANNELS
 from ...settings.exporting import MOST_WEIGHTS
 from ..imported_model import ImportedModel
@@ -56,11 +56,11 @@ def moving_nodes(clip: Clip) -> set[int]:
     return {curve.target for curve in clip.curves if curve.channel in TRANSFORM_CHANNELS and _moves(curve)}
 
 
-def _moves(curve: Curve) -> bool:
+def _moves(curve: ClipCurve) -> bool:
     return len(curve.values) > 1 and bool(np.ptp(curve.values) > _STILL)
 
 
-def _has_step(curve: Curve) -> bool:
+def _has_step(curve: ClipCurve) -> bool:
     return curve.holds is not None and bool(np.diff(curve.values)[curve.holds[:-1]].any())
 
 

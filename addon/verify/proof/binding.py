@@ -12,7 +12,7 @@ from ...asset.posing import moved_points
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
-from .expected import Conventions, Expected, ExpectedMesh, ExpectedNode
+from .expected import Expected, ExpectedForm, ExpectedMesh, ExpectedNode
 from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, weights_agree
 from .placement import METRES, PER_METRE
 from .verdict import Moment, Verdict
@@ -23,7 +23,9 @@ _SHARE = 1e-4
 class Binding:
     """One file beside what Blender shows. Nodes are indices into the asset's, unless they are called expected."""
 
-    def __init__(self, asset: Asset, expected: Expected, index_of_id: dict[int, int], conventions: Conventions) -> None:
+    def __init__(
+        self, asset: Asset, expected: Expected, index_of_id: dict[int, int], conventions: ExpectedForm
+    ) -> None:
         self.asset, self.expected, self.conventions, self.verdict = asset, expected, conventions, Verdict()
         self.expected_of = np.array([index_of_id.get(node.id, -1) for node in asset.nodes], dtype=np.intp)
         """For each node, its index among the expected ones. −1 for one that only the file has."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...asset import Asset, Curve
+from ...asset import Asset, ClipCurve
 
 
 def with_clips_of(model: Asset, clip_file: Asset, file_name: str) -> tuple[Asset, list[str]]:
@@ -24,7 +24,7 @@ def with_clips_of(model: Asset, clip_file: Asset, file_name: str) -> tuple[Asset
                 if shape.name in places:
                     shapes[own.mesh, index] = mesh, places[shape.name]
 
-    def on_model(curve: Curve) -> Curve | None:
+    def on_model(curve: ClipCurve) -> ClipCurve | None:
         if curve.channel != "shape":
             return curve._replace(target=node_of[curve.target] or 0)
         found = shapes.get((curve.target, curve.component))

@@ -119,7 +119,7 @@ class Expected(NamedTuple):
     """Whether a node whose parent is not in the file may be at the top, rather than below the next one up."""
 
 
-class Conventions(NamedTuple):
+class ExpectedForm(NamedTuple):
     """How a file is meant to write what Blender shows."""
 
     world_to_file: Floats
