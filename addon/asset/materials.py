@@ -1,7 +1,10 @@
 """Materials and their textures, and the custom properties that they share with nodes and meshes."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
+
+from ..steps import Steps
+from ..unity.batch.arrays import Floats
 
 Properties = tuple[tuple[str, str | int | float | tuple[float, ...]], ...]
 TextureUse = Literal[
@@ -32,6 +35,109 @@ class Texture(NamedTuple):
     scale: tuple[float, ...] = (1.0, 1.0, 1.0)
 
 
+Wrap = Literal["repeat", "clamp", "mirror"]
+Channels = Literal["rgb", "r", "g", "b", "a"]
+AlphaMode = Literal["opaque", "cutout", "blend", "glass"]
+"""A blend fades the whole surface. Glass keeps its reflections however clear it is."""
+Fidelity = Literal["exact", "baked", "approximate"]
+
+
+class Pixels(Protocol):
+    """An image of Blender's, or a bake that is yet to be made. It holds no pixels, and works until the export ends."""
+
+    @property
+    def name(self) -> str:
+        """A name for a file that is made of it, without a suffix. It may hold any character."""
+
+    @property
+    def file(self) -> Image | None:
+        """The image as a file that can be used or copied as it is. None for a bake."""
+
+    def digest(self) -> str:
+        """Changes whenever the pixels would, and is the same in any process. Nothing is decoded or baked to find it."""
+
+    def read(self) -> Steps[Floats]:
+        """Decode or bake it, anew at each call. Raises `UnreadableImageError` if that fails.
+
+        The result is (height, width, 4) in 32 bits, bottom row first, with straight alpha, and encoded as its file is.
+        """
+
+
+class UnreadableImageError(Exception):
+    """An image could not be decoded or baked. The message tells the artist why."""
+
+
+class Map(NamedTuple):
+    """How an input reads an image."""
+
+    pixels: Pixels
+    channels: Channels = "rgb"
+    """Colours and normals read "rgb", or one channel as a grey. The other inputs always read one channel."""
+    is_srgb: bool = False
+    """Whether red, green and blue must be decoded from sRGB to give the linear value. Alpha never is."""
+    is_inverted: bool = False
+    """Whether the input takes one minus the linear value."""
+    wrap: Wrap = "repeat"
+    is_pixelated: bool = False
+    """Whether the nearest pixel is taken, which is Unity's Point filter."""
+
+
+class ColorInput(NamedTuple):
+    """A linear colour, times the map if there is one."""
+
+    factor: tuple[float, ...]
+    map: Map | None = None
+
+
+class ValueInput(NamedTuple):
+    """A number, times the map if there is one."""
+
+    factor: float
+    map: Map | None = None
+
+
+class Surface(NamedTuple):
+    """A material in the terms of Unity's standard shaders. All maps read the mesh's first UV set, as those do."""
+
+    base_color: ColorInput = ColorInput((0.8, 0.8, 0.8))
+    alpha: ValueInput = ValueInput(1.0)
+    metallic: ValueInput = ValueInput(0.0)
+    roughness: ValueInput = ValueInput(0.5)
+    normal: ValueInput = ValueInput(1.0)
+    """A tangent-space map with green up. The factor is its strength."""
+    occlusion: ValueInput = ValueInput(1.0)
+    """The factor is the map's strength: the result is 1 + factor * (map - 1)."""
+    emission: ColorInput = ColorInput((0.0, 0.0, 0.0))
+    """The factor includes the strength, so it may be above 1."""
+    specular: float = 0.5
+    """Blender's Specular IOR Level. It is 0 for a shader without highlights, such as Diffuse or Emission."""
+    alpha_mode: AlphaMode = "opaque"
+    cutoff: float = 0.5
+    """A cut-out shows where its alpha is at least this."""
+    is_two_sided: bool = False
+    tiling: tuple[float, float] = (1.0, 1.0)
+    offset: tuple[float, float] = (0.0, 0.0)
+    """Maps are read at uv * tiling + offset."""
+    source: str = ""
+    """The name of the material in Blender. Empty for a slot without one."""
+    baked_for: str = ""
+    """The object on whose mesh it is baked, if it is. It then fits no other mesh."""
+    approximations: tuple[str, ...] = ()
+    """What Unity will not show as Blender does, each as a phrase such as "its colour depends on the view"."""
+
+    @property
+    def maps(self) -> dict[str, Map]:
+        """The maps by the name of their input."""
+        inputs = zip(self._fields, self, strict=True)
+        return {name: value.map for name, value in inputs if isinstance(value, ColorInput | ValueInput) and value.map}
+
+    @property
+    def fidelity(self) -> Fidelity:
+        if self.approximations:
+            return "approximate"
+        return "baked" if any(used.pixels.file is None for used in self.maps.values()) else "exact"
+
+
 class Material(NamedTuple):
     """The inputs of a Principled BSDF that FBX can carry."""
 
@@ -46,6 +152,8 @@ class Material(NamedTuple):
     normalmap_strength: float = 0.0
     textures: tuple[Texture, ...] = ()
     properties: Properties = ()
+    surface: Surface | None = None
+    """What Blender shows, from which the values above are made. None in a material that was read from a file."""
 
 
 def with_images(materials: Iterable[Material], new_images: Mapping[Image, Image]) -> tuple[Material, ...]:
