@@ -1,0 +1,254 @@
+"""Gives the materials of an export their surfaces, and its meshes the first UV set that these need.
+
+Unity's Standard and URP Lit shaders read all their images through the first UV set.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....asset import Asset, Layer, Material, Mesh
+from ....asset.materials import ADDED_UV_MAP, Surface
+from ....prepare.uv_layout import can_bake_on, tangents_for, unwrap
+from ....settings import Settings
+from ....unity.batch.arrays import Floats
+from ...data.context import SceneContext
+from .mesh_uses import MeshUse
+from .reader import Look, SurfaceReader
+
+# With more different looks than this on copies of one mesh, they all get that of the first.
+_MOST_LOOKS = 16
+_MOST_UV_MAPS = 8
+_FIXED_UVS = "its UVs are not fit to bake on, and the file in use allows no new ones (--no-match does)"
+
+
+class ShownMesh(NamedTuple):
+    """What a mesh node of an asset comes from."""
+
+    obj: Any
+    is_bare_geometry: bool
+    matrix: Floats
+    materials: Sequence[Any]
+
+
+class InUse(NamedTuple):
+    """What a Unity project relies on in the file that an asset replaces."""
+
+    first_uv_maps: Mapping[str, str] = {}
+    """By the name of a node, the UV map that must stay its first."""
+    materials: Collection[str] = ()
+    """The materials that must stay one material, since the project has replaced them or refers to them."""
+
+
+_Place = tuple[int, int]
+"""A node of an asset, and one of its material slots."""
+
+
+def with_surfaces(
+    scene_context: SceneContext,
+    settings: Settings,
+    files: Sequence[tuple[Asset, Mapping[int, ShownMesh], InUse]],
+    may_bake: bool,
+) -> list[Asset]:
+    """Each asset with a surface on each material. Nothing is baked until the pixels of a surface are read."""
+    reader = SurfaceReader(scene_context, settings, may_bake)
+    models = [_Model(scene_context, settings, reader, *file) for file in files]
+    shared: dict[Look, list[MeshUse]] = defaultdict(list)
+    for model in models:
+        for place, look in model.looks.items():
+            if place not in model.baked:
+                shared[look].append(model.uses[place])
+    surfaces = {look: reader.on_uv_map(look, uses) for look, uses in shared.items()}
+    return [model.finished(surfaces) for model in models]
+
+
+class _Model:
+    """The materials of one asset."""
+
+    def __init__(
+        self,
+        scene_context: SceneContext,
+        settings: Settings,
+        reader: SurfaceReader,
+        asset: Asset,
+        shown: Mapping[int, ShownMesh],
+        in_use: InUse,
+    ) -> None:
+        self._settings, self._reader, self._asset, self._in_use = settings, reader, asset, in_use
+        self._meshes = list(asset.meshes)
+        self.uses: dict[_Place, MeshUse] = {}
+        self.looks: dict[_Place, Look] = {}
+        self.baked: dict[_Place, Surface] = {}
+        """The surfaces that are baked on a mesh."""
+        self._approximations: dict[_Place, str] = {}
+        self._copies: dict[_Place, _Place] = {}
+        """For a place that looks just like an earlier one on the same mesh, that earlier one."""
+        places_by_mesh: dict[int, list[_Place]] = defaultdict(list)
+        for index, source in shown.items():
+            mesh = asset.nodes[index].mesh
+            assert mesh is not None
+            for slot, material in enumerate(source.materials):
+                if material is not None:
+                    depsgraph = None if source.is_bare_geometry else scene_context.view_layer.depsgraph
+                    use = MeshUse(material, source.obj, depsgraph, source.matrix, asset.meshes[mesh], slot)
+                    self.uses[index, slot] = use
+                    places_by_mesh[mesh].append((index, slot))
+        for places in places_by_mesh.values():
+            self._find_looks(places)
+        self._keep_materials_whole()
+        for mesh, places in places_by_mesh.items():
+            self._arrange_uvs(mesh, [place for place in places if place in self.looks])
+
+    def finished(self, shared: Mapping[Look, Surface]) -> Asset:
+        """The asset, with a material for each surface that one of Blender's materials has in it."""
+        asset = self._asset
+        materials = [material._replace(surface=Surface()) for material in asset.materials]
+        variants: dict[int, dict[Surface, int]] = defaultdict(dict)
+        slots = {index: list(node.materials) for index, node in enumerate(asset.nodes) if node.materials}
+        for place, use in self.uses.items():
+            (node, slot), first = place, self._copies.get(place, place)
+            surface = self.baked.get(first) or shared[self.looks[first]]
+            known, bare = variants[slots[node][slot]], surface._replace(approximations=())
+            if bare not in known:
+                known[bare] = len(materials) if known else slots[node][slot]
+                if known[bare] == len(materials):
+                    materials.append(_variant_of(materials[slots[node][slot]], use.obj.name, materials))
+                materials[known[bare]] = materials[known[bare]]._replace(surface=bare)
+            slots[node][slot] = known[bare]
+            if surface.approximations or first in self._approximations:
+                reasons = (*surface.approximations, self._approximations.get(first, ""))
+                materials[known[bare]] = _with_approximations(materials[known[bare]], reasons)
+        nodes = asset.nodes
+        if len(materials) > len(asset.materials):
+            nodes = tuple(node._replace(materials=tuple(slots.get(index, ()))) for index, node in enumerate(nodes))
+        return replace(asset, nodes=nodes, meshes=tuple(self._meshes), materials=tuple(materials))
+
+    def _find_looks(self, places: Sequence[_Place]) -> None:
+        """Find the look of each of these places on one mesh, or else the earlier place that it shares its look with."""
+        by_material: dict[tuple[int, Any], list[_Place]] = defaultdict(list)
+        for place in places:
+            by_material[place[1], self.uses[place].material].append(place)
+        for (_, material), alike in by_material.items():
+            first_look = self._reader.look(material, self._reader.facts(self.uses[alike[0]]))
+            firsts: dict[object, _Place] = {}
+            for place in alike:
+                use = self.uses[place]
+                felt = first_look.felt_transform(use.matrix).tobytes() if len(first_look.dependences) > 1 else None
+                self._copies[place] = firsts.setdefault((self._reader.facts(use), felt), place)
+            if len(firsts) > _MOST_LOOKS:
+                self._copies |= dict.fromkeys(alike, alike[0])
+                self._approximations[alike[0]] = f"it differs between {len(alike)} copies, and all get one's look"
+            for place in dict.fromkeys(self._copies[place] for place in alike):
+                look = self._reader.look(material, self._reader.facts(self.uses[place]))
+                is_unused = look.needs_mesh and not len(self.uses[place].faces.corners)
+                self.looks[place] = self._reader.unbaked(look) if is_unused else look
+
+    def _keep_materials_whole(self) -> None:
+        """Give one look to a material that the project relies on, where it would become several materials."""
+        places: dict[Any, list[_Place]] = defaultdict(list)
+        for place in self.looks if self._in_use.materials else ():
+            if self.uses[place].material.name in self._in_use.materials:
+                places[self.uses[place].material].append(place)
+        for alike in places.values():
+            look = self.looks[alike[0]]
+            if len(alike) > 1 and (look.needs_mesh or any(self.looks[place] is not look for place in alike)):
+                self.looks |= dict.fromkeys(alike, self._reader.unbaked(look) if look.needs_mesh else look)
+                self._approximations[alike[0]] = "it differs between objects, and the project uses it as one material"
+
+    def _arrange_uvs(self, index: int, places: Sequence[_Place]) -> None:
+        """Choose the UVs for each material of a mesh, and plan the bakes on that mesh."""
+        mesh = self._meshes[index]
+        places = [place for place in places if self.looks[place].dependences]
+        if not places or (len(mesh.uvs) < 2 and not any(self.looks[place].needs_mesh for place in places)):
+            return
+        fixed = self._fixed_uv_map(mesh, places)
+        first = fixed or (mesh.uvs[0].name if mesh.uvs else "")
+        chosen: dict[int, tuple[MeshUse, str | None, Floats]] = {}
+        for slot in dict.fromkeys(slot for _, slot in places):
+            alike = [place for place in places if place[1] == slot]
+            use = self.uses[alike[0]]
+            if not len(use.faces.corners):
+                continue
+            wanted = [self._wanted_uv_map(place) for place in alike]
+            name = wanted[0]
+            if name is None or len(set(wanted)) > 1 or (fixed and name != fixed):
+                names = [fixed] if fixed else [layer.name for layer in mesh.uvs]
+                name = next((name for name in names if can_bake_on(use.faces, use.uvs(name)[use.faces.corners])), None)
+                if name is None and fixed:
+                    name = fixed
+                    self._approximations |= dict.fromkeys(alike, _FIXED_UVS)
+            margin = max(2 / self._settings.bake_size, 1 / 256)
+            uvs = unwrap(use.faces, margin) if name is None else use.uvs(name)[use.faces.corners]
+            chosen[slot] = use, name, uvs
+            for place, wish in zip(alike, wanted, strict=True):
+                if wish is None or wish != name:
+                    self.baked[place] = self._reader.on_mesh(self.looks[place], self.uses[place], uvs, name)
+        names_in_use = {name for _, name, _ in chosen.values()} or {first}
+        if len(names_in_use) == 1 and (only := names_in_use.pop()) is not None:
+            self._meshes[index] = mesh.with_layers_first([only], [])
+        else:
+            self._meshes[index] = _with_added_uv_map(mesh, list(chosen.values()))
+
+    def _wanted_uv_map(self, place: _Place) -> str | None:
+        """The UV map that a material's images can be read through. None if it must be baked on the mesh."""
+        look = self.looks[place]
+        return None if look.needs_mesh else next(iter(look.uv_maps), "") or self.uses[place].default_uv_map
+
+    def _fixed_uv_map(self, mesh: Mesh, places: Sequence[_Place]) -> str | None:
+        """The UV map that must be the mesh's first, if it has to keep one there."""
+        names = [layer.name for layer in mesh.uvs]
+        if len(names) > 1 and self._settings.active_first:
+            return names[0]
+        for node, _ in places:
+            if (name := self._in_use.first_uv_maps.get(self._asset.nodes[node].name)) in names:
+                return name
+        return names[0] if len(names) >= _MOST_UV_MAPS else None
+
+
+def _with_added_uv_map(mesh: Mesh, parts: Sequence[tuple[MeshUse, str | None, Floats]]) -> Mesh:
+    """The mesh with a new first UV set, made of these faces' UVs, which are new or those of the UV map that is named.
+
+    The set that was first goes last, so that the one for lightmaps stays second.
+    """
+    corners = len(mesh.corner_vertices)
+    taken = {layer.name for layer in mesh.uvs}
+    name = next(name for name in _numbered(ADDED_UV_MAP) if name not in taken)
+    uvs = mesh.uvs[0].values.copy() if mesh.uvs else np.zeros((corners, 2), np.float32)
+    for use, _, values in parts:
+        uvs[use.faces.corners] = values
+
+    def in_front(layers: tuple[Layer, ...], values: Floats) -> tuple[Layer, ...]:
+        return Layer(name, values), *layers[1:], *layers[:1]
+
+    mesh = mesh._replace(uvs=in_front(mesh.uvs, uvs))
+    if not mesh.tangents:
+        return mesh
+    tangents, binormals = mesh.tangents[0].values.copy(), mesh.binormals[0].values.copy()
+    for use, source, values in parts:
+        at = use.faces.corners
+        if source is None:
+            tangents[at], binormals[at] = tangents_for(use.faces, values, mesh.normals[at])
+        else:
+            tangents[at], binormals[at] = dict(mesh.tangents)[source][at], dict(mesh.binormals)[source][at]
+    return mesh._replace(tangents=in_front(mesh.tangents, tangents), binormals=in_front(mesh.binormals, binormals))
+
+
+def _variant_of(material: Material, object_name: str, others: Sequence[Material]) -> Material:
+    taken = {other.name for other in others}
+    names = _numbered(f"{material.name}_{object_name}")
+    return material._replace(name=next(name for name in names if name not in taken))
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}_{number}" for number in count(2))
+
+
+def _with_approximations(material: Material, reasons: Sequence[str]) -> Material:
+    assert material.surface is not None
+    all_reasons = tuple(dict.fromkeys(filter(None, (*material.surface.approximations, *reasons))))
+    return material._replace(surface=material.surface._replace(approximations=all_reasons))

@@ -1,0 +1,165 @@
+"""Gives the surface that a material has on a mesh, and reads each material once however many meshes use it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....asset import Layer
+from ....asset.materials import Surface
+from ....settings import Settings
+from ....unity.batch.arrays import Floats
+from ...data.context import SceneContext
+from .bakes import Bake, Encoding
+from .coordinates import Tile, dependences, is_clipped, repeating_tile, textures_on_uv, uv_maps_read
+from .cycles import Canvas, computed_constant
+from .graph import Node, Value, rewriter, walk
+from .images import Images
+from .mesh_uses import MeshUse
+from .shaders import Shading, shading_of
+from .stand_ins import Fact, fact_for, nodes_that_read_object, with_constants, with_facts, without_view
+from .surfaces import Layout, surface_of
+
+_PLAIN_INPUTS: dict[str, Value] = {"alpha": 1.0, "normal": None, "emission": 0.0, "occlusion": 1.0}
+
+
+class Look:
+    """A material as it is on the objects that give its nodes the same facts."""
+
+    def __init__(self, material: Any, shading: Shading) -> None:
+        self.material, self.shading = material, shading
+        self.values = list(shading.inputs.values())
+        self.dependences = dependences(self.values)
+        self.uv_maps = uv_maps_read(self.values)
+
+    @cached_property
+    def needs_mesh(self) -> bool:
+        """Whether no image in the space of one UV map can hold it for all meshes."""
+        return "mesh" in self.dependences or len(self.uv_maps) > 1
+
+    def felt_transform(self, matrix: Floats) -> Floats:
+        """The part of an object's world matrix that changes the bake. Objects that agree in it can share one."""
+        felt = np.eye(4)
+        if "position" in self.dependences:
+            felt[:] = matrix
+        elif "rotation" in self.dependences:
+            felt[:3, :3] = matrix[:3, :3]
+        elif "scale" in self.dependences:
+            felt[:3, :3] = np.diag(np.linalg.norm(matrix[:3, :3], axis=0))
+        return felt.round(5) + 0.0
+
+
+class SurfaceReader:
+    def __init__(self, scene_context: SceneContext, settings: Settings, may_bake: bool) -> None:
+        """Without `may_bake`, Cycles is not asked even for constants, which are then only guessed."""
+        self._scene_context, self._settings, self._may_bake = scene_context, settings, may_bake
+        self._images = Images(settings)
+        self._read = cache(self._read_material)
+        self.look = cache(self._look)
+        self._bakes: dict[tuple[str, str], Bake] = {}
+
+    def facts(self, use: MeshUse) -> tuple[Fact, ...]:
+        """What the material's nodes read from this object."""
+        return tuple(fact_for(node, use) for node in self._read(use.material)[1])
+
+    def on_uv_map(self, look: Look, uses: Sequence[MeshUse]) -> Surface:
+        """The one surface for all these uses of a material that depends on one UV map at most."""
+        shading, name = look.shading, next(iter(look.uv_maps), "")
+        textures, reads_only_textures = textures_on_uv(look.values)
+        tile = repeating_tile(textures) if reads_only_textures else None
+        clipped = []
+        if tile is None or any(texture.settings["extension"] == "CLIP" for texture in textures):
+            uvs = np.concatenate([use.uvs(name)[use.faces.corners] for use in uses])
+            clipped = [texture for texture in textures if is_clipped(texture, uvs)]
+            if tile is None or clipped:
+                tile = Tile.around(uvs)
+        metres_per_uv = 1.0
+        if "scale" in look.dependences:
+            metres_per_uv, is_even = _metres_per_uv(uses, name)
+            if not is_even:
+                shading = shading.noting("its objects differ in size, and share a bump of one depth")
+        canvas = Canvas.square(lambda places: (places - tile.offset) / tile.tiling, metres_per_uv)
+
+        def bake(name: str, value: Value, encoding: Encoding) -> Bake:
+            return self._bake(f"{look.material.name}_{name}", rewriter(_on_default_uv)(value), encoding, canvas, tile)
+
+        layout = Layout(tile, lambda texture: tile.fits(texture) and texture not in clipped, bake)
+        return self._surface(look.material, shading, layout)
+
+    def on_mesh(self, look: Look, use: MeshUse, uvs: Floats, uv_map: str | None) -> Surface:
+        """The surface for one mesh, whose first UV set has `uvs` on the faces: those of `uv_map`, or new ones."""
+        tile, target = Tile.around(uvs), np.full((len(use.mesh.corner_vertices), 2), -1, np.float32)
+        target[use.faces.corners] = uvs * tile.tiling + tile.offset
+
+        def reads_as_it_is(texture: Node) -> bool:
+            return tile.fits(texture) and (uv_maps_read([texture])[0] or use.default_uv_map) == uv_map
+
+        def bake(name: str, value: Value, encoding: Encoding) -> Bake:
+            nodes = list(walk([value]))
+            uv_names = dict.fromkeys(["", *(node.settings.get("uv_map", "") for node in nodes)])
+            attributes = dict.fromkeys(node.settings["attribute_name"] for node in nodes if node.kind == "Attribute")
+            mesh = use.mesh._replace(
+                uvs=tuple(Layer(uv_name or "trueup_default", use.uvs(uv_name)) for uv_name in uv_names),
+                colours=use.attributes(attributes, self._settings.linear_colors),
+            )
+            canvas = Canvas(mesh, target, look.felt_transform(use.matrix))
+            return self._bake(f"{look.material.name}_{use.obj.name}_{name}", value, encoding, canvas, tile)
+
+        surface = self._surface(look.material, look.shading, Layout(tile, reads_as_it_is, bake))
+        return surface._replace(baked_for=use.obj.name)
+
+    def unbaked(self, look: Look) -> Look:
+        """The look with the material's viewport settings in place of each input that varies."""
+        material = look.material
+        plain = {"base_color": tuple(material.diffuse_color)[:3], **_PLAIN_INPUTS}
+        plain |= {"metallic": material.metallic, "roughness": material.roughness}
+        varying: Any = {name: plain[name] for name, value in look.shading.inputs.items() if isinstance(value, Node)}
+        return Look(material, look.shading._replace(**varying))
+
+    def _read_material(self, material: Any) -> tuple[Shading, list[Node]]:
+        shading = without_view(shading_of(material, self._images))
+        return shading, nodes_that_read_object(shading)
+
+    def _look(self, material: Any, facts: tuple[Fact, ...]) -> Look:
+        shading, nodes = self._read(material)
+        if nodes:
+            shading = with_facts(shading, dict(zip(nodes, facts, strict=True)))
+        compute = partial(computed_constant, self._scene_context) if self._may_bake else lambda _: (0.5, 0.5, 0.5)
+        return Look(material, with_constants(shading, compute))
+
+    def _bake(self, name: str, value: Value, encoding: Encoding, canvas: Canvas, tile: Tile) -> Bake:
+        """Equal bakes are one object, so that their surfaces are equal too."""
+        bake = Bake(self._scene_context, name, value, encoding, canvas, tile, self._settings.bake_size)
+        return self._bakes.setdefault((name, bake.digest()), bake)
+
+    def _surface(self, material: Any, shading: Shading, layout: Layout) -> Surface:
+        surface = surface_of(shading, layout, material.surface_render_method == "BLENDED")
+        holder = bpy.path.abspath(material.library.filepath) if material.library else bpy.data.filepath
+        return surface._replace(source=material.name, blend_file=holder)
+
+
+def _on_default_uv(node: Node) -> Node:
+    return replace(node, settings={**node.settings, "uv_map": ""}) if node.settings.get("uv_map") else node
+
+
+def _metres_per_uv(uses: Sequence[MeshUse], uv_map: str) -> tuple[float, bool]:
+    """How long a unit of UV is on these faces, which sets the slope of a bump, and whether the objects about agree."""
+    areas = np.array(
+        [
+            [
+                use.faces.areas(points).sum()
+                for points in (use.faces.positions @ use.matrix[:3, :3].T, use.uvs(uv_map)[use.faces.corners])
+            ]
+            for use in uses
+            if len(use.faces.corners)
+        ]
+    ).reshape(-1, 2)
+    areas = areas[(areas > 0).all(axis=1)]
+    if not len(areas):
+        return 1.0, True
+    lengths = np.sqrt(areas[:, 0] / areas[:, 1])
+    mean = np.sqrt(areas[:, 0].sum() / areas[:, 1].sum())
+    return float(f"{mean:.3g}"), bool(lengths.max() < 1.5 * lengths.min())

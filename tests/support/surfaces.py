@@ -1,0 +1,49 @@
+"""Reads the materials of the open scene, and compares their surfaces with what Cycles shows on the artist's objects."""
+
+import bpy
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+from trueup.blender.data.context import SceneContext
+from trueup.blender.extract.scene import extract_assets
+from trueup.settings import Settings
+from trueup.steps import run_to_end
+
+BAKE_SIZE = 64
+
+
+def read_asset(objects=None, **options):
+    bpy.context.view_layer.update()
+    objects = list(bpy.context.scene.objects) if objects is None else objects
+    settings = Settings(**{"bake_size": BAKE_SIZE, **options})
+    (extracted,) = run_to_end(extract_assets(SceneContext.of(), settings, [objects], (), ()))
+    return extracted.asset
+
+
+def shown(asset, name, slot=0):
+    """The mesh of the node with this name, and the surface in one of its slots."""
+    node = next(node for node in asset.nodes if node.name == name)
+    return asset.meshes[node.mesh], asset.materials[node.materials[slot]].surface
+
+
+def pixels_of(used):
+    return run_to_end(used.pixels.read())
+
+
+def values_at(surface, name, uvs):
+    """(N, 3): the linear value of an input at these UVs, as a GPU reads it."""
+    factor, used = getattr(surface, name)
+    if used is None:
+        return np.broadcast_to(factor, (len(uvs), 3))
+    pixels = pixels_of(used)
+    places = (uvs * surface.tiling + surface.offset) * pixels.shape[1::-1] - 0.5
+    if used.is_srgb:
+        rgb = pixels[..., :3]
+        rgb[:] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    mode = {"repeat": "grid-wrap", "clamp": "nearest", "mirror": "reflect"}[used.wrap]
+    rgba = np.column_stack([map_coordinates(pixels[..., c], places.T[::-1], order=1, mode=mode) for c in range(4)])
+    if used.channels == "luminance":
+        values = (rgba[:, :3] @ (0.2126, 0.7152, 0.0722))[:, None]
+    else:
+        values = rgba[:, ["rgba".index(channel) for channel in used.channels]]
+    return np.broadcast_to(1 - values if used.is_inverted else values, (len(uvs), 3)) * factor
