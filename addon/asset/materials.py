@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
+
 from ..steps import Steps
 from ..unity.batch.arrays import Floats
 
@@ -10,6 +12,9 @@ Properties = tuple[tuple[str, str | int | float | tuple[float, ...]], ...]
 TextureUse = Literal[
     "base_color", "alpha", "emission_strength", "emission_color", "normalmap", "specular", "roughness", "metallic"
 ]
+Wrap = Literal["repeat", "clamp", "mirror"]
+ADDED_UV_MAP = "TrueUp"
+"""The name of the UV set that an export puts first on a mesh whose materials can use none of its UV maps."""
 
 
 class Image(NamedTuple):
@@ -24,6 +29,10 @@ class Image(NamedTuple):
     properties: Properties = ()
     blend_file: str = ""
     """The `.blend` that holds it, if that is saved. It is never written."""
+    packing: "Packing | None" = None
+    """How to make it, if it is none of the artist's images but is made from them or from bakes."""
+    is_readable: bool = True
+    """False if it is known to be missing or damaged, or to be made from such an image."""
 
 
 class Texture(NamedTuple):
@@ -35,8 +44,17 @@ class Texture(NamedTuple):
     scale: tuple[float, ...] = (1.0, 1.0, 1.0)
 
 
-Wrap = Literal["repeat", "clamp", "mirror"]
-Channels = Literal["rgb", "r", "g", "b", "a"]
+class ImageUse(NamedTuple):
+    """What a material needs of an image's import settings."""
+
+    kind: Literal["color", "data", "normal"]
+    wrap: Wrap = "repeat"
+    is_pixelated: bool = False
+    alpha: Literal["unused", "transparency", "data"] = "unused"
+
+
+Channels = Literal["rgb", "r", "g", "b", "a", "luminance"]
+"""Luminance is the brightness of the linear colour, which Blender takes where a colour feeds a number."""
 AlphaMode = Literal["opaque", "cutout", "blend", "glass"]
 """A blend fades the whole surface. Glass keeps its reflections however clear it is."""
 Fidelity = Literal["exact", "baked", "approximate"]
@@ -54,7 +72,10 @@ class Pixels(Protocol):
         """The image as a file that can be used or copied as it is. None for a bake."""
 
     def digest(self) -> str:
-        """Changes whenever the pixels would, and is the same in any process. Nothing is decoded or baked to find it."""
+        """Changes whenever the pixels would, and is the same in any process. Nothing is baked to find it.
+
+        It is empty where an image is known to be missing or unreadable.
+        """
 
     def read(self) -> Steps[Floats]:
         """Decode or bake it, anew at each call. Raises `UnreadableImageError` if that fails.
@@ -65,6 +86,14 @@ class Pixels(Protocol):
 
 class UnreadableImageError(Exception):
     """An image could not be decoded or baked. The message tells the artist why."""
+
+
+class UnreadableImage(NamedTuple):
+    name: str
+    path: str
+    """As Blender has it."""
+    trouble: str
+    """Such as "is missing"."""
 
 
 class Map(NamedTuple):
@@ -120,10 +149,13 @@ class Surface(NamedTuple):
     """Maps are read at uv * tiling + offset."""
     source: str = ""
     """The name of the material in Blender. Empty for a slot without one."""
+    blend_file: str = ""
+    """The `.blend` that holds the material, if that is saved."""
     baked_for: str = ""
     """The object on whose mesh it is baked, if it is. It then fits no other mesh."""
     approximations: tuple[str, ...] = ()
-    """What Unity will not show as Blender does, each as a phrase such as "its colour depends on the view"."""
+    """What Unity will not show as Blender does, each as a phrase such as "it depends on the view"."""
+    unreadable_images: tuple[UnreadableImage, ...] = ()
 
     @property
     def maps(self) -> dict[str, Map]:
@@ -136,6 +168,27 @@ class Surface(NamedTuple):
         if self.approximations:
             return "approximate"
         return "baked" if any(used.pixels.file is None for used in self.maps.values()) else "exact"
+
+
+class PackedChannel(NamedTuple):
+    """One channel of a packed image: a linear number, times one channel of a map if there is one."""
+
+    factor: float
+    map: Map | None = None
+    is_complement: bool = False
+    """Whether the channel holds one minus that, as smoothness does for roughness."""
+
+
+class Packing(NamedTuple):
+    """An image that is put together from channels of others. At least one of its channels has a map."""
+
+    channels: tuple[PackedChannel, ...]
+    """Grey alone, or red, green and blue, with or without alpha."""
+    is_srgb: bool
+
+    @property
+    def sources(self) -> tuple[Pixels, ...]:
+        return tuple(dict.fromkeys(channel.map.pixels for channel in self.channels if channel.map))
 
 
 class Material(NamedTuple):
@@ -154,11 +207,17 @@ class Material(NamedTuple):
     properties: Properties = ()
     surface: Surface | None = None
     """What Blender shows, from which the values above are made. None in a material that was read from a file."""
+    is_marked_pbr: bool = False
+    """Whether the FBX also describes it as a PBR material of 3ds Max, from which Unity reads its metallic."""
+
+
+def linear_to_srgb(values: Floats) -> Floats:
+    return np.where(values <= 0.0031308, 12.92 * values, 1.055 * np.maximum(values, 0) ** (1 / 2.4) - 0.055)
 
 
 def with_images(materials: Iterable[Material], new_images: Mapping[Image, Image]) -> tuple[Material, ...]:
     """The materials with each image replaced by the one that `new_images` gives for it."""
     return tuple(
-        material._replace(textures=tuple(own._replace(image=new_images[own.image]) for own in material.textures))
+        material._replace(textures=tuple(slot._replace(image=new_images[slot.image]) for slot in material.textures))
         for material in materials
     )

@@ -1,0 +1,1 @@
+"""Turns the surface of a material into the values and images that an FBX or one of Unity's shaders takes."""
