@@ -47,3 +47,34 @@ def values_at(surface, name, uvs):
     else:
         values = rgba[:, ["rgba".index(channel) for channel in used.channels]]
     return np.broadcast_to(1 - values if used.is_inverted else values, (len(uvs), 3)) * factor
+
+
+def cycles_bakes(obj, mesh, kind="DIFFUSE", size=BAKE_SIZE):
+    """Bake a pass of the artist's own object and materials onto the first UV set of its exported mesh.
+
+    Returns the (N, 2) UVs of the pixels that faces cover, and the (N, 3) values there. It spoils the scene.
+    """
+    scene, layers = bpy.context.scene, obj.data.uv_layers
+    name, uvs = mesh.uvs[0]
+    if name not in layers:
+        layers.new(name=name).uv.foreach_set("vector", uvs.astype(np.float32).ravel())
+    layers.active = layers[name]
+    image = bpy.data.images.new("Judge", size, size, alpha=True, float_buffer=True, is_data=True)
+    image.generated_color = (0, 0, 0, 0)
+    for slot in obj.material_slots:
+        nodes = slot.material.node_tree.nodes
+        nodes.active = nodes.new("ShaderNodeTexImage")
+        nodes.active.image = image
+    scene.render.engine, scene.cycles.samples = "CYCLES", 1
+    with bpy.context.temp_override(active_object=obj, selected_objects=[obj], selected_editable_objects=[obj]):
+        bpy.ops.object.bake(type=kind, pass_filter={"COLOR"}, margin=0, use_clear=False, uv_layer=name)
+    pixels = np.array(image.pixels).reshape(size, size, 4)
+    rows, columns = np.nonzero(pixels[..., 3] > 0.5)
+    return (np.column_stack([columns, rows]) + 0.5) / size, pixels[rows, columns, :3]
+
+
+def colour_error(obj, asset=None):
+    """How far the base colour that is read is from that of Cycles, for all but a fiftieth of the surface."""
+    mesh, surface = shown(asset or read_asset([obj]), obj.name)
+    uvs, expected = cycles_bakes(obj, mesh)
+    return np.quantile(np.abs(values_at(surface, "base_color", uvs) - expected.clip(0, 1)).max(axis=1), 0.98)

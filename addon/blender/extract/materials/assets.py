@@ -93,9 +93,7 @@ class _Model:
             assert mesh is not None
             for slot, material in enumerate(source.materials):
                 if material is not None:
-                    depsgraph = None if source.is_bare_geometry else scene_context.view_layer.depsgraph
-                    use = MeshUse(material, source.obj, depsgraph, source.matrix, asset.meshes[mesh], slot)
-                    self.uses[index, slot] = use
+                    self.uses[index, slot] = MeshUse(scene_context, material, *source[:3], asset.meshes[mesh], slot)
                     places_by_mesh[mesh].append((index, slot))
         for places in places_by_mesh.values():
             self._find_looks(places)

@@ -15,6 +15,7 @@ from ....unity.batch.arrays import Floats
 from ...animation.scratch_scene import ScratchScene
 from ...data.context import SceneContext
 from ...state.console import console_silenced
+from ...state.unsaved_paint import unsaved_paint_kept
 from .graph import Color, Node, Value, as_color, as_number, vector_math, walk
 from .node_settings import apply_settings
 
@@ -69,7 +70,7 @@ def render(scene_context: SceneContext, value: Value, canvas: Canvas, width: int
         image = temporary(bpy.data.images, width, height, alpha=True, float_buffer=True, is_data=True)
         image.generated_color = (0, 0, 0, 0)
         material, mesh = temporary(bpy.data.materials), temporary(bpy.data.meshes)
-        _fill_material(material, value, image)
+        _fill_material(material, value, image, cache(lambda source: undo.enter_context(source.for_cycles())))
         _fill_mesh(mesh, canvas)
         mesh.materials.append(material)
         # A matrix with a skew cannot be an object's own, but it can be the inverse of its parent's.
@@ -92,7 +93,7 @@ def _bake(obj: Any, samples: int) -> None:
     context: Any = bpy.context
     override = context.temp_override(scene=scene, view_layer=scene.view_layers[0], **chosen)
     # The operator also prints a reminder to save its image, through Python.
-    with override, console_silenced(), redirect_stdout(io.StringIO()):
+    with override, unsaved_paint_kept(), console_silenced(), redirect_stdout(io.StringIO()):
         try:
             bpy.ops.object.bake(type="EMIT", margin=0, use_clear=False, uv_layer=TARGET_UV, target="IMAGE_TEXTURES")
         except RuntimeError as error:
@@ -122,8 +123,8 @@ def _flat(values: Floats) -> Floats:
     return np.nan_to_num(values.astype(np.float32).ravel())
 
 
-def _fill_material(material: Any, value: Value, image: Any) -> None:
-    """Make the material emit `value`, with `image` as the one to bake to."""
+def _fill_material(material: Any, value: Value, target: Any, image_of: Callable[[Any], Any]) -> None:
+    """Make the material emit `value`, with `target` as the image to bake to."""
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     # Otherwise Cycles would build a table of lights from every face.
@@ -154,7 +155,7 @@ def _fill_material(material: Any, value: Value, image: Any) -> None:
         settings = dict(node.settings)
         is_alpha_used = settings.pop("is_alpha_used", False)
         if "image" in settings:
-            settings["image"] = settings["image"].image
+            settings["image"] = image_of(settings["image"])
         added = add(node.kind, settings, node.inputs)
         if is_alpha_used and node.output == "Color":
             # Cycles multiplies the colour by alpha unless alpha is used, so use too little of it to show.
@@ -165,4 +166,4 @@ def _fill_material(material: Any, value: Value, image: Any) -> None:
         return next(socket for socket in added.outputs if socket.identifier == node.output)
 
     add("OutputMaterial", {}, {"Surface": Node("Emission", "Emission", {"Color": value, "Strength": 1.0})})
-    tree.nodes.active = add("TexImage", {"image": image}, {})
+    tree.nodes.active = add("TexImage", {"image": target}, {})

@@ -46,7 +46,7 @@ class Flattener:
         for node in tree.nodes:
             is_gltf = node.type == "GROUP" and node.node_tree and node.node_tree.name.lower().startswith(_GLTF_GROUPS)
             if is_gltf and (socket := node.inputs.get("Occlusion")) and socket.is_linked:
-                return self.value_of(socket)
+                return _converted(self.value_of(socket), socket.type, "VALUE")
         return 1.0
 
     def _output(self, socket: Any, groups: _Groups) -> Value:

@@ -7,6 +7,7 @@ from typing import Any
 
 Color = tuple[float, ...]
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
+CHANNEL_OF_OUTPUT = {"Red": 0, "Green": 1, "Blue": 2, "X": 0, "Y": 1, "Z": 2}
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 _ARITHMETIC: dict[str, Callable[..., float]] = {
     "ADD": operator.add,
@@ -149,14 +150,20 @@ def simplified(node: Node) -> Value:
             return saturated(result) if clamps(node) else result
         case "Math" if node.settings["operation"] == "MULTIPLY" and any(equals(operand, 0) for operand in operands):
             return 0.0
+        case "Math" if node.settings["operation"] == "MULTIPLY" and 1.0 in operands and not clamps(node):
+            return operands[1 - operands.index(1.0)]
+        case "SeparateXYZ" | "SeparateColor" if is_constant and _is_rgb(node):
+            return as_color(operands[0])[CHANNEL_OF_OUTPUT[node.output]]
+        case "CombineXYZ" | "CombineColor" if _is_rgb(node):
+            return tuple(map(as_number, operands)) if is_constant else _rejoined(node)
+        case "VectorMath" if node.settings["operation"] == "NORMALIZE" and is_kind(operands[0], "NormalMap", "Bump"):
+            return operands[0]
         case "VectorMath" if is_constant and node.settings["operation"] in ("ADD", "SUBTRACT", "MULTIPLY"):
             return tuple(map(_ARITHMETIC[node.settings["operation"]], *map(as_color, operands[:2])))
         case "RGBToBW" if is_constant:
             return as_number(operands[0])
         case "Invert" if is_constant:
             return tuple(value + as_number(operands[0]) * (1 - 2 * value) for value in as_color(operands[1]))
-        case "CombineXYZ" | "CombineColor" if is_constant and node.settings.get("mode", "RGB") == "RGB":
-            return tuple(map(as_number, operands))
         case "Bump" if not isinstance(node.inputs["Height"], Node) or equals(node.inputs["Strength"], 0):
             return node.inputs["Normal"] or normal_map()
         case "HueSaturation" if operands[:3] == (0.5, 1.0, 1.0):
@@ -166,6 +173,21 @@ def simplified(node: Node) -> Value:
         case "Gamma" | "BrightContrast" if operands[1:] in ((1.0,), (0.0, 0.0)):
             return operands[0]
     return node
+
+
+def _is_rgb(node: Node) -> bool:
+    return node.settings.get("mode", "RGB") == "RGB"
+
+
+def _rejoined(node: Node) -> Value:
+    """What a Combine node gives that has one value in all channels, or that only undoes a Separate node."""
+    parts: Any = node.operands
+    if len(set(parts)) == 1:
+        return parts[0]
+    if not all(is_kind(part, "SeparateXYZ", "SeparateColor") and _is_rgb(part) for part in parts):
+        return node
+    is_in_order = [CHANNEL_OF_OUTPUT[part.output] for part in parts] == [0, 1, 2]
+    return parts[0].operands[0] if is_in_order and len({part.operands for part in parts}) == 1 else node
 
 
 def saturated(number: float) -> float:

@@ -147,6 +147,23 @@ class SourceImage:
                 self._coverage[channel] = "cutout"
         return self._coverage[channel]
 
+    @contextmanager
+    def for_cycles(self) -> Iterator[Any]:
+        """The image, or a temporary one with its unsaved paint, since Cycles would read its file."""
+        image = self.image
+        if not image.is_dirty or image.source != "FILE":
+            yield image
+            return
+        painted = bpy.data.images.new(image.name, *image.size, alpha=True, float_buffer=image.is_float)
+        try:
+            if self.is_data or not image.is_float:
+                painted.colorspace_settings.name = image.colorspace_settings.name
+            painted.alpha_mode = image.alpha_mode
+            painted.pixels.foreach_set(_pixels_of(image).ravel())
+            yield painted
+        finally:
+            bpy.data.images.remove(painted)
+
     @cached_property
     def _digest(self) -> str:
         if self.trouble:

@@ -1,16 +1,20 @@
 """One material on the faces of one object, and what baking needs to know of that object."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ....asset import Layer, Mesh
 from ....prepare.uv_layout import Faces
 from ....unity.batch.arrays import Floats
+from ...animation.scratch_scene import ScratchScene
 from ...data.arrays import numbers, positions
+from ...data.context import SceneContext
 from .graph import Color, as_color
 
 GENERATED = "trueup_generated"
@@ -24,14 +28,21 @@ _ATTRIBUTE_TYPES = {
     "FLOAT2": ("vector", 2),
     "FLOAT_VECTOR": ("vector", 3),
 }
+# The modifiers that only move vertices. Generated coordinates stick to the surface under them.
+_DEFORMERS = {
+    *("ARMATURE", "CAST", "CLOTH", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"),
+    *("LAPLACIANSMOOTH", "LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH"),
+    *("SOFT_BODY", "SURFACE_DEFORM", "WARP", "WAVE"),
+}
 
 
 @dataclass(eq=False)
 class MeshUse:
+    scene_context: SceneContext
     material: Any
     obj: Any
-    depsgraph: Any
-    """None for a mesh that geometry nodes instance without an object."""
+    is_bare_geometry: bool
+    """Whether geometry nodes instance the mesh without an object. `obj` then has those nodes."""
     matrix: Floats
     """4×4: from the mesh to Blender's world."""
     mesh: Mesh
@@ -93,14 +104,16 @@ class MeshUse:
                     rgb = values[:, :3]
                     rgb[:] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb.clip(0) + 0.055) / 1.055) ** 2.4)
             else:
-                values[:, :3] = self._generated() if name == GENERATED else self._attribute_values(name)
+                values[:, :3] = self._generated if name == GENERATED else self._attribute_values(name)
             layers.append(Layer(name, values))
         return tuple(layers)
 
     @property
     def _data(self) -> Any:
-        return self.depsgraph and self.obj.evaluated_get(self.depsgraph).data
+        """The evaluated mesh or curve."""
+        return None if self.is_bare_geometry else self.obj.evaluated_get(self.scene_context.view_layer.depsgraph).data
 
+    @cached_property
     def _generated(self) -> Floats:
         """Each corner's place in the texture space, before modifiers have deformed the mesh."""
         points, data = self.mesh.positions, self._data
@@ -108,9 +121,9 @@ class MeshUse:
             centre, half_size = np.array(data.texspace_location), np.array(data.texspace_size)
         else:
             centre, half_size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0) / 2
-        is_only_deformed = data and self.obj.type == "MESH" and len(self.obj.data.vertices) == len(points)
-        if is_only_deformed and not any(modifier.type == "NODES" for modifier in self.obj.modifiers):
-            points = positions(self.obj.data)
+        if data and self.obj.type == "MESH" and any(modifier.type in _DEFORMERS for modifier in self.obj.modifiers):
+            undeformed = _undeformed_positions(self.scene_context, self.obj)
+            points = undeformed if len(undeformed) == len(points) else points
         return ((points - centre) / np.where(half_size, half_size, 1) / 2 + 0.5)[self.mesh.corner_vertices]
 
     def _attribute(self, name: str) -> Any:
@@ -129,3 +142,17 @@ class MeshUse:
         elif found.domain == "FACE":
             values = values.repeat(np.diff(self.mesh.face_ends, prepend=0), axis=0)
         return np.pad(values, ((0, 0), (0, 1))) if width == 2 else values
+
+
+def _undeformed_positions(scene_context: SceneContext, obj: Any) -> Floats:
+    """The vertices that an object would have without its shape keys and the modifiers that deform it."""
+    with ExitStack() as undo:
+        copy = obj.copy()
+        undo.callback(bpy.data.objects.remove, copy)
+        for modifier in copy.modifiers:
+            modifier.show_viewport &= modifier.type not in _DEFORMERS
+        copy.hide_viewport, copy.show_only_shape_key, copy.active_shape_key_index = False, True, 0
+        scene = ScratchScene(scene_context, [copy])
+        undo.callback(scene.close, scene_context)
+        scene.show(scene_context.frame)
+        return positions(scene.evaluated(copy).data)

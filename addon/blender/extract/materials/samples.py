@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ....asset.materials import Channels
-from .graph import WHITE, Color, Node, Value, as_color, as_number, blend_type_of, clamps, equals
+from .graph import CHANNEL_OF_OUTPUT, WHITE, Color, Node, Value, as_color, as_number, blend_type_of, clamps, equals
 
-_CHANNEL_OF_OUTPUT: dict[str, Channels] = {"Red": "r", "Green": "g", "Blue": "b", "X": "r", "Y": "g", "Z": "b"}
+_RGB: tuple[Channels, ...] = ("r", "g", "b")
 # Unity keeps a pixel whose alpha equals the threshold, so a threshold of 0 would cut nothing out.
 _LOWEST_CUTOFF = 0.002
 # No colour of the Blackbody node has a brighter channel.
@@ -37,9 +37,9 @@ def as_sample(value: Value) -> Sample | None:
     if value.kind == "RGBToBW":
         return _luminance_of(sample)
     if value.kind in ("SeparateColor", "SeparateXYZ") and value.settings.get("mode", "RGB") == "RGB":
-        channel = _CHANNEL_OF_OUTPUT[value.output]
-        factor = as_color(sample.factor["rgb".index(channel)])
-        return sample._replace(channels=channel if sample.channels == "rgb" else sample.channels, factor=factor)
+        index = CHANNEL_OF_OUTPUT[value.output]
+        channels = _RGB[index] if sample.channels == "rgb" else sample.channels
+        return sample._replace(channels=channels, factor=as_color(sample.factor[index]))
     line = _as_line(value, linked[0])
     if line is None or (clamps(value) and max(*line[0], *line[1], 1.0) * max(sample.factor) > 1):
         return None

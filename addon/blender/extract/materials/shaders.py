@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from .flatten import Flattener, TooComplexError
-from .graph import BLACK, Node, Value, equals, is_kind, luminance, math, mix, multiply, normal_map, rewriter
+from .graph import BLACK, Node, Value, equals, is_kind, luminance, math, mix, multiply, normal_map, rewriter, walk
 from .images import Images
 
 # How much of clear glass is drawn, so that its tint shows.
@@ -58,9 +58,7 @@ def shading_of(material: Any, images: Images) -> Shading:
         try:
             shading = _node_shading(material, images)
         except TooComplexError:
-            shading = _viewport_shading(material).noting(
-                "it has too many nodes, and gets its viewport colour"
-            )
+            shading = _viewport_shading(material).noting("it has too many nodes, and gets its viewport colour")
     return shading._replace(
         metallic=shading.metallic or 0.0,
         roughness=1.0 if shading.roughness is None else shading.roughness,
@@ -126,15 +124,20 @@ class _Reducer:
         if not isinstance(shader, Node):
             return Shading()
         if shader.kind == "AddShader":
-            return _added(*map(self.reduce, shader.operands))
+            first, second = sorted(shader.operands, key=lambda operand: is_kind(operand, "BsdfSheen"))
+            if is_kind(second, "BsdfSheen"):
+                return self.reduce(first).noting("its sheen is left out")
+            return _added(self.reduce(first), self.reduce(second))
         if shader.kind != "MixShader":
             return _single(shader)
         factor, first, second = shader.operands
         a, b = self.reduce(first), self.reduce(second)
-        is_fresnel = isinstance(factor, Node) and (factor.kind == "Fresnel" or factor.output == "Fresnel")
-        if is_fresnel and is_kind(first, "BsdfDiffuse") and is_kind(second, "BsdfAnisotropic", "BsdfGlossy"):
+        if is_kind(first, "BsdfDiffuse") and is_kind(second, "BsdfAnisotropic"):
             # This is how a plastic was built before the Principled BSDF, and how Unity shades any non-metal.
-            return a._replace(roughness=b.roughness, specular=0.5).noting(*b.approximations)
+            if isinstance(factor, Node) and "Fresnel" in (factor.kind, factor.output):
+                return a._replace(roughness=b.roughness, specular=0.5).noting(*b.approximations)
+            if any(node.kind in ("Fresnel", "LayerWeight") or node.output == "Incoming" for node in walk([factor])):
+                a = a._replace(roughness=b.roughness)
         return _mixed(factor, a, b)
 
 
@@ -147,7 +150,7 @@ def _single(shader: Node) -> Shading:
             return _principled(shader)
         case "BsdfDiffuse":
             return Shading(color, 1.0, 0.0, 1.0, normal)
-        case "BsdfAnisotropic" | "BsdfGlossy" | "BsdfMetallic":
+        case "BsdfAnisotropic" | "BsdfMetallic":
             metal = Shading(color, 1.0, 1.0, roughness, normal, specular=0.5)
             if shader.settings.get("fresnel_type") == "PHYSICAL_CONDUCTOR":
                 return metal._replace(base_color=(0.8, 0.8, 0.8)).noting("its physical conductor becomes a grey metal")
@@ -168,6 +171,8 @@ def _single(shader: Node) -> Shading:
             return plastic.noting("its specular colour is left out")
         case "Holdout":
             return Shading(alpha=0.0).noting("its Holdout shader becomes clear")
+    if shader.kind.startswith("Volume"):
+        return Shading().noting("its volume is left out")
     name = shader.kind.removeprefix("Bsdf")
     return Shading(color, 1.0, 0.0, 1.0, normal).noting(f"its {name} shader becomes a diffuse one")
 

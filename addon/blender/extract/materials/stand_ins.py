@@ -42,7 +42,17 @@ def without_view(shading: Shading) -> Shading:
             found.append(f"{source.name} is a movie, and only one frame is kept")
         return value
 
-    return shading.with_inputs(rewriter(stand_in)).noting(*found)
+    def without_view_angle(node: Node) -> Value:
+        is_angle = node.settings.get("operation") == "DOT_PRODUCT" and any(map(_is_view_direction, node.operands))
+        if is_angle:
+            found.append(_DEPENDS_ON_VIEW)
+        return 1 - _AVERAGE_OVER_VIEWS["Facing"] if is_angle else node
+
+    return shading.with_inputs(rewriter(without_view_angle)).with_inputs(rewriter(stand_in)).noting(*found)
+
+
+def _is_view_direction(value: Value) -> bool:
+    return isinstance(value, Node) and value.output == "Incoming"
 
 
 def _for_any_view(node: Node) -> Value:

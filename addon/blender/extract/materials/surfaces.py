@@ -60,15 +60,14 @@ def _transparency(shading: Shading, is_blended: bool) -> tuple[Value, AlphaMode,
         return alpha, "opaque" if as_number(alpha) > 0.998 else "blend", 0.5
     if cutout := as_cutout(alpha):
         return cutout[0], "cutout", cutout[1]
-    if is_blended:
-        return alpha, "blend", 0.5
     sample = as_sample(alpha)
     if sample is None:
-        return alpha, "cutout" if is_hard_edged(alpha) else "blend", 0.5
+        return alpha, "cutout" if not is_blended and is_hard_edged(alpha) else "blend", 0.5
     coverage = sample.texture.settings["image"].coverage(sample.channels)
     if coverage == "opaque" and not sample.is_inverted:
         return _transparency(shading._replace(alpha=as_number(sample.factor)), is_blended)
-    return alpha, "cutout" if coverage == "cutout" and sample.factor == WHITE else "blend", 0.5
+    is_cutout = coverage == "cutout" and sample.factor == WHITE and not is_blended
+    return alpha, "cutout" if is_cutout else "blend", 0.5
 
 
 def _unreadable_images(shading: Shading) -> tuple[UnreadableImage, ...]:
