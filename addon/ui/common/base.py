@@ -16,6 +16,18 @@ class SidebarPanel(bpy.types.Panel):
     bl_category = "True Up"
 
 
+class FoldedPanel(SidebarPanel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class SettingsPanel(FoldedPanel):
+    bl_parent_id = "TRUEUP_PT_settings"
+
+
+class WorkbenchPanel(FoldedPanel):
+    bl_parent_id = "TRUEUP_PT_workbench"
+
+
 class Command(bpy.types.Operator):
     """An operator that reports our errors as messages. `run` returns what to tell the artist, if anything."""
 
