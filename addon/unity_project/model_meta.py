@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from ..errors import SettingsError
 from ..files import read_text
+from ..files.meta_text import Entry, MetaText
 from ..settings import Settings
 from ..settings.importer import ImporterFacts
 from ..settings.meta import MAX_BYTES, find_meta, parse_meta
-from .meta_text import Entry, MetaText
 
 UNITY_2019_3 = 19300
 """The first `serializedVersion` with hashed IDs, `avatarSetup` and `skinWeightsMode`."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from .meta_text import MetaText
+from ..files.meta_text import MetaText
 
 # Unity writes these as text unless a project asks otherwise.
 _ALWAYS_TEXT = (".prefab", ".unity", ".controller", ".overridecontroller", ".playable", ".fbx.meta", ".blend.meta")

@@ -1,10 +1,10 @@
 """The importer's list of clips."""
 
 from ...asset import Asset, Clip
+from ...files.meta_text import Entry, quoted
 from ..conventions import action_of
 from ..file_ids import CLASS_NUMBERS, clip_ids, hashed_id
 from ..imported_model import ImportedModel
-from ..meta_text import Entry, quoted
 from ..model_meta import UNITY_2019_3, MetaClip, ModelMeta
 from .contents import add_new_nodes, extra_moving_bones, has_no_mask, write_whole_mask
 from .frames import Span, follow_take, write_frames

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...asset import Asset, Clip, ClipCurve
 from ...asset.clips import TRANSFORM_CHANNELS
+from ...files.meta_text import Entry, quoted
 from ...settings.exporting import MOST_WEIGHTS
 from ..imported_model import ImportedModel
-from ..meta_text import Entry, quoted
 
 # In the curve's own unit. A baked curve that is meant to be still varies by less.
 _STILL = 1e-3

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...asset import Asset, Clip
-from ..meta_text import Entry, MetaText
+from ...files.meta_text import Entry, MetaText
 from ..model_meta import ModelMeta
 from .new_meta import NEW_CLIP
 from .project_record import read_project_record

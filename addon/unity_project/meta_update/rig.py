@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from ...asset import Asset
+from ...files.meta_text import quoted
 from ...settings.importer import AnimationType
 from ..avatar import misfits, t_posed_skeleton
 from ..file_ids import AVATAR_ID
 from ..human_bones import REQUIRED
 from ..imported_model import ImportedModel
-from ..meta_text import quoted
 from ..model_meta import UNITY_2019_3, ModelMeta, StoredBone
 from .importer_setup import Choices, ImporterSetup
 
