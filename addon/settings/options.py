@@ -36,7 +36,7 @@ MAX_FRAME = 1_048_574
 
 
 @dataclass(frozen=True)
-class Settings(Thresholds, ExportOptions, Policy):
+class Options(Thresholds, ExportOptions, Policy):
     """How a model reaches Unity, and how Unity's importer is set."""
 
     route: Route = "clean"
@@ -47,6 +47,12 @@ class Settings(Thresholds, ExportOptions, Policy):
     preserve_hierarchy: bool = False
     import_cameras: bool = True
     import_lights: bool = True
+
+
+@dataclass(frozen=True)
+class Settings(Options):
+    """What the steps of a job read."""
+
     importer_facts: ImporterFacts | None = None
     """From a `.meta` alone: it is no option."""
     stock: StockStyle | None = None
@@ -59,8 +65,7 @@ class Settings(Thresholds, ExportOptions, Policy):
     """The names of the options that the artist gave. They win over the file that is replaced."""
 
 
-_NO_OPTIONS = ("importer_facts", "stock", "named_takes", "old_files", "samples_per_frame", "chosen")
-_TYPES: dict[str, Any] = {own.name: own.type for own in fields(Settings) if own.name not in _NO_OPTIONS}
+_TYPES: dict[str, Any] = {own.name: own.type for own in fields(Options)}
 FIELDS = frozenset(_TYPES)
 
 

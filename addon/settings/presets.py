@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .options import Settings
+from .options import Options
 
 _NO_STUDIO = {"route": "clean", "skip": "cameras,lights"}
 _CHARACTER = _NO_STUDIO | {"rig": "game", "clips": "auto"}
@@ -36,9 +36,9 @@ def set_by(values: Mapping[str, Any]) -> set[str]:
     return {*values, *DISTINGUISHING, *PRESETS.get(values["preset"], ())} if "preset" in values else set(values)
 
 
-def preset_of(settings: Settings) -> str:
+def preset_of(settings: Options) -> str:
     """The preset that these settings follow, or `none`."""
     for preset, values in PRESETS.items():
-        if all(getattr(settings, name) == values.get(name, getattr(Settings, name)) for name in DISTINGUISHING):
+        if all(getattr(settings, name) == values.get(name, getattr(Options, name)) for name in DISTINGUISHING):
             return preset
     return "none"

@@ -8,11 +8,14 @@ Only settings that were chosen are stored. Keys that this release does not know 
 import json
 from collections.abc import Collection, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import SettingsError
+from .decoding import decoded
 from .options import FIELDS, checked, without_auto
 from .presets import set_by
+
+T = TypeVar("T")
 
 VERSION = 1
 MAX_CHARACTERS = 16 << 20
@@ -96,6 +99,15 @@ def with_settings(text: object, changes: Mapping[str, object], forgotten: Collec
     if _looks_stored_by_old_dialog(document):
         document[_ALL_CHOSEN] = True
     return json.dumps(document)
+
+
+def stored_entry(text: object, key: str, kind: type[T]) -> T | None:
+    """One of the document's other parts, read as a `kind`. None if the document lacks that part."""
+    value = load(text).get(key)
+    try:
+        return None if value is None else decoded(kind, value, key)
+    except SettingsError as error:
+        raise SettingsError(f"{DAMAGED}: {error}") from error
 
 
 def with_entry(text: object, key: str, value: object) -> str:
