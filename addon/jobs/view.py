@@ -9,10 +9,10 @@ import numpy as np
 from ..blender.animation.curve_playback import CurvePlayback
 from ..blender.data.actions import fitting_actions, played_curves
 from ..blender.data.context import SceneContext, find_object, find_target
+from ..blender.data.objects import with_ancestors
 from ..blender.data.transforms import rotation_property
 from ..blender.extract.objects import SnapshotReader
 from ..blender.extract.rest_pose import rest_frame
-from ..blender.scope.export_filter import with_ancestors
 from ..blender.state.clip_entries import clip_entries
 from ..convert.edit import RotationMapping, transform_of
 from ..convert.importer import imported
@@ -124,18 +124,22 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
     settings, pose, obj = view.settings, view.pose(source), find_object(source)
     playback = CurvePlayback(scene_context, (obj, source.bone))
     held_at_rest = source.bone and obj.data.pose_position == "REST" and obj.animation_data and played_curves(obj)
-    if held_at_rest and settings.route == "clean" and settings.clips != "none":
+    if held_at_rest and settings.traits.written_by_true_up and settings.clips != "none":
         return "This is the Rest Position. In Unity it rests as its first clip starts, which may differ."
-    if settings.route == "gltf" and source.bone and not np.allclose(pose.local, pose.parent_offset, atol=1e-5):
+    if (
+        settings.traits.written_by_gltf_exporter
+        and source.bone
+        and not np.allclose(pose.local, pose.parent_offset, atol=1e-5)
+    ):
         return "This is the posed bone. In Unity it rests unposed until a clip plays."
     facts = settings.importer_facts
-    rests_at_playhead = settings.route in ("fbx", "blend") and facts and not facts.import_animation
+    rests_at_playhead = settings.traits.written_by_fbx_exporter and facts and not facts.import_animation
     if rests_at_playhead or not playback.may_move:
         return None
     starts_as_timeline = settings.clips in ("scene", "none") or (
         settings.clips == "auto" and source.bone is None and _has_one_first_pose(scene_context.scene, obj)
     )
-    if settings.route == "fbx" or (settings.route == "clean" and not starts_as_timeline):
+    if settings.traits.has_take_for_each_action or (settings.traits.written_by_true_up and not starts_as_timeline):
         return "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
     frame = rest_frame(scene_context, settings)
     if not playback.knows_its_parents:

@@ -34,9 +34,9 @@ _LEAST_JUMP_DEGREES = 40
 def needs_root(model: FileNodes, settings: Settings, top_moves: Callable[[], bool]) -> bool:
     """Whether the file gets a root. Over an old file it has one just if that did, since all paths depend on it."""
     names = {label.file_name for label in model.labels}
-    if settings.route != "clean" or settings.stock is not None or ROOT_NAME in names:
+    if not settings.has_true_up_style or ROOT_NAME in names:
         return False
-    old = settings.old_files.objects if settings.old_files else {}
+    old = settings.old_objects
     # The old files of a split are listed together, and a new part is like any new file.
     if known := old.keys() if settings.split == "none" else old.keys() & names:
         return any(old[name].parent == ROOT_NAME for name in known)

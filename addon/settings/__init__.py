@@ -1,6 +1,8 @@
-"""Typed settings, where they come from, and which source wins."""
+"""Options, where they come from, which source wins, and the settings that they resolve to."""
 
-from .options import FORWARDS, IMPORTER_FIELDS, ROUTES, Forward, Route, Settings
+from .options import IMPORTER_FIELDS, Forward, Options
 from .precedence import resolve
+from .resolved import Settings
+from .routes import ROUTES, TRAITS, Route
 
-__all__ = ["FORWARDS", "IMPORTER_FIELDS", "ROUTES", "Forward", "Route", "Settings", "resolve"]
+__all__ = ["IMPORTER_FIELDS", "ROUTES", "TRAITS", "Forward", "Options", "Route", "Settings", "resolve"]

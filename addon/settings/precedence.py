@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from .meta import find_meta, read_meta
-from .options import Settings, checked, without_auto
+from .options import checked, without_auto
 from .presets import overlaid
+from .resolved import Settings
 from .stored import chosen_settings
 from .team import nearest_team_file
 

@@ -18,8 +18,8 @@ from ...unity.batch.matrices import SKEW_TOLERANCE
 from ..animation.dependencies.may_move import ActiveActions, changes_value
 from ..animation.keys.curves import key_points
 from ..data.actions import curve_collection, drivers_and_curves, unassigned_actions_by_owner
+from ..data.objects import children_by_parent
 from ..data.transforms import delta_rotation, own_rotation, parent_ref
-from ..scope.export_filter import children_by_parent
 
 # An object and None, or a rig and one of its bones.
 NodeRef = tuple[Any, str | None]
@@ -162,8 +162,8 @@ class AddedNodes:
 
     def __init__(self, settings: Settings, chosen: Callable[[Any], bool], active_actions: ActiveActions) -> None:
         self._settings, self._chosen = settings, chosen
-        self._applies = settings.route == "clean" and settings.stock is None
-        self._old = settings.old_files.objects if settings.old_files else {}
+        self._applies = settings.has_true_up_style
+        self._old = settings.old_objects
         self._causes = SkewCauses(active_actions)
 
     def above_object(self, obj: Any, above: NodeRef) -> str | None:
@@ -177,7 +177,7 @@ class AddedNodes:
     def below_camera_or_light(self, obj: Any) -> str | None:
         """Importers disagree on the children of a camera or a light, so an empty takes its place and holds it."""
         settings = self._settings
-        is_asked_for = settings.route == "clean" and settings.camera_leaves
+        is_asked_for = settings.traits.written_by_true_up and settings.camera_leaves
         is_wanted = is_asked_for or (self._applies and "camera_leaves" not in settings.chosen)
         if obj.type not in ("CAMERA", "LIGHT") or not is_wanted:
             return None

@@ -54,14 +54,15 @@ class SnapshotReader:
         self.items: list[Item] = []
         self.targets: list[tuple[Any, str | None]] = []
         """Each row's object and bone; for an instance, its original."""
-        self._scene_context, self._settings, self._route, self._chosen = scene_context, settings, settings.route, chosen
+        self._scene_context, self._settings, self._chosen = scene_context, settings, chosen
+        self._traits = settings.traits
         self._rows: dict[tuple[Any, str | None], int] = {}
         self._readers: list[Callable[[], Channels]] = []
         self.instances = Instances(scene_context, settings)
         self.instance_of: dict[int, Instance] = {}
         """For the rows that are instances, how each was first seen."""
         self._game_skeleton = cache(lambda rig: game_skeleton(rig, settings.socket_names))
-        self._has_game_rigs = settings.route == "clean" and settings.rig != "as-is"
+        self._has_game_rigs = settings.traits.written_by_true_up and settings.rig != "as-is"
         self._rig_size = cache(_rig_size)
         self._deforming = cache(deforming_bones)
         self._gltf_members = cache(lambda collection: gltf_objects(collection.all_objects))
@@ -89,16 +90,16 @@ class SnapshotReader:
             reader._add_lineage(obj, None)
             for bone in obj.pose.bones if obj.pose else ():
                 reader._add_lineage(obj, bone.name)
-        if settings.route == "clean" and settings.leaf_bones:
+        if settings.traits.written_by_true_up and settings.leaf_bones:
             reader._add_leaves()
         for leaf in reader._camera_leaves:
             holder = reader.targets[leaf.parent]
             reader._add(leaf, holder, partial(_leaf_at_origin, holder[0]))
-        if settings.route == "clean" and not settings.armature_node:
+        if settings.traits.written_by_true_up and not settings.armature_node:
             reader._add_holders_of_unweighted()
         reader.instances = instances or reader.instances
         for obj in chosen:
-            if settings.route == "gltf":
+            if settings.traits.written_by_gltf_exporter:
                 reader._add_collection(obj, reader._rows[obj, None], ())
             else:
                 for instance in reader.instances.of(obj).values():
@@ -185,11 +186,11 @@ class SnapshotReader:
         return parent_ref(obj, bone)
 
     def _is_left_out(self, obj: Any, bone: str | None) -> bool:
-        if self._route == "gltf":
+        if self._traits.written_by_gltf_exporter:
             return not {"CAMERA": self._settings.import_cameras, "LIGHT": self._settings.import_lights}.get(
                 obj.type, True
             )
-        if self._route != "clean" or not obj.pose:
+        if not self._traits.written_by_true_up or not obj.pose:
             return False
         if bone is None:
             return not self._settings.armature_node and bool(obj.data.bones)
@@ -206,11 +207,15 @@ class SnapshotReader:
             item = Item(bone, bone, "bone", source, parent, exported, evaluated, leaf_length=leaf_length)
             item = replace(item, undone=self._rig_size(obj)) if self._has_game_rigs else item
             return self._add(item, (obj, bone), lambda: bone_channels(obj, posed))
-        rigs = [rig for rig in skin_rigs(obj, self._route) if self._route == "gltf" or self._chosen(rig)]
+        rigs = [
+            rig
+            for rig in skin_rigs(obj, self._settings.route)
+            if self._traits.written_by_gltf_exporter or self._chosen(rig)
+        ]
         collection = instanced_collection(obj)
         item = Item(
             obj.name,
-            file_name_of(obj, self._settings.stock.route if self._settings.stock else self._route),
+            file_name_of(obj, self._settings.imitated_route),
             kind_of(obj),
             source,
             parent,
@@ -224,7 +229,7 @@ class SnapshotReader:
         )
         if self._has_game_rigs and (obj.pose or rigs):
             item = replace(item, undone=_turn_and_size(obj, rigs[0] if rigs else obj))
-        if self._route == "gltf":
+        if self._traits.written_by_gltf_exporter:
             below_instance = obj.parent is not None and instanced_collection(obj.parent) is not None
             item = replace(
                 item,

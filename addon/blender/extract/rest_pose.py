@@ -33,7 +33,7 @@ _NOISE, _SIMPLIFIED_AWAY = 1e-4, 1e-3
 def scene_model(scene_context: SceneContext, settings: Settings, frame: float | None = None) -> FileNodes:
     """The whole scene, which is as it was afterward. Without a frame, in its rest pose."""
     with outside_modes(scene_context):
-        if settings.route == "clean":
+        if settings.traits.written_by_true_up:
             objects = exported_objects(scene_context, settings)
             with all_evaluated(scene_context), ExitStack() as undo:
                 leave_tweak_mode(scene_context, undo)
@@ -41,7 +41,7 @@ def scene_model(scene_context: SceneContext, settings: Settings, frame: float | 
         if not changes_with_time(scene_context.scene):
             return exported_model(_snapshot(scene_context, settings), settings, rest_bones=frame is None)
         with pose_restored(scene_context):
-            if frame is None and settings.route != "gltf":
+            if frame is None and not settings.traits.written_by_gltf_exporter:
                 return _stock_rest(scene_context, settings)
             scene_context.go_to(rest_frame(scene_context, settings) if frame is None else frame)
             model = exported_model(_snapshot(scene_context, settings), settings, rest_bones=frame is None)
@@ -69,7 +69,7 @@ def _clean_model(
 
 def rest_frame(scene_context: SceneContext, settings: Settings) -> float:
     """The frame whose pose the model rests in, on the routes that have one for the whole scene."""
-    return 0 if settings.route == "gltf" else scene_context.scene.frame_start
+    return 0 if settings.traits.written_by_gltf_exporter else scene_context.scene.frame_start
 
 
 def _snapshot(scene_context: SceneContext, settings: Settings) -> Snapshot:
@@ -89,14 +89,14 @@ def _stock_rest(scene_context: SceneContext, settings: Settings) -> FileNodes:
     objects = exported_objects(scene_context, settings)
     scene_context.go_to(playhead)
     with ExitStack() as undo:
-        if settings.route == "fbx":
+        if settings.traits.has_take_for_each_action:
             disturb_as_exporter(objects, undo)
             scene_context.go_to(playhead)
         still = _snapshot(scene_context, settings)
     static = exported_model(still, settings)
     skinned = {item.source for item in still.items if item.skinned}
     keyed = np.array([label.source is None or label.source not in skinned for label in static.labels], dtype=bool)
-    if settings.route == "blend":
+    if not settings.traits.has_take_for_each_action:
         scene_context.go_to(scene.frame_start)
         first = exported_model(_snapshot(scene_context, settings), settings)
         # The exporter drops a curve that does not change within the scene's range, or hardly does.
@@ -112,7 +112,7 @@ def _stock_rest(scene_context: SceneContext, settings: Settings) -> FileNodes:
     model = static.with_poses_from(first, keyed)
     if not certain:
         model = model.with_remark(Remark.REST_POSE, model.differs_from(static))
-    elif settings.route == "blend":
+    elif not settings.traits.has_take_for_each_action:
         model = model.with_remark(Remark.REST_POSE, _hardly_differs(model, static))
     return rest_model(static, model, settings)
 

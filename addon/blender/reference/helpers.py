@@ -26,7 +26,7 @@ class HelperReasons:
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context = scene_context
         self._applies = settings.stock is None or settings.old_files is not None
-        self._old_names = settings.old_files.objects if settings.old_files else {}
+        self._old_names = settings.old_objects
         self._rendered = cache(lambda top: set(_rendered_below(top)))
 
     def in_scene(self, obj: Any) -> str | None:

@@ -8,7 +8,7 @@ import bpy
 
 from ...convert.snapshot import Kind
 from ...errors import EditError
-from ...settings import Route, Settings
+from ...settings import TRAITS, Route, Settings
 from ...settings.drop_in import OldNode
 from ..data.context import SceneContext
 from .helpers import Helpers, rendered_objects
@@ -31,7 +31,7 @@ def kind_of(obj: Any) -> Kind:
 
 
 def has_exported_type(obj: Any, route: Route) -> bool:
-    return route == "gltf" or obj.type in _FBX_KINDS
+    return TRAITS[route].written_by_gltf_exporter or obj.type in _FBX_KINDS
 
 
 class ExportFilter:
@@ -55,19 +55,21 @@ class ExportFilter:
         """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
         if not self.takes(obj, is_named):
             return False
-        scene_context, route = self._scene_context, self._settings.route
+        view_layer = self._scene_context.view_layer
+        objects: Any = view_layer.objects
+        if self._settings.traits.written_by_gltf_exporter:
+            objects, obj = self._scene_context.scene.objects, _top_ancestor(obj)
         # A search by name takes time in a large scene, so the quick test comes first.
-        objects = scene_context.scene.objects if route == "gltf" else scene_context.view_layer.objects
-        obj = _top_ancestor(obj) if route == "gltf" else obj
-        return obj.visible_get(view_layer=scene_context.view_layer) or obj in objects.values()
+        return obj.visible_get(view_layer=view_layer) or obj in objects.values()
 
     def _is_spare_helper(self, obj: Any) -> bool:
         settings = self._settings
         return improves_on_stock(settings) and old_node_of(obj, settings) is None and bool(self._helpers.kind_of(obj))
 
     def _allows(self, obj: Any) -> bool:
-        route = self._settings.route
-        return has_exported_type(obj, route) and not (route == "clean" and self._is_left_out(obj))
+        if not has_exported_type(obj, self._settings.route):
+            return False
+        return not (self._settings.traits.written_by_true_up and self._is_left_out(obj))
 
     def _is_left_out(self, obj: Any) -> bool:
         settings = self._settings
@@ -111,7 +113,7 @@ class InstanceFilter:
 
     def takes(self, instancer: Any, original: Any, number: Sequence[int]) -> bool:
         """From its end, `number` holds the index in each collection on the way to the instance."""
-        if self._settings.route != "clean":
+        if not self._settings.traits.written_by_true_up:
             return True
         for index in reversed(number or (0,)):
             if instancer.instance_type != "COLLECTION" or instancer.instance_collection is None:
@@ -133,21 +135,18 @@ class InstanceFilter:
         return [None if obj in left_out else obj for obj in objects]
 
     def _old_file_instances(self, obj: Any) -> bool:
-        old_names = self._settings.old_files.objects if self._settings.old_files else ()
         marks = [f"|{name}|Dupli|" for name in (obj.name, file_name_of(obj, "fbx"))]
-        return any(mark in old_name for old_name in old_names for mark in marks)
+        return any(mark in old_name for old_name in self._settings.old_objects for mark in marks)
 
 
 def improves_on_stock(settings: Settings) -> bool:
     """Whether objects may be left out or kept with their parents, unlike in a new file on another route."""
-    return settings.route == "clean" and (settings.stock is None or settings.old_files is not None)
+    return settings.traits.written_by_true_up and (settings.stock is None or settings.old_files is not None)
 
 
 def old_node_of(obj: Any, settings: Settings) -> OldNode | None:
     """The object's node in the file that is being replaced."""
-    if settings.old_files is None:
-        return None
-    return settings.old_files.objects.get(file_name_of(obj, "fbx")) or settings.old_files.objects.get(obj.name)
+    return settings.old_objects.get(file_name_of(obj, "fbx")) or settings.old_objects.get(obj.name)
 
 
 def _is_skipped_type(obj: Any, settings: Settings) -> bool:
@@ -162,8 +161,9 @@ def _in_left_out_children(top: Any) -> set[Any]:
 def exported_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
     """What an export of the whole scene holds. Ask before hidden objects are enabled."""
     scene_context.view_layer.update()
-    is_gltf = settings.route == "gltf"
-    objects = gltf_objects(scene_context.scene.objects) if is_gltf else scene_context.view_layer.objects
+    objects: Iterable[Any] = scene_context.view_layer.objects
+    if settings.traits.written_by_gltf_exporter:
+        objects = gltf_objects(scene_context.scene.objects)
     return ExportFilter(scene_context, settings).among(objects)
 
 
@@ -218,7 +218,9 @@ def with_instanced(objects: Iterable[Any]) -> list[Any]:
 
 def file_name_of(block: Any, route: Route) -> str:
     """Blender's FBX exporter tells linked data apart by its library."""
-    return f"{block.name}_L_{block.library.name}" if block.library and route in ("fbx", "blend") else block.name
+    if block.library and TRAITS[route].written_by_fbx_exporter:
+        return f"{block.name}_L_{block.library.name}"
+    return str(block.name)
 
 
 def armature_modifiers(obj: Any) -> list[Any]:
@@ -230,7 +232,7 @@ def skin_rigs(obj: Any, route: Route) -> list[Any]:
     if obj.type != "MESH":
         return []
     modifiers = armature_modifiers(obj)
-    if route != "gltf":
+    if not TRAITS[route].written_by_gltf_exporter:
         bound = [modifier.object for modifier in modifiers if modifier.use_vertex_groups]
         return [rig for rig in bound if rig is not None and rig.type == "ARMATURE" and rig.data.bones]
     rig = modifiers[-1].object if modifiers else None

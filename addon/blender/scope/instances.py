@@ -34,17 +34,17 @@ class Instances:
     """
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
-        self._scene_context, self._route = scene_context, settings.route
-        self._naming = settings.stock.route if settings.stock else settings.route
+        self._scene_context, self._traits = scene_context, settings.traits
+        self._naming = settings.imitated_route
         self._filter = InstanceFilter(scene_context, settings)
-        self._lod_last = settings.group_lods and settings.route == "clean"
+        self._lod_last = settings.group_lods and settings.traits.written_by_true_up
         self._found: dict[Any, dict[str, Instance]] | None = None
 
     def forget(self) -> None:
         self._found = None
 
     def of(self, obj: Any) -> dict[str, Instance]:
-        if not (obj.is_instancer or (self._route == "clean" and has_nodes(obj))):
+        if not (obj.is_instancer or (self._traits.written_by_true_up and has_nodes(obj))):
             return {}
         if self._found is None:
             self._found = defaultdict(dict)
@@ -62,7 +62,7 @@ class Instances:
             instancer, source, shown = found.parent.original, found.instance_object, found.object
             original, ids = source.original, found.persistent_id[:]
             number = ids[: ids.index(_UNUSED_ID)] if _UNUSED_ID in ids else ids
-            is_bare = self._route == "clean" and shown.data != source.data
+            is_bare = self._traits.written_by_true_up and shown.data != source.data
             if is_bare:
                 # A curve or a text shows its own mesh as an instance, just one level below itself.
                 is_own_mesh = original.type != "MESH" and len(number) <= depths.get((instancer, original), 0) + 1

@@ -19,11 +19,11 @@ def exported_model(snapshot: Snapshot, settings: Settings, rest_bones: bool = Fa
     """The file that `settings.route` would write. `rest_bones` leaves a glTF file's bones unposed."""
     if settings.stock is not None:
         return stock_style_model(snapshot, settings.stock, world_to_file(settings, snapshot.unit_scale))
-    if settings.route == "clean":
+    if settings.traits.written_by_true_up:
         return clean_model(snapshot, settings)
-    if settings.route == "gltf":
+    if settings.traits.written_by_gltf_exporter:
         return gltf_model(snapshot, rest_bones)
-    return stock_fbx_model(snapshot, scale_in_header=settings.route == "blend")
+    return stock_fbx_model(snapshot, scale_in_header=settings.traits.has_unit_in_header)
 
 
 @lru_cache(maxsize=4)

@@ -26,9 +26,9 @@ def read_blend(
     open_blend(path, run_scripts)
     scene_context = SceneContext.of()
     settings = resolve(options, imported, stored_text(scene_context.scene), source=path)
-    if settings.route == "gltf":
+    if settings.traits.written_by_gltf_exporter:
         raise SettingsError("diff compares what Unity's FBX importer makes, so the route cannot be gltf")
-    if replaced is None or settings.route != "clean":
+    if replaced is None or not settings.traits.written_by_true_up:
         return scene_asset(scene_context, settings)
     if not options.get("route"):
         settings = replace(settings, chosen=settings.chosen - {"route"})

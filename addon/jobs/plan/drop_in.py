@@ -19,11 +19,11 @@ _DECIDED_BY_EXPLICIT_MATCH = ("route", "forward", "leaf_bones", "armature_node")
 
 def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
     """Our own writer serves every route, so the result is on route `clean`, in another's style."""
-    if settings.route == "gltf":
+    if settings.traits.written_by_gltf_exporter:
         raise SettingsError("export writes FBX, so its route is clean, fbx or blend")
-    if settings.route == "clean":
+    if settings.traits.written_by_true_up:
         return settings
-    style = StockStyle(settings.route, 0.01 if settings.route == "fbx" else unit_scale)
+    style = StockStyle(settings.route, unit_scale if settings.traits.has_unit_in_header else 0.01)
     leaf_bones = settings.leaf_bones or "leaf_bones" not in settings.chosen
     return replace(settings, route="clean", stock=style, leaf_bones=leaf_bones, forward="-Y")
 

@@ -17,7 +17,7 @@ from ...blender.state.restore import outside_modes
 from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...findings import Finding
-from ...settings import Settings
+from ...settings import TRAITS, Settings
 from ...settings.drop_in import StockStyle
 from ...unity_project.conventions import Conventions, conventions_of, has_turned_top_nodes
 from .file_record import CONVENTIONS, FileRecord, is_written_by_true_up
@@ -81,7 +81,7 @@ def guess_findings(path: Path, settings: Settings) -> Iterator[Finding]:
 
 def _stock_style(found: Conventions, old: Asset, unit_scale: float) -> StockStyle | None:
     """None for a file that route `clean` can stand in for. Only that route can turn a model around."""
-    if found.route == "clean" or found.forward != "-Y":
+    if TRAITS[found.route].written_by_true_up or found.forward != "-Y":
         return None
     has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
     axes = tuple(found.axes.ravel().tolist())

@@ -12,7 +12,7 @@ from ...asset import TRANSFORM_CHANNELS, Asset, Clip
 from ...asset.posing import with_ancestors
 from ...blender.animation.clips.take_names import TakeNames, stock_take_names
 from ...blender.data.context import SceneContext, open_file
-from ...settings import Settings
+from ...settings import TRAITS, Settings
 from ...settings.clip_list import IMPORTED_ZERO
 from ...settings.drop_in import NamedTake
 from ...unity_project.file_ids import takes_in_meta
@@ -36,7 +36,7 @@ def with_route_takes(
     if settings.stock is None or settings.clips not in _FOLLOWS_OLD_NAMES:
         return settings
     names = _names_in(scene_context, settings, objects)
-    if settings.stock.route == "fbx":
+    if TRAITS[settings.stock.route].has_take_for_each_action:
         return _with_takes(settings, (take for name in stock_take_names(objects) for take in names.takes_called(name)))
     meta = ModelMeta.beside(blend) if (blend := open_file()) else ModelMeta()
     listed = takes_in_meta(meta)
