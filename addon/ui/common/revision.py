@@ -14,6 +14,20 @@ from .state import unsaved
 
 T = TypeVar("T")
 
+# The types of data-block that can move or deform an object.
+_EDITABLE_TYPES = (
+    "OBJECT",
+    "MESH",
+    "KEY",
+    "CURVE",
+    "LATTICE",
+    "ARMATURE",
+    "ACTION",
+    "COLLECTION",
+    "NODETREE",
+    "TEXTURE",
+)
+
 
 @dataclass
 class _Counts:
@@ -24,6 +38,7 @@ class _Counts:
     files: int = 0
     of_action: Counter[int] = field(default_factory=Counter)
     of_mesh: Counter[int] = field(default_factory=Counter)
+    graphs_with_edits: set[int] = field(default_factory=set)
 
 
 def current() -> int:
@@ -85,14 +100,24 @@ def not_an_edit() -> Iterator[None]:
 
 
 @persistent
-def _count_frame(_scene: object, depsgraph: Any) -> None:
-    """During playback a change of frame can be the first to evaluate an edit, and then no update is reported."""
+def _note_pending_edits(scene: Any, *_: object) -> None:
+    """Before a change of frame, note the dependency graphs in which an edit is waiting to be evaluated.
+
+    During playback the next frame can be the first to evaluate an edit. Blender then reports no update, and afterward
+    the edit cannot be told from animation. `Depsgraph.updates` is not safe to read yet: it may list deleted data.
+    """
+    graphs = (layer.depsgraph for layer in scene.view_layers)
+    unsaved[_Counts].graphs_with_edits = {
+        graph.as_pointer() for graph in graphs if graph and any(map(graph.id_type_updated, _EDITABLE_TYPES))
+    }
+
+
+@persistent
+def _count_frame(scene: object, depsgraph: Any) -> None:
     counts = unsaved[_Counts]
     counts.changes += 1
-    if depsgraph and depsgraph.id_type_updated("MESH"):
-        meshes = (block for block in _edited_geometry(depsgraph) if isinstance(block, bpy.types.Mesh))
-        still = (mesh for mesh in meshes if not (mesh.shape_keys and mesh.shape_keys.animation_data))
-        counts.of_mesh.update(mesh.session_uid for mesh in still if not mesh.animation_data)
+    if depsgraph and depsgraph.as_pointer() in counts.graphs_with_edits:
+        _count_update(scene, depsgraph)
 
 
 @persistent
@@ -154,6 +179,7 @@ def _hooks() -> list[tuple[Any, Any]]:
     handlers = bpy.app.handlers
     return [
         (handlers.depsgraph_update_post, _count_update),
+        (handlers.frame_change_pre, _note_pending_edits),
         (handlers.frame_change_post, _count_frame),
         (handlers.undo_post, _count_reload),
         (handlers.redo_post, _count_reload),

@@ -174,6 +174,78 @@ def test_after_an_edit_it_gives_no_number_until_it_has_read_the_mesh_again(body,
     assert settled().headline == "Within 0.10 mm of Blender"
 
 
+def under_animated_shape(body):
+    with_shape(body)
+    key(body.data.shape_keys.key_blocks["Bulge"], "value", {1: 0, 10: 1})
+
+
+def under_hook(body):
+    hook = body.modifiers.new("Hook", "HOOK")
+    hook.object = add_mesh("Handle")
+    hook.vertex_indices_set([0, 1])
+
+
+def under_lattice(body):
+    cage = bpy.data.objects.new("Cage", bpy.data.lattices.new("Cage"))
+    bpy.context.scene.collection.objects.link(cage)
+    cage.scale = (9, 9, 9)
+    body.modifiers.new("Lattice", "LATTICE").object = cage
+
+
+def under_keyed_modifier(body):
+    body.modifiers.new("Displace", "DISPLACE")
+    key(body.modifiers["Displace"], "mid_level", {1: 0, 10: 0.2})
+
+
+def sculpt_shape(body):
+    body.data.shape_keys.key_blocks["Bulge"].data[0].co.x += 1
+
+
+def move_handle(body):
+    bpy.data.objects["Handle"].location.x += 1
+
+
+def bend_cage(body):
+    bpy.data.lattices["Cage"].points[0].co_deform.x += 1
+
+
+def displace_more(body):
+    body.modifiers["Displace"].strength = 2
+
+
+@pytest.mark.parametrize(
+    ("set_up", "edit"),
+    [
+        (under_animated_shape, sculpt_shape),
+        (under_animated_shape, paint),
+        (under_hook, move_handle),
+        (under_lattice, bend_cage),
+        (under_keyed_modifier, displace_more),
+    ],
+)
+def test_an_edit_during_playback_has_the_mesh_read_again_and_playback_alone_does_not(scene, body, set_up, edit):
+    set_up(body)
+    settled()
+    for frame in (2, 3):
+        scene.frame_set(frame)
+        assert at_once().skins
+    edit(body)
+    scene.frame_set(4)
+    assert at_once().headline == "Reading the meshes…"
+    assert settled().skins
+
+
+def test_during_playback_an_edit_outdates_the_check_and_a_selection_does_not(scene, body):
+    scene.view_layers.new("Other")
+    bpy.ops.trueup.check()
+    body.select_set(not body.select_get())
+    scene.frame_set(2)
+    assert not is_out_of_date(bpy.context)
+    body.location.x += 1
+    scene.frame_set(3)
+    assert is_out_of_date(bpy.context)
+
+
 def test_reading_changes_nothing_and_is_no_edit(scene, body):
     with_hook(body)
     body.parent.pose.bones["Arm"].rotation_euler.z = 0.5
@@ -209,7 +281,9 @@ def click_deform_differs(path):
     switches().show_unity = False
     bpy.ops.trueup.export_fbx(filepath=str(path))
     findings = last_check(bpy.context).findings
-    bpy.context.window_manager.trueup_findings.index = index = [own.code for own in findings].index("deform-differs")
+    bpy.context.window_manager.trueup_findings.index = index = [finding.code for finding in findings].index(
+        "deform-differs"
+    )
     return findings[index]
 
 
