@@ -229,7 +229,8 @@ def _play_alone(animation: Any, strip: Any, undo: ExitStack) -> None:
     for track in animation.nla_tracks:
         # Blender clears the flag of every track when it is set on one.
         set_temporarily(undo, track, "is_solo", False)
-        set_temporarily(undo, track, "mute", strip not in track.strips.values())
+        if track.strips:
+            set_temporarily(undo, track, "mute", strip not in track.strips.values())
         for other in track.strips if not track.mute else ():
             set_temporarily(undo, other, "mute", other != strip)
     relink_tracks(animation)
