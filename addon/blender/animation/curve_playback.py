@@ -8,11 +8,12 @@ from ...preview.samples import Sample
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..data.context import SceneContext
+from ..data.nla import mixes_layers
 from ..data.transforms import Channels, bone_channels, matrix_array, object_channels, parent_ref, rotation_property
 from .dependencies.influence import Influences
 from .key_frames import PlayingLayers
 from .keys.curves import read_curve
-from .keys.tracks import NodeRef, mixes_layers, target_of
+from .keys.tracks import NodeRef, target_of
 
 
 class CurvePlayback:

@@ -12,10 +12,10 @@ from ...motion.tracks import distinct
 from ...unity.batch.arrays import Floats
 from ..data.actions import curve_collection, slot_of
 from ..data.context import SceneContext, find_object, source_of
+from ..data.nla import playing_users
 from ..data.transforms import rotation_property
 from .dependencies.influence import Influences
 from .keys.curves import key_numbers, key_points, read_curve
-from .keys.timeline import heard_users
 from .keys.tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, target_of
 
 
@@ -48,8 +48,8 @@ class PlayingLayers:
         """Those that key its transform."""
         obj, bone = node_ref
         if obj not in self._by_object:
-            heard = heard_users(obj.animation_data) if obj.animation_data else []
-            self._by_object[obj] = [layer for layer in layers_of(obj, self._scene) if layer.user in heard]
+            playing = playing_users(obj.animation_data) if obj.animation_data else []
+            self._by_object[obj] = [layer for layer in layers_of(obj, self._scene) if layer.user in playing]
         return [layer for layer in self._by_object[obj] if not TRANSFORMS.isdisjoint(layer.fcurves.get(bone, ()))]
 
 

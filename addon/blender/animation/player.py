@@ -19,11 +19,11 @@ from ..data.actions import (
     strips_of,
 )
 from ..data.context import SceneContext
+from ..data.nla import playing_users
 from ..state.restore import assign_temporarily, pose_restored, restore_values_later, restorers_of, set_temporarily
 from .clips import Take, animation_sources
 from .dependencies.movers import Movers
 from .keys.curves import read_curve
-from .keys.timeline import heard_users
 
 _BONE_AT_REST = {
     "location": (0, 0, 0),
@@ -200,7 +200,7 @@ def _has_keys(block: Any) -> bool:
 
 
 def _heard_curves(animation: Any) -> list[Any]:
-    return [curve for user in heard_users(animation) for curve in curves_of(user)]
+    return [curve for user in playing_users(animation) for curve in curves_of(user)]
 
 
 def _rest_bones(block: Any, paths: Collection[str]) -> None:

@@ -14,6 +14,7 @@ import bpy
 from ...errors import EditError
 from ..data.actions import animated_blocks, curve_collection, fitting_actions, played_curves, slot_of, strips_of
 from ..data.context import SceneContext
+from ..data.nla import playing_users
 from ..state.restore import pose_restored
 from ..state.unkeyed import off_their_curves
 from .animation_state import PLAYBACK_SETTINGS, AnimationState
@@ -227,16 +228,8 @@ def set_preview_range(scene: Any, first: int, last: int, *, is_used: bool = True
 
 
 def _plays(obj: Any, name: str) -> bool:
-    if (animation := obj.animation_data) is None:
-        return False
-    if animation.action and animation.action.name == name:
-        return True
-    solo = [track for track in animation.nla_tracks if track.is_solo]
-    tracks = solo or [track for track in animation.nla_tracks if not track.mute]
-    strips = (strip for track in tracks for strip in track.strips if not strip.mute)
-    return animation.use_nla and any(
-        played.action and played.action.name == name for strip in strips for played in (strip, *strip.strips)
-    )
+    users = playing_users(obj.animation_data) if obj.animation_data else ()
+    return any(user.action and user.action.name == name for user in users)
 
 
 def _strip_of(obj: Any, name: str) -> Any:

@@ -9,8 +9,9 @@ import bpy
 
 from ...motion.flips import Flip
 from ...motion.rotations import QUATERNION, is_euler
-from ..animation.keys.tracks import KeyedRotation, blends, has_transitions, split_path, target_of
+from ..animation.keys.tracks import KeyedRotation, split_path, target_of
 from ..data.actions import animated_blocks, curves_of, slot_of, strips_of, unassigned_actions_by_owner
+from ..data.nla import has_transitions, is_set_to_blend
 from ..data.transforms import rotation_property
 
 
@@ -98,7 +99,9 @@ class FixBlockers:
             return None
         if any(fcurve.data_path == path and not fcurve.mute for fcurve in animation.drivers):
             return f"a driver sets part of the rotation of {obj.name}"
-        mixing = [user for user in (animation, *strips_of(animation)) if blends(user) or has_transitions(animation)]
+        # Muted strips count too, since the artist may play them again.
+        users = animation, *strips_of(animation)
+        mixing = users if has_transitions(animation.nla_tracks) else filter(is_set_to_blend, users)
         if any(fcurve.data_path == path for user in mixing for fcurve in curves_of(user)):
             return f"the NLA of {obj.name} blends the raw values"
         return None

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ... import rules
 from ...checks.fault import during
-from ...checks.flips import flip_code
 from ...errors import EditError
-from ...findings import Finding, subject
+from ...findings import subject
 from ...motion.flips import Flip, find_flips
 from ...motion.keyframes import Keyframes
 from ...motion.rekey import ranked_orders, rekeyed
-from ...motion.rotations import AXIS_ANGLE, channels_of, is_euler, mode_text
+from ...motion.rotations import AXIS_ANGLE, QUATERNION, channels_of, is_euler, mode_text
 from ...motion.straighten import widest_detour
 from ...settings.dismissals import Dismissals
 from ...unity import batch
@@ -70,9 +70,8 @@ def mode_blocker(scene_context: SceneContext, obj: Any, bone: str | None, mode: 
 
 def judged_flips(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float) -> list[Flip]:
     """The flips among all of its keys, played or not. Dismissing one is how an artist says that it is meant."""
-    finding = Finding(
-        flip_code(keyed.track), "warning", keyed.obj.name, keyed.bone, None, "", "", keyed.layer.action.name
-    )
+    rule = rules.QUATERNION_FLIP if keyed.track.mode == QUATERNION else rules.EULER_FLIP
+    finding = rule.finding("", keyed.obj.name, keyed.bone, clip=keyed.layer.action.name)
     flips = find_flips(replace(keyed.track, span=(keyed.track.times[0], keyed.track.times[-1])), flip_angle)
     return [flip._replace(doubt="may be meant") for flip in flips] if dismissals.cover(finding) else flips
 

@@ -21,8 +21,8 @@ from ..animation.player import Player
 from ..animation.sampler import sample_frames, sample_object
 from ..data.actions import all_curves, animated_blocks, played_curves
 from ..data.context import SceneContext
+from ..data.objects import children_by_parent
 from ..data.transforms import matrix_array
-from ..scope.export_filter import children_by_parent
 from ..scope.instances import Instances
 from .file_recorder import INSTANCES, NOISE, FileRecorder, sample_block
 from .nodes import NodeExtractor

@@ -85,7 +85,7 @@ def _has_its_names(source: Source, skin: UnitySkin) -> bool:
 
 def _doubts(context: Any, skins: Mapping[Source, UnitySkin]) -> Iterator[str]:
     found, usual_limit = effective_settings(context.scene), ImporterFacts().max_weights
-    if found.settings.route != "clean":
+    if not found.settings.traits.written_by_true_up:
         yield "This is True Up's export, but another route is chosen."
     if found.settings.rig == "humanoid":
         yield "Unity's Humanoid retargeting can move the bones further."

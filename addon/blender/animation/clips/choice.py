@@ -11,9 +11,9 @@ from ....settings.clip_list import IMPORTED_ZERO, ClipEntry
 from ....settings.drop_in import NamedTake
 from ...data.actions import curve_collection, curves_of
 from ...data.context import SceneContext
+from ...data.nla import playing_users
 from ...state.clip_entries import clip_entries
 from ...state.restore import values_at
-from ..keys.timeline import heard_users
 from .listed import entries_of, has_own_clip, is_whole_on_timeline, listed_take, refuse_repeated_names
 from .loops import with_guessed_loop
 from .takes import Take, TakeSources, animation_sources, timeline
@@ -114,7 +114,7 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
 def _starts_as_shown(take: Take) -> bool:
     """Whether a take starts with its objects where the timeline has them. Bones do not count."""
     for block, slot in take.slots.items():
-        users = heard_users(block.animation_data) if block.animation_data else []
+        users = playing_users(block.animation_data) if block.animation_data else []
         curves = [own for own in curve_collection(take.action, slot) if not own.data_path.startswith("pose.")]
         if not curves or any(user.action == take.action for user in users):
             continue
@@ -181,7 +181,7 @@ def _named_take(sources: TakeSources, named: NamedTake) -> Take:
         block
         for block in (sources.blocks if named.with_shapes else ())
         if block.id_type in ("KEY", "CAMERA") and block.animation_data and block not in take.players
-        if any(map(curves_of, heard_users(block.animation_data)))
+        if any(map(curves_of, playing_users(block.animation_data)))
     )
     return replace(take, name=named.name, playing_along=tuple(along))
 

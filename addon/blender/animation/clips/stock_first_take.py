@@ -30,8 +30,7 @@ def pose_first_take(scene_context: SceneContext, objects: Collection[Any], undo:
         # Leaving tweak mode and coming back can lose the strip that was being edited.
         scene_context.go_to(scene_context.scene.frame_start)
         return FirstTake(None, certain=False)
-    tracks = [track for obj in animated for track in obj.animation_data.nla_tracks if not track.mute]
-    if strips := [strip for track in tracks for strip in track.strips if not strip.mute]:
+    if strips := stock_strips(animated):
         for obj in animated:
             assign_temporarily(undo, obj.animation_data, None)
         for strip in strips[1:]:
@@ -71,6 +70,12 @@ def disturb_as_exporter(objects: Collection[Any], undo: ExitStack) -> None:
             for name in ("location", rotation_property(bone), "scale"):
                 undo.callback(setattr, bone, name, getattr(bone, name)[:])
             bone.matrix_basis = bone.matrix_basis.copy()
+
+
+def stock_strips(animated: Collection[Any]) -> list[Any]:
+    """The strips that the exporter makes takes of. Unlike playback, it ignores solo and a switched-off NLA."""
+    tracks = (track for obj in animated for track in obj.animation_data.nla_tracks if not track.mute)
+    return [strip for track in tracks for strip in track.strips if not strip.mute]
 
 
 def stock_actions(obj: Any) -> dict[Any, Any]:

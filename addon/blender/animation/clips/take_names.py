@@ -10,7 +10,7 @@ from ....settings.drop_in import NamedTake
 from ...data.actions import slot_of
 from ...state.clip_entries import clip_entries
 from . import Take, TakeSources
-from .stock_first_take import stock_actions
+from .stock_first_take import stock_actions, stock_strips
 
 # In bytes. A name is cut between characters.
 _CUT_LENGTHS = range(60, 64)
@@ -19,8 +19,7 @@ _CUT_LENGTHS = range(60, 64)
 def stock_take_names(objects: Sequence[Any]) -> list[str]:
     """By default it writes each strip that plays, and then each action on each animated object that it fits."""
     animated = sorted((obj for obj in objects if obj.animation_data), key=lambda obj: obj.name)
-    tracks = (track for obj in animated for track in obj.animation_data.nla_tracks if not track.mute)
-    strips = [strip.name for track in tracks for strip in track.strips if not strip.mute]
+    strips = [strip.name for strip in stock_strips(animated)]
     return [*dict.fromkeys(strips), *(f"{obj.name}|{action.name}" for obj in animated for action in stock_actions(obj))]
 
 

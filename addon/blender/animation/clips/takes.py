@@ -12,8 +12,8 @@ import bpy
 from ....settings.clip_list import OLD_TIMELINE_NAME
 from ...data.actions import curves_of, fitting_actions, slot_of, slots_in, strips_of
 from ...data.context import SceneContext
+from ...data.nla import playing_users
 from ..keys.curves import refuse_too_long
-from ..keys.timeline import heard_users
 from .timeline_contents import TimelineContents
 
 
@@ -153,7 +153,9 @@ def _users_of(block: Any, is_outside: bool) -> list[Any]:
     """Its animation data and its strips. A sword in a hand gets only what the rig plays now, and not all its clips."""
     if (animation := block.animation_data) is None:
         return []
-    return heard_users(animation) if is_outside and getattr(block, "pose", None) else [animation, *strips_of(animation)]
+    return (
+        playing_users(animation) if is_outside and getattr(block, "pose", None) else [animation, *strips_of(animation)]
+    )
 
 
 def _in_order(slots: set[Any], action: Any, block: Any) -> list[Any]:

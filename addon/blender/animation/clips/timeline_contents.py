@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from ...data.nla import has_transitions, playing_tracks
 from ..dependencies.movers import Movers
 from ..keys.curves import read_curve
 from ..keys.timeline import comes_or_goes, is_altered, playing_curves, playing_layers, plays_whole
-from ..keys.tracks import ActionLayer, has_transitions, layers_of
+from ..keys.tracks import ActionLayer, layers_of
 
 
 class TimelineContents:
@@ -58,7 +59,7 @@ class TimelineContents:
                     yield layer
 
     def _differs_from_its_clip(self, layer: ActionLayer) -> bool:
-        if is_altered(layer) or has_transitions(layer.obj.animation_data):
+        if is_altered(layer) or has_transitions(playing_tracks(layer.obj.animation_data)):
             return True
         first, last = (layer.offset + layer.stretch * end for end in layer.action.frame_range)
         runs_longer = self._scene.frame_start < first or last < self._scene.frame_end

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...data.actions import all_curves, drivers_and_curves, slot_of
-from ...scope.export_filter import with_ancestors
+from ...data.objects import with_ancestors
 from ...scope.instances import has_nodes, instanced_collection
 from ..keys.curves import read_curve
 

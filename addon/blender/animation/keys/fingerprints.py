@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....motion.curves import BEZIER
-from .tracks import ROTATIONS, ActionLayer, blends
+from ...data.nla import is_set_to_blend
+from .tracks import ROTATIONS, ActionLayer
 
 _ROTATIONS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ROTATIONS)
 _WITHOUT_EASING = bytes(range(BEZIER + 1))
@@ -56,7 +57,7 @@ def timing_fingerprint(layer: ActionLayer) -> Hashable:
     action, user = layer.action, layer.user
     strip = layer.is_strip and (user.action_frame_start, user.action_frame_end, user.repeat)
     own_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
-    return action.name_full, own_range, layer.offset, layer.stretch, strip, layer.is_assigned and blends(user)
+    return action.name_full, own_range, layer.offset, layer.stretch, strip, layer.is_assigned and is_set_to_blend(user)
 
 
 def _curve(fcurve: Any) -> Hashable:

@@ -7,47 +7,33 @@ import numpy as np
 
 from ....motion.curves import Curve
 from ...data.actions import curves_of
+from ...data.nla import active_action_plays, blends, playing_tracks, unmuted_strips
 from .curves import plays, read_curve
-from .tracks import ActionLayer, blends
+from .tracks import ActionLayer
 
 # In a channel's own unit: metres, radians, or a part of a scale, a quaternion or a shape key.
 _NO_CHANGE = 1e-3
 
 
-def heard_users(animation: Any) -> list[Any]:
-    """Those of animation data itself and its strips that nothing mutes. A soloed track plays alone, even if muted."""
-    tracks = list(animation.nla_tracks) if animation.use_nla else []
-    soloed = [track for track in tracks if track.is_solo]
-    strips = (strip for track in soloed or (own for own in tracks if not own.mute) for strip in track.strips)
-    return [*([] if soloed else [animation]), *(each for strip in strips for each in _unmuted(strip))]
-
-
 def playing_layers(layers: Sequence[ActionLayer], first: float, last: float) -> list[ActionLayer]:
     """The layers of one data-block that show between two frames: not muted, out of range or hidden by others."""
-    if not any(layer.is_strip for layer in layers):
-        return [layer for layer in layers if layer.user in heard_users(layer.user)]
+    if not layers:
+        return []
     animation = layers[0].obj.animation_data
-    tracks = [track for track in animation.nla_tracks if track.is_solo]
-    active = [layer for layer in layers if not layer.is_strip and not (tracks and animation.use_nla)]
-    tracks = tracks or [track for track in animation.nla_tracks if not track.mute]
     by_strip = {layer.user: layer for layer in layers if layer.is_strip}
-    playing = [layer for layer in active if animation.action_influence > 0 or not animation.use_nla]
-    above = [(layer, _reach(animation, True)) for layer in active if not blends(animation)]
-    for track in reversed(tracks if animation.use_nla else []):
+    playing = [layer for layer in layers if not layer.is_strip and active_action_plays(animation)]
+    above = [(layer, _reach(animation, True)) for layer in playing if not blends(animation)]
+    for track in reversed(playing_tracks(animation)):
         covering = []
         for index, strip in enumerate(track.strips):
             start, end = max(strip.frame_start, first), min(strip.frame_end, last)
-            inner = [by_strip[each] for each in _unmuted(strip) if each in by_strip]
+            inner = [by_strip[each] for each in unmuted_strips([strip]) if each in by_strip]
             over = [layer for layer, (since, until) in above if since <= start and end <= until]
             playing += [layer for layer in inner if start <= end and not _is_replaced(layer, over)]
             if strip.type == "CLIP" and not blends(strip):
                 covering += [(layer, _reach(strip, index == 0)) for layer in inner]
         above += covering
     return playing
-
-
-def _unmuted(strip: Any) -> list[Any]:
-    return [] if strip.mute else [strip, *(each for inner in strip.strips for each in _unmuted(inner))]
 
 
 def _reach(user: Any, is_first: bool) -> tuple[float, float]:
@@ -117,7 +103,7 @@ def _hides_part_of(other: ActionLayer, layer: ActionLayer) -> bool:
     since, until = _reach(other.user, True)
     if other.is_strip:
         tracks = layer.obj.animation_data.nla_tracks
-        rows = {each: row for row, track in enumerate(tracks) for own in track.strips for each in _unmuted(own)}
+        rows = {each: row for row, track in enumerate(tracks) for each in unmuted_strips(track.strips)}
         if rows[other.user] <= rows[layer.user]:
             return False
     channels = [{(curve.data_path, curve.array_index) for curve in playing_curves(own)} for own in (layer, other)]
