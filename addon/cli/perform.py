@@ -16,8 +16,8 @@ from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
 from ..jobs.diff.blend import read_blend
 from ..jobs.export.saved import saved_steps
-from ..jobs.export.saved_plan import refuse_whole_scene_over_asset
 from ..jobs.export.scene import export_steps, settings_for
+from ..jobs.export.targets import refuse_whole_scene_over_asset
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx

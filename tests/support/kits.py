@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from trueup.blender.state.storage import store_text, stored_text
-from trueup.settings.assets import with_assets
+from trueup.settings.targets import with_saved_targets
 
 from .judges import read_with_ufbx
 from .scenes import add, add_mesh
@@ -40,7 +40,7 @@ def with_code(result, code):
 
 def save_assets(*assets):
     scene = bpy.context.scene
-    store_text(scene, with_assets(stored_text(scene), assets))
+    store_text(scene, with_saved_targets(stored_text(scene), assets))
 
 
 def add_exporter(collection, path, handler="TRUEUP_FH_fbx", **options):

@@ -10,7 +10,7 @@ import bpy
 from ...asset import Kind, node_id
 from ...results import LeftOut
 from ...settings import Settings
-from ...settings.assets import SavedAsset
+from ...settings.targets import Target
 from ..data.context import SceneContext
 from .helpers import HelperReasons
 
@@ -46,7 +46,7 @@ class _Scope(NamedTuple):
 
 
 def take_inventory(
-    scene_context: SceneContext, settings: Settings, selection: bool, collection: Any, assets: Sequence[SavedAsset] = ()
+    scene_context: SceneContext, settings: Settings, selection: bool, collection: Any, assets: Sequence[Target] = ()
 ) -> Inventory:
     """Take it before hidden objects are enabled.
 
@@ -104,7 +104,7 @@ def _spare_helpers(
     return {obj: reason for obj, reason in reasons.items() if obj not in wanted}
 
 
-def _objects_of_assets(scene: Any, assets: Sequence[SavedAsset]) -> list[_Scope]:
+def _objects_of_assets(scene: Any, assets: Sequence[Target]) -> list[_Scope]:
     if not assets:
         return []
     objects, collections = _named(scene.objects), _named(bpy.data.collections)

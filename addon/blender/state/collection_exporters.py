@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 import bpy
 
 from ...settings import Settings
-from ...settings.assets import SavedAsset
 from ...settings.options import FIELDS, checked
+from ...settings.targets import Target
 
 _HANDLER = "TRUEUP_FH_fbx"
 _OPERATORS = ("TRUEUP_OT_export_fbx", "TRUEUP_OT_read_exporter")
 
 
 class CollectionExporters(NamedTuple):
-    ours: list[SavedAsset]
+    ours: list[Target]
     others: list[tuple[str, str]]
     """The names of the collection and of the exporter."""
 
@@ -34,14 +34,14 @@ def collection_exporters(scene: bpy.types.Scene) -> CollectionExporters:
     return found
 
 
-def _asset(collection: str, stored: dict[str, Any]) -> SavedAsset:
+def _asset(collection: str, stored: dict[str, Any]) -> Target:
     """Blender stores a choice by its number, which is its place among the setting's choices."""
     types = get_type_hints(Settings) | {"meta": bool}
     given = FIELDS & stored.keys() - {"saved"} if stored.get("own_options", True) else ()
     options = {
         name: choices[stored[name]] if (choices := get_args(types[name])) else stored[name] for name in sorted(given)
     }
-    return SavedAsset(stored.get("filepath", ""), collection, options=tuple(checked(options).items()))
+    return Target(stored.get("filepath", ""), collection, options=tuple(checked(options).items()))
 
 
 @contextmanager

@@ -17,8 +17,8 @@ from ...settings import Settings
 from ...settings.humanoid import stored_corrections
 from ..plan.output_names import Claim, refuse_repeated
 from .leftovers import leftover_findings
-from .saved_plan import PlannedAsset, SavedPlanner
 from .scene import Scope, write_steps
+from .targets import PlannedAsset, SavedPlanner
 from .unity_side import UnitySide
 
 

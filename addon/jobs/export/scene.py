@@ -43,7 +43,7 @@ class Scope(NamedTuple):
     collection: str | None = None
 
 
-class Target(NamedTuple):
+class PlannedModel(NamedTuple):
     """A model to write."""
 
     part: Part
@@ -90,7 +90,7 @@ def export_steps(
     settings, guesses, others = matched(scene_context, settings, lambda settings: plan(settings)[0])
     parts, names = plan(settings)
     inventory, textures = take_inventory(scene_context, settings, selection, within), TextureFiles(path, settings)
-    targets = {file: Target(part, names, textures, options, others.get(file)) for file, part in parts.items()}
+    targets = {file: PlannedModel(part, names, textures, options, others.get(file)) for file, part in parts.items()}
     unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
     with replacing_all() as staged:
         result = yield from write_steps(scene_context, settings, targets, inventory, staged, unity)
@@ -107,13 +107,13 @@ def export_steps(
 def write_steps(
     scene_context: SceneContext,
     settings: Settings,
-    targets: Mapping[Path, Target],
+    targets: Mapping[Path, PlannedModel],
     inventory: Inventory,
     staged: StagedFiles,
     unity: UnitySide,
 ) -> Generator[str, None, Result]:
     """Check, write and prove these models, in a pass over the scene for each set of conventions. They are staged."""
-    groups: dict[Settings, dict[Path, Target]] = {}
+    groups: dict[Settings, dict[Path, PlannedModel]] = {}
     for path, target in targets.items():
         groups.setdefault(target.own_settings or settings, {})[path] = target
     results, written = [], {obj for target in targets.values() for obj in target.part.objects}
@@ -127,7 +127,7 @@ def write_steps(
 def _one_pass(
     scene_context: SceneContext,
     settings: Settings,
-    targets: Mapping[Path, Target],
+    targets: Mapping[Path, PlannedModel],
     inventory: Inventory,
     staged: StagedFiles,
     unity: UnitySide,
@@ -203,7 +203,7 @@ def _with_importer_of(settings: Settings, other: Settings) -> Settings:
     return replace(settings, **{name: getattr(other, name) for name in (*IMPORTER_FIELDS, "importer_facts", "meta")})
 
 
-def _encoded(file: ExportFile, target: Target, accepted: frozenset[str], unity: UnitySide) -> bytes:
+def _encoded(file: ExportFile, target: PlannedModel, accepted: frozenset[str], unity: UnitySide) -> bytes:
     record = unity.record(file).as_text() + FileRecord.of(file.settings, frozenset() if file.clip else accepted).text()
     comment = f"{split_mark(target.names.path)}\n{record}" if target.part.name else record
     return encode_asset(file.asset, blender_series(), comment)

@@ -7,17 +7,17 @@ import bpy
 
 from ...blender.data.context import SceneContext, open_file
 from ...blender.scope.export_filter import set_left_out
-from ...blender.scope.saved_assets import AssetFinder
+from ...blender.scope.targets import TargetFinder
 from ...errors import EditError
-from ...jobs import new_assets
+from ...jobs import new_targets
 from ...report.wording import counted
-from ...settings.assets import SavedAsset
+from ...settings.targets import Target
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings, usable_settings
 from ..common.selection import NOTHING_SELECTED
 from ..export.remembered import portable
 from ..export.runner import export_all
-from ..export.saved_assets import active_asset, active_index, asset_list, change_active, current_assets, store_assets
+from ..export.saved_targets import active_asset, active_index, asset_list, change_active, current_assets, store_assets
 
 SOURCES = [
     ("SELECTION", "Selection", "One asset of the selected objects and their children"),
@@ -53,7 +53,7 @@ class _WithFolder:
 
     def typed_folder(self) -> str:
         """As an asset's path starts."""
-        return SavedAsset(portable(f"{self.directory.rstrip('/')}/any.fbx" if self.directory != "//" else "//")).folder
+        return Target(portable(f"{self.directory.rstrip('/')}/any.fbx" if self.directory != "//" else "//")).folder
 
 
 class TRUEUP_OT_add_assets(Command, _WithFolder):
@@ -82,7 +82,7 @@ class TRUEUP_OT_add_assets(Command, _WithFolder):
         assets = current_assets(scene_context)
         folder = self.typed_folder() if self.directory or beside is None else beside.folder
         shared = next((own.textures for own in assets if own.textures), (open_file() or Path("Textures")).stem)
-        added = new_assets.placed(found, assets, folder, shared)
+        added = new_targets.placed(found, assets, folder, shared)
         if not added:
             raise EditError("That is in the list already" if found else "That holds no model to export")
         store_assets(scene_context, [*assets, *added])
@@ -90,17 +90,17 @@ class TRUEUP_OT_add_assets(Command, _WithFolder):
         listed = f". {len(found) - len(added):,} more are in the list already" * (len(found) > len(added))
         return f"Added {counted(len(added), 'asset')}{listed}"
 
-    def _found(self, context: Any) -> list[SavedAsset]:
+    def _found(self, context: Any) -> list[Target]:
         scene_context, collection = SceneContext.of(context), context.view_layer.active_layer_collection.collection
         settings = usable_settings(context.scene)
         if self.source == "SELECTION":
-            return [new_assets.of_objects(_selected(context), context.view_layer.objects.active)]
+            return [new_targets.of_objects(_selected(context), context.view_layer.objects.active)]
         if self.source == "OBJECTS":
-            return new_assets.of_each_object(scene_context, settings, _selected(context))
+            return new_targets.of_each_object(scene_context, settings, _selected(context))
         if self.source == "COLLECTION" and collection == context.scene.collection:
             raise EditError("Click a collection in the Outliner first")
         collections = [collection] if self.source == "COLLECTION" else collection.children
-        return new_assets.of_collections(scene_context, settings, collections)
+        return new_targets.of_collections(scene_context, settings, collections)
 
 
 class TRUEUP_OT_remove_asset(_Edit):
@@ -155,8 +155,8 @@ class TRUEUP_OT_asset_from_selection(_Edit):
     def run(self, context: Any) -> None:
         selected, asset = _selected(context), active_asset(context)
         assert asset is not None
-        fresh, pivot = new_assets.of_objects(selected, context.view_layer.objects.active), asset.pivot_object
-        if pivot and pivot not in AssetFinder(SceneContext.of(context)).objects:
+        fresh, pivot = new_targets.of_objects(selected, context.view_layer.objects.active), asset.pivot_object
+        if pivot and pivot not in TargetFinder(SceneContext.of(context)).objects:
             pivot = fresh.pivot_object
         names = fresh.objects if asset.children else tuple(sorted(obj.name_full for obj in selected))
         change_active(context, objects=names, collection="", pivot_object=pivot)
@@ -169,7 +169,7 @@ class TRUEUP_OT_select_asset(_Edit):
     bl_label = "Select"
 
     def run(self, context: Any) -> None:
-        asset, finder, layer = active_asset(context), AssetFinder(SceneContext.of(context)), context.view_layer
+        asset, finder, layer = active_asset(context), TargetFinder(SceneContext.of(context)), context.view_layer
         assert asset is not None
         in_layer = set(layer.objects)
         names = asset.objects and tuple(name for name in asset.objects if finder.objects.get(name) in in_layer)
@@ -177,7 +177,7 @@ class TRUEUP_OT_select_asset(_Edit):
         for obj in members.symmetric_difference(layer.objects.selected):
             obj.select_set(obj in members)
         if members and context.mode == "OBJECT":
-            layer.objects.active = new_assets.main_object(members, finder.objects.get(asset.pivot_object))
+            layer.objects.active = new_targets.main_object(members, finder.objects.get(asset.pivot_object))
 
 
 class TRUEUP_OT_reset_asset_options(_Edit):

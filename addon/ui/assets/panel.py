@@ -7,12 +7,12 @@ import bpy
 from ...blender.scope.export_filter import LEAVE_OUT
 from ...findings import names_text
 from ...report.wording import counted
-from ...settings.assets import SavedAsset
+from ...settings.targets import Target
 from ..common import status
 from ..common.base import SidebarPanel, registrar
 from ..common.running import current_task
 from ..common.widgets import split_layout, wrapped_label
-from ..export.saved_assets import AssetList, active_asset, active_index, asset_list
+from ..export.saved_targets import AssetList, active_asset, active_index, asset_list
 from ..settings.export_options import draw_files, option_groups
 from .operators import SOURCES
 
@@ -110,7 +110,7 @@ class TRUEUP_PT_asset_options(SidebarPanel):
             draw_group(layout, context, options)
 
 
-def _icon_of(asset: SavedAsset) -> str:
+def _icon_of(asset: Target) -> str:
     return "SCENE_DATA" if asset.is_whole_scene else "OUTLINER_COLLECTION" if asset.objects is None else "OBJECT_DATA"
 
 
@@ -134,7 +134,7 @@ def _draw_list(layout: Any, context: Any, listed: AssetList) -> None:
         wrapped_label(layout, context, f"To mend: {names_text(broken, _MOST_NAMES)}.", "ERROR", alert=True)
 
 
-def _draw_asset(layout: Any, context: Any, asset: SavedAsset, problem: str | None) -> None:
+def _draw_asset(layout: Any, context: Any, asset: Target, problem: str | None) -> None:
     holder = context.scene.trueup_asset
     layout.prop(holder, "path", text="")
     if problem:

@@ -8,16 +8,16 @@ import bpy
 from mathutils import Matrix
 
 from ...blender.data.context import SceneContext
-from ...blender.scope.saved_assets import AssetFinder, place_and_turn
+from ...blender.scope.targets import TargetFinder, place_and_turn
 from ...errors import EditError, TrueUpError
-from ...jobs.new_assets import main_object, present_origin
-from ...settings.assets import SavedAsset
+from ...jobs.new_targets import main_object, present_origin
 from ...settings.options import checked
+from ...settings.targets import Target
 from ..common import status
 from ..common.base import registrar
 from ..common.effective import effective_settings
 from ..export.remembered import portable
-from ..export.saved_assets import active_asset, change_active
+from ..export.saved_targets import active_asset, change_active
 from ..settings.properties import meta_choice, plain_property, skip_toggles
 from ..settings.texts import EXPORT
 
@@ -31,15 +31,15 @@ _PIVOTS = [
 _PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
-def _access(read: Callable[[SavedAsset], Any], changes: Callable[[SavedAsset, Any], dict[str, Any]]) -> dict[str, Any]:
+def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict[str, Any]]) -> dict[str, Any]:
     """A property's `get` and `set`. A property cannot report, so the panel shows a refusal."""
 
     def get(_: Any) -> Any:
-        return read(active_asset(bpy.context) or SavedAsset(""))
+        return read(active_asset(bpy.context) or Target(""))
 
     def put(_: Any, value: Any) -> None:
         try:
-            change_active(bpy.context, **changes(active_asset(bpy.context) or SavedAsset(""), value))
+            change_active(bpy.context, **changes(active_asset(bpy.context) or Target(""), value))
         except TrueUpError as error:
             status.refuse(str(error))
 
@@ -57,7 +57,7 @@ def _triple(name: str) -> dict[str, Any]:
 def _required(name: str) -> dict[str, Any]:
     """Without its collection an asset would be the whole scene."""
 
-    def changes(_: SavedAsset, value: str) -> dict[str, Any]:
+    def changes(_: Target, value: str) -> dict[str, Any]:
         if not value:
             raise EditError(f"the {name.replace('_', ' ')} cannot be empty")
         return {name: value}
@@ -65,7 +65,7 @@ def _required(name: str) -> dict[str, Any]:
     return _access(lambda asset: getattr(asset, name), changes)
 
 
-def _with_path(asset: SavedAsset, typed: str) -> dict[str, Any]:
+def _with_path(asset: Target, typed: str) -> dict[str, Any]:
     """A folder keeps the file's name, and a name alone keeps the folder."""
     typed = typed.strip().strip('"')
     if not typed:
@@ -78,18 +78,18 @@ def _with_path(asset: SavedAsset, typed: str) -> dict[str, Any]:
     return {"path": changed.folder + changed.file_name}
 
 
-def _pivot_kind(asset: SavedAsset) -> int:
+def _pivot_kind(asset: Target) -> int:
     return 0 if asset.pivot_object else 1 if asset.pivot_point is not None else 2
 
 
-def _with_pivot_kind(asset: SavedAsset, kind: int) -> dict[str, Any]:
+def _with_pivot_kind(asset: Target, kind: int) -> dict[str, Any]:
     """A new point starts where the pivot is, so that nothing moves."""
     if kind == _pivot_kind(asset):
         return {}
     if kind == 2:
         return _NO_PIVOT
     scene_context = SceneContext.of()
-    finder = AssetFinder(scene_context)
+    finder = TargetFinder(scene_context)
     members = finder.members(asset._replace(pivot_object=""))
     if kind == 0:
         return _NO_PIVOT | {"pivot_object": main_object(members, scene_context.view_layer.objects.active).name_full}
@@ -100,7 +100,7 @@ def _with_pivot_kind(asset: SavedAsset, kind: int) -> dict[str, Any]:
     return _NO_PIVOT | {"pivot_point": frame.translation[:], "pivot_rotation": frame.to_euler()[:]}
 
 
-def _value(name: str, asset: SavedAsset) -> Any:
+def _value(name: str, asset: Target) -> Any:
     """An option follows the scene's until the artist makes it differ."""
     found = effective_settings(bpy.context.scene)
     if name == "split" and asset.one_file:
@@ -111,7 +111,7 @@ def _value(name: str, asset: SavedAsset) -> Any:
     return value if name in found.dictated else dict(asset.options).get(name, value)
 
 
-def _changes(name: str, asset: SavedAsset, value: Any) -> dict[str, Any]:
+def _changes(name: str, asset: Target, value: Any) -> dict[str, Any]:
     options = dict(asset.options) | checked({name: value})
     if options[name] == getattr(effective_settings(bpy.context.scene).given, name):
         del options[name]

@@ -1,5 +1,5 @@
 """The Export panel and its operators."""
 
-from . import operators, panel, presets, remembered, runner, saved_assets, summary
+from . import operators, panel, presets, remembered, runner, saved_targets, summary
 
-MODULES = (runner, summary, operators, presets, panel, remembered, saved_assets)
+MODULES = (runner, summary, operators, presets, panel, remembered, saved_targets)

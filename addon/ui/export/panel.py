@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...blender.state.storage import stored_text
-from ...settings.assets import has_asset_list
+from ...settings.targets import has_saved_list
 from ..common.base import SidebarPanel, registrar
 from ..common.effective import effective_settings
 from ..common.modal import progress_text
@@ -27,7 +27,7 @@ class TRUEUP_PT_export(SidebarPanel):
         else:
             row.operator("trueup.export_again", icon="EXPORT")
             row.operator("trueup.export_fbx", text="", icon="FILE_FOLDER")
-        if not found.problem and has_asset_list(stored_text(context.scene)):
+        if not found.problem and has_saved_list(stored_text(context.scene)):
             row.operator("trueup.export_all", text="Export All")
         if task:
             wrapped_label(layout.box(), context, f"{progress_text(task)}.", "TIME")

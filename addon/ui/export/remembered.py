@@ -12,9 +12,9 @@ from ...blender.state.storage import store_text, stored_text
 from ...errors import SettingsError
 from ...files import folded
 from ...findings import names_text
-from ...settings.assets import SavedAsset, stored_assets
 from ...settings.destination import Destination, Origin, stored_destination
 from ...settings.stored import with_settings
+from ...settings.targets import Target, stored_targets
 
 _MOST_NAMES = 3
 
@@ -60,9 +60,9 @@ def suggested_path(context: bpy.types.Context, destination: Destination) -> str:
 
 
 def _is_listed_otherwise(context: bpy.types.Context, destination: Destination) -> bool:
-    own = SavedAsset.of_destination(destination)
+    own = Target.of_destination(destination)
     with suppress(SettingsError):
-        for asset in stored_assets(stored_text(context.scene)):
+        for asset in stored_targets(stored_text(context.scene)):
             if folded(asset.folder + asset.file_name) == folded(own.folder + own.file_name):
                 return asset._replace(path=own.path) != own
     return False

@@ -24,7 +24,7 @@ from ..common.effective import effective_settings
 from ..common.modal import run_in_windows
 from ..common.running import Report, Task
 from ..common.state import unsaved
-from .saved_assets import store_renames
+from .saved_targets import store_renames
 from .summary import last_export, reasons_to_keep, set_last_export, status_line
 
 DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64

@@ -18,7 +18,7 @@ from support.kits import add_collection, add_exporter, nodes_in, save_assets, wi
 from support.scenes import add, add_light, add_mesh, add_rig, add_skin, key, radians, save, select, state
 from trueup import api
 from trueup.settings import Settings
-from trueup.settings.assets import SavedAsset, stored_assets, with_assets
+from trueup.settings.targets import Target, stored_targets, with_saved_targets
 from trueup.ui.settings.texts import EXPORT
 
 
@@ -52,9 +52,9 @@ def test_each_asset_has_its_objects_and_options(folder):
         add("Figure"),
     )
     save_assets(
-        SavedAsset("//Props/Door.fbx", objects=("Door",), children=True),
-        SavedAsset("//..\\" + folder.name + "\\Bare", objects=("Door",)),
-        SavedAsset("//Walls.fbx", "Walls", options=(("skip", "lights"),)),
+        Target("//Props/Door.fbx", objects=("Door",), children=True),
+        Target("//..\\" + folder.name + "\\Bare", objects=("Door",)),
+        Target("//Walls.fbx", "Walls", options=(("skip", "lights"),)),
     )
     assert [item.name for item in export_all().left_out] == ["Lamp"]
     for name, nodes in {"Props/Door": {"Door", "Knob"}, "Bare": {"Door"}, "Walls": {"Wall"}}.items():
@@ -69,8 +69,7 @@ def test_an_asset_among_others_has_the_bytes_that_it_has_alone(folder):
     add_skin("Body", rig), key(rig.pose.bones["Arm"], "location", {1: (0, 0, 0), 5: (0, 1, 0)})
     key(add_mesh("Lift"), "location", {1: (0, 0, 0), 5: (0, 0, 1)}), add_mesh("Rock")
     assets = [
-        SavedAsset(f"//{len(own)}{own[0]}.fbx", objects=own)
-        for own in [("Body", "Rig"), ("Body",), ("Lift",), ("Rock",)]
+        Target(f"//{len(own)}{own[0]}.fbx", objects=own) for own in [("Body", "Rig"), ("Body",), ("Lift",), ("Rock",)]
     ]
     for clips in ("scene", "actions"):
         save_assets(*assets)
@@ -87,7 +86,7 @@ def test_an_asset_that_lost_something_keeps_its_file_and_the_others_are_written(
     door, pivot = add_mesh("Door", collection=doors), add("Pivot")
     add_mesh("Frame"), add_mesh("Rock")
     scope = {"collection": "Doors"} if harm == "collection" else {"objects": ("Door", "Frame")}
-    save_assets(SavedAsset("//Door.fbx", pivot_object="Pivot", **scope), SavedAsset("//Rock.fbx", objects=("Rock",)))
+    save_assets(Target("//Door.fbx", pivot_object="Pivot", **scope), Target("//Rock.fbx", objects=("Rock",)))
     export_all()
     before = (folder / "Door.fbx").read_bytes()
     if harm == "delete":
@@ -104,7 +103,7 @@ def test_an_asset_that_lost_something_keeps_its_file_and_the_others_are_written(
 
 def test_two_assets_with_one_file_are_refused(folder):
     add_mesh("Rock")
-    save_assets(SavedAsset("//a/Rock.fbx"), SavedAsset("//b/../a/ROCK"))
+    save_assets(Target("//a/Rock.fbx"), Target("//b/../a/ROCK"))
     with pytest.raises(api.SettingsError, match="two assets would write"):
         export_all()
     assert not list(folder.rglob("*.fbx"))
@@ -115,7 +114,7 @@ def test_adding_a_lamp_moves_nothing(folder, pivot):
     frame = add_collection("Frame")
     add_mesh("Left", collection=frame, location=(5, 2, 0)), add_mesh("Right", collection=frame, location=(6, 2, 0))
     add_light("Lamp", collection=frame, location=(9, 9, 3))
-    save_assets(SavedAsset("//Frame.fbx", "Frame", **pivot))
+    save_assets(Target("//Frame.fbx", "Frame", **pivot))
     export_all(to_origin=True)
     nodes = nodes_in(folder / "Frame.fbx")
     assert_allclose([nodes["Left"]["translation"], nodes["Right"]["translation"]], [(0, 0, 0), (1, 0, 0)], atol=1e-6)
@@ -134,7 +133,7 @@ def test_the_layouts_rotation_is_dropped_in_clips_and_bind_poses(scene, folder, 
         if is_object
         else {"pivot_point": (30, -4, 1), "pivot_rotation": radians((10, 20, 130))}
     )
-    save_assets(SavedAsset("//Hero.fbx", objects=("Body", "Lift", "Rig"), drop_rotation=True, **pivot))
+    save_assets(Target("//Hero.fbx", objects=("Body", "Lift", "Rig"), drop_rotation=True, **pivot))
     export_all(**options)
     if "route" in options:
         return
@@ -150,7 +149,7 @@ def test_the_layouts_rotation_is_dropped_in_clips_and_bind_poses(scene, folder, 
 
 def test_the_playhead_does_not_move_a_pivot(scene, folder):
     key(add_mesh("Lift"), "location", {1: (3, 0, 0), 5: (3, 0, 2)})
-    save_assets(SavedAsset("//Lift.fbx", pivot_object="Lift"))
+    save_assets(Target("//Lift.fbx", pivot_object="Lift"))
     scene.frame_set(4)
     export_all()
     assert_allclose(nodes_in(folder / "Lift.fbx")["Lift"]["translation"], 0, atol=1e-6)
@@ -163,7 +162,7 @@ def test_the_destination_of_release_1_is_an_asset_with_the_same_file(scene, fold
     export_all()
     assert contents(folder / "Assets") == contents(folder / "plain")
     before = json.loads(scene["trueup_settings"])
-    save_assets(*stored_assets(scene["trueup_settings"]))
+    save_assets(*stored_targets(scene["trueup_settings"]))
     assert json.loads(scene["trueup_settings"]) == before | {
         "assets": [{"path": "//Assets/kit.fbx", "collection": "Game"}]
     }
@@ -183,12 +182,12 @@ def test_a_selection_of_release_1_is_told_by_its_file(scene, folder):
 @pytest.mark.parametrize("entry", [5, {}, {"path": "a", "pivot_point": [1, 2]}, {"path": "a", "options": {"split": 1}}])
 def test_a_damaged_list_is_refused(entry):
     with pytest.raises(api.SettingsError):
-        stored_assets(json.dumps({"version": 1, "assets": [entry]}))
+        stored_targets(json.dumps({"version": 1, "assets": [entry]}))
 
 
 def test_the_list_is_read_as_it_was_stored():
-    asset = SavedAsset("a", "b", ("c",), True, "d", (1, 2, 3), (4, 5, 6), True, (("rig", "game"),), True, "e")
-    assert stored_assets(with_assets(None, [asset, SavedAsset("f")])) == [asset, SavedAsset("f")]
+    asset = Target("a", "b", ("c",), True, "d", (1, 2, 3), (4, 5, 6), True, (("rig", "game"),), True, "e")
+    assert stored_targets(with_saved_targets(None, [asset, Target("f")])) == [asset, Target("f")]
 
 
 def test_choices_stand_in_the_order_by_which_exporters_are_read():
@@ -234,7 +233,7 @@ def test_the_noise_in_a_bevels_uvs_changes_no_file(folder):
     crate = add_mesh("Crate")
     crate.modifiers.new("Bevel", "BEVEL")
     corner = crate.data.uv_layers.new().uv[0]
-    save_assets(SavedAsset("//Crate.fbx"))
+    save_assets(Target("//Crate.fbx"))
     written = []
     for u in (0.25, 0.25 + 6e-8, 0.2501):
         corner.vector = u, 0.5

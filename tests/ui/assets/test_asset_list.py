@@ -11,7 +11,7 @@ from support.kits import add_collection, add_cutter, nodes_in, with_code
 from support.panels import said
 from support.scenes import add_light, add_mesh, save, select
 from trueup import api
-from trueup.settings.assets import stored_assets
+from trueup.settings.targets import stored_targets
 from trueup.ui.export.summary import last_export
 
 
@@ -24,7 +24,7 @@ def out(addon, scene, tmp_path):
 
 
 def listed():
-    return stored_assets(bpy.context.scene.get("trueup_settings"))
+    return stored_targets(bpy.context.scene.get("trueup_settings"))
 
 
 def add_assets(out, source, *selected):

@@ -11,7 +11,7 @@ from mathutils import Euler
 from ...asset.posing import with_descendants
 from ...errors import SettingsError
 from ...findings import names_text
-from ...settings.assets import SavedAsset
+from ...settings.targets import Target
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine, decompose, handedness
 from ...unity.batch.quaternions import quaternion_to_matrix
@@ -22,7 +22,7 @@ from .export_filter import children_by_parent
 _MOST_NAMES = 3
 
 
-class AssetFinder:
+class TargetFinder:
     """Looks through the scene once, however many assets there are."""
 
     def __init__(self, scene_context: SceneContext) -> None:
@@ -31,7 +31,7 @@ class AssetFinder:
         self.collections: Mapping[str, Any] = _by_name(bpy.data.collections)
         self._in_layer = set(scene_context.view_layer.objects)
 
-    def members(self, asset: SavedAsset) -> set[Any]:
+    def members(self, asset: Target) -> set[Any]:
         """Before anything is left out. Raises SettingsError unless all that the asset names is there."""
         self._refuse_missing([*(asset.objects or ()), *filter(None, [asset.pivot_object])])
         members = self._in_layer if asset.objects is None else {self.objects[name] for name in asset.objects}
@@ -42,7 +42,7 @@ class AssetFinder:
         below = with_descendants(self._children, members) if asset.children else set()
         return members | (below & self._in_layer)
 
-    def pivots(self, assets: Iterable[SavedAsset]) -> list[Floats | None]:
+    def pivots(self, assets: Iterable[Target]) -> list[Floats | None]:
         """An object counts as it stands when the timeline starts, so the playhead changes no file."""
         assets = list(assets)
         frames = {}
@@ -73,7 +73,7 @@ def place_and_turn(obj: bpy.types.Object) -> Floats:
     return affine(quaternion_to_matrix(rotation / np.linalg.norm(rotation)), position)
 
 
-def _pivot(asset: SavedAsset, frames: Mapping[str, Floats]) -> Floats | None:
+def _pivot(asset: Target, frames: Mapping[str, Floats]) -> Floats | None:
     if asset.pivot_object:
         frame = frames[asset.pivot_object]
     elif asset.pivot_point is not None:

@@ -12,7 +12,7 @@ from .stored import DAMAGED, load, with_entry
 Triple = tuple[float, float, float]
 
 
-class SavedAsset(NamedTuple):
+class Target(NamedTuple):
     """With neither a collection nor objects it is the whole scene, and with both it is what they share."""
 
     path: str
@@ -36,7 +36,7 @@ class SavedAsset(NamedTuple):
     """The name of the folder of images that it shares with other assets, without `.fbm`."""
 
     @classmethod
-    def of_destination(cls, destination: Destination) -> "SavedAsset":
+    def of_destination(cls, destination: Destination) -> "Target":
         objects = (destination.origin.selected or ()) if destination.selection else None
         return cls(destination.path, destination.collection, objects)
 
@@ -55,24 +55,24 @@ class SavedAsset(NamedTuple):
         return not self.collection and self.objects is None
 
 
-def has_asset_list(text: object) -> bool:
+def has_saved_list(text: object) -> bool:
     return load(text).get("assets") is not None
 
 
-def stored_assets(text: object) -> list[SavedAsset]:
+def stored_targets(text: object) -> list[Target]:
     """Until the artist edits the list, it holds the panel's last export."""
     match load(text).get("assets"):
         case None:
             destination = stored_destination(text)
-            return [SavedAsset.of_destination(destination)] if destination else []
+            return [Target.of_destination(destination)] if destination else []
         case list(entries):
             return [_asset(entry) for entry in entries]
     raise SettingsError(DAMAGED)
 
 
-def with_assets(text: object, assets: Iterable[SavedAsset]) -> str:
+def with_saved_targets(text: object, assets: Iterable[Target]) -> str:
     """The stored text with this list. Only what differs from the defaults is written."""
-    defaults = SavedAsset._field_defaults
+    defaults = Target._field_defaults
     entries = [
         {
             name: dict(value) if name == "options" else value
@@ -84,8 +84,8 @@ def with_assets(text: object, assets: Iterable[SavedAsset]) -> str:
     return with_entry(text, "assets", entries)
 
 
-def _asset(stored: object) -> SavedAsset:
-    blank: dict[str, Any] = SavedAsset._field_defaults | {"options": {}}
+def _asset(stored: object) -> Target:
+    blank: dict[str, Any] = Target._field_defaults | {"options": {}}
     match blank | stored if isinstance(stored, dict) else None:
         case {
             "path": str(path),
@@ -100,7 +100,7 @@ def _asset(stored: object) -> SavedAsset:
             "one_file": bool(one_file),
             "textures": str(textures),
         }:
-            return SavedAsset(
+            return Target(
                 path,
                 collection,
                 None if names is None else tuple(map(str, names)),

@@ -9,10 +9,10 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...blender.data.context import SceneContext
-from ...blender.scope.saved_assets import AssetFinder
+from ...blender.scope.targets import TargetFinder
 from ...blender.state.storage import store_text, stored_text
 from ...errors import EditError, SettingsError
-from ...settings.assets import SavedAsset, has_asset_list, stored_assets, with_assets
+from ...settings.targets import Target, has_saved_list, stored_targets, with_saved_targets
 from ..common.revision import Latest, reloads
 from ..common.state import unsaved
 from .remembered import portable
@@ -28,9 +28,7 @@ class _Known:
     collections: dict[object, _Identities] = field(default_factory=dict)
 
 
-def followed(
-    scene_id: int, finder: AssetFinder, assets: Iterable[SavedAsset], afresh: bool = False
-) -> list[SavedAsset]:
+def followed(scene_id: int, finder: TargetFinder, assets: Iterable[Target], afresh: bool = False) -> list[Target]:
     """The assets with today's names. `afresh` takes their names to mean what has them now."""
     known, result = unsaved[_Known], []
     objects, collections = _Renamer(finder.objects), _Renamer(finder.collections)
@@ -68,7 +66,7 @@ class _Renamer:
 
 
 class AssetList(NamedTuple):
-    assets: list[SavedAsset]
+    assets: list[Target]
     problems: list[str | None]
     """For each, why it cannot be written."""
     damage: str | None = None
@@ -87,23 +85,23 @@ def asset_list(context: Any) -> AssetList:
     return unsaved[_Cache].listed.get(key, lambda: _read(SceneContext.of(context)))
 
 
-def current_assets(scene_context: SceneContext) -> list[SavedAsset]:
+def current_assets(scene_context: SceneContext) -> list[Target]:
     """With the names that things have now. The last export's stays as Export Again has it."""
     text = stored_text(scene_context.scene)
-    if not has_asset_list(text):
-        return stored_assets(text)
-    return followed(scene_context.scene.session_uid, AssetFinder(scene_context), stored_assets(text))
+    if not has_saved_list(text):
+        return stored_targets(text)
+    return followed(scene_context.scene.session_uid, TargetFinder(scene_context), stored_targets(text))
 
 
-def store_assets(scene_context: SceneContext, assets: Sequence[SavedAsset]) -> None:
+def store_assets(scene_context: SceneContext, assets: Sequence[Target]) -> None:
     scene = scene_context.scene
-    store_text(scene, with_assets(stored_text(scene), assets))
-    followed(scene.session_uid, AssetFinder(scene_context), assets, afresh=True)
+    store_text(scene, with_saved_targets(stored_text(scene), assets))
+    followed(scene.session_uid, TargetFinder(scene_context), assets, afresh=True)
 
 
 def store_renames(scene_context: SceneContext) -> None:
     assets, scene = current_assets(scene_context), scene_context.scene
-    if scene.library is None and assets != stored_assets(stored_text(scene)):
+    if scene.library is None and assets != stored_targets(stored_text(scene)):
         store_assets(scene_context, assets)
 
 
@@ -111,7 +109,7 @@ def active_index(context: Any, count: int) -> int:
     return max(min(context.window_manager.trueup_assets.index, count - 1), 0)
 
 
-def active_asset(context: Any) -> SavedAsset | None:
+def active_asset(context: Any) -> Target | None:
     assets = asset_list(context).assets
     return assets[active_index(context, len(assets))] if assets else None
 
@@ -130,11 +128,11 @@ def _read(scene_context: SceneContext) -> AssetList:
         assets = current_assets(scene_context)
     except SettingsError as error:
         return AssetList([], [], str(error))
-    finder = AssetFinder(scene_context)
+    finder = TargetFinder(scene_context)
     return AssetList(assets, [_problem(asset, finder) for asset in assets])
 
 
-def _problem(asset: SavedAsset, finder: AssetFinder) -> str | None:
+def _problem(asset: Target, finder: TargetFinder) -> str | None:
     if asset.objects == ():
         return "it was exported from a selection whose names were not recorded"
     try:
@@ -148,7 +146,7 @@ def _scenes_with_lists() -> list[SceneContext]:
     scenes = []
     for scene in (scene for scene in bpy.data.scenes if scene.library is None):
         with suppress(SettingsError):
-            if has_asset_list(stored_text(scene)) and stored_assets(stored_text(scene)):
+            if has_saved_list(stored_text(scene)) and stored_targets(stored_text(scene)):
                 scenes.append(SceneContext(scene, scene.view_layers[0]))
     return scenes
 

@@ -9,30 +9,30 @@ from typing import Any, NamedTuple
 
 from ...blender.data.context import SceneContext, file_path, open_file, other_scenes
 from ...blender.scope.export_filter import ExportFilter, exported_objects, skin_rigs
-from ...blender.scope.saved_assets import AssetFinder
 from ...blender.scope.split import Part, parts_of
+from ...blender.scope.targets import TargetFinder
 from ...blender.state.collection_exporters import collection_exporters
 from ...blender.state.storage import stored_text
 from ...errors import FileError, SettingsError, TrueUpError
 from ...fbx.read.asset import read_fbx
 from ...findings import Finding, Severity
 from ...settings import Settings
-from ...settings.assets import SavedAsset, stored_assets
 from ...settings.destination import stored_destination
 from ...settings.precedence import from_files, plain_path
 from ...settings.presets import set_by
+from ...settings.targets import Target, stored_targets
 from ...unity.batch.arrays import Floats
 from ..plan.matching import matched
 from ..plan.output_names import OutputNames, file_identity, safe_name
 from ..plan.textures import TextureFiles
-from .scene import Target, settings_for
+from .scene import PlannedModel, settings_for
 
 
 class PlannedAsset(NamedTuple):
-    saved: SavedAsset
+    saved: Target
     path: Path
     settings: Settings
-    targets: dict[Path, Target]
+    targets: dict[Path, PlannedModel]
     collection: Any
 
 
@@ -42,7 +42,7 @@ class SavedPlanner:
         self._scene_context, self._folder = scene_context, folder
         self._options = {name: value for name, value in options.items() if value is not None}
         scene_context.view_layer.update()
-        self._finder = AssetFinder(scene_context)
+        self._finder = TargetFinder(scene_context)
         self._filter = cache(lambda settings: ExportFilter(scene_context, settings))
         self._textures: dict[Path, TextureFiles] = {}
 
@@ -60,10 +60,10 @@ class SavedPlanner:
         pivots = self._finder.pivots(asset for asset, _, _ in found)
         return [own for each, pivot in zip(found, pivots, strict=True) if (own := self._planned(*each, pivot))]
 
-    def _listed(self) -> list[SavedAsset]:
+    def _listed(self) -> list[Target]:
         scene = self._scene_context.scene
         exporters = collection_exporters(scene)
-        assets = [*stored_assets(stored_text(scene)), *exporters.ours]
+        assets = [*stored_targets(stored_text(scene)), *exporters.ours]
         for collection, exporter in exporters.others:
             message = (
                 f"The collection {collection} has another exporter than True Up's ({exporter}), which was not run."
@@ -72,14 +72,14 @@ class SavedPlanner:
         paths = {asset.path for asset in assets}
         for other in other_scenes(scene):
             with suppress(SettingsError):
-                if any(asset.path not in paths for asset in stored_assets(stored_text(other))):
+                if any(asset.path not in paths for asset in stored_targets(stored_text(other))):
                     message = f"The scene {other.name} has assets of its own, which were not written."
                     self._tell("note", message, "Make it the active scene to export them.")
         if not assets and not exporters.others:
             self._tell("warning", f"The scene {scene.name} has no saved assets.", "Add them under Settings > Assets.")
         return assets
 
-    def _planned(self, asset: SavedAsset, path: Path, members: set[Any], pivot: Floats | None) -> PlannedAsset | None:
+    def _planned(self, asset: Target, path: Path, members: set[Any], pivot: Floats | None) -> PlannedAsset | None:
         scene_context, collection = self._scene_context, self._finder.collections.get(asset.collection)
         dictated = {name for _, values in from_files(path, open_file()) for name in set_by(values)}
         options = {name: value for name, value in asset.options if name not in dictated} | self._options
@@ -105,13 +105,13 @@ class SavedPlanner:
         if settings != given:
             parts, names = plan(settings)
         textures = self._textures_of(path.with_stem(safe_name(asset.textures)) if asset.textures else path, settings)
-        targets = {file: Target(part, names, textures, options, others.get(file)) for file, part in parts.items()}
+        targets = {file: PlannedModel(part, names, textures, options, others.get(file)) for file, part in parts.items()}
         return PlannedAsset(asset, path, settings, targets, collection)
 
     def _textures_of(self, model: Path, settings: Settings) -> TextureFiles:
         return self._textures.setdefault(model, TextureFiles(model, settings)).under(settings)
 
-    def _with_recovered_selection(self, asset: SavedAsset) -> SavedAsset:
+    def _with_recovered_selection(self, asset: Target) -> Target:
         """Release 1.0 stored no names for a selection. Its file tells them, and without one nothing is at stake."""
         objects = self._finder.objects
         try:
@@ -133,7 +133,7 @@ class SavedPlanner:
         self.findings.append(Finding("saved-asset", severity, None, None, None, message, fix))
 
 
-def saved_path(asset: SavedAsset) -> Path:
+def saved_path(asset: Target) -> Path:
     """Where its file goes on this computer. Windows may have saved it with backslashes."""
     if not asset.path:
         raise FileError("it has no file path")
@@ -143,12 +143,12 @@ def saved_path(asset: SavedAsset) -> Path:
     return plain_path(path).with_name(asset.file_name)
 
 
-def assets_saved_to(scene_context: SceneContext, path: Path) -> list[SavedAsset]:
+def assets_saved_to(scene_context: SceneContext, path: Path) -> list[Target]:
     """The scene's assets and collection exporters whose file that is, and its last export if that went there."""
     scene, found = scene_context.scene, []
-    assets = [*stored_assets(stored_text(scene)), *collection_exporters(scene).ours]
+    assets = [*stored_targets(stored_text(scene)), *collection_exporters(scene).ours]
     if destination := stored_destination(stored_text(scene)):
-        assets.append(SavedAsset.of_destination(destination))
+        assets.append(Target.of_destination(destination))
     for asset in assets:
         with suppress(FileError):
             if file_identity(saved_path(asset)) == file_identity(path):
@@ -160,7 +160,7 @@ def refuse_whole_scene_over_asset(scene_context: SceneContext, settings: Setting
     """Raises FileError if the whole scene is more than the saved asset whose file is at `path`."""
     for asset in (asset for asset in assets_saved_to(scene_context, path)[:1] if not asset.is_whole_scene):
         with suppress(SettingsError):
-            if AssetFinder(scene_context).members(asset).issuperset(exported_objects(scene_context, settings)):
+            if TargetFinder(scene_context).members(asset).issuperset(exported_objects(scene_context, settings)):
                 return
         scope = f"the collection {asset.collection}" if asset.objects is None else "a selection"
         raise FileError(

@@ -13,18 +13,18 @@ from ..blender.scope.lods import split_lod
 from ..blender.scope.split import Part, parts_of
 from ..errors import EditError
 from ..settings import Settings
-from ..settings.assets import SavedAsset, Triple
+from ..settings.targets import Target, Triple
 from .plan.output_names import OutputNames
 
 
-def of_objects(objects: Collection[Any], preferred: Any = None) -> SavedAsset:
+def of_objects(objects: Collection[Any], preferred: Any = None) -> Target:
     """Until it is `placed`, its path is only a name. Children are not named, so they may come and go."""
     main = main_object(objects, preferred)
     names = tuple(sorted(obj.name_full for obj in _tops(objects)))
-    return SavedAsset(split_lod(main.name)[0], objects=names, children=True, pivot_object=main.name_full)
+    return Target(split_lod(main.name)[0], objects=names, children=True, pivot_object=main.name_full)
 
 
-def of_each_object(scene_context: SceneContext, settings: Settings, selected: Collection[Any]) -> list[SavedAsset]:
+def of_each_object(scene_context: SceneContext, settings: Settings, selected: Collection[Any]) -> list[Target]:
     """Helpers, lights and cameras make no asset of their own."""
     usable = _usable(scene_context, settings)
     carriers = set(with_ancestors(filter(_is_model, usable)))
@@ -34,14 +34,14 @@ def of_each_object(scene_context: SceneContext, settings: Settings, selected: Co
     return [of_objects(part.objects, part.objects[0])._replace(path=part.name or "") for part in parts]
 
 
-def of_collections(scene_context: SceneContext, settings: Settings, collections: Iterable[Any]) -> list[SavedAsset]:
+def of_collections(scene_context: SceneContext, settings: Settings, collections: Iterable[Any]) -> list[Target]:
     """The pivot is the instance offset if there is one, the world's origin if it was built there, or else an object."""
     usable, assets = _usable(scene_context, settings), []
     for collection in collections:
         objects = [obj for obj in collection.all_objects if obj in usable]
         if not (models := list(filter(_is_model, objects))):
             continue
-        asset = SavedAsset(collection.name, collection.name_full)
+        asset = Target(collection.name, collection.name_full)
         if any(collection.instance_offset) or _surrounds_origin(models):
             assets.append(asset._replace(pivot_point=collection.instance_offset[:]))
         else:
@@ -50,7 +50,7 @@ def of_collections(scene_context: SceneContext, settings: Settings, collections:
     return assets
 
 
-def placed(new: Iterable[SavedAsset], listed: Sequence[SavedAsset], folder: str, textures: str) -> list[SavedAsset]:
+def placed(new: Iterable[Target], listed: Sequence[Target], folder: str, textures: str) -> list[Target]:
     """Those that are not listed yet, each with a file of its own in `folder`."""
     scopes = {(asset.collection, asset.objects) for asset in listed}
     names = OutputNames(Path("any.fbx"), "{part}")
@@ -72,7 +72,7 @@ def main_object(objects: Collection[Any], preferred: Any = None) -> Any:
     return next(obj for obj in tops if split_lod(obj.name)[0] == split_lod(main.name)[0])
 
 
-def present_origin(scene_context: SceneContext, settings: Settings, asset: SavedAsset, members: set[Any]) -> Triple:
+def present_origin(scene_context: SceneContext, settings: Settings, asset: Target, members: set[Any]) -> Triple:
     """The point that an asset without a pivot has for its origin as things stand."""
     settings = replace(settings, route="clean", **dict(asset.options))
     tops = _tops(members.intersection(exported_objects(scene_context, settings)))
