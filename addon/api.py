@@ -5,6 +5,7 @@ scene or the defaults, in that order.
 """
 
 from os import PathLike
+from os import fspath as _fspath
 
 from . import steps as _steps
 from .blender.animation import viewed_action as _viewed_action
@@ -19,9 +20,10 @@ from .jobs import fix as _fixing
 from .jobs import inspect as _inspecting
 from .jobs.check import scene as _checking
 from .jobs.export import saved as _saved
-from .jobs.export import scene as _exporting
+from .jobs.export import targets as _exporting
 from .results import Proof, Result
 from .settings import options as _options
+from .settings import targets as _targets
 
 __all__ = [
     "EditError",
@@ -43,20 +45,20 @@ __all__ = [
 
 def inspect(*, frame: float | None = None, **options: object) -> Result:
     """What Unity shows for each object and bone: at `frame`, or in the pose that the model rests in."""
-    scene_context = _own_scene()
+    scene_context = _open_scene()
     at = None if frame is None else _options.checked_frame(frame)
     return _inspecting.inspect_scene(scene_context, _storage.settings_of(scene_context.scene, options), at)
 
 
 def check(**options: object) -> Result:
     """Findings for the whole scene and all its clips. Nothing changes."""
-    scene_context = _own_scene()
+    scene_context = _open_scene()
     return _checking.check_scene(scene_context, _storage.settings_of(scene_context.scene, options))
 
 
 def fix(**options: object) -> Result:
     """Apply every safe fix. The result has what changed, and the findings that remain."""
-    scene_context = _own_scene()
+    scene_context = _open_scene()
     return _fixing.fix_scene(scene_context, _storage.settings_of(scene_context.scene, options))
 
 
@@ -71,12 +73,12 @@ def export(
 
     With `saved`, write the scene's saved assets: each to its own place, or into the folder `path`.
     """
-    scene_context, scope = _own_scene(), _exporting.Scope(selection, collection)
-    if _saved.is_asked_for(scene_context, path, options, scope):
-        return _steps.run_to_end(_saved.saved_steps(scene_context, _saved.folder_named(path), options))
+    scene_context, target = _open_scene(), _targets.Target(_fspath(path or ""), collection or "", selection=selection)
+    if _saved.means_export_all(scene_context, target, options):
+        return _steps.run_to_end(_saved.export_all_steps(scene_context, _saved.output_folder(target.path), options))
     if path is None:
         raise SettingsError("export needs a path, or saved=True")
-    return _exporting.export_scene(scene_context, _context.file_path(path), options, scope)
+    return _steps.run_to_end(_exporting.export_steps(scene_context, target, options))
 
 
 def diff(old: str | PathLike[str], new: str | PathLike[str], **options: object) -> Result:
@@ -87,8 +89,8 @@ def diff(old: str | PathLike[str], new: str | PathLike[str], **options: object) 
     return _diffing.diff_files(*paths, options)
 
 
-def _own_scene() -> _context.SceneContext:
-    """The open scene with its own actions, even while the panel plays a clip in their place."""
+def _open_scene() -> _context.SceneContext:
+    """The open scene. If the panel is playing a clip for viewing, the artist's actions are put back first."""
     scene_context = _context.SceneContext.of()
     _viewed_action.stop_viewing(scene_context)
     return scene_context

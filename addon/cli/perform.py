@@ -6,24 +6,25 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from .. import rules
 from ..blender.data.context import SceneContext
 from ..blender.state import files
 from ..blender.state.storage import settings_of
 from ..errors import FileError, TrueUpError
 from ..files.staging import NotAllReplacedError, change_guard
-from ..findings import Finding
 from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
 from ..jobs.diff.blend import read_blend
-from ..jobs.export.saved import saved_steps
-from ..jobs.export.scene import export_steps, settings_for
-from ..jobs.export.targets import refuse_whole_scene_over_asset
+from ..jobs.export.saved import export_all_steps, refuse_whole_scene_over_saved
+from ..jobs.export.scene import settings_for
+from ..jobs.export.targets import Planner, write_plans
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx
 from ..jobs.plan.output_names import file_identity
-from ..results import FileResult, Result
+from ..results import FileResult, Result, joined
 from ..settings import Settings
+from ..settings.targets import Target
 from ..steps import run_to_end
 from .task import Task
 
@@ -81,14 +82,15 @@ def _result_of(task: Task, already_open: bool) -> Result:
 def _exported(task: Task, scene_context: SceneContext) -> Result:
     claim = partial(claim_outputs, task)
     if task.output is None:
-        return run_to_end(saved_steps(scene_context, None, task.options, claim))
+        return run_to_end(export_all_steps(scene_context, None, task.options, claim))
     output = Path(task.output)
     settings = settings_for(scene_context, output, task.options)
     if settings.saved:
-        return run_to_end(saved_steps(scene_context, output.parent, task.options, claim))
+        return run_to_end(export_all_steps(scene_context, output.parent, task.options, claim))
     if settings.split == "none" and output.exists():
-        refuse_whole_scene_over_asset(scene_context, settings, output)
-    return run_to_end(export_steps(scene_context, output, task.options, None, task.longer_stems, claim))
+        refuse_whole_scene_over_saved(scene_context, settings, output)
+    plan = Planner(scene_context, task.options, task.longer_stems).plan(Target(task.output), output)
+    return joined(run_to_end(write_plans(scene_context, [plan], claim)))
 
 
 def _saved(
@@ -106,7 +108,6 @@ def _saved(
     if (upgrade := " ".join(filter(None, losses))) and not task.upgrade:
         if output == source:
             raise FileError(f"it was not changed. {upgrade} Pass --upgrade to allow that")
-        advice = "Run with --blender and the team's own version, or pass --upgrade to accept it."
-        findings = settings.judged([*findings, Finding("newer-blender", "warning", None, None, None, upgrade, advice)])
+        findings = settings.judged([*findings, rules.NEWER_BLENDER.finding(upgrade)])
     files.save_replacement(source, output, refuse_if_changed)
     return replace(result, findings=findings, outputs=[str(output)])

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..blender.data.context import SceneContext
-from ..blender.scope.export_filter import exported_objects, kind_of, with_ancestors
+from ..blender.data.objects import with_ancestors
+from ..blender.scope.export_filter import exported_objects, kind_of
 from ..blender.scope.lods import split_lod
 from ..blender.scope.split import Part, parts_of
 from ..errors import EditError
@@ -36,29 +37,29 @@ def of_each_object(scene_context: SceneContext, settings: Settings, selected: Co
 
 def of_collections(scene_context: SceneContext, settings: Settings, collections: Iterable[Any]) -> list[Target]:
     """The pivot is the instance offset if there is one, the world's origin if it was built there, or else an object."""
-    usable, assets = _usable(scene_context, settings), []
+    usable, targets = _usable(scene_context, settings), []
     for collection in collections:
         objects = [obj for obj in collection.all_objects if obj in usable]
         if not (models := list(filter(_is_model, objects))):
             continue
-        asset = Target(collection.name, collection.name_full)
+        target = Target(collection.name, collection.name_full)
         if any(collection.instance_offset) or _surrounds_origin(models):
-            assets.append(asset._replace(pivot_point=collection.instance_offset[:]))
+            targets.append(target._replace(pivot_point=collection.instance_offset[:]))
         else:
             carriers = usable.intersection(with_ancestors(models), objects)
-            assets.append(asset._replace(pivot_object=main_object(carriers).name_full))
-    return assets
+            targets.append(target._replace(pivot_object=main_object(carriers).name_full))
+    return targets
 
 
 def placed(new: Iterable[Target], listed: Sequence[Target], folder: str, textures: str) -> list[Target]:
     """Those that are not listed yet, each with a file of its own in `folder`."""
-    scopes = {(asset.collection, asset.objects) for asset in listed}
+    scopes = {(target.collection, target.objects) for target in listed}
     names = OutputNames(Path("any.fbx"), "{part}")
-    names.reserve(Path(asset.file_name).stem for asset in listed)
+    names.reserve(Path(target.file_name).stem for target in listed)
     return [
-        asset._replace(path=folder + names.for_part(asset.path).name, one_file=True, textures=textures)
-        for asset in new
-        if (asset.collection, asset.objects) not in scopes
+        target._replace(path=folder + names.for_part(target.path).name, one_file=True, textures=textures)
+        for target in new
+        if (target.collection, target.objects) not in scopes
     ]
 
 
@@ -72,14 +73,14 @@ def main_object(objects: Collection[Any], preferred: Any = None) -> Any:
     return next(obj for obj in tops if split_lod(obj.name)[0] == split_lod(main.name)[0])
 
 
-def present_origin(scene_context: SceneContext, settings: Settings, asset: Target, members: set[Any]) -> Triple:
+def present_origin(scene_context: SceneContext, settings: Settings, target: Target, members: set[Any]) -> Triple:
     """The point that an asset without a pivot has for its origin as things stand."""
-    settings = replace(settings, route="clean", **dict(asset.options))
+    settings = replace(settings, route="clean", **target.options)
     tops = _tops(members.intersection(exported_objects(scene_context, settings)))
     if not settings.to_origin or not tops:
         return 0.0, 0.0, 0.0
     collections = scene_context.scene.collection.children_recursive
-    part = Part(None, tops, next((own for own in collections if own.name_full == asset.collection), None))
+    part = Part(None, tops, next((own for own in collections if own.name_full == target.collection), None))
     x, y, z = part.origin(np.array([obj.matrix_world.translation for obj in tops], dtype=np.float64)).tolist()
     return x, y, z
 

@@ -4,9 +4,9 @@ import pytest
 
 from trueup.errors import SettingsError
 from trueup.findings import Finding
-from trueup.settings.destination import Destination, stored_destination
 from trueup.settings.dismissals import Dismissals
 from trueup.settings.stored import chosen_settings, with_settings
+from trueup.settings.targets import Target, last_target
 
 # As 1.0 stores it. Every later release must read this text.
 VERSION_1 = """{"version": 1, "settings": {"route": "fbx", "forward": "+Y", "lock_angle": 5.0, "clips": "actions"},
@@ -20,7 +20,7 @@ def flip(frames, clip="Wave"):
 
 def test_version_1_opens_whole():
     assert chosen_settings(VERSION_1) == {"route": "fbx", "forward": "+Y", "lock_angle": 5, "clips": "actions"}
-    assert stored_destination(VERSION_1) == Destination("//../Assets/door.fbx", True)
+    assert last_target(VERSION_1) == Target("//../Assets/door.fbx", selection=True)
     assert Dismissals(VERSION_1).cover(flip((1, 21)))
 
 
@@ -60,7 +60,7 @@ def test_what_this_release_does_not_know_is_kept():
         (chosen_settings, '{"version": 2}', "newer True Up"),
         (Dismissals, '{"version": 2}', "newer True Up"),
         (Dismissals, VERSION_1.replace('"Arm"', "[]"), "damaged"),
-        (stored_destination, VERSION_1.replace("true", "1"), "damaged"),
+        (last_target, VERSION_1.replace("true", "1"), "damaged"),
     ],
 )
 def test_damage_is_named(read, text, cause):

@@ -39,30 +39,24 @@ class ShownInstance(NamedTuple):
 
 
 class _Scope(NamedTuple):
-    """The objects that an export or one saved asset is asked for, and those of them that the artist named."""
+    """The objects that one target asks for, and those of them that the artist named."""
 
     objects: set[Any]
     named: set[Any]
 
 
-def take_inventory(
-    scene_context: SceneContext, settings: Settings, selection: bool, collection: Any, assets: Sequence[Target] = ()
-) -> Inventory:
-    """Take it before hidden objects are enabled.
-
-    Objects outside the selection or the collection are not listed, or with `assets`, those outside all of them.
-    """
+def take_inventory(scene_context: SceneContext, settings: Settings, targets: Sequence[Target]) -> Inventory:
+    """List the objects of these targets, as written or as left out. Call it before hidden objects are enabled."""
     layer, inventory = scene_context.view_layer, Inventory([], [], [])
-    in_layer, members = set(layer.objects), set(collection.all_objects) if collection else None
-    scopes = _objects_of_assets(scene_context.scene, assets)
-    members = set().union(*(scope.objects for scope in scopes)) if assets else members
+    scopes = _scopes_of(scene_context, targets)
+    in_layer, members = set(layer.objects), set().union(*(scope.objects for scope in scopes))
     reasons = _reasons_by_collection(scene_context.scene.collection, settings)
     modifiers = (modifier for obj in in_layer for modifier in obj.modifiers) if settings.rig != "as-is" else ()
     deforming = {
         modifier.object for modifier in modifiers if modifier.type == "ARMATURE" and modifier.use_vertex_groups
     }
     for obj in scene_context.scene.objects:
-        if (members is not None and obj not in members) or (selection and not obj.select_get(view_layer=layer)):
+        if obj not in members:
             continue
         reason = None if obj in in_layer else "its collection is excluded from the view layer"
         if not reason:
@@ -77,10 +71,10 @@ def take_inventory(
             inventory.left_out.append(LeftOut("object", obj.name, reason))
         else:
             inventory.objects.append(obj)
-    if not selection:
-        scopes = scopes or [_Scope(set(inventory.objects), set())]
-        inventory = _without(inventory, _spare_helpers(scene_context, settings, inventory.objects, scopes))
-    lone = _lone_images(inventory.objects, settings, collection or scene_context.scene.collection)
+    inventory = _without(inventory, _spare_helpers(scene_context, settings, inventory.objects, scopes))
+    # A split is always written on its own, so the first target is the one that is split.
+    top = _named(bpy.data.collections).get(targets[0].collection, scene_context.scene.collection)
+    lone = _lone_images(inventory.objects, settings, top)
     inventory = _without(inventory, dict.fromkeys(lone, "it is a reference image on its own"))
     inventory.left_out.extend(InstanceChoices(scene_context, settings).left_out_of(inventory.objects))
     return inventory
@@ -104,21 +98,23 @@ def _spare_helpers(
     return {obj: reason for obj, reason in reasons.items() if obj not in wanted}
 
 
-def _objects_of_assets(scene: Any, assets: Sequence[Target]) -> list[_Scope]:
-    if not assets:
-        return []
+def _scopes_of(scene_context: SceneContext, targets: Sequence[Target]) -> list[_Scope]:
+    scene = scene_context.scene
     objects, collections = _named(scene.objects), _named(bpy.data.collections)
     in_scene, below = set(scene.objects), defaultdict(set)
     for obj in scene.objects:
         for above in _lineage(obj):
             below[above].add(obj)
     scopes = []
-    for asset in assets:
-        own = set(collections[asset.collection].all_objects) if asset.collection else in_scene
-        if asset.objects is not None:
-            own = own & {objects[name] for name in asset.objects}
-        members = own.union(*(below[obj] for obj in own)) if asset.children else own
-        scopes.append(_Scope(members, set() if asset.objects is None else own))
+    for target in targets:
+        chosen = set(collections[target.collection].all_objects) if target.collection else in_scene
+        if target.objects is not None:
+            chosen = chosen & {objects[name] for name in target.objects}
+        if target.selection:
+            chosen = {obj for obj in chosen if obj.select_get(view_layer=scene_context.view_layer)}
+        members = chosen.union(*(below[obj] for obj in chosen)) if target.children else chosen
+        are_named = target.selection or target.objects is not None
+        scopes.append(_Scope(members, chosen if are_named else set()))
     return scopes
 
 

@@ -1,9 +1,8 @@
-"""Which objects an export takes, and which go into each of its files."""
+"""Divides the objects of an export among its files."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
 from ...errors import SettingsError
@@ -11,45 +10,34 @@ from ...findings import names_text
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ..data.context import SceneContext
-from .export_filter import ExportFilter, has_exported_type, skin_rigs, with_ancestors
+from ..data.objects import with_ancestors
+from .export_filter import has_exported_type, skin_rigs
 from .lods import split_lod
 
 
+class NothingToExportError(SettingsError):
+    """No object is left to export."""
+
+
 class Part(NamedTuple):
+    """The objects that go into one file."""
+
     name: str | None
-    """What to add to the file's name."""
+    """What a split adds to the file's name. The part without a name keeps the path as it was given."""
     objects: list[Any]
     collection: Any = None
     pivot: Floats | None = None
-    """The place and the turn in Blender's world that become the file's origin, whatever `to_origin` says."""
+    """The 4×4 matrix in Blender's world that becomes the file's origin, whatever `to_origin` says."""
 
     def origin(self, tops: Floats) -> Floats:
-        """The point that `to_origin` moves to zero, given the positions of its top-level nodes."""
+        """The point that `to_origin` moves to zero, given the positions of the part's top-level nodes."""
         if self.collection is not None and any(self.collection.instance_offset):
             return np.array(self.collection.instance_offset)
         return tops.mean(axis=0) if self.collection or self.name is None else tops[0]
 
 
-def find_collection(name: str) -> Any:
-    if (collection := bpy.data.collections.get(name)) is None:
-        raise SettingsError(f"there is no collection called {name!r}")
-    return collection
-
-
-def chosen_objects(scene_context: SceneContext, settings: Settings, selection: bool, collection: Any) -> list[Any]:
-    """A helper that the artist has selected is taken."""
-    layer = scene_context.view_layer
-    layer.update()
-    objects = list(layer.objects)
-    if collection is not None:
-        members = set(collection.all_objects)
-        objects = [obj for obj in objects if obj in members]
-    if selection:
-        objects = [obj for obj in objects if obj.select_get(view_layer=layer)]
-    return ExportFilter(scene_context, settings).among(objects, named=set(objects) if selection else ())
-
-
 def parts_of(scene_context: SceneContext, chosen: Iterable[Any], settings: Settings, within: Any) -> list[Part]:
+    """Split the objects as the settings say. `within` is the collection that is exported, or None for the scene."""
     objects = dict.fromkeys(sorted(chosen, key=lambda obj: obj.name_full))
     if settings.split == "none":
         parts = [Part(None, list(objects), within)]
@@ -59,7 +47,7 @@ def parts_of(scene_context: SceneContext, chosen: Iterable[Any], settings: Setti
         parts = [part for part in parts if not all(map(_is_reference_image, part.objects))]
         parts = _with_lods_joined(parts) if settings.group_lods else parts
     if not any(part.objects for part in parts):
-        raise SettingsError(f"there is nothing to export: {_why_nothing(scene_context, settings)}")
+        raise NothingToExportError(f"there is nothing to export: {_why_nothing(scene_context, settings)}")
     return sorted(parts, key=lambda part: part.name or "")
 
 
@@ -73,9 +61,9 @@ def _why_nothing(scene_context: SceneContext, settings: Settings) -> str:
 
 
 def possible_part_names(scene_context: SceneContext) -> set[str]:
-    """Those that a split of any selection or collection of this scene could give."""
+    """The names that a split of any selection or collection of this scene could give its parts."""
     scene = scene_context.scene
-    names = {block.name for block in (*scene.objects, *scene.collection.children_recursive)}
+    names = {data_block.name for data_block in (*scene.objects, *scene.collection.children_recursive)}
     return names | {split_lod(name)[0] for name in names}
 
 
@@ -104,7 +92,7 @@ def _by_collection(objects: dict[Any, None], above: Any) -> list[Part]:
 
 
 def _with_lods_joined(parts: Sequence[Part]) -> list[Part]:
-    """The finest level comes first, so `to_origin` follows it."""
+    """Join the parts that are levels of detail of one model. The finest comes first, so `to_origin` follows it."""
     with_lods = {name for part in parts if part.name for name, lod in [split_lod(part.name)] if lod}
     groups: dict[object, list[Part]] = {}
     for index, part in enumerate(parts):

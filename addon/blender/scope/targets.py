@@ -1,7 +1,8 @@
-"""Finds the objects and the pivots that saved assets name."""
+"""Finds the objects, the pivot and the file that a target names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -9,21 +10,22 @@ import numpy as np
 from mathutils import Euler
 
 from ...asset.posing import with_descendants
-from ...errors import SettingsError
+from ...errors import FileError, SettingsError
 from ...findings import names_text
+from ...settings.precedence import plain_path
 from ...settings.targets import Target
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine, decompose, handedness
 from ...unity.batch.quaternions import quaternion_to_matrix
-from ..data.context import SceneContext
+from ..data.context import SceneContext, file_path
+from ..data.objects import children_by_parent
 from ..state.restore import all_evaluated, pose_restored
-from .export_filter import children_by_parent
 
 _MOST_NAMES = 3
 
 
 class TargetFinder:
-    """Looks through the scene once, however many assets there are."""
+    """Looks up what targets name. It goes through the scene once, however many targets it is asked about."""
 
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context = scene_context
@@ -31,26 +33,34 @@ class TargetFinder:
         self.collections: Mapping[str, Any] = _by_name(bpy.data.collections)
         self._in_layer = set(scene_context.view_layer.objects)
 
-    def members(self, asset: Target) -> set[Any]:
-        """Before anything is left out. Raises SettingsError unless all that the asset names is there."""
-        self._refuse_missing([*(asset.objects or ()), *filter(None, [asset.pivot_object])])
-        members = self._in_layer if asset.objects is None else {self.objects[name] for name in asset.objects}
-        if asset.collection:
-            if asset.collection not in self.collections:
-                raise SettingsError(f"the collection {asset.collection} is gone or has another name")
-            members = members.intersection(self.collections[asset.collection].all_objects)
-        below = with_descendants(self._children, members) if asset.children else set()
-        return members | (below & self._in_layer)
+    def members(self, target: Target) -> set[Any]:
+        """The target's objects before any is left out. Raises SettingsError if something that it names is missing."""
+        self._refuse_missing([*(target.objects or ()), *filter(None, [target.pivot_object])])
+        members = self._in_layer if target.objects is None else {self.objects[name] for name in target.objects}
+        if target.collection:
+            if target.collection not in self.collections:
+                raise SettingsError(f"there is no collection called {target.collection!r}")
+            members = members.intersection(self.collections[target.collection].all_objects)
+        if target.selection:
+            members = {obj for obj in members if obj.select_get(view_layer=self._scene_context.view_layer)}
+        descendants = with_descendants(self._children, members) if target.children else set()
+        return members | (descendants & self._in_layer)
 
-    def pivots(self, assets: Iterable[Target]) -> list[Floats | None]:
-        """An object counts as it stands when the timeline starts, so the playhead changes no file."""
-        assets = list(assets)
-        frames = {}
-        if names := {asset.pivot_object for asset in assets if asset.pivot_object}:
-            with all_evaluated(self._scene_context), pose_restored(self._scene_context):
-                self._scene_context.go_to(self._scene_context.scene.frame_start)
-                frames = {name: place_and_turn(self.objects[name]) for name in names}
-        return [_pivot(asset, frames) for asset in assets]
+    def named(self, target: Target) -> set[Any]:
+        """The objects that the artist picked one by one. They are exported even if they look like modelling helpers."""
+        if target.selection:
+            return self.members(target._replace(children=False))
+        return {self.objects[name] for name in target.objects or ()}
+
+    def pivot(self, target: Target) -> Floats | None:
+        """The 4×4 matrix in Blender's world that becomes the file's origin, if the target has a pivot."""
+        if target.pivot_object:
+            pivot = unscaled(*self._transforms_at_start[self.objects[target.pivot_object]])
+        elif target.pivot_point is not None:
+            pivot = affine(np.array(Euler(target.pivot_rotation).to_matrix(), dtype=np.float64), target.pivot_point)
+        else:
+            return None
+        return pivot if target.drop_rotation else affine(np.eye(3), pivot[:3, 3])
 
     def _refuse_missing(self, names: list[str]) -> None:
         names = list(dict.fromkeys(names))
@@ -64,26 +74,34 @@ class TargetFinder:
     def _children(self) -> dict[Any, list[Any]]:
         return children_by_parent(self._scene_context.scene.objects)
 
+    @cached_property
+    def _transforms_at_start(self) -> dict[Any, tuple[Any, Sequence[float]]]:
+        """Each object's world matrix and scale on the first frame, so that moving the playhead moves no pivot."""
+        with all_evaluated(self._scene_context), pose_restored(self._scene_context):
+            self._scene_context.go_to(self._scene_context.scene.frame_start)
+            return {obj: (obj.matrix_world.copy(), obj.scale[:]) for obj in self._in_layer}
 
-def place_and_turn(obj: bpy.types.Object) -> Floats:
-    """Its world matrix without scale. A mirror stays on the axis where the artist put it."""
-    world = np.array(obj.matrix_world, dtype=np.float64)
-    signs = np.where(np.array(obj.scale) < 0, -1.0, 1.0)
+
+def saved_path(target: Target) -> Path:
+    """Where a saved target's file lies on this computer. On Windows its path may have been saved with backslashes."""
+    if not target.path:
+        raise FileError("it has no file path")
+    path = file_path(target.path.replace("\\", "/") if target.path.startswith("//") else target.path)
+    if not path.is_absolute():
+        raise FileError(f"{target.path} is neither a path on this computer nor relative to the .blend")
+    return plain_path(path).with_name(target.file_name)
+
+
+def unscaled(matrix_world: Any, scale: Sequence[float]) -> Floats:
+    """An object's world matrix without scale. The signs of `scale` tell on which axis the artist mirrored it."""
+    world = np.array(matrix_world, dtype=np.float64)
+    signs = np.where(np.array(scale) < 0, -1.0, 1.0)
     position, rotation, _ = decompose(world, signs if signs.prod() == handedness(world) else None)
     return affine(quaternion_to_matrix(rotation / np.linalg.norm(rotation)), position)
 
 
-def _pivot(asset: Target, frames: Mapping[str, Floats]) -> Floats | None:
-    if asset.pivot_object:
-        frame = frames[asset.pivot_object]
-    elif asset.pivot_point is not None:
-        frame = affine(np.array(Euler(asset.pivot_rotation).to_matrix(), dtype=np.float64), asset.pivot_point)
-    else:
-        return None
-    return frame if asset.drop_rotation else affine(np.eye(3), frame[:3, 3])
-
-
-def _by_name(blocks: Iterable[Any]) -> dict[str, Any]:
-    """Linked data answers to its name with its library, and to its plain name unless local data has that."""
-    blocks = list(blocks)
-    return {block.name: block for block in blocks if block.library} | {block.name_full: block for block in blocks}
+def _by_name(data_blocks: Iterable[Any]) -> dict[str, Any]:
+    """Index data-blocks by their full names. A linked one also has its plain name, unless a local one has that."""
+    data_blocks = list(data_blocks)
+    linked = {data_block.name: data_block for data_block in data_blocks if data_block.library}
+    return linked | {data_block.name_full: data_block for data_block in data_blocks}

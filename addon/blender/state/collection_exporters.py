@@ -15,38 +15,42 @@ _OPERATORS = ("TRUEUP_OT_export_fbx", "TRUEUP_OT_read_exporter")
 
 
 class CollectionExporters(NamedTuple):
-    ours: list[Target]
+    targets: list[Target]
+    """One for each of True Up's exporters."""
     others: list[tuple[str, str]]
-    """The names of the collection and of the exporter."""
+    """For each exporter of another add-on, the name of its collection and its own."""
 
 
 def collection_exporters(scene: bpy.types.Scene) -> CollectionExporters:
     found = CollectionExporters([], [])
-    collections = [own for own in dict.fromkeys(scene.collection.children_recursive) if own.exporters]
+    collections = [child for child in dict.fromkeys(scene.collection.children_recursive) if child.exporters]
     with _handler_registered() if collections else ExitStack():
         for collection in collections:
             for exporter in collection.exporters:
                 properties: Any = exporter.export_properties
                 if properties is not None and properties.bl_rna.identifier in _OPERATORS:
-                    found.ours.append(_asset(collection.name_full, dict(properties.items())))
+                    found.targets.append(_target(collection.name_full, dict(properties.items())))
                 else:
                     found.others.append((collection.name, exporter.name))
     return found
 
 
-def _asset(collection: str, stored: dict[str, Any]) -> Target:
+def _target(collection: str, stored: dict[str, Any]) -> Target:
     """Blender stores a choice by its number, which is its place among the setting's choices."""
     types = get_type_hints(Settings) | {"meta": bool}
     given = FIELDS & stored.keys() - {"saved"} if stored.get("own_options", True) else ()
     options = {
         name: choices[stored[name]] if (choices := get_args(types[name])) else stored[name] for name in sorted(given)
     }
-    return Target(stored.get("filepath", ""), collection, options=tuple(checked(options).items()))
+    return Target(stored.get("filepath", ""), collection, options=checked(options))
 
 
 @contextmanager
 def _handler_registered() -> Iterator[None]:
-    """Python can tell whose an exporter is only by the operator of its file handler, so one stands in for ours."""
+    """Register a stand-in for our file handler while the add-on is disabled.
+
+    Python can only tell which add-on an exporter belongs to from the operator of its file handler.
+    """
     if bpy.types.FileHandler.bl_rna_get_subclass_py(_HANDLER):
         yield
         return

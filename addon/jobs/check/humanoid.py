@@ -13,8 +13,8 @@ from ...errors import FileError
 from ...findings import Finding
 from ...prepare.humanoid import HumanoidMap, map_humanoid
 from ...settings import Settings
-from ...settings.destination import stored_destination
 from ...settings.humanoid import stored_corrections
+from ...settings.targets import last_target
 from ...unity_project.model_meta import ModelMeta
 from ..plan.in_memory import part_asset
 
@@ -41,9 +41,9 @@ def rigged_assets(scene_context: SceneContext, settings: Settings) -> list[Asset
 
 def map_in_unity(stored: object, settings: Settings) -> dict[str, str]:
     """The map in the `.meta` of the last export, which the next one keeps for as long as it fits."""
-    if settings.split == "none" and (destination := stored_destination(stored)):
+    if settings.split == "none" and (target := last_target(stored)):
         with suppress(FileError):
-            return ModelMeta.beside(file_path(destination.path)).human
+            return ModelMeta.beside(file_path(target.path)).human
     return {}
 
 

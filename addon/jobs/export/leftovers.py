@@ -1,24 +1,25 @@
-"""Finds the files of a split that it no longer writes, as after a part was renamed."""
+"""Finds the files of a split that it no longer writes, for example because a part was renamed."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ... import rules
 from ...files import folded
 from ...findings import Finding, names_text
 
-# The mark stands in the header.
+# The mark is in the comment of the FBX header, so the start of a file is enough to find it.
 _HEADER_BYTES = 2048
 _MOST_NAMES = 8
 
 
 def split_mark(path: Path) -> str:
-    """The comment in each part of a split to `path`. Names alone cannot tell its parts from other exports."""
+    """The comment that marks each file of a split to `path`, since names cannot tell those from other exports."""
     return f"A part of {folded(path.name)}, split by True Up"
 
 
 def leftover_findings(path: Path, current: Collection[Path]) -> Iterator[Finding]:
-    """`current` are the models that belong to the split now. Their clip files do too."""
+    """Name the marked files that are neither among the `current` models of the split nor their clip files."""
     stems, mark = {folded(model.stem) for model in current}, split_mark(path).encode(errors="replace")
     leftovers = []
     with suppress(OSError):
@@ -30,8 +31,7 @@ def leftover_findings(path: Path, current: Collection[Path]) -> Iterator[Finding
     if leftovers:
         verb = "is" if len(leftovers) == 1 else "are"
         message = f"{names_text(leftovers, _MOST_NAMES)} {verb} left over from an earlier split of {path.name}."
-        fix = "In Unity, move what uses an old file to the new one, then delete it. True Up deletes nothing."
-        yield Finding("leftover-file", "note", None, None, None, message, fix)
+        yield rules.LEFTOVER_FILE.finding(message)
 
 
 def _belongs(stem: str, models: set[str]) -> bool:

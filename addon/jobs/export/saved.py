@@ -1,104 +1,142 @@
-"""Export All: writes the assets that a scene has saved, and its collection exporters."""
+"""Export All: writes the targets that a scene has saved, and those of its collection exporters."""
 
 import os
-from collections.abc import Generator, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from ...blender.data.context import SceneContext, file_path
-from ...blender.reference.inventory import take_inventory
-from ...blender.scope.export_filter import skin_rigs
+from ... import rules
+from ...blender.data.context import SceneContext, file_path, other_scenes
+from ...blender.scope.export_filter import exported_objects
+from ...blender.scope.split import NothingToExportError
+from ...blender.scope.targets import TargetFinder, saved_path
+from ...blender.state.collection_exporters import collection_exporters
 from ...blender.state.storage import dismissals_of, settings_of, stored_text
-from ...errors import SettingsError
-from ...files.staging import replacing_all
+from ...errors import FileError, SettingsError, TrueUpError
+from ...findings import Finding, Severity
 from ...results import Result, joined
 from ...settings import Settings
-from ...settings.humanoid import stored_corrections
-from ..plan.output_names import Claim, refuse_repeated
-from .leftovers import leftover_findings
-from .scene import Scope, write_steps
-from .targets import PlannedAsset, SavedPlanner
-from .unity_side import UnitySide
+from ...settings.targets import Target, last_export_as_saved, stored_targets
+from ..plan.output_names import Claim, file_identity
+from .migration import migrated_text
+from .targets import Planner, TargetPlan, write_plans
 
 
-@dataclass
-class _Batch:
-    """Assets that one pass over the scene can write and prove, each as it would be alone."""
+def export_all_steps(
+    scene_context: SceneContext, folder: Path | None, options: Mapping[str, object], claim: Claim = lambda _: None
+) -> Generator[str, None, Result]:
+    """Export all saved targets, each to its own path, or into `folder` if one is given. See `write_plans`.
 
-    settings: Settings
-    assets: list[PlannedAsset] = field(default_factory=list)
-    rigged: set[Any] = field(default_factory=set)
+    A target that cannot be written as it was saved gets a finding, and its file stays as it is.
+    """
+    yield "Listing assets"
+    scene, planner = scene_context.scene, Planner(scene_context, options)
+    exporters = collection_exporters(scene)
+    targets = [*stored_targets(migrated_text(scene_context)), *exporters.targets]
+    findings = list(_findings_on_unlisted(scene_context, targets, exporters.others))
+    plans = [plan for target in targets if (plan := _planned(planner, target, folder, findings))]
+    results = yield from write_plans(scene_context, plans, claim)
+    findings = settings_of(scene, options).judged(dismissals_of(scene).without(findings))
+    return joined([Result("clean", findings=findings), *results])
 
 
-def is_asked_for(
-    scene_context: SceneContext, path: str | os.PathLike[str] | None, options: Mapping[str, object], scope: Scope
-) -> bool:
-    """A call that names an FBX or a scope means just that, whatever `trueup.toml` or the scene says of `saved`."""
-    has_scope = scope.selection or bool(scope.collection)
-    if options.get("saved") and has_scope:
+def _planned(planner: Planner, target: Target, folder: Path | None, findings: list[Finding]) -> TargetPlan | None:
+    """Plan one saved target, or add to `findings` why it cannot be written."""
+    name = target.file_name if target.path else f"The exporter of {target.collection}"
+    try:
+        if target.lacks_names:
+            target = _of_present_selection(planner.finder, target, findings)
+        path = folder / target.file_name if folder and target.path else saved_path(target)
+        members = planner.finder.members(target)
+    except TrueUpError as error:
+        advice = "Mend it under Settings > Assets, or in the collection's Exporters."
+        findings.append(_finding("error", f"{name} was not written: {error}.", advice))
+        return None
+    try:
+        return planner.plan(target, path, is_saved=True)
+    except NothingToExportError:
+        cause = "all its objects are left out" if members else "it has no object in this view layer"
+        advice = "Give it objects, or remove it from the assets."
+        findings.append(_finding("note" if members else "warning", f"{name} was not written: {cause}.", advice))
+        return None
+
+
+def _of_present_selection(finder: TargetFinder, target: Target, findings: list[Finding]) -> Target:
+    """The migration found no FBX to read this target's objects from, so a guess can overwrite nothing."""
+    if not finder.members(Target(target.path, selection=True)):
+        raise SettingsError("it was exported from a selection whose names were not recorded")
+    message = f"{target.file_name} holds the present selection, since the one it was made from was not recorded."
+    advice = "Select its objects, and press Use Selection under Settings > Assets."
+    findings.append(_finding("warning", message, advice))
+    return target._replace(objects=None, selection=True)
+
+
+def _findings_on_unlisted(
+    scene_context: SceneContext, targets: list[Target], other_exporters: list[tuple[str, str]]
+) -> Iterator[Finding]:
+    """Name what the artist may expect Export All to write, although it does not."""
+    for collection, exporter in other_exporters:
+        message = f"The collection {collection} has another exporter than True Up's ({exporter}), which was not run."
+        yield _finding("warning", message, "Run it in Blender, or give the collection a True Up FBX exporter instead.")
+    paths = {target.path for target in targets}
+    for other in other_scenes(scene_context.scene):
+        with suppress(SettingsError):
+            if any(target.path not in paths for target in stored_targets(stored_text(other))):
+                message = f"The scene {other.name} has assets of its own, which were not written."
+                yield _finding("note", message, "Make it the active scene to export them.")
+    if not targets and not other_exporters:
+        message = f"The scene {scene_context.scene.name} has no saved assets."
+        yield _finding("warning", message, "Add them under Settings > Assets.")
+
+
+def _finding(severity: Severity, message: str, advice: str) -> Finding:
+    return rules.SAVED_ASSET.graded(severity).advising(advice).finding(message)
+
+
+def means_export_all(scene_context: SceneContext, target: Target, options: Mapping[str, object]) -> bool:
+    """Whether a call of the API asks for the saved targets in place of `target`.
+
+    A call that names an FBX, a collection or the selection means just that, even if `trueup.toml` sets `saved`.
+    """
+    if options.get("saved") and not target.is_whole_scene:
         raise SettingsError("saved assets have their own objects, so saved takes no selection or collection")
-    if options.get("saved") is None and (has_scope or _is_fbx(path)):
+    if options.get("saved") is None and (not target.is_whole_scene or _is_fbx(target.path)):
         return False
     return settings_of(scene_context.scene, options).saved
 
 
-def folder_named(path: str | os.PathLike[str] | None) -> Path | None:
-    """The folder that a call names for saved assets, itself or by an FBX in it."""
+def output_folder(path: str) -> Path | None:
+    """The folder that a call gives for the saved targets. It may name the folder itself, or an FBX in it."""
     if not path:
         return None
     return file_path(path if _is_fbx(path) else os.path.join(path, "any.fbx")).parent  # noqa: PTH118 (it keeps //)
 
 
-def _is_fbx(path: str | os.PathLike[str] | None) -> bool:
-    return Path(path or "").suffix.lower() == ".fbx"
+def _is_fbx(path: str) -> bool:
+    return Path(path).suffix.lower() == ".fbx"
 
 
-def saved_steps(
-    scene_context: SceneContext,
-    folder: Path | None,
-    options: Mapping[str, object],
-    claim: Claim = lambda _: None,
-) -> Generator[str, None, Result]:
-    """As `export_steps`. With a `folder`, the files go there under their own names.
-
-    An asset that cannot be written as it was saved gets a finding, and its file stays as it is.
-    """
-    scene = scene_context.scene
-    yield "Listing assets"
-    planner = SavedPlanner(scene_context, folder, options)
-    planned = planner.plan()
-    refuse_repeated(path for asset in planned for path in asset.targets)
-    unity, results = UnitySide(stored_corrections(stored_text(scene))), []
-    with replacing_all() as staged:
-        for batch in _batches(planned):
-            within = batch.assets[0].collection if batch.settings.split != "none" else None
-            inventory = take_inventory(
-                scene_context, batch.settings, False, within, [own.saved for own in batch.assets]
-            )
-            targets = {path: target for asset in batch.assets for path, target in asset.targets.items()}
-            results.append((yield from write_steps(scene_context, batch.settings, targets, inventory, staged, unity)))
-        outputs = [Path(output) for result in results for output in result.outputs]
-        refuse_repeated(outputs)
-        claim(outputs)
-    found = list(planner.findings)
-    for asset in (asset for asset in planned if asset.settings.split != "none"):
-        found += leftover_findings(asset.path, asset.targets)
-    found = settings_of(scene, options).judged(dismissals_of(scene).without(found))
-    return joined([Result("clean", findings=found), *results])
+def refuse_whole_scene_over_saved(scene_context: SceneContext, settings: Settings, path: Path) -> None:
+    """Raise FileError if `path` is the file of a saved target, and the whole scene holds more than that target."""
+    target = _target_saved_to(scene_context, path)
+    if target is None or target.is_whole_scene:
+        return
+    with suppress(SettingsError):
+        if TargetFinder(scene_context).members(target).issuperset(exported_objects(scene_context, settings)):
+            return
+    source = f"the collection {target.collection}" if target.objects is None else "a selection"
+    raise FileError(
+        f"{path} is saved as the export of {source}, so the whole scene was not written over it; "
+        "pass --saved, or choose another --out-dir"
+    )
 
 
-def _batches(planned: Iterable[PlannedAsset]) -> list[_Batch]:
-    """A mesh is read once in a pass, so assets that share a skin or its rig need a pass each."""
-    by_settings: dict[object, list[_Batch]] = {}
-    for asset in planned:
-        objects = [obj for target in asset.targets.values() for obj in target.part.objects]
-        skins = {obj: rigs for obj in objects if obj.modifiers and (rigs := skin_rigs(obj, "clean"))}
-        rigged = {*skins, *(obj for obj in objects if obj.pose), *(rig for rigs in skins.values() for rig in rigs)}
-        key = replace(asset.settings, importer_facts=None) if asset.settings.split == "none" else asset.path
-        alike = by_settings.setdefault(key, [])
-        if (batch := next((batch for batch in alike if batch.rigged.isdisjoint(rigged)), None)) is None:
-            alike.append(batch := _Batch(asset.settings))
-        batch.assets.append(asset)
-        batch.rigged |= rigged
-    return [batch for alike in by_settings.values() for batch in alike]
+def _target_saved_to(scene_context: SceneContext, path: Path) -> Target | None:
+    """The saved target, the collection exporter or the last export whose file is at `path`."""
+    text = stored_text(scene_context.scene)
+    targets = [*stored_targets(text), *collection_exporters(scene_context.scene).targets, last_export_as_saved(text)]
+    for target in filter(None, targets):
+        with suppress(FileError):
+            if file_identity(saved_path(target)) == file_identity(path):
+                return target
+    return None

@@ -11,36 +11,29 @@ from ...blender.animation.clips import takes_of
 from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext, blender_series, open_file
 from ...blender.extract.scene import extract_assets, ready_to_read
-from ...blender.reference.inventory import Inventory, take_inventory
-from ...blender.scope.split import Part, chosen_objects, find_collection, parts_of, possible_part_names
+from ...blender.reference.inventory import Inventory
+from ...blender.scope.split import Part
 from ...blender.state.restore import outside_modes
 from ...blender.state.storage import dismissals_of, stored_text
 from ...fbx.write import encode_asset
-from ...files.staging import StagedFiles, replacing_all
+from ...files.staging import StagedFiles
 from ...findings import Finding
 from ...results import Result, joined
 from ...settings import IMPORTER_FIELDS, Settings, resolve
-from ...settings.humanoid import stored_corrections
 from ...settings.meta import find_meta
-from ...steps import run_to_end
 from ...unity_project.project import has_default_model_preset, project_of
 from ..check.scene import check_scene
 from ..plan.drop_in import in_style_of_route
 from ..plan.file_record import FileRecord
 from ..plan.files import ExportFile, planned_files
-from ..plan.matching import matched, objects_of
-from ..plan.output_names import Claim, OutputNames
+from ..plan.matching import objects_of
+from ..plan.output_names import OutputNames
 from ..plan.textures import TextureFiles
 from .findings import file_findings, scene_findings
 from .keep_safe import KeepSafe
-from .leftovers import leftover_findings, split_mark
+from .leftovers import split_mark
 from .proof import prove
 from .unity_side import UnitySide
-
-
-class Scope(NamedTuple):
-    selection: bool = False
-    collection: str | None = None
 
 
 class PlannedModel(NamedTuple):
@@ -52,56 +45,6 @@ class PlannedModel(NamedTuple):
     options: Mapping[str, object]
     own_settings: Settings | None = None
     """For a part whose old file has other conventions than the rest of its split."""
-
-
-def export_scene(
-    scene_context: SceneContext,
-    path: Path,
-    options: Mapping[str, object],
-    scope: Scope | None = None,
-    longer_stems: Sequence[str] = (),
-) -> Result:
-    """Export in one go. See `export_steps`."""
-    return run_to_end(export_steps(scene_context, path, options, scope, longer_stems))
-
-
-def export_steps(
-    scene_context: SceneContext,
-    path: Path,
-    options: Mapping[str, object],
-    scope: Scope | None = None,
-    longer_stems: Sequence[str] = (),
-    claim: Claim = lambda _: None,
-) -> Generator[str, None, Result]:
-    """Export, and now and then yield what it is doing. Closing it cancels the export and restores the scene.
-
-    Files take their names only once all are written and read back, so a failure leaves the earlier ones.
-    """
-    path = path if path.suffix.lower() == ".fbx" else path.with_name(f"{path.name}.fbx")
-    settings = settings_for(scene_context, path, options)
-    selection, collection = scope or Scope()
-    within = find_collection(collection) if collection else None
-
-    def plan(settings: Settings) -> tuple[dict[Path, Part], OutputNames]:
-        names = OutputNames(path, settings.name, longer_stems)
-        chosen = chosen_objects(scene_context, settings, selection, within)
-        return {names.for_part(part.name): part for part in parts_of(scene_context, chosen, settings, within)}, names
-
-    settings, guesses, others = matched(scene_context, settings, lambda settings: plan(settings)[0])
-    parts, names = plan(settings)
-    inventory, textures = take_inventory(scene_context, settings, selection, within), TextureFiles(path, settings)
-    targets = {file: PlannedModel(part, names, textures, options, others.get(file)) for file, part in parts.items()}
-    unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
-    with replacing_all() as staged:
-        result = yield from write_steps(scene_context, settings, targets, inventory, staged, unity)
-        claim([Path(output) for output in result.outputs])
-    found = guesses if result.outputs else []
-    if settings.split != "none":
-        # A split of a selection or a collection says nothing about the parts that are outside it.
-        outside = possible_part_names(scene_context) if selection or within else ()
-        found += leftover_findings(path, [*parts, *map(names.plain_for_part, outside)])
-    found = dismissals_of(scene_context.scene).without(found)
-    return replace(result, findings=settings.judged([*result.findings, *found]))
 
 
 def write_steps(

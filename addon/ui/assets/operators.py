@@ -17,7 +17,14 @@ from ..common.effective import effective_settings, usable_settings
 from ..common.selection import NOTHING_SELECTED
 from ..export.remembered import portable
 from ..export.runner import export_all
-from ..export.saved_targets import active_asset, active_index, asset_list, change_active, current_assets, store_assets
+from ..export.saved_targets import (
+    active_index,
+    active_target,
+    change_active,
+    current_targets,
+    store_targets,
+    target_list,
+)
 
 SOURCES = [
     ("SELECTION", "Selection", "One asset of the selected objects and their children"),
@@ -38,7 +45,7 @@ class _Edit(Command):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        return None if asset_list(context).assets else "There is no asset yet"
+        return None if target_list(context).targets else "There is no asset yet"
 
 
 class _WithFolder:
@@ -46,8 +53,8 @@ class _WithFolder:
     filter_folder: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def ask_for_folder(self, context: Any) -> set[Any]:
-        if asset := active_asset(context):
-            self.directory = bpy.path.abspath(asset.folder)
+        if target := active_target(context):
+            self.directory = bpy.path.abspath(target.folder)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -71,22 +78,22 @@ class TRUEUP_OT_add_assets(Command, _WithFolder):
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         """Only the first asset needs a folder. Later ones go beside the active one."""
         lacks_selection = self.source in ("SELECTION", "OBJECTS") and not context.view_layer.objects.selected
-        if self.directory or active_asset(context) or lacks_selection:
+        if self.directory or active_target(context) or lacks_selection:
             return self.execute(context)
         return self.ask_for_folder(context)
 
     def run(self, context: Any) -> str:
-        scene_context, beside, found = SceneContext.of(context), active_asset(context), self._found(context)
+        scene_context, beside, found = SceneContext.of(context), active_target(context), self._found(context)
         if not (self.directory or beside):
             raise EditError("Choose a folder for the files")
-        assets = current_assets(scene_context)
+        targets = current_targets(scene_context)
         folder = self.typed_folder() if self.directory or beside is None else beside.folder
-        shared = next((own.textures for own in assets if own.textures), (open_file() or Path("Textures")).stem)
-        added = new_targets.placed(found, assets, folder, shared)
+        shared = next((own.textures for own in targets if own.textures), (open_file() or Path("Textures")).stem)
+        added = new_targets.placed(found, targets, folder, shared)
         if not added:
             raise EditError("That is in the list already" if found else "That holds no model to export")
-        store_assets(scene_context, [*assets, *added])
-        context.window_manager.trueup_assets.index = len(assets)
+        store_targets(scene_context, [*targets, *added])
+        context.window_manager.trueup_assets.index = len(targets)
         listed = f". {len(found) - len(added):,} more are in the list already" * (len(found) > len(added))
         return f"Added {counted(len(added), 'asset')}{listed}"
 
@@ -111,9 +118,9 @@ class TRUEUP_OT_remove_asset(_Edit):
     all: bpy.props.BoolProperty(options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> None:
-        assets = current_assets(SceneContext.of(context))
-        del assets[active_index(context, len(assets))]
-        store_assets(SceneContext.of(context), [] if self.all else assets)
+        targets = current_targets(SceneContext.of(context))
+        del targets[active_index(context, len(targets))]
+        store_targets(SceneContext.of(context), [] if self.all else targets)
 
 
 class TRUEUP_OT_move_assets(_Edit, _WithFolder):
@@ -129,8 +136,8 @@ class TRUEUP_OT_move_assets(_Edit, _WithFolder):
         if not self.directory:
             raise EditError("Choose a folder for the files")
         scene_context, folder = SceneContext.of(context), self.typed_folder()
-        store_assets(
-            scene_context, [own._replace(path=folder + own.file_name) for own in current_assets(scene_context)]
+        store_targets(
+            scene_context, [own._replace(path=folder + own.file_name) for own in current_targets(scene_context)]
         )
 
 
@@ -141,9 +148,9 @@ class TRUEUP_OT_copy_drop_rotation(_Edit):
     bl_label = "Copy Drop Rotation to All"
 
     def run(self, context: Any) -> None:
-        assets = current_assets(SceneContext.of(context))
-        drops = assets[active_index(context, len(assets))].drop_rotation
-        store_assets(SceneContext.of(context), [asset._replace(drop_rotation=drops) for asset in assets])
+        targets = current_targets(SceneContext.of(context))
+        drops = targets[active_index(context, len(targets))].drop_rotation
+        store_targets(SceneContext.of(context), [target._replace(drop_rotation=drops) for target in targets])
 
 
 class TRUEUP_OT_asset_from_selection(_Edit):
@@ -153,12 +160,12 @@ class TRUEUP_OT_asset_from_selection(_Edit):
     bl_label = "Use Selection"
 
     def run(self, context: Any) -> None:
-        selected, asset = _selected(context), active_asset(context)
-        assert asset is not None
-        fresh, pivot = new_targets.of_objects(selected, context.view_layer.objects.active), asset.pivot_object
+        selected, target = _selected(context), active_target(context)
+        assert target is not None
+        fresh, pivot = new_targets.of_objects(selected, context.view_layer.objects.active), target.pivot_object
         if pivot and pivot not in TargetFinder(SceneContext.of(context)).objects:
             pivot = fresh.pivot_object
-        names = fresh.objects if asset.children else tuple(sorted(obj.name_full for obj in selected))
+        names = fresh.objects if target.children else tuple(sorted(obj.name_full for obj in selected))
         change_active(context, objects=names, collection="", pivot_object=pivot)
 
 
@@ -169,15 +176,15 @@ class TRUEUP_OT_select_asset(_Edit):
     bl_label = "Select"
 
     def run(self, context: Any) -> None:
-        asset, finder, layer = active_asset(context), TargetFinder(SceneContext.of(context)), context.view_layer
-        assert asset is not None
+        target, finder, layer = active_target(context), TargetFinder(SceneContext.of(context)), context.view_layer
+        assert target is not None
         in_layer = set(layer.objects)
-        names = asset.objects and tuple(name for name in asset.objects if finder.objects.get(name) in in_layer)
-        members = finder.members(asset._replace(objects=names, pivot_object=""))
+        names = target.objects and tuple(name for name in target.objects if finder.objects.get(name) in in_layer)
+        members = finder.members(target._replace(objects=names, pivot_object=""))
         for obj in members.symmetric_difference(layer.objects.selected):
             obj.select_set(obj in members)
         if members and context.mode == "OBJECT":
-            layer.objects.active = new_targets.main_object(members, finder.objects.get(asset.pivot_object))
+            layer.objects.active = new_targets.main_object(members, finder.objects.get(target.pivot_object))
 
 
 class TRUEUP_OT_reset_asset_options(_Edit):
@@ -187,7 +194,7 @@ class TRUEUP_OT_reset_asset_options(_Edit):
     bl_label = "Use the Scene's Options"
 
     def run(self, context: Any) -> None:
-        change_active(context, options=())
+        change_active(context, options={})
 
 
 class TRUEUP_OT_export_all(Command):
@@ -199,8 +206,8 @@ class TRUEUP_OT_export_all(Command):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        listed = asset_list(context)
-        has_any = listed.assets or any(collection.exporters for collection in bpy.data.collections)
+        listed = target_list(context)
+        has_any = listed.targets or any(collection.exporters for collection in bpy.data.collections)
         return effective_settings(context.scene).problem or listed.damage or (None if has_any else "Add an asset first")
 
     def run(self, context: Any) -> None:

@@ -12,7 +12,7 @@ from ..common import status
 from ..common.base import SidebarPanel, registrar
 from ..common.running import current_task
 from ..common.widgets import split_layout, wrapped_label
-from ..export.saved_targets import AssetList, active_asset, active_index, asset_list
+from ..export.saved_targets import TargetList, active_index, active_target, target_list
 from ..settings.export_options import draw_files, option_groups
 from .operators import SOURCES
 
@@ -23,11 +23,11 @@ class TRUEUP_UL_assets(bpy.types.UIList):
     def draw_item(
         self, context: Any, layout: Any, _state: Any, row: Any, _icon: Any, _data: Any, _name: Any, index: int
     ) -> None:
-        listed = asset_list(context)
-        if index < len(listed.assets):
+        listed = target_list(context)
+        if index < len(listed.targets):
             layout.alert = bool(listed.problems[index])
             layout.label(
-                text=row.name, icon="ERROR" if layout.alert else _icon_of(listed.assets[index]), translate=False
+                text=row.name, icon="ERROR" if layout.alert else _icon_of(listed.targets[index]), translate=False
             )
 
 
@@ -64,25 +64,25 @@ class TRUEUP_PT_assets(SidebarPanel):
     bl_order = 8
 
     def draw(self, context: Any) -> None:
-        layout, listed = self.layout.column(), asset_list(context)  # type: ignore[union-attr]
+        layout, listed = self.layout.column(), target_list(context)  # type: ignore[union-attr]
         if listed.damage:
             wrapped_label(layout, context, listed.damage, "CANCEL", alert=True)
             return
         layout.enabled = current_task() is None
-        if listed.assets:
+        if listed.targets:
             _draw_list(layout, context, listed)
         else:
             wrapped_label(layout, context, "For a kit: save a list of pieces, each with its own file and pivot.")
             layout.menu("TRUEUP_MT_add_assets", icon="ADD")
-        if listed.assets or any(collection.exporters for collection in bpy.data.collections):
+        if listed.targets or any(collection.exporters for collection in bpy.data.collections):
             row = layout.row()
             row.scale_y = 1.2
             row.operator(
-                "trueup.export_all", text=f"Export All ({len(listed.assets):,})".replace(" (0)", ""), icon="EXPORT"
+                "trueup.export_all", text=f"Export All ({len(listed.targets):,})".replace(" (0)", ""), icon="EXPORT"
             )
-        if listed.assets:
-            index = active_index(context, len(listed.assets))
-            _draw_asset(layout.box().column(), context, listed.assets[index], listed.problems[index])
+        if listed.targets:
+            index = active_index(context, len(listed.targets))
+            _draw_target(layout.box().column(), context, listed.targets[index], listed.problems[index])
         if reason := status.refusal():
             wrapped_label(layout, context, f"Not changed: {reason}.", "CANCEL", alert=True)
         _draw_switches(layout, context)
@@ -95,11 +95,11 @@ class TRUEUP_PT_asset_options(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return active_asset(context) is not None
+        return active_target(context) is not None
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        if (asset := active_asset(context)) and asset.options:
+        if (target := active_target(context)) and target.options:
             layout.operator("trueup.reset_asset_options", icon="LOOP_BACK")
         else:
             wrapped_label(layout, context, "They follow the scene's, but for what you change here.")
@@ -110,12 +110,12 @@ class TRUEUP_PT_asset_options(SidebarPanel):
             draw_group(layout, context, options)
 
 
-def _icon_of(asset: Target) -> str:
-    return "SCENE_DATA" if asset.is_whole_scene else "OUTLINER_COLLECTION" if asset.objects is None else "OBJECT_DATA"
+def _icon_of(target: Target) -> str:
+    return "SCENE_DATA" if target.is_whole_scene else "OUTLINER_COLLECTION" if target.objects is None else "OBJECT_DATA"
 
 
-def _draw_list(layout: Any, context: Any, listed: AssetList) -> None:
-    state, names = context.window_manager.trueup_assets, [asset.file_name for asset in listed.assets]
+def _draw_list(layout: Any, context: Any, listed: TargetList) -> None:
+    state, names = context.window_manager.trueup_assets, [target.file_name for target in listed.targets]
     # A panel may write to the window manager, and the rows must follow undo and loading too.
     if [row.name for row in state.rows] != names:
         state.rows.clear()
@@ -134,21 +134,21 @@ def _draw_list(layout: Any, context: Any, listed: AssetList) -> None:
         wrapped_label(layout, context, f"To mend: {names_text(broken, _MOST_NAMES)}.", "ERROR", alert=True)
 
 
-def _draw_asset(layout: Any, context: Any, asset: Target, problem: str | None) -> None:
+def _draw_target(layout: Any, context: Any, target: Target, problem: str | None) -> None:
     holder = context.scene.trueup_asset
     layout.prop(holder, "path", text="")
     if problem:
         wrapped_label(layout, context, f"Needs mending: {problem}.", "ERROR", alert=True)
-    if asset.collection:
+    if target.collection:
         layout.prop_search(holder, "collection", bpy.data, "collections", text="")
-    if asset.objects or asset.is_whole_scene:
-        names = asset.objects or ["The whole scene"]
+    if target.objects or target.is_whole_scene:
+        names = target.objects or ["The whole scene"]
         text = names_text(names) if len(names) <= _MOST_NAMES + 1 else counted(len(names), "object")
-        wrapped_label(layout, context, text, _icon_of(asset))
+        wrapped_label(layout, context, text, _icon_of(target))
     row = layout.row(align=True)
     row.operator("trueup.select_asset")
     row.operator("trueup.asset_from_selection")
-    if not asset.is_whole_scene:
+    if not target.is_whole_scene:
         layout.prop(holder, "children")
     _draw_pivot(layout, context, holder)
 

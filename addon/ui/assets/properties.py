@@ -8,7 +8,7 @@ import bpy
 from mathutils import Matrix
 
 from ...blender.data.context import SceneContext
-from ...blender.scope.targets import TargetFinder, place_and_turn
+from ...blender.scope.targets import TargetFinder, unscaled
 from ...errors import EditError, TrueUpError
 from ...jobs.new_targets import main_object, present_origin
 from ...settings.options import checked
@@ -17,7 +17,7 @@ from ..common import status
 from ..common.base import registrar
 from ..common.effective import effective_settings
 from ..export.remembered import portable
-from ..export.saved_targets import active_asset, change_active
+from ..export.saved_targets import active_target, change_active
 from ..settings.properties import meta_choice, plain_property, skip_toggles
 from ..settings.texts import EXPORT
 
@@ -35,11 +35,11 @@ def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict
     """A property's `get` and `set`. A property cannot report, so the panel shows a refusal."""
 
     def get(_: Any) -> Any:
-        return read(active_asset(bpy.context) or Target(""))
+        return read(active_target(bpy.context) or Target(""))
 
     def put(_: Any, value: Any) -> None:
         try:
-            change_active(bpy.context, **changes(active_asset(bpy.context) or Target(""), value))
+            change_active(bpy.context, **changes(active_target(bpy.context) or Target(""), value))
         except TrueUpError as error:
             status.refuse(str(error))
 
@@ -47,11 +47,11 @@ def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict
 
 
 def _field(name: str) -> dict[str, Any]:
-    return _access(lambda asset: getattr(asset, name), lambda _, value: {name: value})
+    return _access(lambda target: getattr(target, name), lambda _, value: {name: value})
 
 
 def _triple(name: str) -> dict[str, Any]:
-    return _access(lambda asset: getattr(asset, name) or (0.0, 0.0, 0.0), lambda _, value: {name: tuple(value)})
+    return _access(lambda target: getattr(target, name) or (0.0, 0.0, 0.0), lambda _, value: {name: tuple(value)})
 
 
 def _required(name: str) -> dict[str, Any]:
@@ -62,60 +62,60 @@ def _required(name: str) -> dict[str, Any]:
             raise EditError(f"the {name.replace('_', ' ')} cannot be empty")
         return {name: value}
 
-    return _access(lambda asset: getattr(asset, name), changes)
+    return _access(lambda target: getattr(target, name), changes)
 
 
-def _with_path(asset: Target, typed: str) -> dict[str, Any]:
+def _with_path(target: Target, typed: str) -> dict[str, Any]:
     """A folder keeps the file's name, and a name alone keeps the folder."""
     typed = typed.strip().strip('"')
     if not typed:
         raise EditError("the file cannot be empty")
     if typed.endswith(("/", "\\")):
-        typed += asset.file_name
+        typed += target.file_name
     elif "/" not in typed and "\\" not in typed:
-        typed = asset.folder + typed
-    changed = asset._replace(path=portable(typed))
+        typed = target.folder + typed
+    changed = target._replace(path=portable(typed))
     return {"path": changed.folder + changed.file_name}
 
 
-def _pivot_kind(asset: Target) -> int:
-    return 0 if asset.pivot_object else 1 if asset.pivot_point is not None else 2
+def _pivot_kind(target: Target) -> int:
+    return 0 if target.pivot_object else 1 if target.pivot_point is not None else 2
 
 
-def _with_pivot_kind(asset: Target, kind: int) -> dict[str, Any]:
+def _with_pivot_kind(target: Target, kind: int) -> dict[str, Any]:
     """A new point starts where the pivot is, so that nothing moves."""
-    if kind == _pivot_kind(asset):
+    if kind == _pivot_kind(target):
         return {}
     if kind == 2:
         return _NO_PIVOT
     scene_context = SceneContext.of()
     finder = TargetFinder(scene_context)
-    members = finder.members(asset._replace(pivot_object=""))
+    members = finder.members(target._replace(pivot_object=""))
     if kind == 0:
         return _NO_PIVOT | {"pivot_object": main_object(members, scene_context.view_layer.objects.active).name_full}
-    if (obj := finder.objects.get(asset.pivot_object)) is None:
+    if (obj := finder.objects.get(target.pivot_object)) is None:
         settings = effective_settings(scene_context.scene).settings
-        return _NO_PIVOT | {"pivot_point": present_origin(scene_context, settings, asset, members)}
-    frame = Matrix(place_and_turn(obj).tolist())
+        return _NO_PIVOT | {"pivot_point": present_origin(scene_context, settings, target, members)}
+    frame = Matrix(unscaled(obj.matrix_world, obj.scale).tolist())
     return _NO_PIVOT | {"pivot_point": frame.translation[:], "pivot_rotation": frame.to_euler()[:]}
 
 
-def _value(name: str, asset: Target) -> Any:
+def _value(name: str, target: Target) -> Any:
     """An option follows the scene's until the artist makes it differ."""
     found = effective_settings(bpy.context.scene)
-    if name == "split" and asset.one_file:
+    if name == "split" and target.one_file:
         return "none"
-    if name == "to_origin" and _pivot_kind(asset) != 2:
+    if name == "to_origin" and _pivot_kind(target) != 2:
         return True
     value = getattr(found.given, name)
-    return value if name in found.dictated else dict(asset.options).get(name, value)
+    return value if name in found.dictated else target.options.get(name, value)
 
 
-def _changes(name: str, asset: Target, value: Any) -> dict[str, Any]:
-    options = dict(asset.options) | checked({name: value})
+def _changes(name: str, target: Target, value: Any) -> dict[str, Any]:
+    options = dict(target.options) | checked({name: value})
     if options[name] == getattr(effective_settings(bpy.context.scene).given, name):
         del options[name]
-    changed: dict[str, Any] = {"options": tuple(sorted(options.items()))}
+    changed: dict[str, Any] = {"options": dict(sorted(options.items()))}
     if name == "split":
         changed["one_file"] = value == "none"
     return changed | _NO_PIVOT if name == "to_origin" and not value else changed
@@ -124,8 +124,8 @@ def _changes(name: str, asset: Target, value: Any) -> dict[str, Any]:
 def _option(name: str, texts: dict[str, Any]) -> Any:
     choices = [item[0] for item in texts.get("items", ())]
     access = _access(
-        lambda asset: choices.index(_value(name, asset)) if choices else _value(name, asset),
-        lambda asset, typed: _changes(name, asset, choices[typed] if choices else typed),
+        lambda target: choices.index(_value(name, target)) if choices else _value(name, target),
+        lambda target, typed: _changes(name, target, choices[typed] if choices else typed),
     )
     return plain_property(name, texts, **access)
 
@@ -141,7 +141,7 @@ class TRUEUP_asset(bpy.types.PropertyGroup):
 
     home = bpy.types.Scene, "trueup_asset"
     path: bpy.props.StringProperty(
-        name="File", subtype="FILE_PATH", options=_PATH_OPTIONS, **_access(lambda asset: asset.path, _with_path)
+        name="File", subtype="FILE_PATH", options=_PATH_OPTIONS, **_access(lambda target: target.path, _with_path)
     )
     collection: bpy.props.StringProperty(name="Collection", options=set(), **_required("collection"))
     children: bpy.props.BoolProperty(

@@ -12,9 +12,9 @@ from ...blender.state.storage import settings_of, stored_text
 from ...errors import SettingsError
 from ...jobs.plan.drop_in import as_recorded_at
 from ...settings import Settings, resolve
-from ...settings.destination import Destination, stored_destination
 from ...settings.precedence import from_files
 from ...settings.presets import set_by
+from ...settings.targets import Target, last_target
 from .revision import Latest, files
 from .state import unsaved
 
@@ -29,7 +29,7 @@ class EffectiveSettings(NamedTuple):
     """Without those."""
     dictated: dict[str, str]
     """For each setting that a `.meta` or `trueup.toml` gives, that file's name."""
-    destination: Destination | None = None
+    destination: Target | None = None
     problem: str | None = None
     """Why the settings cannot be read. No number may be shown then."""
 
@@ -55,7 +55,7 @@ def usable_settings(scene: Any) -> Settings:
 def _read(scene: Any) -> EffectiveSettings:
     """On route `clean` Unity imports the exported file, so the `.meta` that counts is the one beside it."""
     try:
-        settings, model, destination = settings_of(scene), open_file(), stored_destination(stored_text(scene))
+        settings, model, destination = settings_of(scene), open_file(), last_target(stored_text(scene))
         given = settings
         if settings.route == "clean" and destination:
             model = Path(bpy.path.abspath(destination.path))

@@ -1,4 +1,4 @@
-"""File > Export, its presets, Blender's collection exporters, and exporting again."""
+"""The operators of File > Export and Export Again, and the file handler for Blender's collection exporters."""
 
 from collections.abc import Generator, Mapping
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 import bpy
 from bpy_extras.io_utils import ExportHelper
 
-from ...blender.data.context import SceneContext, file_path
+from ...blender.data.context import SceneContext
+from ...blender.state.storage import stored_text
 from ...errors import EditError
-from ...jobs.export.saved import folder_named
-from ...jobs.export.scene import Scope, export_steps
+from ...jobs.export.saved import output_folder
+from ...jobs.export.targets import export_steps
 from ...results import Result
-from ...settings.destination import Destination
+from ...settings.targets import Target, last_origin
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings
 from ..common.widgets import split_layout, wrapped_label
@@ -35,21 +36,16 @@ class _Export(Command):
     needs_own_actions = True
 
     def export(
-        self,
-        context: Any,
-        destination: Destination,
-        options: Mapping[str, object],
-        to_store: Mapping[str, object] | None,
+        self, context: Any, target: Target, options: Mapping[str, object], to_store: Mapping[str, object] | None
     ) -> None:
-        """Unless `to_store` is None, the scene keeps those settings and the destination, once the export is written."""
-        path, scope = file_path(destination.path), Scope(destination.selection, destination.collection or None)
+        """Export a target. Once it is written, the scene remembers it and `to_store`, unless that is None."""
 
         def steps(scene_context: SceneContext, options: Mapping[str, object]) -> Generator[str, None, Result]:
-            return export_steps(scene_context, path, options, scope)
+            return export_steps(scene_context, target, options)
 
         def remember(context: Any, answer: Mapping[str, object]) -> None:
             if to_store is not None:
-                remembered.remember(context, destination, {**to_store, **answer})
+                remembered.remember(context, target, {**to_store, **answer})
 
         run_export(self, context, Export(steps, options, remember))
 
@@ -91,7 +87,7 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
         found = effective_settings(context.scene)
         show_in_dialog(found.given, self.properties)
         self.own_options = self.remember = self.from_dialog = True
-        last = found.destination or Destination("")
+        last = found.destination or Target("")
         self.selection, self.collection = last.selection, last.collection
         self.filepath = remembered.suggested_path(context, last)
         return ExportHelper.invoke(self, context, event)
@@ -112,10 +108,10 @@ class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
         read = changed_options if self.from_dialog else given_options
         options = read(context, self.properties) if self.own_options else {}
         if self.saved:
-            export_all(self, context, folder_named(self.filepath), options)
+            export_all(self, context, output_folder(self.filepath), options)
             return
-        destination = Destination(self.filepath, self.selection, self.collection)
-        self.export(context, destination, options, options | {"route": "clean"} if self.remember else None)
+        target = Target(self.filepath, self.collection, selection=self.selection)
+        self.export(context, target, options, options | {"route": "clean"} if self.remember else None)
 
 
 class TRUEUP_OT_export_again(_Export):
@@ -147,24 +143,25 @@ class TRUEUP_OT_export_again(_Export):
         dialog_text(self.layout, f"{_question(context)} {advice}")
 
     def run(self, context: Any) -> None:
-        destination = _last_destination(context)
-        if not self.overwrite and (difference := remembered.difference(context, destination)):
+        target = _last_target(context)
+        if not self.overwrite and (difference := remembered.difference(context, target)):
             raise EditError(f"{difference} Nothing was written. Export to another file, or pass overwrite=True")
-        self.export(context, destination, {}, {})
+        self.export(context, target, {}, {})
 
 
-def _last_destination(context: Any) -> Destination:
-    destination = effective_settings(context.scene).destination
-    assert destination is not None
-    return destination
+def _last_target(context: Any) -> Target:
+    target = effective_settings(context.scene).destination
+    assert target is not None
+    return target
 
 
 def _question(context: Any) -> str | None:
-    destination = _last_destination(context)
-    if difference := remembered.difference(context, destination):
+    """Why Export Again must ask before it overwrites, if it must."""
+    target = _last_target(context)
+    if difference := remembered.difference(context, target):
         return difference
-    if destination.selection and destination.origin.selected is None:
-        return f"{bpy.path.basename(destination.path)} was exported from a selection that may have been another."
+    if target.selection and last_origin(stored_text(context.scene)).selected is None:
+        return f"{bpy.path.basename(target.path)} was exported from a selection that may have been another."
     return None
 
 

@@ -1,4 +1,4 @@
-"""The export's panel."""
+"""The Export panel: its buttons, the last target, and the progress or the summary of an export."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ class TRUEUP_PT_export(SidebarPanel):
         layout: Any = self.layout
         found, row, task = effective_settings(context.scene), layout.row(align=True), current_task()
         row.scale_y, row.enabled = 1.3, task is None
-        if (destination := found.destination) is None:
+        if (last := found.destination) is None:
             row.operator("trueup.export_fbx", text="Export FBX…", icon="EXPORT")
         else:
             row.operator("trueup.export_again", icon="EXPORT")
@@ -32,10 +32,10 @@ class TRUEUP_PT_export(SidebarPanel):
         if task:
             wrapped_label(layout.box(), context, f"{progress_text(task)}.", "TIME")
             return
-        if destination is not None:
-            what = "Selection" if destination.selection else destination.collection or "Scene"
-            wrapped_label(layout, context, f"{what} to {bpy.path.basename(destination.path)}", "FILE")
-        if found.settings.route != "clean":
+        if last is not None:
+            what = "Selection" if last.selection else last.collection or "Scene"
+            wrapped_label(layout, context, f"{what} to {bpy.path.basename(last.path)}", "FILE")
+        if not found.settings.traits.written_by_true_up:
             wrapped_label(
                 layout, context, "This writes a True Up FBX. The numbers above are for another route.", "INFO"
             )

@@ -14,7 +14,7 @@ from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...jobs.diff import MATCH_ADVICE
 from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
-from ...jobs.export.saved import saved_steps
+from ...jobs.export.saved import export_all_steps
 from ...report.wording import counted
 from ...results import Result
 from ...steps import run_to_end
@@ -24,7 +24,7 @@ from ..common.effective import effective_settings
 from ..common.modal import run_in_windows
 from ..common.running import Report, Task
 from ..common.state import unsaved
-from .saved_targets import store_renames
+from .saved_targets import bring_up_to_date
 from .summary import last_export, reasons_to_keep, set_last_export, status_line
 
 DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64
@@ -155,8 +155,8 @@ register, unregister = registrar(TRUEUP_OT_answer_breaks)
 
 def export_all(operator: bpy.types.Operator, context: Any, folder: Path | None, options: Options) -> None:
     def steps(scene_context: SceneContext, options: Options) -> Generator[str, None, Result]:
-        store_renames(scene_context)
-        return saved_steps(scene_context, folder, options)
+        bring_up_to_date(scene_context)
+        return export_all_steps(scene_context, folder, options)
 
     run_export(operator, context, Export(steps, options, _keep_answer))
 

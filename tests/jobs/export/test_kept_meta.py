@@ -14,7 +14,8 @@ from trueup.blender.data.actions import all_curves
 from trueup.blender.data.context import SceneContext
 from trueup.errors import FileError, SettingsError
 from trueup.fbx.read.asset import read_fbx
-from trueup.jobs.export.scene import export_steps
+from trueup.jobs.export.targets import export_steps
+from trueup.settings.targets import Target
 from trueup.steps import run_to_end
 from trueup.unity_project.meta_update.frames import takes_edited_in_unity
 from trueup.unity_project.model_meta import ModelMeta
@@ -167,7 +168,7 @@ def test_an_apply_in_unity_during_the_export_is_noticed(path, is_first_import):
     if is_first_import:
         meta_of(path).unlink()
     add_action("Jump")
-    before, steps = contents(path.parent), export_steps(SceneContext.of(), path, {})
+    before, steps = contents(path.parent), export_steps(SceneContext.of(), Target(str(path)), {})
     while contents(path.parent) == before:
         next(steps)
     meta_of(path).write_text(applied)

@@ -1,7 +1,6 @@
 """Saved assets: their objects, pivots and options, and what release 1.0 stored."""
 
 import json
-from typing import get_args, get_type_hints
 
 import bpy
 import numpy as np
@@ -17,9 +16,7 @@ from support.judges import read_with_ufbx
 from support.kits import add_collection, add_exporter, nodes_in, save_assets, with_code
 from support.scenes import add, add_light, add_mesh, add_rig, add_skin, key, radians, save, select, state
 from trueup import api
-from trueup.settings import Settings
 from trueup.settings.targets import Target, stored_targets, with_saved_targets
-from trueup.ui.settings.texts import EXPORT
 
 
 @pytest.fixture
@@ -54,7 +51,7 @@ def test_each_asset_has_its_objects_and_options(folder):
     save_assets(
         Target("//Props/Door.fbx", objects=("Door",), children=True),
         Target("//..\\" + folder.name + "\\Bare", objects=("Door",)),
-        Target("//Walls.fbx", "Walls", options=(("skip", "lights"),)),
+        Target("//Walls.fbx", "Walls", options={"skip": "lights"}),
     )
     assert [item.name for item in export_all().left_out] == ["Lamp"]
     for name, nodes in {"Props/Door": {"Door", "Knob"}, "Bare": {"Door"}, "Walls": {"Wall"}}.items():
@@ -186,13 +183,8 @@ def test_a_damaged_list_is_refused(entry):
 
 
 def test_the_list_is_read_as_it_was_stored():
-    asset = Target("a", "b", ("c",), True, "d", (1, 2, 3), (4, 5, 6), True, (("rig", "game"),), True, "e")
+    asset = Target("a", "b", ("c",), False, True, "d", (1, 2, 3), (4, 5, 6), True, {"rig": "game"}, True, "e")
     assert stored_targets(with_saved_targets(None, [asset, Target("f")])) == [asset, Target("f")]
-
-
-def test_choices_stand_in_the_order_by_which_exporters_are_read():
-    for name, texts in ((name, texts) for name, texts in EXPORT.items() if name != "meta"):
-        assert tuple(item[0] for item in texts.get("items", ())) == get_args(get_type_hints(Settings)[name])
 
 
 def test_collection_exporters_are_run_without_the_add_on(folder):

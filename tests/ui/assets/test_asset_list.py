@@ -96,7 +96,7 @@ def test_fields_edit_the_active_asset_alone(scene, out):
     asset.path, asset.pivot, asset.drop_rotation = "Wall", "POINT", True
     asset.options.skip_lights, asset.options.use_triangles, asset.options.use_triangles = True, True, False
     asset.path = asset.pivot_object = ""
-    assert (listed()[0], listed()[1].options) == (first, (("skip", "lights"),))
+    assert (listed()[0], listed()[1].options) == (first, {"skip": "lights"})
     bpy.ops.trueup.export_fbx(saved=True)
     node = nodes_in(out / "Wall.fbx")["B"]
     assert_allclose([*node["translation"], *node["rotation"]], (0, 0, 0, 0, 0, 0, 1), atol=1e-6)

@@ -7,7 +7,8 @@ import trueup
 from support.panels import said
 from support.scenes import add_camera, add_mesh, add_rig, add_skin, key, save, state
 from trueup.errors import FileError
-from trueup.jobs.export.scene import export_steps
+from trueup.jobs.export.targets import export_steps
+from trueup.settings.targets import Target
 from trueup.ui.common import running
 from trueup.ui.export.runner import Export, export_task
 
@@ -29,7 +30,7 @@ def hero(scene):
 
 
 def begin(path, asks=False, **options):
-    export = Export(lambda scene_context, options: export_steps(scene_context, path, options), options)
+    export = Export(lambda scene_context, options: export_steps(scene_context, Target(str(path)), options), options)
     running.begin(export_task(bpy.context, export, asks))
 
 
