@@ -1,13 +1,104 @@
 """Runs the rules about motion in their order of rank, so that one cause gives one fault."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ..motion.tracks import Motion
+import numpy as np
+
+from ..motion.playback import unity_playback
+from ..motion.rotations import is_euler, nearest_to_lock
+from ..motion.tracks import Motion, runs
 from ..settings.checking import Thresholds
-from .fast_spin import fast_spins
-from .fault import Fault
-from .gimbal_lock import gimbal_locks
-from .playback_drift import playback_drifts
+from ..unity import batch
+from ..unity.batch.arrays import Floats
+from .fault import Fault, Span, during, joined, whole_frames
+
+# Degrees. An axis that moves less from key to key only carries the noise of a bake.
+_MOVES = 0.25
+_SAME_PASS = 10.0
+# Unity's slopes carry a fault into the frames on either side.
+REACH = 1.25
+# Degrees. Less than this, and only between frames, is lost in a fast move such as a run.
+_PLAIN_TO_SEE = 30.0
+
+
+def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
+    start = motion.frames[0]
+    turns = _turns(motion) * ~motion.near_a_step()
+    for fault in explained:
+        assert fault.frames is not None
+        turns[slice(*np.searchsorted(motion.frames, np.array(fault.frames) - 1e-3))] = 0.0
+    by_frame = np.bincount((motion.frames[:-1] - start).astype(np.intp), turns)
+    stretches = (
+        ((start + first, start + end), by_frame[first:end].max()) for first, end in runs(by_frame > spin_angle + 0.01)
+    )
+    for frames, fastest in joined(stretches, gap=2):
+        predicate = f"turns up to {fastest:,.0f}° within a frame {during(frames)}, so Unity plays it backward or still"
+        advice = "Spread the turn over more frames, or spin it by a script in Unity."
+        yield Fault("fast-spin", "warning", frames, predicate, advice, degrees=float(fastest))
+
+
+def _turns(motion: Motion) -> Floats:
+    """Degrees between samples. Poses tell up to half a turn, and angles more, unless they only wrapped around."""
+    written = np.diff(motion.poses.angles, axis=0)
+    if not (np.abs(written) > 180).any():
+        return motion.turns.copy()
+    around = np.pad(written, ((1, 1), (0, 0)))
+    sustained = 3 * np.maximum(around[:-2] * written, around[2:] * written) > written * written
+    return np.maximum(motion.turns, np.where(sustained & (np.abs(written) > 180), np.abs(written), 0.0).max(axis=1))
+
+
+def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[Fault]:
+    if not is_euler(motion.mode):
+        return
+    first, middle, last = list(motion.mode)
+    for frames, closeness in joined(_stretches(motion, lock_angle, flips), _SAME_PASS):
+        nearness = "passes through" if closeness > -0.5 else f"comes within {-closeness:.0f}° of"
+        predicate = (
+            f"{nearness} gimbal lock {during(frames)}: with {middle} near ±90°, {first} and {last} turn about the same "
+            "line, so the motion can wobble"
+        )
+        advice = "Change the Euler order, or convert to quaternion."
+        yield Fault("gimbal-lock", "warning", frames, predicate, advice, "mode", degrees=90 + closeness)
+
+
+def _stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[tuple[Span, float]]:
+    angles, frames = motion.poses.angles, motion.frames
+    distance = nearest_to_lock(angles, motion.mode)
+    if not (near := distance <= lock_angle + 1e-4).any():
+        return
+    changes = np.diff(angles, axis=0) * ~motion.near_a_step()[:, None]
+    travel = np.vstack([np.zeros(3), np.cumsum(changes, axis=0)])
+    bounds = np.unique(np.concatenate([[0, len(frames) - 1], np.searchsorted(frames, motion.keys - 1e-3)]))
+    for start, end in runs(near):
+        if any(flip.overlaps((frames[start], frames[end])) for flip in flips):
+            continue
+        from_key, to_key = (
+            bounds[np.searchsorted(bounds, start, side="right") - 1],
+            bounds[np.searchsorted(bounds, end)],
+        )
+        moving = np.ptp(travel[from_key : to_key + 1], axis=0) > _MOVES
+        locked = start + np.flatnonzero(((np.abs(changes[start:end]) > 1e-6) & moving).sum(axis=1) >= 2)
+        if locked.size:
+            yield whole_frames(frames[locked[0]], frames[locked[-1] + 1]), -float(distance[locked].min())
+
+
+def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
+    frames, rotations = motion.frames, motion.poses.rotations
+    on_the_grid = len(frames) == 2 * (frames[-1] - frames[0]) + 1
+    if on_the_grid and 2 * motion.turns.max(initial=0.0) < drift_angle:
+        return
+    played = unity_playback(rotations[frames == np.floor(frames)], frames - frames[0])
+    off = batch.angle_between(played, rotations)[:-1] * ~motion.near_a_step(REACH)
+    stretches = (
+        (whole_frames(frames[start], frames[end - 1]), off[start:end].max()) for start, end in runs(off > drift_angle)
+    )
+    unexplained = (found for found in stretches if not any(fault.overlaps(found[0], REACH) for fault in explained))
+    for span, size in joined(unexplained, gap=4):
+        predicate = f"plays about {size:.0f}° off in Unity {during(span)}, as Unity keeps only one pose for each frame"
+        advice = "Spread the move over more frames, with its keys on whole frames."
+        # A limit that a team has set is one that it wants kept.
+        is_plain = size >= _PLAIN_TO_SEE or drift_angle != Thresholds.drift_angle
+        yield Fault("playback-drift", "warning" if is_plain else "note", span, predicate, advice, degrees=float(size))
 
 
 def motion_faults(

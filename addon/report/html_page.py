@@ -1,14 +1,21 @@
 """The HTML report: one page that needs nothing else."""
 
+import html
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
 
-from ..findings import MILDEST_FIRST
-from ..results import FileResult
+from ..findings import MILDEST_FIRST, Finding
+from ..results import FileResult, Result
 from ..version import VERSION
-from .html_file import file_section, html_text
+from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
+from .grouping import FindingGroup, grouped
+from .plot import plot_svg
 from .run import INTERRUPTED, Run
+from .wording import counted, place_of, printable
 
+# The outputs of a larger split go on inside the file's fold.
+_MOST_OUTPUTS_IN_ROW = 24
 # With more files than this, all start folded, so that the browser lays out only their titles.
 _MOST_UNFOLDED = 12
 
@@ -42,6 +49,121 @@ _PAGE = """<!doctype html>
 <script>{script}</script>
 </html>
 """
+
+
+def html_text(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def file_section(run: Run, file: FileResult, unfolded: bool) -> str:
+    """A row that says what the file needs and what was written, and that unfolds to the rest."""
+    result, groups = file.result, grouped(file.result.findings)
+    outputs = _output_lines(result)
+    row = [f'<span class="path">{html_text(file.path)}</span>', *_badges(run, file, groups)]
+    if file.error not in (None, INTERRUPTED):
+        row.append(f'<span class="line failure">{html_text(str(file.error))}</span>')
+    row += [f'<span class="line faint">{html_text(line)}</span>' for line in outputs[:_MOST_OUTPUTS_IN_ROW]]
+    if more := outputs[_MOST_OUTPUTS_IN_ROW:]:
+        row.append(f'<span class="line faint">and {len(more):,} more</span>')
+    body = [
+        *_paragraphs("faint", more),
+        *_paragraphs("faint", ["The run was interrupted before this file was done."] * (file.error == INTERRUPTED)),
+        *map(_group, groups),
+        *_paragraphs("change", (f"Fixed: {change}" for change in result.changes)),
+        *_export_tables(result),
+        _hierarchy(result, is_the_point=run.command == "inspect", unfolded=unfolded),
+    ]
+    return f'<details class="file"{" open" * unfolded}><summary>{" ".join(row)}</summary>{"".join(body)}</details>'
+
+
+def _badge(style: str, text: str) -> str:
+    return f'<span class="badge {style}">{html_text(text)}</span>'
+
+
+def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[str]:
+    if file.error is not None:
+        return [_badge("faint", "not done") if file.error == INTERRUPTED else _badge("error", "failed")]
+    badges = []
+    if run.command == "inspect":
+        badges.append(_badge("faint", counted(len(file.result.nodes), "node")))
+        if doubtful := sum(not node.certain for node in file.result.nodes):
+            badges.append(_badge("warning", f"{doubtful:,} not certain"))
+    counts = Counter((finding.severity, finding.code) for group in groups for finding in group.findings)
+    badges += [_badge(level, f"{code} ×{n:,}" if n > 1 else code) for (level, code), n in counts.items()]
+    if file.result.changes:
+        badges.append(_badge("faint", f"{len(file.result.changes):,} fixed"))
+    return badges or [_badge("good", "nothing breaks" if run.command == "diff" else "ok")]
+
+
+def _output_lines(result: Result) -> list[str]:
+    proven = {proof.path for proof in result.proofs}
+    unproven = (f"Wrote {output}" for output in result.outputs if output not in proven)
+    return [*(f"Not replaced: {old}" for old in result.kept), *proof_sentences(result), *unproven]
+
+
+def _paragraphs(style: str, texts: Iterable[str]) -> Iterator[str]:
+    return (f'<p class="{style}">{html_text(text)}</p>' for text in texts)
+
+
+def _title(finding: Finding, location: str, count: int = 1) -> str:
+    times = f"<b>×{count:,}</b> " if count > 1 else ""
+    return f"{_badge(finding.severity, finding.severity)} <code>{finding.code}</code> {times}{html_text(location)}"
+
+
+def _group(group: FindingGroup) -> str:
+    first = group.findings[0]
+    if group.count == 1:
+        return _finding(first)
+    lines = [first.message, f"Fix: {advice_for(first)}"] if first.fix else [first.message]
+    return (
+        f'<details class="group" data-severity="{group.severity}" data-code="{group.code}"><summary>'
+        f'<span class="title">{_title(first, group.location(), group.count)}</span>'
+        + "".join(f'<span class="line example">{html_text(line)}</span>' for line in lines)
+        + f"</summary>{''.join(map(_finding, group.findings))}</details>"
+    )
+
+
+def _finding(finding: Finding) -> str:
+    location = ", ".join(filter(None, (place_of(finding), finding.clip and f"action {finding.clip}")))
+    advice = f"<p><b>Fix:</b> {html_text(advice_for(finding))}</p>" if finding.fix else ""
+    return (
+        f'<article class="finding" data-severity="{finding.severity}" data-code="{finding.code}"><div>'
+        f'<h3 class="title">{_title(finding, location)}</h3><p>{html_text(finding.message)}</p>{advice}</div>'
+        f"{plot_svg(finding._plot, finding.frames) if finding._plot else ''}</article>"
+    )
+
+
+def _export_tables(result: Result) -> Iterator[str]:
+    if result.clips:
+        rows = [(clip.name, clip_frames(clip), PurePath(clip.path).name) for clip in result.clips]
+        yield _folded_table("clips", counted(len(rows), "clip"), [("Clip", "Frames", "File"), *rows])
+    if result.left_out:
+        by_reason = left_out_by_reason(result.left_out).items()
+        rows = [(kind, ", ".join(names), reason) for (kind, reason), names in by_reason]
+        yield _folded_table("left-out", f"{len(result.left_out):,} left out", [("Kind", "Names", "Why"), *rows])
+    if result.humanoid:
+        title = f"Humanoid: {counted(len(result.humanoid), 'bone')} mapped"
+        yield _folded_table("humanoid", title, [("Unity's name", "Bone"), *result.humanoid.items()], unfolded=False)
+
+
+def _hierarchy(result: Result, is_the_point: bool, unfolded: bool) -> str:
+    if not result.nodes:
+        return ""
+    rows, footnotes = node_table(result.nodes)
+    title = f"Hierarchy in Unity: {counted(len(rows), 'node')}" + (f", route {result.route}" if result.route else "")
+    style = "nodes" if is_the_point else "nodes aside"
+    return _folded_table(style, title, [HEADINGS, *rows], unfolded and is_the_point, footnotes)
+
+
+def _folded_table(
+    style: str, title: str, rows: Iterable[Sequence[str]], unfolded: bool = True, footnotes: Iterable[str] = ()
+) -> str:
+    """The rows stay one piece of text until they are unfolded: a table for each would slow a large page."""
+    text = "\n".join("\t".join(map(html_text, row)) for row in rows)
+    return (
+        f'<details class="table {style}"{" open" * unfolded}><summary>{html_text(title)}</summary>'
+        f"<div><pre>{text}</pre></div>{''.join(_paragraphs('faint', footnotes))}</details>"
+    )
 
 
 def as_html(run: Run) -> str:

@@ -14,9 +14,8 @@ from ...blender.animation.keys.tracks import ActionLayer, NodeRef, target_of
 from ...blender.data.context import source_of
 from ...checks import values
 from ...checks.fault import Fault, whole_frames
-from ...checks.playback_drift import REACH
 from ...checks.plots import plot_of
-from ...checks.rotation import motion_faults
+from ...checks.rotation import REACH, motion_faults
 from ...checks.rotation_jump import jump_faults, solved_jumps
 from ...motion.playback import continuous
 from ...motion.rotations import QUATERNION
