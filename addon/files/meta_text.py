@@ -1,9 +1,11 @@
-"""A `.meta` as a tree of its lines, so that an edit leaves every other line as it was."""
+"""Parses a Unity `.meta` file into a tree that keeps its lines, so that an edit leaves every other line as it was."""
 
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+
+from ..errors import SettingsError
 
 _LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
 _ENTRY = re.compile(r"(?P<indent>[ \t]*)(?P<dash>- +)?(?:(?P<key>\w+)[ \t]*:(?=\s))?[ \t]*(?P<value>[^\r\n]*)")
@@ -18,10 +20,11 @@ class Entry:
 
     key: str
     indent: float
+    line_number: int = 0
     lines: list[str] = field(default_factory=list)
-    """Its own line, and those that its value runs on to."""
+    """The key's line, and the lines on which its value continues."""
     after: list[str] = field(default_factory=list)
-    """Blank lines and comments."""
+    """The blank lines and comments that follow it."""
     children: list["Entry"] = field(default_factory=list)
 
     def find(self, path: str) -> "Entry | None":
@@ -41,8 +44,16 @@ class Entry:
         entry = self.find(path)
         return [child for child in entry.children if child.key == "-"] if entry else []
 
+    def descendants(self) -> Iterator[tuple["Entry", "Entry"]]:
+        """Every entry below this one, in the order of the file, as a pair of its parent and itself."""
+        pending = [(self, child) for child in reversed(self.children)]
+        while pending:
+            parent, entry = pending.pop()
+            yield parent, entry
+            pending += ((entry, child) for child in reversed(entry.children))
+
     def as_text(self) -> str:
-        """Its lines without their indentation, for another file."""
+        """The entry's lines without their indentation, ready to be put into another file."""
         lines = (line.rstrip("\r\n").expandtabs(2) for line in self.all_lines() if line.strip())
         return textwrap.dedent("\n".join(lines))
 
@@ -54,8 +65,10 @@ class Entry:
 
 
 class MetaText:
+    """A whole file, which `str` gives back as text. Raises SettingsError for a text that version control mangled."""
+
     def __init__(self, text: str) -> None:
-        self._mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
+        self._mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
         first_end = re.search(r"\r\n|\r|\n", text)
         self._newline = first_end[0] if first_end else "\n"
         self._ends_open = not text.endswith(("\r", "\n"))
@@ -67,15 +80,15 @@ class MetaText:
 
     def set(self, parent: Entry, path: str, value: str | float) -> None:
         """Give a key a value that is already quoted. The key and its sections are added where they are missing."""
-        entry, value = self._made(parent, path), str(value)
+        entry, value = self._found_or_added(parent, path), str(value)
         if entry.text() != _unquoted(value):
             line = entry.lines[0]
             start = line[: _parts(line).start("value")].rstrip()
             entry.lines = [f"{start} {value}{line[_parts(line).end() :]}"]
 
     def set_items(self, parent: Entry, path: str, items: Iterable[Entry | str]) -> None:
-        """Make a list of entries from this file, and of texts without their indentation."""
-        entry = self._made(parent, path)
+        """Replace the items of a list. Each is an entry of this file, or a text without its indentation."""
+        entry = self._found_or_added(parent, path)
         indent = int(entry.children[0].indent if entry.children else entry.indent)
         children = [item if isinstance(item, Entry) else self._entry(item, indent) for item in items]
         if bool(children) != bool(entry.children):
@@ -90,7 +103,7 @@ class MetaText:
     def add_section(self, text: str) -> None:
         self.root.children.append(self._entry(text, 0))
 
-    def _made(self, parent: Entry, path: str) -> Entry:
+    def _found_or_added(self, parent: Entry, path: str) -> Entry:
         for key in path.split("/"):
             if (child := parent.find(key)) is None:
                 indent = parent.children[0].indent if parent.children else max(parent.indent + 2, 0)
@@ -103,7 +116,7 @@ class MetaText:
 
 
 def quoted(name: str) -> str:
-    """A name as Unity writes it."""
+    """A name with the quotes and escapes that Unity gives it."""
     if not (name.isascii() and name.isprintable()):
         return '"' + "".join(map(_escaped, name)) + '"'
     if not name or (_PLAIN.fullmatch(name) and not re.search(r": | #", name)):
@@ -115,7 +128,9 @@ def _escaped(letter: str) -> str:
     if " " <= letter <= "~":
         return "\\" * (letter in '"\\') + letter
     code = ord(letter)
-    return f"\\x{code:02X}" if code < 0x100 else f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
+    if code < 0x100:
+        return f"\\x{code:02X}"
+    return f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
 
 
 def _unquoted(value: str) -> str:
@@ -132,10 +147,20 @@ def _parts(line: str) -> re.Match[str]:
     return match
 
 
+def _refuse_damage(line: str, number: int) -> None:
+    if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        raise SettingsError(f"line {number}: it has an unresolved merge conflict")
+    if "\0" in line:
+        raise SettingsError("it is binary or damaged")
+    if line.startswith("version https://git-lfs"):
+        raise SettingsError("it is a Git LFS pointer; run `git lfs pull`")
+
+
 def _parsed(lines: list[str]) -> Entry:
     last = root = Entry("", -2)
     open_entries, last_has_value = [root], False
-    for line in lines:
+    for number, line in enumerate(lines, start=1):
+        _refuse_damage(line, number)
         parts = _parts(line)
         indent = len(parts["indent"].expandtabs(2))
         starts_entry = parts["key"] or parts["dash"]
@@ -146,9 +171,9 @@ def _parsed(lines: list[str]) -> Entry:
             last.lines, last.after = [*last.lines, *last.after, line], []
             continue
         # A list's dashes may stand in the column of its key, so they count as a little deeper.
-        entries = [Entry("-", indent + 0.5)] if parts["dash"] else []
+        entries = [Entry("-", indent + 0.5, number)] if parts["dash"] else []
         if parts["key"]:
-            entries.append(Entry(parts["key"], indent + len(parts["dash"] or "")))
+            entries.append(Entry(parts["key"], indent + len(parts["dash"] or ""), number))
         for last in entries:
             while open_entries[-1].indent >= last.indent:
                 open_entries.pop()

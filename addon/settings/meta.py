@@ -1,20 +1,21 @@
 """Reads the importer's settings from the `.meta` file that Unity keeps beside a model."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import SettingsError
 from ..files import read_text, version_of
+from ..files.meta_text import Entry, MetaText
 from .importer import AnimationType, ImporterFacts
 from .options import IMPORTER_FIELDS, Settings, checked
 
-# A rig with hundreds of clips makes a few megabytes.
+# The `.meta` of a rig with hundreds of clips has a few megabytes.
 MAX_BYTES = 64 << 20
 
-# By section and key, since other sections reuse the names of keys.
+# The field for each section and key. The section matters, since other sections have keys of the same names.
 _FIELD_OF_KEY = {
     ("meshes", "globalscale"): "scale_factor",
     ("meshes", "usefilescale"): "convert_units",
@@ -60,55 +61,50 @@ def read_meta(path: Path) -> dict[str, Any]:
 
 
 def unreadable(name: str, cause: SettingsError) -> SettingsError:
-    """The error for a `.meta` that cannot be used. Deleting the file is no cure, since it holds the model's GUID."""
+    """The error for a `.meta` that cannot be used. It must not be deleted, since it holds the model's GUID."""
     return SettingsError(f"{name}: {cause}. It was left as it is; mend it, or restore it from version control")
 
 
 @lru_cache(maxsize=8)
 def _read(path: Path, _version: object) -> Mapping[str, Any]:
-    """Cached because the panel keeps asking."""
+    """The panels ask about the same file every second, so it is parsed again only when its version changes."""
     return parse_meta(read_text(path, MAX_BYTES))
 
 
 @lru_cache(maxsize=4)
 def parse_meta(text: str) -> Mapping[str, Any]:
-    """The fields of `Settings` that the text of a `.meta` gives. An export asks about one text several times."""
+    """The importer's settings in the text of a `.meta`. An export asks about the same text several times."""
+    return importer_values(MetaText(text))
+
+
+def importer_values(document: MetaText) -> dict[str, Any]:
+    """The importer's settings by field name. Raises SettingsError if the file is damaged or ambiguous."""
     found: dict[str, Any] = {}
     keys: set[str] = set()
-    sections = [(-1, "")]
-    for number, indent, key, value in _entries(text):
-        keys.add(key.lower())
-        while sections[-1][0] >= indent:
-            sections.pop()
-        if field := _FIELD_OF_KEY.get((sections[-1][1], key.lower())):
-            setting = _setting(field, value, f"line {number}: {key}")
+    for section, entry in document.root.descendants():
+        keys.add(entry.key.lower())
+        _refuse_swallowed_keys(section, entry)
+        if field := _FIELD_OF_KEY.get((section.key.lower(), entry.key.lower())):
+            where = f"line {entry.line_number}: {entry.key}"
+            setting = _setting(field, entry.text(), where)
             if found.setdefault(field, setting) != setting:
-                raise SettingsError(f"line {number}: {key} is given twice, with different values")
-        elif not value or key.startswith("-"):
-            sections.append((indent, key.lower()))
+                raise SettingsError(f"{where} is given twice, with different values")
     if "scale_factor" in found:
         settings = {field: found.pop(field, getattr(Settings, field)) for field in IMPORTER_FIELDS}
         return settings | {"importer_facts": ImporterFacts(**found)}
     if found or "globalscale" in keys or "modelimporter" in keys:
         raise SettingsError("it has no globalScale under `meshes:`; it is cut short or has lost its indentation")
-    if keys and "guid" not in keys:
+    if (keys or document.root.lines) and "guid" not in keys:
         raise SettingsError("it is not a Unity .meta file")
     return {}
 
 
-def _entries(text: str) -> Iterator[tuple[int, int, str, str]]:
-    """The line number, indent, key and value of each line that says something."""
-    for number, line in enumerate(text.splitlines(), start=1):
-        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-            raise SettingsError(f"line {number}: it has an unresolved merge conflict")
-        if "\0" in line:
-            raise SettingsError("it is binary or damaged")
-        if line.startswith("version https://git-lfs"):
-            raise SettingsError("it is a Git LFS pointer; run `git lfs pull`")
-        content = line.partition("#")[0].expandtabs(2).rstrip()
-        if content:
-            key, _, value = content.partition(":")
-            yield number, len(content) - len(content.lstrip()), key.strip(), value.strip().strip("\"'")
+def _refuse_swallowed_keys(section: Entry, entry: Entry) -> None:
+    """YAML takes a badly typed line for the rest of the value above it, so its setting would silently be missed."""
+    for number, line in enumerate(entry.lines[1:], start=entry.line_number + 1):
+        key = line.partition(":")[0].strip()
+        if (section.key.lower(), key.lower()) in _FIELD_OF_KEY:
+            raise SettingsError(f"line {number}: {key} is indented too far, or lacks a space after its colon")
 
 
 def _setting(field: str, text: str, where: str) -> object:

@@ -12,12 +12,12 @@ from ..files import read_text
 from ..files.meta_text import Entry, MetaText
 from ..settings import Settings
 from ..settings.importer import ImporterFacts
-from ..settings.meta import MAX_BYTES, find_meta, parse_meta
+from ..settings.meta import MAX_BYTES, find_meta, importer_values
 
 UNITY_2019_3 = 19300
 """The first `serializedVersion` with hashed IDs, `avatarSetup` and `skinWeightsMode`."""
 
-# As Unity sets up a model that it sees for the first time.
+# How Unity sets up a model that it sees for the first time.
 _NEW_MODEL = ImporterFacts(avatar_setup=0, has_extra_root=False, file_ids_generation=2, name_collision_strategy=1)
 _NUMBER = re.compile(r":\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
@@ -33,22 +33,24 @@ class StoredBone(NamedTuple):
 
     name: str
     parent: str
-    """Empty in older files."""
+    """Empty in the files of older Unity versions."""
     position: tuple[float, ...]
     rotation: tuple[float, ...]
     scale: tuple[float, ...]
 
 
 class ModelMeta:
-    """Raises SettingsError for a mangled text. An empty one stands for a model that Unity has not seen."""
+    """A parsed `.meta`. An empty text stands for a model that Unity has not seen, and a damaged one raises."""
 
     def __init__(self, text: str = "") -> None:
-        self.settings = replace(Settings(importer_facts=_NEW_MODEL), **parse_meta(text.removeprefix("\ufeff")))
-        self.facts = self.settings.importer_facts or _NEW_MODEL
         self._text, self.document = text, MetaText(text)
+        self.values = importer_values(self.document)
+        """The settings that the file gives, by field name."""
+        self.settings = replace(Settings(importer_facts=_NEW_MODEL), **self.values)
+        self.facts = self.settings.importer_facts or _NEW_MODEL
         self.guid = self.document.root.text("guid").lower() or None
         self.importer = self.document.root.find("ModelImporter") or Entry("ModelImporter", 0)
-        self.version = _whole(self.importer.text("serializedVersion")) or UNITY_2019_3
+        self.version = _integer(self.importer.text("serializedVersion")) or UNITY_2019_3
 
     @classmethod
     def of_bytes(cls, content: bytes | None) -> "ModelMeta":
@@ -67,7 +69,7 @@ class ModelMeta:
             raise SettingsError(f"{path.name}: {error}") from error
 
     def as_edited(self) -> "ModelMeta":
-        """The file with its settings read again, since they do not follow changes to the document."""
+        """Parse the edited document again, since `settings` and `facts` do not follow edits."""
         text = str(self.document)
         return self if text == self._text else ModelMeta(text)
 
@@ -87,11 +89,11 @@ class ModelMeta:
     def _table_rows(self) -> Iterator[tuple[int, int, str]]:
         recycled = self.importer.find("fileIDToRecycleName")
         for row in recycled.children if recycled else ():
-            yield _whole(row.key) // 100000, _whole(row.key), row.text()
+            yield _integer(row.key) // 100000, _integer(row.key), row.text()
         for item in self.importer.items("internalIDToNameTable"):
             first = item.find("first")
             for row in first.children if first else ():
-                yield _whole(row.key), _whole(row.text()), item.text("second")
+                yield _integer(row.key), _integer(row.text()), item.text("second")
 
     @property
     def clip_entries(self) -> list[Entry]:
@@ -100,7 +102,7 @@ class ModelMeta:
     @property
     def clips(self) -> list[MetaClip]:
         return [
-            MetaClip(item.text("name"), item.text("takeName"), _whole(item.text("internalID")))
+            MetaClip(item.text("name"), item.text("takeName"), _integer(item.text("internalID")))
             for item in self.clip_entries
         ]
 
@@ -133,7 +135,7 @@ class ModelMeta:
 
     @property
     def skeleton(self) -> list[StoredBone]:
-        """Rows that cannot be read are left out."""
+        """The avatar's skeleton, without the rows that cannot be read."""
         bones = (
             StoredBone(
                 row.text("name"),
@@ -145,5 +147,5 @@ class ModelMeta:
         return [bone for bone in bones if tuple(map(len, bone[2:])) == (3, 4, 3)]
 
 
-def _whole(text: str) -> int:
+def _integer(text: str) -> int:
     return int(text) if re.fullmatch(r"-?\d{1,20}", text) else 0

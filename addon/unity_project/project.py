@@ -12,22 +12,28 @@ EditorVersion = tuple[int, int, int]
 
 _MAX_BYTES = 1 << 20
 _VERSION = re.compile(r"m_EditorVersion:\s*(\d{1,4})\.(\d{1,3})\.(\d{1,3})")
-_MAX_PRESET_BYTES = 1 << 20
 # 1041 is the class of Unity's FBX importer. Its presets follow, up to the next class.
 _MODEL_PRESET = re.compile(
     r"m_NativeTypeID:\s*1041\b(?:(?!m_NativeTypeID).)*?m_Preset:\s*\{fileID:\s*[-1-9]", re.DOTALL
 )
 
 
-def project_of(path: Path) -> Path | None:
-    """The folder that has `ProjectSettings`, and `path` below its `Assets` or `Packages`. `path` need not exist."""
+def project_of(path: Path, may_lack_settings: bool = False) -> Path | None:
+    """The folder that has `ProjectSettings`, and `path` below its `Assets` or `Packages`. `path` need not exist.
+
+    A partial checkout may lack the settings. With `may_lack_settings`, the outermost folder with `Assets` counts then.
+    """
     above = [*plain_path(path).parents, *path.resolve().parents]
-    folders = (folder.parent for folder in above if folder.name.casefold() in ("assets", "packages"))
-    return next((folder for folder in folders if (folder / "ProjectSettings").is_dir()), None)
+    roots = [folder for folder in above if folder.name.casefold() in ("assets", "packages")]
+    project = next((root.parent for root in roots if (root.parent / "ProjectSettings").is_dir()), None)
+    if project or not may_lack_settings:
+        return project
+    folders = [root.parent for root in roots if root.name.istitle() and (root.parent / "Assets").is_dir()]
+    return min(folders, key=lambda folder: len(folder.parts), default=None)
 
 
 def editor_version(project: Path) -> EditorVersion | None:
-    """None if the project does not say. Of the two in a merge conflict it is the older, whose files both accept."""
+    """The project's Unity version, if it states one. In a merge conflict it is the older, whose files both accept."""
     with suppress(SettingsError):
         found = _VERSION.findall(read_text(project / "ProjectSettings" / "ProjectVersion.txt", _MAX_BYTES))
         return min(((int(year), int(release), int(patch)) for year, release, patch in found), default=None)
@@ -35,9 +41,7 @@ def editor_version(project: Path) -> EditorVersion | None:
 
 
 def has_default_model_preset(project: Path) -> bool:
-    """Unity applies such a Preset only to a model that has no `.meta` yet."""
+    """Whether the project has a default Preset for models. Unity applies it only to a model without a `.meta`."""
     with suppress(SettingsError):
-        return bool(
-            _MODEL_PRESET.search(read_text(project / "ProjectSettings" / "PresetManager.asset", _MAX_PRESET_BYTES))
-        )
+        return bool(_MODEL_PRESET.search(read_text(project / "ProjectSettings" / "PresetManager.asset", _MAX_BYTES)))
     return False

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..files.meta_text import MetaText
+from .project import project_of
 
 # Unity writes these as text unless a project asks otherwise.
 _ALWAYS_TEXT = (".prefab", ".unity", ".controller", ".overridecontroller", ".playable", ".fbx.meta", ".blend.meta")
@@ -20,20 +21,23 @@ _CONFLICT = re.compile(rb"[\r\n]<<<<<<< ")
 
 
 class _Scan(NamedTuple):
+    """What was found in one file."""
+
     version: tuple[int, int]
     references: frozenset[tuple[str, int]]
-    """GUIDs with file IDs."""
+    """Pairs of a GUID and a file ID."""
     fault: str | None
+    """Why the file could not be searched."""
     paths: frozenset[str] = frozenset()
     """For an animation clip: the paths of the objects that it moves."""
 
 
-# So that a process that exports many files reads each of a project's files once, and again only if it changes.
+# By path. A process that exports many models reads each file of the project once, and again only if it changes.
 _scans: dict[str, _Scan] = {}
 
 
 class Project:
-    """One look at a project's files, taken when it is first needed. Paths are relative to its folder."""
+    """The references in a project, which are read once, when first needed. Paths are relative to its folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -46,12 +50,12 @@ class Project:
         )
 
     def clips_that_move(self, paths: Collection[str]) -> list[str]:
-        """A clip names no model: it moves whatever it finds at its paths."""
+        """The `.anim` files that animate any of these paths. Such a clip names no model, only paths."""
         return [path for path, scan in self._scanned.items() if not scan.paths.isdisjoint(paths)]
 
     @property
     def skipped(self) -> dict[str, str]:
-        """The files that could not be searched, each with why."""
+        """The files that could not be searched, each with the reason."""
         return {path: scan.fault for path, scan in self._scanned.items() if scan.fault}
 
     @cached_property
@@ -86,13 +90,8 @@ class Projects:
         self._by_folder: dict[Path, Project] = {}
 
     def holding(self, model: Path) -> Project | None:
-        """The project whose Assets or Packages folder holds `model`."""
-        above = [*Path(os.path.normpath(model.absolute())).parents, *model.resolve().parents]
-        folders = [folder.parent for folder in above if folder.name in ("Assets", "Packages")]
-        folders = [folder for folder in folders if (folder / "Assets").is_dir()]
-        # A project may have a folder of its own called Assets, and a partial checkout may lack its settings.
-        folder = next((folder for folder in folders if (folder / "ProjectSettings").is_dir()), None)
-        folder = folder or min(folders, key=lambda folder: len(folder.parts), default=None)
+        """The project in which to look for what refers to `model`, even if it is only a partial checkout."""
+        folder = project_of(model, may_lack_settings=True)
         return None if folder is None else self._by_folder.setdefault(folder, Project(folder))
 
 

@@ -66,6 +66,8 @@ def test_before_unity_has_imported_the_model(read, text):
         (META.replace("useFileScale: 0", "useFileScale: maybe"), "must be 0 or 1"),
         (META + "  animationType: 7\n", "line 13: animationType must be a whole number"),
         (META.replace("importCameras: 0", "globalScale: 2"), "given twice"),
+        (META.replace("Conversion: 1", "Conversion:1"), "line 8: bakeAxisConversion .* lacks a space"),
+        (META.replace("globalScale: 0.5", "  globalScale: 0.5"), "line 6: globalScale is indented too far"),
         (META.replace("  ", ""), "lost its indentation"),
         (META[:110], "cut short"),
         ("<<<<<<< HEAD\n" + META, "merge conflict"),
