@@ -118,7 +118,7 @@ def test_folders_that_stay_empty_are_removed(tmp_path):
 
 STAGE_AND_WAIT = """
 import pathlib, sys
-from trueup.blender.state.staging import replacing
+from trueup.files.staging import replacing
 with replacing(pathlib.Path(sys.argv[1])) as temporary:
     temporary.write_bytes(b"theirs")
     print(flush=True)
