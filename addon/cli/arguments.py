@@ -1,4 +1,4 @@
-"""The parser. It imports nothing heavy."""
+"""Parses the command line. It imports neither numpy nor bpy, so that `--help` and a wrong call answer at once."""
 
 import argparse
 import math
@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
 from ..errors import SettingsError
-from ..settings.exporting import SKIPPABLE, ExportOptions
-from ..settings.options import FIELDS, FORWARDS, ROUTES, checked, checked_frame
+from ..settings.option_types import Angle, Group, OneOf, Option, PositiveNumber, SomeOf, Switch, WholeNumber
+from ..settings.options import OPTIONS, checked, checked_frame, options_in
 
 _COMMANDS = {
     "inspect": (
@@ -38,11 +38,11 @@ _SWITCH: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
 @dataclass(frozen=True)
 class Call:
     arguments: Sequence[str]
-    """As they were typed."""
+    """The words of the command line, as they were typed."""
     command: str
     paths: list[str]
     options: dict[str, Any]
-    """The settings that flags gave."""
+    """The options that flags gave, as they were typed."""
     format: str
     output: Path | None
     fail_on: str
@@ -55,35 +55,52 @@ class Call:
     in_place: bool = False
     upgrade: bool = False
     old: str | None = None
-    """What `diff` compares its one path with."""
+    """For `diff`: the file OLD. NEW is the only entry of `paths`."""
 
 
 def parse(arguments: Sequence[str]) -> Call:
-    """Exits, as argparse does, after --help or a wrong call."""
+    """Read a command line. After `--help` or a wrong call this exits, as argparse does."""
     parser = _parser()
-    given, later_paths = parser.parse_known_args(_with_forward_joined(arguments))
+    given, later_paths = parser.parse_known_args(_with_negative_axes_joined(arguments))
     if unknown := [word for word in later_paths if word.startswith("-")]:
         parser.error(f"{given.command} has no option {unknown[0]}")
     if given.command == "diff" and later_paths:
         parser.error("diff takes two files, OLD and NEW")
     values = vars(given) | {"paths": given.paths + later_paths}
-    options = {name: value for name in FIELDS & set(values) if (value := values.pop(name)) is not None}
+    options = {name: value for name in OPTIONS if (value := values.pop(name, None)) is not None}
     try:
-        checked(options)
+        route = checked(options).get("route")
         if values.get("frame") is not None:
             checked_frame(values["frame"])
     except SettingsError as error:
         parser.error(str(error))
-    if given.command == "export" and options.get("route") == "gltf":
+    if given.command == "export" and route == "gltf":
         parser.error("export writes FBX, so its route is clean, fbx or blend")
     return Call(arguments, options=options, **values)
 
 
-def _with_forward_joined(arguments: Sequence[str]) -> list[str]:
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def default_of(option: Option) -> str:
+    """Return an option's default as `--help` and the manual show it. It is empty where there is nothing to show."""
+    match option.type.default:
+        case bool(is_on):
+            return "on" if is_on else ""
+        case int(number) | float(number):
+            return f"{number:g}"
+        case str(text):
+            return text
+    return ""
+
+
+def _with_negative_axes_joined(arguments: Sequence[str]) -> list[str]:
     """argparse would take the `-Y` of `--forward -Y` for an option."""
+    choosing_flags = {flag_of(name) for name, option in OPTIONS.items() if isinstance(option.type, OneOf)}
     joined: list[str] = []
     for word in arguments:
-        if joined[-1:] in (["--forward"], ["--bone-axis"]) and re.fullmatch(r"-\w", word):
+        if joined and joined[-1] in choosing_flags and re.fullmatch(r"-[xyzXYZ]", word):
             joined[-1] += f"={word}"
         else:
             joined.append(word)
@@ -108,13 +125,13 @@ def _parser() -> argparse.ArgumentParser:
             command.add_argument("paths", nargs=1, metavar="NEW", help="an .fbx or a .blend")
         else:
             command.add_argument("paths", nargs="*", metavar="PATH", help="files, or folders to search")
-        _add_own_options(command, name)
-        _add_model_options(command)
-        _add_running_options(command)
+        _add_command_flags(command, name)
+        _add_option_flags(command, name)
+        _add_running_flags(command)
     return parser
 
 
-def _add_own_options(command: argparse.ArgumentParser, name: str) -> None:
+def _add_command_flags(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument
     if name == "inspect":
         add("--frame", type=float, metavar="N", help="default: the pose that the imported model rests in")
@@ -123,44 +140,37 @@ def _add_own_options(command: argparse.ArgumentParser, name: str) -> None:
         either("--out-dir", type=Path, metavar="DIR", help="write every input here, changed or not")
         either("--in-place", action="store_true", help="overwrite the inputs that change")
         add("--upgrade", **_SWITCH, default=False, help="overwrite even a file from an older Blender series")
-    elif name == "diff":
-        add("--match", **_SWITCH, help="read a NEW .blend as it would be exported over OLD; default: on")
     elif name == "export":
         add("--out-dir", type=Path, metavar="DIR", help="art/a/b.blend becomes DIR/a/b.fbx; needed unless --saved")
-        add("--saved", **_SWITCH, help="write the saved assets and the collection exporters")
-        add("--split", type=str.lower, choices=_choices_of("split"), help="a file for each top-level one")
-        add("--to-origin", **_SWITCH, help="move what each file holds to the origin")
-        add("--name", metavar="PATTERN", help="the file names of a split; default {file}_{part}")
-        add("--group-lods", **_SWITCH, help="in a split, Rock_LOD0 and Rock_LOD1 are one file")
-        add("--meta", **_SWITCH, help="create or update the .meta beside each file; default: in a Unity project")
-        add("--match", **_SWITCH, help="keep the conventions of the file that is replaced; default: on")
-        add("--keep-safe", **_SWITCH, help="keep the old file if the new one is off or breaks its users; default: on")
 
 
-def _add_model_options(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("the way into Unity").add_argument
-    add("--preset", type=str.lower, choices=_choices_of("preset"), help="the usual options for a kind of asset")
-    add("--route", type=str.lower, choices=ROUTES, help="default: clean, or blend beside a .meta")
-    add("--forward", metavar="|".join(FORWARDS), help="the way the model faces in Blender; default -Y")
-    add("--clips", type=str.lower, choices=_choices_of("clips"), help="the takes; default: auto")
-    add("--clip-files", **_SWITCH, help="the model in one file, and each clip in one of its own")
-    add("--rig", type=str.lower, choices=_choices_of("rig"), help="game: one tree of deforming bones; default as-is")
-    add("--sockets", metavar="BONES", help="bones that a game rig keeps though they deform nothing, by commas")
-    add("--bone-axis", metavar="|".join(_choices_of("bone_axis")), help="the axis along each bone; default Y")
-    add("--max-weights", type=int, metavar="N", help="keep the N largest weights of a vertex")
-    add("--skip", metavar="KINDS", help=f"any of {','.join(SKIPPABLE)}")
-    add("--camera-leaves", **_SWITCH, help="put a camera or light that has children on a node of its own")
-    add("--deform-only", **_SWITCH, help="leave out the bones that deform nothing")
-    add("--armature-node", **_SWITCH, help="write the armature's own node above its bones; default: on")
-    add("--leaf-bones", **_SWITCH, help="add a node at the tail of each last bone")
-    add = command.add_argument_group("Unity's importer; by default as the .meta says").add_argument
-    add("--bake-axis-conversion", **_SWITCH, help="Bake Axis Conversion is on")
-    add("--scale-factor", type=float, metavar="X", help="Scale Factor")
-    add("--convert-units", **_SWITCH, help="Convert Units is on")
-    add("--preserve-hierarchy", **_SWITCH, help="Preserve Hierarchy is on")
+def _add_option_flags(command: argparse.ArgumentParser, command_name: str) -> None:
+    """A flag that is not given stays None, so that the option can come from a file or from the scene."""
+    for group in Group:
+        add = command.add_argument_group(group.title).add_argument
+        for name, option in options_in(group).items():
+            if command_name in option.commands:
+                add(flag_of(name), help=_help(option), **_value_arguments(option))
 
 
-def _add_running_options(command: argparse.ArgumentParser) -> None:
+def _help(option: Option) -> str:
+    sentences = [option.help]
+    if isinstance(option.type, SomeOf):
+        sentences.append(f"Any of {', '.join(choice.value for choice in option.type.choices)}")
+    if default := default_of(option):
+        sentences.append(f"Default: {default}")
+    # argparse fills in a help text with the % operator.
+    return ". ".join(sentences).replace("%", "%%")
+
+
+def _value_arguments(option: Option) -> dict[str, Any]:
+    if isinstance(option.type, Switch):
+        return _SWITCH
+    number_types: dict[type, type] = {WholeNumber: int, PositiveNumber: float, Angle: float}
+    return {"type": number_types.get(type(option.type), str), "metavar": option.type.placeholder}
+
+
+def _add_running_flags(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the report").add_argument
     formats, levels = ("text", "json", "csv", "junit", "html"), ("note", "warning", "error", "never")
     add("--format", type=str.lower, choices=formats, default="text", help="default: text")
@@ -171,10 +181,6 @@ def _add_running_options(command: argparse.ArgumentParser) -> None:
     add("--timeout", type=_above_zero(float), default=600.0, metavar="S", help="for one file; default 600")
     add("--blender", metavar="PATH", help="a Blender program to run the workers in")
     add("--run-scripts", **_SWITCH, default=False, help="let scripts in the files run; only if you trust them")
-
-
-def _choices_of(setting: str) -> tuple[str, ...]:
-    return get_args(get_type_hints(ExportOptions)[setting])
 
 
 def _above_zero(kind: Callable[[str], float]) -> Callable[[str], float]:

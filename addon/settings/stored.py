@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from ..errors import SettingsError
 from .decoding import decoded
-from .options import FIELDS, checked, without_auto
+from .options import OPTIONS, checked, without_auto
 from .presets import set_by
 
 T = TypeVar("T")
@@ -83,7 +83,7 @@ def chosen_settings(text: object) -> dict[str, Any]:
 # An export asks once for each file, and the text grows with the list of assets.
 @lru_cache(maxsize=2)
 def _chosen_in(text: object) -> dict[str, Any]:
-    known = {name: value for name, value in load(text)["settings"].items() if name in FIELDS}
+    known = {name: value for name, value in load(text)["settings"].items() if name in OPTIONS}
     try:
         return checked(known)
     except SettingsError as error:

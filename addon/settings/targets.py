@@ -7,7 +7,7 @@ panel's word for saved targets.
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .options import FIELDS, checked
+from .options import OPTIONS, checked
 from .stored import load, stored_entry, with_entry
 
 Triple = tuple[float, float, float]
@@ -132,4 +132,4 @@ def with_saved_targets(text: object, targets: Iterable[Target]) -> str:
 
 def _known_options(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Check the stored options, and skip those that only a later release knows."""
-    return checked({name: value for name, value in stored.items() if name in FIELDS})
+    return checked({name: value for name, value in stored.items() if name in OPTIONS})

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -11,9 +11,8 @@ from typing import Any
 
 from ..errors import SettingsError
 from ..files import folded, read_text, version_of
-from .checking import Thresholds
-from .exporting import ExportOptions
-from .options import FIELDS, IMPORTER_FIELDS, checked
+from .option_types import Group
+from .options import OPTIONS, checked
 
 VERSION = 1
 MAX_BYTES = 1 << 20
@@ -22,11 +21,11 @@ _NAMES = ("trueup.toml", "TrueUp.toml", "Trueup.toml", "trueup.TOML", "TRUEUP.TO
 # What TOML makes of a Windows path in double quotes, such as "art\temp". No file name holds these.
 _ESCAPES_AS_PATHS = str.maketrans({"\\": "/", "\t": "/t", "\n": "/n", "\r": "/r", "\b": "/b", "\f": "/f"})
 _TABLES = {
-    "importer": frozenset(IMPORTER_FIELDS),
-    "thresholds": frozenset(field.name for field in fields(Thresholds)),
-    "export": frozenset(field.name for field in fields(ExportOptions)) | {"forward"},
+    group.table: {name for name, option in OPTIONS.items() if option.group.table == group.table}
+    for group in Group
+    if group.table
 }
-_TOP_LEVEL = FIELDS | {"exclude", "version", *_TABLES}
+_TOP_LEVEL = {*OPTIONS, *_TABLES, "exclude", "version"}
 
 
 @dataclass(frozen=True)

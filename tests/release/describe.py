@@ -10,6 +10,8 @@ import os
 import re
 import sys
 from contextlib import redirect_stdout, suppress
+from importlib import import_module
+from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 
@@ -18,8 +20,10 @@ import bpy
 import trueup
 from trueup import api, convert, unity
 from trueup.cli.arguments import parse
-from trueup.findings import CODES
 from trueup.unity import batch
+
+# Releases up to 2.0 had the codes in `findings`.
+CODES = import_module("trueup.rules" if find_spec("trueup.rules") else "trueup.findings").CODES
 
 
 def members(name, thing):

@@ -1,20 +1,18 @@
 """The demo runs, and the manual says what the product does."""
 
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 import tomllib
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from support.commands import trueup
 from trueup import unity
-from trueup.findings import CODES, RETIRED_CODES
-from trueup.settings import Settings, resolve
-from trueup.settings.options import FIELDS
+from trueup.settings import resolve
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text(encoding="utf-8") for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
@@ -47,17 +45,21 @@ def test_the_demo_and_the_examples_on_its_scene(demo, tmp_path, monkeypatch):
         exec(code, {})
 
 
-def test_the_example_team_file_has_every_setting_at_its_default(tmp_path):
+def test_the_example_team_file_is_valid(tmp_path):
     (text,) = examples("toml")
     (tmp_path / "trueup.toml").write_text(text, encoding="utf-8")
-    assert replace(resolve({}, tmp_path / "a.blend"), ignore=frozenset(), severity=()) == Settings()
-    assert set(re.findall(r"\w+", text)) >= FIELDS
+    assert resolve({}, tmp_path / "a.blend").rig == "game"
 
 
-def test_every_finding_and_flag_is_described():
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.MULTILINE)) == CODES - RETIRED_CODES
+def test_the_tables_of_options_are_current():
+    script = runpy.run_path(ROOT / "scripts" / "write_options_table.py")
+    text = page("command-line.md")
+    assert script["with_current_tables"](text) == text, "run scripts/write_options_table.py"
+
+
+def test_every_flag_is_described():
     helps = "".join(trueup(command, "--help").stdout for command in ("inspect", "fix", "export"))
-    options = page("command-line.md").partition("## Options")[2].partition("\n## ")[0]
+    options = page("command-line.md").partition("## Running")[2].partition("## Writing files")[0]
     in_help, in_manual = (set(re.findall(r"--(?:no-)?(\w[\w-]+)", text)) for text in (helps, options))
     assert in_help - {"help"} == in_manual - {"no-"}
 

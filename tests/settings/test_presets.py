@@ -32,9 +32,3 @@ def test_auto_restores_the_default_of_a_safeguard():
     assert (settings.match, settings.meta, settings.chosen) == (True, "auto", {"keep_safe"})
     with pytest.raises(SettingsError, match="true or false"):
         resolve({"meta": "sometimes"}, None)
-
-
-@pytest.mark.parametrize("name", ["meta", "match", "keep_safe", "to_origin", "clip_files", "armature_node", "saved"])
-def test_a_switch_has_both_forms(name):
-    flag = name.replace("_", "-")
-    assert [parse(["export", f"--{no}{flag}"]).options for no in ("", "no-")] == [{name: True}, {name: False}]

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple, get_args, get_type_hints
+from typing import Any, NamedTuple
 
 import bpy
 
-from ...settings import Settings
-from ...settings.options import FIELDS, checked
+from ...settings.options import OPTIONS, checked
 from ...settings.targets import Target
 
 _HANDLER = "TRUEUP_FH_fbx"
@@ -36,12 +35,9 @@ def collection_exporters(scene: bpy.types.Scene) -> CollectionExporters:
 
 
 def _target(collection: str, stored: dict[str, Any]) -> Target:
-    """Blender stores a choice by its number, which is its place among the setting's choices."""
-    types = get_type_hints(Settings) | {"meta": bool}
-    given = FIELDS & stored.keys() - {"saved"} if stored.get("own_options", True) else ()
-    options = {
-        name: choices[stored[name]] if (choices := get_args(types[name])) else stored[name] for name in sorted(given)
-    }
+    """Blender stores only the properties that were set, and a choice by its number."""
+    given = OPTIONS.keys() & stored.keys() - {"saved"} if stored.get("own_options", True) else ()
+    options = {name: OPTIONS[name].type.from_blender(stored[name]) for name in sorted(given)}
     return Target(stored.get("filepath", ""), collection, options=checked(options))
 
 

@@ -13,7 +13,7 @@ from ..common.base import SidebarPanel, registrar
 from ..common.running import current_task
 from ..common.widgets import split_layout, wrapped_label
 from ..export.saved_targets import TargetList, active_index, active_target, target_list
-from ..settings.export_options import draw_files, option_groups
+from ..settings.panels import draw_group, export_groups
 from .operators import SOURCES
 
 _MOST_ROWS, _MOST_NAMES = 5, 2
@@ -104,10 +104,9 @@ class TRUEUP_PT_asset_options(SidebarPanel):
         else:
             wrapped_label(layout, context, "They follow the scene's, but for what you change here.")
         options = context.scene.trueup_asset.options
-        draw_files(layout, context, options)
-        for label, draw_group in option_groups(options).values():
-            layout.label(text=label)
-            draw_group(layout, context, options)
+        for group in export_groups(context, options):
+            layout.label(text=group.title)
+            draw_group(layout, context, group, options)
 
 
 def _icon_of(target: Target) -> str:

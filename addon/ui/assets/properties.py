@@ -18,8 +18,7 @@ from ..common.base import registrar
 from ..common.effective import effective_settings
 from ..export.remembered import portable
 from ..export.saved_targets import active_target, change_active
-from ..settings.properties import meta_choice, plain_property, skip_toggles
-from ..settings.texts import EXPORT
+from ..settings.properties import EXPORT_OPTIONS, linked_properties
 
 _NO_PIVOT = {"pivot_object": "", "pivot_point": None, "pivot_rotation": (0.0, 0.0, 0.0)}
 _PIVOTS = [
@@ -121,19 +120,18 @@ def _changes(name: str, target: Target, value: Any) -> dict[str, Any]:
     return changed | _NO_PIVOT if name == "to_origin" and not value else changed
 
 
-def _option(name: str, texts: dict[str, Any]) -> Any:
-    choices = [item[0] for item in texts.get("items", ())]
-    access = _access(
-        lambda target: choices.index(_value(name, target)) if choices else _value(name, target),
-        lambda target, typed: _changes(name, target, choices[typed] if choices else typed),
-    )
-    return plain_property(name, texts, **access)
+def _read_option(holder: Any, name: str) -> Any:
+    return _access(partial(_value, name), partial(_changes, name))["get"](holder)
+
+
+def _write_option(holder: Any, name: str, value: Any) -> None:
+    _access(partial(_value, name), partial(_changes, name))["set"](holder, value)
 
 
 class TRUEUP_asset_options(bpy.types.PropertyGroup):
-    __annotations__ = {name: _option(name, texts) for name, texts in EXPORT.items() if name not in ("preset", "meta")}
-    __annotations__ |= skip_toggles()
-    meta_choice: meta_choice(*_access(partial(_value, "meta"), partial(_changes, "meta")).values())
+    __annotations__ = linked_properties(
+        {name: option for name, option in EXPORT_OPTIONS.items() if name != "preset"}, _read_option, _write_option
+    )
 
 
 class TRUEUP_asset(bpy.types.PropertyGroup):

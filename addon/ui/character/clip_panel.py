@@ -9,13 +9,13 @@ from ...blender.data.context import SceneContext
 from ...errors import SettingsError
 from ...findings import names_text
 from ...jobs.clip_list import ClipRow, repeated_names, source_names
+from ...settings.option_types import Group
 from ..common import status
 from ..common.base import SidebarPanel, registrar
 from ..common.effective import effective_settings
 from ..common.viewing import viewed_name
 from ..common.widgets import wrapped_label
-from ..settings.export_options import draw_animation, has_animation
-from ..settings.properties import draw_setting
+from ..settings.panels import draw_group, draw_option, has_animation
 from .clip_rows import chosen_row, list_holder, rows_of, shown_rows
 
 _FEWEST_ROWS, _MOST_ROWS = 4, 6
@@ -74,7 +74,7 @@ class TRUEUP_PT_animation(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_animation(layout, context)
+        draw_group(layout, context, Group.ANIMATION)
         if not _has_clip_list(context):
             return
         try:
@@ -152,7 +152,7 @@ def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
             row.prop(chosen, name)
     if (clip.loop or clip.entry.root_motion) and not effective_settings(context.scene).settings.meta:
         wrapped_label(layout, context, "Loop and Root Motion reach Unity only with:", "INFO")
-        draw_setting(layout, context, "meta")
+        draw_option(layout, context, "meta")
 
 
 register, unregister = registrar(

@@ -8,10 +8,11 @@ from ...blender.state.select import selected_bones
 from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...findings import names_text
+from ...settings.option_types import Group
 from ..common.base import Command, SidebarPanel, registrar
 from ..common.effective import effective_settings, usable_settings
 from ..common.widgets import wrapped_label
-from ..settings.export_options import draw_skeleton
+from ..settings.panels import draw_group
 
 
 class TRUEUP_PT_skeleton(SidebarPanel):
@@ -26,7 +27,7 @@ class TRUEUP_PT_skeleton(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_skeleton(layout, context)
+        draw_group(layout, context, Group.SKELETON)
         if (settings := effective_settings(context.scene).settings).rig == "as-is":
             return
         layout.operator("trueup.toggle_sockets", icon="BONE_DATA")

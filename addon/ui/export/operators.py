@@ -16,18 +16,14 @@ from ...settings.targets import Target, last_origin
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings
 from ..common.widgets import split_layout, wrapped_label
-from ..settings.export_options import (
+from ..settings.operator_options import (
+    OptionProperties,
     changed_options,
     draw_in_dialog,
-    follow_preset,
     given_options,
     inherited_options,
-    read_meta,
     show_in_dialog,
-    write_meta,
 )
-from ..settings.properties import meta_choice, plain_property, skip_toggles
-from ..settings.texts import EXPORT
 from . import remembered
 from .runner import DIALOG_WIDTH, Export, dialog_text, export_all, run_export
 
@@ -50,15 +46,7 @@ class _Export(Command):
         run_export(self, context, Export(steps, options, remember))
 
 
-class _Options:
-    __annotations__ = {name: plain_property(name, texts) for name, texts in EXPORT.items()} | {
-        "preset": plain_property("preset", EXPORT["preset"], update=follow_preset),
-        "meta_choice": meta_choice(read_meta, write_meta),
-        **skip_toggles(),
-    }
-
-
-class TRUEUP_OT_export_fbx(_Export, _Options, ExportHelper):
+class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
     """Write an FBX with no leftover turn or scale in Unity, then read it back and compare it with Blender"""
 
     bl_idname = "trueup.export_fbx"

@@ -8,13 +8,13 @@ import bpy
 from ...blender.state.storage import store_settings
 from ...errors import TrueUpError
 from ...findings import names_text
+from ...settings.options import OPTIONS, PRESET_CHOICES
 from ...settings.presets import PRESETS, preset_of
 from ..character.humanoid_map import read_skeleton
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings, usable_settings
-from ..settings.texts import EXPORT, ROUTE
 
-_DESCRIPTIONS = {label: description for _, label, description in EXPORT["preset"]["items"]}
+_DESCRIPTIONS = {choice.label: choice.help for choice in PRESET_CHOICES.values()}
 # The buttons of release 1.1 stored these too, and they would spoil another preset.
 _ALSO_RESET = ("clips", "meta", "deform_only", "armature_node", "leaf_bones")
 
@@ -41,7 +41,7 @@ class TRUEUP_OT_use_preset(Command):
             with suppress(TrueUpError):
                 read_skeleton(context)
         if overruled := [name for name, value in values.items() if getattr(settings, name) != value]:
-            labels = names_text([(ROUTE | EXPORT)[name]["name"] for name in overruled])
+            labels = names_text([OPTIONS[name].label for name in overruled])
             self.report({"WARNING"}, f"{self.preset} is set, but {dictated[overruled[0]]} decides {labels}")
             return None
         return f"{self.preset}: {_DESCRIPTIONS[self.preset]}"

@@ -1,5 +1,5 @@
-"""The settings as Blender properties, and the Route panel."""
+"""The options as Blender properties, and the panels that show them."""
 
-from . import export_options, route_panel
+from . import panels, properties
 
-MODULES = (route_panel, export_options)
+MODULES = (properties, panels)

@@ -1,98 +1,136 @@
-"""Blender properties for the settings."""
+"""Makes Blender properties from the declarations of the options, and gives the scene its set of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import bpy
 
 from ...blender.state.storage import store_settings
 from ...errors import TrueUpError
-from ...settings import Settings
+from ...settings.option_types import Angle, Choice, OneOf, Option, PositiveNumber, SomeOf, Switch, WholeNumber
+from ...settings.options import OPTIONS
 from ..common import status
+from ..common.base import registrar
 from ..common.effective import effective_settings
-from .texts import EXPORT, META_CHOICES, SKIP_KINDS
 
-_PROPERTY_OF_TYPE: dict[type, Any] = {
-    bool: bpy.props.BoolProperty,
-    int: bpy.props.IntProperty,
-    float: bpy.props.FloatProperty,
-    str: bpy.props.StringProperty,
-}
+Read = Callable[[Any, str], Any]
+"""Returns the value of the named option for a holder, which is a property group or an operator's properties."""
+Write = Callable[[Any, str, Any], None]
 
+SCENE_OPTIONS = {name: option for name, option in OPTIONS.items() if option.has_property}
+EXPORT_OPTIONS = {name: option for name, option in SCENE_OPTIONS.items() if option.group.table == "export"}
 
-def plain_property(name: str, texts: dict[str, Any], **options: Any) -> Any:
-    default = True if name == "meta" else getattr(Settings, name)
-    kind = bpy.props.EnumProperty if "items" in texts else _PROPERTY_OF_TYPE[type(default)]
-    return kind(default=default, options=set(), **texts, **options)
+_MENU_VALUES = ("auto", True, False)
 
 
-def skip_toggles() -> dict[str, Any]:
-    """A tick box for each kind, such as `skip_lights`. It reads and writes the `skip` text of the same holder."""
+def option_property(option: Option, **keywords: Any) -> Any:
+    """Return a property for the option. Blender holds its value, unless `keywords` has `get` and `set`."""
+    kind = option.type
+    keywords |= {"name": option.label, "description": option.help, "options": set()}
+    if isinstance(kind, OneOf):
+        items = [(*choice, number) for number, choice in kind.choices.items()]
+        return bpy.props.EnumProperty(items=items, default=kind.default, **keywords)
+    keywords["default"] = kind.to_blender(kind.default)
+    if isinstance(kind, Switch):
+        return bpy.props.BoolProperty(**keywords)
+    if isinstance(kind, WholeNumber):
+        soft_max = kind.most_when_dragged or kind.most
+        return bpy.props.IntProperty(min=kind.least, max=kind.most, soft_max=soft_max, **keywords)
+    if isinstance(kind, PositiveNumber):
+        if isinstance(kind, Angle):
+            keywords |= {"step": 100, "precision": 1}
+        return bpy.props.FloatProperty(min=kind.least_in_panel, **keywords)
+    return bpy.props.StringProperty(**keywords)
 
-    def toggle(kind: str, label: str, description: str) -> Any:
-        def get(holder: Any) -> bool:
-            return kind in holder.skip.lower()
 
-        def put(holder: Any, is_on: bool) -> None:
-            now = holder.skip.lower()
-            holder.skip = ",".join(other for other in SKIP_KINDS if (is_on if other == kind else other in now))
+def linked_properties(options: Mapping[str, Option], read: Read, write: Write) -> dict[str, Any]:
+    """Return properties that hold nothing themselves, but call `read` and `write`."""
 
-        options: Any = {"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"}
-        return bpy.props.BoolProperty(name=label, description=description, options=options, get=get, set=put)
+    def linked(name: str, option: Option) -> Any:
+        return option_property(
+            option,
+            get=lambda holder: option.type.to_blender(read(holder, name)),
+            set=lambda holder, held: write(holder, name, option.type.from_blender(held)),
+        )
 
-    return {f"skip_{kind}": toggle(kind, *texts) for kind, texts in SKIP_KINDS.items()}
+    properties = {name: linked(name, option) for name, option in options.items()}
+    return properties | widget_properties(options, read, write)
 
 
-def meta_choice(read: Callable[[Any], object], write: Callable[[Any, Any], None]) -> Any:
-    """A menu for the three values of `meta`, which a tick box cannot hold."""
-    values = ("auto", True, False)
+def widget_properties(options: Mapping[str, Option], read: Read, write: Write) -> dict[str, Any]:
+    """Return the properties that show an option in another form: `skip_lights` and the like, and `meta_choice`."""
+    properties = {}
+    for name, option in options.items():
+        if isinstance(option.type, SomeOf):
+            for choice in option.type.choices:
+                properties[f"{name}_{choice.value}"] = _tick_box(name, option.type, choice)
+        elif has_menu(option):
+            properties[f"{name}_choice"] = _menu(name, option, read, write)
+    return properties
+
+
+def has_menu(option: Option) -> bool:
+    return isinstance(option.type, Switch) and option.type.menu is not None
+
+
+def _tick_box(name: str, kind: SomeOf, choice: Choice) -> Any:
+    """Return a tick box that adds one choice to the text property `name` of its holder, or removes it."""
+
+    def ticked(holder: Any) -> set[str]:
+        return {other.value for other in kind.choices if other.value in getattr(holder, name).lower()}
+
+    def put(holder: Any, is_on: bool) -> None:
+        values = ticked(holder) | {choice.value} if is_on else ticked(holder) - {choice.value}
+        setattr(holder, name, ",".join(sorted(values)))
+
+    return bpy.props.BoolProperty(
+        name=choice.label,
+        description=choice.help,
+        options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"},
+        get=lambda holder: choice.value in ticked(holder),
+        set=put,
+    )
+
+
+def _menu(name: str, option: Any, read: Read, write: Write) -> Any:
+    # It is not hidden, so that an operator preset saves it. The switch alone would save auto as on.
     return bpy.props.EnumProperty(
-        **EXPORT["meta"],
-        items=META_CHOICES,
-        options={"HIDDEN", "SKIP_SAVE"},
-        get=lambda holder: values.index(read(holder)),
-        set=lambda holder, index: write(holder, values[index]),
+        name=option.label,
+        description=option.help,
+        items=[tuple(choice) for choice in option.type.menu],
+        options=set(),
+        get=lambda holder: _MENU_VALUES.index(read(holder, name)),
+        set=lambda holder, index: write(holder, name, _MENU_VALUES[index]),
     )
-
-
-def scene_extras() -> dict[str, Any]:
-    """The properties of the scene's group that show one setting in another form."""
-    choice = meta_choice(
-        lambda group: effective_settings(group.id_data).settings.meta, lambda group, value: _store(group, "meta", value)
-    )
-    return skip_toggles() | {"meta_choice": choice}
 
 
 def as_ticked(name: str, value: object) -> object:
     """Ticking a safeguard again restores its default. Given outright, it would also overrule other options."""
-    return "auto" if name in ("match", "keep_safe") and value else value
+    kind = OPTIONS[name].type
+    is_safeguard = isinstance(kind, Switch) and kind.takes_auto and kind.default is True
+    return "auto" if is_safeguard and value else value
 
 
-def _store(group: Any, name: str, value: object) -> None:
+def _read_from_scene(group: Any, name: str) -> Any:
+    return getattr(effective_settings(group.id_data).settings, name)
+
+
+def _store_in_scene(group: Any, name: str, value: object) -> None:
     try:
         store_settings(group.id_data, {name: as_ticked(name, value)})
     except TrueUpError as error:
         status.refuse(str(error))
 
 
-def scene_property(name: str, texts: dict[str, Any]) -> Any:
-    """For a group on the Scene. It reads the setting in force, and writes to the scene's stored text."""
-    choices = [item[0] for item in texts.get("items", ())]
+class TRUEUP_settings(bpy.types.PropertyGroup):
+    """Each property shows the value that is in force, and writes to the text that the scene stores."""
 
-    def get(group: Any) -> Any:
-        value = getattr(effective_settings(group.id_data).settings, name)
-        return choices.index(value) if choices else bool(value) if name == "meta" else value
-
-    def put(group: Any, value: Any) -> None:
-        # Blender hands over a 32-bit float, in which 0.01 is 0.009999999776.
-        typed = float(f"{value:.7g}") if isinstance(value, float) else value
-        _store(group, name, choices[value] if choices else typed)
-
-    return plain_property(name, texts, get=get, set=put)
+    home = bpy.types.Scene, "trueup"
+    __annotations__ = linked_properties(SCENE_OPTIONS, _read_from_scene, _store_in_scene)
 
 
-def draw_setting(layout: Any, context: Any, name: str, holder: Any = None, **options: Any) -> None:
-    """Greyed out where a file dictates it."""
-    row = layout.row()
-    row.enabled = name not in effective_settings(context.scene).dictated
-    row.prop(holder or context.scene.trueup, "meta_choice" if name == "meta" else name, **options)
+def draw_setting(layout: Any, context: Any, name: str) -> None:
+    layout.prop(context.scene.trueup, name)
+
+
+register, unregister = registrar(TRUEUP_settings)

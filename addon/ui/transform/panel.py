@@ -11,7 +11,7 @@ from ..common.base import SidebarPanel, registrar
 from ..common.effective import effective_settings
 from ..common.selection import Selection, selection
 from ..common.widgets import fixed_height
-from ..settings.properties import draw_setting
+from ..settings.panels import draw_option
 from .fields import draw_field, imported_values, in_world
 from .remarks import draw_remarks, has_lock_meters
 
@@ -39,7 +39,7 @@ class TRUEUP_PT_transform(SidebarPanel):
         node = chosen.deforming_node if chosen.disabled_reason else chosen.node
         row = layout.split(factor=0.22)
         row.label(text="Route")
-        draw_setting(row, context, "route", text="")
+        draw_option(row, context, "route", text="")
         _title(layout, context, node)
         _table(fixed_height(layout, 4), context, chosen, node)
         _lock_meters(fixed_height(layout, 1.5), context, chosen)

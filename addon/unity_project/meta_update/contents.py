@@ -8,7 +8,7 @@ import numpy as np
 from ...asset import Asset, Clip, ClipCurve
 from ...asset.clips import TRANSFORM_CHANNELS
 from ...files.meta_text import Entry, quoted
-from ...settings.exporting import MOST_WEIGHTS
+from ...settings.options import MOST_WEIGHTS
 from ..imported_model import ImportedModel
 
 # In the curve's own unit. A baked curve that is meant to be still varies by less.

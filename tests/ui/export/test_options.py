@@ -1,15 +1,19 @@
 import json
-from dataclasses import fields
 
 import bpy
 import pytest
 
 from support.judges import read_with_ufbx
+from support.kits import add_collection, add_exporter
 from support.panels import said
 from support.scenes import add_camera, add_light, add_mesh, add_rig, save
-from trueup.settings.exporting import ExportOptions
+from trueup.blender.state.collection_exporters import collection_exporters
+from trueup.errors import SettingsError
+from trueup.settings.option_types import Group, OneOf
 from trueup.ui.common.effective import effective_settings
-from trueup.ui.settings.export_options import changed_options, show_in_dialog
+from trueup.ui.settings.operator_options import changed_options, show_in_dialog
+from trueup.ui.settings.panels import export_groups
+from trueup.ui.settings.properties import EXPORT_OPTIONS
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -20,10 +24,9 @@ def stored(scene):
 
 def test_every_option_is_an_operator_property_and_a_saved_setting(scene):
     operator = bpy.ops.trueup.export_fbx.get_rna_type().properties
-    # `saved` has a button of its own, Export All.
-    for option in (option for option in fields(ExportOptions) if option.name != "saved"):
-        default = True if option.name == "meta" else option.default
-        assert operator[option.name].default == getattr(scene.trueup, option.name) == default
+    for name, option in EXPORT_OPTIONS.items():
+        default = True if name == "meta" else option.type.default
+        assert operator[name].default == getattr(scene.trueup, name) == default
     scene.trueup.max_weights, scene.trueup.sockets, scene.trueup.name = 2, "b,a", "SM_{part}"
     assert stored(scene) == {"max_weights": 2, "sockets": "a, b", "name": "SM_{part}"}
 
@@ -113,3 +116,63 @@ def test_the_operator_takes_a_name_pattern(tmp_path):
     add_mesh("Door")
     bpy.ops.trueup.export_fbx(filepath=str(tmp_path / "kit.fbx"), split="object", name="SM_{part}")
     assert [path.name for path in tmp_path.iterdir()] == ["SM_Door.fbx"]
+
+
+# As releases 1.1 and 2.0 saved them in a .blend. Only 2.0 had `preset`, and `auto` among the clips.
+SAVED_NUMBERS = {
+    "preset": {"none": 0, "prop": 1, "kit": 2, "character": 3, "humanoid": 4},
+    "forward": {"-Y": 0, "+Y": 1},
+    "split": {"none": 0, "object": 1, "collection": 2},
+    "clips": {"scene": 0, "actions": 1, "all": 2, "nla": 3, "list": 4, "none": 5, "auto": 6},
+    "rig": {"as-is": 0, "game": 1, "humanoid": 2},
+    "bone_axis": {"Y": 0, "X": 1, "Z": 2, "-Y": 3, "-X": 4, "-Z": 5},
+    "path_mode": {"AUTO": 0, "ABSOLUTE": 1, "RELATIVE": 2, "MATCH": 3, "STRIP": 4, "COPY": 5},
+}
+
+
+def new_exporter(tmp_path):
+    add_exporter(props := add_collection("Props"), tmp_path / "props.fbx")
+    return props.exporters[0].export_properties
+
+
+def test_a_collection_exporter_saves_and_reads_the_numbers_that_earlier_releases_saved(scene, tmp_path):
+    declared = {
+        name: {choice.value: number for number, choice in option.type.choices.items()}
+        for name, option in EXPORT_OPTIONS.items()
+        if isinstance(option.type, OneOf)
+    }
+    assert declared == SAVED_NUMBERS
+    exporter = new_exporter(tmp_path)
+    for name, numbers in SAVED_NUMBERS.items():
+        for value, number in numbers.items():
+            setattr(exporter, name, value)
+            assert dict(exporter.items())[name] == number
+            assert collection_exporters(scene).targets[0].options[name] == value
+
+
+def test_a_choice_of_a_later_release_is_refused_by_name(scene, tmp_path):
+    new_exporter(tmp_path)["rig"] = 9
+    with pytest.raises(SettingsError, match="rig must be one of"):
+        collection_exporters(scene)
+
+
+@pytest.mark.parametrize("meta", ["auto", "always", "never"])
+def test_an_operator_preset_keeps_the_choice_of_import_settings(scene, meta):
+    dialog = dialog_for(scene)
+    dialog.meta_choice = meta
+    # Blender saves these properties in a preset, and sets them in this order.
+    properties = dialog.bl_rna.properties[1:]
+    preset = {each.identifier: getattr(dialog, each.identifier) for each in properties if not each.is_skip_preset}
+    dialog = dialog_for(scene)
+    for name, value in preset.items():
+        setattr(dialog, name, value)
+    assert dialog.meta_choice == meta
+
+
+@pytest.mark.parametrize(("name", "value"), [("camera_leaves", False), ("camera_leaves", True), ("active_first", True)])
+def test_an_older_convention_shows_only_where_it_is_set(scene, name, value):
+    assert Group.OLDER not in export_groups(bpy.context, dialog_for(scene))
+    assert EXPORT_OPTIONS[name].label not in said()
+    scene["trueup_settings"] = json.dumps({"version": 1, "settings": {name: value}})
+    assert said("export_older") == EXPORT_OPTIONS[name].label
+    assert Group.OLDER in export_groups(bpy.context, dialog_for(scene))

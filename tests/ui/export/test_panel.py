@@ -7,7 +7,7 @@ from support.judges import read_with_ufbx
 from support.kits import add_collection, add_exporter
 from support.panels import said
 from support.scenes import add_mesh, save, select, state
-from trueup.ui.settings.export_options import inherited_options
+from trueup.ui.settings.operator_options import inherited_options
 
 pytestmark = pytest.mark.usefixtures("addon")
 
