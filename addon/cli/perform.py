@@ -16,11 +16,11 @@ from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
 from ..jobs.diff.blend import read_blend
 from ..jobs.export.saved import export_all_steps, refuse_whole_scene_over_saved
-from ..jobs.export.scene import settings_for
 from ..jobs.export.targets import Planner, write_plans
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx
+from ..jobs.plan.export_plan import settings_for
 from ..jobs.plan.output_names import file_identity
 from ..results import FileResult, Result, joined
 from ..settings import Settings
@@ -83,13 +83,13 @@ def _exported(task: Task, scene_context: SceneContext) -> Result:
     claim = partial(claim_outputs, task)
     if task.output is None:
         return run_to_end(export_all_steps(scene_context, None, task.options, claim))
-    output = Path(task.output)
-    settings = settings_for(scene_context, output, task.options)
+    output, planner = Path(task.output), Planner(scene_context, task.options, task.longer_stems)
+    settings = settings_for(scene_context, output, task.options, planner.existing)
     if settings.saved:
         return run_to_end(export_all_steps(scene_context, output.parent, task.options, claim))
     if settings.split == "none" and output.exists():
         refuse_whole_scene_over_saved(scene_context, settings, output)
-    plan = Planner(scene_context, task.options, task.longer_stems).plan(Target(task.output), output)
+    plan = planner.plan(Target(task.output), output)
     return joined(run_to_end(write_plans(scene_context, [plan], claim)))
 
 

@@ -14,14 +14,19 @@ from .team import nearest_team_file
 
 
 def resolve(
-    options: Mapping[str, object], model: Path | None, stored: object = None, source: Path | None = None
+    options: Mapping[str, object],
+    model: Path | None,
+    stored: object = None,
+    source: Path | None = None,
+    meta_values: Mapping[str, Any] | None = None,
 ) -> Settings:
-    """`options` win, then the files of `from_files`, then the scene's `stored` text, then the defaults.
+    """The settings for `model`, which is exported from the `.blend` at `source`.
 
-    An option that is None counts as not given.
+    `options` win, then the files of `from_files`, then the scene's `stored` text, then the defaults. An option that
+    is None counts as not given. A caller that has already read the model's `.meta` passes its `meta_values`.
     """
     values = overlaid({}, chosen_settings(stored))
-    for _, from_file in from_files(model, source):
+    for _, from_file in from_files(model, source, meta_values):
         values = overlaid(values, from_file)
     if model is not None and model.suffix.lower() == ".blend" and find_meta(model):
         values.setdefault("route", "blend")
@@ -30,16 +35,18 @@ def resolve(
     return Settings(**values, chosen=frozenset(values))
 
 
-def from_files(model: Path | None, source: Path | None = None) -> list[tuple[Path, Mapping[str, Any]]]:
-    """The `trueup.toml` above `source` or else `model`, then the `.meta` beside `model`, which wins."""
+def from_files(
+    model: Path | None, source: Path | None = None, meta_values: Mapping[str, Any] | None = None
+) -> list[tuple[Path, Mapping[str, Any]]]:
+    """Files with their values: the `trueup.toml` above `source` or else `model`, then the `.meta`, which wins."""
     files: list[tuple[Path, Mapping[str, Any]]] = []
     if (start := source or model) and (team := nearest_team_file(plain_path(start).parent)):
         files.append((team.path, team.values))
     if model is not None and (meta := find_meta(model)):
-        files.append((meta, read_meta(meta)))
+        files.append((meta, read_meta(meta) if meta_values is None else meta_values))
     return files
 
 
 def plain_path(path: Path) -> Path:
-    """Absolute and without `..`, but with its links as they were given."""
+    """The path made absolute and without `..`. Symbolic links in it are not followed."""
     return Path(os.path.normpath(path.absolute()))

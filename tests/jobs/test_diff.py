@@ -10,8 +10,10 @@ from support.unity_projects import write_prefab
 from trueup import api
 from trueup.fbx.read.asset import read_fbx
 from trueup.jobs.diff import replacement_findings
+from trueup.jobs.plan.existing import ExistingFiles
 from trueup.settings import Settings
 from trueup.unity_project.file_ids import PREFAB_ID, hashed_id
+from trueup.unity_project.model_meta import ModelMeta
 from trueup.unity_project.references import Projects
 
 
@@ -69,13 +71,14 @@ def test_mangled_files_are_named_and_skipped(tree, tmp_path):
 
 def test_an_export_is_compared_with_the_file_that_it_replaces(tree, tmp_path):
     def findings(path, asset, meta=None):
-        return replacement_findings(path, asset, Settings(), Projects(), meta)
+        existing = ExistingFiles()
+        return replacement_findings(existing.fbx(path), existing.meta(path).parsed, asset, meta, Settings(), Projects())
 
     same = read_fbx(tree)
     assert not findings(tree, same)
     assert not findings(tmp_path / "none.fbx", same)
     assert any("Assets/Crown.prefab" in finding.message for finding in findings(tree, model("Trunk", "Rock")))
-    assert "100 times" in findings(tree, same, meta_text().replace("Scale: 1", "Scale: 100").encode())[0].message
+    assert "100 times" in findings(tree, same, ModelMeta(meta_text().replace("Scale: 1", "Scale: 100")))[0].message
     tree.write_text("version https://git-lfs")
     assert [finding.severity for finding in findings(tree, same)] == ["warning"]
     for prefab in tree.parent.glob("*.prefab"):

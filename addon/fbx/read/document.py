@@ -28,7 +28,7 @@ class Element(NamedTuple):
 
 
 class Document:
-    """Read it within `damage_named`."""
+    """Records are parsed as they are used, so create and use a Document within `damage_named`."""
 
     def __init__(self, root: Record) -> None:
         self.root = root
@@ -45,13 +45,11 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> "Document":
-        try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise FileError(f"it is too large: the limit for an FBX is {MAX_FILE_BYTES >> 20} MB")
-            data = path.read_bytes()
-        except OSError as error:
-            raise FileError(f"cannot be read: {error.strerror}") from error
-        return cls(_parse(data))
+        return cls.of_bytes(fbx_bytes(path))
+
+    @classmethod
+    def of_bytes(cls, content: bytes) -> "Document":
+        return cls(_parse(content))
 
     def all(self, name: bytes) -> list[Element]:
         return [element for element in self.elements.values() if element.record.name == name]
@@ -95,6 +93,15 @@ def properties(record: Record | None, wanted: Collection[bytes] | None = None) -
     table = record and record.find(b"Properties70")
     rows = table.children_by_label if table else {}
     return {label: row.values[4:] for label, row in rows.items() if wanted is None or label in wanted}
+
+
+def fbx_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise FileError(f"it is too large: the limit for an FBX is {MAX_FILE_BYTES >> 20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise FileError(f"cannot be read: {error.strerror}") from error
 
 
 def _parse(data: bytes) -> Record:

@@ -1,9 +1,10 @@
 """Tells what would break in Unity if one model replaced another, and names the project's files that use it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ... import rules
 from ...asset import Asset
 from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_fbx
@@ -16,16 +17,15 @@ from ...unity_project.file_ids import takes_in_meta
 from ...unity_project.imported_model import ImportedModel
 from ...unity_project.meta_update.frames import takes_edited_in_unity
 from ...unity_project.model_meta import ModelMeta
-from ...unity_project.references import Project, Projects
+from ...unity_project.references import Projects
 from ...verify.diff import Difference, differences
+from ..plan.existing import OldFbx
+from ..plan.matching import would_match_better
 
 BlendReader = Callable[[Path, Mapping[str, object], Path | None, Path | None], Asset]
 
 MATCH_ADVICE = "To keep the old file's conventions, export over it with Match Existing File (--match)."
-_CODE = "breaks-references"
 _MOST_USERS_NAMED = 50
-# The options that win over the old file's conventions unless `match` is given too.
-_OVERRULING = ("route", "forward", "leaf_bones", "armature_node", "rig", "bone_axis")
 
 
 def diff_files(old: Path, new: Path, options: Mapping[str, object], read_blend: BlendReader | None = None) -> Result:
@@ -59,42 +59,43 @@ def diff_files(old: Path, new: Path, options: Mapping[str, object], read_blend: 
     if is_blend(old) and not is_blend(new) and home is old:
         # Which takes Unity got from a `.blend` depends on the Blender that it ran, and only the `.meta` tells.
         models[0].takes = list(dict.fromkeys([*models[0].takes, *takes_in_meta(old_meta)]))
-    breaks = _Breaks(differences(*models), models[0], home, Projects())
-    found = [breaks.finding(own, may_match=True) for own in breaks.differences]
-    return Result(findings=settings.judged([*found, *breaks.search_notes(), *dict.fromkeys(notes)]))
+    found = []
+    if changes := differences(*models):
+        listed = [change.clip for change in changes if change.clip and old_meta.clips]
+        users = _Users(home, old_meta.guid, Projects(), listed)
+        found = [*(users.finding(change, may_match=True) for change in changes), *users.search_notes()]
+    return Result(findings=settings.judged([*found, *dict.fromkeys(notes)]))
 
 
 def replacement_findings(
-    path: Path, new: Asset, settings: Settings, projects: Projects, updated_meta: bytes | None = None
+    old: OldFbx, meta: ModelMeta, new: Asset, new_meta: ModelMeta | None, settings: Settings, projects: Projects
 ) -> list[Finding]:
-    """What breaks if an export writes `new` over the FBX at `path`. What nothing uses is only a note.
+    """What breaks if an export writes `new` over the `old` FBX, which has `meta`. What nothing uses is only a note.
 
-    Call it before that file or its `.meta` is replaced. `updated_meta` is the `.meta` that the export will write.
+    `new_meta` is the `.meta` that the export will write, if it writes one.
     """
-    if not path.is_file() or not path.stat().st_size:
+    if not old.exists:
         return []
-    notes: list[Finding] = []
-    meta = _meta_beside(path, notes)
+    if old.asset is None:
+        return [_unreadable(old, meta, projects)]
     settings = replace(settings, importer_facts=meta.facts)
-    try:
-        before = ImportedModel(read_fbx(path), meta, settings)
-    except FileError as error:
-        return list(_unreadable(path, meta, projects, error))
-    after = ImportedModel(new, ModelMeta.of_bytes(updated_meta)) if updated_meta else ImportedModel(new, meta, settings)
-    # A `.meta` that is only now made has no past for anything to differ from.
-    if updated_meta and meta.guid is None:
-        before = ImportedModel(before.asset, after.meta)
-    breaks = _Breaks(differences(before, after), before, path, projects)
-    # With a `.meta` that cannot be read, the model's users cannot be found.
-    minds_all = bool(notes) or (settings.keep_safe and "keep_safe" in settings.chosen)
-    may_match = not settings.match or ("match" not in settings.chosen and not settings.chosen.isdisjoint(_OVERRULING))
-    # An entry that is just as an export wrote it holds nobody's work.
-    edited = takes_edited_in_unity(meta, path, before.asset) if breaks.differences else set()
-    found = [
-        replace(breaks.finding(own, may_match), severity="warning" if minds_all or breaks.is_used(own) else "note")
-        for own in (own._replace(is_in_meta=own.clip in edited) for own in breaks.differences)
-    ]
-    return [*found, *breaks.search_notes(), *notes]
+    after = ImportedModel(new, new_meta) if new_meta else ImportedModel(new, meta, settings)
+    if new_meta and meta.guid is None:
+        # The model gets its first .meta now, so Unity's settings do not change.
+        before = ImportedModel(old.asset, new_meta)
+    else:
+        before = ImportedModel(old.asset, meta, settings)
+    if not (changes := differences(before, after)):
+        return []
+    # A clip that is just as an export wrote it into the .meta holds nobody's work.
+    edited = takes_edited_in_unity(meta, old.path, old.asset, old.project_record)
+    users = _Users(old.path, before.meta.guid, projects, edited)
+    minds_unused = settings.keep_safe and "keep_safe" in settings.chosen
+    found = []
+    for change in changes:
+        finding = users.finding(change, would_match_better(settings))
+        found.append(finding if minds_unused or users.is_used(change) else replace(finding, severity="note"))
+    return [*found, *users.search_notes()]
 
 
 def is_blend(path: Path) -> bool:
@@ -115,40 +116,47 @@ def _meta_beside(model: Path, notes: list[Finding]) -> ModelMeta:
 
 
 def _note(message: str, fix: str) -> Finding:
-    return Finding(_CODE, "note", None, None, None, message, fix)
+    return rules.BREAKS_REFERENCES.graded("note").advising(fix).finding(message)
 
 
-def _unreadable(path: Path, meta: ModelMeta, projects: Projects, error: FileError) -> Iterator[Finding]:
-    """Nobody can tell what the new file would break, so any user of the old one counts."""
-    message = f"The old {path.name} could not be matched or compared with the new one: {error}."
-    project = projects.holding(path)
-    if users := project.users(meta.guid) if project and meta.guid else []:
+def _unreadable(old: OldFbx, meta: ModelMeta, projects: Projects) -> Finding:
+    """The finding for an old file that cannot be read. What breaks is unknown then, so any user of it counts."""
+    message = f"The old {old.path.name} could not be matched or compared with the new one: {old.problem}."
+    project = projects.holding(old.path)
+    users = project.users(meta.guid) if project and meta.guid else []
+    if users:
         message += f" It is used by {names_text(users, _MOST_USERS_NAMED)}."
-    yield Finding(_CODE, "warning" if users else "note", None, None, None, message, "Check the model in Unity.")
+    rule = rules.BREAKS_REFERENCES.advising("Check the model in Unity.")
+    return rule.graded("warning" if users else "note").finding(message)
 
 
-class _Breaks:
-    """The differences to the model `old` at `home`, with their users. The project is searched only if there are any."""
+class _Users:
+    """Finds what uses the parts of the model at `home` that change: files of its project, or its own `.meta`."""
 
-    def __init__(self, differences: list[Difference], old: ImportedModel, home: Path, projects: Projects) -> None:
-        self.differences, self._home, self._guid = differences, home, old.meta.guid or ""
-        self._project: Project | None = projects.holding(home) if differences and self._guid else None
+    def __init__(self, home: Path, guid: str | None, projects: Projects, takes_in_use: Collection[str]) -> None:
+        """`takes_in_use` are the takes for which the `.meta` has a clip that would be missed."""
+        self._home, self._guid, self._takes_in_use = home, guid or "", takes_in_use
+        self._project = projects.holding(home) if guid else None
 
     def finding(self, difference: Difference, may_match: bool) -> Finding:
+        """`may_match` says that Match Existing File is worth advising."""
         message = f"{self._home.name}: {difference.message}"
         if users := self._users(difference):
             message += f" It is used by {names_text(users, _MOST_USERS_NAMED)}."
-        elif difference.is_in_meta:
+        elif difference.clip in self._takes_in_use:
             message += " The .meta lists it among the model's clips."
         elif self._project:
             message += " No prefab, scene or controller refers to it directly, but scripts may."
-        fix = f"{difference.fix} {MATCH_ADVICE * (may_match and difference.by_conventions)}".strip()
-        fix = fix or "Assign it anew in Unity."
-        return Finding(_CODE, "warning", difference.subject, None, None, message, fix, difference.clip)
+        rule, fix = rules.BREAKS_REFERENCES, difference.fix
+        if may_match and difference.by_conventions:
+            fix = f"{fix} {MATCH_ADVICE}".strip()
+        return rule.advising(fix or rule.advice).finding(message, difference.subject, clip=difference.clip)
 
     def is_used(self, difference: Difference) -> bool:
-        """A file that could not be searched may be a user."""
-        return difference.is_in_meta or bool(self._project and (self._project.skipped or self._users(difference)))
+        """Whether anything uses what changes. A file that could not be searched is taken to use it."""
+        if difference.clip in self._takes_in_use:
+            return True
+        return bool(self._project and (self._project.skipped or self._users(difference)))
 
     def search_notes(self) -> Iterator[Finding]:
         for path, fault in self._project.skipped.items() if self._project else ():

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ... import rules
 from ...asset import Asset, Clip
-from ...findings import Finding, Severity, names_text
+from ...findings import Finding, names_text
 from ...prepare.added_nodes import travelling_rig
 from ...prepare.rest_pose import bind_pose_take
 from ...settings.importer import AnimationType
@@ -15,10 +16,8 @@ from ...unity_project.meta_update import Choices, Contents, ImporterSetup
 from ...unity_project.meta_update.contents import extra_moving_bones, has_no_mask
 from ...unity_project.meta_update.frames import Span, is_trimmed
 from ...unity_project.meta_update.importer_setup import Rig
-from ...unity_project.meta_update.project_record import read_project_record
 from ...unity_project.model_meta import ModelMeta
-from ...unity_project.project import editor_version, project_of
-from ..plan.file_record import is_written_by_true_up
+from ..plan.existing import OldFbx, UnityProject
 from ..plan.files import ExportFile
 
 _MOST_NAMES = 4
@@ -26,17 +25,21 @@ _MOST_NAMES = 4
 _RIGS: dict[str, Rig] = {"as-is": "none", "game": "generic", "humanoid": "humanoid"}
 
 
+def has_bones(asset: Asset) -> bool:
+    return any(node.kind == "bone" for node in asset.nodes)
+
+
 def choices_of(file: ExportFile) -> Choices:
-    has_bones = any(node.kind == "bone" for node in file.asset.nodes)
     return Choices(
-        _RIGS[file.settings.rig] if has_bones else "none",
+        _RIGS[file.settings.rig] if has_bones(file.asset) else "none",
         {clip.name: clip.chosen_loop for clip in file.asset.clips if clip.chosen_loop is not None},
         frozenset(clip.name for clip in file.with_clips.clips if clip.root_motion),
     )
 
 
-def importer_setup(file: ExportFile, human: Mapping[str, str]) -> ImporterSetup:
-    project, rig = project_of(file.path), travelling_rig(file.with_clips)
+def importer_setup(file: ExportFile, human: Mapping[str, str], project: UnityProject | None) -> ImporterSetup:
+    """What the file needs in its `.meta`. `human` has the bone for each of Unity's Humanoid names."""
+    rig = travelling_rig(file.with_clips)
     return ImporterSetup(
         file.path.name,
         choices_of(file),
@@ -44,18 +47,19 @@ def importer_setup(file: ExportFile, human: Mapping[str, str]) -> ImporterSetup:
         root_motion_node=_marked_node(file.with_clips) or rig,
         travelling=frozenset(clip.name for clip in file.asset.clips if _travels(file.asset, clip, rig)),
         unlisted_take=bind_pose_take(file.asset),
-        editor=editor_version(project) if project else None,
+        editor=project.editor if project else None,
     )
 
 
-def over_old_file(setup: ImporterSetup, file: ExportFile, old: Asset | None) -> ImporterSetup:
-    settings, old_choices = file.settings, read_project_record(file.path).choices
+def over_old_file(setup: ImporterSetup, file: ExportFile, old: Asset | None, old_fbx: OldFbx) -> ImporterSetup:
+    """The setup with what the old file adds to it. `old` is that file's content, if Unity has imported it."""
+    settings, old_choices = file.settings, old_fbx.project_record.choices
     # The option `meta`, given by name, also mends the settings of a model that was exported without it or is gone.
-    mends = "meta" in settings.chosen and (old is None or (is_written_by_true_up(file.path) and not old_choices))
-    has_own_conventions = not settings.match and settings.stock is None
+    mends = "meta" in settings.chosen and (old is None or (old_fbx.is_written_by_true_up and not old_choices))
+    has_new_conventions = not settings.match and settings.stock is None
     return replace(
         setup,
-        resets_axes_and_scale=has_own_conventions and (mends or old is not None),
+        resets_axes_and_scale=has_new_conventions and (mends or old is not None),
         turns_on_contents=mends,
         old_asset=old,
         old_choices=old_choices,
@@ -79,7 +83,10 @@ def _travelling_nodes(clip: Clip) -> list[int]:
 
 
 def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> Iterator[Finding]:
-    """`meta` is as it will be after the export. A loss is a warning, or a note if the `old` file had it too."""
+    """What the import settings drop or spoil. `meta` is as it will be after the export.
+
+    A loss is a warning, or only a note if the `old` file had it too.
+    """
     asset, facts = file.asset, meta.facts
     now, was = Contents.of(asset), Contents.of(old) if old else Contents()
     old_takes = {clip.name for clip in old.clips} if old else set()
@@ -87,15 +94,12 @@ def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> I
     has_new_takes = not old_takes.issuperset(takes)
 
     def lost(setting: str, effect: str, cure: str, is_new: bool) -> Finding:
-        severity: Severity = "warning" if is_new else "note"
-        message = f"{file.path.name}.meta has {setting}, which {effect}."
-        finding = Finding(
-            "importer-setting", severity, None, None, None, message, f"In Unity's import settings, {cure}."
-        )
-        if is_new and not file.settings.meta:
-            fix = f"{finding.fix} Or let the export update the .meta."
-            return replace(finding, fix=fix, _remedy="setting", _settings=(("meta", True),))
-        return finding
+        rule = rules.IMPORTER_SETTING.filled(change=cure)
+        if not is_new:
+            rule = rule.graded("note")
+        elif not file.settings.meta:
+            rule = rule.advising_options(f"{rule.advice} Or let the export update the .meta.", meta=True)
+        return rule.finding(f"{file.path.name}.meta has {setting}, which {effect}.")
 
     settings = file.settings
     if settings.stock is None and not settings.match:
@@ -120,7 +124,7 @@ def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> I
         if unlisted := [take for take in takes if listed and take not in listed]:
             setting, is_new = f"no clip for {names_text(unlisted, _MOST_NAMES)}", not old_takes.issuperset(unlisted)
             yield lost(setting, "Unity then leaves out", "add a clip on the Animation tab", is_new)
-        # With the old file, an entry follows its take. Without it, a take that has grown looks like a trimmed one.
+        # With the old file, a clip's frames follow its take. Without it, a take that grew looks like a trimmed clip.
         if old is None and (cut := _cut_takes(asset, meta)):
             setting = f"only some of the frames of {names_text(cut, _MOST_NAMES)}"
             yield lost(setting, "Unity then cuts short", "set Start and End on the Animation tab", False)
@@ -130,7 +134,7 @@ def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> I
 
 
 def _cut_takes(asset: Asset, meta: ModelMeta) -> list[str]:
-    """The takes that have one entry, which does not hold all their frames."""
+    """The takes that have just one clip in the `.meta`, which does not hold all their frames."""
     cut = []
     for clip in asset.clips:
         entries = [entry for entry in meta.clip_entries if entry.text("takeName") == clip.name]

@@ -2,14 +2,14 @@
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...blender.data.context import SceneContext, file_path, open_file
 from ...blender.reference.inventory import take_inventory
 from ...blender.scope.export_filter import ExportFilter, skin_rigs
-from ...blender.scope.split import Part, parts_of, possible_part_names
+from ...blender.scope.split import parts_of, possible_part_names
 from ...blender.scope.targets import TargetFinder
 from ...blender.state.storage import dismissals_of, stored_text
 from ...files.staging import replacing_all
@@ -20,11 +20,12 @@ from ...settings.humanoid import stored_corrections
 from ...settings.precedence import from_files
 from ...settings.presets import set_by
 from ...settings.targets import Target
-from ..plan.matching import matched
+from ..plan.existing import ExistingFiles
+from ..plan.export_plan import ExportPlan, Layout, plan_export
 from ..plan.output_names import Claim, OutputNames, refuse_repeated, safe_name
 from ..plan.textures import TextureFiles
 from .leftovers import leftover_findings
-from .scene import PlannedModel, settings_for, write_steps
+from .scene import write_steps
 from .unity_side import UnitySide
 
 
@@ -40,10 +41,7 @@ class TargetPlan(NamedTuple):
     """A target with its settings resolved and its objects divided among its files."""
 
     target: Target
-    path: Path
-    settings: Settings
-    models: dict[Path, PlannedModel]
-    findings: list[Finding]
+    export: ExportPlan
     other_parts: list[Path]
     """Files that a split of other objects to the same path may have written. They do not count as left over."""
 
@@ -59,6 +57,7 @@ class Planner:
     ) -> None:
         scene_context.view_layer.update()
         self.finder = TargetFinder(scene_context)
+        self.existing = ExistingFiles()
         self._scene_context, self._longer_stems = scene_context, longer_stems
         self._options = {name: value for name, value in options.items() if value is not None}
         self._filter_for = cache(lambda settings: ExportFilter(scene_context, settings))
@@ -69,29 +68,27 @@ class Planner:
         scene_context, finder = self._scene_context, self.finder
         path = path if path.suffix.lower() == ".fbx" else path.with_name(f"{path.name}.fbx")
         options = self._options_for(target, path)
-        settings = settings_for(scene_context, path, options)
         members, named, pivot = finder.members(target), finder.named(target), finder.pivot(target)
 
-        def layout_for(settings: Settings) -> tuple[dict[Path, Part], OutputNames]:
+        def layout_for(settings: Settings) -> Layout:
             names = OutputNames(path, settings.name, self._longer_stems)
             chosen = self._filter_for(replace(settings, importer_facts=None)).among(members, named)
             parts = parts_of(scene_context, chosen, settings, finder.collections.get(target.collection))
-            return {names.for_part(part.name): part._replace(pivot=pivot) for part in parts}, names
+            return Layout({names.for_part(part.name): part._replace(pivot=pivot) for part in parts}, names)
 
-        settings, findings, others = matched(scene_context, settings, lambda settings: layout_for(settings)[0])
-        parts, names = layout_for(settings)
-        textures = self._textures_for(target, path, settings)
-        models = {file: PlannedModel(part, names, textures, options, others.get(file)) for file, part in parts.items()}
+        textures_for = partial(self._textures_for, target, path)
+        export = plan_export(scene_context, path, options, layout_for, textures_for, self.existing)
         # A saved target has its path to itself, but an artist may split several selections to one path by hand.
-        shares_path = settings.split != "none" and not is_saved and not target.is_whole_scene
-        other_parts = list(map(names.plain_for_part, possible_part_names(scene_context))) if shares_path else []
-        return TargetPlan(target, path, settings, models, findings, other_parts)
+        shares_path = export.settings.split != "none" and not is_saved and not target.is_whole_scene
+        other_parts = list(map(export.names.plain_for_part, possible_part_names(scene_context))) if shares_path else []
+        return TargetPlan(target, export, other_parts)
 
     def _options_for(self, target: Target, path: Path) -> dict[str, object]:
         """The target's options give way to those of `trueup.toml`, of the `.meta` and of the call."""
         options = dict(target.options)
         if options:
-            set_by_files = {name for _, values in from_files(path, open_file()) for name in set_by(values)}
+            files = from_files(path, open_file(), self.existing.meta(path).parsed.values)
+            set_by_files = {name for _, values in files for name in set_by(values)}
             options = {name: value for name, value in options.items() if name not in set_by_files}
         options |= self._options
         if target.one_file:
@@ -112,14 +109,14 @@ def write_plans(
     Between steps it yields what it is doing. Closing the generator cancels the export and restores the scene.
     Files take their names only once all are written and read back, so a failure leaves the earlier files as they were.
     """
-    refuse_repeated(path for plan in plans for path in plan.models)
+    refuse_repeated(model.path for plan in plans for model in plan.export.models)
     unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
     batches, results = _batches(plans), []
     with replacing_all() as staged:
         for batch in batches:
             inventory = take_inventory(scene_context, batch.settings, [plan.target for plan in batch.plans])
-            models = {path: model for plan in batch.plans for path, model in plan.models.items()}
-            results.append((yield from write_steps(scene_context, batch.settings, models, inventory, staged, unity)))
+            models = [model for plan in batch.plans for model in plan.export.models]
+            results.append((yield from write_steps(scene_context, models, inventory, staged, unity)))
         outputs = [Path(output) for result in results for output in result.outputs]
         refuse_repeated(outputs)
         claim(outputs)
@@ -142,11 +139,12 @@ def _batches(plans: Iterable[TargetPlan]) -> list[_Batch]:
     """
     by_settings: dict[object, list[_Batch]] = {}
     for plan in plans:
-        key = replace(plan.settings, importer_facts=None) if plan.settings.split == "none" else plan.path
+        settings = plan.export.settings
+        key = replace(settings, importer_facts=None) if settings.split == "none" else plan.export.path
         batches, skins_and_rigs = by_settings.setdefault(key, []), _skins_and_rigs(plan)
         batch = next((batch for batch in batches if batch.skins_and_rigs.isdisjoint(skins_and_rigs)), None)
         if batch is None:
-            batch = _Batch(plan.settings)
+            batch = _Batch(settings)
             batches.append(batch)
         batch.plans.append(plan)
         batch.skins_and_rigs |= skins_and_rigs
@@ -155,7 +153,7 @@ def _batches(plans: Iterable[TargetPlan]) -> list[_Batch]:
 
 def _skins_and_rigs(plan: TargetPlan) -> set[Any]:
     found = set()
-    for obj in (obj for model in plan.models.values() for obj in model.part.objects):
+    for obj in (obj for model in plan.export.models for obj in model.part.objects):
         rigs = skin_rigs(obj, "clean") if obj.modifiers else ()
         if rigs or obj.pose:
             found |= {obj, *rigs}
@@ -167,8 +165,9 @@ def _with_findings_of(batch: _Batch, result: Result, scene_context: SceneContext
     findings: list[Finding] = []
     for plan in batch.plans:
         if result.outputs:
-            findings += plan.findings
-        if plan.settings.split != "none":
-            findings += leftover_findings(plan.path, [*plan.models, *plan.other_parts])
+            findings += plan.export.findings
+        if plan.export.settings.split != "none":
+            current = [model.path for model in plan.export.models]
+            findings += leftover_findings(plan.export.path, [*current, *plan.other_parts])
     findings = dismissals_of(scene_context.scene).without(findings)
     return replace(result, findings=batch.settings.judged([*result.findings, *findings]))

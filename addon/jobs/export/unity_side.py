@@ -1,84 +1,90 @@
 """What an export does for the Unity project: the images, the Humanoid map, the `.meta`, and what replacing breaks."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import FileError, SettingsError
-from ...fbx.read.asset import read_fbx
+from ...errors import FileError
 from ...files.staging import StagedFiles
 from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
-from ...settings.meta import find_meta, parse_meta, unreadable
+from ...settings.meta import find_meta
 from ...unity_project.meta_update import ImporterSetup, updated_meta
 from ...unity_project.meta_update.project_record import ProjectRecord
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.references import Projects
 from ..diff import replacement_findings
+from ..plan.existing import OldFbx, meta_bytes
+from ..plan.export_plan import PlannedModel
 from ..plan.files import ExportFile
 from ..plan.textures import has_no_path_choice
-from .importer import choices_of, importer_findings, importer_setup, over_old_file
+from .importer import choices_of, has_bones, importer_findings, importer_setup, over_old_file
 from .project_images import ProjectImages
 
 
 class _Meta(NamedTuple):
-    """The `.meta` of one file of the export."""
+    """The `.meta` of one file, before and after the export."""
 
     old: bytes | None
     new: bytes | None
-    """The same as `old` where the export does not keep it."""
+    """The same as `old` if the export does not write the `.meta`."""
     findings: list[Finding]
 
 
 @dataclass
 class UnitySide:
-    """Serves all files of one export, so that a project is searched only once."""
+    """Serves all files of one export, so that a project is searched only once.
+
+    For each model, the export calls `set_up` before writing its FBX files, `breaks` after that, and
+    `stage_companions` once it is sure that they will replace the old ones.
+    """
 
     corrections: Mapping[str, str]
-    """The artist's own rows of the Humanoid map."""
+    """The rows of the Humanoid map that the artist has set."""
     humanoid: dict[str, str] | None = None
     findings: list[Finding] = field(default_factory=list)
     _metas: dict[Path, _Meta] = field(default_factory=dict)
-    """By the path of the model."""
+    """By the path of the FBX."""
+    _parsed: dict[Path, tuple[ModelMeta, ModelMeta]] = field(default_factory=dict)
+    """The old and the new `.meta` of the files that are between `set_up` and `breaks`."""
     _images: ProjectImages = field(default_factory=ProjectImages)
     _projects: Projects = field(default_factory=Projects)
 
-    def set_up(self, files: Sequence[ExportFile], models: Collection[Path], staged: StagedFiles) -> list[ExportFile]:
-        """For a model and its clip files. Returns them with the images' paths and the importer's settings to be.
+    def set_up(
+        self, plan: PlannedModel, files: Sequence[ExportFile], models: Collection[Path], staged: StagedFiles
+    ) -> list[ExportFile]:
+        """Return a model and its clip files with the image paths and the importer's settings that they will have.
 
-        `models` are the paths of all that are exported along with it.
+        `models` are the paths of all models that are exported along with this one.
         """
         model, *clip_files = files
         if has_no_path_choice(model.settings):
             model = replace(model, asset=self._images.referred_to(model.asset, model.path, models, staged))
-        human: dict[str, str] = {}
-        if model.settings.rig == "humanoid" and any(node.kind == "bone" for node in model.asset.nodes):
-            human, problems = map_humanoid(model.asset, self.corrections, ModelMeta.beside(model.path).human)
-            self.humanoid = self.humanoid or human
-            self.findings += problems
+        human = self._humanoid_map(plan, model)
         gains_clip_files = bool(clip_files) and not any(file.path.is_file() for file in clip_files)
-        model = self._with_meta(model, replace(importer_setup(model, human), gains_clip_files=gains_clip_files))
-        setups = (
-            replace(importer_setup(file, human), avatar_source=self._metas[model.path].new) for file in clip_files
-        )
-        return [model, *map(self._with_meta, clip_files, setups)]
+        setup = replace(importer_setup(model, human, plan.project), gains_clip_files=gains_clip_files)
+        ready = [self._with_meta(plan, model, setup)]
+        for file in clip_files:
+            setup = replace(importer_setup(file, human, plan.project), avatar_source=self._metas[model.path].new)
+            ready.append(self._with_meta(plan, file, setup))
+        return ready
 
     def record(self, file: ExportFile) -> ProjectRecord:
-        is_animated = file.asset.clips or any(node.kind == "bone" for node in file.asset.nodes)
+        """What the file's header notes of this work, for the next export."""
+        is_animated = file.asset.clips or has_bones(file.asset)
         choices = choices_of(file) if file.settings.meta and is_animated else None
         looping = frozenset(clip.name for clip in file.asset.clips if clip.loop)
         return ProjectRecord(choices, self._images.copies_for(file.path), looping)
 
-    def breaks(self, file: ExportFile, content: bytes) -> list[Finding]:
-        """What Unity would lose if `content` replaced the file that is there."""
-        meta = self._metas[file.path]
-        if not file.path.is_file() or (meta.new == meta.old and file.path.read_bytes() == content):
+    def breaks(self, file: ExportFile, old: OldFbx, is_changed: bool) -> list[Finding]:
+        """What Unity would lose if the file replaced the `old` one. `is_changed` says that their bytes differ."""
+        before, after = self._parsed.pop(file.path)
+        if not is_changed and after is before:
             return []
-        new_meta = meta.new if file.settings.meta else None
-        return replacement_findings(file.path, file.asset, file.settings, self._projects, new_meta)
+        updated = after if file.settings.meta else None
+        return replacement_findings(old, before, file.asset, updated, file.settings, self._projects)
 
     def stage_companions(self, file: ExportFile, staged: StagedFiles) -> None:
         """Stage the images and the `.meta` of a file that is not held back."""
@@ -91,32 +97,32 @@ class UnitySide:
             if meta.new is not None and meta.new != meta.old:
                 staged.stage(destination, for_model=file.path).write_bytes(meta.new)
 
-    def _with_meta(self, file: ExportFile, setup: ImporterSetup) -> ExportFile:
-        new = old = _meta_bytes(file.path)
-        old_asset = None
-        with suppress(FileError):
-            old_asset = read_fbx(file.path) if old else None
+    def _humanoid_map(self, plan: PlannedModel, model: ExportFile) -> dict[str, str]:
+        if model.settings.rig != "humanoid" or not has_bones(model.asset):
+            return {}
+        human, problems = map_humanoid(model.asset, self.corrections, plan.existing.meta(model.path).parsed.human)
+        self.humanoid = self.humanoid or human
+        self.findings += problems
+        return human
+
+    def _with_meta(self, plan: PlannedModel, file: ExportFile, setup: ImporterSetup) -> ExportFile:
+        """Work out the file's new `.meta`, and return the file with the importer's settings from that."""
+        old, before = plan.existing.meta(file.path)
+        new, after = old, before
+        old_fbx = plan.existing.fbx(file.path)
+        # Without a .meta, Unity has never imported the old file, so no setting was made for its contents.
+        old_asset = old_fbx.asset if old else None
         if file.settings.meta:
-            new = updated_meta(old, file.asset, over_old_file(setup, file, old_asset))
-            file = replace(file, settings=replace(file.settings, **parse_meta(new.decode("utf-8-sig"))))
-        try:
-            found = list(importer_findings(file, ModelMeta.of_bytes(new), old_asset)) if new else []
-        except SettingsError as error:
-            raise unreadable(f"{file.path.name}.meta", error) from error
-        self._metas[file.path] = _Meta(old, new, found)
+            new = updated_meta(before, file.asset, over_old_file(setup, file, old_asset, old_fbx))
+            after = before if new == old else ModelMeta.of_bytes(new)
+            file = replace(file, settings=replace(file.settings, **after.values))
+        found = list(importer_findings(file, after, old_asset)) if new else []
+        self._metas[file.path], self._parsed[file.path] = _Meta(old, new, found), (before, after)
         return file
 
 
-def _meta_bytes(model: Path) -> bytes | None:
-    path = find_meta(model)
-    try:
-        return path.read_bytes() if path else None
-    except OSError as error:
-        raise FileError(f"{path} cannot be read: {error.strerror}") from error
-
-
 def _refuse_if_changed(model: Path, meta: bytes | None) -> None:
-    if _meta_bytes(model) != meta:
+    if meta_bytes(model) != meta:
         raise FileError(
             f"{model.name}.meta changed during the export, as when Apply is pressed in Unity. "
             "It and the model were left as they are; export again"

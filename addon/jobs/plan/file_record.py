@@ -1,21 +1,19 @@
 """What an exported file says about how it was made, so that the next export over it need not guess.
 
-It is a line of the comment in the FBX's header, as JSON:
+The record is a line of JSON in the comment of the FBX's header:
 
     True Up: {"options": {"rig": "game"}, "style": null, "accepted": ["Cape"]}
 """
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import FileError, SettingsError
-from ...fbx.read.records import damage_named, parse_binary
-from ...files import version_of
-from ...settings import Settings
+from ...fbx.read.document import Document
+from ...fbx.read.records import damage_named
+from ...settings import Options, Settings
+from ...settings.decoding import decoded
 from ...settings.drop_in import StockStyle
 from ...settings.options import checked
 
@@ -48,7 +46,7 @@ class FileRecord(NamedTuple):
     @classmethod
     def of(cls, settings: Settings, accepted: frozenset[str] = frozenset()) -> "FileRecord":
         values = {name: getattr(settings, name) for name in CONVENTIONS}
-        options = {name: value for name, value in values.items() if value != getattr(Settings, name)}
+        options = {name: value for name, value in values.items() if value != getattr(Options, name)}
         return cls(options, settings.stock, accepted)
 
     def text(self) -> str:
@@ -56,29 +54,25 @@ class FileRecord(NamedTuple):
         return _PREFIX + json.dumps({"options": self.options, "style": style, "accepted": sorted(self.accepted)})
 
 
-def is_written_by_true_up(path: Path) -> bool:
-    """Also for the files of releases that left no record."""
-    with suppress(OSError), path.open("rb") as file:
-        return _CREATOR_ENDING in file.read(_HEADER_BYTES)
-    return False
+def names_true_up_as_creator(content: bytes) -> bool:
+    """Whether True Up wrote this FBX. It also knows the files of release 1, which have no record."""
+    return _CREATOR_ENDING in content[:_HEADER_BYTES]
 
 
-def read_record(path: Path) -> FileRecord | None:
-    """None where there is no file, or where it has no record that this release can read."""
+def record_in(document: Document) -> FileRecord | None:
+    """None if the file has no record that this release can read."""
     try:
-        return _read(path, version_of(path))
-    except (OSError, FileError, SettingsError):
+        with damage_named():
+            header = document.root.child(b"FBXHeaderExtension")
+            lines = header.child(b"SceneInfo").child(b"MetaData").text(b"Comment").split("\n")
+            if (line := next((line for line in lines if line.startswith(_PREFIX)), None)) is None:
+                return None
+            stored = json.loads(line.removeprefix(_PREFIX))
+            record = decoded(FileRecord, stored, "the record")
+            if record.style:
+                # The decoder would turn an axis of 1 into 1.0, and the next export would then change the file.
+                record = record._replace(style=record.style._replace(axes=tuple(stored["style"]["axes"])))
+            options = checked({name: value for name, value in record.options.items() if name in CONVENTIONS})
+            return record._replace(options=options)
+    except (FileError, SettingsError):
         return None
-
-
-@lru_cache(maxsize=1024)
-def _read(path: Path, _version: object) -> FileRecord | None:
-    with damage_named():
-        header = parse_binary(path.read_bytes()).child(b"FBXHeaderExtension")
-        lines = header.child(b"SceneInfo").child(b"MetaData").text(b"Comment").split("\n")
-        if (line := next((line for line in lines if line.startswith(_PREFIX)), None)) is None:
-            return None
-        stored = json.loads(line.removeprefix(_PREFIX))
-        options = checked({name: value for name, value in stored["options"].items() if name in CONVENTIONS})
-        style = stored["style"] and StockStyle(**stored["style"] | {"axes": tuple(stored["style"]["axes"])})
-        return FileRecord(options, style, frozenset(stored["accepted"]))

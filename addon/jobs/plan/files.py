@@ -1,4 +1,4 @@
-"""Prepares what was extracted of one part of a scene as the files to write."""
+"""Turns a planned model, once it has been read from Blender, into the files to write."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,55 +6,46 @@ from pathlib import Path
 
 import numpy as np
 
-from ...asset import Asset, Kind
-from ...blender.animation.clips import Take, rigs_in_bind_pose
+from ...asset import Asset, Kind, Layer
+from ...blender.animation.clips import Take
 from ...blender.data.context import SceneContext
 from ...blender.extract.scene import Extracted
-from ...blender.scope.split import Part
+from ...blender.scope.export_filter import with_instanced
 from ...convert.file_nodes import FileNodes
 from ...convert.importer import imported, top_node_is_root
 from ...convert.nodes import Node, nodes_of
 from ...convert.routes.clean import world_to_file
 from ...convert.routes.shared import FBX_TURNS
 from ...convert.routes.stock_fbx import object_frame_of
-from ...prepare.added_nodes import (
-    asset_with_root,
-    has_added_root,
-    model_with_root,
-    needs_root,
-    top_node_moves,
-    with_steady_skews,
-)
-from ...prepare.axes import moved, with_meshes_in_node_axes
+from ...prepare.added_nodes import has_added_root, model_with_root
 from ...prepare.clip_files import clip_file
-from ...prepare.keys import with_fewer_keys, without_unneeded_curves
-from ...prepare.old_order import in_old_order
-from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
-from ...prepare.visibility import with_parents_shown
-from ...prepare.weights import with_most_weights
 from ...results import ExportedClip
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 from ...verify.proof.expected import ExpectedForm
-from .output_names import OutputNames
-from .steady_uvs import with_steady_uvs
-from .textures import TextureFiles
+from .export_plan import PlannedModel
+from .in_memory import prepared_asset
+
+# A few steps of a 32-bit float.
+_UV_NOISE = 3e-7
 
 
 @dataclass(frozen=True, eq=False)
 class ExportFile:
+    """One FBX to write: a model, or one of its clips."""
+
     path: Path
     asset: Asset
     settings: Settings
-    """With the importer's settings from the `.meta` beside `path`."""
+    """These include the importer's settings from the `.meta` beside `path`."""
     conventions: ExpectedForm
     model: FileNodes
     """The nodes as they were extracted, below their root if one is added."""
     with_clips: Asset
     """The model with all its clips, even where each of those has a file of its own."""
     clip: str | None = None
-    """The one clip of a clip file."""
+    """For a clip file, the name of its one clip."""
 
     def unity_nodes(self) -> list[Node]:
         asset = self.asset
@@ -66,84 +57,78 @@ class ExportFile:
         return top_node_is_root(self.model, self.settings)
 
     def clips(self, takes: Sequence[Take]) -> Iterator[ExportedClip]:
+        """Those of `takes` that this file holds, for the report."""
         written = {clip.name for clip in self.asset.clips}
-        for take in (take for take in takes if take.name in written):
-            yield ExportedClip(take.name, str(self.path), take.first, take.last, take.loop)
+        for take in takes:
+            if take.name in written:
+                yield ExportedClip(take.name, str(self.path), take.first, take.last, take.loop)
 
 
-def prepared_asset(scene_context: SceneContext, part: Part, raw: Extracted, settings: Settings) -> tuple[Asset, Floats]:
-    """The part as one model with all its clips, and the 4×4 matrix by which it was moved."""
-    assert raw.model.node_frames is not None
-    asset = with_meshes_in_node_axes(raw.asset, raw.model.node_frames)
-    asset = with_steady_skews(with_parents_shown(asset))
-    if settings.old_files is not None:
-        asset = in_old_order(asset, settings.old_files, with_layers=not settings.active_first)
-    if settings.max_weights:
-        asset = with_most_weights(asset, settings.max_weights)
-    old = settings.old_files if settings.clips == "auto" else None
-    rests_unposed = rigs_in_bind_pose(settings, part.objects) or (old and would_rest_otherwise(asset, old.takes))
-    if rests_unposed and not settings.clip_files:
-        asset = with_bind_pose_take(asset)
-    elif not settings.clip_files:
-        asset = resting_as_first_clip_starts(asset)
-    move, to_file = np.eye(4), world_to_file(settings, scene_context.unit_scale)
-    if part.pivot is not None:
-        move = affine(to_file) @ np.linalg.inv(affine(to_file) @ part.pivot)
-        asset = moved(asset, move)
-    elif settings.to_origin:
-        move[:3, 3] = -to_file @ part.origin(asset.positions[asset.parents < 0] @ np.linalg.inv(to_file).T)
-        asset = moved(asset, move)
-    if needs_root(raw.model, settings, lambda: top_node_moves(raw.asset)):
-        asset = asset_with_root(asset)
-    if asset.clips:
-        asset = with_fewer_keys(without_unneeded_curves(asset, top_node_is_root(raw.model, settings)))
-    return asset, move
-
-
-def planned_files(
-    scene_context: SceneContext,
-    part: Part,
-    raw: Extracted,
-    path: Path,
-    settings: Settings,
-    names: OutputNames,
-    textures: TextureFiles,
-) -> Iterator[ExportFile]:
-    """The model's file, and those of its clips if they are to have their own."""
-    asset, move = prepared_asset(scene_context, part, raw, settings)
-    asset = with_steady_uvs(textures.referred_to(asset), part, path)
-    conventions = _conventions(raw, settings, scene_context.unit_scale, move)
-    model = model_with_root(raw.model) if has_added_root(asset) else raw.model
-    if not settings.clip_files:
-        yield ExportFile(path, asset, settings, conventions, model, asset)
-        return
-    yield ExportFile(path, replace(asset, clips=()), settings, conventions, model, asset)
+def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extracted) -> list[ExportFile]:
+    """The model's file, followed by those of its clips if they are to have their own."""
+    asset, move = prepared_asset(scene_context, plan.part, extracted, plan.settings)
+    asset = _with_steady_uvs(plan.textures.referred_to(asset), plan)
+    form = _expected_form(extracted, plan.settings, scene_context.unit_scale, move)
+    nodes = model_with_root(extracted.model) if has_added_root(asset) else extracted.model
+    whole = ExportFile(plan.path, asset, plan.settings, form, nodes, asset)
+    if not plan.settings.clip_files:
+        return [whole]
+    files = [replace(whole, asset=replace(asset, clips=()))]
     for clip in asset.clips:
-        yield ExportFile(
-            names.for_clip(path, clip.name), clip_file(asset, clip), settings, conventions, model, asset, clip.name
-        )
+        path = plan.names.for_clip(plan.path, clip.name)
+        files.append(replace(whole, path=path, asset=clip_file(asset, clip), clip=clip.name))
+    return files
 
 
-def _conventions(raw: Extracted, settings: Settings, unit_scale: float, move: Floats) -> ExpectedForm:
-    """The axes of each kind of node follow from the route alone. Only those that an option changes are the writer's."""
-    to_file, is_clean = world_to_file(settings, unit_scale), settings.stock is None
-    unit = 1 / unit_scale if is_clean else 1.0
-    of_objects = np.linalg.inv(to_file) if settings.stock is None else object_frame_of(settings.stock)
-    own_axes: dict[Kind, Floats] = {
+def _with_steady_uvs(asset: Asset, plan: PlannedModel) -> Asset:
+    """Keep the old file's UV maps where the new ones differ only by rounding, so that the file does not change.
+
+    Blender's Bevel modifier adds UVs up in the order of their addresses in memory, so their last bit varies.
+    """
+    has_bevel = any(modifier.type == "BEVEL" for obj in with_instanced(plan.part.objects) for modifier in obj.modifiers)
+    if not has_bevel or (old := plan.existing.fbx(plan.path).asset) is None:
+        return asset
+    meshes = list(asset.meshes)
+    old_mesh_of = {node.id: node.mesh for node in old.nodes if node.mesh is not None}
+    pairs = {node.mesh: old_mesh_of[node.id] for node in asset.nodes if node.id in old_mesh_of}
+    for new, earlier in pairs.items():
+        if new is not None and len(meshes[new].uvs) == len(old_uvs := old.meshes[earlier].uvs):
+            meshes[new] = meshes[new]._replace(uvs=tuple(map(_steady_layer, meshes[new].uvs, old_uvs)))
+    return replace(asset, meshes=tuple(meshes))
+
+
+def _steady_layer(new: Layer, old: Layer) -> Layer:
+    is_same = new.values.shape == old.values.shape and np.allclose(new.values, old.values, _UV_NOISE, _UV_NOISE)
+    return new._replace(values=old.values.astype(new.values.dtype)) if is_same else new
+
+
+def _expected_form(extracted: Extracted, settings: Settings, unit_scale: float, move: Floats) -> ExpectedForm:
+    """The axes and units in which the proof should find the file.
+
+    The axes of each kind of node follow from the route alone. The proof takes the writer's word only for the nodes
+    whose axes an option changes.
+    """
+    to_file = world_to_file(settings, unit_scale)
+    if (stock := settings.stock) is None:
+        unit, header = 1 / unit_scale, np.eye(3)
+        of_objects = of_armatures = np.linalg.inv(to_file)
+    else:
+        unit, header = 1.0, np.reshape(stock.axes, (3, 3)) * stock.metres_per_unit
+        of_objects, of_armatures = object_frame_of(stock), np.eye(3)
+    axes_by_kind: dict[Kind, Floats] = {
         "mesh": of_objects,
         "empty": of_objects,
-        "armature": of_objects if is_clean else np.eye(3),
+        "armature": of_armatures,
         "bone": unit * np.eye(3),
         **{kind: unit * turn for kind, turn in FBX_TURNS.items()},
     }
-    assert raw.model.node_frames is not None
-    other_axes = {
+    assert extracted.model.node_frames is not None
+    axes_by_node = {
         node.id: frame
-        for node, frame in zip(raw.asset.nodes, raw.model.node_frames, strict=True)
+        for node, frame in zip(extracted.asset.nodes, extracted.model.node_frames, strict=True)
         if (settings.rig != "as-is" and node.kind in ("armature", "bone", "mesh"))
         or (settings.bone_axis != "Y" and node.kind == "bone")
     }
-    header = np.eye(3) if (stock := settings.stock) is None else np.reshape(stock.axes, (3, 3)) * stock.metres_per_unit
     return ExpectedForm(
-        move @ affine(to_file), header, own_axes, other_axes, settings.use_triangles, settings.max_weights
+        move @ affine(to_file), header, axes_by_kind, axes_by_node, settings.use_triangles, settings.max_weights
     )

@@ -1,92 +1,152 @@
 """Gives an export the conventions, nodes and takes of the files that it replaces."""
 
-import glob
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from ...asset import Asset
 from ...blender.data.context import SceneContext
 from ...blender.scope.split import Part
-from ...errors import FileError
-from ...fbx.read.asset import read_fbx
 from ...findings import Finding
-from ...settings import Settings
-from .drop_in import in_conventions_of, old_files
-from .file_record import read_record
+from ...settings import Options, Settings
+from ...settings.drop_in import OldFiles, OldNode
+from .existing import ExistingFiles, clip_files_of, outline_of
+from .file_record import CONVENTIONS, FileRecord
 from .old_conventions import Guesses, guess_findings, may_be_imported
-from .old_takes import with_old_takes, with_route_takes
+from .old_takes import with_old_frame_rate, with_old_takes, with_route_takes
 
-if TYPE_CHECKING:
-    import bpy
+# An artist who gives one of these options overrules the old file's axes or skeleton, unless they also give `match`.
+_AXES_AND_NODES = ("route", "forward", "leaf_bones", "armature_node")
+# These reshape the bones, which a file in the style of Blender's exporter cannot follow.
+_BONE_OPTIONS = ("rig", "bone_axis")
+_FIXED_IN_STOCK_STYLE = ("forward", "camera_leaves", *_BONE_OPTIONS)
 
 
 class Matched(NamedTuple):
     settings: Settings
-    """For the first old file, and for the parts of a split that have none."""
+    """For the first old file, and for the parts of a split that have no old file."""
     findings: list[Finding]
-    others: dict[Path, Settings]
+    differing: dict[Path, Settings]
     """For the parts whose old files have other conventions than the first."""
 
 
 def matched(
-    scene_context: SceneContext, settings: Settings, parts_for: Callable[[Settings], Mapping[Path, Part]]
+    scene_context: SceneContext,
+    settings: Settings,
+    parts_for: Callable[[Settings], Mapping[Path, Part]],
+    existing: ExistingFiles,
 ) -> Matched:
-    """`match` stays on only where there is an old file. `parts_for` gives the files that some settings would write."""
+    """The settings that match the old files. In them, `match` is on only if there is an old file that can be read.
+
+    `parts_for` gives the files that an export with some settings would write.
+    """
     if not (settings.match or settings.stock):
         return Matched(settings, [], {})
     parts = parts_for(settings)
-    old = _readable_files(parts) if settings.match else {}
+    objects = objects_in(parts.values())
+    old = _readable_files(parts, existing) if settings.match else {}
     if not old:
-        return Matched(with_route_takes(scene_context, replace(settings, match=False), objects_of(parts)), [], {})
-    settings = replace(settings, old_files=old_files(list(old.values())))
+        return Matched(with_route_takes(scene_context, replace(settings, match=False), objects), [], {})
+    settings = replace(settings, old_files=_contents_of(list(old.values())))
     by_conventions: dict[Settings, dict[Path, Asset]] = {}
     findings: list[Finding] = []
-    guesses = Guesses(scene_context, settings)
-    has_rig = any(obj.pose for obj in objects_of(parts))
+    guesses = Guesses(scene_context, settings, existing)
+    has_rig = any(obj.pose for obj in objects)
     for path, asset in old.items():
-        recorded = read_record(path)
+        recorded = existing.fbx(path).record
         record = recorded or guesses.record_for(parts[path], path, asset)
         if recorded and not recorded.style and may_be_imported(parts[path]):
             guess = guesses.record_for(parts[path], path, asset)
             record = guess if guess.style else recorded
-        own = in_conventions_of(record, settings, has_rig)
-        # What is skipped decides which parts there are, so it is the same for all.
-        own = replace(own, skip=next(iter(by_conventions), own).skip)
-        if own not in by_conventions and not recorded:
-            findings += guess_findings(path, own)
-        by_conventions.setdefault(own, {})[path] = asset
+        conventions = _in_conventions_of(record, settings, has_rig)
+        # What is skipped decides which parts there are, so it must be the same for all of them.
+        conventions = replace(conventions, skip=next(iter(by_conventions), conventions).skip)
+        if conventions not in by_conventions and not recorded:
+            findings += guess_findings(path, conventions)
+        by_conventions.setdefault(conventions, {})[path] = asset
+
+    def with_takes(conventions: Settings, group: Iterable[Part]) -> Settings:
+        files = by_conventions[conventions]
+        if conventions.clip_files:
+            files = files | _readable_files((path for model in files for path in clip_files_of(model)), existing)
+        conventions = with_old_frame_rate(scene_context, conventions, files, existing)
+        return with_old_takes(scene_context, conventions, files.values(), objects_in(group))
 
     first, *later = by_conventions
-    parts = dict(parts_for(first))
-    others: dict[Path, Settings] = {}
-    for own in later:
-        own_parts = {path: parts.pop(path) for path in by_conventions[own] if path in parts}
-        others |= dict.fromkeys(own_parts, _with_takes(scene_context, own, by_conventions[own], own_parts))
-    return Matched(_with_takes(scene_context, first, by_conventions[first], parts), findings, others)
+    remaining = dict(parts_for(first))
+    differing: dict[Path, Settings] = {}
+    for conventions in later:
+        group = {path: remaining.pop(path) for path in by_conventions[conventions] if path in remaining}
+        differing |= dict.fromkeys(group, with_takes(conventions, group.values()))
+    return Matched(with_takes(first, remaining.values()), findings, differing)
 
 
-def _with_takes(
-    scene_context: SceneContext, settings: Settings, old: dict[Path, Asset], parts: Mapping[Path, Part]
-) -> Settings:
-    clip_files = _readable_files(_clip_files_of(old)) if settings.clip_files else {}
-    return with_old_takes(scene_context, settings, old | clip_files, objects_of(parts))
+def as_recorded_at(path: Path, settings: Settings, has_rig: bool) -> Settings:
+    """A quick `matched` for the panels. It follows the old file's objects and its record, but guesses nothing."""
+    if not settings.match:
+        return settings
+    old_files, record = outline_of(path)
+    settings = replace(settings, old_files=old_files)
+    return _in_conventions_of(record, settings, has_rig) if record else settings
 
 
-def objects_of(parts: Mapping[Path, Part]) -> "list[bpy.types.Object]":
-    return list(dict.fromkeys(obj for part in parts.values() for obj in part.objects))
+def would_match_better(settings: Settings) -> bool:
+    """Whether giving `match` could bring an export with these settings closer to the old file."""
+    if not settings.match:
+        return True
+    return "match" not in settings.chosen and not settings.chosen.isdisjoint(_AXES_AND_NODES + _BONE_OPTIONS)
 
 
-def _clip_files_of(models: Iterable[Path]) -> list[Path]:
-    return [path for model in models for path in sorted(model.parent.glob(f"{glob.escape(model.stem)}@*.fbx"))]
+def objects_in(parts: Iterable[Part]) -> list[Any]:
+    """The objects of these parts, each once."""
+    return list(dict.fromkeys(obj for part in parts for obj in part.objects))
 
 
-def _readable_files(paths: Iterable[Path]) -> dict[Path, Asset]:
-    """A file that cannot be read gets its finding where the new one is compared with it."""
-    files = {}
-    for path in paths:
-        with suppress(FileError):
-            files[path] = read_fbx(path)
-    return files
+def _in_conventions_of(record: FileRecord, settings: Settings, has_rig: bool) -> Settings:
+    """The settings that write a file like the recorded one. An option that the artist gave wins.
+
+    If the artist gave `match` itself, the file's axes, skeleton and takes win over those options too.
+    """
+    is_explicit = "match" in settings.chosen
+    chosen = settings.chosen.difference(_AXES_AND_NODES if is_explicit else ())
+    values: dict[str, Any] = {
+        name: record.options.get(name, getattr(Options, name)) for name in CONVENTIONS if name not in chosen
+    }
+    if is_explicit and settings.clips == "scene":
+        values["clips"] = "auto"
+    reshapes_bones = any(getattr(settings, name) != getattr(Options, name) for name in _BONE_OPTIONS)
+    if "route" in chosen:
+        if settings.stock:
+            values["forward"] = "-Y"
+    elif record.style is None:
+        values["stock"] = None
+    elif (has_rig and reshapes_bones and not is_explicit) or ("forward" in chosen and settings.forward != "-Y"):
+        values["leaf_bones"] = settings.leaf_bones
+    else:
+        values |= {"stock": record.style} | {name: getattr(Options, name) for name in _FIXED_IN_STOCK_STYLE}
+    return replace(settings, **values)
+
+
+def _readable_files(paths: Iterable[Path], existing: ExistingFiles) -> dict[Path, Asset]:
+    """A file that cannot be read is skipped here. It gets its finding when the new file is compared with it."""
+    return {path: asset for path in paths if (asset := existing.fbx(path).asset) is not None}
+
+
+def _contents_of(assets: Sequence[Asset]) -> OldFiles:
+    objects: dict[str, OldNode] = {}
+    bones: dict[str, OldNode] = {}
+    for asset in assets:
+        for index, node in enumerate(asset.nodes):
+            (bones if node.kind == "bone" else objects).setdefault(node.name, _old_node(asset, index))
+    return OldFiles(objects, bones, tuple(dict.fromkeys(clip.name for asset in assets for clip in asset.clips)))
+
+
+def _old_node(asset: Asset, index: int) -> OldNode:
+    node, parent = asset.nodes[index], asset.parents[index]
+    parent_name = asset.nodes[parent].name if parent >= 0 else None
+    if node.mesh is None:
+        return OldNode(node.kind, parent_name)
+    mesh = asset.meshes[node.mesh]
+    uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
+    return OldNode(node.kind, parent_name, asset.material_order(index), uv_maps, colours)

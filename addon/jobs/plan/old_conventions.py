@@ -1,6 +1,5 @@
 """Works out the conventions of a file that records none, by comparing it with the scene."""
 
-import glob
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
+from ... import rules
 from ...asset import Asset
 from ...blender.data.context import SceneContext
 from ...blender.extract.objects import SnapshotReader
@@ -17,37 +17,42 @@ from ...blender.state.restore import outside_modes
 from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...findings import Finding
-from ...settings import TRAITS, Settings
+from ...settings import TRAITS, Options, Settings
 from ...settings.drop_in import StockStyle
 from ...unity_project.conventions import Conventions, conventions_of, has_turned_top_nodes
-from .file_record import CONVENTIONS, FileRecord, is_written_by_true_up
+from .existing import ExistingFiles, clip_files_of
+from .file_record import CONVENTIONS, FileRecord
 from .in_memory import part_asset
 
 _SAME_POSITION = 1e-4
 
 
 class Guesses:
-    """Serves the files of one export. A guess reads the part's meshes, so the like pieces of a kit share one."""
+    """Guesses for the files of one export. A guess reads the part's meshes, so similar pieces of a kit share one."""
 
-    def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
-        self._scene_context, self._settings = scene_context, settings
+    def __init__(self, scene_context: SceneContext, settings: Settings, existing: ExistingFiles) -> None:
+        self._scene_context, self._settings, self._existing = scene_context, settings, existing
         self._records: dict[object, FileRecord] = {}
 
     def record_for(self, part: Part, path: Path, old: Asset) -> FileRecord:
         is_in_hundreds = bool((np.abs(old.scales[old.parents < 0]) > 10).any())
-        header = is_written_by_true_up(path), old.metres_per_unit, old.axes.tobytes()
+        header = self._existing.fbx(path).is_written_by_true_up, old.metres_per_unit, old.axes.tobytes()
         has_bones = any(node.kind == "bone" for node in old.nodes)
         likeness = path if has_bones else (header, is_in_hundreds, has_turned_top_nodes(old))
         if likeness not in self._records:
-            self._records[likeness] = _guessed_record(self._scene_context, self._settings, part, path, old)
+            self._records[likeness] = _guessed_record(
+                self._scene_context, self._settings, part, path, old, self._existing
+            )
         return self._records[likeness]
 
 
-def _guessed_record(scene_context: SceneContext, settings: Settings, part: Part, path: Path, old: Asset) -> FileRecord:
+def _guessed_record(
+    scene_context: SceneContext, settings: Settings, part: Part, path: Path, old: Asset, existing: ExistingFiles
+) -> FileRecord:
     """The conventions in which `part` comes nearest to `old`, which is the file at `path`."""
-    defaults = {name: getattr(Settings, name) for name in CONVENTIONS}
+    defaults = {name: getattr(Options, name) for name in CONVENTIONS}
     plain = replace(settings, **defaults, stock=None, clips="scene")
-    is_ours = is_written_by_true_up(path)
+    is_ours = existing.fbx(path).is_written_by_true_up
     found = conventions_of(old, part_asset(scene_context, plain, part), is_ours)
     style = _stock_style(found, old, scene_context.unit_scale)
     guess = replace(
@@ -56,31 +61,34 @@ def _guessed_record(scene_context: SceneContext, settings: Settings, part: Part,
     with outside_modes(scene_context), ready_to_read(scene_context, part.objects):
         for alternatives in _alternatives(old, part, may_be_reshaped=is_ours and style is None):
             candidates = [guess, *(replace(guess, **options) for options in alternatives)]
-            guess = min(candidates, key=lambda own: _distance(old, _nodes(scene_context, own, part)))
-    clip_files = path.parent.glob(f"{glob.escape(path.stem)}@*.fbx") if is_ours and not old.clips else ()
-    return FileRecord.of(replace(guess, clip_files=any(map(is_written_by_true_up, clip_files))))
+            guess = min(candidates, key=lambda tried: _distance(old, _nodes(scene_context, tried, part)))
+    clip_files = clip_files_of(path) if is_ours and not old.clips else ()
+    has_clip_files = any(existing.fbx(file).is_written_by_true_up for file in clip_files)
+    return FileRecord.of(replace(guess, clip_files=has_clip_files))
 
 
 def may_be_imported(part: Part) -> bool:
-    """Blender's importer leaves the top objects of a Y-up file on their backs, and their meshes in the file's axes."""
+    """Whether the part looks imported: Blender's importer turns the top objects of a Y-up file by 90° about X."""
     tops = [obj for obj in part.objects if obj.parent is None and obj.type not in ("CAMERA", "LIGHT")]
     return bool(tops) and 2 * sum(obj.matrix_basis.to_3x3().normalized()[2][1] > 0.5 for obj in tops) > len(tops)
 
 
 def guess_findings(path: Path, settings: Settings) -> Iterator[Finding]:
-    """The old file cannot show whether its exporter turned or resized the model, or the artist has since."""
+    """Notes on a size or a facing taken from the old file, which cannot show if the artist has changed it since."""
     if settings.stock and settings.stock.scale != 1:
         message = f"The old {path.name} is {settings.stock.scale:g} times as large as the scene, and so is the new one."
-        fix = "If you resized the model on purpose, export once without Match Existing File (--no-match)."
-        yield Finding("old-convention", "note", None, None, None, message, fix)
+        yield rules.OLD_CONVENTION.finding(message)
     if settings.forward == "+Y" and "forward" not in settings.chosen:
         message = f"The old {path.name} faces the other way than the scene, and so does the new one."
         fix = "If you turned the model on purpose, set Faces to −Y (--forward -Y)."
-        yield Finding("old-convention", "note", None, None, None, message, fix)
+        yield rules.OLD_CONVENTION.advising(fix).finding(message)
 
 
 def _stock_style(found: Conventions, old: Asset, unit_scale: float) -> StockStyle | None:
-    """None for a file that route `clean` can stand in for. Only that route can turn a model around."""
+    """The style of Blender's exporter that the old file has, or None if True Up's own style can stand in for it.
+
+    A model that faces the other way gets None too, because only True Up's own style can turn it around.
+    """
     if TRAITS[found.route].written_by_true_up or found.forward != "-Y":
         return None
     has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
@@ -109,7 +117,7 @@ def _alternatives(old: Asset, part: Part, may_be_reshaped: bool) -> Iterator[lis
     game_rigs = [{"rig": "game"}, {"rig": "game", "sockets": sockets}] if may_be_reshaped else []
     yield [{"deform_only": True}, *game_rigs]
     if may_be_reshaped:
-        yield [{"bone_axis": axis} for axis in get_args(get_type_hints(Settings)["bone_axis"])[1:]]
+        yield [{"bone_axis": axis} for axis in get_args(get_type_hints(Options)["bone_axis"])[1:]]
 
 
 def _nodes(scene_context: SceneContext, settings: Settings, part: Part) -> FileNodes:
@@ -119,7 +127,10 @@ def _nodes(scene_context: SceneContext, settings: Settings, part: Part) -> FileN
 
 
 def _distance(old: Asset, new: FileNodes) -> tuple[bool, int, int, int]:
-    """By weight: whether a lone top node gains siblings, nodes that are lost, bones that are added, and bones moved."""
+    """How far the new nodes are from the old ones, for sorting.
+
+    The worst comes first: a lone top node gains siblings, then the numbers of lost nodes, added bones and moved bones.
+    """
     before = _places([node.name for node in old.nodes], old.parents.tolist())
     after = _places([label.file_name for label in new.labels], new.parents.tolist())
     bones = {place for place, index in after.items() if new.labels[index].kind == "bone"}

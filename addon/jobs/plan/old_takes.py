@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -17,21 +17,18 @@ from ...settings.clip_list import IMPORTED_ZERO
 from ...settings.drop_in import NamedTake
 from ...unity_project.file_ids import takes_in_meta
 from ...unity_project.model_meta import ModelMeta
+from .existing import ExistingFiles
 
-if TYPE_CHECKING:
-    import bpy
-
-# A clip list, strips alone or no clips at all are the artist's own choice of names.
+# The values of `clips` under which takes keep their old names. With the others, the artist has chosen the names.
 _FOLLOWS_OLD_NAMES = ("auto", "scene", "actions", "all")
 _STILL, _CHANGED = 1e-4, 1e-2
 
 
-def with_route_takes(
-    scene_context: SceneContext, settings: Settings, objects: "Sequence[bpy.types.Object]"
-) -> Settings:
-    """Blender's exporter writes strips and actions. Unity's call of it writes the timeline.
+def with_route_takes(scene_context: SceneContext, settings: Settings, objects: Sequence[Any]) -> Settings:
+    """The settings with the takes that Blender's FBX exporter would write, if the export imitates it.
 
-    Older versions wrote each action too, which the `.meta` beside the `.blend` then still lists.
+    From the menu, that exporter writes strips and actions. When Unity imports a `.blend`, it writes the timeline.
+    Older versions wrote each action there too, and the `.meta` beside the `.blend` may still list those.
     """
     if settings.stock is None or settings.clips not in _FOLLOWS_OLD_NAMES:
         return settings
@@ -48,19 +45,18 @@ def with_route_takes(
         NamedTake(scene_context.scene.name, "timeline"),
     ]
     nodes = frozenset(obj.name for obj in objects)
-    return _with_takes(settings, (own._replace(nodes=nodes) if own.kind == "timeline" else own for own in takes))
+    return _with_takes(settings, (take._replace(nodes=nodes) if take.kind == "timeline" else take for take in takes))
 
 
 def with_old_takes(
-    scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset], objects: "Sequence[bpy.types.Object]"
+    scene_context: SceneContext, settings: Settings, old: Iterable[Asset], objects: Sequence[Any]
 ) -> Settings:
-    """`old` has the files that are to be replaced, clip files included."""
-    settings = _with_old_frame_rate(scene_context, settings, old)
+    """The settings with the takes of the `old` files, among which are the clip files."""
     if settings.clips not in _FOLLOWS_OLD_NAMES:
         return settings
     names = _names_in(scene_context, settings, objects)
     holders: dict[str, list[tuple[Asset, Clip]]] = {}
-    for asset in old.values():
+    for asset in old:
         for clip in asset.clips:
             holders.setdefault(clip.name, []).append((asset, clip))
     takes = []
@@ -71,7 +67,7 @@ def with_old_takes(
         is_stock = settings.stock is not None or "|" in name
         for take in found:
             if take.kind == "timeline":
-                takes.append(take._replace(nodes=frozenset().union(*(_moved_nodes(*own) for own in clips))))
+                takes.append(take._replace(nodes=frozenset().union(*(_moved_nodes(*held) for held in clips))))
             else:
                 with_shapes = is_stock and any(_moves_shapes(clip) for _, clip in clips)
                 frames = take.frames and _imported_span(clips[0][1], take.frames, scene_context.frame_rate)
@@ -79,12 +75,12 @@ def with_old_takes(
     return _with_takes(settings, takes)
 
 
-def _names_in(scene_context: SceneContext, settings: Settings, objects: "Sequence[bpy.types.Object]") -> TakeNames:
+def _names_in(scene_context: SceneContext, settings: Settings, objects: Sequence[Any]) -> TakeNames:
     return TakeNames(scene_context.scene, objects, settings.stock is not None, is_listed=settings.clips == "auto")
 
 
 def _with_takes(settings: Settings, takes: Iterable[NamedTake]) -> Settings:
-    """`scene` takes only the name of the timeline from them, and `actions` and `all` take only the others."""
+    """Keep the takes that suit `clips`: the timeline for `scene`, the others for `actions` and `all`, or both."""
     kept: dict[object, NamedTake] = {}
     for take in takes:
         is_timeline = take.kind == "timeline"
@@ -93,28 +89,35 @@ def _with_takes(settings: Settings, takes: Iterable[NamedTake]) -> Settings:
     return replace(settings, named_takes=tuple(kept.values()))
 
 
-def _with_old_frame_rate(scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset]) -> Settings:
+def with_old_frame_rate(
+    scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset], existing: ExistingFiles
+) -> Settings:
     """A `.meta` counts its clips in the file's frames, so the rate stays as it is unless that `.meta` is updated."""
-    listed = [] if settings.meta else [asset for path, asset in old.items() if ModelMeta.beside(path).clips]
+    if settings.meta:
+        return settings
+    listed = [asset for path, asset in old.items() if existing.meta(path).parsed.clips]
     if not listed:
         return settings
     rate = listed[0].frame_rate / scene_context.frame_rate
-    same = [own for own in settings.samples_per_frame if math.isclose(rate, own, rel_tol=1e-4)]
+    same = [samples for samples in settings.samples_per_frame if math.isclose(rate, samples, rel_tol=1e-4)]
     return replace(settings, samples_per_frame=tuple(same) or (1,))
 
 
 def _may_be_the_timeline(scene_context: SceneContext, settings: Settings, asset: Asset, clip: Clip) -> bool:
-    """For a take whose name stands for nothing: its scene was renamed, or else its action is gone."""
+    """Whether an old take whose name matches nothing is the timeline of a renamed scene, and no deleted action."""
     if settings.clips == "scene":
         return len(asset.clips) == 1 and "|" not in clip.name
     frames = np.array([clip.start, clip.stop]) * scene_context.frame_rate
     spans_it = np.allclose(frames, (scene_context.scene.frame_start, scene_context.scene.frame_end), atol=0.01)
-    # The take of an action starts at zero too.
+    # An action's take always starts at zero, so a take that starts there counts only if it is the only one.
     return bool(spans_it and "|" not in clip.name and (clip.start != 0 or len(asset.clips) == 1))
 
 
 def _imported_span(clip: Clip, keyed: tuple[int, int], rate: float) -> tuple[int, int] | None:
-    """A take may be longer than its keys. It stays so, unless the artist has moved, shortened or extended those."""
+    """The frames of an old take that was imported into Blender, which may reach beyond its action's keys.
+
+    None if the artist has since moved, shortened or extended the keys.
+    """
     first, last = (round(seconds * rate) + IMPORTED_ZERO for seconds in (clip.start, clip.stop))
     if keyed[0] < first - 1 or last + 1 < keyed[1]:
         return None

@@ -21,16 +21,11 @@ __all__ = ["Choices", "Contents", "ImporterSetup", "updated_meta"]
 _SHAPE_NORMALS = "tangentSpace/blendShapeNormalImportMode"
 
 
-def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) -> bytes:
-    """The `.meta` for `asset`, whose static values are its bind pose. Raises SettingsError if `existing` is mangled."""
-    try:
-        before = ModelMeta.of_bytes(existing)
-        is_new = not before.importer.children
-        meta = _with_importer(before, wanted) if is_new else ModelMeta(str(before.document))
-    except SettingsError as error:
-        raise unreadable(f"{wanted.file_name}.meta", error) from error
+def updated_meta(before: ModelMeta, asset: Asset, wanted: ImporterSetup) -> bytes:
+    """The `.meta` for `asset`, whose static values are its bind pose. It edits a copy of `before`."""
+    meta, is_new = ModelMeta(str(before.document)), not before.importer.children
     if is_new:
-        wanted = replace(wanted, old_choices=None)
+        meta, wanted = _with_importer(meta, wanted), replace(wanted, old_choices=None)
     now = Contents.of(asset)
     if is_new or wanted.turns_on_contents:
         was = Contents()
@@ -51,7 +46,8 @@ def updated_meta(existing: bytes | None, asset: Asset, wanted: ImporterSetup) ->
 def _with_importer(meta: ModelMeta, wanted: ImporterSetup) -> ModelMeta:
     """A new file, or one that has a GUID alone, with the defaults of the project's Editor."""
     if other := next((entry.key for entry in meta.document.root.children if entry.key.endswith("Importer")), None):
-        raise SettingsError(f"it is set up for Unity's {other}, not for a model")
+        cause = SettingsError(f"it is set up for Unity's {other}, not for a model")
+        raise unreadable(f"{wanted.file_name}.meta", cause)
     if meta.guid is None:
         meta = ModelMeta(f"fileFormatVersion: 2\nguid: {uuid.uuid4().hex}\n")
     meta.document.add_section(new_importer(wanted.editor))

@@ -9,7 +9,7 @@ from ...asset import Asset, Clip
 from ...files.meta_text import Entry, MetaText
 from ..model_meta import ModelMeta
 from .new_meta import NEW_CLIP
-from .project_record import read_project_record
+from .project_record import ProjectRecord
 
 _PLAIN_ENTRY = MetaText(NEW_CLIP).root.children[0]
 # An export writes these itself, with values that depend on the clip.
@@ -80,28 +80,27 @@ def _write(document: MetaText, entry: Entry, frames: dict[str, float]) -> None:
             document.set(entry, key, f"{round(frame, 3) + 0.0:.10g}")
 
 
-def takes_edited_in_unity(meta: ModelMeta, path: Path, model: Asset) -> set[str]:
-    """The takes whose entries are not as an export of `model`, the FBX at `path`, wrote them."""
-    entries, record = meta.clip_entries, read_project_record(path)
+def takes_edited_in_unity(meta: ModelMeta, path: Path, model: Asset, record: ProjectRecord) -> set[str]:
+    """The takes whose clips in the `.meta` are no longer as the export of `model`, the FBX at `path`, wrote them."""
     if record.choices is None:
         return {clip.take for clip in meta.clips}
     takes = {clip.name: clip for clip in model.clips}
     edited = {take for take, count in Counter(clip.take for clip in meta.clips).items() if count > 1}
-    for entry in entries:
+    for entry in meta.clip_entries:
         take = entry.text("takeName")
         if take in takes and (
             entry.text("name") not in (take, path.stem.partition("@")[2])
             or is_trimmed(entry, Span.of(takes[take], model))
             or (entry.text("loopTime") == "1") != (take in record.looping)
-            or _has_own_settings(entry)
+            or _has_changed_settings(entry)
         ):
             edited.add(take)
     return edited
 
 
-def _has_own_settings(entry: Entry) -> bool:
-    """Such as events, curves, Loop Pose, or a mask that turns a bone off."""
-    keys = (own.key for own in _PLAIN_ENTRY.children if own.key not in _SET_BY_EXPORT)
+def _has_changed_settings(entry: Entry) -> bool:
+    """Whether a clip has anything set in Unity, such as events, curves, Loop Pose, or a mask that turns a bone off."""
+    keys = (child.key for child in _PLAIN_ENTRY.children if child.key not in _SET_BY_EXPORT)
     return (
         any(entry.text(key) != _PLAIN_ENTRY.text(key) for key in keys if not key.startswith(_ROOT_MOTION))
         or entry.text("maskType") == "1"

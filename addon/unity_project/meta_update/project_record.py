@@ -6,7 +6,7 @@ The record is one line of JSON in the comment of the FBX's header. It holds name
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, BinaryIO, NamedTuple, get_args
 
 from .importer_setup import Choices, Rig
 
@@ -25,20 +25,20 @@ class ImageCopy(NamedTuple):
     source: str
     """A digest of where it came from, which tells two images of one name apart."""
     digest: str
-    """Of the content that it had in Blender."""
+    """A digest of the content that it had in Blender."""
     is_ours: bool
     """False for a file that was there already, with the same content."""
 
 
 class ProjectRecord(NamedTuple):
     choices: Choices | None = None
-    """None if the export did not keep the `.meta`."""
+    """None if the export did not write the `.meta`."""
     images: tuple[ImageCopy, ...] = ()
     looping: frozenset[str] = frozenset()
-    """The takes that loop, by the artist's choice or by their look."""
+    """The takes that loop, by the artist's choice or because they end as they start."""
 
     def as_text(self) -> str:
-        """Empty if there is nothing to note."""
+        """The line for the FBX's header, which is empty if there is nothing to note."""
         values: dict[str, Any] = {"images": self.images} if self.images else {}
         if self.choices is not None:
             rig, loops, root_motion = self.choices
@@ -48,8 +48,15 @@ class ProjectRecord(NamedTuple):
 
 
 def read_project_record(model: Path) -> ProjectRecord:
-    """An empty record if there is no such file, if another program wrote it, or if it is damaged."""
-    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError), model.open("rb") as file:
+    """The record of an FBX on disk, of which only the header is read. It is empty if there is no such file."""
+    with suppress(OSError), model.open("rb") as file:
+        return project_record_in(file)
+    return ProjectRecord()
+
+
+def project_record_in(file: BinaryIO) -> ProjectRecord:
+    """The record of an open FBX. It is empty if another program wrote the file, or if it is damaged."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
         file.seek(file.read(_HEADER_BYTES).index(_START.encode()) + len(_START))
         values = json.loads(file.readline(_MOST_BYTES))
         images = tuple(

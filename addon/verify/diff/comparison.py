@@ -24,8 +24,6 @@ class Difference(NamedTuple):
     clip: str | None = None
     by_conventions: bool = False
     """Whether other export conventions can cause it, so that matching the old file may mend it."""
-    is_in_meta: bool = False
-    """Whether the model's own `.meta` uses what breaks."""
     paths: frozenset[str] = frozenset()
     """The old paths of the nodes that clips in other files no longer find."""
 

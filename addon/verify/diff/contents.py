@@ -62,8 +62,7 @@ def lost_clips(comparison: Comparison) -> Iterator[Difference]:
         else:
             cause, fix = "is gone", "Export it too. If it was renamed, give it its old name."
         message = f"The take {take} {cause}, so controllers lose the clip {listed([clip.name for clip in clips])}."
-        is_listed = bool(comparison.old.meta.clips)
-        yield Difference(None, message, fix, ids_of(clips), take, by_conventions=bool(heirs), is_in_meta=is_listed)
+        yield Difference(None, message, fix, ids_of(clips), take, by_conventions=bool(heirs))
 
 
 def avatar_changes(comparison: Comparison) -> Iterator[Difference]:

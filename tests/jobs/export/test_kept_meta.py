@@ -18,6 +18,7 @@ from trueup.jobs.export.targets import export_steps
 from trueup.settings.targets import Target
 from trueup.steps import run_to_end
 from trueup.unity_project.meta_update.frames import takes_edited_in_unity
+from trueup.unity_project.meta_update.project_record import read_project_record
 from trueup.unity_project.model_meta import ModelMeta
 
 
@@ -139,7 +140,7 @@ def test_entries_that_were_edited_in_unity_are_told_from_our_own(path, in_unity,
     set_cyclic("Bow", True)
     api.export(path)
     set_in_unity(path, **in_unity)
-    assert takes_edited_in_unity(ModelMeta.beside(path), path, read_fbx(path)) == edited
+    assert takes_edited_in_unity(ModelMeta.beside(path), path, read_fbx(path), read_project_record(path)) == edited
 
 
 def test_without_the_old_file_a_trimmed_clip_stays_and_is_named(path):

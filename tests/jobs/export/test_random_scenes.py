@@ -13,7 +13,7 @@ from support.scenes import key, random_scene, state
 from trueup import api
 from trueup.blender.data.actions import curves_of
 from trueup.jobs.inspect_fbx import inspect_fbx
-from trueup.jobs.plan.file_record import read_record
+from trueup.jobs.plan.existing import ExistingFiles
 
 SEEDS = range(*map(int, os.environ.get("TRUEUP_SEEDS", "10").split("-")))
 LAST_FRAME = 8
@@ -145,5 +145,5 @@ def test_a_wrong_file_has_a_finding(seed, tmp_path, scene):
     if clips := [clip for clip in result.clips if "|" not in clip.name]:
         if (clip := clips[seed % len(clips)]).name != scene.name:
             play_alone(clip.name)
-        worst = worst_distance(clip, read_record(path).options.get("forward", "-Y"), left_out)
+        worst = worst_distance(clip, ExistingFiles().fbx(path).record.options.get("forward", "-Y"), left_out)
         assert worst < 3e-4 or codes & {"shear", "deform-differs"}, options

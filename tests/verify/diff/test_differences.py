@@ -161,7 +161,7 @@ def test_a_take():
 def test_a_stored_avatar():
     rows, bones = human("unreal")
     old = asset_of(rows)
-    text = updated_meta(None, old, ImporterSetup("hero.fbx", Choices("humanoid"), bones)).decode()
+    text = updated_meta(ModelMeta(), old, ImporterSetup("hero.fbx", Choices("humanoid"), bones)).decode()
     assert not found(old, asset_of([*rows, ("socket", "hand_l", (1, 1, 1))]), text)
     longer = asset_of([(name, parent, np.add(at, (0, 0, 0.05 * (name == "ball_l")))) for name, parent, at in rows])
     assert "ball_l has moved" in only(old, longer, text).message
