@@ -60,8 +60,8 @@ def test_each_old_file_is_read_and_parsed_once(assets, opened, monkeypatch, opti
     steps = export_steps(SceneContext.of(), Target(str(assets / "model.fbx")), options)
     while next(steps) != "Reading back":
         pass
-    # Later, as the files take their names, the export looks whether Unity has changed a .meta meanwhile.
-    assert [opened[f"{path.name}.meta"] for path in outputs] == [1] * len(outputs)
+    # The search for what refers to a model opens every .meta of the project too, but parses none.
+    assert [opened[f"{path.name}.meta"] for path in outputs] == [2] * len(outputs)
     result = run_to_end(steps)
     assert "breaks-references" in {finding.code for finding in result.findings}
     assert [parsed[content] for content in old_contents] == [1] * len(outputs)
