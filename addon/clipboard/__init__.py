@@ -1,1 +1,1 @@
-"""Unity's values as text, both ways."""
+"""Writes Unity's values as text to copy, and reads them from text that is pasted."""

@@ -14,8 +14,8 @@ from .writing import PLACEMENT_PREFIX
 
 Kind = Literal["vector", "euler", "quaternion", "matrix"]
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?(?=[fd°]?$)", re.ASCII)
-_MAKER = re.compile(r"(?:new\s+)?(?:unityengine\.)?([a-z][a-z0-9.]*)\s*\((.*)\)", re.DOTALL)
-# A whole Transform of a prefab has under 1,000.
+_CONSTRUCTOR = re.compile(r"(?:new\s+)?(?:unityengine\.)?([a-z][a-z0-9.]*)\s*\((.*)\)", re.DOTALL)
+# A whole Transform in a prefab has under 1,000 characters.
 MAX_CHARACTERS = 10_000
 _KINDS: dict[str, Kind] = {
     "vector3": "vector",
@@ -27,6 +27,7 @@ _KINDS: dict[str, Kind] = {
 _CONSTANTS = {"quaternion.identity": "(0,0,0,1)", "vector3.zero": "(0,0,0)", "vector3.one": "(1,1,1)"}
 _COUNTS: dict[Kind, int] = {"vector": 3, "quaternion": 4, "matrix": 16, "euler": 3}
 _AXIS_NAME = re.compile(r"""["']?\b([xyzw])\b["']?\s*[:=]?\s*""")
+# The largest 32-bit float.
 _LARGEST = 3.4e38
 
 
@@ -37,10 +38,10 @@ class Value(NamedTuple):
 
 
 def read_literal(text: str) -> Value:
-    """`text` is in lower case."""
+    """Read one vector, quaternion or matrix from lower-case text: a C# expression, or bare numbers."""
     text = text.strip().rstrip(";,").strip()
     text, kind = _CONSTANTS.get(text, text), None
-    if call := _MAKER.fullmatch(text):
+    if call := _CONSTRUCTOR.fullmatch(text):
         if (kind := _KINDS.get(call[1])) is None:
             raise PasteError(f"{_excerpt(call[1])} is not a Vector3, a Quaternion or a Matrix4x4")
         text = call[2]
@@ -101,7 +102,7 @@ _VALUE = re.compile(r"\s*(?:\{[^}]*\}|(?:[^;\n]|\n(?=\s*(?:[xyzw]\b|[-+.\d])))*)
 
 
 def read_pasted(text: str, channel: Channel | None, in_world: bool) -> list[Wanted]:
-    """For one channel, or for all that the text names. Raises PasteError with the cause."""
+    """Return the value that the text gives for `channel`, or else all its values. Raises PasteError with the cause."""
     if len(text) > MAX_CHARACTERS:
         raise PasteError(f"it is longer than {MAX_CHARACTERS:,} characters")
     plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("\ufeff", "").lower()

@@ -1,4 +1,4 @@
-"""Values as Unity's Inspector pastes them, and as C#."""
+"""Writes values in the form that Unity's Inspector can paste, and as C#."""
 
 import json
 from collections.abc import Iterable
@@ -36,8 +36,8 @@ def as_csharp(node: Node, part: Part, matrix: Floats, in_world: bool) -> str:
             f"transform.{rotation} = {as_csharp(node, 'quaternion', matrix, in_world)};\n"
             f"transform.localScale = {as_csharp(node, 'scale', matrix, False)};"
         )
-    maker = {"rotation": "Quaternion.Euler", "quaternion": "new Quaternion"}.get(part, "new Vector3")
-    return _call(maker, _values(node, part, in_world))
+    constructor = {"rotation": "Quaternion.Euler", "quaternion": "new Quaternion"}.get(part, "new Vector3")
+    return _call(constructor, _values(node, part, in_world))
 
 
 def _values(node: Node, part: Part, in_world: bool) -> Iterable[float]:
@@ -47,7 +47,9 @@ def _values(node: Node, part: Part, in_world: bool) -> Iterable[float]:
         return (batch.quaternion_to_euler(rotation).round(4) % 360).tolist()
     if part == "position":
         return node.position if in_world else node.local_position
-    return rotation if part == "quaternion" else node.lossy_scale if in_world else node.local_scale
+    if part == "scale":
+        return node.lossy_scale if in_world else node.local_scale
+    return rotation
 
 
 def _call(name: str, values: Iterable[float]) -> str:
@@ -55,7 +57,7 @@ def _call(name: str, values: Iterable[float]) -> str:
 
 
 def _rounded(value: float) -> float:
-    """To the seven digits that Blender holds."""
+    """Round to the seven digits that Blender's 32-bit floats hold."""
     return float(f"{round(value, 7):.7g}") + 0.0
 
 

@@ -14,18 +14,18 @@ from ..settings.clip_list import ClipEntry
 
 
 class ClipRow(NamedTuple):
-    """It holds no Blender data, so a panel may keep it."""
+    """One row of the clip list. It refers to no Blender data, so a panel may keep it between redraws."""
 
     entry: ClipEntry
-    own_frames: tuple[int, int] | None
-    """Those of its action or strip. None if that is gone, or fits nothing that is exported."""
-    own_loop: bool = False
+    source_frames: tuple[int, int] | None
+    """The frames of its action or strip. None if that is gone, or fits nothing that is exported."""
+    source_loop: bool = False
     in_timeline: bool = False
     """Whether its action has no clip of its own, and plays in the timeline's take."""
 
     @property
     def is_missing(self) -> bool:
-        return self.own_frames is None
+        return self.source_frames is None
 
     @property
     def name(self) -> str:
@@ -33,25 +33,29 @@ class ClipRow(NamedTuple):
 
     @property
     def frames(self) -> tuple[int, int]:
-        return self.entry.frames or self.own_frames or (0, 0)
+        return self.entry.frames or self.source_frames or (0, 0)
 
     @property
     def loop(self) -> bool:
-        return self.own_loop if self.entry.loop is None else self.entry.loop
+        return self.source_loop if self.entry.loop is None else self.entry.loop
 
     @property
     def is_changed(self) -> bool:
         return self.entry != ClipEntry(self.entry.source)
 
     def changed(self, **changes: Any) -> "ClipRow":
-        """A value that equals its source's follows that source again."""
-        own = {"name": (self.entry.source, ""), "frames": (self.own_frames, None), "loop": (self.own_loop, None)}
-        changes |= {name: unset for name, (value, unset) in own.items() if name in changes and changes[name] == value}
+        """Return the row with changes to its entry. A value that equals the action's or strip's follows it again."""
+        if changes.get("name") == self.entry.source:
+            changes["name"] = ""
+        if "frames" in changes and changes["frames"] == self.source_frames:
+            changes["frames"] = None
+        if changes.get("loop") == self.source_loop:
+            changes["loop"] = None
         return self._replace(entry=self.entry._replace(**changes))
 
 
 def clip_rows(scene_context: SceneContext, settings: Settings) -> list[ClipRow]:
-    """It evaluates and writes nothing, so a panel may call it."""
+    """Return the rows of the clip list. This neither evaluates nor changes the scene, so a panel may call it."""
     sources = TakeSources(scene_context.scene, clip_objects(scene_context, settings))
     rows = []
     for entry, take in entries_of(sources):
@@ -64,13 +68,13 @@ def clip_rows(scene_context: SceneContext, settings: Settings) -> list[ClipRow]:
 
 
 def source_names(scene_context: SceneContext, settings: Settings, of_strips: bool) -> list[str]:
-    """The strips, or else the actions, that a row can play."""
+    """Return the names of the NLA strips, or else of the actions, that a row can play."""
     sources = TakeSources(scene_context.scene, clip_objects(scene_context, settings))
     return list(sources.strips if of_strips else sources.all_actions)
 
 
 def repeated_names(rows: Sequence[ClipRow]) -> set[str]:
-    """The names that several exported clips have. The export refuses those."""
+    """Return the names that more than one exported clip has. The export refuses to write such clips."""
     counts = Counter(row.name for row in rows if row.entry.enabled and not row.is_missing)
     return {name for name, count in counts.items() if count > 1}
 
@@ -78,15 +82,15 @@ def repeated_names(rows: Sequence[ClipRow]) -> set[str]:
 def unused_name(rows: Sequence[ClipRow], name: str) -> str:
     taken = {row.name for row in rows if row.entry.enabled}
     numbered = (f"{name} {number}" for number in itertools.count(2))
-    return next(own for own in itertools.chain([name], numbered) if own not in taken)
+    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
 
 
 def store_rows(scene_context: SceneContext, rows: Sequence[ClipRow]) -> None:
-    """An action with one unchanged row needs no entry."""
+    """Store the rows in the scene. An action whose only row is unchanged needs no entry."""
     uses = Counter(row.entry[:2] for row in rows)
     store_clip_entries(scene_context.scene, [row.entry for row in rows if row.is_changed or uses[row.entry[:2]] > 1])
 
 
 def clip_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
-    """The objects whose clips the list shows."""
+    """Return the objects whose clips the list shows."""
     return list(filter(ExportFilter(scene_context, settings).takes, filter(None, scene_context.view_layer.objects)))

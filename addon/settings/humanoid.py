@@ -2,18 +2,14 @@
 
 from collections.abc import Mapping
 
-from ..errors import SettingsError
-from .stored import DAMAGED, load, with_entry
+from .stored import stored_entry, with_entry
 
 
 def stored_corrections(text: object) -> dict[str, str]:
-    """A bone for each of Unity's names that was corrected. An empty one leaves that name without a bone."""
-    corrections = load(text).get("humanoid", {})
-    if not isinstance(corrections, dict) or not all(isinstance(bone, str) for bone in corrections.values()):
-        raise SettingsError(DAMAGED)
-    return corrections
+    """Return the bone that the artist chose for each corrected part of Unity's Humanoid. Empty means no bone."""
+    return stored_entry(text, "humanoid", dict[str, str]) or {}
 
 
 def with_corrections(text: object, mapping: Mapping[str, str]) -> str:
-    """The stored text with these corrections in place of the earlier ones."""
+    """Return the stored text with these corrections in place of the earlier ones."""
     return with_entry(text, "humanoid", dict(mapping))

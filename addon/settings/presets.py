@@ -5,12 +5,12 @@ from typing import Any
 
 from .options import Options
 
-_NO_STUDIO = {"route": "clean", "skip": "cameras,lights"}
-_CHARACTER = _NO_STUDIO | {"rig": "game", "clips": "auto"}
+_MODELS_ONLY = {"route": "clean", "skip": "cameras,lights"}
+_CHARACTER = _MODELS_ONLY | {"rig": "game", "clips": "auto"}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "prop": _NO_STUDIO | {"to_origin": True},
-    "kit": _NO_STUDIO | {"to_origin": True, "split": "object", "group_lods": True},
+    "prop": _MODELS_ONLY | {"to_origin": True},
+    "kit": _MODELS_ONLY | {"to_origin": True, "split": "object", "group_lods": True},
     "character": _CHARACTER,
     # Only a `.meta` can tell Unity that a model is a Humanoid.
     "humanoid": _CHARACTER | {"rig": "humanoid", "meta": True},
@@ -20,9 +20,10 @@ DISTINGUISHING = ("skip", "to_origin", "split", "group_lods", "rig")
 
 
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings of two sources, of which `above` wins.
+    """Combine the options of two sources, such as the scene and `trueup.toml`. `above` wins.
 
-    A preset replaces the kind of asset that the sources below it describe, and yields to the options beside it.
+    A preset in `above` first clears the options in `below` that describe a kind of asset. Other options in `above`
+    win over that preset.
     """
     if "preset" not in above:
         return {**below, **above}
@@ -32,13 +33,15 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
 
 
 def set_by(values: Mapping[str, Any]) -> set[str]:
-    """The names of the settings that a source decides, itself or through its preset."""
-    return {*values, *DISTINGUISHING, *PRESETS.get(values["preset"], ())} if "preset" in values else set(values)
+    """Return the names of the options that a source decides, directly or through its preset."""
+    if "preset" not in values:
+        return set(values)
+    return {*values, *DISTINGUISHING, *PRESETS.get(values["preset"], ())}
 
 
-def preset_of(settings: Options) -> str:
-    """The preset that these settings follow, or `none`."""
+def preset_of(options: Options) -> str:
+    """Return the preset that these options amount to, or `none`."""
     for preset, values in PRESETS.items():
-        if all(getattr(settings, name) == values.get(name, getattr(Options, name)) for name in DISTINGUISHING):
+        if all(getattr(options, name) == values.get(name, getattr(Options, name)) for name in DISTINGUISHING):
             return preset
     return "none"

@@ -2,7 +2,7 @@
 
     {"version": 1, "settings": {"route": "fbx"}, "dismissed": [...], "export": {...}, "assets": [...]}
 
-Only settings that were chosen are stored. Keys that this release does not know are ignored and kept.
+Only the options that the artist set are stored. Keys that this release does not know are ignored and kept.
 """
 
 import json
@@ -42,25 +42,24 @@ _UNTOUCHED_OPTIONS = _UNTOUCHED_DATA_OPTIONS | {
     **dict.fromkeys(("clip_files", "group_lods", "to_origin", "deform_only", "leaf_bones", "camera_leaves"), False),
     **dict.fromkeys(("linear_colors", "active_first", "meta", "match", "keep_safe"), False),
 }
+# This key marks a document whose options were all set on purpose, though they look like the old dialog's.
 _ALL_CHOSEN = "all_chosen"
 
 
 def load(text: object) -> dict[str, Any]:
-    """The whole document. `text` is None for a scene that has none yet."""
+    """Parse the whole document. `text` is None for a scene that has stored nothing yet."""
     if text is None:
         return {"version": VERSION, "settings": {}}
     if not isinstance(text, str) or len(text) > MAX_CHARACTERS:
-        raise SettingsError(DAMAGED)
+        raise SettingsError(f"{DAMAGED}: they are not a text of at most {MAX_CHARACTERS:,} characters")
     try:
-        document = json.loads(text)
+        parsed = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise SettingsError(DAMAGED) from error
-    if not isinstance(document, dict) or not isinstance(document.get("version"), int):
-        raise SettingsError(DAMAGED)
-    if document["version"] > VERSION:
+        raise SettingsError(f"{DAMAGED}: they are not valid JSON") from error
+    document = _part(dict[str, Any], parsed, "the text")
+    if _part(int, document.get("version"), "version") > VERSION:
         raise SettingsError(f"{_PLACE} come from a newer True Up; update it")
-    if not isinstance(document.setdefault("settings", {}), dict):
-        raise SettingsError(DAMAGED)
+    document["settings"] = _part(dict[str, Any], document.get("settings", {}), "settings")
     if _looks_stored_by_old_dialog(document) and not document.get(_ALL_CHOSEN):
         stored = document["settings"].items()
         document["settings"] = {
@@ -70,13 +69,23 @@ def load(text: object) -> dict[str, Any]:
     return document
 
 
+def _part(kind: type[T], value: object, key: str) -> T:
+    try:
+        return decoded(kind, value, key)
+    except SettingsError as error:
+        raise SettingsError(f"{DAMAGED}: {error}") from error
+
+
 def _looks_stored_by_old_dialog(document: Mapping[str, Any]) -> bool:
-    """Hardly anyone sets all the options for data by hand. One may be missing because `trueup.toml` gave it."""
+    """Whether the document holds the five options for textures and data, which hardly anyone sets all by hand.
+
+    One of them may be missing, because the old dialog did not store an option that `trueup.toml` gave.
+    """
     return len(_UNTOUCHED_DATA_OPTIONS.keys() - document["settings"].keys()) <= 1
 
 
 def chosen_settings(text: object) -> dict[str, Any]:
-    """The stored settings by field name."""
+    """Return the stored options by name."""
     return dict(_chosen_in(text)) if isinstance(text, str) else _chosen_in.__wrapped__(text)
 
 
@@ -91,7 +100,7 @@ def _chosen_in(text: object) -> dict[str, Any]:
 
 
 def with_settings(text: object, changes: Mapping[str, object], forgotten: Collection[str] = ()) -> str:
-    """The document after `changes`. The `forgotten` settings, and those that a new preset decides, are removed."""
+    """Return the text with `changes` stored. The `forgotten` options, and those that a new preset sets, go."""
     document, changes = load(text), checked(changes)
     removed = {*forgotten, *set_by(changes)}
     kept = {name: value for name, value in document["settings"].items() if name not in removed}
@@ -102,14 +111,11 @@ def with_settings(text: object, changes: Mapping[str, object], forgotten: Collec
 
 
 def stored_entry(text: object, key: str, kind: type[T]) -> T | None:
-    """One of the document's other parts, read as a `kind`. None if the document lacks that part."""
+    """Return a part of the document other than the options, read as a `kind`. None if there is no such part."""
     value = load(text).get(key)
-    try:
-        return None if value is None else decoded(kind, value, key)
-    except SettingsError as error:
-        raise SettingsError(f"{DAMAGED}: {error}") from error
+    return None if value is None else _part(kind, value, key)
 
 
 def with_entry(text: object, key: str, value: object) -> str:
-    """The document with one of its other parts replaced."""
+    """Return the text with one part of the document replaced."""
     return json.dumps(load(text) | {key: value})

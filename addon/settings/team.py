@@ -35,7 +35,11 @@ class TeamFile:
     exclude: tuple[str, ...]
 
     def excludes(self, model: Path) -> bool:
-        """A pattern with a slash is matched from this file's folder, and one without against each name."""
+        """Whether a pattern of `exclude` covers the model.
+
+        A pattern with a slash is matched against the path from this file's folder. One without is matched against
+        the name of the model and of each folder on the way.
+        """
         relative = PurePosixPath(folded(model.relative_to(self.path.parent).as_posix()))
         prefixes = [str(path) for path in (relative, *relative.parents[:-1])]
         return any(
@@ -47,7 +51,7 @@ class TeamFile:
 
 
 def nearest_team_file(folder: Path) -> TeamFile | None:
-    """The file in `folder`, which is absolute, or else in the nearest folder above it."""
+    """Read the `trueup.toml` in `folder`, an absolute path, or else in the nearest folder above that has one."""
     candidates = (above / name for above in (folder, *folder.parents) for name in _NAMES)
     path = next((path for path in candidates if path.is_file()), None)
     try:
@@ -58,6 +62,7 @@ def nearest_team_file(folder: Path) -> TeamFile | None:
 
 @lru_cache(maxsize=64)
 def _read(path: Path, _version: object) -> TeamFile:
+    """`_version` is only part of the cache's key, so that a file that has changed is read again."""
     text = read_text(path, MAX_BYTES)
     try:
         document = tomllib.loads(text)
@@ -77,6 +82,7 @@ def _read(path: Path, _version: object) -> TeamFile:
 
 
 def _entries(table: Mapping[str, Any], known: Iterable[str], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield each key and its value, also from inside `[export]` and the other tables of options."""
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
         if name not in known:

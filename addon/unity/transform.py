@@ -92,7 +92,7 @@ class Transform:
         return tuple(self._children)
 
     def set_parent(self, parent: Transform | None, world_position_stays: bool = True) -> None:
-        """Hang it below `parent`. Raises ValueError if that is itself or one of its descendants."""
+        """Make this a child of `parent`. Raises ValueError if that is itself or one of its descendants."""
         if parent is not None and self in parent._lineage():
             raise ValueError("a Transform cannot hang below itself")
         position, rotation, scale = self.position, self.rotation, self.lossy_scale
@@ -105,12 +105,14 @@ class Transform:
             self.position, self.rotation, self.lossy_scale = position, rotation, scale
 
     def _lineage(self) -> list[Transform]:
+        """Return the root, each ancestor below it, and last this Transform."""
         lineage = [self]
         while lineage[-1]._parent is not None:
             lineage.append(lineage[-1]._parent)
         return lineage[::-1]
 
     def _world(self) -> tuple[Floats, Floats]:
+        """Return the world matrix and the world rotation."""
         lineage = self._lineage()
         matrices, rotations = batch.local_to_world(
             np.arange(len(lineage)) - 1,
@@ -215,8 +217,9 @@ class Transform:
         return Quaternion.inverse(self.rotation) * Vector3._of(direction)
 
     def translate(self, translation: ArrayLike, relative_to: Space = Space.SELF) -> None:
-        own = Space(relative_to) is Space.SELF
-        self.position += self.transform_direction(translation) if own else Vector3._of(translation)
+        if Space(relative_to) is Space.SELF:
+            translation = self.transform_direction(translation)
+        self.position += Vector3._of(translation)
 
     def rotate(self, eulers: ArrayLike, relative_to: Space = Space.SELF) -> None:
         """Turn by Euler angles: multiplied from the right in its own space, from the left in the world's."""

@@ -33,7 +33,7 @@ def members(name, thing):
         fields = [field.name for field in dataclasses.fields(thing) if not field.name.startswith("_")]
         yield from (f"{name}.{field} is field {place}" for place, field in enumerate(fields))
     if inspect.isclass(thing):
-        for member in (own for own in dir(thing) if not own.startswith("_")):
+        for member in (member for member in dir(thing) if not member.startswith("_")):
             yield from members(f"{name}.{member}", getattr(thing, member, None))
     elif (inspect.isfunction(thing) or inspect.ismethod(thing)) and thing.__module__.startswith("trueup"):
         for place, argument in enumerate(inspect.signature(thing).parameters.values()):
@@ -74,7 +74,7 @@ def choices(argument):
 
 
 def main():
-    folder, option_sets, files = Path(sys.argv[1]), json.loads(sys.argv[2]), [Path(own) for own in sys.argv[3:]]
+    folder, option_sets, files = Path(sys.argv[1]), json.loads(sys.argv[2]), [Path(path) for path in sys.argv[3:]]
     trueup.register()
     for file in files:
         for number, options in enumerate(option_sets):

@@ -18,8 +18,8 @@ NOT_IN_A_PRESET = {"rna_type", "filepath", "check_existing", "filter_glob", "col
 
 def operator_defaults():
     properties = bpy.ops.trueup.export_fbx.get_rna_type().properties
-    kept = (own for own in properties if own.identifier not in NOT_IN_A_PRESET)
-    return {own.identifier: own.default for own in kept if not own.identifier.startswith("skip_")}
+    kept = (entry for entry in properties if entry.identifier not in NOT_IN_A_PRESET)
+    return {entry.identifier: entry.default for entry in kept if not entry.identifier.startswith("skip_")}
 
 
 def options_and_a_dismissal(fbx):
@@ -65,10 +65,10 @@ def main():
     if "use_preset" in dir(bpy.ops.trueup):
         ways += [the_character_preset, an_asset_and_an_object_left_out]
     for store in ways:
-        (own := folder / store.__name__).mkdir(parents=True)
+        (subfolder := folder / store.__name__).mkdir(parents=True)
         bpy.ops.wm.open_mainfile(filepath=blend)
-        bpy.ops.wm.save_as_mainfile(filepath=str(own / "stored.blend"))
-        store(str(own / "Rig.fbx"))
+        bpy.ops.wm.save_as_mainfile(filepath=str(subfolder / "stored.blend"))
+        store(str(subfolder / "Rig.fbx"))
         bpy.ops.wm.save_mainfile()
     os._exit(0)
 

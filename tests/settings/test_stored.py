@@ -4,7 +4,9 @@ import pytest
 
 from trueup.errors import SettingsError
 from trueup.findings import Finding
+from trueup.settings.clip_list import stored_clips
 from trueup.settings.dismissals import Dismissals
+from trueup.settings.humanoid import stored_corrections
 from trueup.settings.stored import chosen_settings, with_settings
 from trueup.settings.targets import Target, last_target
 
@@ -59,7 +61,9 @@ def test_what_this_release_does_not_know_is_kept():
         (chosen_settings, '{"version": 1, "settings": {"route": "obj"}}', "saved in the scene: route"),
         (chosen_settings, '{"version": 2}', "newer True Up"),
         (Dismissals, '{"version": 2}', "newer True Up"),
-        (Dismissals, VERSION_1.replace('"Arm"', "[]"), "damaged"),
+        (Dismissals, VERSION_1.replace('"Arm"', "[]"), r"damaged: dismissed\[0\].bone must be text"),
+        (stored_clips, '{"version": 1, "clips": [{"source": "Run", "frames": [1]}]}', r"clips\[0\].frames must be"),
+        (stored_corrections, '{"version": 1, "humanoid": {"Head": 1}}', "damaged: humanoid.Head must be text"),
         (last_target, VERSION_1.replace("true", "1"), "damaged"),
     ],
 )

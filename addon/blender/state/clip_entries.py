@@ -15,7 +15,10 @@ _KEY = "_trueup_clip_actions"
 
 
 def clip_entries(scene: Any) -> list[ClipEntry]:
-    """With the names that their actions have now. The entry of a deleted action gives way to one that took its name."""
+    """Return the scene's clip entries, under the names that their actions have now.
+
+    The entry of a deleted action is dropped if another action with an entry has taken its name.
+    """
     names = {link["source"]: link["action"].name for link in scene.get(_KEY, ()) if link.get("action")}
     return [
         entry if entry.is_strip else entry._replace(source=names.get(entry.source, entry.source))

@@ -1,7 +1,7 @@
 """Lets dismissals follow an object, a bone or an action through a renaming.
 
-A dismissal can only name its subject, so the subject carries that name in a custom property. A pointer from the scene
-would not do: it keeps a deleted object in the file, and cannot point at a bone.
+A dismissal stores only names, so each of those carries a mark: a custom property with the name it was dismissed under.
+A pointer from the scene would not do: it keeps a deleted object in the file, and cannot point at a bone.
 """
 
 from collections.abc import Collection, Iterable
@@ -22,7 +22,7 @@ class NameMarks:
         self._bones: dict[Any, dict[str, Any]] = {}
 
     def followed(self, dismissal: Dismissal) -> Dismissal:
-        """The dismissal with the names that its object, bone and action have now."""
+        """Return the dismissal with the names that its object, bone and action have now."""
         obj, action = self._objects.get(dismissal.object or ""), self._actions.get(dismissal.clip or "")
         bone = self._bones_of(obj).get(dismissal.bone) if obj and obj.pose and dismissal.bone else None
         return dismissal._replace(
@@ -46,8 +46,9 @@ class NameMarks:
 
 
 def mark_subjects(dismissals: Collection[Dismissal]) -> None:
-    """Mark what these dismissals name, and take the marks off all else."""
-    actions, subjects = {own.clip for own in dismissals}, {(own.object, own.bone) for own in dismissals}
+    """Mark the objects, bones and actions that these dismissals name, and remove all other marks."""
+    actions = {dismissal.clip for dismissal in dismissals}
+    subjects = {(dismissal.object, dismissal.bone) for dismissal in dismissals}
     objects = {name for name, _ in subjects}
     for action in (action for action in bpy.data.actions if action.library is None):
         _set_mark(action, action.name in actions)
@@ -64,13 +65,13 @@ def _set_mark(subject: Any, is_dismissed: bool) -> None:
         subject[_MARK] = subject.name
 
 
-def _oldest_first(blocks: Iterable[Any]) -> list[Any]:
-    marked = (block for block in blocks if _MARK in block and block.library is None)
-    return sorted(marked, key=lambda block: block.session_uid)
+def _oldest_first(data_blocks: Iterable[Any]) -> list[Any]:
+    marked = (data_block for data_block in data_blocks if _MARK in data_block and data_block.library is None)
+    return sorted(marked, key=lambda data_block: data_block.session_uid)
 
 
 def _by_mark(marked: Iterable[Any]) -> dict[str, Any]:
-    """A copy has its original's mark, so the one that still has the name wins, and else the first."""
+    """Index by the marked name. A copy inherits the mark, so prefer what still has that name, or else the first."""
     found: dict[str, Any] = {}
     for subject in marked:
         if (name := str(subject[_MARK])) not in found or subject.name == name:

@@ -32,24 +32,24 @@ def store_settings(scene: Any, changes: Mapping[str, object], forgotten: Collect
 
 
 def dismissals_of(scene: Any) -> Dismissals:
-    """With the names that their objects, bones and actions have now."""
+    """Return the scene's dismissals, under the names that their objects, bones and actions have now."""
     return Dismissals(stored_text(scene), NameMarks().followed)
 
 
 def settings_of(scene: Any, options: Mapping[str, object] | None = None) -> Settings:
-    """The settings in force for a scene of the open file."""
+    """Return the settings in force for a scene of the open file."""
     return resolve(options or {}, open_file(), stored_text(scene))
 
 
 def store_dismissals(scene: Any, findings: Sequence[Finding], dismissed: bool = True) -> None:
-    """Dismiss these findings, or take them back."""
+    """Dismiss these findings, or show them again."""
     store_current_names()
     store_text(scene, Dismissals(stored_text(scene)).text_with(findings, dismissed))
     _mark_dismissed()
 
 
 def store_current_names() -> None:
-    """Write the names that things have now into the dismissals of every scene, since all scenes share the marks."""
+    """Update the dismissals for objects, bones and actions that were renamed. All scenes share the name marks."""
     for scene in _readable_scenes():
         if (current := dismissals_of(scene)).entries != Dismissals(stored_text(scene)).entries:
             store_text(scene, current.text_with([], dismissed=True))
@@ -64,7 +64,7 @@ def _mark_dismissed() -> None:
 
 
 def _readable_scenes() -> list[Any]:
-    """The panel reports a scene whose stored text is damaged. It must not stop the others from being saved."""
+    """Return the local scenes whose stored text can be read. A damaged one must not keep the file from saving."""
     scenes = []
     for scene in (scene for scene in bpy.data.scenes if scene.library is None):
         with suppress(SettingsError):

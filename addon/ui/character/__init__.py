@@ -1,4 +1,4 @@
-"""The Export panel's parts for characters: the clip list, the skeleton and the Humanoid map."""
+"""The panels for characters: the clip list, the skeleton and the Humanoid map."""
 
 from . import clip_operators, clip_panel, clip_rows, humanoid_map, humanoid_panel, skeleton_panel
 

@@ -17,6 +17,8 @@ from .clip_rows import chosen_index, chosen_row, rows_of, store
 
 
 class _OnChosenClip(Command):
+    """An operator that acts on the highlighted row of the clip list."""
+
     bl_options = {"UNDO", "INTERNAL"}
     needs_own_actions = True
 
@@ -29,6 +31,7 @@ class _OnChosenClip(Command):
 
     @classmethod
     def reason_for(cls, row: ClipRow) -> str | None:
+        """Return why the button is grey for this row, if it is."""
         return "Its action or strip is missing" if row.is_missing else None
 
 
@@ -47,7 +50,7 @@ class TRUEUP_OT_play_clip(_OnChosenClip):
         with keeping_findings_current(context):
             stop_viewing_actions(context)
             objects = clip_objects(scene_context, usable_settings(context.scene))
-            source = next((take for own, take in clip_list(context.scene, objects) if own == entry), None)
+            source = next((take for listed, take in clip_list(context.scene, objects) if listed == entry), None)
             if source is None:
                 raise EditError(f"{entry.source} is gone, or fits nothing that is exported")
             start_viewing_take(context, listed_take(entry, source), objects)

@@ -11,7 +11,7 @@ from ...findings import names_text
 from ...jobs.clip_list import ClipRow, repeated_names, source_names
 from ...settings.option_types import Group
 from ..common import status
-from ..common.base import SidebarPanel, registrar
+from ..common.base import FoldedPanel, SidebarPanel, registrar
 from ..common.effective import effective_settings
 from ..common.viewing import viewed_name
 from ..common.widgets import wrapped_label
@@ -94,10 +94,9 @@ class TRUEUP_PT_animation(SidebarPanel):
             wrapped_label(layout, context, f"{reason.rstrip('.')}.", "CANCEL", alert=True)
 
 
-class TRUEUP_PT_chosen_clip(SidebarPanel):
+class TRUEUP_PT_chosen_clip(FoldedPanel):
     bl_label = "This Clip"
     bl_parent_id = "TRUEUP_PT_animation"
-    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -124,7 +123,7 @@ def _draw_list(layout: Any, context: Any, count: int) -> None:
 
 
 def _draw_playback(layout: Any, context: Any) -> None:
-    """Play or pause, the frame to scrub, and the way back. All three keep their places."""
+    """Draw Play or Pause, the current frame and Back. All three are always drawn, so that none shifts."""
     is_viewed, row = viewed_name(context) is not None, layout.row(align=True)
     if not is_viewed:
         row.operator("trueup.play_clip", text="Play", icon="PLAY")

@@ -26,27 +26,33 @@ from ..common.viewing import push_undo_step, stop_viewing_actions, viewed_name
 class _ClipList:
     rows: list[ClipRow] = field(default_factory=list)
     stamp: Hashable = None
+    """The value of `_stamp` when the rows were made."""
     chosen: int = 0
+    """The index of the highlighted row."""
     stored_in: Hashable = None
     """The scene and its stored text, from which the rows were made."""
 
 
 def rows_of(context: Any) -> list[ClipRow]:
-    """They stand still while the scene is in a temporary state, and during a drag. Raises SettingsError."""
+    """Return the rows of the clip list. Raises SettingsError if the stored list is damaged.
+
+    The rows are not made again while a check or an export runs, or while something is being dragged.
+    """
     state, stored_in = unsaved[_ClipList], _stored_in(context)
     is_busy = current_task() or any(map(is_transforming, context.window_manager.windows))
     if not is_busy and state.stamp != (stamp := _stamp(context)):
         rows = clip_rows(SceneContext.of(context), effective_settings(context.scene).settings)
         if viewed_name(context) and state.stored_in == stored_in:
-            # The animator's own actions are put aside, and may seem to fit nothing. Only the frames follow then.
-            frames = {row.entry: row.own_frames for row in rows}
-            rows = [row._replace(own_frames=frames.get(row.entry) or row.own_frames) for row in state.rows]
+            # While a clip plays, the animator's actions are unassigned and may seem to fit nothing.
+            # So the rows stay, and only their frames are updated.
+            frames = {row.entry: row.source_frames for row in rows}
+            rows = [row._replace(source_frames=frames.get(row.entry) or row.source_frames) for row in state.rows]
         state.rows, state.stamp, state.stored_in = rows, stamp, stored_in
     return state.rows
 
 
 def shown_rows() -> list[ClipRow]:
-    """Those of the last call of `rows_of`, for what a redraw asks many times."""
+    """Return the rows as `rows_of` last made them. This is cheap, for code that runs many times in one redraw."""
     return unsaved[_ClipList].rows
 
 
@@ -55,11 +61,16 @@ def _stored_in(context: Any) -> Hashable:
 
 
 def _stamp(context: Any) -> Hashable:
-    """Blender reports no update for a new name, a new action or a moved strip."""
+    """Return a value that changes whenever the rows may have.
+
+    It lists the actions and strips, because Blender reports no update for a new name, a new action or a moved strip.
+    """
     actions = [
-        (own.name, own.use_cyclic, own.use_frame_range, own.frame_start, own.frame_end) for own in bpy.data.actions
+        (action.name, action.use_cyclic, action.use_frame_range, action.frame_start, action.frame_end)
+        for action in bpy.data.actions
     ]
-    animations = (own.animation_data for own in (*context.scene.objects, *bpy.data.shape_keys) if own.animation_data)
+    data_blocks = (*context.scene.objects, *bpy.data.shape_keys)
+    animations = (data_block.animation_data for data_block in data_blocks if data_block.animation_data)
     strips = (strip for animation in animations for track in animation.nla_tracks for strip in track.strips)
     spans = [(strip.name, strip.frame_start, strip.frame_end) for strip in strips]
     scene = context.scene
@@ -84,7 +95,7 @@ def chosen_row(context: Any) -> ClipRow:
 
 
 def store(context: Any, rows: Sequence[ClipRow], chosen: ClipRow | None = None) -> None:
-    """The list is sorted anew, so `chosen` is looked up again."""
+    """Store the rows in the scene, and highlight `chosen` wherever it lands once the list is sorted again."""
     store_rows(SceneContext.of(context), rows)
     if viewed_name(context):
         unsaved[_ClipList].rows, unsaved[_ClipList].stored_in = list(rows), _stored_in(context)
@@ -103,7 +114,7 @@ def _edit(index: int, **changes: Any) -> None:
     if was_viewed and "frames" in changes:
         set_preview_range(context.scene, *edited.frames)
     if "source" in changes and not edited.entry.is_strip:
-        # Its settings take the place of that action's own, unchanged row.
+        # The edited row replaces the unchanged row that the new action had.
         rows = [row for row in rows if row is edited or row.entry != ClipEntry(edited.entry.source)]
     try:
         store(context, rows, edited if index == unsaved[_ClipList].chosen else None)
@@ -112,7 +123,10 @@ def _edit(index: int, **changes: Any) -> None:
 
 
 def list_holder(context: Any) -> Any:
-    """With an item for each row. It is on the window manager, which a panel may write to and no file keeps."""
+    """Return the property group that Blender's list widget draws, with an item for each row.
+
+    It is on the window manager, because a panel may write there while drawing, and no file saves it.
+    """
     holder, count = context.window_manager.trueup_clips, len(rows_of(context))
     while len(holder.rows) < count:
         item = holder.rows.add()
@@ -171,6 +185,8 @@ class TRUEUP_clips(bpy.types.PropertyGroup):
 
 
 def _of_chosen(read: Callable[[ClipRow], Any], changes: Callable[[ClipRow, Any], dict[str, Any]]) -> dict[str, Any]:
+    """Return the keywords of a property that reads from the highlighted row, and applies `changes` to it."""
+
     def get(_: Any) -> Any:
         return read(_row_at(chosen_index(bpy.context)))
 
@@ -187,7 +203,7 @@ def _sources(_: Any, context: Any, _text: str) -> list[str]:
 
 
 class TRUEUP_chosen_clip(bpy.types.PropertyGroup):
-    """It is on the scene, so that Blender makes one undo step of a whole drag."""
+    """The fields of the highlighted clip. They are on the scene, so that a whole drag is one undo step."""
 
     home = bpy.types.Scene, "trueup_clip"
     name: bpy.props.StringProperty(

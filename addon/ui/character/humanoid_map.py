@@ -22,10 +22,14 @@ from ..common.state import unsaved
 
 @dataclass
 class _Skeleton:
-    """Reading it evaluates the scene, which only a button may do. Mapping it again takes plain data alone."""
+    """The exported skeleton as it was last read.
+
+    Reading it evaluates the scene, which only an operator may do. A panel can map it again after a correction.
+    """
 
     asset: Asset | None = None
     in_unity: dict[str, str] = field(default_factory=dict)
+    """The map that the `.meta` has."""
     scene: Hashable = None
     stamp: Hashable = None
     bone_map: revision.Latest[HumanoidMap] = field(default_factory=revision.Latest)
@@ -33,7 +37,7 @@ class _Skeleton:
 
 
 def read_skeleton(context: Any) -> bool:
-    """Whether a rig is exported. Of several files it takes the one with the active object."""
+    """Read the exported skeleton, and return whether there is one. In a split, the active object's file counts."""
     state, settings = unsaved[_Skeleton], usable_settings(context.scene)
     assets, active = rigged_assets(SceneContext.of(context), settings), context.view_layer.objects.active
     with_active = (asset for asset in assets if active and any(node.name == active.name for node in asset.nodes))
@@ -44,7 +48,7 @@ def read_skeleton(context: Any) -> bool:
 
 
 def shown_map(context: Any) -> HumanoidMap | None:
-    """None until the skeleton of this scene is read. Raises SettingsError."""
+    """Return the corrected map, or None until this scene's skeleton is read. Raises SettingsError on damaged text."""
     state, stored = unsaved[_Skeleton], stored_text(context.scene)
     if (asset := state.asset) is None or state.scene != revision.scene_key(context):
         return None
@@ -58,7 +62,7 @@ def is_out_of_date(context: Any) -> bool:
 
 
 def _stamp(context: Any) -> Hashable:
-    """What the map depends on. Posing changes none of it."""
+    """Return all that the map depends on, to tell when it is out of date. Posing changes none of it."""
     settings, objects = effective_settings(context.scene).settings, context.scene.objects
     bones = tuple(
         (bone.name, bone.parent and bone.parent.name, bone.use_deform, bone.head_local[:])
@@ -70,6 +74,7 @@ def _stamp(context: Any) -> Hashable:
 
 
 def property_name(human: str) -> str:
+    """Return the property for `human`, which is Unity's name for a part of the Humanoid."""
     return human.replace(" ", "")
 
 

@@ -11,7 +11,7 @@ from ...errors import SettingsError
 from ...prepare.humanoid import HumanoidMap
 from ...settings.humanoid import stored_corrections
 from ...unity_project.human_bones import FINGERS, PARENTS, REQUIRED, SIDES
-from ..common.base import SidebarPanel, registrar
+from ..common.base import SettingsPanel, registrar
 from ..common.effective import effective_settings
 from ..common.widgets import wrapped_label
 from .humanoid_map import is_out_of_date, property_name, shown_map
@@ -35,10 +35,8 @@ class TRUEUP_humanoid_view(bpy.types.PropertyGroup):
     side: bpy.props.EnumProperty(name="Hand", items=[(side, side, "") for side in SIDES])
 
 
-class TRUEUP_PT_humanoid(SidebarPanel):
+class TRUEUP_PT_humanoid(SettingsPanel):
     bl_label = "Humanoid Map"
-    bl_parent_id = "TRUEUP_PT_settings"
-    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 5
 
     @classmethod

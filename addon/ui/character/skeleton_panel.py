@@ -9,16 +9,14 @@ from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...findings import names_text
 from ...settings.option_types import Group
-from ..common.base import Command, SidebarPanel, registrar
+from ..common.base import Command, SettingsPanel, registrar
 from ..common.effective import effective_settings, usable_settings
 from ..common.widgets import wrapped_label
 from ..settings.panels import draw_group
 
 
-class TRUEUP_PT_skeleton(SidebarPanel):
+class TRUEUP_PT_skeleton(SettingsPanel):
     bl_label = "Skeleton"
-    bl_parent_id = "TRUEUP_PT_settings"
-    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 4
 
     @classmethod
@@ -33,7 +31,12 @@ class TRUEUP_PT_skeleton(SidebarPanel):
         layout.operator("trueup.toggle_sockets", icon="BONE_DATA")
         names = sorted(filter(None, settings.socket_names))
         if unknown := [name for name in names if not any(name in rig.bones for rig in bpy.data.armatures)]:
-            wrapped_label(layout, context, f"No rig has a bone called {names_text(unknown)}. Mend Sockets.", "ERROR")
+            wrapped_label(
+                layout,
+                context,
+                f"No rig has a bone called {names_text(unknown)}. Correct the name under Sockets.",
+                "ERROR",
+            )
 
 
 class TRUEUP_OT_toggle_sockets(Command):

@@ -1,4 +1,4 @@
-"""The settings that the panels follow, and which file dictates each."""
+"""The settings that the panels follow, and which of them a `.meta` or `trueup.toml` decides."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ import bpy
 from ...blender.data.context import open_file
 from ...blender.state.storage import settings_of, stored_text
 from ...errors import SettingsError
-from ...jobs.plan.drop_in import as_recorded_at
+from ...jobs.plan.matching import as_recorded_at
 from ...settings import Settings, resolve
 from ...settings.precedence import from_files
 from ...settings.presets import set_by
@@ -18,15 +18,15 @@ from ...settings.targets import Target, last_target
 from .revision import Latest, files
 from .state import unsaved
 
-# The files are looked at again this often, in seconds: they may be on a slow drive.
+# The `.meta` and `trueup.toml` are read again only after this many seconds, because they may be on a slow drive.
 _FRESH_FOR = 1.0
 
 
 class EffectiveSettings(NamedTuple):
     settings: Settings
-    """With the conventions of the file that Export Again would replace."""
+    """What an export would use, including the conventions of the file that Export Again would replace."""
     given: Settings
-    """Without those."""
+    """The same without that file's conventions: what the scene, `trueup.toml` and the `.meta` say."""
     dictated: dict[str, str]
     """For each setting that a `.meta` or `trueup.toml` gives, that file's name."""
     destination: Target | None = None
@@ -45,7 +45,7 @@ def effective_settings(scene: Any) -> EffectiveSettings:
 
 
 def usable_settings(scene: Any) -> Settings:
-    """Raises SettingsError where they cannot be read."""
+    """Read the settings afresh, for an operator. Raises SettingsError if they cannot be read."""
     unsaved[_Cache].settings.clear()
     if (found := effective_settings(scene)).problem:
         raise SettingsError(found.problem)
@@ -57,7 +57,7 @@ def _read(scene: Any) -> EffectiveSettings:
     try:
         settings, model, destination = settings_of(scene), open_file(), last_target(stored_text(scene))
         given = settings
-        if settings.route == "clean" and destination:
+        if settings.traits.written_by_true_up and destination:
             model = Path(bpy.path.abspath(destination.path))
             settings = given = resolve({}, model, stored_text(scene), open_file())
             if given.split == "none":

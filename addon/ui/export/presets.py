@@ -15,7 +15,7 @@ from ..common.base import Command, registrar
 from ..common.effective import effective_settings, usable_settings
 
 _DESCRIPTIONS = {choice.label: choice.help for choice in PRESET_CHOICES.values()}
-# The buttons of release 1.1 stored these too, and they would spoil another preset.
+# The preset buttons of release 1.1 also stored these options. Left in the scene, they would overrule a new preset.
 _ALSO_RESET = ("clips", "meta", "deform_only", "armature_node", "leaf_bones")
 
 
@@ -37,7 +37,7 @@ class TRUEUP_OT_use_preset(Command):
         store_settings(context.scene, {"preset": self.preset}, _ALSO_RESET)
         settings, dictated = usable_settings(context.scene), effective_settings(context.scene).dictated
         if settings.rig == "humanoid":
-            # The map's own button tells what is wrong.
+            # If the skeleton cannot be read, the button Show the Map reports why.
             with suppress(TrueUpError):
                 read_skeleton(context)
         if overruled := [name for name, value in values.items() if getattr(settings, name) != value]:
@@ -48,7 +48,7 @@ class TRUEUP_OT_use_preset(Command):
 
 
 def draw_presets(layout: bpy.types.UILayout, context: Any) -> None:
-    """Those for characters show only where there is a rig. Pressing the one in use turns it off."""
+    """Draw a button for each preset, but those for characters only if there is a rig. The one in use turns off."""
     current, row = preset_of(effective_settings(context.scene).given), layout.row(align=True)
     for preset, values in PRESETS.items():
         if "rig" not in values or bpy.data.armatures:

@@ -1,5 +1,5 @@
 """The Transform panel."""
 
-from . import details, fields, panel, remarks
+from . import fields, panel, remarks
 
-MODULES = (fields, remarks, panel, details)
+MODULES = (fields, remarks, panel)

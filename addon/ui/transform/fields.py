@@ -24,13 +24,15 @@ from ..common.state import unsaved
 
 @dataclass
 class _LastTyped:
-    """Like Unity's Inspector we keep the typed angles, or dragging one would make the others jump."""
+    """The angles as they were typed. Unity's Inspector keeps them too: otherwise dragging one makes others jump."""
 
     angles: dict[tuple[Source, bool], Floats] = field(default_factory=dict)
 
 
 @dataclass
 class _Drawing:
+    """The three values of the field that is being drawn."""
+
     values: list[float] | None = None
 
 
@@ -47,7 +49,7 @@ def imported_values(node: Node, channel: Channel, world: bool) -> tuple[float, .
 
 
 def set_values(context: Any, values: Iterable[Wanted]) -> None:
-    """On the active object or bone."""
+    """Move the active object or bone so that Unity shows these values."""
     settings = usable_settings(context.scene)
     context.view_layer.update()
     if reason := selection(context).disabled_reason:
@@ -56,7 +58,7 @@ def set_values(context: Any, values: Iterable[Wanted]) -> None:
 
 
 def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -> None:
-    """Draw X, Y and Z. Blender asks for them six times meanwhile, so they are held ready."""
+    """Draw X, Y and Z. Blender asks for the values six times while it draws, so they are computed once."""
     drawing, fields = unsaved[_Drawing], context.scene.trueup_transform
     drawing.values = field_values(chosen, channel, in_world(context))
     try:
@@ -71,15 +73,18 @@ def _shown(channel: Channel) -> list[float]:
 
 
 def field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
+    """Return what the fields show: the typed angles while they still fit the rotation, or else Unity's values."""
     if chosen.disabled_reason:
         return [0.0, 0.0, 0.0]
     typed = unsaved[_LastTyped].angles.get((chosen.active, world)) if channel == "rotation" else None
     rotation = chosen.node.rotation if world else chosen.node.local_rotation
     if typed is not None and batch.angle_between(batch.euler_to_quaternion(typed), rotation) < 1e-3:
         return typed.tolist()
-    # Without the noise of Blender's 32 bits, which its fields would spell out.
     values = imported_values(chosen.node, channel, world)
-    digits = 4 if channel == "rotation" else 6 + (max(map(abs, values)) < 0.01) * 3 * (channel == "scale")
+    # Rounding hides the noise of Blender's 32-bit floats, which a field would show while it is edited.
+    digits = 4 if channel == "rotation" else 6
+    if channel == "scale" and max(map(abs, values)) < 0.01:
+        digits = 9
     return [round(value, digits) + 0.0 for value in values]
 
 

@@ -28,7 +28,7 @@ KIND_ICONS = {
 
 
 class TRUEUP_PT_transform(SidebarPanel):
-    """It has the same height whatever is selected, so that a click on a finding below it moves nothing."""
+    """This panel is equally high whatever is selected, so that a click on a finding below it moves nothing."""
 
     bl_label = "Transform in Unity"
     bl_order = 1
@@ -54,7 +54,7 @@ def _title(layout: Any, context: Any, node: Node | None) -> None:
 
 
 def _table(layout: Any, context: Any, chosen: Selection, node: Node | None) -> None:
-    """The axes are named beside the fields, since Blender drops a name inside a field to fit a long number."""
+    """Draw the nine values. X, Y and Z stand outside the fields, where Blender cannot drop them for a long number."""
     table = layout.split(factor=0.06, align=True)
     table.active = node is not None
     axes, columns = table.column(align=True), table.row()
@@ -75,17 +75,17 @@ def _lock_meters(layout: Any, context: Any, chosen: Selection) -> None:
     if not has_lock_meters(chosen):
         return
     limit = effective_settings(context.scene).settings.lock_angle
-    (own, unitys), column = chosen.lock_distances, layout.column(align=True)
+    (in_blender, in_unity), column = chosen.lock_distances, layout.column(align=True)
     column.scale_y = 0.8
-    if own is not None:
-        _meter(column, f"Blender {own.order}", own.degrees, lock_colour(own.degrees, limit))
-    if unitys is not None:
+    if in_blender is not None:
+        _meter(column, f"Blender {in_blender.order}", in_blender.degrees, lock_colour(in_blender.degrees, limit))
+    if in_unity is not None:
         # Unity's lock harms no motion, so its meter never turns red.
-        _meter(column, f"Unity {unitys.order}", unitys.degrees, CAUTION if unitys.degrees <= limit else CALM)
+        _meter(column, f"Unity {in_unity.order}", in_unity.degrees, CAUTION if in_unity.degrees <= limit else CALM)
 
 
 def _meter(layout: Any, name: str, distance: float, colour: Colour) -> None:
-    """A row of lamps that light up toward the lock. Blender's own progress bar has only one colour."""
+    """Draw a row of lamps that light up toward the lock. Blender's own progress bar has only one colour."""
     row = layout.row(align=True)
     row.label(text=f"{name}: {number(distance, 0)}° from lock", translate=False)
     lamps = row.row(align=True)

@@ -29,12 +29,12 @@ def draw_remarks(layout: Any, context: Any) -> None:
 
 
 def has_lock_meters(chosen: Selection) -> bool:
-    """A control that does not reach Unity can lock too."""
+    """Whether to show how near gimbal lock is. That matters for a control bone too, though Unity never gets it."""
     return not chosen.math_disabled_reason or bool(chosen.sources and chosen.active.bone and chosen.drawn.sources)
 
 
 def _remarks(context: Any) -> Iterator[Remark]:
-    """The most pressing comes first."""
+    """Yield the remarks on the selection, the most pressing first."""
     chosen, effective = selection(context), effective_settings(context.scene)
     if reason := status.refusal():
         yield Remark(reason, "CANCEL", alert=True)
@@ -62,17 +62,20 @@ def _value_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
         yield Remark(f"These match {bpy.path.basename(destination.path)}, which has the axes of Blender's exporter.")
     if chosen.rest_remark:
         yield Remark(chosen.rest_remark, "TIME")
-    if settings.route == "clean" and (settings.to_origin or settings.split != "none"):
+    if settings.traits.written_by_true_up and (settings.to_origin or settings.split != "none"):
         yield Remark("This is its place in the whole scene. Splitting or Move to Origin can change it.")
 
 
 def _lock_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
     if not has_lock_meters(chosen):
         return
-    limit, (own, unitys) = effective_settings(context.scene).settings.lock_angle, chosen.lock_distances
-    if own is not None and own.degrees <= limit:
-        yield Remark(f"{own.order[0]} and {own.order[2]} now turn about the same line. Keys here can wobble.", "ERROR")
-    if unitys is not None and unitys.degrees <= limit:
+    limit, (in_blender, in_unity) = effective_settings(context.scene).settings.lock_angle, chosen.lock_distances
+    if in_blender is not None and in_blender.degrees <= limit:
+        yield Remark(
+            f"{in_blender.order[0]} and {in_blender.order[2]} now turn about the same line. Keys here can wobble.",
+            "ERROR",
+        )
+    if in_unity is not None and in_unity.degrees <= limit:
         yield Remark("Y and Z can jump in Unity's Inspector. The pose is fine.")
 
 

@@ -9,10 +9,9 @@ from ...clipboard.writing import as_csharp, as_unity_text
 from ...errors import PasteError
 from ..common.base import Command, registrar
 from ..common.selection import selection
-from ..transform.details import shown_matrix
 from ..transform.fields import in_world, set_values
-from .fields import bench
-from .panel import BenchPanel
+from .fields import bench, shown_matrix
+from .panel import MathPanel
 
 _PARTS = [
     ("position", "Position", "Its position"),
@@ -41,7 +40,8 @@ class TRUEUP_OT_copy(_Clipboard):
 
     def run(self, context: Any) -> str:
         context.view_layer.update()
-        node, write = (selection(context).node, as_csharp if bench(context).language == "CSHARP" else as_unity_text)
+        node = selection(context).node
+        write = as_csharp if bench(context).language == "CSHARP" else as_unity_text
         context.window_manager.clipboard = write(node, self.part, shown_matrix(context), in_world(context))
         return f"Copied the {self.part}" + ("" if node.certain else f", which is not certain: {node.evidence}")
 
@@ -66,7 +66,7 @@ class TRUEUP_OT_paste(_Clipboard):
         return f"Pasted the {', '.join(wanted.channel for wanted in values)}"
 
 
-class TRUEUP_PT_clipboard(BenchPanel):
+class TRUEUP_PT_clipboard(MathPanel):
     bl_label = "Copy and Paste"
 
     def draw(self, context: Any) -> None:

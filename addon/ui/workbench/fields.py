@@ -1,4 +1,4 @@
-"""The workbench's fields, and what comes of them for the active object or bone."""
+"""The Workbench's fields, and the results that they give for the active object or bone."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from ..common.base import registrar
 from ..common.revision import Latest
 from ..common.selection import selection
 from ..common.state import unsaved
+from ..transform.fields import in_world
 
 _SPACE_ITEMS = [
     ("local", "Local", "The object's or the bone's own space"),
@@ -28,6 +29,37 @@ _PLACE_ITEMS = [
     ("CURSOR", "Cursor", "The 3D cursor"),
     ("OBJECT", "Object", "Another object's origin"),
 ]
+_QUANTITY_ITEMS = [
+    ("point", "Point", "Position, rotation and scale all count, as in TransformPoint"),
+    ("direction", "Direction", "Only rotation counts, as in TransformDirection"),
+    ("vector", "Vector", "Rotation and scale count, as in TransformVector"),
+]
+_MATRIX_ITEMS = [
+    ("local_to_world", "Local to World", "localToWorldMatrix"),
+    ("world_to_local", "World to Local", "worldToLocalMatrix"),
+    ("t", "T", "The translation, applied last"),
+    ("ry", "Ry", "The turn about Y"),
+    ("rx", "Rx", "The turn about X"),
+    ("rz", "Rz", "The turn about Z"),
+    ("s", "S", "The scale, applied first"),
+]
+_TURN_ITEMS = [
+    ("AXIS", "Axis", "By an angle about an axis, as in Quaternion.AngleAxis"),
+    ("LOOK", "Look At", "Point its forward at a target, as in Transform.LookAt"),
+    ("FROM_TO", "From-To", "The turn that takes one direction to another, as in FromToRotation"),
+]
+_SIDE_ITEMS = [
+    ("LEFT", "World", "From the left, turn * rotation: in the world's axes. Drawn yellow"),
+    ("RIGHT", "Local", "From the right, rotation * turn: in its own axes. Drawn magenta"),
+]
+_LANGUAGE_ITEMS = [
+    ("UNITY", "Inspector", "To paste into Unity's Inspector"),
+    ("CSHARP", "C#", "To paste into a script"),
+]
+
+
+def _menu(name: str, description: str, items: list[tuple[str, str, str]], **keywords: Any) -> Any:
+    return bpy.props.EnumProperty(name=name, description=description, items=items, **keywords)
 
 
 def _vector(name: str, description: str, default: tuple[float, ...]) -> Any:
@@ -36,78 +68,36 @@ def _vector(name: str, description: str, default: tuple[float, ...]) -> Any:
 
 class TRUEUP_workbench(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_workbench"
-    quantity: bpy.props.EnumProperty(
-        name="Kind",
-        description="What the numbers stand for",
-        items=[
-            ("point", "Point", "Position, rotation and scale all count, as in TransformPoint"),
-            ("direction", "Direction", "Only rotation counts, as in TransformDirection"),
-            ("vector", "Vector", "Rotation and scale count, as in TransformVector"),
-        ],
-    )
-    origin: bpy.props.EnumProperty(name="From", description="Where the value comes from", items=_PLACE_ITEMS)
+    quantity: _menu("Kind", "What the numbers stand for", _QUANTITY_ITEMS)
+    origin: _menu("From", "Where the value comes from", _PLACE_ITEMS)
     value: _vector("Value", "In Unity's terms", (0, 0, 1))
     other: bpy.props.StringProperty(name="Object", description="The object whose origin to take")
-    given_in: bpy.props.EnumProperty(name="In", description="The space of the typed numbers", items=_SPACE_ITEMS)
-    polar_in: bpy.props.EnumProperty(
-        name="Polar",
-        description="The space of the cylindrical and spherical coordinates",
-        items=_SPACE_ITEMS,
-        default="world",
-    )
-    matrix: bpy.props.EnumProperty(
-        name="Matrix",
-        description="Local to world is T·Ry·Rx·Rz·S",
-        items=[
-            ("local_to_world", "Local to World", "localToWorldMatrix"),
-            ("world_to_local", "World to Local", "worldToLocalMatrix"),
-            ("t", "T", "The translation, applied last"),
-            ("ry", "Ry", "The turn about Y"),
-            ("rx", "Rx", "The turn about X"),
-            ("rz", "Rz", "The turn about Z"),
-            ("s", "S", "The scale, applied first"),
-        ],
-    )
-    turn: bpy.props.EnumProperty(
-        name="Turn",
-        description="How to turn it",
-        items=[
-            ("AXIS", "Axis", "By an angle about an axis, as in Quaternion.AngleAxis"),
-            ("LOOK", "Look At", "Point its forward at a target, as in Transform.LookAt"),
-            ("FROM_TO", "From-To", "The turn that takes one direction to another, as in FromToRotation"),
-        ],
-    )
-    side: bpy.props.EnumProperty(
-        name="Side",
-        description="The side from which the turn is multiplied",
-        items=[
-            ("LEFT", "World", "From the left, turn * rotation: in the world's axes. Drawn yellow"),
-            ("RIGHT", "Local", "From the right, rotation * turn: in its own axes. Drawn magenta"),
-        ],
-    )
+    given_in: _menu("In", "The space of the typed numbers", _SPACE_ITEMS)
+    polar_in: _menu("Polar", "The space of the cylindrical and spherical coordinates", _SPACE_ITEMS, default="world")
+    matrix: _menu("Matrix", "Local to world is T·Ry·Rx·Rz·S", _MATRIX_ITEMS)
+    turn: _menu("Turn", "How to turn it", _TURN_ITEMS)
+    side: _menu("Side", "The side from which the turn is multiplied", _SIDE_ITEMS)
     angle: bpy.props.FloatProperty(
         name="Angle °", description="Degrees, clockwise from the axis's tip", default=45, step=100
     )
     axis: _vector("Axis", "The axis to turn about", (0, 1, 0))
-    aim: bpy.props.EnumProperty(name="Target", description="What to look at", items=_PLACE_ITEMS, default="CURSOR")
+    aim: _menu("Target", "What to look at", _PLACE_ITEMS, default="CURSOR")
     aim_point: _vector("Point", "A point in Unity's world", (0, 0, 1))
     aim_object: bpy.props.StringProperty(name="Object", description="The object to look at")
     start: _vector("From", "The direction before", (0, 0, 1))
     end: _vector("To", "The direction after", (1, 0, 0))
-    language: bpy.props.EnumProperty(
-        name="Copy For",
-        description="The form in which to copy",
-        items=[("UNITY", "Inspector", "To paste into Unity's Inspector"), ("CSHARP", "C#", "To paste into a script")],
-    )
+    language: _menu("Copy For", "The form in which to copy", _LANGUAGE_ITEMS)
 
 
 class Converted(NamedTuple):
+    """The value of the Spaces panel in each space. It is None in a space that a zero scale flattens."""
+
     world: Floats
     by_space: dict[SpaceName, Floats | None]
 
 
 class Turned(NamedTuple):
-    """In Unity's world."""
+    """The rotation that the Rotate panel would give, and the arrows that show it, all in Unity's world."""
 
     rotation: Floats
     arrows: dict[str, Floats]
@@ -117,8 +107,18 @@ def bench(context: Any) -> Any:
     return context.window_manager.trueup_workbench
 
 
+def shown_matrix(context: Any) -> Floats:
+    """Return Unity's matrix of the active object or bone, local or in the world as the Transform panel is set."""
+    chosen = selection(context)
+    hierarchy = chosen.view.hierarchy
+    row = hierarchy.row_of[chosen.active]
+    if in_world(context):
+        return hierarchy.world[0][row]
+    return batch.trs(hierarchy.positions[row], hierarchy.rotations[row], hierarchy.scales[row])
+
+
 def fields_key(context: Any) -> tuple[object, ...]:
-    """Changes with all that the sums depend on."""
+    """Return a value that changes whenever the results of `converted` or `turned` may."""
     values = (getattr(bench(context), name) for name in TRUEUP_workbench.__annotations__)
     fields = (value if isinstance(value, str | float) else value[:] for value in values)
     return selection(context).key, context.scene.cursor.location[:], *fields
@@ -131,7 +131,7 @@ class _Cache:
 
 
 def converted(context: Any) -> Converted:
-    """Raises EditError with what is missing, as `turned` does."""
+    """Like `turned`, this raises an EditError that says what the artist has yet to choose."""
     return unsaved[_Cache].converted.get(fields_key(context), lambda: _convert(context))
 
 
@@ -173,9 +173,10 @@ def _turn(context: Any) -> Turned:
     else:
         arrows = {"From": workbench.direction(state.start[:], "From"), "To": workbench.direction(state.end[:], "To")}
         turn = batch.from_to_rotation(*arrows.values())
-    if own := state.side == "RIGHT":
+    is_local = state.side == "RIGHT"
+    if is_local:
         arrows = {name: batch.rotate(transform.rotation, arrow) for name, arrow in arrows.items()}
-    return Turned(workbench.turned(transform, turn, own), arrows)
+    return Turned(workbench.turned(transform, turn, is_local), arrows)
 
 
 def _place(context: Any, origin: str, name: str) -> Floats:

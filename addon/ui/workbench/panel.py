@@ -1,17 +1,21 @@
-"""The workbench: spaces, matrices and turns, in Unity's terms."""
+"""The Workbench's panels: spaces, matrices, turns and further values of the selection, in Unity's terms."""
 
 from typing import Any
+
+import numpy as np
 
 from ...convert.edit import Wanted
 from ...errors import EditError
 from ...report.wording import numbers
 from ...unity import batch
-from ..common.base import Command, SidebarPanel, registrar
+from ..common.base import Command, FoldedPanel, WorkbenchPanel, registrar
+from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.selection import selection
-from ..common.widgets import named_value, number_rows, wrapped_label
-from ..transform.fields import set_values
-from .fields import bench, converted, turned
+from ..common.widgets import named_value, node_values, number_rows, wrapped_label
+from ..transform.fields import in_world, set_values
+from ..transform.panel import KIND_ICONS
+from .fields import bench, converted, shown_matrix, turned
 
 _SPACE_NAMES = {"local": "Local", "parent": "Parent", "world": "World", "view": "Camera"}
 
@@ -32,10 +36,9 @@ class TRUEUP_OT_apply_turn(Command):
         set_values(context, [Wanted("rotation", turned(context).rotation, True)])
 
 
-class TRUEUP_PT_workbench(SidebarPanel):
+class TRUEUP_PT_workbench(FoldedPanel):
     bl_label = "Workbench"
     bl_order = 6
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         chosen = selection(context)
@@ -45,9 +48,8 @@ class TRUEUP_PT_workbench(SidebarPanel):
             wrapped_label(self.layout, context, f"These values are not certain: {chosen.node.evidence}.", "QUESTION")
 
 
-class BenchPanel(SidebarPanel):
-    bl_parent_id = "TRUEUP_PT_workbench"
-    bl_options = {"DEFAULT_CLOSED"}
+class MathPanel(WorkbenchPanel):
+    """A panel that is hidden unless Unity's values for the active object or bone are known."""
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -60,7 +62,7 @@ def _named_row(layout: Any, name: str) -> Any:
     return row.row(align=True)
 
 
-class TRUEUP_PT_spaces(BenchPanel):
+class TRUEUP_PT_spaces(MathPanel):
     bl_label = "Spaces"
 
     def draw(self, context: Any) -> None:
@@ -88,7 +90,7 @@ class TRUEUP_PT_spaces(BenchPanel):
         layout.prop(overlays(context), "show_marker", toggle=True, icon="OVERLAY")
 
 
-class TRUEUP_PT_matrices(BenchPanel):
+class TRUEUP_PT_matrices(MathPanel):
     bl_label = "Matrices"
 
     def draw(self, context: Any) -> None:
@@ -104,7 +106,7 @@ class TRUEUP_PT_matrices(BenchPanel):
             wrapped_label(layout, context, "It is skewed or flat, so the factors do not give its matrix.", "ERROR")
 
 
-class TRUEUP_PT_turn(BenchPanel):
+class TRUEUP_PT_turn(MathPanel):
     bl_label = "Rotate"
 
     def draw(self, context: Any) -> None:
@@ -133,6 +135,48 @@ class TRUEUP_PT_turn(BenchPanel):
         row.operator("trueup.apply_turn", icon="CHECKMARK")
 
 
+class TRUEUP_PT_more(MathPanel):
+    bl_label = "Quaternion and Matrix"
+    bl_order = 1
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        node = selection(context).node
+        rotation = node.rotation if in_world(context) else node.local_rotation
+        angle_axis = np.append(*batch.quaternion_to_angle_axis(np.round(rotation, 7)))
+        number_rows(layout, [rotation], 4, "XYZW")
+        number_rows(layout, [angle_axis.tolist()], 3, ("Angle", "Axis X", "Axis Y", "Axis Z"))
+        number_rows(layout, shown_matrix(context).tolist())
+
+
+class TRUEUP_PT_others(WorkbenchPanel):
+    bl_label = "Also Selected"
+    bl_order = 2
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return selection(context).count > 1 and not effective_settings(context.scene).problem
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        chosen = selection(context)
+        for node in chosen.others.nodes.values():
+            box = layout.box().column(align=True)
+            if node.certain:
+                box.label(text=node.name, icon=KIND_ICONS[node.kind], translate=False)
+            else:
+                box.label(text=f"{node.name} (not certain)", icon="QUESTION", translate=False)
+            node_values(box, node, in_world(context))
+        if more := chosen.count - 1 - len(chosen.others.nodes):
+            layout.label(text=f"And {more:,} more")
+
+
 register, unregister = registrar(
-    TRUEUP_OT_apply_turn, TRUEUP_PT_workbench, TRUEUP_PT_spaces, TRUEUP_PT_matrices, TRUEUP_PT_turn
+    TRUEUP_OT_apply_turn,
+    TRUEUP_PT_workbench,
+    TRUEUP_PT_spaces,
+    TRUEUP_PT_matrices,
+    TRUEUP_PT_turn,
+    TRUEUP_PT_more,
+    TRUEUP_PT_others,
 )

@@ -11,7 +11,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 
 # Small enough that a kernel's temporaries stay in the processor's cache.
-_BLOCK_ROWS = 4096
+_ROWS_AT_ONCE = 4096
 
 
 def shaped(values: ArrayLike, *tail: int) -> Floats:
@@ -38,7 +38,10 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = 0.0) 
 
 
 def in_blocks(kernel: Callable[..., None], width: int, *inputs: Floats) -> Floats:
-    """Broadcast `inputs` and call `kernel(out, *inputs)` on blocks of them, each as (components, rows)."""
+    """Broadcast `inputs` and call `kernel(out, *inputs)` on a few thousand rows at a time.
+
+    The kernel gets each array as (components, rows), and writes `width` components into `out`.
+    """
     lead = np.broadcast(*(array[..., 0] for array in inputs)).shape
     rows = [
         (array if array.shape[:-1] == lead else np.broadcast_to(array, (*lead, array.shape[-1]))).reshape(
@@ -47,9 +50,9 @@ def in_blocks(kernel: Callable[..., None], width: int, *inputs: Floats) -> Float
         for array in inputs
     ]
     out = np.empty((len(rows[0]), width))
-    for start in range(0, len(out), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        kernel(out[block].T, *(array[block].T for array in rows))
+    for start in range(0, len(out), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        kernel(out[part].T, *(array[part].T for array in rows))
     return out.reshape(*lead, width)
 
 

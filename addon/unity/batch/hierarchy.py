@@ -1,4 +1,4 @@
-"""Kernels for transforms that hang from one another."""
+"""Kernels for a hierarchy of transforms."""
 
 import numpy as np
 from numpy.typing import ArrayLike

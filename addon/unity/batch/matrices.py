@@ -14,9 +14,9 @@ SKEW_TOLERANCE = 1e-4
 
 def affine(linear: ArrayLike, translation: ArrayLike = (0.0, 0.0, 0.0)) -> Floats:
     """4×4 matrices from (..., 3, 3) linear parts and (..., 3) translations."""
-    block, offset = shaped(linear, 3, 3), shaped(translation, 3)
-    out = np.empty((*np.broadcast(block[..., 0], offset).shape[:-1], 4, 4))
-    out[..., :3, :3], out[..., :3, 3], out[..., 3, :] = block, offset, _LAST_ROW
+    linear_part, offset = shaped(linear, 3, 3), shaped(translation, 3)
+    out = np.empty((*np.broadcast(linear_part[..., 0], offset).shape[:-1], 4, 4))
+    out[..., :3, :3], out[..., :3, 3], out[..., 3, :] = linear_part, offset, _LAST_ROW
     return out
 
 
