@@ -9,7 +9,7 @@ from ..unity.batch.arrays import Flags, Floats
 Channel = Literal["position", "rotation", "scale", "shape", "focal_length"]
 TRANSFORM_CHANNELS: tuple[Channel, ...] = ("position", "rotation", "scale")
 
-# Seconds. FBX rounds times to its own ticks.
+# Times within this many seconds count as the same, since FBX rounds them to its ticks.
 _SAME_TIME = 1e-7
 
 
@@ -24,7 +24,7 @@ class ClipCurve(NamedTuple):
     seconds: Floats
     values: Floats
     holds: Flags | None = None
-    """The keys whose value holds until the next one. The others lead to it in a straight line."""
+    """Which keys are constant until the next one. The others are linear."""
 
     def at(self, seconds: Floats) -> Floats:
         values = np.interp(seconds, self.seconds, self.values)
@@ -35,7 +35,7 @@ class ClipCurve(NamedTuple):
 
 
 class Clip(NamedTuple):
-    """A take. Its times are seconds in the file."""
+    """An animation clip, which FBX calls a take. Its times are in seconds."""
 
     name: str
     start: float
@@ -44,6 +44,6 @@ class Clip(NamedTuple):
     loop: bool = False
     root_motion: bool = False
     is_bind_pose: bool = False
-    """These three are for Unity's importer settings. An FBX does not hold them."""
+    """This, `loop` and `root_motion` are for Unity's importer settings. An FBX does not hold them."""
     chosen_loop: bool | None = None
     """What the artist said in Blender about looping. None if they said nothing, so that `loop` is a guess."""

@@ -34,13 +34,13 @@ class Cluster(NamedTuple):
     vertices: Indices
     weights: Floats
     mesh_to_bone: Floats
-    """4×4: from the mesh's space to the node's, in the bind pose."""
+    """The 4×4 matrix from the mesh's space to the node's, in the bind pose."""
     bone_to_world: Floats
-    """4×4: the node's world matrix in the bind pose."""
+    """The node's 4×4 world matrix in the bind pose."""
 
 
 class Mesh(NamedTuple):
-    """Geometry in its node's own space. A mesh with a skin belongs to one node; others may be shared."""
+    """Geometry in its node's local space. A mesh with a skin belongs to one node, while others may be shared."""
 
     name: str
     positions: Floats

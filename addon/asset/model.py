@@ -1,4 +1,4 @@
-"""The asset and its nodes."""
+"""The Asset, which is a whole model, and its nodes with their cameras and lights."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -15,17 +15,17 @@ Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
 
 
 def node_id(*names: object) -> int:
-    """A node's number in a file, from the names that tell it apart in Blender. It is the same in every export."""
+    """A node's ID in an FBX, hashed from the names that identify it in Blender. It is the same in every export."""
     return int.from_bytes(hashlib.blake2b(repr(names).encode(), digest_size=8).digest()) >> 1
 
 
 def skew_node_id(child_id: int) -> int:
-    """The number of the node that an export adds above a skewed one."""
+    """The ID of the node that an export adds above a skewed one."""
     return node_id(child_id, "skew")
 
 
 class Camera(NamedTuple):
-    """The lens and the sensor are in millimetres, and distances in the asset's unit."""
+    """A camera. Its focal length and sensor are in millimetres, and distances are in the Asset's unit."""
 
     focal_length: float
     sensor: tuple[float, float]
@@ -66,21 +66,21 @@ class AssetNode(NamedTuple):
     """Its world matrix in the bind pose, if it is a skinned mesh or a skin depends on it."""
     properties: Properties = ()
     data_properties: Properties = ()
-    """Those of an armature's data, or of a bone apart from its pose."""
+    """The custom properties of an armature's data, or of a bone as opposed to its pose bone."""
     null_type: str = "Null"
-    """What kind of attribute an empty has in the file. Its custom property `fbx_type` sets another."""
+    """The type of an empty's attribute in the FBX. The custom property `fbx_type` can set another."""
 
 
 @dataclass(frozen=True)
 class Asset:
-    """N nodes, parents first, with their local values in the file's right-handed axes and in its unit."""
+    """A model. Parents come before their children, and transforms are local, in the file's axes and unit."""
 
     nodes: tuple[AssetNode, ...]
     parents: Indices
-    """−1 for a top-level node."""
+    """The index of each node's parent, or −1 for a top-level node."""
     positions: Floats
     rotations: Floats
-    """x, y, z, w."""
+    """Quaternions, in the order x, y, z, w."""
     scales: Floats
     meshes: tuple[Mesh, ...] = ()
     materials: tuple[Material, ...] = ()

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def with_ancestors(parents: Sequence[int], nodes: Iterable[int]) -> Indices:
-    """These nodes and all above them, in order."""
+    """The indices of these nodes and of all their ancestors, sorted."""
     found = {-1}
     for node in nodes:
         while node not in found:
@@ -43,7 +43,7 @@ def parents_among(parents: Indices, nodes: Indices) -> Indices:
 def local_values(asset: Asset, clip: Clip | None, seconds: Floats, nodes: Indices) -> tuple[Floats, Floats, Floats]:
     """Positions, rotations and scales, with a first axis for the times and a second for `nodes`."""
     static = asset.positions[nodes], signed_euler(asset.rotations[nodes], "XYZ"), asset.scales[nodes]
-    values = dict(zip(TRANSFORM_CHANNELS, (np.repeat(own[None], len(seconds), axis=0) for own in static), strict=True))
+    values = dict(zip(TRANSFORM_CHANNELS, (np.repeat(rest[None], len(seconds), 0) for rest in static), strict=True))
     column_of = {node: column for column, node in enumerate(nodes.tolist())}
     for curve in clip.curves if clip else ():
         if curve.channel in values and curve.target in column_of:
@@ -52,10 +52,10 @@ def local_values(asset: Asset, clip: Clip | None, seconds: Floats, nodes: Indice
 
 
 def world_matrices(asset: Asset, clip: Clip | None, seconds: Floats, nodes: Indices) -> Floats:
-    """(F, N, 4, 4) for sorted `nodes` that include their ancestors."""
+    """The 4×4 world matrices by time and node, for sorted `nodes` that include their ancestors."""
     worlds = batch.trs(*local_values(asset, clip, seconds, nodes))
     above = parents_among(asset.parents, nodes)
-    # Each pass doubles the run of ancestors that a node has taken in.
+    # Each pass doubles the number of ancestors that are multiplied into a node's matrix.
     while (below := np.flatnonzero(above >= 0)).size:
         worlds[:, below] = worlds[:, above[below]] @ worlds[:, below]
         above[below] = above[above[below]]
@@ -63,7 +63,7 @@ def world_matrices(asset: Asset, clip: Clip | None, seconds: Floats, nodes: Indi
 
 
 def shape_weights(asset: Asset, clip: Clip | None, seconds: Floats, mesh: int) -> Floats:
-    """(F, S)."""
+    """The weights of a mesh's blend shapes, by time and shape."""
     weights = np.tile([shape.weight for shape in asset.meshes[mesh].shapes], (len(seconds), 1))
     for curve in clip.curves if clip else ():
         if curve.channel == "shape" and curve.target == mesh:
@@ -98,7 +98,7 @@ class Skinning:
             self.clusters[slot, cluster.vertices], self.weights[slot, cluster.vertices] = index, cluster.weights
 
     def posed(self, points: Floats, bone_worlds: Floats) -> Floats:
-        """`points` in the world, given the world matrix of each of `nodes`."""
+        """The skinned `points` in world space, given the world matrix of each of `nodes`."""
         moves = (bone_worlds @ self._mesh_to_bones)[:, :3].reshape(-1, 12)
         blended = np.zeros((len(points), 12))
         for clusters, weights in zip(self.clusters, self.weights, strict=True) if len(moves) else ():

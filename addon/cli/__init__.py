@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str]) -> int:
-    """Run one call and return its exit status."""
+    """Run the command line with these arguments, and return its exit status."""
     from .arguments import parse
 
     try:

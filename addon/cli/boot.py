@@ -1,4 +1,4 @@
-"""A worker, run by its path in a Python or a Blender that may not have True Up installed."""
+"""Starts a worker. It is run by its path, in a Python or a Blender that may not have True Up installed."""
 
 import importlib
 from pathlib import Path

@@ -18,7 +18,7 @@ _BAR = 20
 
 
 def claim_standard_output() -> BinaryIO:
-    """Inside Blender, whatever else is printed from now on is dropped, down to its last words."""
+    """Return standard output for the report alone. Inside Blender, all else that is printed from now on is dropped."""
     sys.stdout.flush()
     ours = os.fdopen(os.dup(1), "wb")
     if running_blender():
@@ -38,7 +38,7 @@ def refuse_unwritable(path: Path) -> None:
 
 
 def write_report(text: str, format_name: str, path: Path | None, stdout: BinaryIO) -> None:
-    """An earlier report stays whole until the new one is."""
+    """Write the report to `path` or to standard output. An earlier file is replaced only once the new one is complete."""
     report = text.encode()
     # Excel takes a file for UTF-8 only by this mark. A program that reads a pipe does not expect one.
     marked = codecs.BOM_UTF8 + report if format_name == "csv" else report
@@ -58,7 +58,7 @@ def write_report(text: str, format_name: str, path: Path | None, stdout: BinaryI
 
 
 def _is_stream(path: Path) -> bool:
-    """Such as a named pipe, `/dev/stdout` or `NUL`, which must not be replaced."""
+    """Whether the path is a stream that must not be replaced, such as a named pipe, `/dev/stdout` or `NUL`."""
     with suppress(OSError):
         return path == Path("/dev/stdout") or stat.S_IFMT(path.stat().st_mode) in (stat.S_IFIFO, stat.S_IFCHR)
     return False
@@ -70,7 +70,7 @@ def colour_wanted() -> bool:
 
 
 def tell(message: str) -> None:
-    """In UTF-8 like the report, which often shares a log with it, whatever the system's code page."""
+    """Print a message to standard error. It is always UTF-8, like the report with which it often shares a log."""
     # The terminal may have been closed.
     with suppress(OSError):
         sys.stderr.buffer.write(f"trueup: {printable(message)}\n".encode())
@@ -78,7 +78,7 @@ def tell(message: str) -> None:
 
 
 class Progress:
-    """Silent unless standard error is a terminal."""
+    """A progress bar on standard error, which is shown only if that is a terminal."""
 
     def __init__(self, total: int) -> None:
         self._total, self._shown = total, ""
@@ -92,7 +92,7 @@ class Progress:
         self._write("")
 
     def _time_left(self, done: int) -> str:
-        """Counted from the first result, since starting Blender says nothing about the pace."""
+        """Estimate the time left from the first result on, since starting Blender says nothing about the pace."""
         if done and self._first is None:
             self._first = time.monotonic(), done
         if self._first is None or done == self._first[1]:

@@ -20,12 +20,12 @@ from .task import Task
 class Input(NamedTuple):
     path: Path
     relative: Path
-    """Its path below the folder that was named."""
+    """The file's path relative to the folder that was named on the command line."""
     problem: str | None = None
 
 
 def find_inputs(paths: Sequence[str], suffixes: Sequence[str], out_dir: Path | None) -> list[Input]:
-    """Each file once, in the order named, and sorted within a folder."""
+    """The files that the paths name, each once: in the order of the paths, and sorted within a folder."""
     found: dict[str, Input] = {}
     for path in (path for typed in paths for path in _expanded(typed, suffixes)):
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where it may not look)
@@ -40,7 +40,7 @@ def find_inputs(paths: Sequence[str], suffixes: Sequence[str], out_dir: Path | N
 
 
 def _expanded(typed: str, suffixes: Sequence[str]) -> list[Path]:
-    """Windows leaves `*` and `?` to the program. Brackets are common in names, so they stay as they are."""
+    """Expand `*` and `?`, which Windows leaves to the program. Brackets are common in names, so they are literal."""
     if os.path.lexists(typed) or not ("*" in typed or "?" in typed):
         return [Path(typed)]
     matches = sorted(map(Path, glob.glob(typed.replace("[", "[[]"), recursive=True)))  # noqa: PTH207 (it may be absolute)
@@ -68,7 +68,7 @@ def _search(root: Path, suffixes: Sequence[str], out_dir: Path | None) -> Iterat
 
 
 def team_file_for(folder: Path) -> TeamFile | None:
-    """A faulty one excludes nothing. Each file below it then fails with the cause."""
+    """The `trueup.toml` for a folder. A faulty one counts as none here, and later fails each file with the cause."""
     try:
         return nearest_team_file(plain_path(folder))
     except (SettingsError, OSError):
@@ -80,6 +80,7 @@ def _is_wanted(path: Path, team: TeamFile | None) -> bool:
 
 
 def plan(call: Call, inputs: Sequence[Input]) -> list[Task]:
+    """A task for each input. One that would overwrite an input or another task's output carries a refusal."""
     tasks = [_task(call, item) for item in inputs]
     if call.out_dir is None or call.options.get("saved"):
         return tasks
@@ -128,7 +129,7 @@ def _without_collisions(tasks: list[Task]) -> list[Task]:
 
 
 def _with_longer_stems(tasks: list[Task]) -> list[Task]:
-    """Split files are named `<stem>_<part>`, so `a.blend` could otherwise write a file of `a_b.blend`."""
+    """Tell each task which names to avoid. A split of `a.blend` writes `a_<part>`, which `a_b.blend` may need."""
     longer: dict[tuple[Path, str], list[str]] = defaultdict(list)
     outputs = [Path(folded(task.output or "")) for task in tasks]
     for output in outputs:

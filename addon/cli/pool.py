@@ -20,7 +20,7 @@ class Pool:
         self.seconds: dict[str, float] = {}
         """The time that each file took, by its path."""
         self.blender_version: str | None = None
-        """Known once a worker has started."""
+        """The workers' version of Blender, which is known once one has started."""
         self._tasks, self._command, self._timeout = tasks, command, timeout
         self._results = {task.path: task.failed(task.refusal) for task in tasks if task.refusal}
         self._waiting = deque(task for task in tasks if not task.refusal)
@@ -55,7 +55,7 @@ class Pool:
                 for worker in self._workers:
                     self._serve(worker)
             except UsageError as error:
-                # Those that run carry on alone.
+                # A worker could not be started. Those that are running carry on, and no more are started.
                 self._start_error, jobs = error, sum(not worker.closed for worker in self._workers)
             self._workers = [worker for worker in self._workers if not worker.closed]
             if self._interrupted:
@@ -66,7 +66,7 @@ class Pool:
             time.sleep(min(_SHORTEST_PAUSE + (time.monotonic() - last_start) / 20, _LONGEST_PAUSE))
 
     def _serve(self, worker: Worker) -> None:
-        """Take its result if it has one, and give it the next task if it is free."""
+        """Collect a worker's result if it has one, and give it the next task if it is free."""
         if (task := worker.task) is not None:
             if (result := worker.result()) is None:
                 return

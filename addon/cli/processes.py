@@ -50,7 +50,7 @@ if sys.platform == "win32":
             ctypes.WinDLL("ntdll").NtResumeProcess(handle)
 
         def kill_all(self) -> None:
-            """Returns once all have ended, since their files cannot be deleted before. Call it once."""
+            """Kill all its processes and wait for them, since their files cannot be deleted before. Call it once."""
             _kernel.TerminateJobObject(self._job, 1)
             self.kill()
             self.wait()
@@ -74,7 +74,7 @@ else:
             super().__init__(command, start_new_session=True, **options)
 
         def kill_all(self) -> None:
-            """Returns once all have ended, since their files stay locked until then."""
+            """Kill all its processes and wait for them, since their files stay locked until they have ended."""
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
             self.wait()

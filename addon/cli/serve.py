@@ -1,4 +1,4 @@
-"""The inside of a worker: tasks come on standard input, and results leave on standard output."""
+"""The main loop of a worker: it reads tasks from standard input, and writes results to standard output."""
 
 import os
 import sys

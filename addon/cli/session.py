@@ -1,4 +1,4 @@
-"""One call, from its inputs to its report and exit status."""
+"""Carries out one call of the command line, from finding its inputs to its report and exit status."""
 
 import json
 import os
@@ -64,7 +64,7 @@ def _tasks(call: Call) -> list[Task]:
 
 
 def _completed(run: Run, call: Call, tasks: list[Task]) -> Run:
-    """`run` with the results of `tasks`: of the open file in this process, and of others in workers."""
+    """Add the tasks' results to `run`. The open file is handled in this process, and other files in workers."""
     if not call.paths and not call.blender:
         from .perform import perform
 
@@ -82,6 +82,7 @@ def _completed(run: Run, call: Call, tasks: list[Task]) -> Run:
 
 
 def _settings(call: Call, tasks: list[Task], blender_version: str | None) -> Iterator[tuple[str, str]]:
+    """The labelled lines in which a report says how it was made."""
     if blender_version:
         yield "Blender", blender_version
     later_paths = set(call.paths[_MOST_PATHS_SHOWN:])

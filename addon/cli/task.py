@@ -17,13 +17,15 @@ MARK = b"\x1etrueup "
 
 @dataclass(frozen=True)
 class Task:
+    """What a worker is to do with one file."""
+
     command: str
     path: str
     options: dict[str, Any] = field(default_factory=dict)
     output: str | None = None
-    """Where `fix` or `export` writes. The input itself for a fix in place."""
+    """The file that `fix` or `export` writes. For a fix in place, it is the input itself."""
     longer_stems: list[str] = field(default_factory=list)
-    """Other inputs' outputs in the same folder whose names start as this one's split files would."""
+    """The stems of other inputs' outputs in the same folder, which the files of this one's split must not take."""
     frame: float | None = None
     upgrade: bool = False
     run_scripts: bool = False
@@ -34,7 +36,7 @@ class Task:
     claims: str | None = None
     """The folder in which the exports of one call claim their files."""
     refusal: str | None = None
-    """Why it fails without being started."""
+    """Why the task fails without being started."""
 
     def failed(self, cause: str) -> FileResult:
         return FileResult(self.path, error=cause)
@@ -50,7 +52,7 @@ def encode(message: object) -> bytes:
 
 
 def decode(line: bytes) -> Any:
-    """Tuples come back as lists."""
+    """The message in a line that `encode` made. Tuples come back as lists."""
     return json.loads(line.partition(MARK)[2], object_hook=_untagged)
 
 

@@ -1,4 +1,4 @@
-"""A long-lived Blender process, seen from outside."""
+"""Starts a Blender process as a worker, gives it tasks, and collects their results."""
 
 import os
 import shutil
@@ -31,7 +31,7 @@ def running_blender() -> Any:
 
 
 def worker_command(blender: str | None) -> list[str]:
-    """In the given Blender program, or else in the running one, or else on the bpy wheel."""
+    """The command that starts a worker: in the given Blender, or else in the running one, or else on the bpy wheel."""
     boot = str(Path(__file__).with_name("boot.py"))
     if blender is not None:
         bundled = Path(blender, "Contents", "MacOS", "Blender")
@@ -46,7 +46,7 @@ def worker_command(blender: str | None) -> list[str]:
 
 
 class Worker:
-    """No method waits for it, so one loop can serve many.
+    """A Blender process that performs tasks. No method waits for it, so one loop can serve many workers.
 
     Its answers go to a file, since Windows cannot tell which of several pipes has something to read.
     """
@@ -71,7 +71,7 @@ class Worker:
 
     @property
     def seconds(self) -> float:
-        """Since it was given its task."""
+        """The time since the worker was given its task."""
         return time.monotonic() - self._started
 
     def is_ready(self) -> bool:
@@ -94,7 +94,7 @@ class Worker:
             self._process.stdin.flush()
 
     def result(self) -> FileResult | None:
-        """None while it is at work. A worker that has crashed or timed out is closed."""
+        """The result of its task, or None while it is still at work. A worker that has crashed or timed out is closed."""
         assert self.task is not None
         is_over = self._is_over()
         result = self._receive()
@@ -109,7 +109,7 @@ class Worker:
         return result
 
     def close(self) -> None:
-        """Kill it, with its children since the program may be a script that starts Blender, and clear up."""
+        """Kill the worker and remove its files. Its children die too, since the program may be a script around Blender."""
         if self.closed:
             return
         self.closed = True
@@ -142,7 +142,7 @@ class Worker:
 
 
 def _remove_folder(folder: Path) -> None:
-    """Windows lets go of a killed process's files a moment after it has ended."""
+    """Remove a folder, with retries: Windows releases a killed process's files only a moment after it has ended."""
     deadline = time.monotonic() + _CLEANUP_SECONDS
     shutil.rmtree(folder, ignore_errors=True)
     while folder.exists() and time.monotonic() < deadline:
@@ -151,12 +151,13 @@ def _remove_folder(folder: Path) -> None:
 
 
 def diff_in_worker(old: Path, new: Path, options: Mapping[str, object]) -> Result:
+    """Compare two files in a worker, since reading a `.blend` here would replace the artist's open file."""
     given = {name: value for name, value in options.items() if value is not None}
     # A wrong option is the caller's SettingsError, not the file's failure.
     checked(given)
     sendable = {name: sorted(value) if isinstance(value, set | frozenset) else value for name, value in given.items()}
     task = Task("diff", str(new), sendable, old=str(old))
-    # No Pool, which would replace Blender's own signal handlers for good.
+    # A Pool is not used, since it would replace Blender's signal handlers for good.
     with closing(Worker(worker_command(None))) as worker:
         while not worker.is_ready():
             time.sleep(_PAUSE_SECONDS)

@@ -7,7 +7,7 @@ from ..errors import SettingsError
 
 
 def version_of(path: Path) -> tuple[int, int, int]:
-    """Changes whenever the file does."""
+    """A value that changes whenever the file does."""
     try:
         status = path.stat()
     except OSError as error:
@@ -27,5 +27,5 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def folded(name: str) -> str:
-    """Equal for names that Windows, macOS or Unity would take for one."""
+    """A form of a file name that is equal for names that Windows, macOS or Unity treat as the same."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -1,4 +1,4 @@
-"""Writes files under temporary names, and gives them their own only once all are whole. It needs no Blender."""
+"""Writes files under temporary names, and moves them to their destinations only once all are complete."""
 
 import filecmp
 import hashlib
@@ -20,7 +20,7 @@ _RETRY_SECONDS, _RETRY_PAUSE = 3.0, 0.1
 
 
 class NotAllReplacedError(FileError):
-    """`replaced` now hold the new content, and `kept` are as they were."""
+    """Some files could not be replaced. Those in `replaced` have the new content, and those in `kept` the old."""
 
     def __init__(self, replaced: list[Path], kept: dict[Path, OSError]) -> None:
         self.replaced, self.kept = replaced, list(kept)
@@ -34,11 +34,11 @@ class _StagedFile(NamedTuple):
     """The destination, with links resolved."""
     permissions_of: Path
     models: set[Path]
-    """The models for whose sake it is written."""
+    """The models that it belongs to, if it is a `.meta` or an image."""
 
 
 class StagedFiles:
-    """Use it through `replacing_all`."""
+    """The files that are waiting to replace their destinations. Get one from `replacing_all`."""
 
     def __init__(self) -> None:
         self._files: dict[Path, _StagedFile] = {}
@@ -65,23 +65,23 @@ class StagedFiles:
         return self._files[destination].temporary
 
     def guard(self, path: Path, check: Callable[[], None]) -> None:
-        """Run `check` just before files take their places, until `path` itself is replaced. It may raise."""
+        """Have `check` run before each round of replacing, until `path` itself is replaced. It may raise to stop that."""
         self._guards[path] = check
 
     def reserve(self, destination: Path, content_digest: str) -> bool:
-        """Tell other runs that this content is to get that name. False if one of them has other content for it."""
+        """Reserve a file name for this content among running exports. False if another has different content for it."""
         name_digest = hashlib.sha256(folded(destination.name).encode(errors="replace")).hexdigest()[:16]
         label = f"{name_digest}.{content_digest}"
         with _as_file_error(destination):
-            own = self._temporary.path_in(destination.parent.resolve(), label)
-            own.touch()
-            is_free = all(other.name.startswith(label) for other in own.parent.glob(f"{name_digest}.*~"))
+            marker = self._temporary.path_in(destination.parent.resolve(), label)
+            marker.touch()
+            is_free = all(other.name.startswith(label) for other in marker.parent.glob(f"{name_digest}.*~"))
             if not is_free:
-                own.unlink()
+                marker.unlink()
         return is_free
 
     def _replace(self, last_check: Callable[[], None]) -> None:
-        """Models come last: Unity imports one as soon as it sees it, with the `.meta` and the images of that moment."""
+        """Replace the changed files, models last: Unity imports a model at once, with the `.meta` and images it finds."""
         written = [destination for destination, file in self._files.items() if file.temporary.exists()]
         changed = [destination for destination in written if self._prepare(destination)]
         models = [destination for destination in changed if destination.suffix.lower() == ".fbx"]
@@ -141,14 +141,14 @@ class StagedFiles:
         return True
 
     def _prepare(self, destination: Path) -> bool:
-        """Whether it differs from the file that is there. Unity would import even an equal one again."""
+        """Flush a staged file and set its permissions. False if it equals the old one, which Unity would reimport."""
         temporary, target, permissions_of, _ = self._files[destination]
         filecmp.clear_cache()
         with suppress(OSError):
             if filecmp.cmp(temporary, target, shallow=False):
                 return False
         with _as_file_error(destination):
-            # A network drive tells only now that it is full.
+            # A network drive may report that it is full only when the file is flushed.
             with temporary.open("ab") as file:
                 os.fsync(file.fileno())
             if permissions_of.exists():
@@ -162,9 +162,10 @@ class StagedFiles:
 
 @contextmanager
 def replacing_all(last_check: Callable[[], None] = lambda: None) -> Iterator[StagedFiles]:
-    """The files that are staged take their places if the block ends well. One with the same bytes is left untouched.
+    """Stage files, which replace their destinations if the `with` statement ends without an error.
 
-    `last_check` runs just before, and may raise. Raises NotAllReplacedError where a file stays locked.
+    A destination that already has the same bytes is not touched. `last_check` runs just before the replacing, and may
+    raise. Raises NotAllReplacedError if a file stays locked.
     """
     staged = StagedFiles()
     try:
@@ -198,7 +199,10 @@ def change_guard(path: Path) -> Callable[[], None]:
 
 
 def _fingerprint(path: Path) -> tuple[bytes, int] | None:
-    """Some drives keep only coarse times. The time comes last, to catch a save during the reading."""
+    """A digest and the modification time, since some drives keep only coarse times.
+
+    The time is read last, to catch a save during the reading.
+    """
     try:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()

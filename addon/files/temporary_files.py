@@ -23,7 +23,7 @@ _DAY = 24 * 3600
 
 
 class TemporaryFiles:
-    """`close` removes the files, and the folders that were made for them and have stayed empty."""
+    """One run's temporary files. `close` removes them, and any folder that was made for them and is still empty."""
 
     def __init__(self) -> None:
         self._run = f"-{secrets.token_hex(6)}-trueup-{os.getpid()}~"
@@ -31,7 +31,7 @@ class TemporaryFiles:
         self._clean_up = ExitStack()
 
     def path_in(self, folder: Path, label: str) -> Path:
-        """A path for this run alone. It is short, since the final name may be as long as the drive allows."""
+        """A temporary path in `folder`. It omits the final name, which may already be as long as the drive allows."""
         if folder not in self._folders:
             self._make_folder(folder)
             remove_leftovers(folder)
@@ -80,7 +80,7 @@ def _has_ended(folder: Path, temporary: re.Match[str]) -> bool:
 
 
 def _remove_lock(path: Path) -> None:
-    """Raises OSError while its run is going. Windows needs no lock for that: it does not delete an open file."""
+    """Delete a lock file, or raise OSError if its run is still going. Windows refuses to delete an open file."""
     with ExitStack() as held:
         if sys.platform != "win32":
             file: BinaryIO = held.enter_context(path.open("r+b"))
@@ -89,7 +89,7 @@ def _remove_lock(path: Path) -> None:
 
 
 def _has_ended_without_lock(path: Path, process_id: int) -> bool:
-    """Release 1.1 named its files by the process alone."""
+    """Whether the run behind a file of release 1.1 has ended. Its files name a process, and have no lock."""
     if sys.platform != "win32":
         try:
             os.kill(process_id, 0)

@@ -1,4 +1,4 @@
-"""Makes saved assets of objects and collections, each with a name and a pivot."""
+"""Makes saved targets of objects and collections, each with a name and a pivot."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -19,14 +19,17 @@ from .plan.output_names import OutputNames
 
 
 def of_objects(objects: Collection[Any], preferred: Any = None) -> Target:
-    """Until it is `placed`, its path is only a name. Children are not named, so they may come and go."""
+    """A target of these objects, whose path is only a name until it is `placed`.
+
+    It names only the topmost objects, so that children may come and go.
+    """
     main = main_object(objects, preferred)
     names = tuple(sorted(obj.name_full for obj in _tops(objects)))
     return Target(split_lod(main.name)[0], objects=names, children=True, pivot_object=main.name_full)
 
 
 def of_each_object(scene_context: SceneContext, settings: Settings, selected: Collection[Any]) -> list[Target]:
-    """Helpers, lights and cameras make no asset of their own."""
+    """A target for each selected top-level object. Modelling helpers, lights and cameras get none."""
     usable = _usable(scene_context, settings)
     carriers = set(with_ancestors(filter(_is_model, usable)))
     chosen = [obj for obj in selected if obj in usable and obj in carriers]
@@ -36,7 +39,11 @@ def of_each_object(scene_context: SceneContext, settings: Settings, selected: Co
 
 
 def of_collections(scene_context: SceneContext, settings: Settings, collections: Iterable[Any]) -> list[Target]:
-    """The pivot is the instance offset if there is one, the world's origin if it was built there, or else an object."""
+    """A target for each collection that holds a model.
+
+    The pivot is the instance offset if one is set, the world's origin if the model is built around it, or else the main
+    object.
+    """
     usable, targets = _usable(scene_context, settings), []
     for collection in collections:
         objects = [obj for obj in collection.all_objects if obj in usable]
@@ -52,7 +59,7 @@ def of_collections(scene_context: SceneContext, settings: Settings, collections:
 
 
 def placed(new: Iterable[Target], listed: Sequence[Target], folder: str, textures: str) -> list[Target]:
-    """Those that are not listed yet, each with a file of its own in `folder`."""
+    """The new targets that are not listed yet, each with a free file name in `folder`."""
     scopes = {(target.collection, target.objects) for target in listed}
     names = OutputNames(Path("any.fbx"), "{part}")
     names.reserve(Path(target.file_name).stem for target in listed)
@@ -74,13 +81,13 @@ def main_object(objects: Collection[Any], preferred: Any = None) -> Any:
 
 
 def present_origin(scene_context: SceneContext, settings: Settings, target: Target, members: set[Any]) -> Triple:
-    """The point that an asset without a pivot has for its origin as things stand."""
+    """The point that is at present the origin of the file of a target without a pivot."""
     settings = replace(settings, route="clean", **target.options)
     tops = _tops(members.intersection(exported_objects(scene_context, settings)))
     if not settings.to_origin or not tops:
         return 0.0, 0.0, 0.0
-    collections = scene_context.scene.collection.children_recursive
-    part = Part(None, tops, next((own for own in collections if own.name_full == target.collection), None))
+    collections = {child.name_full: child for child in scene_context.scene.collection.children_recursive}
+    part = Part(None, tops, collections.get(target.collection))
     x, y, z = part.origin(np.array([obj.matrix_world.translation for obj in tops], dtype=np.float64)).tolist()
     return x, y, z
 
@@ -99,6 +106,6 @@ def _tops(objects: Collection[Any]) -> list[Any]:
 
 
 def _surrounds_origin(objects: Iterable[Any]) -> bool:
-    """Seen from above, since a lamp or a roof is built over it."""
+    """Whether the objects' bounds contain the world's origin in top view, since a lamp or a roof is built above it."""
     corners = np.vstack([np.c_[obj.bound_box, np.ones(8)] @ np.array(obj.matrix_world).T for obj in objects])[:, :2]
     return bool((corners.min(axis=0) <= 1e-4).all() and (corners.max(axis=0) >= -1e-4).all())

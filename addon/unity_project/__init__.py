@@ -1,1 +1,1 @@
-"""What a Unity project holds about a model: its `.meta`, file IDs and references."""
+"""Reads and writes what a Unity project holds about a model: its `.meta`, file IDs and references to it."""

@@ -1,4 +1,4 @@
-"""The skeleton that a Humanoid's `.meta` stores: making one in a T-pose, and telling whether one still fits."""
+"""Makes the T-posed skeleton that a Humanoid's `.meta` stores, and tells whether a stored one fits the model."""
 
 from collections.abc import Iterator, Mapping
 
@@ -14,21 +14,22 @@ _UP = np.array([0.0, 1.0, 0.0])
 # Unity accepts a bone that points this near, in degrees, to where a T-pose has it.
 _T_POSE_TOLERANCE = 5.0
 _FACING_TOLERANCE = 15.0
-# A stored bone fits within these: metres, degrees, and a share of its scale.
+# A stored bone still fits if it is this near to the model's: in metres, in degrees, and as a share of its scale.
 _FIT_METRES = 2e-3
 _FIT_DEGREES = 1.0
 _FIT_SCALE = 0.01
 
 
 def t_posed_skeleton(model: ImportedModel, human: Mapping[str, int], model_name: str) -> list[StoredBone]:
-    """A row for the root and for each node. `human` gives the node for each of Unity's names."""
+    """The skeleton's rows, for the root and every node. `human` gives the node for each of Unity's Humanoid names."""
     hierarchy, root_name = model.hierarchy, f"{model_name}(Clone)"
     rotations = _t_pose(model, human)
     names = [root_name if node == model.root else name for node, name in enumerate(model.names)]
+    name_of = dict(enumerate(names)) | {-1: root_name}
     bones = [
         StoredBone(
             name,
-            "" if node == model.root else root_name if parent < 0 else names[parent],
+            "" if node == model.root else name_of[parent],
             *(tuple(values[node].tolist()) for values in (hierarchy.positions, rotations, hierarchy.scales)),
         )
         for node, (name, parent) in enumerate(zip(names, model.parents, strict=True))
@@ -69,7 +70,7 @@ def _t_pose(model: ImportedModel, human: Mapping[str, int]) -> Floats:
 
 
 def _t_pose_aims() -> Iterator[tuple[str, str, Floats]]:
-    """A bone, the one that it points at, and the direction that it points in. Parents come first."""
+    """For each bone of a T-pose: its name, the bone that it points at, and the direction. Parents come first."""
     for side, x in zip(SIDES, (-1.0, 1.0), strict=True):
         out = np.array([x, 0.0, 0.0])
         yield f"{side}UpperLeg", f"{side}LowerLeg", -_UP
@@ -85,7 +86,7 @@ def _t_pose_aims() -> Iterator[tuple[str, str, Floats]]:
 
 
 def misfits(model: ImportedModel, meta: ModelMeta) -> dict[str, str]:
-    """The bones in which the avatar that `meta` stores differs from the model, each with how."""
+    """The bones in which the avatar that `meta` stores differs from the model, each with a phrase that says how."""
     stored, mapped = {bone.name: bone for bone in meta.skeleton}, meta.human
     root_name = next(iter(stored), "")
     found = {name: "is gone" for name in mapped.values() if name not in model.node_named}

@@ -38,15 +38,17 @@ class UnityObject(NamedTuple):
     node: int | None
     """The node that it belongs to. None for a material, a clip, the avatar and a root that Unity adds."""
     ids: tuple[int, ...]
-    """Several where a table lists its name more than once."""
+    """Its file IDs. There are several if the table in the `.meta` lists its name more than once."""
 
 
 def hashed_id(unity_class: str, identifier: str, repeat: int = 0) -> int:
+    """The file ID that Unity derives from a name or a path. `repeat` counts earlier objects with the same one."""
     digest = xxhash64(f"Type:{unity_class}->{identifier}{repeat}".encode(errors="replace"))
     return digest - (digest >> 63 << 64)
 
 
 def unity_objects(model: ImportedModel) -> list[UnityObject]:
+    """Every object that Unity makes of the model, with the ID from the `.meta`'s table or else the hashed one."""
     table, repeats = model.meta.id_table, Counter[tuple[str, str]]()
     objects = []
     for unity_class, name, node, identifier in _identified(model):
@@ -71,7 +73,7 @@ def clips_of(model: ImportedModel) -> list[MetaClip]:
 
 
 def takes_in_meta(meta: ModelMeta) -> list[str]:
-    """Those of its list of clips or, where it has none, the clips that Unity has given IDs to."""
+    """The takes in the `.meta`'s list of clips or, if it has no list, those that Unity has given IDs to."""
     numbered = [name for number, name in meta.id_table if number == CLASS_NUMBERS["AnimationClip"]]
     return [clip.take for clip in meta.clips] or numbered
 
@@ -81,13 +83,13 @@ def clip_ids(meta: ModelMeta, clip: MetaClip) -> tuple[int, ...]:
         return (clip.internal_id,)
     rows = {name: ids for (number, name), ids in meta.id_table.items() if number == CLASS_NUMBERS["AnimationClip"]}
     if clip.name not in rows and not meta.clips and meta.version < UNITY_2019_3 and len(rows) == 1:
-        # An old table lists the one take of `model@name.fbx` under the name in the file's.
+        # An old table lists the only take of `model@name.fbx` under `name`, whatever the take is called.
         return tuple(*rows.values())
     return tuple(rows.get(clip.name) or [hashed_id("AnimationClip", clip.name)])
 
 
 def material_names(model: ImportedModel) -> list[str]:
-    """Those that a face has. Unity makes no others."""
+    """The names of the materials that some face uses. Unity imports no others."""
     asset = model.asset
     names: list[str] = []
     for node in asset.nodes:
@@ -99,7 +101,7 @@ def material_names(model: ImportedModel) -> list[str]:
 
 
 def _identified(model: ImportedModel) -> Iterator[tuple[str, str, int | None, str]]:
-    """The class, the name in a table, the node, and the text that is hashed, of all but clips and the avatar."""
+    """For each object but the clips and the avatar: its class, its name in the ID table, its node and what is hashed."""
     by_path = model.meta.facts.file_ids_generation >= 2
     for node in [*([None] if model.root is None else []), *range(len(model.names))]:
         name, path = (_ROOT, "") if node is None or node == model.root else (model.names[node], model.paths[node])
@@ -107,9 +109,9 @@ def _identified(model: ImportedModel) -> Iterator[tuple[str, str, int | None, st
         yield "GameObject", name, node, path if by_path else name
         for component in ("Transform", *_components(model, node)):
             yield component, name, node, f"{path}/{component}" if by_path else name
-    for index, own in enumerate(model.asset.nodes):
-        if own.mesh is not None:
-            yield "Mesh", own.name, index, own.name
+    for index, asset_node in enumerate(model.asset.nodes):
+        if asset_node.mesh is not None:
+            yield "Mesh", asset_node.name, index, asset_node.name
     for name in material_names(model):
         yield "Material", name, None, name
 
@@ -132,7 +134,9 @@ def _components(model: ImportedModel, index: int | None) -> Iterator[str]:
         if is_skinned or (mesh.shapes and facts.import_blend_shapes):
             yield "SkinnedMeshRenderer"
         else:
-            yield from ("MeshFilter", "MeshRenderer", *["MeshCollider"] * model.meta.adds_colliders)
+            yield from ("MeshFilter", "MeshRenderer")
+            if model.meta.adds_colliders:
+                yield "MeshCollider"
     elif (node.kind == "camera" and settings.import_cameras) or (node.kind == "light" and settings.import_lights):
         yield node.kind.title()
 

@@ -23,7 +23,7 @@ def _parents() -> dict[str, str | None]:
 
 
 PARENTS = _parents()
-"""Every name, parents first, with the one that it hangs from."""
+"""Each of Unity's Humanoid names with that of its parent. Parents come first."""
 
 REQUIRED = (
     "Hips",

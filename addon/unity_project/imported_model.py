@@ -1,4 +1,4 @@
-"""An asset as Unity's importer sees it."""
+"""An Asset as Unity's importer sees it, with the names and paths that it gives the nodes."""
 
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from .model_meta import ModelMeta
 
 
 class ImportedModel:
-    """`settings` stand in for those of the `.meta`, where options overrule it."""
+    """An Asset with its `.meta`. If `settings` are given, they replace the importer settings in the `.meta`."""
 
     def __init__(self, asset: Asset, meta: ModelMeta, settings: Settings | None = None) -> None:
         self.asset, self.meta, self.settings = asset, meta, settings or meta.settings
@@ -24,13 +24,13 @@ class ImportedModel:
         self.hierarchy = imported(nodes, self.settings)
         self.parents: list[int] = asset.parents.tolist()
         self.takes = [clip.name for clip in asset.clips if clip.curves]
-        """The names of those that Unity can make clips of."""
+        """The names of the takes that have curves, which are those that Unity makes clips of."""
         self.root = 0 if self.hierarchy.lone_root else None
         """The node that becomes the model's root. None where Unity puts a root above the nodes."""
 
     @cached_property
     def names(self) -> list[str]:
-        """The nodes' names once Unity has numbered the repeated ones: among siblings, or in older files throughout."""
+        """The nodes' names after Unity has numbered repeated ones: among siblings, or in older files everywhere."""
         names = [node.name for node in self.asset.nodes]
         among_siblings = self.meta.facts.name_collision_strategy == 1
         depths = {-1: 0}
@@ -50,21 +50,24 @@ class ImportedModel:
 
     @cached_property
     def paths(self) -> list[str]:
-        """From the model's root, whose own is empty."""
+        """Each node's path from the model's root. The path of the root itself is empty."""
         paths: list[str] = []
         for node, (name, parent) in enumerate(zip(self.names, self.parents, strict=True)):
-            paths.append("" if node == self.root else name if parent in (-1, self.root) else f"{paths[parent]}/{name}")
+            if node == self.root:
+                paths.append("")
+            else:
+                paths.append(name if parent in (-1, self.root) else f"{paths[parent]}/{name}")
         return paths
 
     @cached_property
     def node_named(self) -> dict[str, int]:
-        """A bone before any other node of its name."""
+        """The node for each name. If a bone shares its name with another node, it is the bone."""
         nodes = sorted(range(len(self.names)), key=lambda node: self.asset.nodes[node].kind == "bone")
         return {self.names[node]: node for node in nodes}
 
     @cached_property
     def mesh_axes(self) -> Floats:
-        """3×3: takes a vertex of the file to Unity's."""
+        """The 3×3 matrix that takes a vertex of the file to Unity's axes and scale."""
         settings, asset = self.settings, self.asset
         factor = settings.scale_factor * (asset.metres_per_unit if settings.convert_units else 1.0)
         return factor * np.asarray(FLIP_Z @ asset.axes if settings.bake_axis_conversion else FLIP_X)

@@ -276,8 +276,8 @@ def test_a_clip_file_copies_the_models_avatar():
     )
     assert (meta.facts.avatar_setup, meta.facts.is_humanoid) == (2, True)
     assert (meta.human, meta.skeleton) == (source.human, source.skeleton)
-    own_avatar = with_values(meta, avatarSetup=1, lastHumanDescriptionAvatarSource="{instanceID: 0}")
-    assert str(update(own_avatar, replace(asset, clips=(take("Run"),)), clip_file).document) == own_avatar
+    with_avatar = with_values(meta, avatarSetup=1, lastHumanDescriptionAvatarSource="{instanceID: 0}")
+    assert str(update(with_avatar, replace(asset, clips=(take("Run"),)), clip_file).document) == with_avatar
 
 
 def test_an_avatar_does_not_change_the_root():

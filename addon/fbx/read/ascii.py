@@ -56,7 +56,7 @@ class _TextRecord(Record):
 
 
 def parse_ascii(data: bytes) -> Record:
-    """The record that holds all others."""
+    """Parse an ASCII FBX, and return the root record that holds all others."""
     if version := re.search(rb"FBXVersion\s*:\s*(\d{1,9})", data):
         refuse_old_version(int(version[1]))
     current: Record = _TextRecord(b"")
@@ -89,7 +89,7 @@ def parse_ascii(data: bytes) -> Record:
 
 
 def _number(word: bytes) -> int | float | bytes:
-    """A bare word, such as the Y of a switch, stays as it is."""
+    """A bare word as a number. One that is no number, such as the Y of a switch, stays as it is."""
     for kind in (int, float):
         try:
             return kind(word)

@@ -1,6 +1,7 @@
 """Reads a whole FBX as an Asset."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,18 @@ def read_fbx(path: Path) -> Asset:
 
 
 def read_asset(document: Document) -> Asset:
-    """Nodes have their static values, and meshes lie as in Unity. Curves have no pivots or pre-rotations applied.
+    """Read a parsed FBX. Call it within `damage_named`.
 
-    Custom properties are not read. Call it within `damage_named`.
+    Nodes have their unanimated values, and meshes are placed as Unity places them. Curves are as the file has them,
+    without pivots or pre-rotations applied. Custom properties are not read.
     """
     nodes = Nodes(document)
     static = nodes.model(None)
-    # Nodes share a mesh only if they also place it alike.
+    # Nodes share a mesh only if they also have the same geometric transform and pivot.
     geometries: dict[tuple[int, tuple[float, ...] | None], int] = {}
     materials: dict[int, int] = {}
-    # For each object that curves can be connected to: their target and, unless the curve's axis is that, component.
+    # By the ID of each object that can be animated: the target and the component of its ClipCurves. The component is
+    # None where the curve's axis gives it.
     targets: dict[int, tuple[int, int | None]] = {}
     binds = {
         entry.child(b"Node").values[0]: entry.array(b"Matrix").reshape(4, 4).T
@@ -90,9 +93,12 @@ def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> 
             yield ClipCurve(channel, target, axis if component is None else component, seconds, values, holds)
 
 
+def _number(values: Mapping[bytes, list[Any]], name: bytes, default: float = 0.0) -> float:
+    return float(values.get(name, [default])[0])
+
+
 def _camera(values: Mapping[bytes, list[Any]]) -> Camera:
-    def number(name: bytes, default: float = 0.0) -> float:
-        return float(values.get(name, [default])[0])
+    number = partial(_number, values)
 
     def millimetres(*names: bytes) -> tuple[float, float]:
         return MILLIMETRES_PER_INCH * number(names[0]), MILLIMETRES_PER_INCH * number(names[1])
@@ -111,8 +117,7 @@ def _camera(values: Mapping[bytes, list[Any]]) -> Camera:
 
 
 def _light(values: Mapping[bytes, list[Any]]) -> Light:
-    def number(name: bytes, default: float = 0.0) -> float:
-        return float(values.get(name, [default])[0])
+    number = partial(_number, values)
 
     kind: Any = dict(enumerate(LIGHT_TYPES)).get(int(number(b"LightType")), "POINT")
     return Light(

@@ -22,7 +22,7 @@ class KeyedValue:
 
     @cached_property
     def keys(self) -> tuple[Floats, Floats, Flags | None]:
-        """Seconds, values, and which keys hold their value if any does."""
+        """The keys' times in seconds, their values, and which of them are constant, or None if none is."""
         seconds = self._record.array(b"KeyTime") / self._ticks_per_second
         values = self._record.array(b"KeyValueFloat").astype(np.float64)
         holds, run_lengths = (
@@ -34,19 +34,19 @@ class KeyedValue:
         return seconds, values, np.repeat(holds, run_lengths)
 
     def at(self, seconds: float | None) -> float:
-        """Linear between keys that do not hold. Without a time, the first key."""
+        """The value at a time, or that of the first key. Keys that are not constant are joined by straight lines."""
         if seconds is None:
             return float(self._record.array(b"KeyValueFloat", most=1)[0])
         return float(ClipCurve("position", 0, 0, *self.keys).at(np.array(seconds)))
 
     def is_exact_at(self, seconds: float) -> bool:
-        """Whether the value does not depend on how keys are joined."""
+        """Whether the value at this time is the same with any interpolation."""
         times, values, _ = self.keys
         return bool(np.abs(times - seconds).min() < _SAME_TIME or np.ptp(values) == 0)
 
 
 class TakeCurves:
-    """The base layer of a take. `curves` is by object, property and axis."""
+    """The curves in the base layer of a take, by object ID, property name and axis."""
 
     def __init__(self, document: Document, stack: Element) -> None:
         self.name, ticks = stack.name, document.ticks_per_second

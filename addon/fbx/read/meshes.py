@@ -26,7 +26,7 @@ _DEFAULTS = {
 
 
 def read_mesh(document: Document, geometry: Element, node_indices: Mapping[int, int]) -> Mesh:
-    """`node_indices` has each node's index by its number in the file. Edges are not read."""
+    """Read a Geometry object, without its edges. `node_indices` has each node's index by its ID in the file."""
     record = geometry.record
     corners = record.array(b"PolygonVertexIndex")
     # The last corner of each face has its bits inverted.
@@ -82,7 +82,7 @@ def _face_materials(element: Record | None, faces: int) -> Indices | None:
 
 
 def _shape(document: Document, channel: Element) -> Shape:
-    """Of a channel with shapes in between, the last."""
+    """Read a blend shape. If its channel has in-between shapes, only the last, full one is read."""
     record = document.below(channel.id, b"Geometry")[-1].record
     offsets, normals = (record.array(name).reshape(-1, 3) for name in (b"Vertices", b"Normals"))
     percent = channel.record.find(b"DeformPercent")
@@ -105,7 +105,10 @@ def _clusters(document: Document, geometry: Element, node_indices: Mapping[int, 
 
 
 def mesh_placement(model: Element, origin: Floats) -> tuple[float, ...] | None:
-    """A flat 4×4 of the node's geometric transform, less the `origin` that its pivots give. None for no move."""
+    """The flattened 4×4 matrix by which Unity moves a node's mesh, or None if it does not move it.
+
+    That is the node's geometric transform, less the `origin` that its pivots give.
+    """
     stated = properties(model.record, _DEFAULTS)
     if not stated and not origin.any():
         return None
@@ -118,6 +121,7 @@ def mesh_placement(model: Element, origin: Floats) -> tuple[float, ...] | None:
 
 @np.errstate(all="ignore")
 def placed(mesh: Mesh, placement: tuple[float, ...] | None) -> Mesh:
+    """The mesh after the move that `mesh_placement` returned."""
     if placement is None:
         return mesh
     matrix = np.reshape(placement, (4, 4))

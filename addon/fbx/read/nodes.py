@@ -36,7 +36,7 @@ _KINDS: dict[bytes, Kind] = {
 
 
 class Nodes:
-    """The Models that hang from the file's root, parents first. Unity imports no others."""
+    """The Model objects below the file's root, parents first. Unity imports no others."""
 
     def __init__(self, document: Document) -> None:
         walked = list(_walk(document, [ROOT]))
@@ -65,12 +65,12 @@ class Nodes:
 
     @cached_property
     def origins(self) -> Floats:
-        """The point of each node's own space at which Unity puts its object."""
+        """The point in each node's local space at which Unity puts the origin of its GameObject."""
         return self._values[b"RotationPivot"] - self._values[b"ScalingOffset"]
 
     @np.errstate(all="ignore")
     def model(self, take: TakeCurves | None, seconds: float | None = None) -> FileNodes:
-        """Without `seconds`, each curve stands at its first key, as in the pose that Unity rests a model in."""
+        """The nodes at a time of a take. Without a time, each curve has its first key, which is Unity's rest pose."""
         values = self._values | {name: self._values[name].copy() for name in CHANNELS}
         between = np.zeros(len(self.elements), dtype=np.bool_)
         for (target, name, axis), curve in take.curves.items() if take else ():
@@ -103,7 +103,7 @@ class Nodes:
         return axes
 
     def _drop_pivots_of_skins(self, document: Document) -> Flags:
-        """Unity keeps no pivot of a skinned mesh. Returns the nodes that had one."""
+        """Clear the pivots of skinned meshes, as Unity does. Returns which nodes had one."""
         dropped = np.abs(np.hstack([self._values[name] for name in _PIVOTS])).max(axis=1) > 1e-6
         for row in np.flatnonzero(dropped).tolist():
             meshes = document.below(self.elements[row].id, b"Geometry")
@@ -130,7 +130,7 @@ def _walk(document: Document, tops: Sequence[int]) -> Iterator[tuple[Element, in
 
 
 def _refuse_loops(document: Document, outside: Sequence[Element]) -> None:
-    """Models outside the scene are no damage, as MotionBuilder's own cameras show, unless they form a loop."""
+    """Refuse Models that are each other's parents. Others outside the scene, like MotionBuilder's cameras, are fine."""
     children = {child.id for model in outside for child in document.below(model.id, b"Model")}
     tops = [model.id for model in outside if model.id not in children]
     reached = {*tops, *(element.id for element, _ in _walk(document, tops))}

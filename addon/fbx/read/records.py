@@ -54,7 +54,7 @@ class Record:
 
     @property
     def label(self) -> bytes:
-        """Its first value, which must be text."""
+        """The record's first value, which must be text."""
         return self.values[0]
 
     @property
@@ -145,7 +145,7 @@ class _BinaryRecord(Record):
 
 
 def parse_binary(data: bytes) -> Record:
-    """The record that holds all others. `data` starts as a binary FBX does."""
+    """Parse a binary FBX, and return the root record that holds all others."""
     if len(data) < _FIRST_RECORD:
         raise FileError(TRUNCATED)
     version = LENGTH.unpack_from(data, len(MAGIC))[0]
@@ -163,7 +163,7 @@ def refuse_old_version(version: int) -> None:
 
 @contextmanager
 def damage_named() -> Iterator[None]:
-    """Records are parsed late, so damage shows as any of these errors, wherever they are read."""
+    """Turn the errors of a damaged file into a FileError. They can arise anywhere, since records are parsed lazily."""
     try:
         yield
     except (struct.error, zlib.error, LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:

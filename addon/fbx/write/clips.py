@@ -9,14 +9,14 @@ from ...unity.batch.euler import signed_euler
 from ..binary import AXIS_CHANNELS, KEY_HOLDS, PROPERTY_OF_CHANNEL, TICKS_PER_SECOND
 from .encoder import NUMBER, TIME, Encoder
 
-# Linear, with the flags and the default tangent weights that readers expect beside that.
+# The flags of a linear key, and the default tangent weights that readers expect with them.
 _KEY_IS_LINEAR = 0x6104
 _KEY_DATA = np.array([0, 0, 0x0F3F0F3F, 0], np.int32).view(np.float32)
 _CURVE_NODE_NAMES = {"position": "T", "rotation": "R", "scale": "S"}
 
 
 def write_clips(out: Encoder, asset: Asset, shapes: Sequence[Sequence[int]], cameras: Mapping[int, int]) -> None:
-    """`shapes` has the numbers of each mesh's channels, and `cameras` those of the nodes' attributes."""
+    """Write the clips' curves. `shapes` has the IDs of each mesh's channels, and `cameras` those of the cameras."""
     if not asset.clips:
         return
     static = {"position": asset.positions, "rotation": signed_euler(asset.rotations, "XYZ"), "scale": asset.scales}
@@ -63,7 +63,7 @@ def _ticks(seconds: float) -> int:
 
 
 def _write_stack(out: Encoder, clip: Clip) -> int:
-    """Returns the number of its one layer."""
+    """Write a take's AnimationStack with one layer, and return the layer's ID."""
     stack = out.object("AnimationStack", clip.name, "AnimStack")
     with out, out.group("Properties70"):
         for name in ("Local", "Reference"):

@@ -10,7 +10,7 @@ _LEAST_NORMAL_OFFSET = 1.1e-6
 
 
 def write_shapes(out: Encoder, mesh: Mesh, geometry: int) -> list[int]:
-    """Returns the number of each shape's channel."""
+    """Write a mesh's blend shapes, and return the ID of each shape's channel."""
     if not mesh.shapes:
         return []
     deformer = out.object("Deformer", mesh.name, "Deformer", "BlendShape")

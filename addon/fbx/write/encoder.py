@@ -33,7 +33,7 @@ TEXT, URL = ("KString", "", "S"), ("KString", "Url", "S")
 
 
 class Encoder:
-    """A file being written. `with encoder.group(...)` makes the records inside it children."""
+    """An FBX that is being written. Records written inside `with encoder.group(...)` are that group's children."""
 
     def __init__(self, start: bytes = MAGIC + LENGTH.pack(VERSION)) -> None:
         self._data = bytearray(start)
@@ -48,11 +48,11 @@ class Encoder:
         self._append(_encoded_record(name, codes, *values))
 
     def constant(self, name: str, codes: str = "", *values: Any) -> None:
-        """As `record`, and quicker for values that recur."""
+        """Like `record`, but it caches the encoded bytes, which is quicker for values that recur."""
         self._append(_remembered_record(name, codes, *values))
 
     def recurring(self, write: Callable[..., None], *arguments: Hashable) -> None:
-        """As `write(self, *arguments)`, for a few whole records that depend on nothing else and recur."""
+        """Like `write(self, *arguments)`, but cached. The records that it writes must depend on the arguments alone."""
         at_start, step, size = _movable_records(write, *arguments)
         self._data += (at_start + step * len(self._data)).to_bytes(size, "little")
 
@@ -93,7 +93,7 @@ class Encoder:
         LENGTH.pack_into(self._data, self._open.pop(), len(self._data))
 
     def reserve_count(self) -> int:
-        """Write a Count whose value `fill_count` sets later. Returns its place."""
+        """Write a Count whose value `fill_count` sets later, and return its offset."""
         self.constant("Count", "I", 0)
         return len(self._data) - LENGTH.size
 
@@ -127,7 +127,7 @@ _NUMBER_PACKERS = {
 
 
 def _head(name: str, count: int, size: int) -> bytes:
-    """What comes before a record's values, without the first field, which is the place where the record ends."""
+    """The head of a record without its first field, which is the offset at which the record ends."""
     return _HEAD_AFTER_END.pack(count, size, len(name)) + name.encode()
 
 
@@ -143,9 +143,10 @@ def _encoded_record(name: str, codes: str, *values: Any) -> bytes:
 
 @lru_cache(maxsize=1024)
 def _movable_records(write: Callable[..., None], *arguments: Hashable) -> tuple[int, int, int]:
-    """The records at a file's first byte as one number, what each byte further adds to that, and their size.
+    """Encode records so that they can be put at any offset of a file.
 
-    Every record holds the place where it ends, so moving them all is one addition.
+    Returns their bytes at offset 0 as one large integer, what each further byte of offset adds to that integer, and
+    their size. Only the end offsets in the records' heads depend on the place, so moving them is one addition.
     """
     numbers = []
     for place in (0, 1):
@@ -171,10 +172,11 @@ def _encoded_value(code: str, value: Any) -> bytes:
 
 
 def write_custom_properties(out: Encoder, properties: Properties) -> None:
-    """Call it inside a Properties70."""
+    """Write Blender's custom properties as user properties. Call it inside a Properties70 group."""
     for name, value in properties:
         if isinstance(value, tuple):
             out.property(name, VECTOR, *value, flags="A+U")
+        elif isinstance(value, str):
+            out.property(name, TEXT, value, flags="U")
         else:
-            kind = TEXT if isinstance(value, str) else INTEGER if isinstance(value, int) else DOUBLE
-            out.property(name, kind, value, flags="U")
+            out.property(name, INTEGER if isinstance(value, int) else DOUBLE, value, flags="U")

@@ -1,4 +1,4 @@
-"""The parts of the file around its objects."""
+"""Writes a whole FBX: its header, global settings, definitions, objects, connections and takes."""
 
 import math
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ _STAMP = {"Year": 1970, "Month": 1, "Day": 1, "Hour": 10, "Minute": 0, "Second":
 
 
 def encode_asset(asset: Asset, blender_series: tuple[int, int], comment: str = "") -> bytes:
+    """The bytes of the binary FBX. `comment` goes into its header."""
     # Readers tell by this text that a Phong material stands for Blender's Principled BSDF.
     creator = f"Blender (stable FBX IO) - {blender_series[0]}.{blender_series[1]}.0 - True Up"
     out = Encoder()
@@ -65,7 +66,7 @@ def _write_objects(out: Encoder, asset: Asset) -> None:
 
 
 def _write_header(out: Encoder, creator: str, comment: str) -> None:
-    """It has no date and no path, which would make each export differ from the last."""
+    """Write the header with a fixed date and no path, so that the same scene always gives the same bytes."""
     with out.group("FBXHeaderExtension"):
         out.record("FBXHeaderVersion", "I", 1003)
         out.record("FBXVersion", "I", VERSION)
@@ -114,7 +115,7 @@ def _write_global_settings(out: Encoder, asset: Asset) -> None:
 
 
 def _reserve_definitions(out: Encoder, asset: Asset) -> tuple[int, dict[str, int]]:
-    """Returns the places of the count of all objects, and of each type's."""
+    """Write the Definitions with empty counts. Returns the offsets of the total count and of each type's count."""
     counts = {}
     with out.group("Definitions"):
         out.record("Version", "I", 100)

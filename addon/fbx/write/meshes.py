@@ -11,7 +11,7 @@ _FEWEST_SHARED = 256
 
 
 def write_mesh(out: Encoder, mesh: Mesh) -> int:
-    """Returns the geometry's number."""
+    """Write a mesh as a Geometry object, and return the object's ID."""
     number = out.object("Geometry", mesh.name, "Geometry", "Mesh")
     with out:
         with out.group("Properties70"):
@@ -48,7 +48,7 @@ def _write_element_form(out: Encoder, version: int, name: str, mapping: str, ref
 
 
 def _write_layer_elements(out: Encoder, mesh: Mesh) -> dict[str, int]:
-    """Returns how many there are of each kind."""
+    """Write the normals, tangents, smoothing, colours, UVs and materials. Returns how many layers each kind has."""
     counts: dict[str, int] = {}
 
     def element(kind: str, name: str, mapping: str, reference: str, version: int = 101) -> Encoder:
@@ -84,13 +84,16 @@ def _write_layer_elements(out: Encoder, mesh: Mesh) -> dict[str, int]:
 
 
 def _shared(values: Floats, mesh: Mesh) -> tuple[Floats, Indices]:
-    """Values and their indices, where each corner shares the value of its vertex's first corner if they are equal."""
-    own = np.arange(len(values))
+    """The values to write and each corner's index into them.
+
+    A corner reuses the value of its vertex's first corner if the two are equal, which makes the file smaller.
+    """
+    corners = np.arange(len(values))
     if len(values) < _FEWEST_SHARED:
-        return values, own
+        return values, corners
     first_corners = np.empty(len(mesh.positions), dtype=np.intp)
-    first_corners[mesh.corner_vertices[::-1]] = own[::-1]
+    first_corners[mesh.corner_vertices[::-1]] = corners[::-1]
     first = first_corners[mesh.corner_vertices]
-    source = np.where((values == values[first]).all(axis=1), first, own)
-    kept = source == own
+    source = np.where((values == values[first]).all(axis=1), first, corners)
+    kept = source == corners
     return values[kept], (np.cumsum(kept) - 1)[source]

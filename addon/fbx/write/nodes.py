@@ -17,7 +17,7 @@ _FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL, _INVERSE_SQUARE = 2, 3, 2,
 
 
 def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
-    """Returns the number of each camera's attribute, by the index of its node."""
+    """Write all nodes. Returns the ID of each camera's attribute object, by the index of its node."""
     # Adding zero turns −0 into 0.
     values = np.stack([asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales], axis=1) + 0.0
     keyed = {(curve.target, curve.channel) for clip in asset.clips for curve in clip.curves}

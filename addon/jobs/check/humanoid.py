@@ -1,4 +1,4 @@
-"""`humanoid`: what would make Unity refuse the avatar, found before any export."""
+"""Finds what would make Unity refuse a Humanoid avatar, without exporting."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +20,7 @@ from ..plan.in_memory import part_asset
 
 
 def humanoid_findings(scene_context: SceneContext, settings: Settings) -> list[Finding]:
-    if settings.rig != "humanoid" or settings.route != "clean":
+    if settings.rig != "humanoid" or not settings.traits.written_by_true_up:
         return []
     stored = stored_text(scene_context.scene)
     return [
@@ -31,7 +31,7 @@ def humanoid_findings(scene_context: SceneContext, settings: Settings) -> list[F
 
 
 def rigged_assets(scene_context: SceneContext, settings: Settings) -> list[Asset]:
-    """Each file of an export that has bones, in its bind pose and without clips."""
+    """The Asset of each file with bones that an export would write, in its bind pose and without clips."""
     settings = replace(settings, route="clean", rig="humanoid", clips="none")
     objects = exported_objects(scene_context, settings)
     parts = parts_of(scene_context, objects, settings, None) if objects else []
@@ -40,7 +40,7 @@ def rigged_assets(scene_context: SceneContext, settings: Settings) -> list[Asset
 
 
 def map_in_unity(stored: object, settings: Settings) -> dict[str, str]:
-    """The map in the `.meta` of the last export, which the next one keeps for as long as it fits."""
+    """The bone map in the `.meta` of the last export. The next export keeps it for as long as it fits the rig."""
     if settings.split == "none" and (target := last_target(stored)):
         with suppress(FileError):
             return ModelMeta.beside(file_path(target.path)).human

@@ -1,4 +1,4 @@
-"""Names for split files that are safe on every system and never collide."""
+"""Makes names for the files of a split and for clip files, which are valid on every system and never collide."""
 
 import hashlib
 import os
@@ -10,7 +10,7 @@ from ...errors import SettingsError
 from ...files import folded
 
 Claim = Callable[[Sequence[Path]], None]
-"""Gets an export's files before they take their names, and may refuse them by raising."""
+"""A function that gets an export's files before they are moved into place, and may refuse them by raising."""
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|\.(?=\.)|[. ~]$')
 _MOST_BYTES = 100
@@ -21,11 +21,12 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)")
 
 
 def file_identity(path: str | Path) -> str:
-    """Equal for paths that may lead to one file."""
+    """A text that is equal for all paths that may lead to the same file."""
     return folded(os.path.realpath(path))
 
 
 def refuse_repeated(paths: Iterable[Path]) -> None:
+    """Raise SettingsError if two of the paths lead to the same file."""
     seen = set()
     for path in paths:
         if (identity := file_identity(path)) in seen:
@@ -34,7 +35,7 @@ def refuse_repeated(paths: Iterable[Path]) -> None:
 
 
 def safe_name(name: str) -> str:
-    """A user's text as part of a file's name."""
+    """A user's text, shortened and with unsafe characters replaced, for use in a file name."""
     return _UNSAFE.sub("_", name.encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore"))
 
 
@@ -43,7 +44,11 @@ def is_device(stem: str) -> bool:
 
 
 class OutputNames:
-    """`longer_stems` are the stems of other exports into the same folder that start with this one's."""
+    """Hands out the file names of one target, by the pattern of the option `name`.
+
+    `longer_stems` are the stems of other exports to the same folder that start with this one's. Names that those could
+    take are avoided.
+    """
 
     def __init__(self, path: Path, pattern: str, longer_stems: Sequence[str] = ()) -> None:
         self.path, self._pattern, self._longer = path, pattern, longer_stems
@@ -53,14 +58,14 @@ class OutputNames:
         self._taken.update(map(folded, stems))
 
     def for_part(self, name: str | None) -> Path:
-        """By the pattern, with a number before the part's name if that is taken."""
+        """The file of a part. If its name is taken, a number is put before the part's name."""
         if name is None:
             self._taken.add(folded(self.path.stem))
             return self.path
         return self._free(lambda number: self._stem(number + safe_name(name)))
 
     def plain_for_part(self, name: str) -> Path:
-        """What a part is called where nothing else has that name."""
+        """The file that a part gets if no other has taken its name."""
         return self.path.with_name(_fitted(self._stem(safe_name(name))) + self.path.suffix)
 
     def for_clip(self, model: Path, clip: str) -> Path:
@@ -84,7 +89,7 @@ class OutputNames:
 
 
 def _fitted(stem: str) -> str:
-    """A stem that is too long loses its middle to a digest. Its end, which names the part or the clip, stays."""
+    """Shorten a stem that is too long by replacing its middle with a digest. Its end names the part or the clip."""
     whole = stem.encode(errors="replace")
     if len(whole) <= _MOST_STEM_BYTES:
         return stem

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ... import rules
 from ...asset import Asset
 from ...findings import Finding
 from ...unity_project.human_bones import PARENTS, REQUIRED, mapped_parent
@@ -11,7 +12,7 @@ from .body import map_body
 from .skeleton import Skeleton
 
 _HUMAN_NAMES = {human.replace(" ", "").casefold(): human for human in PARENTS}
-# As a share of the rig's size.
+# Joints count as being in the same place within this share of the rig's size.
 _SAME_PLACE = 1e-5
 
 
@@ -43,7 +44,7 @@ def _mapped(nodes: Mapping[str, int | None]) -> dict[str, int]:
 
 
 def _resolved(skeleton: Skeleton, bones: Mapping[str, str]) -> tuple[dict[str, int | None], list[Finding]]:
-    """A map's names as node indices, and a problem for each row that names nothing."""
+    """Look up the nodes that a bone map names. Each row that names nothing gives a finding."""
     nodes: dict[str, int | None] = {}
     problems = []
     for typed, bone in bones.items():
@@ -61,10 +62,11 @@ def _resolved(skeleton: Skeleton, bones: Mapping[str, str]) -> tuple[dict[str, i
 
 
 def problem(message: str, fix: str, rig: str | None = None, bone: str | None = None) -> Finding:
-    return Finding("humanoid", "warning", rig, bone, None, message, fix)
+    return rules.HUMANOID.advising(fix).finding(message, rig, bone)
 
 
 def avatar_problems(skeleton: Skeleton, nodes: Mapping[str, int]) -> list[Finding]:
+    """A finding for each reason why Unity would refuse an avatar with these nodes."""
     first = min(nodes.values(), default=None)
     above = [] if first is None else skeleton.ancestors(first)
     rig = next((skeleton.names[node] for node in above if skeleton.kinds[node] == "armature"), None)
@@ -102,9 +104,13 @@ def _misplaced(skeleton: Skeleton, nodes: Mapping[str, int]) -> Iterator[tuple[s
         if parent_human is None or nodes[parent_human] == node:
             continue
         parent, bone = nodes[parent_human], skeleton.names[node]
-        own, other = f"{bone} ({human})", f"{skeleton.names[parent]} ({parent_human})"
+        lower, upper = f"{bone} ({human})", f"{skeleton.names[parent]} ({parent_human})"
         if parent not in skeleton.ancestors(node):
             fix = f"Parent {bone} to {skeleton.names[parent]} or to a bone below it, or correct the bone map."
-            yield f"{own} does not hang from {other}", fix, bone
+            yield f"{lower} does not hang from {upper}", fix, bone
         elif human != "Jaw" and skeleton.distance(node, parent) <= _SAME_PLACE * size:
-            yield f"{own} starts at the same point as {other}", f"Move the head of {bone} in Edit Mode.", bone
+            yield (
+                f"{lower} starts at the same point as {upper}",
+                f"Move the head of {bone} in Edit Mode.",
+                bone,
+            )

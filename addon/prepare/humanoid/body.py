@@ -1,4 +1,4 @@
-"""Maps a whole body, from its limbs inward."""
+"""Maps a whole body to Unity's Humanoid: first the limbs, and from those the hips, the spine and the head."""
 
 import math
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ Nodes = dict[str, int | None]
 
 
 def map_body(skeleton: Skeleton, chosen: Mapping[str, int | None]) -> Nodes:
-    """The node for each of Unity's names. What was `chosen` stands, and the rest is found around it."""
+    """The node for each of Unity's Humanoid names. Those that the artist has `chosen` stay, and guide the others."""
     figures = [Figure(skeleton, joints) for joints in skeleton.rigs() if len(joints) >= 3]
     if not figures:
         return dict(chosen)
@@ -53,9 +53,9 @@ def _limbs_of(figure: Figure, chosen: Mapping[str, int | None]) -> tuple[float, 
 
 
 def _named_limbs(figure: Figure, limbs: Mapping[str, int]) -> Nodes:
-    """The parts of limbs that form no chain, by name alone, so that the fault can be told.
+    """Find by name alone the parts of limbs that form no chain, so that a finding can say what is wrong.
 
-    An arm may end at the forearm, or a foot may hang from its IK control.
+    An arm may end at the forearm, or a foot may be the child of its IK control.
     """
     skeleton = figure.skeleton
     free = [node for node in figure.joints if node not in limbs.values()]
@@ -79,7 +79,7 @@ def _present(nodes: Nodes, part: str) -> list[int]:
 
 
 def _hips(figure: Figure, legs: list[int], upper_body: list[int]) -> int | None:
-    """Where the legs and the upper body meet. Some rigs hang the legs from the spine, and then it lies higher up."""
+    """The joint where the legs and the upper body meet, or one above it if the rig has its legs on the spine."""
     skeleton = figure.skeleton
     meetings = (skeleton.common_ancestor(limbs) for limbs in (legs + upper_body, legs) if legs)
     hips = next((node for node in meetings if node is not None and skeleton.is_joint[node]), None)
@@ -87,27 +87,27 @@ def _hips(figure: Figure, legs: list[int], upper_body: list[int]) -> int | None:
         return next((node for node in figure.joints if skeleton.is_named(node, "Hips")), None)
     between_legs = np.mean([figure.points[leg] for leg in legs], axis=0).tolist()
     for above in skeleton.ancestors(hips):
-        own_gap, gap = (math.dist(figure.points[node], between_legs) for node in (hips, above))
+        hips_gap, gap = (math.dist(figure.points[node], between_legs) for node in (hips, above))
         if not skeleton.is_joint[above] or gap > 0.15:
             break
-        is_better_placed = skeleton.is_named(above, "Hips") or (gap < own_gap / 2 and not figure.has_weights)
+        is_better_placed = skeleton.is_named(above, "Hips") or (gap < hips_gap / 2 and not figure.has_weights)
         if skeleton.weights[above] or (is_better_placed and not skeleton.is_named(hips, "Hips")):
             hips = above
     return hips
 
 
 def _spine(figure: Figure, hips: int | None, upper_body: list[int], nodes: Nodes) -> Nodes:
-    """Spine, Chest, UpperChest and Neck."""
+    """Find the joints for Spine, Chest, UpperChest and Neck."""
     skeleton, head = figure.skeleton, nodes["Head"]
     top = skeleton.common_ancestor(upper_body)
     if hips is None or top is None or top in (hips, *skeleton.ancestors(hips)):
         return {}
     if hips not in skeleton.ancestors(top):
-        # The spine is a tree of its own. It is mapped so that the fault can be told.
+        # The spine is not below the hips. It is mapped all the same, so that a finding can say so.
         return {"Spine": [top, *filter(skeleton.is_joint.__getitem__, skeleton.ancestors(top))][-1]}
     trunk = [node for node in (*skeleton.joints_between(hips, top), top) if skeleton.is_joint[node]]
     neck = [] if head is None else skeleton.joints_between(top, head)
-    # A Biped's shoulders hang from its neck.
+    # In 3ds Max's Biped, the shoulders are children of the neck.
     while len(trunk) > 1 and skeleton.is_named(trunk[-1], "Neck"):
         neck.insert(0, trunk.pop())
     if (chosen := nodes.get("Spine")) is not None and chosen in trunk:
@@ -127,7 +127,7 @@ def _spine(figure: Figure, hips: int | None, upper_body: list[int], nodes: Nodes
 
 
 def _belongs_to_hips(figure: Figure, hips: int, trunk: list[int]) -> bool:
-    """Unity, too, passes over a first joint of the spine that sits almost on the hips."""
+    """Whether the spine's first joint sits almost on the hips. Unity's automatic mapping skips such a joint too."""
     is_close = len(trunk) > 2 and figure.distance(hips, trunk[0]) < 0.3 * figure.distance(trunk[0], trunk[1])
     return is_close or figure.skeleton.is_named(trunk[0], "Hips")
 
@@ -172,7 +172,7 @@ def _toes(figure: Figure, foot: int) -> int | None:
 
 
 def _face_bone(figure: Figure, head: int | None, part: str, side: int) -> int | None:
-    """An eye or the jaw. Only a name can tell these from hair and other bones of the face."""
+    """Find an eye or the jaw. Only their names tell these from hair and other bones of the face."""
     skeleton = figure.skeleton
     if head is None:
         return None

@@ -6,7 +6,7 @@ from ...unity import batch
 from ...unity_project.human_bones import FINGERS, PHALANGES
 from .skeleton import Figure
 
-# Degrees from the other fingers, seen from the wrist.
+# A thumb stands at least this many degrees from the other fingers, seen from the wrist.
 _THUMB_SPREAD = 20.0
 
 
@@ -37,7 +37,7 @@ def _by_name(figure: Figure, hand: int) -> dict[str, list[int]]:
 
 
 def _by_place(figure: Figure, hand: int, thumb: list[int] | None) -> dict[str, list[int]]:
-    """The unbranched chains on the hand. The thumb stands apart, and the others are counted from it."""
+    """Find the fingers among the hand's unbranched chains. The thumb stands apart, and the others count from it."""
     chains = [chain for chain in _end_chains(figure, hand) if not thumb or thumb[0] not in chain]
     if len(chains) < 3 or any(len(chain) > 1 for chain in chains):
         chains = [chain for chain in chains if len(chain) > 1 or figure.skeleton.is_named(chain[0], "Finger")]
@@ -77,7 +77,7 @@ def _end_chains(figure: Figure, hand: int) -> list[list[int]]:
 
 
 def _phalanges(figure: Figure, hand: int, finger: str, chain: list[int]) -> list[int]:
-    """`chain` without a bone of the palm, which starts near the wrist, and without joints that sit on the last."""
+    """A finger's joints, without a palm bone near the wrist and without joints that sit on the one before."""
     if finger != "Thumb" and len(chain) > 3 and figure.distance(hand, chain[0]) < figure.distance(*chain[:2]):
         chain = chain[1:]
     return [node for last, node in zip([hand, *chain], chain, strict=False) if figure.distance(last, node) > 1e-4]

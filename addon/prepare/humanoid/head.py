@@ -2,7 +2,7 @@
 
 from .skeleton import Figure
 
-# In heights of the figure: how far above the arms a head starts at least, usually and at most.
+# As shares of the figure's height: how far above the arms a head starts at least, usually and at most.
 _LEAST_RISE = 0.07
 _USUAL_RISE = 0.11
 _MOST_RISE = 0.17
@@ -19,7 +19,7 @@ def find_head(figure: Figure, arms: list[int], legs: list[int]) -> int | None:
 
 
 def _starts_the_neck(figure: Figure, node: int) -> bool:
-    """Only a later bone of that name can be a head, one that was extruded and never renamed."""
+    """Whether it is the first bone called neck. A later one may be a head that was extruded and never renamed."""
     skeleton = figure.skeleton
     return skeleton.is_named(node, "Neck") and not skeleton.is_named(skeleton.parents[node], "Neck")
 

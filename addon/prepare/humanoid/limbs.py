@@ -16,7 +16,7 @@ _MOST_BONES_IN_A_SEGMENT = 6
 _CANDIDATES_FOR_A_SIDE = 12
 # A chain that scores less is no limb. A nameless limb of usual proportions scores about 0.
 _LEAST_SCORE = -5.0
-# In heights of the figure.
+# The usual length of each limb, as a share of the figure's height.
 _USUAL_LENGTH = {LEG: 0.5, ARM: 0.33}
 _TRUNK = frozenset({"Hips", "Pelvis", "Spine", "Neck", "Head", "Shoulder"})
 
@@ -29,7 +29,7 @@ class Limb(NamedTuple):
 def find_limbs(
     figure: Figure, parts: tuple[str, str, str], chosen: Mapping[str, int | None], taken: set[int]
 ) -> tuple[float, dict[str, int]]:
-    """The best pair of arms or of legs outside `taken`, and its score. Joints that were `chosen` draw it to them."""
+    """The score and the joints of the best pair of arms or legs outside `taken`. `chosen` joints score higher."""
     chains = [
         Limb(_segments_score(figure, chain, parts) + _build_score(figure, chain, parts), chain)
         for chain in _chains(figure)
@@ -54,6 +54,7 @@ def find_limbs(
 
 
 def _chains(figure: Figure) -> Iterator[tuple[int, int, int]]:
+    """Every three joints of one line of descent that could be a limb."""
     skeleton, joints = figure.skeleton, set(figure.joints)
     above = {
         node: [
@@ -89,7 +90,7 @@ def _starts_too_early(figure: Figure, chain: tuple[int, int, int], parts: tuple[
 
 
 def _segments_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[str, str, str]) -> float:
-    """A limb is long, its two segments are alike, and any bones within them only divide them."""
+    """Score a chain's proportions: a limb is long, its two segments are alike, and bones within only divide them."""
     upper, lower, end = chain
     first, second = figure.distance(upper, lower), figure.distance(lower, end)
     return (
@@ -103,7 +104,7 @@ def _segments_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[st
 
 
 def _division_cost(figure: Figure, start: int, stop: int, part: str) -> float:
-    """Twist bones and the halves of a split limb lie evenly along a segment. A joint that is passed over does not."""
+    """The penalty for joints within a segment. Twist bones lie evenly along it, but a skipped elbow or knee does not."""
     skeleton, length = figure.skeleton, figure.distance(start, stop)
     between = skeleton.joints_between(start, stop)
     cost = 0.0
@@ -122,7 +123,7 @@ def _division_cost(figure: Figure, start: int, stop: int, part: str) -> float:
 
 
 def _build_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[str, str, str]) -> float:
-    """Legs run down to the ground. Arms start high, beside the spine, and end where the fingers branch."""
+    """Score a chain's place: legs run down to the ground, and arms start high and end where the fingers branch."""
     (x, top, depth), _, (_, bottom, _) = (figure.points[node] for node in chain)
     slant = 1.0 - (top - bottom) / max(figure.distance(chain[0], chain[2]), 1e-9)
     if parts is LEG:
@@ -145,7 +146,7 @@ def _side_score(figure: Figure, chain: tuple[int, int, int], sign: int) -> float
 
 
 def _pair_score(figure: Figure, left: Limb | None, right: Limb | None) -> float:
-    """Two limbs are a pair if they mirror each other."""
+    """Score two limbs as a pair, the higher the better they mirror each other."""
     if left is None or right is None:
         lone = left or right
         return _LEAST_SCORE + (lone.score if lone else _LEAST_SCORE) - 3.0

@@ -1,4 +1,4 @@
-"""What a bone's name says about it."""
+"""Reads from a bone's name which part of the body it may be, and on which side."""
 
 import re
 from collections import Counter
@@ -57,13 +57,13 @@ class Hints(NamedTuple):
     side: int
     """1 for left, −1 for right, else 0."""
     is_helper: bool
-    """A twist bone, a control or a socket."""
+    """Whether it is a twist bone, a control or a socket."""
     is_tip: bool
-    """It only marks where its parent ends."""
+    """Whether it only marks where its parent ends."""
 
 
 def hints_of(names: Sequence[str], is_joint: Sequence[bool]) -> list[Hints]:
-    """Words that nearly all joints start with are the character's name, and say nothing about a bone."""
+    """The hints in each name. Words that nearly all joints start with are the character's name, and are ignored."""
     split = [[word.lower() for word in _WORDS.findall(name.rpartition(":")[2])] for name in names]
     while starts := Counter(words[0] for words in compress(split, is_joint) if words):
         [(prefix, count)] = starts.most_common(1)

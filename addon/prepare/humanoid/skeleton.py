@@ -1,4 +1,4 @@
-"""A rig's joints, and the standing figure that they make, by which proportions are judged at any size and facing."""
+"""A rig's joints, and their positions in a form in which proportions can be judged at any size and facing."""
 
 import math
 from collections.abc import Iterable
@@ -16,6 +16,8 @@ _SAME_PLACE = 1e-3
 
 
 class Skeleton:
+    """The nodes of an Asset, with their positions, their skin weights and what their names suggest."""
+
     def __init__(self, asset: Asset) -> None:
         self.names = [node.name for node in asset.nodes]
         self.kinds = [node.kind for node in asset.nodes]
@@ -55,12 +57,12 @@ class Skeleton:
         return list(rigs.values())
 
     def find(self, name: str) -> int | None:
-        """The node of this name, a joint before any other."""
-        named = [node for node, own in enumerate(self.names) if own == name]
+        """The node of this name. If there are several, a joint is preferred."""
+        named = [node for node, node_name in enumerate(self.names) if node_name == name]
         return max(named, key=self.is_joint.__getitem__, default=None)
 
     def ancestors(self, node: int) -> list[int]:
-        """Nearest first."""
+        """The nodes above this one, the nearest first."""
         found = []
         while (node := self.parents[node]) >= 0:
             found.append(node)
@@ -78,7 +80,7 @@ class Skeleton:
         return [node for node in reversed(line[: line.index(upper)]) if self.is_joint[node]]
 
     def joints_below(self, node: int) -> list[int]:
-        """Nearest first."""
+        """The joints below this node, the nearest first."""
         below = list(self.children.get(node, ()))
         for child in below:
             below += self.children.get(child, ())
@@ -95,15 +97,17 @@ class Skeleton:
         return part in self.hints[node].parts and self.is_plain(node)
 
     def suitability(self, node: int, part: str) -> float:
-        """How much its name and its weights speak for a joint as `part`. Shape is scored on the same scale."""
+        """A score for how well a joint's name and weights suit `part`. The scores for proportions use the same scale."""
         hints = self.hints[node]
-        by_name = 0.0 if not hints.parts else -3.0 if part not in hints.parts else 3.0 if len(hints.parts) == 1 else 2.5
+        by_name = -3.0 if hints.parts else 0.0
+        if part in hints.parts:
+            by_name = 3.0 if len(hints.parts) == 1 else 2.5
         by_skin = 2.5 * self.moves_skin[node] + (self.weights[node] > 0)
         return by_name + by_skin - 3.0 * hints.is_helper - 4.0 * hints.is_tip
 
 
 class Figure:
-    """One rig, measured in its own height: x runs to its left from its middle, y up from its lowest joint, z ahead."""
+    """One rig's joints in units of its height: x runs left from its middle, y up from its lowest joint, z ahead."""
 
     def __init__(self, skeleton: Skeleton, joints: list[int]) -> None:
         self.skeleton, self.joints = skeleton, joints
@@ -124,7 +128,7 @@ class Figure:
 
     @staticmethod
     def _left_axis(points: Floats, sides: Indices) -> Floats:
-        """+X, unless the names put the figure's left elsewhere."""
+        """The axis that points to the figure's left: +X, unless the bones' names say otherwise."""
         across = np.zeros(3)
         if (sides > 0).any() and (sides < 0).any():
             across = points[sides > 0].mean(axis=0) - points[sides < 0].mean(axis=0)

@@ -1,4 +1,4 @@
-"""Adds, changes and removes assets, writes them all, and sets the switch that leaves things out."""
+"""The operators of the Assets panel: they add, change, remove and export saved targets, and leave objects out."""
 
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ class _WithFolder:
         return {"RUNNING_MODAL"}
 
     def typed_folder(self) -> str:
-        """As an asset's path starts."""
+        """The chosen folder in the form in which a target's path starts with it."""
         return Target(portable(f"{self.directory.rstrip('/')}/any.fbx" if self.directory != "//" else "//")).folder
 
 
@@ -76,7 +76,7 @@ class TRUEUP_OT_add_assets(Command, _WithFolder):
         return next(text for name, _, text in SOURCES if name == properties.source)
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
-        """Only the first asset needs a folder. Later ones go beside the active one."""
+        """Ask for a folder only for the first target. Later ones go beside the active one."""
         lacks_selection = self.source in ("SELECTION", "OBJECTS") and not context.view_layer.objects.selected
         if self.directory or active_target(context) or lacks_selection:
             return self.execute(context)
@@ -88,14 +88,16 @@ class TRUEUP_OT_add_assets(Command, _WithFolder):
             raise EditError("Choose a folder for the files")
         targets = current_targets(scene_context)
         folder = self.typed_folder() if self.directory or beside is None else beside.folder
-        shared = next((own.textures for own in targets if own.textures), (open_file() or Path("Textures")).stem)
+        shared = next(filter(None, (old.textures for old in targets)), (open_file() or Path("Textures")).stem)
         added = new_targets.placed(found, targets, folder, shared)
         if not added:
             raise EditError("That is in the list already" if found else "That holds no model to export")
         store_targets(scene_context, [*targets, *added])
         context.window_manager.trueup_assets.index = len(targets)
-        listed = f". {len(found) - len(added):,} more are in the list already" * (len(found) > len(added))
-        return f"Added {counted(len(added), 'asset')}{listed}"
+        message = f"Added {counted(len(added), 'asset')}"
+        if len(found) > len(added):
+            message += f". {len(found) - len(added):,} more are in the list already"
+        return message
 
     def _found(self, context: Any) -> list[Target]:
         scene_context, collection = SceneContext.of(context), context.view_layer.active_layer_collection.collection
@@ -137,7 +139,7 @@ class TRUEUP_OT_move_assets(_Edit, _WithFolder):
             raise EditError("Choose a folder for the files")
         scene_context, folder = SceneContext.of(context), self.typed_folder()
         store_targets(
-            scene_context, [own._replace(path=folder + own.file_name) for own in current_targets(scene_context)]
+            scene_context, [old._replace(path=folder + old.file_name) for old in current_targets(scene_context)]
         )
 
 
@@ -229,9 +231,10 @@ class TRUEUP_OT_leave_out(Command):
         active = context.view_layer.active_layer_collection.collection
         if self.collection and active == context.scene.collection:
             raise EditError("Click a collection in the Outliner first")
-        # What is linked is refused, so it comes first.
-        for block in sorted([active] if self.collection else _selected(context), key=lambda own: own.library is None):
-            set_left_out(block, self.left_out)
+        data_blocks = [active] if self.collection else _selected(context)
+        # A linked data-block is refused. Trying those first means that a refusal changes nothing.
+        for data_block in sorted(data_blocks, key=lambda data_block: data_block.library is None):
+            set_left_out(data_block, self.left_out)
 
 
 register, unregister = registrar(

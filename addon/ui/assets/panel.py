@@ -1,4 +1,4 @@
-"""The Assets sub-panel of Export."""
+"""The Assets panel, which lists the scene's saved targets and edits the active one."""
 
 from typing import Any
 
@@ -110,7 +110,9 @@ class TRUEUP_PT_asset_options(SidebarPanel):
 
 
 def _icon_of(target: Target) -> str:
-    return "SCENE_DATA" if target.is_whole_scene else "OUTLINER_COLLECTION" if target.objects is None else "OBJECT_DATA"
+    if target.is_whole_scene:
+        return "SCENE_DATA"
+    return "OUTLINER_COLLECTION" if target.objects is None else "OBJECT_DATA"
 
 
 def _draw_list(layout: Any, context: Any, listed: TargetList) -> None:

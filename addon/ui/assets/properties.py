@@ -1,4 +1,4 @@
-"""Blender properties that read and write the active asset."""
+"""Blender properties that read and write the active saved target."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,12 +26,13 @@ _PIVOTS = [
     ("POINT", "Point", "A stored place in the scene"),
     ("NONE", "None", "The world's origin, or what Move to Origin works out at each export"),
 ]
+_OBJECT, _POINT, _NONE = range(len(_PIVOTS))
 # Before 4.5, Blender has no such option and needs none.
 _PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
 def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict[str, Any]]) -> dict[str, Any]:
-    """A property's `get` and `set`. A property cannot report, so the panel shows a refusal."""
+    """A property's `get` and `set` for the active target. A property cannot report, so the panel shows any error."""
 
     def get(_: Any) -> Any:
         return read(active_target(bpy.context) or Target(""))
@@ -54,7 +55,7 @@ def _triple(name: str) -> dict[str, Any]:
 
 
 def _required(name: str) -> dict[str, Any]:
-    """Without its collection an asset would be the whole scene."""
+    """Access to a name that must not be empty. A target without its collection would be the whole scene."""
 
     def changes(_: Target, value: str) -> dict[str, Any]:
         if not value:
@@ -65,7 +66,7 @@ def _required(name: str) -> dict[str, Any]:
 
 
 def _with_path(target: Target, typed: str) -> dict[str, Any]:
-    """A folder keeps the file's name, and a name alone keeps the folder."""
+    """The changes for a typed path. Typing only a folder keeps the file's name, and only a name keeps the folder."""
     typed = typed.strip().strip('"')
     if not typed:
         raise EditError("the file cannot be empty")
@@ -78,19 +79,21 @@ def _with_path(target: Target, typed: str) -> dict[str, Any]:
 
 
 def _pivot_kind(target: Target) -> int:
-    return 0 if target.pivot_object else 1 if target.pivot_point is not None else 2
+    if target.pivot_object:
+        return _OBJECT
+    return _NONE if target.pivot_point is None else _POINT
 
 
 def _with_pivot_kind(target: Target, kind: int) -> dict[str, Any]:
-    """A new point starts where the pivot is, so that nothing moves."""
+    """The changes for another kind of pivot. A new point starts at the present origin, so that nothing moves."""
     if kind == _pivot_kind(target):
         return {}
-    if kind == 2:
+    if kind == _NONE:
         return _NO_PIVOT
     scene_context = SceneContext.of()
     finder = TargetFinder(scene_context)
     members = finder.members(target._replace(pivot_object=""))
-    if kind == 0:
+    if kind == _OBJECT:
         return _NO_PIVOT | {"pivot_object": main_object(members, scene_context.view_layer.objects.active).name_full}
     if (obj := finder.objects.get(target.pivot_object)) is None:
         settings = effective_settings(scene_context.scene).settings
@@ -100,11 +103,11 @@ def _with_pivot_kind(target: Target, kind: int) -> dict[str, Any]:
 
 
 def _value(name: str, target: Target) -> Any:
-    """An option follows the scene's until the artist makes it differ."""
+    """The value that an option has for a target. It is the scene's until the artist changes it for this target."""
     found = effective_settings(bpy.context.scene)
     if name == "split" and target.one_file:
         return "none"
-    if name == "to_origin" and _pivot_kind(target) != 2:
+    if name == "to_origin" and _pivot_kind(target) != _NONE:
         return True
     value = getattr(found.given, name)
     return value if name in found.dictated else target.options.get(name, value)
@@ -135,7 +138,7 @@ class TRUEUP_asset_options(bpy.types.PropertyGroup):
 
 
 class TRUEUP_asset(bpy.types.PropertyGroup):
-    """It is on the scene, so that each edit is an undo step."""
+    """The fields of the active target. The group is on the scene, so that each edit is an undo step."""
 
     home = bpy.types.Scene, "trueup_asset"
     path: bpy.props.StringProperty(

@@ -35,14 +35,15 @@ Options = Mapping[str, object]
 
 @dataclass(frozen=True)
 class Export:
-    """It may outlive the operator that made it, so its functions must not refer to that."""
+    """An export to run. It may outlive the operator that made it, so its functions must not refer to that."""
 
     steps: Callable[[SceneContext, Options], Generator[str, None, Result]]
-    """Makes the steps. The options that it gets must win over all others."""
+    """Makes the export's steps. The options that it is given must win over all others."""
     options: Options
     on_written: Callable[[Any, Options], None] | None = None
-    """Gets the context and the settings that the artist's answer chose, once any file is written."""
+    """Called once any file is written, with the context and with `answer`."""
     answer: Options = field(default_factory=dict)
+    """The settings that the artist chose when asked about the old file."""
 
 
 @dataclass
@@ -53,7 +54,7 @@ class _Question:
 
 
 def run_export(operator: bpy.types.Operator, context: Any, export: Export) -> None:
-    """From a button it returns at once, and the export goes on. For a script it runs to its end and asks nothing."""
+    """Run an export. From a button it continues in the background, but for a script it finishes and asks nothing."""
     if operator.options.is_invoke and not bpy.app.background:
         given = effective_settings(context.scene).given
         is_strict = export.options.get("keep_safe", given.keep_safe and "keep_safe" in given.chosen) is True
@@ -65,7 +66,7 @@ def run_export(operator: bpy.types.Operator, context: Any, export: Export) -> No
 
 
 def export_task(context: Any, export: Export, asks: bool) -> Task:
-    """An export that `asks` replaces no file that should stay, whatever the settings say, until the artist agrees."""
+    """The export as a task. With `asks`, it keeps an old file that the new one would break until the artist agrees."""
     set_last_export(context, None)
     export = replace(export, options={**export.options, **export.answer})
     options = {**export.options, "keep_safe": "auto"} if asks else export.options
@@ -154,6 +155,8 @@ register, unregister = registrar(TRUEUP_OT_answer_breaks)
 
 
 def export_all(operator: bpy.types.Operator, context: Any, folder: Path | None, options: Options) -> None:
+    """Run Export All for an operator."""
+
     def steps(scene_context: SceneContext, options: Options) -> Generator[str, None, Result]:
         bring_up_to_date(scene_context)
         return export_all_steps(scene_context, folder, options)

@@ -1,4 +1,4 @@
-"""What the last export made, for the status bar and for the panel."""
+"""Sums up the last export, for the status bar and for the panel."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ def last_export(context: Any) -> Result | None:
 
 
 def reasons_to_keep(result: Result) -> list[Finding]:
-    """Why old files were left in place."""
+    """The findings that made the export leave old files in place."""
     return [finding for finding in result.findings if finding.fix.endswith(HOW_TO_OVERWRITE)]
 
 
@@ -41,7 +41,7 @@ def status_line(result: Result) -> tuple[str, str]:
     """The level and the text of an operator's report."""
     problems, written = _problems(result), f"Wrote {counted(len(result.outputs), 'file')}"
     if result.kept:
-        return "WARNING", " ".join([_kept_text(result), *(own.message for own in reasons_to_keep(result)[:1])])
+        return "WARNING", " ".join([_kept_text(result), *(reason.message for reason in reasons_to_keep(result)[:1])])
     if wrong := _mismatches(result):
         return "ERROR", f"{written}, but the proof failed. {wrong[0]}"
     text = f"{written}{_contents(result)}, {_worst_of(result)}" if result.proofs else written

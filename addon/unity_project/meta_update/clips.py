@@ -1,4 +1,4 @@
-"""The importer's list of clips."""
+"""Keeps the list of clips in the Animation tab of Unity's model importer up to date."""
 
 from ...asset import Asset, Clip
 from ...files.meta_text import Entry, quoted
@@ -54,7 +54,7 @@ class _ClipWriter:
             self._keep_up_with_rig(clip, entry, old_take)
 
     def _shown_name(self, clip: Clip) -> str:
-        """Unity shows the one take of `hero@Run.fbx` as Run."""
+        """The clip's name in Unity, which calls the only take of `hero@Run.fbx` Run."""
         is_alone = len(self._wanted.clips_of(self._model.asset)) == 1
         return (self._wanted.model_name.partition("@")[2] if is_alone else "") or clip.name
 
@@ -72,11 +72,12 @@ class _ClipWriter:
 
     def _update(self, clip: Clip, entries: list[Entry], old_take: Clip | None) -> None:
         names = (action_of(clip.name), self._shown_name(clip))
-        own = entries if len(entries) == 1 else [entry for entry in entries if action_of(entry.text("name")) in names]
-        self._apply_choices(clip, own, self._wanted.old_choices or Choices())
+        named = [entry for entry in entries if action_of(entry.text("name")) in names]
+        # Of several entries for one take, those with other names are parts that someone cut out in Unity.
+        self._apply_choices(clip, entries if len(entries) == 1 else named, self._wanted.old_choices or Choices())
         if self._wanted.old_asset and old_take is None:
-            # The take is back after exports without it, so its entry's frames are those of another time.
-            for entry in (entry for entry in own if action_of(entry.text("name")) in names):
+            # The take was missing from the last export, so the frames in its entry are out of date.
+            for entry in named:
                 write_frames(self._meta.document, entry, Span.of(clip, self._model.asset))
         for entry in entries:
             self._keep_up_with_rig(clip, entry, old_take)
@@ -85,7 +86,7 @@ class _ClipWriter:
                 follow_take(self._meta.document, entry, *spans)
 
     def _apply_choices(self, clip: Clip, entries: list[Entry], old: Choices) -> None:
-        """Write what the artist has chosen otherwise than at the last export."""
+        """Write the choices that the artist has changed in Blender since the last export."""
         new = self._wanted.choices
         for entry in entries:
             if new.loops.get(clip.name) != old.loops.get(clip.name):
@@ -107,7 +108,7 @@ class _ClipWriter:
                 write_whole_mask(self._model, entry)
 
     def _write_root_motion(self, clip: Clip, entry: Entry) -> None:
-        """A clip with root motion moves the character, and any other plays as it does in Blender."""
+        """Set Bake Into Pose, so that a clip with root motion moves the character and others play as in Blender."""
         if _has_root_motion(self._meta):
             moves = clip.name in self._wanted.choices.root_motion | self._wanted.travelling
             values = dict.fromkeys(_BAKE_INTO_POSE, int(not moves)) | dict.fromkeys(_BASED_UPON_ORIGINAL, 1)
@@ -139,7 +140,7 @@ def _follow_renamed_takes(meta: ModelMeta, takes: list[str]) -> None:
 
 
 def _add_entry(meta: ModelMeta, name: str, take: str, former_take: str | None) -> Entry:
-    """The clip gets the ID that it had without a list."""
+    """Add a clip to the list. It keeps the file ID that Unity gave it while there was no list."""
     listed, clip_class = meta.clips, CLASS_NUMBERS["AnimationClip"]
     has_ids = meta.version >= UNITY_2019_3
     if former_take and not has_ids:
@@ -147,7 +148,8 @@ def _add_entry(meta: ModelMeta, name: str, take: str, former_take: str | None) -
         name = former_take
     base, number = name, 0
     while any(clip.name == name for clip in listed):
-        name = f"{base} {(number := number + 1)}"
+        number += 1
+        name = f"{base} {number}"
 
     entry = meta.document.append(
         meta.importer, _LIST, NEW_CLIP if has_ids else NEW_CLIP.replace("  internalID: 0\n", "")

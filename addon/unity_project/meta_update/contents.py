@@ -11,13 +11,13 @@ from ...files.meta_text import Entry, quoted
 from ...settings.options import MOST_WEIGHTS
 from ..imported_model import ImportedModel
 
-# In the curve's own unit. A baked curve that is meant to be still varies by less.
+# A curve that varies by less than this, in its own unit, counts as still. Baking leaves such noise.
 _STILL = 1e-3
 _FROM_THIS_MODEL, _NO_MASK = "0", "3"
 
 
 class Contents(NamedTuple):
-    """The defaults are those of an empty file."""
+    """Which kinds of data a model holds. The defaults are those of an empty file."""
 
     takes: bool = False
     motion: bool = False
@@ -27,13 +27,13 @@ class Contents(NamedTuple):
     hidden_meshes: bool = False
     steps: bool = False
     most_weights: int = 0
-    """How many bones move one vertex at the most."""
+    """The largest number of bones that move one vertex."""
 
     @classmethod
     def of(cls, asset: Asset) -> "Contents":
         curves = [curve for clip in asset.clips for curve in clip.curves]
         shapes = [shape for mesh in asset.meshes for shape in mesh.shapes]
-        skins = [[own.vertices[own.weights > 0] for own in mesh.skin] for mesh in asset.meshes if mesh.skin]
+        skins = [[bone.vertices[bone.weights > 0] for bone in mesh.skin] for mesh in asset.meshes if mesh.skin]
         most_weights = max((int(np.bincount(np.concatenate(skin)).max(initial=0)) for skin in skins), default=0)
         return cls(
             takes=bool(curves),
@@ -47,7 +47,7 @@ class Contents(NamedTuple):
         )
 
     def gains_clips_on(self, old: "Contents") -> bool:
-        """Other exporters write a take in which nothing moves for a model that has no animation."""
+        """Whether it has animation that `old` lacked. A still take, as other exporters write, is not motion."""
         return (self.takes and not old.takes) or (self.motion and not old.motion)
 
 

@@ -19,15 +19,17 @@ class Choices(NamedTuple):
     """
 
     rig: Rig = "none"
-    """`none` asks for no type: the file keeps its own, unless new skins or clips need Generic."""
+    """With `none` the `.meta` keeps its rig type, unless new skins or clips need Generic."""
     loops: Mapping[str, bool] = {}
-    """By take, where the artist said whether it loops."""
+    """Whether each take loops, for those takes where the artist has said so."""
     root_motion: frozenset[str] = frozenset()
     """The takes that are marked for root motion."""
 
 
 @dataclass(frozen=True)
 class ImporterSetup:
+    """Everything besides the Asset that decides how one file's `.meta` is written."""
+
     file_name: str
     """Such as `hero.fbx` or `hero@Run.fbx`."""
     choices: Choices = field(default_factory=Choices)
@@ -36,22 +38,22 @@ class ImporterSetup:
     avatar_source: bytes | None = None
     """For a clip file: the model's updated `.meta`, whose rig type and avatar it takes."""
     root_motion_node: str | None = None
-    """By name, for a Generic rig."""
+    """The name of the root node for a Generic rig."""
     travelling: frozenset[str] = frozenset()
     """The takes in which the whole rig travels. As new clips they get root motion without being marked."""
     gains_clip_files: bool = False
     """Whether this is a model whose clips are written to files of their own for the first time."""
     unlisted_take: str | None = None
-    """A take that is to give no clip, such as the bind pose's."""
+    """A take that Unity should make no clip of, such as the one that holds the bind pose."""
     resets_axes_and_scale: bool = False
-    """Whether the file's conventions change, so that the old Scale Factor and its like no longer suit it."""
+    """Whether the file's axes or scale change, so that the old Scale Factor and related settings no longer suit it."""
     turns_on_contents: bool = False
     """Whether to turn on the import of all that the model holds, and not only of what it has gained."""
     editor: EditorVersion | None = None
     old_asset: Asset | None = None
     """The file that is being replaced, which tells what is new in Blender and what was trimmed in Unity."""
     old_choices: Choices | None = None
-    """Those of the export that wrote that file, if it also kept the `.meta`."""
+    """The choices of the export that wrote the old file, if that export also wrote the `.meta`."""
 
     @property
     def model_name(self) -> str:
@@ -65,7 +67,7 @@ class ImporterSetup:
         return [clip for clip in asset.clips if clip.name != self.unlisted_take]
 
     def old_take(self, name: str, asset: Asset) -> Clip | None:
-        """The old file's take that `asset` has under `name`, which may have been `Armature|Walk` for `Walk`."""
+        """The old file's take that `asset` now calls `name`. The old name of `Walk` may have been `Armature|Walk`."""
         old = {take.name: take for take in self.old_asset.clips if take.curves} if self.old_asset else {}
         gone = sorted(old.keys() - {clip.name for clip in asset.clips})
         return old.get(name) or next((old[take] for take in gone if action_of(take) == action_of(name)), None)

@@ -22,7 +22,7 @@ _VERSION_OF_EDITOR: dict[EditorVersion, int] = {
     (6000, 3, 0): 24200,
 }
 _ASSUMED_EDITOR = (2022, 3, 0)
-# It dropped two keys without a new version.
+# Unity 6 dropped the two `rigImport` keys without raising `serializedVersion`.
 _UNITY_6 = (6000, 0, 0)
 _LINE = re.compile(r"(?P<text>.*?)(?:  #(?: from (?P<first>\d+))?(?: before (?P<end>\d+))?)?")
 
@@ -30,7 +30,7 @@ _LINE = re.compile(r"(?P<text>.*?)(?:  #(?: from (?P<first>\d+))?(?: before (?P<
 def new_importer(editor: EditorVersion | None) -> str:
     """The `ModelImporter` section as that Editor writes it for a model with no skin and no clips."""
     editor = editor or _ASSUMED_EDITOR
-    version = max(own for first, own in _VERSION_OF_EDITOR.items() if first <= editor)
+    version = max(number for first, number in _VERSION_OF_EDITOR.items() if first <= editor)
     lines = []
     for line in map(_LINE.fullmatch, _IMPORTER.replace("VERSION", str(version)).splitlines()):
         if line and int(line["first"] or 0) <= version < int(line["end"] or version + 1):
@@ -41,7 +41,7 @@ def new_importer(editor: EditorVersion | None) -> str:
     return re.sub(r"(?m)^( +)(\w+):$(?!\n\1 )", r"\1\2: ", "\n".join(lines))
 
 
-# A comment tells which versions have the line.
+# The comment on a line says in which values of `serializedVersion` it is present.
 _IMPORTER = """\
 ModelImporter:
   serializedVersion: VERSION

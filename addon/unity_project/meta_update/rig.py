@@ -1,4 +1,4 @@
-"""The settings of the importer's Rig tab."""
+"""Writes the settings of the Rig tab of Unity's model importer."""
 
 from collections.abc import Mapping, Sequence
 
@@ -29,7 +29,7 @@ _HUMAN_ROW = """\
 
 
 def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool, gains_animation: bool) -> None:
-    """`gains_animation` tells that the model has its first skin or its first clips."""
+    """Write the rig type, the avatar and the root node. `gains_animation` means a first skin or first clips."""
     model = ImportedModel(asset, meta)
     source = ModelMeta.of_bytes(wanted.avatar_source) if wanted.avatar_source else None
     if source and not (is_new or wanted.rig_is_newly_chosen or (source.guid or "?") in meta.importer.text(_SOURCE)):
@@ -43,18 +43,18 @@ def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool
     if source and source.facts.avatar_setup != 0:
         _copy_avatar(meta, source)
     elif not source:
-        _own_avatar(model, wanted, rig_type, gains_animation)
+        _create_avatar(model, wanted, rig_type, gains_animation)
     _keep_root(model, rig_type)
 
 
 def _rig_type(meta: ModelMeta, wanted: ImporterSetup, gains_animation: bool) -> AnimationType:
-    """A model that was made a Humanoid or Legacy in Unity does not become Generic."""
-    own = meta.facts.animation_type
+    """The rig type to write. A model that was made a Humanoid or Legacy in Unity does not become Generic."""
+    present = meta.facts.animation_type
     was_our_humanoid = wanted.old_choices is not None and wanted.old_choices.rig == "humanoid"
     if wanted.rig_is_newly_chosen and (wanted.choices.rig == "humanoid" or was_our_humanoid):
         return AnimationType[wanted.choices.rig.upper()]
     needs_rig = gains_animation or wanted.rig_is_newly_chosen
-    return AnimationType.GENERIC if own is AnimationType.NONE and needs_rig else own
+    return AnimationType.GENERIC if present is AnimationType.NONE and needs_rig else present
 
 
 def _write_avatar_source(meta: ModelMeta, guid: str | None) -> None:
@@ -76,8 +76,8 @@ def _copy_avatar(meta: ModelMeta, source: ModelMeta) -> None:
                 meta.document.set_items(meta.importer, path, rows)
 
 
-def _own_avatar(model: ImportedModel, wanted: ImporterSetup, rig_type: AnimationType, gains_animation: bool) -> None:
-    """Without an avatar, Unity gives the model no Animator."""
+def _create_avatar(model: ImportedModel, wanted: ImporterSetup, rig_type: AnimationType, gains_animation: bool) -> None:
+    """Have Unity create the avatar from this model. Without an avatar, it gives the model no Animator."""
     meta = model.meta
     # An avatar that someone chose to copy from another model stays so.
     if meta.copies_avatar and meta.facts.animation_type is rig_type:
@@ -105,6 +105,7 @@ def _write_root_node(model: ImportedModel, node: int) -> None:
 
 
 def _write_humanoid(model: ImportedModel, nodes: Mapping[str, int], model_name: str) -> None:
+    """Write the bone map and the T-posed skeleton, unless those in the `.meta` still fit the model."""
     meta, human = model.meta, {name: model.names[node] for name, node in nodes.items()}
     is_complete = human.keys() >= set(REQUIRED)
     if meta.human and meta.skeleton and (human == meta.human or not is_complete) and not misfits(model, meta):
@@ -136,7 +137,7 @@ def _vector(values: Sequence[float]) -> str:
 
 
 def _keep_root(before: ImportedModel, rig_type: AnimationType) -> None:
-    """An avatar must not change which node is the root, since every path and ID would change with it."""
+    """Keep the same node as the model's root once it has an avatar, or every path and file ID would change."""
     meta = before.meta
     after = ImportedModel(before.asset, meta.as_edited())
     is_new_humanoid = rig_type is AnimationType.HUMANOID and not meta.facts.is_humanoid

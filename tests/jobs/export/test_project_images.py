@@ -11,7 +11,8 @@ from support.scenes import save
 from support.unity_projects import write_prefab
 from trueup import api
 from trueup.blender.data.context import SceneContext
-from trueup.jobs.export.scene import export_steps
+from trueup.jobs.export.targets import export_steps
+from trueup.settings.targets import Target
 from trueup.steps import run_to_end
 from trueup.unity_project.file_ids import hashed_id
 from trueup.unity_project.model_meta import ModelMeta
@@ -148,7 +149,7 @@ def test_unsaved_paint_is_not_saved_over_the_images_own_file(models, tmp_path):
 
 def test_two_exports_at_once_do_not_take_the_same_name(models):
     textured("A", painted(RED))
-    first = export_steps(SceneContext.of(), models / "a.fbx", {})
+    first = export_steps(SceneContext.of(), Target(str(models / "a.fbx")), {})
     while not models.exists():
         next(first)
     painted(GREEN)

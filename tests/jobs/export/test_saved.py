@@ -66,7 +66,8 @@ def test_an_asset_among_others_has_the_bytes_that_it_has_alone(folder):
     add_skin("Body", rig), key(rig.pose.bones["Arm"], "location", {1: (0, 0, 0), 5: (0, 1, 0)})
     key(add_mesh("Lift"), "location", {1: (0, 0, 0), 5: (0, 0, 1)}), add_mesh("Rock")
     assets = [
-        Target(f"//{len(own)}{own[0]}.fbx", objects=own) for own in [("Body", "Rig"), ("Body",), ("Lift",), ("Rock",)]
+        Target(f"//{len(names)}{names[0]}.fbx", objects=names)
+        for names in [("Body", "Rig"), ("Body",), ("Lift",), ("Rock",)]
     ]
     for clips in ("scene", "actions"):
         save_assets(*assets)
@@ -172,8 +173,30 @@ def test_a_selection_of_release_1_is_told_by_its_file(scene, folder):
     select(low)
     assert [finding.severity for finding in with_code(export_all(), "saved-asset")] == ["warning"]
     select(high)
+    before = scene["trueup_settings"]
     assert not with_code(export_all(), "saved-asset")
+    assert scene["trueup_settings"] == before
     assert set(nodes_in(folder / "Assets/kit.fbx")) == {"Low"}
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_opening_a_file_stores_the_selection_of_release_1_for_good(addon, scene, folder, is_listed):
+    select(add_mesh("Low"))
+    api.export(path := folder / "Assets/kit.fbx", selection=True)
+    select(add_mesh("High"))
+    stored_by_release_1(scene, selection=True)
+    if is_listed:
+        save_assets(*stored_targets(scene["trueup_settings"]))
+    path.rename(aside := folder / "aside.fbx")
+    blend = save(folder / "kit.blend")
+    aside.rename(path)
+    bpy.ops.wm.open_mainfile(filepath=str(blend))
+    assert [target.objects for target in stored_targets(bpy.context.scene["trueup_settings"])] == [("Low",)]
+    path.unlink()
+    assert not with_code(export_all(), "saved-asset")
+    assert set(nodes_in(path)) == {"Low"}
+    with pytest.raises(RuntimeError, match="would lose Low and gain High"):
+        bpy.ops.trueup.export_again()
 
 
 @pytest.mark.parametrize("entry", [5, {}, {"path": "a", "pivot_point": [1, 2]}, {"path": "a", "options": {"split": 1}}])

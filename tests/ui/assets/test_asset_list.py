@@ -102,7 +102,7 @@ def test_fields_edit_the_active_asset_alone(scene, out):
     assert_allclose([*node["translation"], *node["rotation"]], (0, 0, 0, 0, 0, 0, 1), atol=1e-6)
     bpy.ops.trueup.move_assets(directory=str(out / "Kit"))
     bpy.ops.trueup.remove_asset()
-    assert [own.path for own in listed()] == ["//Assets/Kit/A.fbx"]
+    assert [target.path for target in listed()] == ["//Assets/Kit/A.fbx"]
 
 
 def test_the_last_export_joins_the_list_and_its_origin_can_be_pinned(scene, out):
