@@ -38,7 +38,7 @@ def refuse_unwritable(path: Path) -> None:
 
 
 def write_report(text: str, format_name: str, path: Path | None, stdout: BinaryIO) -> None:
-    """Write the report to `path` or to standard output. An earlier file is replaced only once the new one is complete."""
+    """Write the report to `path` or to standard output. An earlier file stays until the new one is complete."""
     report = text.encode()
     # Excel takes a file for UTF-8 only by this mark. A program that reads a pipe does not expect one.
     marked = codecs.BOM_UTF8 + report if format_name == "csv" else report

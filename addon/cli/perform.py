@@ -30,7 +30,7 @@ from .task import Task
 
 
 def claim_outputs(task: Task, outputs: Iterable[Path]) -> None:
-    """Each claim is a file in a folder that all workers share. Raises FileError if another input came first."""
+    """Claim these files among the call's workers, by files in a shared folder. Raises FileError if one is taken."""
     for output in outputs if task.claims else ():
         claim = Path(task.claims or "", hashlib.sha256(file_identity(output).encode(errors="replace")).hexdigest())
         try:
@@ -42,7 +42,7 @@ def claim_outputs(task: Task, outputs: Iterable[Path]) -> None:
 
 
 def perform(task: Task, already_open: bool = False) -> FileResult:
-    """Whatever goes wrong fails this file alone."""
+    """Carry out a task. Any error becomes that file's result, so that the other files are still done."""
     try:
         result = _result_of(task, already_open)
     except NotAllReplacedError as error:
@@ -96,7 +96,7 @@ def _exported(task: Task, scene_context: SceneContext) -> Result:
 def _saved(
     task: Task, result: Result, settings: Settings, unread: str | None, refuse_if_changed: Callable[[], None]
 ) -> Result:
-    """Write what `fix` made. `unread` is what Blender said that it left out on opening the file."""
+    """Save the result of `fix`. `unread` is Blender's message about data that it dropped on opening the file."""
     source, output = Path(task.path), Path(task.output or "")
     if not result.changes:
         if output == source:

@@ -94,7 +94,7 @@ class Worker:
             self._process.stdin.flush()
 
     def result(self) -> FileResult | None:
-        """The result of its task, or None while it is still at work. A worker that has crashed or timed out is closed."""
+        """The result of its task, or None while it is at work. A worker that has crashed or timed out is closed."""
         assert self.task is not None
         is_over = self._is_over()
         result = self._receive()
@@ -109,7 +109,7 @@ class Worker:
         return result
 
     def close(self) -> None:
-        """Kill the worker and remove its files. Its children die too, since the program may be a script around Blender."""
+        """Kill the worker and its children, since it may be a script that starts Blender, and remove its files."""
         if self.closed:
             return
         self.closed = True

@@ -65,7 +65,7 @@ class StagedFiles:
         return self._files[destination].temporary
 
     def guard(self, path: Path, check: Callable[[], None]) -> None:
-        """Have `check` run before each round of replacing, until `path` itself is replaced. It may raise to stop that."""
+        """Run `check` before each round of replacing, until `path` itself is replaced. It may raise an error."""
         self._guards[path] = check
 
     def reserve(self, destination: Path, content_digest: str) -> bool:
@@ -81,7 +81,7 @@ class StagedFiles:
         return is_free
 
     def _replace(self, last_check: Callable[[], None]) -> None:
-        """Replace the changed files, models last: Unity imports a model at once, with the `.meta` and images it finds."""
+        """Replace the changed files. Models go last, since Unity at once imports one with the `.meta` beside it."""
         written = [destination for destination, file in self._files.items() if file.temporary.exists()]
         changed = [destination for destination in written if self._prepare(destination)]
         models = [destination for destination in changed if destination.suffix.lower() == ".fbx"]

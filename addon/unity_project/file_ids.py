@@ -101,7 +101,7 @@ def material_names(model: ImportedModel) -> list[str]:
 
 
 def _identified(model: ImportedModel) -> Iterator[tuple[str, str, int | None, str]]:
-    """For each object but the clips and the avatar: its class, its name in the ID table, its node and what is hashed."""
+    """For each object but clips and the avatar: its class, its name in the ID table, its node and the text to hash."""
     by_path = model.meta.facts.file_ids_generation >= 2
     for node in [*([None] if model.root is None else []), *range(len(model.names))]:
         name, path = (_ROOT, "") if node is None or node == model.root else (model.names[node], model.paths[node])

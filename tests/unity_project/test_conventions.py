@@ -5,7 +5,7 @@ import pytest
 from support.scenes import add_rig
 from trueup import api
 from trueup.fbx.read.asset import read_fbx
-from trueup.jobs.plan.file_record import is_written_by_true_up
+from trueup.jobs.plan.existing import ExistingFiles
 from trueup.unity_project.conventions import conventions_of
 
 
@@ -19,7 +19,7 @@ def conventions(scene, tmp_path):
         export(str(tmp_path / "old.fbx"))
         api.export(tmp_path / "clean.fbx")
         paths = tmp_path / "old.fbx", tmp_path / "clean.fbx"
-        return conventions_of(*map(read_fbx, paths), is_written_by_true_up(paths[0]))
+        return conventions_of(*map(read_fbx, paths), ExistingFiles().fbx(paths[0]).is_written_by_true_up)
 
     return of
 

@@ -9,6 +9,7 @@ from support.assets import meta_text, model, take
 from support.skeletons import asset_of, human, recorded_asset
 from trueup.asset import Cluster
 from trueup.errors import SettingsError
+from trueup.jobs.plan.existing import ExistingFiles
 from trueup.unity import batch
 from trueup.unity_project.file_ids import hashed_id
 from trueup.unity_project.imported_model import ImportedModel
@@ -23,8 +24,10 @@ WALKER = model("rig", "rig/hips", "Body", clips=[take("Walk", (1, 25), loop=True
 def update(existing, asset=WALKER, wanted=GENERIC, **changes):
     """The updated file, which a second update must leave as it is."""
     wanted = replace(wanted, **changes)
-    content = updated_meta(existing.encode() if isinstance(existing, str) else existing, asset, wanted)
-    assert updated_meta(content, asset, replace(wanted, old_asset=asset, old_choices=wanted.choices)) == content
+    before = ModelMeta.of_bytes(existing.encode() if isinstance(existing, str) else existing)
+    content = updated_meta(before, asset, wanted)
+    again = replace(wanted, old_asset=asset, old_choices=wanted.choices)
+    assert updated_meta(ModelMeta.of_bytes(content), asset, again) == content
     return ModelMeta.of_bytes(content)
 
 
@@ -313,9 +316,10 @@ def test_a_file_keeps_the_way_it_was_saved(saved):
         b"guid: 1\nTextureImporter:\n  a: 1\n",
     ],
 )
-def test_a_mangled_file_is_named(content):
+def test_a_mangled_file_is_named(content, tmp_path):
+    (tmp_path / "hero.fbx.meta").write_bytes(content)
     with pytest.raises(SettingsError, match=r"hero\.fbx\.meta: .* left as it is"):
-        updated_meta(content, WALKER, GENERIC)
+        updated_meta(ExistingFiles().meta(tmp_path / "hero.fbx").parsed, WALKER, GENERIC)
 
 
 def test_real_files_keep_every_other_line(corpus):

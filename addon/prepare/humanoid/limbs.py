@@ -104,7 +104,7 @@ def _segments_score(figure: Figure, chain: tuple[int, int, int], parts: tuple[st
 
 
 def _division_cost(figure: Figure, start: int, stop: int, part: str) -> float:
-    """The penalty for joints within a segment. Twist bones lie evenly along it, but a skipped elbow or knee does not."""
+    """The penalty for joints within a segment. Twist bones lie evenly along it, but a skipped elbow does not."""
     skeleton, length = figure.skeleton, figure.distance(start, stop)
     between = skeleton.joints_between(start, stop)
     cost = 0.0

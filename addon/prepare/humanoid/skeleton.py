@@ -97,7 +97,7 @@ class Skeleton:
         return part in self.hints[node].parts and self.is_plain(node)
 
     def suitability(self, node: int, part: str) -> float:
-        """A score for how well a joint's name and weights suit `part`. The scores for proportions use the same scale."""
+        """Score how well a joint's name and weights suit `part`, on the scale of the scores for proportions."""
         hints = self.hints[node]
         by_name = -3.0 if hints.parts else 0.0
         if part in hints.parts:

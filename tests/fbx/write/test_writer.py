@@ -53,9 +53,8 @@ def test_the_frame_rate_and_the_unit(judged, frame_rate, metres):
 
 def test_a_hidden_node_does_not_hide_its_children(judged):
     asset = model("Wall", "Wall/Lamp")
-    wall, lamp = judged(replace(asset, nodes=(asset.nodes[0]._replace(visible=False), asset.nodes[1])))[
-        "nodes"
-    ].values()
+    asset = replace(asset, nodes=(asset.nodes[0]._replace(visible=False), asset.nodes[1]))
+    wall, lamp = judged(asset)["nodes"].values()
     assert (wall["visible"], lamp["visible"], lamp["inherits_visibility"]) == (False, True, False)
 
 
@@ -75,9 +74,8 @@ def test_every_corner_has_its_values(judged, quads):
         face_materials=np.arange(quads) % 2,
     )
     node = AssetNode(0, "Body", "mesh", mesh=0, materials=(1, 0))
-    body = judged(replace(with_mesh(mesh), nodes=(node,), materials=(Material("Wood"), Material("Iron"))))["nodes"][
-        "Body"
-    ]
+    asset = replace(with_mesh(mesh), nodes=(node,), materials=(Material("Wood"), Material("Iron")))
+    body = judged(asset)["nodes"]["Body"]
     assert (body["faces"], body["materials"], list(body["uvs"])) == (quads, ["Iron", "Wood"], ["Main", "Lightmap"])
     assert body["face_materials"] == [0, 1] * (quads // 2)
     assert_allclose(body["vertices"], positions)
