@@ -18,7 +18,7 @@ EXTENSION = "bl_ext.user_default.trueup"
 
 def panels():
     """In the order in which they are registered."""
-    modules = sys.modules[f"{EXTENSION}.ui"]._modules()
+    modules = sys.modules[f"{EXTENSION}.ui"]._MODULES
     kinds = (kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_"))
     return [kind for kind in kinds if kind.bl_region_type == "UI"]
 

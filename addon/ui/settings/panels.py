@@ -17,9 +17,6 @@ from ..common.effective import effective_settings
 from ..common.widgets import split_layout, wrapped_label
 from .properties import has_menu
 
-# The sidebar has a sub-panel of Export Options for each of these. The other groups have panels of their own.
-_RARER_GROUPS = (Group.LEFT_OUT, Group.DATA, Group.PROJECT, Group.OLDER)
-
 
 def draw_option(layout: Any, context: Any, name: str, holder: Any = None, **keywords: Any) -> None:
     """Draw one option. It is greyed out where a `.meta` or `trueup.toml` decides it."""
@@ -47,13 +44,13 @@ def draw_group(layout: Any, context: Any, group: Group, holder: Any = None) -> N
 
 
 def export_groups(context: Any, holder: Any) -> list[Group]:
-    """Return the groups of export options that matter in this file."""
-    groups = [Group.FILES]
-    if has_animation(holder):
-        groups.append(Group.ANIMATION)
-    if bpy.data.armatures:
-        groups.append(Group.SKELETON)
-    return groups + [group for group in _RARER_GROUPS if _shown_options(context, group, holder)]
+    """Return the groups of export options that matter in this file. The preset is drawn apart from them."""
+    groups = [group for group in Group if group.table == "export" and group is not Group.PRESET]
+    if not has_animation(holder):
+        groups.remove(Group.ANIMATION)
+    if not bpy.data.armatures:
+        groups.remove(Group.SKELETON)
+    return [group for group in groups if _shown_options(context, group, holder)]
 
 
 def has_animation(options: Options) -> bool:
@@ -114,9 +111,18 @@ def _group_panel(name: str, group: Group, parent: str, order: int = 0) -> type:
     return type(f"TRUEUP_PT_{name}", (FoldedPanel,), members | {"poll": classmethod(poll), "draw": draw})
 
 
+TRUEUP_PT_importer = _group_panel("importer", Group.IMPORTER, "route")
+TRUEUP_PT_export_left_out = _group_panel("export_left_out", Group.LEFT_OUT, "export_options")
+TRUEUP_PT_export_data = _group_panel("export_data", Group.DATA, "export_options")
+TRUEUP_PT_export_project = _group_panel("export_project", Group.PROJECT, "export_options")
+TRUEUP_PT_export_older = _group_panel("export_older", Group.OLDER, "export_options")
+
 register, unregister = registrar(
     TRUEUP_PT_route,
-    _group_panel("importer", Group.IMPORTER, "route"),
+    TRUEUP_PT_importer,
     TRUEUP_PT_export_options,
-    *(_group_panel(f"export_{group.name.lower()}", group, "export_options") for group in _RARER_GROUPS),
+    TRUEUP_PT_export_left_out,
+    TRUEUP_PT_export_data,
+    TRUEUP_PT_export_project,
+    TRUEUP_PT_export_older,
 )
