@@ -21,7 +21,7 @@ _WORLD_NAMES: dict[Channel, str] = {"position": "position", "rotation": "rotatio
 
 
 class Wanted(NamedTuple):
-    """A value in Unity's terms. A rotation is a quaternion."""
+    """A local or world value that the artist typed in Unity's terms. A rotation is a quaternion."""
 
     channel: Channel
     value: Floats
@@ -55,7 +55,7 @@ class Goal:
     value: Floats
 
     def step(self, hierarchy: UnityHierarchy, row: int) -> Floats:
-        """The 4×4 matrix by which to multiply the object's own, from the right, to get there."""
+        """The 4×4 matrix by which to multiply the Blender object's matrix, from the right, to reach the goal."""
         assert hierarchy.node_frames is not None
         now = {
             "position": hierarchy.positions[row],
@@ -91,7 +91,7 @@ class RotationMapping(NamedTuple):
 
     @classmethod
     def of(cls, hierarchy: UnityHierarchy, row: int, rotation: ArrayLike, scale: ArrayLike) -> "RotationMapping":
-        """From a hierarchy in one pose, and the node's rotation and scale channels in that pose."""
+        """The mapping for a row of a hierarchy in one pose, given its rotation and scale channels in that pose."""
         assert hierarchy.node_frames is not None
         axes = (scale_signs(scale)[:, None] * unit(hierarchy.node_frames[row]) * scale_signs(hierarchy.scales[row])).T
         now = batch.multiply(rotation_in_axes(rotation, axes), hierarchy.turns[row])

@@ -13,7 +13,7 @@ def is_certain(evidence: Evidence) -> bool:
 
 
 class Remark(Enum):
-    """A remark that is `inherited` casts doubt on the world values of all that hangs below the node."""
+    """Something to know about a node's values. An `inherited` one casts doubt on its descendants' world values too."""
 
     def __init__(self, evidence: Evidence, inherited: bool, text: str) -> None:
         self.evidence, self.inherited, self.text = evidence, inherited, text

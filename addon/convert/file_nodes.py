@@ -17,7 +17,7 @@ ROOT_NAME = "Model_Root"
 
 
 class NodeLabel(NamedTuple):
-    """A node's names and kind, and what in Blender it comes from."""
+    """A node's name in Blender and in the file, its kind, and the object or bone that it comes from."""
 
     name: str
     file_name: str
@@ -46,7 +46,7 @@ class FileNodes:
     """Whether a lone top bone becomes the model's root. One that is written as Blender writes it does not."""
 
     def differs_from(self, other: "FileNodes") -> Flags:
-        """The nodes that stand otherwise in `other`, which has the same nodes."""
+        """Which nodes have other local values in `other`, which has the same nodes."""
         same = np.isclose(self.positions, other.positions, atol=1e-6) & np.isclose(self.scales, other.scales, atol=1e-6)
         return ~(same.all(axis=-1) & (batch.angle_between(self.rotations, other.rotations) < 1e-3))
 

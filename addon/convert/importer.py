@@ -16,7 +16,7 @@ from .evidence import Evidence, Remark
 from .file_nodes import FileNodes, NodeLabel
 from .snapshot import Source
 
-# Where an FBX camera or light looks, and its up.
+# The direction in which an FBX camera or light looks, and its up direction.
 _AIMS = {"camera": ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0)), "light": ((0.0, -1.0, 0.0), (0.0, 0.0, 1.0))}
 _Y_UP = np.eye(3)
 _Z_UP_FRONT_Y = _Y_UP[[0, 2, 1]]
@@ -35,7 +35,7 @@ class UnityHierarchy:
     lone_root: bool
     """Whether the one top-level node is the model's root."""
     evidence: Evidence
-    """For a node without remarks."""
+    """How well the values of a node without remarks are backed."""
     turns: Floats
     """(N, 4): the part of each rotation that the importer added to aim a camera or light."""
     node_frames: Floats | None
@@ -145,6 +145,6 @@ def _turned(positions: Floats, rotations: Floats, chosen: Flags, turn: Floats) -
 
 @cache
 def _aim(kind: str, flip: bytes) -> Floats:
-    """The further turn that makes it look along +Z: by default Y −90 for a camera and X +90 for a light."""
+    """The turn that Unity adds so that it looks along +Z: by default Y −90 for a camera and X +90 for a light."""
     forward, up = np.array(_AIMS[kind]) @ np.frombuffer(flip).reshape(3, 3).T
     return batch.look_rotation(forward, up)

@@ -57,7 +57,7 @@ _NOTES = {remark: Note(remark.code, remark.evidence, remark.text) for remark in 
 def nodes_of(hierarchy: UnityHierarchy, rows: Sequence[int] | None = None) -> list[Node]:
     """The given rows of a hierarchy in one pose, or all of them in the order of Unity's Hierarchy.
 
-    A root that the export has added is not listed, just as the one is not that Unity adds above several top nodes.
+    A root that the export adds is not listed. Neither is the root that Unity adds above several top-level nodes.
     """
     matrices, world_rotations = hierarchy.world
     rotations = np.array([hierarchy.rotations, world_rotations])

@@ -31,10 +31,11 @@ class Item:
     """None for what cannot be selected in the scene, such as an instance."""
     parent: int = -1
     exported: bool = True
-    """False for an ancestor that stays behind."""
+    """False for an ancestor that is not exported itself."""
     evaluated: bool = True
     """False where Blender does not keep its matrices up to date."""
     parenting: Literal["plain", "deform", "vertex"] = "plain"
+    """`plain` is an object or a bone as parent. `deform` is an armature, a lattice or a curve that deforms it."""
     skinned: bool = False
     skinned_to_parent: bool = False
     leaf_length: float | None = None
@@ -42,10 +43,11 @@ class Item:
     instance_offset: tuple[float, float, float] | None = None
     """The origin of the collection that it instances."""
     instances_nested: bool = False
+    """Whether the collection that it instances has child collections."""
     in_instance: bool = False
     """Whether it is a top object of the collection that its parent instances."""
     placed_as_instance: bool = False
-    """Whether the glTF exporter takes it for such an object, though it is its parent's own child."""
+    """Whether the glTF exporter places it as if it were `in_instance`, though it is an ordinary child."""
     copies_children: bool = False
     """Whether it instances on vertices, faces or particles, so that the glTF exporter may replace its children."""
     is_added_leaf: bool = False
@@ -53,9 +55,12 @@ class Item:
     holds_skew: bool = False
     """Whether the export adds it above its one child, to hold the stretch that would skew that child."""
     holds_position: bool = False
-    """Whether it holds the child's position too. A stretch that changes would bend the child's way between frames."""
-    undone: tuple[float, ...] | None = None
-    """A turn and an even scale, as a flat 3×3, that a game rig takes out of this node and puts into what it holds."""
+    """Whether that node holds the child's position too, since a changing stretch would bend the child's path."""
+    applied_transform: tuple[float, ...] | None = None
+    """For a game rig: the rotation and even scale, as a flat 3×3, that move from this node into its mesh or bones.
+
+    The effect is that of Blender's Apply Rotation and Apply Scale, but only in the file.
+    """
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def inspect_scene(scene_context: SceneContext, settings: Settings, frame: float 
 
 
 def _top_moves(scene_context: SceneContext, settings: Settings, model: FileNodes) -> bool:
-    """Record the lone top object as the export would, unless nothing could move it."""
+    """Whether a clip moves the lone top object. Its clips are recorded as for an export, unless nothing can move it."""
     assert model.labels[0].source is not None
     top, objects = find_object(model.labels[0].source), exported_objects(scene_context, settings)
     takes = takes_of(scene_context, settings, objects)

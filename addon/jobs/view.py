@@ -30,7 +30,7 @@ from ..unity.batch.vectors import unit
 
 
 class View:
-    """It evaluates nothing and holds no Blender data, so a panel may make one and keep it."""
+    """Some objects or bones as Unity sees them. It evaluates nothing and holds no Blender data, so panels keep it."""
 
     def __init__(self, scene_context: SceneContext, settings: Settings, sources: Iterable[Source]) -> None:
         targets = {source: target for source in sources if (target := find_target(source)) is not None}
@@ -40,7 +40,7 @@ class View:
         self.settings, self.snapshot = settings, reader.snapshot()
         self.hierarchy = imported(exported_model(self.snapshot, settings), settings)
         self.sources = [source for source in targets if source in self.hierarchy.row_of]
-        """Those that reach Unity."""
+        """The sources that are exported, and so reach Unity."""
         self._rotations = {
             source: (target.rotation_mode, np.array(getattr(target, rotation_property(target)), dtype=np.float64))
             for source, target in targets.items()
@@ -54,11 +54,11 @@ class View:
 
     @property
     def to_blender(self) -> Floats:
-        """3×3, from Unity's world."""
+        """The 3×3 matrix from Unity's world to Blender's."""
         return unity_to_blender(self.settings, self.snapshot.unit_scale)
 
     def to_unity(self, in_blender: Floats) -> Floats:
-        """A point or a vector of the world."""
+        """Convert a point or a vector from Blender's world to Unity's."""
         return np.asarray(np.linalg.solve(self.to_blender, in_blender), dtype=np.float64)
 
     def is_finite(self, source: Source) -> bool:
@@ -88,7 +88,7 @@ class View:
         )
 
     def rotation_mapping(self, source: Source, pose: Pose) -> RotationMapping:
-        """For the rotation in `pose.parts`."""
+        """How the rotation in `pose.parts` relates to the local rotation that Unity shows."""
         return RotationMapping.of(self.hierarchy, self.hierarchy.row_of[source], *pose.parts[1:])
 
     def forward(self, source: Source) -> Floats:
@@ -105,7 +105,7 @@ class View:
         return (self.to_blender @ columns).T
 
     def own_gimbal(self, source: Source) -> Gimbal | None:
-        """None unless it turns by Euler angles."""
+        """The gimbal of its Euler angles in Blender. None in another rotation mode."""
         pose = self.pose(source)
         if (degrees := pose.euler_degrees) is None:
             return None
@@ -143,11 +143,9 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
         return "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
     frame = rest_frame(scene_context, settings)
     if not playback.knows_its_parents:
-        return (
-            None
-            if scene_context.frame == frame
-            else f"In Unity it rests in the pose of frame {frame}, which may differ."
-        )
+        if scene_context.frame == frame:
+            return None
+        return f"In Unity it rests in the pose of frame {frame}, which may differ."
     rest = playback.trajectory(np.array([frame], dtype=np.float64))
     if np.allclose([rest.above[0], rest.local[0]], [pose.above, pose.local], atol=1e-5):
         return None
@@ -157,9 +155,9 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
 def _has_one_first_pose(scene: Any, obj: Any) -> bool:
     """Whether every clip starts an object as the timeline does, since it and its parents have one action at most."""
     lineage = list(with_ancestors([obj]))
-    if clip_entries(scene) or any(own.pose for own in lineage) or any(fitting_actions(lineage, True).values()):
+    if clip_entries(scene) or any(link.pose for link in lineage) or any(fitting_actions(lineage, True).values()):
         return False
-    animations = (own.animation_data for own in lineage if own.animation_data)
+    animations = (link.animation_data for link in lineage if link.animation_data)
     return not any(
         animation.nla_tracks or (animation.action and animation.action.frame_range[0] < scene.frame_start)
         for animation in animations

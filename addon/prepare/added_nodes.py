@@ -3,8 +3,9 @@
 Unity makes a lone top node the model's root, whose curves would overrule where each copy of the model is placed. So
 one that moves gets a still root above it.
 
-Many pairs of matrices have the same product. Each frame of a skewed object has been split by itself, so the outer node
-may jump by a quarter turn and the inner one back. That would show between the frames, so the jumps are taken out.
+A skewed object's matrix is split into an outer and an inner node, which can be done in many ways. Each frame is split
+by itself, so the outer node may jump by a quarter turn and the inner one back. That would show between frames, so those
+jumps are taken out.
 """
 
 from collections.abc import Callable
@@ -25,14 +26,14 @@ from ..unity.batch.arrays import Flags, Floats
 from ..unity.batch.quaternions import IDENTITY
 
 _ROOT_ID = node_id(None, ROOT_NAME)
-# In the file's unit or as a scale, and in degrees. Blender's rounding stays below both.
+# The least change of a position or a scale, and the least turn in degrees, that is more than Blender's rounding.
 _LEAST_CHANGE, _LEAST_TURN = 1e-4, 0.01
 # A stretch whose axes turn by less from key to key has not jumped.
 _LEAST_JUMP_DEGREES = 40
 
 
 def needs_root(model: FileNodes, settings: Settings, top_moves: Callable[[], bool]) -> bool:
-    """Whether the file gets a root. Over an old file it has one just if that did, since all paths depend on it."""
+    """Whether the export adds a root. Over an old file, only if that had one, since all paths depend on it."""
     names = {label.file_name for label in model.labels}
     if not settings.has_true_up_style or ROOT_NAME in names:
         return False
@@ -42,7 +43,7 @@ def needs_root(model: FileNodes, settings: Settings, top_moves: Callable[[], boo
         return any(old[name].parent == ROOT_NAME for name in known)
     if not top_node_is_root(model, settings):
         return False
-    # A top node that holds a skew would lose that too, to the rotation of a placed copy.
+    # An added top node holds a skew, which a placed copy's rotation would overwrite just as it does motion.
     return model.labels[0].source is None or top_moves()
 
 
@@ -91,7 +92,7 @@ def asset_with_root(asset: Asset) -> Asset:
 
 
 def model_with_root(model: FileNodes) -> FileNodes:
-    """The same for the nodes alone, in one pose."""
+    """As `asset_with_root`, for the nodes alone in one pose."""
     assert model.node_frames is not None
     return replace(
         model,
@@ -110,13 +111,13 @@ def _prepended(first: Floats, others: Floats) -> Floats:
 
 
 def _with_later_targets(clip: Clip) -> Clip:
-    """The target of a shape's curve is a mesh, and those keep their indices."""
+    """Shift the curves' targets past the new root. A shape's curve targets a mesh, and meshes keep their indices."""
     curves = (curve if curve.channel == "shape" else curve._replace(target=curve.target + 1) for curve in clip.curves)
     return clip._replace(curves=tuple(curves))
 
 
 def with_steady_skews(asset: Asset) -> Asset:
-    """The asset with each key split as near as can be to the key before it."""
+    """Split each key of a skewed object into its two nodes as nearly as possible like the key before it."""
     clips = list(asset.clips)
     for index, clip in enumerate(clips):
         for node in dict.fromkeys(curve.target for curve in clip.curves if curve.channel == "rotation"):
@@ -126,9 +127,9 @@ def with_steady_skews(asset: Asset) -> Asset:
 
 
 def _holds_skew(asset: Asset, node: int) -> bool:
-    """The one child of such a node comes right after it."""
-    own, *child = asset.nodes[node : node + 2]
-    return own.kind == "empty" and bool(child) and own.id == skew_node_id(child[0].id)
+    """Whether the export added this node above a skewed object, which then comes right after it."""
+    outer, *child = asset.nodes[node : node + 2]
+    return outer.kind == "empty" and bool(child) and outer.id == skew_node_id(child[0].id)
 
 
 def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:
@@ -158,6 +159,6 @@ def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:
 
 
 def _holds(curves: list[ClipCurve], seconds: Floats) -> Flags | None:
-    """A step in one of the curves is a step in all that are made from them."""
+    """Which keys hold their value until the next: those that do so in any of the curves that are being replaced."""
     held = [curve.seconds[curve.holds] for curve in curves if curve.holds is not None]
     return np.isin(seconds, np.concatenate(held)) if held else None

@@ -12,7 +12,7 @@ from ..unity.batch.arrays import Floats
 
 
 def with_meshes_in_node_axes(asset: Asset, node_frames: Floats) -> Asset:
-    """`node_frames` takes each node's own space to its object's. Each is a turn and an even scale."""
+    """Convert each mesh from its object's axes to its node's. `node_frames` has the 3×3 for the way back."""
     users = {node.mesh: index for index, node in enumerate(asset.nodes) if node.mesh is not None}
     to_nodes = np.linalg.inv(node_frames[[users[index] for index in range(len(asset.meshes))]]).swapaxes(1, 2)
     turns = to_nodes / np.linalg.norm(to_nodes[:, :1], axis=2, keepdims=True)
@@ -20,7 +20,7 @@ def with_meshes_in_node_axes(asset: Asset, node_frames: Floats) -> Asset:
 
 
 def _transformed(mesh: Mesh, points_by: Floats, directions_by: Floats) -> Mesh:
-    """The matrices act on rows."""
+    """Multiply the mesh's points and directions, as row vectors, by these 3×3 matrices."""
     return mesh._replace(
         positions=mesh.positions @ points_by,
         normals=mesh.normals @ directions_by,
@@ -55,7 +55,7 @@ def moved(asset: Asset, move: Floats) -> Asset:
 
 
 def _moved_clip(asset: Asset, clip: Clip, move: Floats, turn: Floats | None) -> Clip:
-    """A node that has curves has one for each axis, with keys at the same times."""
+    """Move the curves of top-level nodes. A keyed channel has a curve for each axis, with keys at the same times."""
     changed = ("position",) if turn is None else ("position", "rotation")
     axes: dict[tuple[str, int], dict[int, Floats]] = {}
     for curve in clip.curves:
@@ -70,9 +70,8 @@ def _moved_clip(asset: Asset, clip: Clip, move: Floats, turn: Floats | None) -> 
             values[channel, node] = continuous_euler(
                 batch.multiply(turn, batch.euler_to_quaternion(keys, "XYZ")), "XYZ"
             )
-    return clip._replace(
-        curves=tuple(
-            curve._replace(values=values[own][:, curve.component]) if (own := curve[:2]) in values else curve
-            for curve in clip.curves
-        )
+    moved_curves = (
+        curve._replace(values=values[curve[:2]][:, curve.component]) if curve[:2] in values else curve
+        for curve in clip.curves
     )
+    return clip._replace(curves=tuple(moved_curves))

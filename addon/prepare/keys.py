@@ -21,8 +21,9 @@ _EARLY_SECONDS = 1e-6
 
 
 def without_unneeded_curves(asset: Asset, top_is_root: bool) -> Asset:
-    """Unity leaves what a clip does not key where the clip before put it, so a still curve is often needed.
+    """Drop the curves that hold still, where Unity does not need them.
 
+    Unity leaves what a clip does not key where the clip before put it, so a still curve is often needed.
     A bone keeps its curves, and anything else does if some clip moves it. The curves of a top node that becomes the
     model's root would overrule where each copy is placed, so it keeps only those that move it in that very clip.
     """
@@ -40,27 +41,29 @@ def without_unneeded_curves(asset: Asset, top_is_root: bool) -> Asset:
     clips = []
     for clip, moves in zip(asset.clips, moving, strict=True):
         needed = tuple(curve for curve in clip.curves if is_needed(curve, moves))
-        # Unity makes no clip of a take without curves. Scale is what placed copies least often have their own of.
-        spare = (own for own in clip.curves if own.channel in ("scale", "shape") or not top_is_root or own.target)
+        # Unity makes no clip of a take without curves. Of the root's, keep the scale, which copies seldom change.
+        spare = (
+            curve for curve in clip.curves if curve.channel in ("scale", "shape") or not top_is_root or curve.target
+        )
         clips.append(clip._replace(curves=needed or tuple(spare)))
     return replace(asset, clips=tuple(clips))
 
 
 def _moving_channels(asset: Asset, clip: Clip) -> set[tuple[Channel, int, int]]:
-    """The channel, target and component of what leaves its own value. A node's three axes count as component 0."""
+    """The channel, target and component of what leaves its static value. A node's three axes count as component 0."""
     moving: set[tuple[Channel, int, int]] = set()
     first_angles: dict[int, list[float]] = {}
     for curve in clip.curves:
         channel, target, component = curve[:3]
         if channel == "rotation":
-            first_angles.setdefault(target, [0.0] * 3)[component] = own = curve.values[0]
+            first_angles.setdefault(target, [0.0] * 3)[component] = static = curve.values[0]
         elif channel == "shape":
-            own = asset.meshes[target].shapes[component].weight
+            static = asset.meshes[target].shapes[component].weight
         elif camera := channel == "focal_length" and asset.nodes[target].camera:
-            own = camera.focal_length
+            static = camera.focal_length
         else:
-            own = (asset.positions if channel == "position" else asset.scales)[target, component]
-        if not np.abs(curve.values - own).max() <= STILL[channel]:
+            static = (asset.positions if channel == "position" else asset.scales)[target, component]
+        if not np.abs(curve.values - static).max() <= STILL[channel]:
             moving.add((channel, target, 0 if channel in TRANSFORM_CHANNELS else component))
     nodes = np.array(list(first_angles), dtype=np.intp)
     starts = batch.euler_to_quaternion(np.reshape(list(first_angles.values()), (-1, 3)), "XYZ")
@@ -79,7 +82,7 @@ def with_fewer_keys(asset: Asset) -> Asset:
 
 
 def _with_early_steps(curve: ClipCurve) -> ClipCurve:
-    """An importer that samples a frame a rounding too early would otherwise see each step a whole frame late."""
+    """Put each step just before its frame, or an importer that samples a rounding too early sees it a frame late."""
     if curve.holds is None:
         return curve
     return curve._replace(seconds=curve.seconds - _EARLY_SECONDS * np.append(False, curve.holds[:-1]))
@@ -124,7 +127,7 @@ def _radii(asset: Asset) -> Floats:
 
 
 def _thinned(curve: ClipCurve, tolerance: float) -> ClipCurve:
-    """For a curve whose keys are evenly spaced."""
+    """The curve with only the keys that it needs to stay within `tolerance`. Its keys must be evenly spaced."""
     values, count = curve.values, len(curve.values)
     if count < 3:
         return curve

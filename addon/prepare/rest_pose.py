@@ -1,4 +1,4 @@
-"""Unity rests a model at the first keys of its first take, so the asset's own values must agree with those."""
+"""Unity rests a model at the first keys of its first take, so the asset's static values must agree with those."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,10 @@ BIND_POSE_TAKE = "Bind Pose"
 
 
 def resting_as_first_clip_starts(asset: Asset) -> Asset:
-    """The other clips get still curves for what this takes away from its base value."""
+    """Give the asset the static values at which its first clip starts.
+
+    The other clips get still curves at the earlier static values, so that they play as before.
+    """
     if not asset.clips:
         return asset
     first, start = asset.clips[0], np.array([asset.clips[0].start])
@@ -45,23 +48,23 @@ def resting_as_first_clip_starts(asset: Asset) -> Asset:
 
 
 def with_bind_pose_take(asset: Asset) -> Asset:
-    """A first take of one frame that holds the asset's own values, so that Unity rests the model in those."""
+    """Add a first take of one frame that holds the asset's static values, so that Unity rests the model in those."""
     if not asset.clips or not _off_base(asset, asset.clips[0]):
         return asset
     name, taken = BIND_POSE_TAKE, {clip.name for clip in asset.clips}
     while name in taken:
         name += "_"
     keyed = list({curve[:3]: curve for clip in asset.clips for curve in clip.curves}.values())
-    take = _completed(Clip(name, 0.0, 1 / asset.frame_rate, (), is_bind_pose=True), _at_own_values(asset, keyed))
+    take = _completed(Clip(name, 0.0, 1 / asset.frame_rate, (), is_bind_pose=True), _at_static_values(asset, keyed))
     return replace(asset, clips=(take, *asset.clips))
 
 
 def would_rest_otherwise(asset: Asset, old_takes: Sequence[str]) -> bool:
-    """Whether its first clip would shift an object that the file in use, with these takes, rests without any clip."""
+    """Whether the first clip would move an object's rest pose, where the old file's `old_takes` left that alone."""
     if not asset.clips or (old_takes and old_takes[0].rstrip("_") != BIND_POSE_TAKE):
         return False
     shifted = _off_base(asset, asset.clips[0])
-    return any(own.channel not in TRANSFORM_CHANNELS or asset.nodes[own.target].kind != "bone" for own in shifted)
+    return any(curve.channel not in TRANSFORM_CHANNELS or asset.nodes[curve.target].kind != "bone" for curve in shifted)
 
 
 def bind_pose_take(asset: Asset) -> str | None:
@@ -70,7 +73,7 @@ def bind_pose_take(asset: Asset) -> str | None:
 
 
 def _off_base(asset: Asset, clip: Clip) -> list[ClipCurve]:
-    """Curves at the asset's own values, for each node, mesh's shapes or lens that the clip starts away from those.
+    """Curves at the static values, for each node, set of shapes or lens that the clip starts away from those.
 
     A node gets all its channels, since ufbx misreads one that has curves for only some.
     """
@@ -78,17 +81,17 @@ def _off_base(asset: Asset, clip: Clip) -> list[ClipCurve]:
     def owner(curve: ClipCurve) -> tuple[str, int]:
         return "node" if curve.channel in TRANSFORM_CHANNELS else curve.channel, curve.target
 
-    at_base = _at_own_values(asset, clip.curves)
+    at_base = _at_static_values(asset, clip.curves)
     pairs = zip(clip.curves, at_base, strict=True)
     moved = {owner(curve) for curve, base in pairs if abs(curve.values[0] - base.values[0]) > STILL[curve.channel]}
     return [curve for curve in at_base if owner(curve) in moved]
 
 
-def _at_own_values(asset: Asset, curves: Sequence[ClipCurve]) -> list[ClipCurve]:
+def _at_static_values(asset: Asset, curves: Sequence[ClipCurve]) -> list[ClipCurve]:
     """For each curve, one with a single key at the value that its target has without any clip."""
     static = {"position": asset.positions, "rotation": signed_euler(asset.rotations, "XYZ"), "scale": asset.scales}
 
-    def own_value(curve: ClipCurve) -> float:
+    def static_value(curve: ClipCurve) -> float:
         if curve.channel in static:
             return float(static[curve.channel][curve.target, curve.component])
         if curve.channel == "shape":
@@ -96,7 +99,7 @@ def _at_own_values(asset: Asset, curves: Sequence[ClipCurve]) -> list[ClipCurve]
         camera = asset.nodes[curve.target].camera
         return camera.focal_length if camera else 0.0
 
-    return [ClipCurve(*curve[:3], np.zeros(1), np.array([own_value(curve)])) for curve in curves]
+    return [ClipCurve(*curve[:3], np.zeros(1), np.array([static_value(curve)])) for curve in curves]
 
 
 def _completed(clip: Clip, fillers: list[ClipCurve]) -> Clip:

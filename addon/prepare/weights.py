@@ -27,8 +27,9 @@ def limit_error(asset: Asset, mesh: Mesh, most: int) -> float:
     over = weight_counts(mesh) > most
     index_among = np.cumsum(over) - 1
     skin = (
-        own._replace(vertices=index_among[own.vertices[over[own.vertices]]], weights=own.weights[over[own.vertices]])
-        for own in mesh.skin
+        cluster._replace(vertices=index_among[cluster.vertices[is_over]], weights=cluster.weights[is_over])
+        for cluster in mesh.skin
+        for is_over in [over[cluster.vertices]]
     )
     part = mesh._replace(positions=mesh.positions[over], skin=tuple(skin))
     skinnings = Skinning(part), Skinning(limited(part, most))
@@ -37,15 +38,15 @@ def limit_error(asset: Asset, mesh: Mesh, most: int) -> float:
     step = max(sum(frames) * len(part.positions) // _MOST_VERTEX_FRAMES, 1)
     worst = 0.0
     for clip, count in zip(asset.clips, frames, strict=True):
-        for worlds in world_matrices(
-            asset, clip, np.linspace(clip.start, clip.stop, count // step + 1 - (step == 1)), nodes
-        ):
-            full, fewer = (own.posed(part.positions, worlds[np.searchsorted(nodes, own.nodes)]) for own in skinnings)
+        seconds = np.linspace(clip.start, clip.stop, count // step + 1 - (step == 1))
+        for worlds in world_matrices(asset, clip, seconds, nodes):
+            full, fewer = (each.posed(part.positions, worlds[np.searchsorted(nodes, each.nodes)]) for each in skinnings)
             worst = max(worst, float(np.linalg.norm(full - fewer, axis=1).max()))
     return worst * asset.metres_per_unit
 
 
 def limited(mesh: Mesh, most: int) -> Mesh:
+    """The mesh with only the `most` largest weights of each vertex."""
     if not mesh.skin or weight_counts(mesh).max(initial=0) <= most:
         return mesh
     vertices = np.concatenate([cluster.vertices for cluster in mesh.skin])
@@ -57,5 +58,7 @@ def limited(mesh: Mesh, most: int) -> Mesh:
     shares = weights / np.bincount(vertices, weights * kept)[vertices]
     ends = np.cumsum([len(cluster.vertices) for cluster in mesh.skin])[:-1]
     by_cluster = zip(mesh.skin, np.split(kept, ends), np.split(shares, ends), strict=True)
-    skin = (cluster._replace(vertices=cluster.vertices[own], weights=share[own]) for cluster, own, share in by_cluster)
+    skin = (
+        cluster._replace(vertices=cluster.vertices[keep], weights=share[keep]) for cluster, keep, share in by_cluster
+    )
     return mesh._replace(skin=tuple(skin))

@@ -1,4 +1,4 @@
-"""How an export is to resemble another file, so that it can take that file's place. These are no options."""
+"""Describes the file that an export replaces or imitates: its style, its takes and its nodes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,16 +6,18 @@ from typing import Literal, NamedTuple
 
 
 class StockStyle(NamedTuple):
-    """The axes and the unit of Blender's own exporter: objects keep Z up, and top-level nodes carry the turn."""
+    """The style of Blender's own FBX exporter, where objects keep Z up and top-level nodes turn them to Y up."""
 
     route: Literal["fbx", "blend"]
     metres_per_unit: float
     axes: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
     """The file's signed Coord, Up and Front axes, as a flat 3×3."""
     scale: float = 1.0
+    """The exporter's Scale option."""
     keeps_bone_shapes: bool = True
+    """Whether the meshes that serve as bones' custom shapes are in the file."""
     applied_scale: float = 0.0
-    """Above 0, meshes and empties have the file's axes, as after Apply Transform, and are this much larger in them."""
+    """0 without the exporter's Apply Transform. With it, meshes and empties have the file's axes and this scale."""
 
 
 class NamedTake(NamedTuple):
@@ -26,7 +28,7 @@ class NamedTake(NamedTuple):
     source: str = ""
     """The name of the strip or the action."""
     player: str | None = None
-    """The one object that plays the action. None for all that it is for."""
+    """The name of the one object that plays the action. None if every object that it fits does."""
     slot: str | None = None
     """The identifier of the slot that this one object plays."""
     with_shapes: bool = False

@@ -15,7 +15,7 @@ class AnimationType(IntEnum):
 
 @dataclass(frozen=True)
 class ImporterFacts:
-    """Each default is what a `.meta` means by leaving the key out."""
+    """Import settings that only a `.meta` can give. Each default is what a `.meta` means by leaving the key out."""
 
     import_animation: bool = True
     import_blend_shapes: bool = True

@@ -1,7 +1,7 @@
 """Decides which objects get a second node because they are skewed, or may become so in a clip, and names that node.
 
-It reads keys and constraints and evaluates nothing, so that the panels and the export give the same answer. An object
-that the file being replaced already holds keeps its added nodes, and gains none.
+This reads keys and constraints and evaluates nothing, so that the panels and the export give the same answer. An
+object that is already in the old file keeps the nodes that were added to it there, and gains none.
 """
 
 from collections import Counter
@@ -21,7 +21,7 @@ from ..data.actions import curve_collection, drivers_and_curves, unassigned_acti
 from ..data.objects import children_by_parent
 from ..data.transforms import delta_rotation, own_rotation, parent_ref
 
-# An object and None, or a rig and one of its bones.
+# An object as (object, None), or a bone as (rig, name of the bone).
 NodeRef = tuple[Any, str | None]
 
 _KEEP_AXES = frozenset({"COPY_LOCATION", "LIMIT_LOCATION", "LIMIT_DISTANCE", "FLOOR", "CLAMP_TO"})
@@ -30,7 +30,10 @@ _STRETCHING = frozenset({"STRETCH_TO", "MAINTAIN_VOLUME", "SPLINE_IK"})
 
 
 class SkewCauses:
-    """`above` is always the node from which an object hangs in the file, with None as the object at the top."""
+    """Tells whether an object or an instance is skewed, or may become so.
+
+    `above` is always the object's parent in the file, which is (None, None) at the top level.
+    """
 
     def __init__(self, active_actions: ActiveActions) -> None:
         self._active_actions = active_actions
@@ -49,9 +52,9 @@ class SkewCauses:
         return _is_skewed(inverse @ (delta_rotation(obj) @ own_rotation(obj)).to_matrix()) or self._turns((obj, None))
 
     def skew_instance(self, original: Any, local: Matrix) -> bool:
-        """Instances hang directly from their instancer, so all that is between them is in their `local` matrix.
+        """An instance is a direct child of its instancer in the file, and `local` is its matrix relative to that.
 
-        Bare geometry has no `original`.
+        Geometry that is no object has no `original`.
         """
         if _is_skewed(local):
             return True
@@ -63,7 +66,7 @@ class SkewCauses:
         return self._lineage_turns(original) and _is_uneven(local @ original.matrix_world.inverted_safe())
 
     def _changes_below_stretch(self, obj: Any, above: NodeRef) -> bool:
-        """Whether something that shapes its local matrix is stretched while it or another turns."""
+        """Whether its local matrix depends on something that is unevenly scaled, while it or one of those turns."""
         lineage = list(_lineage((obj, None)))
         involved = lineage[: lineage.index(above)] if above in lineage else lineage
         # A constraint, a simulation or a vertex places it in the world, so its matrix has to undo its parents'.
@@ -72,7 +75,7 @@ class SkewCauses:
             involved = [*lineage, *(link for target in targets for link in _lineage(target))]
         if any(map(self._stretches, involved[1:])):
             return True
-        inverses = (own.matrix_parent_inverse for own, bone in involved if bone is None and own.parent)
+        inverses = (child.matrix_parent_inverse for child, bone in involved if bone is None and child.parent)
         scales = (_holder(link).matrix_basis for link in involved[1:])
         return any(map(_is_uneven, (*inverses, *scales))) and any(map(self._turns, involved))
 
@@ -158,7 +161,7 @@ def _is_uneven(matrix: Matrix) -> bool:
 
 
 class AddedNodes:
-    """Each method gives the added node's name, or None. Only True Up's own style of file has any."""
+    """Names the nodes that an export adds. Each method returns a name, or None if no node is needed."""
 
     def __init__(self, settings: Settings, chosen: Callable[[Any], bool], active_actions: ActiveActions) -> None:
         self._settings, self._chosen = settings, chosen
@@ -167,7 +170,7 @@ class AddedNodes:
         self._causes = SkewCauses(active_actions)
 
     def above_object(self, obj: Any, above: NodeRef) -> str | None:
-        """A parent that holds the stretch by which the object is skewed, which one node cannot hold."""
+        """An added parent for a skewed object. One Transform cannot hold a skew, but two in a row can."""
         return self._skew_node(obj.name, lambda: self._causes.skew_object(obj, above))
 
     def above_instance(self, name: str, original: Any, local: Any) -> str | None:
@@ -175,7 +178,10 @@ class AddedNodes:
         return self._skew_node(name, lambda: self._causes.skew_instance(original, local))
 
     def below_camera_or_light(self, obj: Any) -> str | None:
-        """Importers disagree on the children of a camera or a light, so an empty takes its place and holds it."""
+        """An added child that holds a camera or a light, whose object then becomes an empty.
+
+        It is needed for one that has children, because importers disagree on how to turn those.
+        """
         settings = self._settings
         is_asked_for = settings.traits.written_by_true_up and settings.camera_leaves
         is_wanted = is_asked_for or (self._applies and "camera_leaves" not in settings.chosen)
@@ -188,11 +194,11 @@ class AddedNodes:
             return None
         return name if any(map(self._chosen, with_descendants(self._children, [obj]) - {obj})) else None
 
-    def _skew_node(self, own_name: str, is_needed: Callable[[], bool]) -> str | None:
+    def _skew_node(self, object_name: str, is_needed: Callable[[], bool]) -> str | None:
         if not self._applies:
             return None
-        name = f"{own_name}_Skew"
-        if (old := self._old.get(own_name)) is None:
+        name = f"{object_name}_Skew"
+        if (old := self._old.get(object_name)) is None:
             return _unused_name(name) if is_needed() else None
         is_added = old.parent is not None and old.parent.rstrip("_") == name and old.parent not in bpy.data.objects
         return old.parent if is_added else None

@@ -7,12 +7,12 @@ from ...asset import Camera, Light
 from ...settings import Settings
 from ..data.custom_properties import custom_properties
 
-# In Blender's units, as its own exporter writes it.
+# Where a light starts to fade, in Blender's units. Blender's exporter writes this for every light.
 _DECAY_START = 25.0
 
 
 def camera_of(data: Any, render: Any, length_scale: float, settings: Settings) -> Camera:
-    """The sensor is cut to the picture's shape, so that its width and its height both give the true field of view."""
+    """Read a camera. Its sensor is cut to the render's shape, so that both its sides give the true field of view."""
     pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
     aspect = pixel_aspect * render.resolution_x / render.resolution_y
     fitted = data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width

@@ -28,7 +28,7 @@ from .objects import SnapshotReader
 
 
 class NodeExtractor:
-    """The nodes of one file. Make it while the scene shows the pose that its skins are to be bound in."""
+    """Reads the nodes of one file. Create it while the scene shows the pose in which skins are to be bound."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class NodeExtractor:
         self._length_scale = float(np.linalg.norm(world_to_file(settings, self.snapshot.unit_scale)[0]))
         self.ids = [self._id(row) for row in self.rows]
         self.shaped_meshes: dict[Any, dict[int, list[int]]] = {}
-        """For each set of shape keys, once the asset is made: its meshes, and which of the keys each has."""
+        """Filled by `asset`: for each set of shape keys, the meshes that use it and the keys that each has."""
 
     def mesh_objects(self) -> Iterator[tuple[Any, Any]]:
         """Each object whose mesh the file holds, with the rig that skins it there or None."""
@@ -58,9 +58,9 @@ class NodeExtractor:
                 yield self.reader.targets[row][0], self._rig_of(row)
 
     def asset(self, meshes: Mapping[Any, SourceMesh], materials: Materials, hidden: Collection[Any]) -> Asset:
-        """Its meshes are still in their objects' own axes.
+        """The file's model without clips. Its meshes are still in the local axes of their Blender objects.
 
-        `meshes` is by object, and for bare geometry by instancer and name. `hidden` objects are written invisible.
+        `meshes` is by object, or by instancer and name for geometry that is no object. `hidden` objects are invisible.
         """
         nodes = [self._node(index, row, hidden) for index, row in enumerate(self.rows)]
         mesh_indices: dict[object, int] = {}
@@ -72,7 +72,7 @@ class NodeExtractor:
                 continue
             obj, instance, rig = self.reader.targets[row][0], self.reader.instance_of.get(row), self._rig_of(row)
             source = meshes[(instance.instancer, instance.name) if instance and instance.is_bare_geometry else obj]
-            # FBX hangs a skin on the mesh, but it depends on where the node is, so skinned meshes are not shared.
+            # In FBX a skin belongs to the mesh, yet it depends on the node's place. So skinned meshes are not shared.
             key = (row,) if rig else id(source.mesh)
             if key not in mesh_indices:
                 mesh_indices[key] = len(asset_meshes)

@@ -1,4 +1,4 @@
-"""Takes snapshots of a scene."""
+"""Reads the objects, bones and instances of a scene into snapshots, from which `convert` makes a file's nodes."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -79,10 +79,10 @@ class SnapshotReader:
         instances: Instances | None = None,
         active_actions: ActiveActions | None = None,
     ) -> "SnapshotReader":
-        """All that an export of `objects`, or of the whole scene, holds. The scene must be evaluated.
+        """A reader for all that an export of `objects`, or of the whole scene, holds. The scene must be evaluated.
 
-        Several readers can share their `instances`. To read those in another pose, have it forget them first.
-        While a Player has taken the `active_actions` off their objects, give those too.
+        Several readers can share their `instances`. Call `instances.forget()` before reading those in another pose.
+        If actions have been taken off their objects in order to play clips, pass them as `active_actions`.
         """
         chosen = dict.fromkeys(exported_objects(scene_context, settings) if objects is None else objects)
         reader = cls(scene_context, settings, chosen.__contains__, active_actions)
@@ -110,9 +110,9 @@ class SnapshotReader:
     def of_lineages(
         cls, scene_context: SceneContext, settings: Settings, targets: Iterable[tuple[Any, str | None]]
     ) -> "SnapshotReader":
-        """Only some objects or bones and their ancestors. It evaluates nothing, so a panel may call it.
+        """A reader for some objects or bones and their ancestors. It evaluates nothing, so a panel may call it.
 
-        A helper among `targets` is read as an export of the selection would write it.
+        A modelling helper among `targets`, such as a cutter, is read as an export of the selection would write it.
         """
         targets = list(targets)
         named, export_filter = {obj for obj, _ in targets}, ExportFilter(scene_context, settings)
@@ -170,7 +170,7 @@ class SnapshotReader:
         return self.targets[row] if row >= 0 else (None, None)
 
     def _add_skew_node(self, name: str, obj: Any, parent: int, holds_position: bool) -> int:
-        """In the snapshot it stands just where its parent does. The route works its values out from its child's."""
+        """Add a node just where its parent is. `convert` works out its real values from those of its child."""
 
         def read() -> Channels:
             unmoved = Matrix()
@@ -187,9 +187,8 @@ class SnapshotReader:
 
     def _is_left_out(self, obj: Any, bone: str | None) -> bool:
         if self._traits.written_by_gltf_exporter:
-            return not {"CAMERA": self._settings.import_cameras, "LIGHT": self._settings.import_lights}.get(
-                obj.type, True
-            )
+            is_imported = {"CAMERA": self._settings.import_cameras, "LIGHT": self._settings.import_lights}
+            return not is_imported.get(obj.type, True)
         if not self._traits.written_by_true_up or not obj.pose:
             return False
         if bone is None:
@@ -205,7 +204,8 @@ class SnapshotReader:
             posed = obj.pose.bones[bone]
             leaf_length = None if posed.bone.children else posed.bone.length
             item = Item(bone, bone, "bone", source, parent, exported, evaluated, leaf_length=leaf_length)
-            item = replace(item, undone=self._rig_size(obj)) if self._has_game_rigs else item
+            if self._has_game_rigs:
+                item = replace(item, applied_transform=self._rig_size(obj))
             return self._add(item, (obj, bone), lambda: bone_channels(obj, posed))
         rigs = [
             rig
@@ -228,7 +228,7 @@ class SnapshotReader:
             instances_nested=bool(collection and collection.children),
         )
         if self._has_game_rigs and (obj.pose or rigs):
-            item = replace(item, undone=_turn_and_size(obj, rigs[0] if rigs else obj))
+            item = replace(item, applied_transform=_turn_and_size(obj, rigs[0] if rigs else obj))
         if self._traits.written_by_gltf_exporter:
             below_instance = obj.parent is not None and instanced_collection(obj.parent) is not None
             item = replace(
@@ -240,7 +240,10 @@ class SnapshotReader:
         return self._add(item, (obj, None), lambda: object_channels(obj))
 
     def _parenting(self, obj: Any) -> Literal["plain", "deform", "vertex"]:
-        """Blender's exporter and release 1.1 take a vertex-parented child from its parent, and their files stay so."""
+        """How the object hangs from its parent. `vertex` puts it at the top level of the file.
+
+        Blender's exporter and release 1.1 do that to the child of a vertex, and an export over their files does too.
+        """
         parenting = _PARENTING.get(obj.parent_type, "deform") if obj.parent else "plain"
         if parenting != "vertex" or not improves_on_stock(self._settings):
             return parenting
@@ -253,18 +256,19 @@ class SnapshotReader:
         for index in (index for index in bones if index not in inner):
             name, (rig, bone) = f"{self.items[index].name}_end", self.targets[index]
             read = partial(leaf_channels, rig, rig.pose.bones[bone])
-            leaf = Item(name, name, "bone", None, index, is_added_leaf=True, undone=self.items[index].undone)
+            applied = self.items[index].applied_transform
+            leaf = Item(name, name, "bone", None, index, is_added_leaf=True, applied_transform=applied)
             self._add(leaf, (rig, bone), read)
 
     def _add_holders_of_unweighted(self) -> None:
-        """The armature's node holds the vertices that have no weight. Without it, a child of the mesh must."""
+        """Vertices without weights are bound to the armature's node. If that is left out, add a node for them."""
         for index, (item, (obj, _)) in enumerate(zip(list(self.items), list(self.targets), strict=True)):
             if item.skinned and item.exported:
                 rig = next(filter(self._chosen, skin_rigs(obj, "clean")))
                 evaluated = obj.evaluated_get(self._scene_context.view_layer.depsgraph)
                 if None in bone_weights(evaluated, evaluated.data, rig):
                     name = f"{item.name}_Unweighted"
-                    holder = Item(name, name, "empty", None, index, undone=item.undone)
+                    holder = Item(name, name, "empty", None, index, applied_transform=item.applied_transform)
                     self._add(holder, (obj, None), partial(_leaf_at_origin, obj))
 
     def _add_instance(self, first: Instance) -> None:
@@ -275,7 +279,7 @@ class SnapshotReader:
             parent = self._add_skew_node(name, first.instancer, parent, holds_position=True)
         item = Item(first.name, first.name, kind, None, parent)
         self.instance_of[len(self.items)] = first
-        # One that is absent in some pose stands where it was first seen.
+        # An instance that is absent in some pose stays where it was first seen.
         self._add(
             item,
             (first.original, None),
@@ -283,7 +287,7 @@ class SnapshotReader:
         )
 
     def _add_collection(self, instancer: Any, index: int, entered: tuple[Any, ...]) -> None:
-        """glTF keeps an instanced collection's own hierarchy."""
+        """Add the objects of an instanced collection with their hierarchy, which the glTF exporter keeps."""
         collection = instanced_collection(instancer)
         if collection is None or collection in entered:
             return
@@ -307,7 +311,7 @@ def _leaf_at_origin(obj: Any) -> Channels:
 
 
 def _turn_and_size(obj: Any, rig: Any) -> tuple[float, ...] | None:
-    """The 3×3 of a rig or its skin below the rig's parent, unless it is mirrored or unevenly scaled."""
+    """The rotation and scale of a rig or its mesh below the rig's parent, as a flat 3×3. None if mirrored or uneven."""
     above = rig.parent.matrix_world.inverted_safe() if rig.parent else Matrix()
     linear = np.array(above @ obj.matrix_world, dtype=np.float64)[:3, :3]
     size = np.cbrt(np.linalg.det(linear))

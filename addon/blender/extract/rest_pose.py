@@ -22,16 +22,17 @@ from ..animation.dependencies.may_move import active_actions
 from ..animation.player import Player, leave_tweak_mode
 from ..data.actions import changes_with_time
 from ..data.context import SceneContext, source_of
+from ..data.objects import shape_key_set
 from ..scope.export_filter import exported_objects
 from ..state.restore import all_evaluated, outside_modes, pose_restored
 from .objects import SnapshotReader
 
-# Changes relative to a channel's size: what 32 bits leave, and what the FBX exporter's Simplify ignores by default.
+# As shares of a channel's value: the rounding of 32 bits, and what the FBX exporter's Simplify ignores by default.
 _NOISE, _SIMPLIFIED_AWAY = 1e-4, 1e-3
 
 
 def scene_model(scene_context: SceneContext, settings: Settings, frame: float | None = None) -> FileNodes:
-    """The whole scene, which is as it was afterward. Without a frame, in its rest pose."""
+    """The nodes of the whole scene at a frame, or in their rest pose if none is given. The scene is restored."""
     with outside_modes(scene_context):
         if settings.traits.written_by_true_up:
             objects = exported_objects(scene_context, settings)
@@ -51,7 +52,7 @@ def scene_model(scene_context: SceneContext, settings: Settings, frame: float | 
 def _clean_model(
     scene_context: SceneContext, settings: Settings, objects: list[bpy.types.Object], frame: float | None
 ) -> FileNodes:
-    """At a frame of the timeline, or as the export rests: in its bind pose, or as its first take starts."""
+    """True Up's export at a frame of the timeline, or at rest, which is its bind pose or its first take's start."""
     takes = takes_of(scene_context, settings, objects) if frame is None else [timeline(scene_context)]
     bound = rigs_in_bind_pose(settings, objects) if frame is None else []
     if not (bound or any(take.players for take in takes) or changes_with_time(scene_context.scene)):
@@ -78,13 +79,13 @@ def _snapshot(scene_context: SceneContext, settings: Settings) -> Snapshot:
 
 
 def _has_actions(objects: Iterable[Any]) -> bool:
-    blocks = (block for obj in objects for block in (obj, getattr(obj.data, "shape_keys", None)))
-    animations = (getattr(block, "animation_data", None) for block in blocks)
+    data_blocks = (data_block for obj in objects for data_block in (obj, shape_key_set(obj)))
+    animations = (getattr(data_block, "animation_data", None) for data_block in data_blocks)
     return any(animation and (animation.action or animation.nla_tracks) for animation in animations)
 
 
 def _stock_rest(scene_context: SceneContext, settings: Settings) -> FileNodes:
-    """Static values are those at the playhead, and a node with curves rests at their first key."""
+    """The rest pose of a file from Blender's FBX exporter: as at the playhead, but a keyed node at its first key."""
     scene, playhead = scene_context.scene, scene_context.scene.frame_current
     objects = exported_objects(scene_context, settings)
     scene_context.go_to(playhead)
@@ -128,11 +129,11 @@ def _hardly_differs(first: FileNodes, static: FileNodes) -> Flags:
 
 
 def _belongs_to(model: FileNodes, obj: bpy.types.Object) -> Flags:
-    """The object's own node, its bones and its instances."""
-    own = source_of(obj)
+    """Which nodes are the object itself, its bones or its instances."""
+    wanted = source_of(obj)
 
-    def owned(label: NodeLabel, parent: int) -> bool:
+    def belongs(label: NodeLabel, parent: int) -> bool:
         source = label.source or model.labels[parent].source
-        return source is not None and source._replace(bone=None) == own
+        return source is not None and source._replace(bone=None) == wanted
 
-    return np.array([owned(*node) for node in zip(model.labels, model.parents.tolist(), strict=True)], dtype=bool)
+    return np.array([belongs(*node) for node in zip(model.labels, model.parents.tolist(), strict=True)], dtype=bool)

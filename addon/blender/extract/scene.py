@@ -26,15 +26,17 @@ from .nodes import NodeExtractor
 
 
 class Extracted(NamedTuple):
+    """One model as it was read from Blender, before `prepare` has worked on it."""
+
     asset: Asset
-    """In its base pose. Its meshes are in their objects' own axes, and its clips have all their keys."""
+    """In its base pose. Its meshes are in their objects' local axes, and its clips have a key on every frame."""
     model: FileNodes
-    """The same nodes, with what they come from and their own axes."""
+    """The same nodes, with the objects that they come from and the relation of their axes to those."""
 
 
 @contextmanager
 def ready_to_read(scene_context: SceneContext, objects: Sequence[bpy.types.Object]) -> Iterator[None]:
-    """Undo, for a while, what artists switch off or pin only to work faster."""
+    """Temporarily enable what artists switch off to work faster, leave NLA tweak mode, and unpin shape keys."""
     with all_evaluated(scene_context), skins_shown(scene_context, objects), ExitStack() as undo:
         leave_tweak_mode(scene_context, undo)
         for obj in objects:
@@ -49,9 +51,10 @@ def extract_assets(
     takes: Sequence[Take],
     hidden: Collection[bpy.types.Object],
 ) -> Generator[str, None, list[Extracted]]:
-    """One for each list of objects. Yields what it is doing now and then. The scene is as it was afterward."""
+    """Read a model for each list of objects in `parts`, yielding progress texts. The scene is restored afterward."""
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
-    wanted = [{take.name for take in own} for own in takes_of_parts(scene_context.scene, settings, takes, parts)]
+    takes_by_part = takes_of_parts(scene_context.scene, settings, takes, parts)
+    wanted = [{take.name for take in part_takes} for part_takes in takes_by_part]
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
         active = active_actions()
         player = Player.of_export(scene_context, undo, takes, objects)

@@ -1,4 +1,4 @@
-"""A game skeleton: the deforming bones and the sockets of a rig, as one tree."""
+"""Reduces a rig to a game skeleton: its deforming bones and its sockets, as one tree."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -7,14 +7,14 @@ import numpy as np
 
 from ...unity.batch.arrays import Floats
 
-# Parts of the rig's size, and the cosine between two bones that lie along each other.
+# A distance as a share of the rig's size, and the cosine between two bones that point the same way.
 _SAME_PLACE, _SAME_DIRECTION = 1e-4, 0.999
 
 
 def game_skeleton(rig: Any, sockets: Collection[str]) -> dict[str, str | None]:
     """Each bone that is kept, with its parent. A bone that carries an object is a socket too.
 
-    Control rigs hang their deforming bones from helpers. A helper stands for the kept bone that lies in its place.
+    Control rigs parent their deforming bones to helper bones. Each is replaced by the kept bone that lies in its place.
     """
     bones = rig.data.bones
     carrying = {child.parent_bone for child in rig.children if child.parent_type == "BONE"}

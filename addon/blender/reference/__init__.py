@@ -1,4 +1,4 @@
-"""What Blender shows, read for the proof.
+"""Reads what Blender shows, for the proof to compare the written files with.
 
-It imports nothing from `extract` and lists objects and clips by itself, so that what the writer forgets is still here.
+It imports nothing from `extract`, and lists objects and clips by itself, so it still finds what the writer forgets.
 """

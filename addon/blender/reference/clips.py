@@ -14,6 +14,7 @@ from ...settings.drop_in import NamedTake
 from ...verify.proof.expected import ExpectedClip
 from ..animation.keys.curves import key_points, plays
 from ..data.actions import animated_blocks, curve_collection, curves_of, fitting_actions, slot_of, slots_in, strips_of
+from ..data.objects import pose_bones
 from ..state.clip_entries import clip_entries
 
 # The least change of a keyed value that counts as motion which the timeline cuts off.
@@ -30,11 +31,11 @@ class ShownClip(NamedTuple):
     is_optional: bool = False
     """Whether a file may do without it, as another clip may hold the same motion."""
     along: tuple[Any, ...] = ()
-    """The data-blocks that play their own animation during it."""
+    """Other data-blocks that keep playing their timeline animation during this clip."""
 
     @property
     def actions(self) -> list[Any]:
-        return [own[0] if isinstance(own, tuple) else own.action for own in self.plays.values()]
+        return [played[0] if isinstance(played, tuple) else played.action for played in self.plays.values()]
 
     @property
     def frames(self) -> range:
@@ -42,21 +43,24 @@ class ShownClip(NamedTuple):
 
 
 class ClipInventory:
-    """The clips to compare. `written` has the names of the files' takes, which tell only which optional clips exist."""
+    """The clips that the proof compares.
+
+    `written` has the names of the takes in the files. They only decide which of the optional clips are listed.
+    """
 
     def __init__(self, scene: Any, settings: Settings, objects: Sequence[Any], written: Collection[str]) -> None:
         self._scene, self._settings, self._written = scene, settings, written
-        self.own = nodes_moved_by(objects)
-        """The exported objects, their shape keys and the rigs that they follow."""
+        self.exported = nodes_moved_by(objects)
+        """The exported objects, their shape keys and the rigs that they follow, each with the nodes that it moves."""
         self.animated = list(animated_blocks())
-        self.unplayed = fitting_actions(self.own, with_orphans=True)
+        self.unplayed = fitting_actions(self.exported, with_orphans=True)
         self._entries = clip_entries(scene) if settings.clips in ("auto", "list") else []
         self.unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
         self.clips = [clip for clip in self._possible_clips() if not clip.is_optional or clip.expected.name in written]
 
     @property
     def timeline(self) -> ShownClip:
-        """Under the name that the old file has for it, or else the scene's."""
+        """The timeline as a clip. It has the name that the old file gave it, or else the scene's name."""
         scene = self._scene
         name = next((named.name for named in self._settings.named_takes if named.kind == "timeline"), scene.name)
         taken = {entry.name or entry.source for entry in self._entries if entry.enabled}
@@ -72,27 +76,35 @@ class ClipInventory:
 
     @property
     def remainder(self) -> ShownClip:
-        """The timeline without what has a clip or was unticked. It must move nothing in a file that lacks its take."""
+        """The timeline without the actions that have a clip or were unticked.
+
+        If a file has no take for the timeline, this must move nothing in it.
+        """
         settled = _actions_of(self.clips) | {action for action in bpy.data.actions if action.name in self.unticked}
-        playing = {own: {user.action for user in heard(own.animation_data)} - {None} for own in self.animated}
-        return self.timeline._replace(
-            along=tuple(own for own in playing if playing[own] and not playing[own] & settled)
-        )
+        along = []
+        for data_block in self.animated:
+            actions = {user.action for user in timeline_users(data_block.animation_data)} - {None}
+            if actions and not actions & settled:
+                along.append(data_block)
+        return self.timeline._replace(along=tuple(along))
 
     def left_out(self) -> list[LeftOut]:
+        """The actions that no clip holds, each with the reason."""
         actions = {action for uses in self.unplayed.values() for action, _ in uses if action.users}
         written, mode = _actions_of(self.clips), self._settings.clips
         has_timeline = mode == "auto" or any(not clip.plays for clip in self.clips)
-        for animation in (block.animation_data for block in self.own if block.animation_data):
+        for animation in (data_block.animation_data for data_block in self.exported if data_block.animation_data):
             actions |= {user.action for user in (animation, *strips_of(animation)) if curves_of(user)}
-            on_timeline = {user.action for user in heard(animation) if has_timeline and user.action}
+            on_timeline = {user.action for user in timeline_users(animation) if has_timeline and user.action}
             is_written = self.timeline.expected.name in self._written
-            written |= {own for own in on_timeline if is_written or own.name not in self.unticked}
+            written |= {action for action in on_timeline if is_written or action.name not in self.unticked}
         reason = _WHY_LEFT_OUT.get(mode, "no clip plays it")
-        kept = {own for own in bpy.data.actions if own.use_fake_user and own.users == 1 and not own.asset_data}
+        unused = (action for action in bpy.data.actions if action.use_fake_user and action.users == 1)
+        kept = {action for action in unused if not action.asset_data}
         reasons = dict.fromkeys(kept - written, "nothing that was exported is known to play it")
         reasons |= dict.fromkeys(actions - written, reason)
-        return [LeftOut("action", own.name, reasons[own]) for own in sorted(reasons, key=lambda own: own.name_full)]
+        by_name = sorted(reasons, key=lambda action: action.name_full)
+        return [LeftOut("action", action.name, reasons[action]) for action in by_name]
 
     def _possible_clips(self) -> list[ShownClip]:
         mode = self._settings.clips
@@ -121,25 +133,25 @@ class ClipInventory:
         return [*named, *others, *([self.timeline] if mode == "auto" and is_name_free else [])]
 
     def _in_auto(self, clip: ShownClip) -> ShownClip:
-        """The timeline's take may stand for an action that it plays, but for a rig's only if the old file had it so."""
+        """Make an action's clip optional if the timeline plays it whole. For a rig, only if the old file did so too."""
         has_old_timeline = any(named.kind == "timeline" for named in self._settings.named_takes)
         is_optional = all(
             isinstance(played, tuple)
-            and (has_old_timeline or not getattr(block, "pose", None))
-            and self._is_on_timeline(block, *played)
-            for block, played in clip.plays.items()
-            if block in self.own
+            and (has_old_timeline or not getattr(data_block, "pose", None))
+            and self._is_on_timeline(data_block, *played)
+            for data_block, played in clip.plays.items()
+            if data_block in self.exported
         )
         return clip._replace(is_optional=is_optional)
 
-    def _is_on_timeline(self, block: Any, action: Any, slot: Any) -> bool:
+    def _is_on_timeline(self, data_block: Any, action: Any, slot: Any) -> bool:
         """Whether the timeline plays the action, and none of its keys outside the frame range changes anything."""
         scene, (start, end) = self._scene, action.frame_range
         remap = scene.render.frame_map_old / scene.render.frame_map_new
-        for user in heard(block.animation_data) if block.animation_data else ():
+        for user in timeline_users(data_block.animation_data) if data_block.animation_data else ():
             if user.action != action:
                 continue
-            shift = user.frame_start - user.action_frame_start if user != block.animation_data else 0.0
+            shift = user.frame_start - user.action_frame_start if user != data_block.animation_data else 0.0
             first, last = scene.frame_start * remap - shift, scene.frame_end * remap - shift
             if all(
                 abs(curve.evaluate(time) - curve.evaluate(min(max(time, first, start), last, end))) <= _CUT_OFF
@@ -155,7 +167,8 @@ class ClipInventory:
     ) -> Iterator[ShownClip]:
         """The clip that a take of the old file stands for, unless the clip list renames or unticks it."""
         entries = [entry for entry in self._entries if entry[:2] == (take.source, take.kind == "strip")]
-        entries = [own for own in entries or [ClipEntry(take.source)] if own.enabled and own.name in ("", take.name)]
+        entries = entries or [ClipEntry(take.source)]
+        entries = [entry for entry in entries if entry.enabled and entry.name in ("", take.name)]
         if take.kind == "timeline" or not entries:
             return
         if take.player is None:
@@ -163,10 +176,14 @@ class ClipInventory:
         else:
             obj, action = bpy.data.objects[take.player], bpy.data.actions[take.source]
             clip = self._clip(take.name, action.frame_range[:], {obj: (action, take.slot and action.slots[take.slot])})
-        shaped = (own for own in self.animated if own.id_type in ("KEY", "CAMERA") and own not in clip.plays)
+        shaped = (
+            data_block
+            for data_block in self.animated
+            if data_block.id_type in ("KEY", "CAMERA") and data_block not in clip.plays
+        )
         clip = _as_entry(clip, entries[0]._replace(name=take.name, frames=entries[0].frames or take.frames))
         expected = clip.expected._replace(zero=IMPORTED_ZERO) if take.frames else clip.expected
-        yield clip._replace(expected=expected, along=tuple(shaped) * take.with_shapes)
+        yield clip._replace(expected=expected, along=tuple(shaped) if take.with_shapes else ())
 
     def _listed_clips(self, actions: dict[str, ShownClip], strips: dict[str, ShownClip]) -> Iterator[ShownClip]:
         for entry in self._entries:
@@ -176,46 +193,48 @@ class ClipInventory:
         yield from (clip for name, clip in actions.items() if name not in listed)
 
     def _clip(self, name: str, frames: Iterable[float], plays: dict[Any, Any]) -> ShownClip:
-        """A clip that only other data-blocks play, such as a parent that is left out, may move nothing in the file."""
+        """The clip is optional if no exported data-block plays it, as with the action of a parent that is left out."""
         start, end = frames
         old, new = self._scene.render.frame_map_old, self._scene.render.frame_map_new
         first, last = math.floor(math.floor(start) * new / old), math.ceil(math.ceil(end) * new / old)
-        players = frozenset(node for block in plays for node in self.own.get(block, ()))
-        return ShownClip(ExpectedClip(name, first, last, first, players), plays, is_optional=not players)
+        nodes = frozenset(node for data_block in plays for node in self.exported.get(data_block, ()))
+        return ShownClip(ExpectedClip(name, first, last, first, nodes), plays, is_optional=not nodes)
 
     def _action_clips(self, unplayed: dict[Any, list[tuple[Any, Any]]]) -> dict[str, ShownClip]:
         slots: dict[Any, dict[Any, list[Any]]] = {}
-        for block in dict.fromkeys([*self.own, *self.animated]):
-            animation = block.animation_data
+        for data_block in dict.fromkeys([*self.exported, *self.animated]):
+            animation = data_block.animation_data
             users = [animation, *strips_of(animation)] if animation else []
-            if block not in self.own and getattr(block, "pose", None):
-                users = heard(animation)
+            if data_block not in self.exported and getattr(data_block, "pose", None):
+                users = timeline_users(animation)
             assigned = [(user.action, slot_of(user)) for user in users if curves_of(user)]
-            for action, slot in assigned + unplayed.get(block, []):
-                slots.setdefault(action, {}).setdefault(block, []).append(slot)
+            for action, slot in assigned + unplayed.get(data_block, []):
+                slots.setdefault(action, {}).setdefault(data_block, []).append(slot)
         found: dict[str, tuple[Any, dict[Any, Any]]] = {}
-        for action in sorted(slots, key=lambda action: (self.own.keys().isdisjoint(slots[action]), action.name_full)):
+        for action in sorted(
+            slots, key=lambda action: (self.exported.keys().isdisjoint(slots[action]), action.name_full)
+        ):
             name = action.name_full if action.name in found else action.name
-            for block, used in slots[action].items():
+            for data_block, used in slots[action].items():
                 ordered = [slot for slot in slots_in(action) if slot in used]
-                main = next((slot for slot in ordered if slot and slot.name_display == block.name), ordered[0])
+                main = next((slot for slot in ordered if slot and slot.name_display == data_block.name), ordered[0])
                 for slot in ordered:
-                    own_name = name if slot == main else f"{name}_{slot.name_display}"
-                    while slot != main and own_name in bpy.data.actions:
-                        own_name += "_"
-                    found.setdefault(own_name, (action, {}))[1][block] = action, slot
+                    slot_name = name if slot == main else f"{name}_{slot.name_display}"
+                    while slot != main and slot_name in bpy.data.actions:
+                        slot_name += "_"
+                    found.setdefault(slot_name, (action, {}))[1][data_block] = action, slot
         return {name: self._clip(name, action.frame_range, plays) for name, (action, plays) in found.items()}
 
     def _strip_clips(self) -> dict[str, ShownClip]:
         plays: dict[str, dict[Any, Any]] = {}
-        for block in self.animated:
-            for strip in (strip for track in block.animation_data.nla_tracks for strip in track.strips):
+        for data_block in self.animated:
+            for strip in (strip for track in data_block.animation_data.nla_tracks for strip in track.strips):
                 if strip.type not in ("TRANSITION", "SOUND"):
-                    plays.setdefault(strip.name, {}).setdefault(block, strip)
+                    plays.setdefault(strip.name, {}).setdefault(data_block, strip)
         clips = {}
         for name, strips in plays.items():
-            counted = [strip for block, strip in strips.items() if block in self.own] or strips.values()
-            start, end = min(own.frame_start for own in counted), max(own.frame_end for own in counted)
+            counted = [strip for data_block, strip in strips.items() if data_block in self.exported] or strips.values()
+            start, end = min(strip.frame_start for strip in counted), max(strip.frame_end for strip in counted)
             clips[name] = self._clip(name, (start + 1e-3, end - 1e-3), strips)
         return clips
 
@@ -226,13 +245,13 @@ def _together(clips: Iterable[ShownClip]) -> list[ShownClip]:
     for clip in clips:
         by_name.setdefault(clip.expected.name, []).append(clip)
     joined = []
-    for name, own in by_name.items():
-        first, last = min(clip.expected.first for clip in own), max(clip.expected.last for clip in own)
-        zero = min(clip.expected.zero for clip in own)
-        players = frozenset().union(*(clip.expected.players for clip in own))
-        plays = {block: played for clip in own for block, played in clip.plays.items()}
-        along = tuple(block for block in own[0].along if block not in plays)
-        joined.append(ShownClip(ExpectedClip(name, first, last, zero, players), plays, not players, along))
+    for name, group in by_name.items():
+        first, last = min(clip.expected.first for clip in group), max(clip.expected.last for clip in group)
+        zero = min(clip.expected.zero for clip in group)
+        nodes = frozenset().union(*(clip.expected.players for clip in group))
+        plays = {data_block: played for clip in group for data_block, played in clip.plays.items()}
+        along = tuple(data_block for data_block in group[0].along if data_block not in plays)
+        joined.append(ShownClip(ExpectedClip(name, first, last, zero, nodes), plays, not nodes, along))
     return joined
 
 
@@ -247,12 +266,13 @@ def _actions_of(clips: Sequence[ShownClip]) -> set[Any]:
     return {action for clip in clips for action in clip.actions} - {None}
 
 
-def heard(animation: Any) -> list[Any]:
-    """What the timeline plays: the strips of a soloed track, or else all that is not muted and the active action."""
+def timeline_users(animation: Any) -> list[Any]:
+    """What plays an action on the timeline: a soloed track's strips, or else unmuted strips and `animation` itself."""
     tracks = [track for track in animation.nla_tracks if animation.use_nla]
     has_solo = any(track.is_solo for track in tracks)
-    users = [] if has_solo else [animation]
     pending = [strip for track in tracks if (track.is_solo if has_solo else not track.mute) for strip in track.strips]
+    # Blender heeds the active action's influence only above a track that has strips.
+    users = [] if has_solo or (pending and animation.action_influence == 0) else [animation]
     for strip in pending:
         if not strip.mute:
             users.append(strip)
@@ -268,10 +288,8 @@ def nodes_moved_by(objects: Sequence[Any]) -> dict[Any, set[int]]:
         sources = [obj, *filter(None, [getattr(obj.data, "shape_keys", None)])]
         for source in sources:
             moved.setdefault(source, set()).update(nodes)
-            constraints = (
-                (c for bone in source.pose.bones for c in bone.constraints) if getattr(source, "pose", None) else ()
-            )
-            holders = (holder for c in constraints if c.enabled for holder in getattr(c, "targets", [c]))
+            constraints = (each for bone in pose_bones(source) for each in bone.constraints if each.enabled)
+            holders = (holder for constraint in constraints for holder in getattr(constraint, "targets", [constraint]))
             targets = {getattr(holder, "target", None) for holder in holders} - {None, *sources}
             sources += [target for target in targets if target and target.type == "ARMATURE"]
     return moved

@@ -1,4 +1,4 @@
-"""The proof's own account of the helpers that an export may leave out unasked."""
+"""Tells the proof which objects only serve the modelling, so that an export may leave them out unasked."""
 
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -11,7 +11,7 @@ from ...settings import Settings
 from ..data.actions import drivers_and_curves
 from ..data.context import SceneContext
 
-# The type, the place, and the lenses or powers that Blender's start-up files have had.
+# The cameras and the light of Blender's start-up files: the type, the location, and the focal lengths or watts.
 _START_UP = (
     ("PERSP", (7.3589, -6.9258, 4.9583), (35, 50)),
     ("PERSP", (7.4811, -6.5076, 5.3437), (35, 50)),
@@ -30,7 +30,7 @@ class HelperReasons:
         self._rendered = cache(lambda top: set(_rendered_below(top)))
 
     def in_scene(self, obj: Any) -> str | None:
-        """Ask before hidden objects are enabled."""
+        """The reason for an object of the scene, or None. Ask before the export enables hidden objects."""
         if not self._applies or any(name in self._old_names for name in _names_in_files(obj)):
             return None
         if obj in self._cut_by:
@@ -57,7 +57,7 @@ class HelperReasons:
         is_on = not obj.hide_render or "hide_render" in (curve.data_path for curve in drivers_and_curves(obj))
         is_solid = obj.display_type not in ("WIRE", "BOUNDS")
         if is_on and is_solid and obj.visible_camera and obj in self._rendered(top):
-            painted = [any(slot.material for slot in own.material_slots) for own in (obj, target)]
+            painted = [any(slot.material for slot in each.material_slots) for each in (obj, target)]
             is_called_so = "cut" in obj.name.lower() or "bool" in obj.name.lower()
             if painted[0] or not (painted[1] or is_hidden or is_called_so):
                 return None
@@ -65,7 +65,7 @@ class HelperReasons:
 
     @cached_property
     def _cut_by(self) -> dict[Any, Any]:
-        """For each operand, the first object that it cuts."""
+        """For each operand of a Boolean modifier, the first object that it cuts."""
         found = {}
         obj: Any
         for obj in bpy.data.objects.values()[::-1]:
@@ -73,7 +73,7 @@ class HelperReasons:
                 if modifier.type == "BOOLEAN" and (modifier.show_viewport or modifier.show_render):
                     group = modifier.collection.all_objects if modifier.collection else ()
                     operands = group if modifier.operand_type == "COLLECTION" else [modifier.object]
-                    found.update({own: obj for own in operands if own and own.type == "MESH" and own != obj})
+                    found |= {cutter: obj for cutter in operands if cutter and cutter.type == "MESH" and cutter != obj}
         return found
 
     def _is_in_use(self, obj: Any) -> bool:
@@ -84,7 +84,7 @@ class HelperReasons:
             or obj in (marker.camera for marker in self._scene_context.scene.timeline_markers)
             or obj.parent
             or obj.constraints
-            or any(drivers_and_curves(block) for block in (obj, obj.data))
+            or any(drivers_and_curves(data_block) for data_block in (obj, obj.data))
         )
 
 

@@ -23,6 +23,8 @@ _NO_INDEX = 2**31 - 1
 
 
 class Inventory(NamedTuple):
+    """The objects that the files must hold, and what is left out."""
+
     objects: list[Any]
     left_out: list[LeftOut]
     unwritable: list[str]
@@ -35,7 +37,7 @@ class ShownInstance(NamedTuple):
     source: Any
     world: Any
     bare: Any
-    """For geometry that is no object, one that stands for it until the next instance is asked for."""
+    """For geometry that is no object, a temporary object that is valid until the next instance is asked for."""
 
 
 class _Scope(NamedTuple):
@@ -60,7 +62,7 @@ def take_inventory(scene_context: SceneContext, settings: Settings, targets: Seq
             continue
         reason = None if obj in in_layer else "its collection is excluded from the view layer"
         if not reason:
-            reason = reasons.get(obj) or _own_reason(obj, settings, layer)
+            reason = reasons.get(obj) or _reason_in_scene(obj, settings, layer)
             if obj.type == "ARMATURE" and deforming - {None} and obj not in deforming and not obj.children:
                 reason = reason or "it is a metarig or a control rig, which deforms nothing"
         if not reason and obj.type not in KINDS:
@@ -90,7 +92,7 @@ def _without(inventory: Inventory, reasons: Mapping[Any, str]) -> Inventory:
 def _spare_helpers(
     scene_context: SceneContext, settings: Settings, objects: Sequence[Any], scopes: Sequence[_Scope]
 ) -> dict[Any, str]:
-    """Each with the reason. One that a scope names is wanted, and so are those of a scope that has nothing else."""
+    """The modelling helpers that may be left out, with reasons. Not those that are named, or alone in a target."""
     helpers = HelperReasons(scene_context, settings)
     reasons = {obj: reason for obj in objects if (reason := helpers.in_scene(obj))}
     others = set(objects) - reasons.keys()
@@ -118,9 +120,10 @@ def _scopes_of(scene_context: SceneContext, targets: Sequence[Target]) -> list[_
     return scopes
 
 
-def _named(blocks: Iterable[Any]) -> dict[str, Any]:
-    local_last = sorted(blocks, key=lambda block: block.library is None)
-    return {name: block for block in local_last for name in (block.name, block.name_full)}
+def _named(data_blocks: Iterable[Any]) -> dict[str, Any]:
+    """Data-blocks by their plain and their full names. A local one wins over a linked one of the same name."""
+    local_last = sorted(data_blocks, key=lambda data_block: data_block.library is None)
+    return {name: data_block for data_block in local_last for name in (data_block.name, data_block.name_full)}
 
 
 def _lineage(obj: Any) -> Iterator[Any]:
@@ -169,11 +172,11 @@ class InstanceChoices:
             holder, reason = self._listed(collection)[steps.pop()]
             if reason:
                 return True
-        return self._settings.route == "clean" and bool(_type_reason(source, self._settings))
+        return self._settings.traits.written_by_true_up and bool(_type_reason(source, self._settings))
 
     def _list(self, collection: Any) -> list[tuple[Any, str | None]]:
         settings = self._settings
-        if settings.route != "clean":
+        if not settings.traits.written_by_true_up:
             return [(obj, None) for obj in collection.all_objects]
         reasons = self._helpers.in_instances_of(collection) | _reasons_by_collection(collection, settings)
         return [(obj, reasons.get(obj) or _reason_anywhere(obj, settings)) for obj in collection.all_objects]
@@ -198,7 +201,7 @@ def _reasons_by_collection(top: Any, settings: Settings) -> dict[Any, str]:
     return reasons
 
 
-def _own_reason(obj: Any, settings: Settings, layer: Any) -> str | None:
+def _reason_in_scene(obj: Any, settings: Settings, layer: Any) -> str | None:
     if obj.type == "MESH" and obj.name[:4] == "WGT-" and not (settings.stock and settings.stock.keeps_bone_shapes):
         return "it is the shape of a bone"
     if settings.skips("hidden") and not obj.visible_get(view_layer=layer):
@@ -207,7 +210,7 @@ def _own_reason(obj: Any, settings: Settings, layer: Any) -> str | None:
 
 
 def _reason_anywhere(obj: Any, settings: Settings) -> str | None:
-    """One that holds in the scene and in an instanced collection alike."""
+    """A reason to leave the object out that holds both in the scene and in an instanced collection."""
     if obj.get("trueup_leave_out"):
         return "it is set to be left out"
     if obj.hide_render and settings.skips("unrendered"):
@@ -218,12 +221,12 @@ def _reason_anywhere(obj: Any, settings: Settings) -> str | None:
 def _type_reason(obj: Any, settings: Settings) -> str | None:
     if not settings.skip or obj.is_instancer:
         return None
-    kinds = (("cameras", "CAMERA"), ("lights", "LIGHT"), ("empties", "EMPTY"))
-    return next((f"the export skips {kind}" for kind, own in kinds if obj.type == own and settings.skips(kind)), None)
+    kind = {"CAMERA": "cameras", "LIGHT": "lights", "EMPTY": "empties"}.get(obj.type)
+    return f"the export skips {kind}" if kind and settings.skips(kind) else None
 
 
 def is_bone_required(bone: Any, settings: Settings) -> bool:
-    """The others are in the file or not as the options have it."""
+    """Whether the file must have this bone. The options may leave out the others."""
     if settings.rig == "as-is" and not settings.deform_only:
         return True
     return bone.use_deform or (settings.rig != "as-is" and bone.name in settings.socket_names)

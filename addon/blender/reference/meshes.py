@@ -39,12 +39,11 @@ def active_modifiers(obj: Any) -> list[Any]:
 
 
 def is_linear(obj: Any, is_skinned: bool) -> bool:
-    """Whether its nodes and its shape weights alone fix its vertices."""
+    """Whether an object's vertices follow from transforms and shape key values alone, as they do in an FBX."""
     modifiers = active_modifiers(obj)
     if obj.type != "MESH" or obj.parent_type in ("ARMATURE", "LATTICE") or len(modifiers) > is_skinned:
         return False
-    blocks = key_blocks(obj)
-    return all(_stands_alone(block) for block in blocks[1:]) and (not modifiers or has_plain_skin(obj))
+    return all(map(_stands_alone, key_blocks(obj)[1:])) and (not modifiers or has_plain_skin(obj))
 
 
 def has_plain_skin(obj: Any) -> bool:
@@ -57,12 +56,14 @@ def has_plain_skin(obj: Any) -> bool:
 
 
 class MeshReference:
+    """Reads meshes as the proof expects to find them in the file."""
+
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
         self._material = cache(_material)
 
     def of_objects(self, objects: Sequence[Any], skinned: Collection[Any]) -> dict[Any, ExpectedMesh]:
-        """Each before its shape keys move it and, if the file has a skin for it, before that does."""
+        """The mesh of each object before shape keys deform it. For `skinned` ones, also before the armature does."""
         layer = self._scene_context.view_layer
         notes = {
             obj: _notes(obj, obj in skinned)
@@ -90,8 +91,8 @@ class MeshReference:
                     shared[key] = self._of_object(obj, obj in skinned)._replace(**notes.get(obj, {}))
                 meshes[obj] = shared[key]
         for obj, shown in pinned.items():
-            blocks = obj.data.shape_keys.key_blocks
-            shapes = {name: points if _stands_alone(blocks[name]) else None for name, points in shown[1:]}
+            shape_keys = obj.data.shape_keys.key_blocks
+            shapes = {name: points if _stands_alone(shape_keys[name]) else None for name, points in shown[1:]}
             meshes[obj] = meshes[obj]._replace(shapes=shapes, lost_shapes=tuple(lost[obj]))
             if lost[obj]:
                 meshes[obj] = meshes[obj]._replace(
@@ -113,7 +114,7 @@ class MeshReference:
             face_materials=numbers(mesh.polygons, "material_index", np.int32) if slots else None,
             uvs=tuple(Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers),
             colours=tuple(
-                Layer(own.name, values if own.domain == "CORNER" else values[vertices]) for own, values in colours
+                Layer(layer.name, values if layer.domain == "CORNER" else values[vertices]) for layer, values in colours
             ),
         )
         return ExpectedMesh(read, tuple(slot and self._material(slot.original) for slot in slots), hint=_OTHER_MOTION)
@@ -126,8 +127,8 @@ class MeshReference:
         try:
             if (mesh := evaluated.to_mesh(preserve_all_data_layers=is_skinned, depsgraph=depsgraph)) is None:
                 return ExpectedMesh(EMPTY_MESH, ())
-            own = {index: slot.material for index, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"}
-            found = self.of_data(mesh, [own.get(index, material) for index, material in enumerate(mesh.materials)])
+            linked = {index: slot.material for index, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"}
+            found = self.of_data(mesh, [linked.get(index, material) for index, material in enumerate(mesh.materials)])
             return found._replace(weights=dict(_weights(evaluated, mesh, _rig(obj)))) if is_skinned else found
         finally:
             evaluated.to_mesh_clear()
@@ -136,24 +137,24 @@ class MeshReference:
         """The vertices of each object with each of its keys shown alone."""
         shown: dict[Any, list[tuple[str, Floats]]] = {obj: [] for obj in objects}
         waiting = {obj: key_blocks(obj)[::-1] for obj in objects}
-        while blocks := {obj: left.pop() for obj, left in waiting.items() if left}:
+        while pinned := {obj: left.pop() for obj, left in waiting.items() if left}:
             with ExitStack() as undo:
-                for obj, block in blocks.items():
-                    set_temporarily(undo, block, "mute", False)
+                for obj, shape_key in pinned.items():
+                    set_temporarily(undo, shape_key, "mute", False)
                     set_temporarily(undo, obj, "active_shape_key_index", len(shown[obj]))
                     set_temporarily(undo, obj, "show_only_shape_key", True)
                 depsgraph = self._scene_context.depsgraph
-                for obj, block in blocks.items():
-                    shown[obj].append((block.name, shown_positions(obj, depsgraph)))
+                for obj, shape_key in pinned.items():
+                    shown[obj].append((shape_key.name, shown_positions(obj, depsgraph)))
         return shown
 
 
 _OTHER_MOTION = "FBX moves vertices by bones and shape keys only. Bake other motion into those."
 
 
-def _stands_alone(block: Any) -> bool:
+def _stands_alone(shape_key: Any) -> bool:
     """Whether a shape key adds to the basis just what it shows when it is pinned."""
-    return block.id_data.use_relative and block.relative_key == block.id_data.reference_key
+    return shape_key.id_data.use_relative and shape_key.relative_key == shape_key.id_data.reference_key
 
 
 def _rig(obj: Any) -> Any:
@@ -183,9 +184,10 @@ def _notes(obj: Any, is_skinned: bool) -> Mapping[str, Any]:
 
 
 def _skin_limit(obj: Any) -> tuple[str, str] | None:
-    """What its skin does that linear skinning cannot, and how to stop that."""
+    """What an object's Armature modifier does that Unity's skinning cannot, and advice on how to stop that."""
     stack = active_modifiers(obj)
-    if (skin := next((m for m in stack if m.type == "ARMATURE" and m.object and m.object.pose), None)) is None:
+    skins = (modifier for modifier in stack if modifier.type == "ARMATURE" and modifier.object and modifier.object.pose)
+    if (skin := next(skins, None)) is None:
         return None
     later = [other.name for other in stack[stack.index(skin) + 1 :] if other.type != "ARMATURE"]
     bones = skin.object.data.bones
@@ -218,7 +220,7 @@ def _weights(obj: Any, mesh: Any, rig: Any) -> Iterator[tuple[int | None, tuple[
     }
     for vertices, weights in arrays.values():
         totals[vertices] += weights
-    # Blender's own threshold.
+    # Blender does not move a vertex whose weights add up to less.
     is_moved = totals > 1e-4
     for group, (vertices, weights) in arrays.items():
         kept = is_moved[vertices]

@@ -9,13 +9,13 @@ from ...verify.proof.expected import ExpectedParent
 
 
 def parents_of(objects: Iterable[Any], settings: Settings) -> dict[int, ExpectedParent]:
-    """By id, for these objects, their ancestors, the bones of both, and the leaves that an export may add."""
+    """The parent of each node by its id: for these objects, their ancestors, their bones, and any added leaves."""
     parents: dict[int, ExpectedParent] = {}
     for obj in objects:
-        while obj is not None and (own := node_id(obj.name_full, None)) not in parents:
-            parents[own] = ExpectedParent(_parent_id(obj), _may_be_detached(obj, settings))
+        while obj is not None and (object_id := node_id(obj.name_full, None)) not in parents:
+            parents[object_id] = ExpectedParent(_parent_id(obj), _may_be_detached(obj, settings))
             if obj.type in ("CAMERA", "LIGHT"):
-                parents[node_id(obj.name_full, None, "leaf")] = ExpectedParent(own)
+                parents[node_id(obj.name_full, None, "leaf")] = ExpectedParent(object_id)
             for bone in obj.data.bones if obj.type == "ARMATURE" else ():
                 bone_id, above = node_id(obj.name_full, bone.name), bone.parent and bone.parent.name
                 parents[bone_id] = ExpectedParent(node_id(obj.name_full, above), may_be_rehung=settings.rig != "as-is")
@@ -32,7 +32,11 @@ def _parent_id(obj: Any) -> int | None:
 
 
 def _may_be_detached(obj: Any, settings: Settings) -> bool:
-    """Blender's exporter keeps only plain parents, and takes a skin from its rig. An old file may have done so."""
+    """Whether the file may have the object at its top level, although it has a parent in Blender.
+
+    Blender's exporter keeps only object and bone parents, and takes a skinned mesh out from under its rig.
+    An old file of True Up's may have done the same with a vertex parent.
+    """
     if obj.parent is None:
         return False
     if settings.stock is not None:

@@ -31,12 +31,12 @@ from .inventory import KINDS, InstanceChoices, is_bone_required, shown_instances
 from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_positions
 from .parents import parents_of
 
-# A run of frames ends at about this many nodes times frames, or vertices.
+# Frames are compared in runs to bound the memory. A run ends at about this many node poses, or this many vertices.
 _RUN_NODES, _RUN_VERTICES = 100_000, 2_000_000
 
 
 class SceneReference:
-    """Make it while the scene shows its base pose. `updated` comes from `updates_collected`."""
+    """The nodes and meshes that Blender shows. Create it while the scene shows its base pose, with no clip playing."""
 
     def __init__(
         self,
@@ -46,13 +46,13 @@ class SceneReference:
         skinned_ids: Collection[int],
         updated: dict[Any, bool],
     ) -> None:
-        """`skinned_ids` are the nodes that have a skin in their file."""
+        """`skinned_ids` are the nodes that have a skin in their file. `updated` comes from `updates_collected`."""
         self._scene_context, self._settings, self._updated = scene_context, settings, updated
         self.problems: dict[tuple[str, str], str] = {}
-        """By object and reason, what to do about what no FBX can hold."""
+        """What no FBX can hold: advice, by the object's name and the reason."""
         self._nodes: list[ExpectedNode] = []
         self._nodes_of: dict[Any, list[int]] = {}
-        """For each object, its node, its leaf and its instances."""
+        """For each object, the indices of its node, of any leaf added below it, and of its instances."""
         self._object_rows: dict[int, int] = {}
         self._bones: dict[Any, tuple[int, int]] = {}
         self._instances: dict[int, int] = {}
@@ -75,16 +75,16 @@ class SceneReference:
         self._deforming = {obj for obj in with_mesh if not is_linear(obj, obj in self._skinned)}
         self._linear = {obj for obj in with_mesh if obj in self._skinned or key_blocks(obj)} - self._deforming
         self._value_users: dict[Any, list[int]] = {}
+        """For each camera's data and each set of shape keys, the nodes that show its values."""
         for obj, indices in self._nodes_of.items():
             if obj.type == "CAMERA" or key_blocks(obj)[1:]:
-                self._value_users.setdefault(obj.data if obj.type == "CAMERA" else obj.data.shape_keys, []).extend(
-                    indices
-                )
+                holder = obj.data if obj.type == "CAMERA" else obj.data.shape_keys
+                self._value_users.setdefault(holder, []).extend(indices)
         self.expected = self._read_base()
 
     @property
     def has_shortcuts(self) -> bool:
-        """Whether some meshes are fixed by their nodes and weights, so that a few frames prove their vertices."""
+        """Whether some meshes follow from their bones and shape keys alone, so a few frames prove their vertices."""
         return bool(self._linear) or any(map(has_plain_skin, self._skinned))
 
     def groups(self, clips: Sequence[ShownClip]) -> list[dict[int, set[int]]]:
@@ -95,14 +95,14 @@ class SceneReference:
         stands_still, groups = cache(self._stands_still), []
         for group in independent_groups(self._scene_context, playing, self._instancing):
             if len(group) > 1 and stands_still(clips[min(group)].frames):
-                groups.append({index: self._nodes_among(blocks) for index, blocks in group.items()})
+                groups.append({index: self._nodes_among(data_blocks) for index, data_blocks in group.items()})
             else:
                 groups += ({index: set()} for index in group)
         return groups
 
     @contextmanager
     def plain_skins_muted(self) -> Iterator[None]:
-        """Deforming a skin is most of a frame's cost. A skin that something else depends on stays on."""
+        """Turn off Armature modifiers, which take most of a frame's time, unless something depends on their mesh."""
         plain = [obj for obj in self._skinned - self._instancing if has_plain_skin(obj) and not obj.rigid_body]
         users = bpy.data.user_map(subset=plain, value_types={"OBJECT", "NODETREE"}) if plain else {}
         with ExitStack() as undo:
@@ -113,7 +113,7 @@ class SceneReference:
             yield
 
     def run_up_to(self, frame: float) -> None:
-        """Call it once a clip plays, before its first frame."""
+        """Run simulations up to a clip's first frame. Call this after the clip has been set to play."""
         run_up_to(self._scene_context, frame)
 
     def poses(self, frames: Sequence[float], with_all_vertices: bool = False) -> Iterator[Poses]:
@@ -133,25 +133,25 @@ class SceneReference:
     def _stands_still(self, frames: range) -> bool:
         """Whether the base pose holds on these frames, while no clip plays."""
         return not any(
-            len(poses.nodes) or poses.values or any(own[-1].frame_index for own in poses.vertices.values())
+            len(poses.nodes) or poses.values or any(samples[-1].frame_index for samples in poses.vertices.values())
             for poses in self.poses(frames)
         )
 
-    def _nodes_among(self, blocks: set[Any]) -> set[int]:
+    def _nodes_among(self, data_blocks: set[Any]) -> set[int]:
         nodes: set[int] = set()
-        for block in blocks:
-            nodes.update(self._nodes_of.get(block, ()), self._value_users.get(block, ()))
-            nodes.update(range(*self._bones.get(block, (0, 0))))
+        for data_block in data_blocks:
+            nodes.update(self._nodes_of.get(data_block, ()), self._value_users.get(data_block, ()))
+            nodes.update(range(*self._bones.get(data_block, (0, 0))))
         return nodes
 
     def _list_objects(self, objects: Sequence[Any]) -> None:
         settings, row_of = self._settings, {obj: row for row, obj in enumerate(bpy.data.objects)}
         for obj in objects:
             name, kind = obj.name, KINDS[obj.type]
-            own_name = name if settings.stock is None or obj.library is None else None
+            file_name = name if settings.stock is None or obj.library is None else None
             required = kind != "armature" or settings.armature_node or not obj.data.bones
             node = self._with_data(
-                ExpectedNode(node_id(obj.name_full, None), kind, name, None, own_name, required), obj
+                ExpectedNode(node_id(obj.name_full, None), kind, name, None, file_name, required), obj
             )
             nodes = [node]
             if kind in ("camera", "light"):
@@ -163,24 +163,18 @@ class SceneReference:
                 self._nodes.append(node)
             if kind == "armature" and (bones := [posed.bone for posed in obj.pose.bones]):
                 self._bones[obj] = len(self._nodes), len(self._nodes) + 2 * len(bones)
-                self._nodes += [
-                    ExpectedNode(
-                        node_id(obj.name_full, b.name), "bone", name, b.name, b.name, is_bone_required(b, settings)
-                    )
-                    for b in bones
-                ]
-                self._nodes += [
-                    ExpectedNode(node_id(obj.name_full, b.name, "leaf"), "bone", name, b.name, None, False)
-                    for b in bones
-                ]
+                for bone in bones:
+                    bone_id, required = node_id(obj.name_full, bone.name), is_bone_required(bone, settings)
+                    self._nodes.append(ExpectedNode(bone_id, "bone", name, bone.name, bone.name, required))
+                for bone in bones:
+                    leaf_id = node_id(obj.name_full, bone.name, "leaf")
+                    self._nodes.append(ExpectedNode(leaf_id, "bone", name, bone.name, None, False))
 
     def _list_instances(self, reference: MeshReference) -> None:
+        if not self._instancers:
+            return
         bare: dict[int, ExpectedMesh] = {}
-        for instance in (
-            shown_instances(self._scene_context.view_layer.depsgraph, self._instancers, self._choices)
-            if self._instancers
-            else ()
-        ):
+        for instance in shown_instances(self._scene_context.view_layer.depsgraph, self._instancers, self._choices):
             index, instancer = len(self._nodes), instance.instancer.name
             if instance.bare is None:
                 node = self._with_data(
@@ -213,26 +207,25 @@ class SceneReference:
         return node._replace(camera=ExpectedCamera(view, data.clip_start, data.clip_end))
 
     def _read_base(self) -> Expected:
-        self._object_indices, self._object_sources = (
-            np.array(list(self._object_rows.items()), dtype=np.intp).reshape(-1, 2).T
-        )
+        pairs = np.array(list(self._object_rows.items()), dtype=np.intp).reshape(-1, 2)
+        self._object_indices, self._object_sources = pairs.T
         self._instancing_rows = [row for row, obj in enumerate(bpy.data.objects) if obj in self._instancing]
         self._all_objects = matrices(bpy.data.objects, "matrix_world")
-        self._worlds, self._present = (
-            np.tile(np.eye(4), (len(self._nodes), 1, 1)),
-            np.ones(len(self._nodes), dtype=np.bool_),
-        )
+        self._worlds = np.tile(np.eye(4), (len(self._nodes), 1, 1))
+        self._present = np.ones(len(self._nodes), dtype=np.bool_)
         self._values: dict[Any, Floats] = {}
         self._updated.clear()
-        self._updated.update(
-            dict.fromkeys(
-                [*self._bones, *self._instancers, *self._value_users, *self._linear, *self._deforming, None], True
-            )
-        )
+        # Mark everything as just evaluated, so that all of it is read.
+        everything = [*self._bones, *self._instancers, *self._value_users, *self._linear, *self._deforming, None]
+        self._updated.update(dict.fromkeys(everything, True))
         run = _Run()
         self._read_changes(run, self._deforming | self._linear)
         self._base_worlds, self._base_values = self._worlds.copy(), dict(self._values)
-        values = {index: self._values[block][None] for block, indices in self._value_users.items() for index in indices}
+        values = {
+            index: self._values[data_block][None]
+            for data_block, indices in self._value_users.items()
+            for index in indices
+        }
         base = Poses(
             np.zeros(1),
             np.arange(len(self._nodes)),
@@ -249,7 +242,7 @@ class SceneReference:
         return Expected(self._nodes, base, binds, self._scene_context.frame_rate, self._parents, is_stock)
 
     def _read_changes(self, run: "_Run", watched: set[Any]) -> None:
-        """Bring the present pose up to date. Where Blender evaluated nothing, nothing has changed."""
+        """Read what Blender has evaluated again since the last frame. Nothing else can have changed."""
         updated, depsgraph = self._updated, self._scene_context.view_layer.depsgraph
         run.is_fresh = bool(updated)
         if not updated:
@@ -262,14 +255,14 @@ class SceneReference:
             both = np.concatenate([posed, posed])
             both[len(posed) :, :3, 3] = numbers(rig.pose.bones, "tail", np.float32, 3)
             self._worlds[first:end] = self._worlds[self._nodes_of[rig][0]] @ both
-        for block in self._value_users.keys() & updated.keys():
-            self._values[block] = _values_of(block)
+        for data_block in self._value_users.keys() & updated.keys():
+            self._values[data_block] = _values_of(data_block)
         rows = self._instancing_rows
         if not self._instancers.isdisjoint(updated) or (before[rows] != self._all_objects[rows]).any():
             self._read_instances(run)
         for obj in (obj for obj, geometry in updated.items() if geometry and obj in watched):
             points = shown_positions(obj, depsgraph)
-            # Its own node and one instance stand for all that show this mesh.
+            # The object's node and one of its instances stand for all nodes that show this mesh.
             for index in self._nodes_of[obj][:2]:
                 run.add_vertices(index, points, obj in self._muted)
         updated.clear()
@@ -288,14 +281,14 @@ class SceneReference:
         self._present[list(found)], self._worlds[list(found)] = True, matrix_array(found.values())
 
 
-def _values_of(block: Any) -> Floats:
+def _values_of(data_block: Any) -> Floats:
     """A camera's focal length, or the weights of shape keys after the basis."""
-    if isinstance(block, bpy.types.Camera):
-        return np.array([block.lens])
-    keys = block.key_blocks
-    if block.use_relative:
+    if isinstance(data_block, bpy.types.Camera):
+        return np.array([data_block.lens])
+    keys = data_block.key_blocks
+    if data_block.use_relative:
         return (numbers(keys, "value", np.float32) * ~numbers(keys, "mute", np.bool_))[1:]
-    position = np.interp(block.eval_time, [key.frame for key in keys], np.arange(len(keys)))
+    position = np.interp(data_block.eval_time, [key.frame for key in keys], np.arange(len(keys)))
     return np.maximum(1 - np.abs(np.arange(1, len(keys)) - position), 0.0)
 
 
@@ -326,7 +319,7 @@ class _Run:
         self._frames.append(frame)
         if self.is_fresh or not self._changes:
             nodes = np.flatnonzero((worlds != base_worlds).any(axis=(1, 2)) | ~present)
-            changed = {block: own for block, own in values.items() if own is not base_values[block]}
+            changed = {data_block: now for data_block, now in values.items() if now is not base_values[data_block]}
             self._changes.append((nodes, worlds[nodes], present[nodes], changed))
         else:
             self._changes.append(self._changes[-1])
@@ -336,12 +329,12 @@ class _Run:
         nodes = np.unique(np.concatenate([change[0] for change in self._changes]))
         worlds = np.repeat(base_worlds[None, nodes], len(self._frames), axis=0)
         present = np.ones(worlds.shape[:2], dtype=np.bool_)
-        for frame, (changed, own_worlds, own_present, _) in enumerate(self._changes if len(nodes) else ()):
+        for frame, (changed, changed_worlds, changed_present, _) in enumerate(self._changes if len(nodes) else ()):
             columns = np.searchsorted(nodes, changed)
-            worlds[frame, columns], present[frame, columns] = own_worlds, own_present
+            worlds[frame, columns], present[frame, columns] = changed_worlds, changed_present
         values: dict[int, Floats] = {}
-        for block in {block for change in self._changes for block in change[3]}:
-            by_frame = np.array([change[3].get(block, base_values[block]) for change in self._changes])
-            if (by_frame != base_values[block]).any():
-                values |= dict.fromkeys(users[block], by_frame)
+        for data_block in {data_block for change in self._changes for data_block in change[3]}:
+            by_frame = np.array([change[3].get(data_block, base_values[data_block]) for change in self._changes])
+            if (by_frame != base_values[data_block]).any():
+                values |= dict.fromkeys(users[data_block], by_frame)
         return Poses(np.array(self._frames, dtype=np.float64), nodes, worlds, present, values, self.vertices)

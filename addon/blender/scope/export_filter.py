@@ -35,24 +35,24 @@ def has_exported_type(obj: Any, route: Route) -> bool:
 
 
 class ExportFilter:
-    """Tells which objects an export takes. Only True Up's own route leaves any out by choice."""
+    """Tells which objects an export takes. Options and switches that leave objects out apply only to True Up's."""
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
         self._helpers = Helpers(scene_context)
 
     def among(self, objects: Iterable[Any], named: Collection[Any] = ()) -> list[Any]:
-        """Those of `objects` that it takes. A helper stays if the artist `named` it, or if there is nothing else."""
+        """The `objects` that are exported. A modelling helper is, if the artist `named` it or there is nothing else."""
         objects = list(objects)
         taken = [obj for obj in objects if self.takes(obj, obj in named)]
         return taken or [obj for obj in objects if self.takes(obj, is_named=True)]
 
     def takes(self, obj: Any, is_named: bool = False) -> bool:
-        """Whether it takes one object of a scene that has others."""
+        """Whether an object is exported, given that it is not the only one. `is_named` keeps a modelling helper."""
         return self._allows(obj) and (is_named or not self._is_spare_helper(obj))
 
     def is_exported(self, obj: Any, is_named: bool = False) -> bool:
-        """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
+        """Whether an export of the whole scene holds the object. This is quicker than listing `exported_objects`."""
         if not self.takes(obj, is_named):
             return False
         view_layer = self._scene_context.view_layer
@@ -95,15 +95,15 @@ class ExportFilter:
 
     @cached_property
     def _skinning_rigs(self) -> set[Any]:
-        """Beside these, another rig is a metarig or a control rig, and no part of a character."""
+        """The rigs that deform a mesh. If there are any, the others are metarigs or control rigs."""
         return {rig for obj in self._scene_context.view_layer.objects for rig in skin_rigs(obj, "clean")}
 
 
 class InstanceFilter:
     """Tells which instances an export takes.
 
-    What is left out inside an instanced collection is left out of its instances. The switch on that collection
-    itself is not, nor is that on an object which is scattered: those are sources, kept out of the way.
+    What is left out inside an instanced collection is left out of its instances too. But Leave Out on that collection
+    itself, or on a scattered object, does not affect the instances: artists set it to keep the source out of the file.
     """
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
@@ -112,7 +112,7 @@ class InstanceFilter:
         """A collection's objects in Blender's order, with None for each that is left out."""
 
     def takes(self, instancer: Any, original: Any, number: Sequence[int]) -> bool:
-        """From its end, `number` holds the index in each collection on the way to the instance."""
+        """`number` is Blender's persistent id. Read backward, it has an index for each collection on the way down."""
         if not self._settings.traits.written_by_true_up:
             return True
         for index in reversed(number or (0,)):
@@ -140,7 +140,10 @@ class InstanceFilter:
 
 
 def improves_on_stock(settings: Settings) -> bool:
-    """Whether objects may be left out or kept with their parents, unlike in a new file on another route."""
+    """Whether True Up may leave out modelling helpers and keep vertex parents, which Blender's exporters do not.
+
+    It may, except in a new file that is to be just like one of theirs.
+    """
     return settings.traits.written_by_true_up and (settings.stock is None or settings.old_files is not None)
 
 
@@ -159,7 +162,7 @@ def _in_left_out_children(top: Any) -> set[Any]:
 
 
 def exported_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
-    """What an export of the whole scene holds. Ask before hidden objects are enabled."""
+    """The objects that an export of the whole scene holds. Ask before the export enables hidden objects."""
     scene_context.view_layer.update()
     objects: Iterable[Any] = scene_context.view_layer.objects
     if settings.traits.written_by_gltf_exporter:
@@ -180,7 +183,7 @@ def _top_ancestor(obj: bpy.types.Object) -> bpy.types.Object:
 
 
 def is_bone_shape(obj: Any) -> bool:
-    """Rigify and its kin give the shapes of their controls this prefix. They are no part of the model."""
+    """Whether it is the custom shape of a control bone, going by the prefix that Rigify and similar add-ons use."""
     return obj.name.startswith("WGT-") and obj.type == "MESH"
 
 
@@ -216,11 +219,11 @@ def with_instanced(objects: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys(found))
 
 
-def file_name_of(block: Any, route: Route) -> str:
-    """Blender's FBX exporter tells linked data apart by its library."""
-    if block.library and TRAITS[route].written_by_fbx_exporter:
-        return f"{block.name}_L_{block.library.name}"
-    return str(block.name)
+def file_name_of(data_block: Any, route: Route) -> str:
+    """A data-block's name in the file. Blender's FBX exporter adds the library's name to that of a linked one."""
+    if data_block.library and TRAITS[route].written_by_fbx_exporter:
+        return f"{data_block.name}_L_{data_block.library.name}"
+    return str(data_block.name)
 
 
 def armature_modifiers(obj: Any) -> list[Any]:
@@ -241,11 +244,11 @@ def skin_rigs(obj: Any, route: Route) -> list[Any]:
     return [rig] if any(vertex.groups for vertex in obj.data.vertices) else []
 
 
-def set_left_out(block: Any, is_left_out: bool) -> None:
-    if block.library is not None:
-        raise EditError(f"{block.name} is linked from {block.library.name}, so leave it out there")
+def set_left_out(data_block: Any, is_left_out: bool) -> None:
+    if data_block.library is not None:
+        raise EditError(f"{data_block.name} is linked from {data_block.library.name}, so leave it out there")
     if is_left_out:
-        block[LEAVE_OUT] = True
-    elif LEAVE_OUT in block:
-        del block[LEAVE_OUT]
-    block.update_tag()
+        data_block[LEAVE_OUT] = True
+    elif LEAVE_OUT in data_block:
+        del data_block[LEAVE_OUT]
+    data_block.update_tag()

@@ -26,14 +26,14 @@ _DEPENDENT_TYPES: set[Any] = {"OBJECT", "NODETREE", "KEY", "MATERIAL", "MESH", "
 
 
 class Helpers:
-    """Tells which objects are helpers. Ask before hidden objects are enabled."""
+    """Tells which objects are modelling helpers. Ask before the export enables hidden objects."""
 
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context = scene_context
         self._rendered_in = cache(rendered_objects)
 
     def kind_of(self, obj: Any) -> HelperKind | None:
-        """For an object of the scene."""
+        """The kind of helper that an object of the scene is, or None if it belongs to the model."""
         if obj.type == "MESH":
             return "cutter" if self.is_cutter(obj) else None
         if obj.type == "ARMATURE":
@@ -77,7 +77,7 @@ class Helpers:
 
 
 def rendered_objects(top: Any) -> set[Any]:
-    """The objects below a collection that are in one which is not disabled in renders."""
+    """The objects below a collection, except those that are only in collections which are disabled in renders."""
     found, pending = set(), [] if top.hide_render else [top]
     while pending:
         collection = pending.pop()
@@ -91,7 +91,7 @@ def _operands_of(obj: Any) -> Iterator[Any]:
         if modifier.type != "BOOLEAN" or not (modifier.show_viewport or modifier.show_render):
             continue
         if modifier.operand_type == "COLLECTION" and modifier.collection:
-            yield from (own for own in modifier.collection.all_objects if own.type == "MESH" and own != obj)
+            yield from (other for other in modifier.collection.all_objects if other.type == "MESH" and other != obj)
         elif modifier.operand_type == "OBJECT" and modifier.object:
             yield modifier.object
 
@@ -105,7 +105,7 @@ def _is_metarig(rig: Any) -> bool:
 
 
 def _is_as_at_start_up(obj: Any) -> bool:
-    """An artist who has moved, renamed or adjusted the start-up camera or light has made it their own."""
+    """Whether it is the start-up camera or light, and the artist has not moved, renamed or adjusted it."""
     if not any(math.dist(obj.location, place) < 1e-3 for place in _START_UP_PLACES.get(obj.type, ())):
         return False
     data = obj.data

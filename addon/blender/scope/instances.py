@@ -23,12 +23,13 @@ class Instance(NamedTuple):
     """The object that is instanced or, for bare geometry, the one whose geometry nodes make it."""
     world: Matrix
     number: tuple[int, ...]
-    """Blender's own, which tells it apart among those of its instancer."""
+    """Blender's persistent id, which tells it apart from the other instances of its instancer."""
     is_bare_geometry: bool = False
+    """Whether it is a mesh that geometry nodes make, and no object."""
 
 
 class Instances:
-    """As the FBX exporter has them: all directly below their instancer, and no armatures.
+    """A scene's instances as Blender's FBX exporter has them: all directly below their instancer, and no armatures.
 
     Listing them takes a pass over the whole scene, so the list is kept until `forget` is called.
     """
@@ -54,7 +55,7 @@ class Instances:
 
     def walk(self) -> Iterator[tuple[Instance, Any]]:
         """Each instance with an object that stands for it, which is valid only until the next one is asked for."""
-        name_of = cache(lambda block: file_name_of(block, self._naming))
+        name_of = cache(lambda data_block: file_name_of(data_block, self._naming))
         depths: dict[tuple[Any, Any], int] = {}
         for found in self._scene_context.view_layer.depsgraph.object_instances:
             if not found.is_instance:
@@ -65,8 +66,8 @@ class Instances:
             is_bare = self._traits.written_by_true_up and shown.data != source.data
             if is_bare:
                 # A curve or a text shows its own mesh as an instance, just one level below itself.
-                is_own_mesh = original.type != "MESH" and len(number) <= depths.get((instancer, original), 0) + 1
-                if is_own_mesh or shown.type != "MESH":
+                shows_itself = original.type != "MESH" and len(number) <= depths.get((instancer, original), 0) + 1
+                if shows_itself or shown.type != "MESH":
                     continue
             elif original.type == "ARMATURE" or not has_exported_type(original, "fbx"):
                 continue
@@ -74,9 +75,11 @@ class Instances:
                 depths[instancer, original] = len(number)
             if not self._filter.takes(instancer, original, number):
                 continue
-            own_name = shown.data.name if is_bare else name_of(original)
-            own_name, lod = split_lod(own_name) if self._lod_last else (own_name, "")
-            name = f"{name_of(instancer)}|{own_name}|Dupli|{_number_text(number)}{lod}"
+            source_name = shown.data.name if is_bare else name_of(original)
+            lod = ""
+            if self._lod_last:
+                source_name, lod = split_lod(source_name)
+            name = f"{name_of(instancer)}|{source_name}|Dupli|{_number_text(number)}{lod}"
             yield Instance(name, instancer, original, found.matrix_world.copy(), number, is_bare), shown
 
 
@@ -96,7 +99,7 @@ def instanced_collection(obj: Any) -> Any:
 
 
 def instance_channels(instance: Instance) -> Channels:
-    """An instance has no channels. Its original's scale tells which axis the artist mirrored."""
+    """Channels made from an instance's matrix. Its original's scale tells which axis the artist mirrored."""
     local = instance.instancer.matrix_world.inverted_safe() @ instance.world
     signs = tuple(-1.0 if factor < 0 else 1.0 for factor in instance.original.scale)
     return Channels(instance.world, local, Matrix(), local @ Matrix.Diagonal((*signs, 1.0)), signs)

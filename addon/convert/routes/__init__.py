@@ -28,7 +28,7 @@ def exported_model(snapshot: Snapshot, settings: Settings, rest_bones: bool = Fa
 
 @lru_cache(maxsize=4)
 def unity_to_blender(settings: Settings, unit_scale: float) -> Floats:
-    """The 3×3 matrix for world points and vectors. It is read off what the route makes of a plain empty."""
+    """The 3×3 matrix from Unity's world to Blender's. It is found by sending a plain empty along the route."""
     unmoved = np.eye(4)[None]
     probe = Snapshot((Item("", "", "empty", None),), unmoved, unmoved, unmoved, unmoved, np.ones((1, 3)), unit_scale)
     hierarchy = imported(exported_model(probe, settings), settings)

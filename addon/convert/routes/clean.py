@@ -27,7 +27,7 @@ from .skew import split_skew
 
 # Just above Blender's 32-bit rounding.
 _NO_SKEW = 2e-6
-# For the axis that is to run along a bone in Unity, where X is the file's −X: the node's axes in the bone's space.
+# For each value of `bone_axis`, the node's axes in the bone's space. Unity's X is the file's −X.
 _BONE_FRAMES = {
     "Y": np.eye(3),
     "-Y": np.diag([1.0, -1.0, -1.0]),
@@ -46,7 +46,7 @@ def world_to_file(settings: Settings, unit_scale: float) -> Floats:
 
 
 def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
-    """A Y-up model in metres. A mirror stays on the artist's axis."""
+    """The nodes of a Y-up file in metres. A negative scale stays on the axis where the artist put it."""
     rows, parents = clean_rows(snapshot.items)
     items = [snapshot.items[row] for row in rows]
     outer, inner, true_parents = _skew_pairs(items, parents)
@@ -60,7 +60,8 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     if settings.rig == "as-is":
         local = reframed(local, frames, true_parents, object_frame)
     else:
-        frames = np.linalg.inv(np.reshape([item.undone or np.eye(3).ravel() for item in items], (-1, 3, 3))) @ frames
+        applied = np.reshape([item.applied_transform or np.eye(3).ravel() for item in items], (-1, 3, 3))
+        frames = np.linalg.inv(applied) @ frames
         local = affine(np.linalg.inv(of_parents(frames, true_parents, object_frame))) @ local @ affine(frames)
     if len(inner):
         scale = (snapshot.scale[..., rows[inner], None, :] @ axis_of[inner])[..., 0, :]
@@ -102,7 +103,7 @@ def _with_joints_in_place(
 ) -> tuple[Floats, Floats, Floats]:
     """Position, rotation and scale, where each node makes up for the skew that its parent has lost.
 
-    A leaf that the export adds has no curves, so it cannot.
+    A leaf that the export adds has no curves, so it cannot make up for anything.
     """
     positions, rotations, scales = batch.decompose(local, signs)
     skewed = (skew(local) > _NO_SKEW).reshape(-1, len(parents)).any(axis=0)
@@ -119,7 +120,7 @@ def _with_joints_in_place(
 
 
 def clean_rows(items: Sequence[Item]) -> tuple[Indices, Indices]:
-    """The exported rows and their parents. A row whose parent stays behind hangs from the next one up."""
+    """The exported rows and their parents. A row whose parent is left out hangs from the next ancestor."""
     nearest = {-1: -1}
     hung = []
     for row, item in enumerate(items):

@@ -28,7 +28,7 @@ _AIMED: tuple[Kind, ...] = ("camera", "light")
 
 
 def gltf_model(snapshot: Snapshot, rest_bones: bool) -> FileNodes:
-    """The exporter decomposes in Blender's axes, then swaps axes. It ignores the scene's unit scale."""
+    """The nodes that the exporter writes. It decomposes in Blender's axes, then swaps axes, and ignores Unit Scale."""
     rows, parents = exported_rows(snapshot.items, _exported_ancestors(snapshot.items))
     items = [snapshot.items[row] for row in rows]
     frames = frames_of(items, dict.fromkeys(("bone", *_AIMED), Z_UP_TO_Y_UP), np.eye(3))
@@ -73,7 +73,7 @@ def _matrices(
 ) -> tuple[Floats, Floats, Flags]:
     """Local and world matrices, and the nodes that the exporter puts elsewhere below their parents than Blender does.
 
-    Only with `rest_bones` do the matrices follow it there.
+    The matrices have the exporter's wrong places only with `rest_bones`.
     """
     posed, flat = true_locals(snapshot, rows, parents)
     posed[..., :3] *= ~flat[..., None, :]

@@ -22,7 +22,7 @@ _ROUNDING = 2e-6
 
 
 def exported_rows(items: Sequence[Item], above: Sequence[int]) -> tuple[Indices, Indices]:
-    """The rows that are exported, and their parents among them. `above` has each row's, or −1."""
+    """The rows that are exported, and their parents among them. `above` has each row's parent, or −1."""
     rows = [row for row, item in enumerate(items) if item.exported]
     index_of = {row: index for index, row in enumerate(rows)}
     parents = [index_of.get(above[row], -1) for row in rows]
@@ -48,7 +48,7 @@ def of_parents(matrices: Floats, parents: Indices, top: Floats) -> Floats:
 
 
 def reframed(local: Floats, frames: Floats, parents: Indices, root_frame: Floats) -> Floats:
-    """Local matrices once each node's own axes are turned by its frame, while all stays in place."""
+    """The local matrices after each node's axes are turned by its 3×3 in `frames`, with nothing moving in the world."""
     return affine(np.swapaxes(of_parents(frames, parents, root_frame), -1, -2)) @ local @ affine(frames)
 
 

@@ -22,7 +22,7 @@ from .shared import (
 
 
 def stock_fbx_model(snapshot: Snapshot, scale_in_header: bool) -> FileNodes:
-    """By default the unit goes into top-level scales; Unity's own call puts it in the header."""
+    """The nodes that the exporter writes. The unit goes into top-level scales, or with `scale_in_header` there."""
     rows, parents = exported_rows(snapshot.items, _kept_parents(snapshot))
     items = [snapshot.items[row] for row in rows]
 

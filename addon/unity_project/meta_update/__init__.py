@@ -78,7 +78,7 @@ def _write_shape_settings(meta: ModelMeta, was: Contents, now: Contents) -> None
 
 
 def _write_weight_limit(meta: ModelMeta, wanted: ImporterSetup, was: Contents, now: Contents) -> None:
-    """A limit that already cut the old file's weights is someone's choice, unless it is the untouched default."""
+    """Raise Skin Weights to fit the model, unless someone chose a limit that already cut the old file's weights."""
     limit = meta.facts.max_weights
     is_untouched = meta.facts.skin_weights_mode == 0 and wanted.old_choices is None
     if now.most_weights > limit and (is_untouched or was.most_weights <= limit):

@@ -18,6 +18,8 @@ _ROOT_MOTION = ("loopBlendOrientation", "loopBlendPosition", "keepOriginal")
 
 
 class Span(NamedTuple):
+    """The first and last frame of a take, at its file's frame rate."""
+
     first: float
     last: float
     frame_rate: float
@@ -36,7 +38,7 @@ def write_frames(document: MetaText, entry: Entry, take: Span) -> None:
 
 
 def follow_take(document: MetaText, entry: Entry, old: Span, new: Span) -> None:
-    """An entry that held the whole take still does. One that was trimmed in Unity keeps the same part of the motion."""
+    """Update a clip's frames for its changed take. A whole clip stays whole, and a trimmed one keeps its motion."""
     if all(abs(before - now) < 1e-2 for before, now in zip(old, new, strict=True)):
         return
     scale = _frames_for_one(old, new)
@@ -51,7 +53,7 @@ def follow_take(document: MetaText, entry: Entry, old: Span, new: Span) -> None:
 
 
 def is_trimmed(entry: Entry, take: Span) -> bool:
-    """Unity rounds the ends of a whole take to whole frames."""
+    """Whether a clip holds less than its take, beyond Unity's rounding to whole frames."""
     return _frame(entry, "firstFrame") > take.first + 0.51 or _frame(entry, "lastFrame") < take.last - 0.51
 
 

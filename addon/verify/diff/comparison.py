@@ -15,13 +15,16 @@ _MOST_NAMES = 8
 
 
 class Difference(NamedTuple):
+    """A change from the old model to the new one that can break something in a Unity project."""
+
     subject: str | None
     """The node that it is about."""
     message: str
     fix: str
     file_ids: frozenset[int]
-    """Of the old model's objects whose users it breaks."""
+    """The IDs of the old model's objects whose users it breaks."""
     clip: str | None = None
+    """The take that is lost, if that is the change."""
     by_conventions: bool = False
     """Whether other export conventions can cause it, so that matching the old file may mend it."""
     paths: frozenset[str] = frozenset()
@@ -37,6 +40,8 @@ def ids_of(objects: Iterable[UnityObject]) -> frozenset[int]:
 
 
 class Comparison:
+    """Two imported models, with the Unity objects that are `lost` and each old node's successor in the new one."""
+
     def __init__(self, old: ImportedModel, new: ImportedModel) -> None:
         self.old, self.new = old, new
         self.old_objects, self.new_objects = unity_objects(old), unity_objects(new)
@@ -64,15 +69,15 @@ class Comparison:
 
 
 def _successors(old: ImportedModel, new: ImportedModel) -> dict[int, int]:
-    """By path and name, then by name alone, and then by likeness among the children of one parent."""
+    """The new node for each old one. Match by path and name, then by name alone, then by likeness among siblings."""
     at_path = {place: node for node, place in enumerate(zip(new.paths, new.names, strict=True))}
     places = enumerate(zip(old.paths, old.names, strict=True))
     successors = {node: at_path[place] for node, place in places if place in at_path}
     free = set(range(len(new.names))) - set(successors.values())
 
     by_name = {(new.asset.nodes[node].name, new.asset.nodes[node].kind == "bone"): node for node in sorted(free)}
-    for node, own in enumerate(old.asset.nodes):
-        if node not in successors and (namesake := by_name.pop((own.name, own.kind == "bone"), None)) is not None:
+    for node, before in enumerate(old.asset.nodes):
+        if node not in successors and (namesake := by_name.pop((before.name, before.kind == "bone"), None)) is not None:
             successors[node] = namesake
             free.remove(namesake)
 

@@ -32,7 +32,7 @@ def lost_materials(comparison: Comparison) -> Iterator[Difference]:
 
 
 def reordered_materials(comparison: Comparison) -> Iterator[Difference]:
-    """A renderer in a prefab gives a mesh its materials by their places in the list."""
+    """Materials that change their order, which matters because a prefab's renderer assigns them by index."""
     for node, _, _ in comparison.mesh_pairs():
         before = comparison.old.asset.material_order(node)
         after = comparison.new.asset.material_order(comparison.successors[node])

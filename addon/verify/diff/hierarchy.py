@@ -82,7 +82,7 @@ def _is_in_place(comparison: Comparison, node: int) -> bool:
     old, new, successor = comparison.old, comparison.new, comparison.successors.get(node)
     if successor is None or old.paths[node] != new.paths[successor]:
         return False
-    # The root's own name counts for nothing but its mesh.
+    # Unity names the root after the file, so the root's name in the file matters only for its mesh.
     return not any(made.unity_class == "Mesh" for made in comparison.lost_on(node)) or (
         old.asset.nodes[node].name == new.asset.nodes[successor].name
     )
@@ -114,11 +114,11 @@ def _wording(comparison: Comparison, node: int, descendants: list[int]) -> tuple
         return message, "If it was renamed, give it its old name. If it was left out, export it too."
     is_cut_off = any(comparison.lost_on(child) for child in descendants)
     effect = "Unity takes it for a new object" + (f", and so too {with_them} below it." if is_cut_off else ".")
-    if (own := new.asset.nodes[successor].name) != old.asset.nodes[node].name:
-        return f"{name} seems to be renamed to {own}. {effect}", f"Name it {name} again."
+    if (new_name := new.asset.nodes[successor].name) != old.asset.nodes[node].name:
+        return f"{name} seems to be renamed to {new_name}. {effect}", f"Name it {name} again."
     if new.names[successor] != name:
         message = f"{name} becomes {new.names[successor]} in Unity, which numbers repeated names. {effect}"
-        return message, f"Rename the other {own}."
+        return message, f"Rename the other {new_name}."
     if not comparison.lost_on(node):
         effect = "Clips in other files no longer find it."
     places = (
@@ -130,7 +130,7 @@ def _wording(comparison: Comparison, node: int, descendants: list[int]) -> tuple
 
 
 def changed_root_values(comparison: Comparison) -> Iterator[Difference]:
-    """Every placed copy stores the root's rotation, and so keeps the old one."""
+    """A change of the root's rotation or scale. Copies that are placed in scenes store theirs, and do not follow."""
     old, new = comparison.old, comparison.new
     if old.root is None or new.root is None:
         return

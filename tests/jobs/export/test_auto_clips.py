@@ -191,7 +191,7 @@ def test_the_proof_misses_a_timeline_that_the_writer_forgets(rig, path, monkeypa
     slide(add_mesh("Ball"))
     monkeypatch.setattr("trueup.blender.animation.clips.choice._needs_timeline", lambda *_: False)
     assert "The clip Scene is missing from the file." in [
-        own.message for own in api.export(path, clips="auto").findings
+        found.message for found in api.export(path, clips="auto").findings
     ]
 
 
@@ -199,7 +199,9 @@ def test_the_proof_misses_a_timeline_that_the_writer_forgets(rig, path, monkeypa
 def test_the_proof_misses_an_action_that_the_writer_forgets(rig, path, monkeypatch, last):
     swing(rig, "Arm", name="Wave") if last == 13 else slide(add_mesh("Ball"), "Wave", last=last)
     monkeypatch.setattr("trueup.blender.animation.clips.choice.has_own_clip", lambda *_: False)
-    assert "The clip Wave is missing from the file." in [own.message for own in api.export(path, clips="auto").findings]
+    assert "The clip Wave is missing from the file." in [
+        found.message for found in api.export(path, clips="auto").findings
+    ]
 
 
 def test_the_clip_list_counts(scene, rig, path):

@@ -27,7 +27,7 @@ def skin_every_bone(rig):
     bones = [bone for bone in rig.data.bones if bone.use_deform]
     mesh, aside = bpy.data.meshes.new("Body"), Vector((0.3, 0.2, 0.1))
     corners = [
-        point for own in bones for point in (own.head_local, own.tail_local, own.head_local + aside * own.length)
+        point for bone in bones for point in (bone.head_local, bone.tail_local, bone.head_local + aside * bone.length)
     ]
     mesh.from_pydata(corners, [], [range(first, first + 3) for first in range(0, len(corners), 3)])
     body = add("Body", mesh, rig)
@@ -58,7 +58,9 @@ def rigify(scene):
     skin_every_bone(rig)
     face = add_mesh("Face", parent=rig)
     face.data.transform(stretch(0.1, 0.1, 0.1))
-    face.data.vertices.foreach_set("co", np.ravel([np.add(own.co, (0.01, -0.1, 1.8)) for own in face.data.vertices]))
+    face.data.vertices.foreach_set(
+        "co", np.ravel([np.add(vertex.co, (0.01, -0.1, 1.8)) for vertex in face.data.vertices])
+    )
     face.vertex_groups.new(name="DEF-spine.006").add(range(4), 1.0, "REPLACE")
     face.shape_key_add(name="Basis")
     smile = face.shape_key_add(name="Smile")
@@ -134,7 +136,7 @@ def assert_three_judges_agree(path, rig, clips, within=MILLIMETRE):
         for block in (block for keys in bpy.data.shape_keys for block in keys.key_blocks):
             block.value = 0
         for owner in owners:
-            actions = [own for own in bpy.data.actions if own.name.startswith(f"{owner.name}|{clip}")]
+            actions = [action for action in bpy.data.actions if action.name.startswith(f"{owner.name}|{clip}")]
             owner.animation_data.action = actions[0] if actions else None
             if actions and hasattr(owner.animation_data, "action_slot"):
                 owner.animation_data.action_slot = owner.animation_data.action_suitable_slots[0]
@@ -171,7 +173,7 @@ def test_rigify_is_exact_once_the_advice_is_followed(rigify, path):
     assert "Turn off Stretch" in api.export(path, preset="character").findings[0].fix
     for bone in rigify.pose.bones:
         bone.bone.bbone_segments = 1
-        for solver in (own for own in bone.constraints if own.type == "IK"):
+        for solver in (each for each in bone.constraints if each.type == "IK"):
             solver.use_stretch = False
     assert api.export(path, preset="character").findings == []
     assert_three_judges_agree(path, rigify, ["Idle", "Walk", "Stepped"])
@@ -205,7 +207,9 @@ def test_the_humanoid_preset_writes_the_map(character, hand, path, request):
 def test_clip_files_take_the_avatar_of_their_model(mixamo, path):
     result = api.export(path, preset="humanoid", clip_files=True)
     guid = path.with_suffix(".fbx.meta").read_text().split("guid: ")[1][:32]
-    assert [clip.path for clip in result.clips] == [str(path.with_name(f"model@{own}.fbx")) for own in ("Walk", "Wave")]
+    assert [clip.path for clip in result.clips] == [
+        str(path.with_name(f"model@{take}.fbx")) for take in ("Walk", "Wave")
+    ]
     for clip in result.clips:
         assert guid in path.with_name(f"model@{clip.name}.fbx.meta").read_text()
     stored = {file: file.read_bytes() for file in path.parent.iterdir()}

@@ -319,4 +319,4 @@ def test_an_action_that_nothing_owns_is_named(scene, path):
     door.animation_data_clear()
     add_mesh("Wall")
     result = exported(path, clips="all")
-    assert "Open" in [clip.name for clip in result.clips] + [own.name for own in result.left_out]
+    assert "Open" in [clip.name for clip in result.clips] + [item.name for item in result.left_out]

@@ -73,7 +73,7 @@ def test_absolute_keys_play_or_are_reported(face, path, scene):
 def body(scene):
     """Six bones, of which the lightest moves, pull on every vertex."""
     scene.frame_end = 10
-    rig = add_rig("Rig", {f"Bone {own}": ((own, 0, 0), (own, 0, 1), None) for own in range(6)})
+    rig = add_rig("Rig", {f"Bone {number}": ((number, 0, 0), (number, 0, 1), None) for number in range(6)})
     made = add_skin("Body", rig)
     for group, weight in zip(made.vertex_groups, (0.3, 0.2, 0.2, 0.2, 0.06, 0.04), strict=True):
         group.add(range(4), weight, "REPLACE")

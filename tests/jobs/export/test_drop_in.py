@@ -223,7 +223,7 @@ def test_lights_that_the_old_file_lacks_do_not_change_its_root(path):
     bpy.ops.export_scene.fbx(filepath=str(path))
     add_light("Key")
     result = api.export(path)
-    assert (breaks(result), [own.name for own in result.left_out]) == ([], ["Key"])
+    assert (breaks(result), [item.name for item in result.left_out]) == ([], ["Key"])
 
 
 def test_meta_turns_off_what_spoils_the_file_and_keeps_the_guid(character, path):

@@ -58,7 +58,7 @@ def degrees_off_in_unity(path, obj):
 
 
 def drifts(result):
-    return [own for own in result.findings if own.code == "playback-drift" and "poses a second" in own.message]
+    return [found for found in result.findings if found.code == "playback-drift" and "poses a second" in found.message]
 
 
 @pytest.mark.parametrize("degrees", [200, 360, 720, 1000])

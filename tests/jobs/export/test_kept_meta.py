@@ -194,7 +194,7 @@ def test_a_meta_that_cannot_be_read_is_left_as_it_is(path, content, cause):
 def test_a_name_of_247_bytes(path, options):
     add_mesh("Crate")
     outputs = api.export(path.with_stem("é" * 121 + "x"), **options).outputs
-    assert contents(path.parent).keys() == {Path(own).name + end for own in outputs for end in ("", ".meta")}
+    assert contents(path.parent).keys() == {Path(output).name + end for output in outputs for end in ("", ".meta")}
     assert len(outputs) == {"clip_files": 3, "split": 2}.get(next(iter(options), None), 1)
 
 
@@ -218,7 +218,7 @@ def test_a_clip_that_is_sampled_more_finely_keeps_its_length_and_its_trim(path):
     def seconds():
         rate = read_fbx(path).frame_rate
         return rate, {
-            own.text("name"): float(own.text("lastFrame")) / rate for own in ModelMeta.beside(path).clip_entries
+            entry.text("name"): float(entry.text("lastFrame")) / rate for entry in ModelMeta.beside(path).clip_entries
         }
 
     api.export(path)

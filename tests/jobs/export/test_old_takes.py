@@ -29,7 +29,7 @@ def stock_export(path, **options):
 def replaced(path, **options):
     """The lengths of the takes after an export that broke nothing, and that a second one leaves as it is."""
     result = export_auto(path, **options)
-    assert [own.message for own in result.findings if own.code == "breaks-references"] == []
+    assert [found.message for found in result.findings if found.code == "breaks-references"] == []
     written = path.read_bytes()
     export_auto(path, **options)
     assert path.read_bytes() == written

@@ -54,8 +54,8 @@ def hang(child, parent):
     """Changes a file's connection. The nodes all stand at the origin, so no place shows it."""
 
     def change(root):
-        own, above = (root.named(b"Model", name).values[0] if name else 0 for name in (child, parent))
-        next(link for link in root.all(b"C") if link.values[1] == own).values[2] = above
+        below, above = (root.named(b"Model", name).values[0] if name else 0 for name in (child, parent))
+        next(link for link in root.all(b"C") if link.values[1] == below).values[2] = above
 
     return change
 

@@ -136,7 +136,7 @@ def test_a_wrong_file_has_a_finding(seed, tmp_path, scene):
         result = api.export(path, keep_safe=False, **options)
     assert_same_nodes([node for node in inspect_fbx(path, {}).nodes if node.name != "Model_Root"], result.nodes)
 
-    names, left_out = {clip.name for clip in result.clips}, {own.name for own in result.left_out}
+    names, left_out = {clip.name for clip in result.clips}, {item.name for item in result.left_out}
     if options.get("clips", "auto") == "auto" and scene.name not in names:
         for action in bpy.data.actions:
             is_listed = not left_out.isdisjoint([action.name, action.name.removesuffix("Action")])

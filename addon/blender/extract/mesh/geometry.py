@@ -33,7 +33,7 @@ def changes_mesh(settings: Settings) -> bool:
 
 
 def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
-    """In the object's own space. Its faces' materials are the indices of Blender's slots."""
+    """Read a mesh in its object's local space. Its `face_materials` are indices of Blender's material slots."""
     corner_vertices, face_ends = _faces(mesh)
     colour = "color" if settings.linear_colors else "color_srgb"
     read = Mesh(
@@ -81,7 +81,7 @@ def _edges(mesh: Any, face_ends: Indices) -> tuple[Indices | None, Flags | None]
     corner_edges = attribute(mesh, ".corner_edge", np.int32)
     if corner_edges is None or not len(face_ends):
         return None, None
-    # Indices of numpy's own width are not converted at each use.
+    # Convert once, since numpy would convert 32-bit indices at each use.
     corner_edges = corner_edges.astype(np.intp)
     smooth = np.bincount(corner_edges, minlength=len(mesh.edges)) <= 2
     if (sharp_edges := attribute(mesh, "sharp_edge", np.bool_)) is not None:
@@ -90,14 +90,14 @@ def _edges(mesh: Any, face_ends: Indices) -> tuple[Indices | None, Flags | None]
         sizes = face_ends.copy()
         sizes[1:] -= face_ends[:-1]
         smooth[corner_edges[flat_faces.repeat(sizes)]] = False
-    own, first_corners = np.arange(len(corner_edges)), np.empty(len(smooth), np.intp)
-    first_corners[corner_edges[::-1]] = own[::-1]
-    corners = own[first_corners[corner_edges] == own]
+    indices, first_corners = np.arange(len(corner_edges)), np.empty(len(smooth), np.intp)
+    first_corners[corner_edges[::-1]] = indices[::-1]
+    corners = indices[first_corners[corner_edges] == indices]
     return corners, smooth[corner_edges[corners]]
 
 
 def _triangulate(mesh: Any, fewest_corners: int) -> Indices:
-    """Split the faces that have so many corners, as Blender's exporter does. Returns each corner's old index."""
+    """Triangulate faces of `fewest_corners` or more, as Blender's exporter does. Returns each corner's old index."""
     source = mesh.attributes.get(_CORNER_SOURCE) or mesh.attributes.new(_CORNER_SOURCE, "INT", "CORNER")
     source.data.foreach_set("value", np.arange(len(mesh.loops), dtype=np.int32))
     editable = bmesh.new()

@@ -26,12 +26,14 @@ class SourceMesh(NamedTuple):
 
     mesh: Mesh
     materials: tuple[Any, ...]
-    """In the order that its faces count them. None stands for an empty slot."""
+    """In the order of the indices in `face_materials`. None stands for an empty slot."""
     weights: Mapping[str | None, tuple[Indices, Floats]] = {}
-    """As `bone_weights` gives them."""
+    """For each bone's name, its vertices and their weights. Under None are the vertices that no bone moves."""
 
 
 class MeshExtractor:
+    """Reads the meshes of one export. A mesh that several objects show alike is kept only once."""
+
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
         self._shared: dict[object, list[Mesh]] = {}
@@ -39,7 +41,7 @@ class MeshExtractor:
         self._rendered_layers = RenderedLayers()
 
     def of_objects(self, rig_of: Mapping[Any, Any]) -> dict[Any, SourceMesh]:
-        """`rig_of` has each object, with the rig that skins it in its file or None."""
+        """Read the mesh of each key of `rig_of`, whose value is the rig that skins the object in its file, or None."""
         skinned = [obj for obj, rig in rig_of.items() if rig]
         modified = {obj for obj, rig in rig_of.items() if is_modified(obj, rig is not None)}
         with skins_muted(self._scene_context, [obj for obj in skinned if obj in modified]):
@@ -50,12 +52,13 @@ class MeshExtractor:
                 if (kept := {name: offset for name, offset in found.items() if offset is not None})
             }
             with keys_pinned(self._scene_context, dict.fromkeys(offsets, (0, ""))):
-                return {
-                    obj: self._of_modified(obj, rig, offsets.get(obj, {}))
-                    if obj in modified
-                    else self._of_plain(obj, rig)
-                    for obj, rig in rig_of.items()
-                }
+                meshes = {}
+                for obj, rig in rig_of.items():
+                    if obj in modified:
+                        meshes[obj] = self._of_modified(obj, rig, offsets.get(obj, {}))
+                    else:
+                        meshes[obj] = self._of_plain(obj, rig)
+                return meshes
 
     def of_bare_geometry(self, instances: Instances, instancers: Collection[Any]) -> dict[tuple[Any, str], SourceMesh]:
         """The meshes that geometry nodes instance, by instancer and the instance's name."""
@@ -64,7 +67,7 @@ class MeshExtractor:
         for instance, shown in instances.walk():
             if instance.is_bare_geometry and instance.instancer in instancers:
                 if (address := shown.data.as_pointer()) not in by_address:
-                    with _own_mesh(shown) as mesh:
+                    with _editable_copy(shown) as mesh:
                         read = read_geometry(mesh, shown.data.name, self._settings)
                     by_address[address] = self._source(read, shown.data.materials)
                 found[instance.instancer, instance.name] = by_address[address]
@@ -73,7 +76,7 @@ class MeshExtractor:
     def _of_plain(self, obj: Any, rig: Any) -> SourceMesh:
         data = obj.data
         if data not in self._plain:
-            with _own_mesh(obj) if data.shape_keys or changes_mesh(self._settings) else nullcontext(data) as mesh:
+            with _editable_copy(obj) if data.shape_keys or changes_mesh(self._settings) else nullcontext(data) as mesh:
                 if data.shape_keys:
                     set_positions(mesh, basis_positions(obj))
                 self._plain[data] = self._read(obj, mesh, plain_offsets(obj) if data.shape_keys else {})
@@ -84,7 +87,7 @@ class MeshExtractor:
     def _of_modified(self, obj: Any, rig: Any, offsets: Mapping[str, Floats]) -> SourceMesh:
         depsgraph = self._scene_context.view_layer.depsgraph
         evaluated = obj.evaluated_get(depsgraph)
-        with _own_mesh(evaluated, preserve_all_data_layers=rig is not None, depsgraph=depsgraph) as mesh:
+        with _editable_copy(evaluated, preserve_all_data_layers=rig is not None, depsgraph=depsgraph) as mesh:
             if mesh is None:
                 return SourceMesh(EMPTY_MESH._replace(name=obj.data.name), ())
             slots = list(mesh.materials)
@@ -133,7 +136,7 @@ def skins_muted(scene_context: SceneContext, objects: Collection[Any]) -> Iterat
 
 
 @contextmanager
-def _own_mesh(obj: Any, **options: Any) -> Iterator[Any]:
+def _editable_copy(obj: Any, **options: Any) -> Iterator[Any]:
     """A copy of an object's mesh that may be changed."""
     with ExitStack() as undo:
         undo.callback(obj.to_mesh_clear)
@@ -159,7 +162,7 @@ def _materials_of_faces(slots: list[Any], mesh: Mesh) -> tuple[tuple[Any, ...], 
 
 
 def _are_equal(one: Any, other: Any) -> bool:
-    """For meshes, and the tuples and arrays that they are made of."""
+    """Compare two meshes, or the tuples and arrays that they are made of."""
     if one is other:
         return True
     if isinstance(one, tuple) and isinstance(other, tuple):

@@ -14,7 +14,7 @@ from ...state.restore import pose_restored, set_temporarily
 from .geometry import set_positions
 from .skins import vertex_weights
 
-# Below these a vertex is not part of a shape: Blender's units, and a part of a unit normal.
+# A vertex is left out of a shape if it moves less (in Blender's units) and its unit normal changes less than this.
 _LEAST_OFFSET, _LEAST_NORMAL_OFFSET = 1e-7, 1e-4
 # Modifiers that make as many vertices whatever the shape.
 _FIXED_COUNT = frozenset(
@@ -30,11 +30,11 @@ def shape_keys_of(obj: Any) -> list[Any]:
 
 def shape_weights(keys: Any) -> list[float]:
     """How much of each key after the basis is shown now. Absolute keys are taken to blend in straight lines."""
-    blocks = keys.key_blocks
+    shape_keys = keys.key_blocks
     if keys.use_relative:
-        return [0.0 if block.mute else block.value for block in blocks[1:]]
-    times = [block.frame for block in blocks]
-    return [float(np.interp(keys.eval_time, times, row)) for row in np.eye(len(blocks))[1:]]
+        return [0.0 if key.mute else key.value for key in shape_keys[1:]]
+    times = [key.frame for key in shape_keys]
+    return [float(np.interp(keys.eval_time, times, row)) for row in np.eye(len(shape_keys))[1:]]
 
 
 def basis_positions(obj: Any) -> Floats:
@@ -43,16 +43,16 @@ def basis_positions(obj: Any) -> Floats:
 
 def plain_offsets(obj: Any) -> dict[str, Floats]:
     """What each key adds to the vertices of a mesh that no modifier changes."""
-    keys, blocks = obj.data.shape_keys, shape_keys_of(obj)
-    masked = keys.use_relative and any(block.vertex_group in obj.vertex_groups for block in blocks)
+    keys, shape_keys = obj.data.shape_keys, shape_keys_of(obj)
+    masked = keys.use_relative and any(key.vertex_group in obj.vertex_groups for key in shape_keys)
     weights = vertex_weights(obj.data) if masked else None
     offsets = {}
-    for block in blocks:
-        relative = block.relative_key if keys.use_relative else keys.key_blocks[0]
-        own, other = (numbers(key.points, "co", np.float32, 3) for key in (block, relative))
-        offsets[block.name] = own.astype(np.float64) - other
-        if weights and (group := obj.vertex_groups.get(block.vertex_group)):
-            offsets[block.name] *= weights.of_group(group.index, len(own))[:, None]
+    for key in shape_keys:
+        relative = key.relative_key if keys.use_relative else keys.key_blocks[0]
+        points, start = (numbers(each.points, "co", np.float32, 3) for each in (key, relative))
+        offsets[key.name] = points.astype(np.float64) - start
+        if weights and (group := obj.vertex_groups.get(key.vertex_group)):
+            offsets[key.name] *= weights.of_group(group.index, len(points))[:, None]
     return offsets
 
 
@@ -64,17 +64,17 @@ def modified_offsets(scene_context: SceneContext, objects: Sequence[Any]) -> dic
     bases = _positions_of_keys(scene_context, dict.fromkeys(objects, (0, "")))
     offsets: dict[Any, dict[str, Floats | None]] = {obj: {} for obj in objects}
     for index in range(1, 1 + max((len(shape_keys_of(obj)) for obj in objects), default=0)):
-        blocks = {obj: obj.data.shape_keys.key_blocks[index] for obj in objects if index <= len(shape_keys_of(obj))}
-        shown = _positions_of_keys(scene_context, {obj: (index, block.vertex_group) for obj, block in blocks.items()})
+        key_of = {obj: obj.data.shape_keys.key_blocks[index] for obj in objects if index <= len(shape_keys_of(obj))}
+        shown = _positions_of_keys(scene_context, {obj: (index, key.vertex_group) for obj, key in key_of.items()})
         relatives = {
-            obj: (relative, block.vertex_group)
-            for obj, block in blocks.items()
-            if block.id_data.use_relative and (relative := block.id_data.key_blocks.find(block.relative_key.name))
+            obj: (relative, key.vertex_group)
+            for obj, key in key_of.items()
+            if key.id_data.use_relative and (relative := key.id_data.key_blocks.find(key.relative_key.name))
         }
         starts = bases | _positions_of_keys(scene_context, relatives)
-        for obj, block in blocks.items():
+        for obj, key in key_of.items():
             fits = len(shown[obj]) == len(starts[obj]) == len(bases[obj])
-            offsets[obj][block.name] = shown[obj].astype(np.float64) - starts[obj] if fits else None
+            offsets[obj][key.name] = shown[obj].astype(np.float64) - starts[obj] if fits else None
     return offsets
 
 
@@ -85,7 +85,7 @@ def lost_shape_keys(scene_context: SceneContext, objects: Sequence[Any]) -> dict
         return {}
     with pose_restored(scene_context):
         offsets = modified_offsets(scene_context, doubtful)
-    lost = {obj: [name for name, offset in own.items() if offset is None] for obj, own in offsets.items()}
+    lost = {obj: [name for name, offset in by_key.items() if offset is None] for obj, by_key in offsets.items()}
     return {obj: names for obj, names in lost.items() if names}
 
 
@@ -94,11 +94,11 @@ def keys_pinned(scene_context: SceneContext, pins: Mapping[Any, tuple[int, str]]
     """Show one key of each object alone, by its index, limited to a vertex group."""
     with ExitStack() as undo:
         for obj, (index, group) in pins.items():
-            block = obj.data.shape_keys.key_blocks[index]
+            key = obj.data.shape_keys.key_blocks[index]
             set_temporarily(undo, obj, "show_only_shape_key", True)
             set_temporarily(undo, obj, "active_shape_key_index", index)
-            set_temporarily(undo, block, "mute", False)
-            set_temporarily(undo, block, "vertex_group", group)
+            set_temporarily(undo, key, "mute", False)
+            set_temporarily(undo, key, "vertex_group", group)
         scene_context.view_layer.update()
         yield
 

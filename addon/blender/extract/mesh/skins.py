@@ -24,7 +24,7 @@ class VertexWeights(NamedTuple):
 
 
 def vertex_weights(mesh: Any) -> VertexWeights:
-    """BMesh gives them about twice as fast as the mesh's own vertices."""
+    """Read all weights of a mesh. BMesh gives them about twice as fast as `mesh.vertices` does."""
     editable = bmesh.new()
     try:
         editable.from_mesh(mesh)
