@@ -11,19 +11,18 @@ import re
 import sys
 from contextlib import redirect_stdout, suppress
 from importlib import import_module
-from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 
 import bpy
 
 import trueup
-from trueup import api, convert, unity
+from trueup import api, convert, findings, unity
 from trueup.cli.arguments import parse
 from trueup.unity import batch
 
 # Releases up to 2.0 had the codes in `findings`.
-CODES = import_module("trueup.rules" if find_spec("trueup.rules") else "trueup.findings").CODES
+CODES = getattr(findings, "CODES", None) or import_module("trueup.rules").CODES
 
 
 def members(name, thing):

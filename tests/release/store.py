@@ -58,12 +58,23 @@ def an_asset_and_an_object_left_out(fbx):
     bpy.ops.trueup.export_all()
 
 
+def a_collection_exporter(fbx):
+    bpy.context.scene.collection.children.link(collection := bpy.data.collections.new("Hero"))
+    for name in ("Rig", "Body", "Camera", "Lamp"):
+        collection.objects.link(bpy.data.objects[name])
+    with bpy.context.temp_override(collection=collection):
+        bpy.ops.collection.exporter_add(name="TRUEUP_FH_fbx")
+    options = collection.exporters[0].export_properties
+    options.filepath, options.clips, options.bone_axis, options.camera_leaves = fbx, "nla", "-X", False
+    bpy.ops.trueup.export_all()
+
+
 def main():
     folder, blend = Path(sys.argv[1]), sys.argv[2]
     trueup.register()
     ways = [options_and_a_dismissal, the_timeline_alone, the_file_dialog, an_operator_preset]
     if "use_preset" in dir(bpy.ops.trueup):
-        ways += [the_character_preset, an_asset_and_an_object_left_out]
+        ways += [the_character_preset, an_asset_and_an_object_left_out, a_collection_exporter]
     for store in ways:
         (subfolder := folder / store.__name__).mkdir(parents=True)
         bpy.ops.wm.open_mainfile(filepath=blend)

@@ -1,4 +1,4 @@
-"""What was written against the last release, or stored by any, keeps working. Those releases come from git."""
+"""What was written against an earlier release, or stored by one, keeps working. Those releases come from git."""
 
 import json
 import os
@@ -24,7 +24,7 @@ from trueup import api
 from trueup.settings import resolve
 
 ROOT = Path(__file__).parents[2]
-RELEASES = ["b032f1c", "1b6d88d"]
+RELEASES = {"1.0": "b032f1c", "1.1": "1b6d88d", "2.0": "1e6f2d5"}
 OPTION_SETS = [
     {},
     {"forward": "+Y", "clips": "actions", "leaf_bones": True},
@@ -68,7 +68,9 @@ def run_script(name, *arguments, release=None, folder=None):
     """With this code, or with that of a release, which is unpacked in `folder`."""
     environment = {}
     if release:
-        with tarfile.open(fileobj=BytesIO(from_git("archive", "--prefix=trueup/", f"{release}:addon"))) as files:
+        with tarfile.open(
+            fileobj=BytesIO(from_git("archive", "--prefix=trueup/", f"{RELEASES[release]}:addon"))
+        ) as files:
             files.extractall(folder / release, filter="data")
         environment["PYTHONPATH"] = str(folder / release)
     call = [sys.executable, "-P", Path(__file__).with_name(name), *arguments]
@@ -99,10 +101,10 @@ def take_names(read):
     return [name for name, *_ in read["takes"]]
 
 
-def test_a_program_for_the_last_release_finds_its_names_and_its_files_keep_their_form(tmp_path):
+def test_a_program_for_release_1_finds_its_names_and_its_files_keep_their_form(tmp_path):
     scenes = [saved_scene(tmp_path / f"{name}.blend", build) for name, build in SCENES.items()]
     old, new = tmp_path / "old", tmp_path / "new"
-    run_script("describe.py", old, json.dumps(OPTION_SETS), *scenes, release=RELEASES[-1], folder=tmp_path)
+    run_script("describe.py", old, json.dumps(OPTION_SETS), *scenes, release="1.1", folder=tmp_path)
     shutil.copytree(old, new)
     run_script("describe.py", new, json.dumps(OPTION_SETS), *scenes)
 
@@ -124,12 +126,21 @@ def test_a_program_for_the_last_release_finds_its_names_and_its_files_keep_their
         assert_same_hierarchy(before, after, file)
 
 
+def test_a_program_for_release_2_finds_its_names(tmp_path):
+    (old := tmp_path / "old").mkdir()
+    run_script("describe.py", old, "[]", release="2.0", folder=tmp_path)
+    run_script("describe.py", tmp_path, "[]")
+    old_names, new_names = (set(json.loads((side / "names.json").read_text())) for side in (old, tmp_path))
+    assert len(old_names) > 500
+    assert not old_names - new_names
+
+
 @pytest.mark.parametrize("release", RELEASES)
 def test_what_a_release_stored_keeps_its_meaning(release, tmp_path, addon):
     blend = saved_scene(tmp_path / "scene.blend", projects.vehicle, rigged)
     run_script("store.py", tmp_path / "stored", blend, release=release, folder=tmp_path)
     folders = sorted((tmp_path / "stored").iterdir())
-    assert len(folders) == (6 if release == "1b6d88d" else 4)
+    assert len(folders) == (4 if release == "1.0" else 7)
     for folder in folders:
         before = read_with_ufbx(fbx := folder / "Rig.fbx")
         fbx.unlink()
@@ -148,6 +159,8 @@ def test_what_a_release_stored_keeps_its_meaning(release, tmp_path, addon):
             assert bpy.context.scene.trueup.match
         else:
             assert take_names(after) == take_names(before), folder.name
+        if folder.name == "a_collection_exporter":
+            assert_same_hierarchy(before, after, folder.name)
 
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "stored" / "options_and_a_dismissal" / "stored.blend"))
     remaining = api.check().findings
@@ -157,12 +170,12 @@ def test_what_a_release_stored_keeps_its_meaning(release, tmp_path, addon):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_team_file_in_a_releases_manual_keeps_its_meaning(release, tmp_path):
-    manual = from_git("show", f"{release}:docs/command-line.md").decode()
+    manual = from_git("show", f"{RELEASES[release]}:docs/command-line.md").decode()
     (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     (tmp_path / "trueup.toml").write_text(text, encoding="utf-8")
     settings, document = resolve({}, tmp_path / "a.blend"), tomllib.loads(text)
     written = document["export"] | document["thresholds"] | document["importer"]
-    assert {name: getattr(settings, name) for name in written} == {
-        name: "" if value == [] else value for name, value in written.items()
-    }
+    expected = {name: "" if value == [] else value for name, value in written.items()}
+    expected |= {name: True for name in ("match", "keep_safe") if written.get(name) == "auto"}
+    assert {name: getattr(settings, name) for name in written} == expected
     assert (settings.ignore, dict(settings.severity)) == (set(document["ignore"]), document["severity"])

@@ -28,17 +28,19 @@ def draw_option(layout: Any, context: Any, name: str, holder: Any = None, **keyw
         for choice in option.type.choices:
             grid.prop(holder, f"{name}_{choice.value}")
     elif has_menu(option):
-        row.prop(holder, f"{name}_choice", **keywords)
+        column = row.column()
+        column.label(text=option.label)
+        column.prop(holder, f"{name}_choice", text="")
     else:
         has_two_choices = isinstance(option.type, OneOf) and len(option.type.choices) == 2
         row.prop(holder, name, expand=has_two_choices, **keywords)
 
 
 def draw_group(layout: Any, context: Any, group: Group, holder: Any = None) -> None:
-    """Draw the options of a group that matter now. Tick boxes take the whole width, and fields share it."""
-    for are_tick_boxes, names in groupby(_shown_options(context, group, holder), _is_tick_box):
-        column = split_layout(layout.column(align=are_tick_boxes))
-        column.use_property_split = not are_tick_boxes
+    """Draw the options of a group that matter now. Switches take the whole width, and fields share it."""
+    for is_whole_width, names in groupby(_shown_options(context, group, holder), _takes_whole_width):
+        column = split_layout(layout.column(align=is_whole_width))
+        column.use_property_split = not is_whole_width
         for name in names:
             draw_option(column, context, name, holder)
 
@@ -63,13 +65,16 @@ def _shown_options(context: Any, group: Group, holder: Any) -> list[str]:
     values = holder or settings
     names = [name for name, option in options_in(group).items() if option.has_property and option.shown_if(values)]
     if group is Group.OLDER:
-        # New work needs none of these, so they appear only for those who have set them.
-        return [name for name in names if name in settings.chosen or getattr(values, name) != getattr(Options, name)]
+        # A new file needs none of these, so each appears only where it is set or a finding may advise it.
+        in_use = {name for name in names if name in settings.chosen or getattr(values, name) != getattr(Options, name)}
+        if any(obj.parent and obj.parent.type in ("CAMERA", "LIGHT") for obj in context.scene.objects):
+            in_use.add("camera_leaves")
+        return [name for name in names if name in in_use]
     return names
 
 
-def _is_tick_box(name: str) -> bool:
-    return isinstance(OPTIONS[name].type, Switch | SomeOf) and not has_menu(OPTIONS[name])
+def _takes_whole_width(name: str) -> bool:
+    return isinstance(OPTIONS[name].type, Switch | SomeOf)
 
 
 class TRUEUP_PT_export_options(SettingsPanel):

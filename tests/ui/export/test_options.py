@@ -176,3 +176,8 @@ def test_an_older_convention_shows_only_where_it_is_set(scene, name, value):
     scene["trueup_settings"] = json.dumps({"version": 1, "settings": {name: value}})
     assert said("export_older") == EXPORT_OPTIONS[name].label
     assert Group.OLDER in export_groups(bpy.context, dialog_for(scene))
+
+
+def test_separate_cameras_can_be_ticked_where_a_camera_has_a_child():
+    add_mesh("Gun").parent = add_camera("Eye")
+    assert said("export_older") == "Separate Cameras and Lights"
