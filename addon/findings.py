@@ -59,12 +59,6 @@ CODES = RETIRED_CODES.union(
 MISMATCH = "export-mismatch"
 UNEXPLAINED_ADVICE = "Do not use this file as it is. If nothing in the scene explains it, please report it."
 
-# For an object, and for a bone.
-SHEAR_ADVICE = (
-    "Put empties in place of its parent inverse, or apply its parent's scale.",
-    "Set Inherit Scale to Full, or scale its parent evenly.",
-)
-
 
 def subject(name: str, bone: str | None) -> str:
     return name if bone is None else f"{name}'s bone {bone}"

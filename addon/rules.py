@@ -7,7 +7,7 @@ take their titles, their order and their buttons from here, and `jobs/check` run
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
-from .findings import MISMATCH, UNEXPLAINED_ADVICE, Finding, Remedy, Severity
+from .findings import MILDEST_FIRST, MISMATCH, UNEXPLAINED_ADVICE, Finding, Remedy, Severity
 
 Scope = Literal["keys", "motion", "loop", "mode", "scene", "files"]
 """What a rule looks at, which decides when it runs. The live check runs the first four while the artist edits.
@@ -152,7 +152,7 @@ INSIDE_OUT = Rule(
 
 SAVED_ASSET = Rule(
     "saved-asset", "warning", "files", "saved asset",
-    "Correct the asset under Settings > Assets.",
+    "Correct it under Settings > Assets, or in the collection's Exporters.",
 )
 IMPORTER_SETTING = Rule(
     "importer-setting", "warning", "files", "import setting",
@@ -282,3 +282,8 @@ RULES = {row.code: row for row in list(globals().values()) if isinstance(row, Ru
 RETIRED_CODES = frozenset({"unity-gimbal-lock"})
 """These are never reported, but stored settings, dismissals and `trueup.toml` may still name them."""
 CODES = RETIRED_CODES.union(RULES)
+
+
+def harm_rank(finding: Finding) -> tuple[float, ...]:
+    """A sort key that puts the most harmful finding first: by severity, then by its row, then by its size."""
+    return -MILDEST_FIRST.index(finding.severity), list(RULES).index(finding.code), -finding._size

@@ -1,1 +1,1 @@
-"""One rule a file: arrays in, faults out. It needs no Blender."""
+"""The arithmetic of the checks: arrays in, faults out. It needs no Blender; `jobs/check` reads the scene for it."""

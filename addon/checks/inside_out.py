@@ -1,10 +1,11 @@
-"""`inside-out`: closed surfaces whose faces point inward, so that Unity does not draw their outside."""
+"""Finds closed surfaces whose faces point inward, so that Unity does not draw their outside."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import rules
 from ..unity.batch.arrays import Flags, Floats, Indices
 from .fault import Fault
 
@@ -54,7 +55,7 @@ def shells_of(surfaces: Sequence[Surface]) -> Shells:
     balance = np.bincount(joined.corner_edges, np.sign(next_vertices - vertices), joined.edge_count)
     is_open = np.bincount(shell_of_corner, balance[joined.corner_edges] != 0) > 0
 
-    # Measured from a vertex of its own, a small shell far from the origin keeps its precision.
+    # Measuring each shell from one of its vertices keeps the precision of a small shell far from the origin.
     points = joined.positions - joined.positions[roots]
     doubled_areas = np.add.reduceat(np.cross(points[vertices], points[next_vertices]), starts)
     middles = np.add.reduceat(points[vertices], starts) / (ends - starts)[:, None]
@@ -84,26 +85,28 @@ def holds(outer: Floats, inner: Floats) -> Flags:
 
 
 def inside_out(parts: int, is_whole: bool) -> Fault:
-    what = "is" if is_whole else f"has {'a closed part that is' if parts == 1 else f'{parts:,} closed parts that are'}"
+    """The fault of a mesh with this many inverted shells. `is_whole` says that it has no others."""
+    if is_whole:
+        what = "is"
+    elif parts == 1:
+        what = "has a closed part that is"
+    else:
+        what = f"has {parts:,} closed parts that are"
     predicate = f"{what} inside out: the faces point inward, so Unity draws the far side in place of the near one"
-    advice = (
-        "In Edit Mode, select all and use Mesh > Normals > Recalculate Outside. "
-        "If it is meant to be seen from within, turn on Backface Culling in its material, or dismiss this."
-    )
-    return Fault("inside-out", "warning", None, predicate, advice)
+    return Fault(rules.INSIDE_OUT, predicate)
 
 
 def _joined(surfaces: Sequence[Surface]) -> tuple[Surface, Indices]:
     """The surfaces as one, and the index in it of each one's first face."""
-    sizes = [(len(own.positions), own.edge_count, len(own.corner_edges), len(own.face_starts)) for own in surfaces]
+    sizes = [(len(each.positions), each.edge_count, len(each.corner_edges), len(each.face_starts)) for each in surfaces]
     vertex_offsets, edge_offsets, corner_offsets, face_offsets = (np.cumsum(sizes, axis=0) - sizes).T
     *_, corner_counts, face_counts = np.transpose(sizes)
     joined = Surface(
-        np.concatenate([own.positions for own in surfaces], dtype=np.float64),
-        np.concatenate([own.corner_vertices for own in surfaces]) + np.repeat(vertex_offsets, corner_counts),
-        np.concatenate([own.corner_edges for own in surfaces]) + np.repeat(edge_offsets, corner_counts),
-        np.concatenate([own.face_starts for own in surfaces]) + np.repeat(corner_offsets, face_counts),
-        sum(own.edge_count for own in surfaces),
+        np.concatenate([each.positions for each in surfaces], dtype=np.float64),
+        np.concatenate([each.corner_vertices for each in surfaces]) + np.repeat(vertex_offsets, corner_counts),
+        np.concatenate([each.corner_edges for each in surfaces]) + np.repeat(edge_offsets, corner_counts),
+        np.concatenate([each.face_starts for each in surfaces]) + np.repeat(corner_offsets, face_counts),
+        sum(each.edge_count for each in surfaces),
     )
     return joined, face_offsets
 

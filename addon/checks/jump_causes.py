@@ -13,7 +13,7 @@ from ..unity.batch.arrays import Floats
 from ..unity.batch.vectors import unit
 from .rotation_jump import JumpCause
 
-# Degrees: the least that explains a jump, and the least that nobody means within a few frames.
+# A swing of the first many degrees can explain a jump. One of the second many, within a few frames, is a flip.
 _EXPLAINS, _FLIPS = 20.0, 100.0
 # The share of its length over which a chain counts as straight.
 _STRAIGHT = 0.995
@@ -28,7 +28,10 @@ class Point(NamedTuple):
 
 
 def ik_cause(name: str, root: Point, joints: Floats, target: Point, pole: Point | None) -> JumpCause:
-    """`joints` is (2, N, 3): the heads of the chain's bones from the root on, and then the last tail."""
+    """The cause of a jump in an IK chain.
+
+    `joints` is (2, N, 3): the heads of the chain's bones from the root on, and then the last tail.
+    """
     lines = target.positions - root.positions
     swing = _angle(lines)
     roll = _roll(lines, pole.positions - root.positions) if pole else 0.0
@@ -40,8 +43,11 @@ def ik_cause(name: str, root: Point, joints: Floats, target: Point, pole: Point 
         )
     lengths = batch.magnitude(np.diff(joints, axis=1)).sum(axis=1)
     if joints.shape[1] > 2 and (batch.magnitude(joints[:, -1] - joints[:, 0]) >= _STRAIGHT * lengths).any():
-        text = f"The chain goes straight, so {name}{'' if pole else ', which has no pole target,'} loses its bend"
-        cure = "Give the chain a slight bend in Edit Mode." if pole else _BEND_AND_POLE
+        text = f"The chain goes straight, so {name} loses its bend"
+        cure = "Give the chain a slight bend in Edit Mode."
+        if not pole:
+            text = f"The chain goes straight, so {name}, which has no pole target, loses its bend"
+            cure = _BEND_AND_POLE
         return JumpCause(text, f"Keep {target.name} within reach. {cure}")
     if swing >= _FLIPS or (pole and swing >= _EXPLAINS):
         return JumpCause(
@@ -77,7 +83,7 @@ def locked_track_cause(name: str, owner: Point, target: Point) -> JumpCause:
 
 
 def aim_cause(name: str, owner: Point, target: Point) -> JumpCause:
-    """For a constraint that takes the shortest turn toward its target."""
+    """The cause of a jump in a constraint that takes the shortest turn toward its target."""
     if _angle(target.positions - owner.positions) >= _FLIPS / 2:
         return JumpCause(
             f"{target.name}, the target of {name}, passes close by it", f"Keep {target.name} farther from {owner.name}."
@@ -90,7 +96,7 @@ def aim_cause(name: str, owner: Point, target: Point) -> JumpCause:
 
 
 def wrap_cause(name: str, source: str, is_instant: bool) -> JumpCause:
-    """For a constraint or a driver that takes a share of a rotation, or some of its axes."""
+    """The cause of a jump in a constraint or a driver that takes a share of a rotation, or some of its axes."""
     return JumpCause(
         f"The rotation of {source} wraps around at 180°, and {name} follows that number and not the turn",
         f"Keep {source} within half a turn, or give it an Euler mode and drive the rotation from that channel with a "

@@ -1,7 +1,8 @@
-"""The motion around a fault, for the HTML report to draw."""
+"""Cuts out the motion around a fault, for the HTML report and the timeline to draw."""
 
 import numpy as np
 
+from .. import rules
 from ..findings import Plot
 from ..motion.playback import unity_playback
 from ..motion.rotations import AXIS_ANGLE, QUATERNION, is_euler, nearest_to_lock
@@ -27,17 +28,19 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds) -> Plot:
     curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
     distance = _lock_distance(angles, order) if order else np.empty(0)
     playback, drift = curves[:0], np.empty(0)
-    is_lock = fault.code == "gimbal-lock" and order is not None
+    is_lock = fault.code == rules.GIMBAL_LOCK.code and order is not None
     is_faulty = np.ones(len(frames), dtype=bool)
     if is_lock:
         is_faulty = distance <= thresholds.lock_angle + 1e-4
-    elif fault.code == "playback-drift":
+    elif fault.code == rules.PLAYBACK_DRIFT.code:
         on_frames = motion.frames == np.floor(motion.frames)
         played = unity_playback(motion.poses.rotations[on_frames], frames - motion.frames[0])
         playback, drift = _as_curves(played, curves, motion.mode), batch.angle_between(played, rotations)
         is_faulty = drift > thresholds.drift_angle
-    elif fault.code in ("fast-spin", "rotation-jump"):
-        is_faulty = _among_the_fastest(motion, shown, thresholds.spin_angle if fault.code == "fast-spin" else None)
+    elif fault.code == rules.FAST_SPIN.code:
+        is_faulty = _among_the_fastest(motion, shown, thresholds.spin_angle)
+    elif fault.code == rules.ROTATION_JUMP.code:
+        is_faulty = _among_the_fastest(motion, shown, None)
     rows = _peak_rows(np.column_stack([part for part in (curves, playback, distance, drift) if len(part)]))
     return Plot(
         tuple(frames[rows].tolist()),
@@ -51,7 +54,7 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds) -> Plot:
 
 
 def _lock_distance(angles: Floats, order: str) -> Floats:
-    """Zero at the sample before a crossing, which would otherwise look like a near miss."""
+    """The degrees from gimbal lock. The sample before a crossing gets zero, or it would look like a near miss."""
     crosses = np.append(nearest_to_lock(angles, order) == 0, False)
     return np.where(crosses, 0.0, batch.lock_distance(angles, order))
 
@@ -75,7 +78,7 @@ def _among_the_fastest(motion: Motion, shown: slice, limit: float | None) -> Fla
 
 
 def _faulty_spans(frames: Floats, is_faulty: Flags, within: Span) -> tuple[Span, ...]:
-    """In whole frames. Spans that lie closer than a plot can show become one."""
+    """The runs of faulty samples, in whole frames. Those that lie closer than a plot can show become one."""
     spans: list[Span] = []
     for start, end in runs(is_faulty & (within[0] <= frames) & (frames <= within[1])):
         first = max(float(np.floor(frames[start])), within[0])

@@ -1,9 +1,10 @@
-"""Runs the rules about motion in their order of rank, so that one cause gives one fault."""
+"""Finds fast spins, gimbal lock and playback drift in the samples of one rotation."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from .. import rules
 from ..motion.playback import unity_playback
 from ..motion.rotations import is_euler, nearest_to_lock
 from ..motion.tracks import Motion, runs
@@ -12,16 +13,18 @@ from ..unity import batch
 from ..unity.batch.arrays import Floats
 from .fault import Fault, Span, during, joined, whole_frames
 
-# Degrees. An axis that moves less from key to key only carries the noise of a bake.
+# An axis that moves by fewer degrees from key to key only carries the noise of a bake.
 _MOVES = 0.25
+# Locks that lie within this many frames of each other are one pass through the lock.
 _SAME_PASS = 10.0
-# Unity's slopes carry a fault into the frames on either side.
+# The tangents of Unity's curves carry a fault this many frames to either side.
 REACH = 1.25
-# Degrees. Less than this, and only between frames, is lost in a fast move such as a run.
+# Nobody sees a drift of fewer degrees, which lies only between frames, in a fast move such as a run.
 _PLAIN_TO_SEE = 30.0
 
 
 def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
+    """Turns of more than `spin_angle` within one frame, outside the frames of the `explained` faults."""
     start = motion.frames[0]
     turns = _turns(motion) * ~motion.near_a_step()
     for fault in explained:
@@ -33,12 +36,14 @@ def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) ->
     )
     for frames, fastest in joined(stretches, gap=2):
         predicate = f"turns up to {fastest:,.0f}° within a frame {during(frames)}, so Unity plays it backward or still"
-        advice = "Spread the turn over more frames, or spin it by a script in Unity."
-        yield Fault("fast-spin", "warning", frames, predicate, advice, degrees=float(fastest))
+        yield Fault(rules.FAST_SPIN, predicate, frames, float(fastest))
 
 
 def _turns(motion: Motion) -> Floats:
-    """Degrees between samples. Poses tell up to half a turn, and angles more, unless they only wrapped around."""
+    """The degrees that it turns from each sample to the next.
+
+    Two poses show half a turn at most. Euler angles can show more, unless they have only wrapped around.
+    """
     written = np.diff(motion.poses.angles, axis=0)
     if not (np.abs(written) > 180).any():
         return motion.turns.copy()
@@ -48,20 +53,21 @@ def _turns(motion: Motion) -> Floats:
 
 
 def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[Fault]:
+    """Stretches in which the middle Euler axis is within `lock_angle` of ±90° while at least two axes move."""
     if not is_euler(motion.mode):
         return
     first, middle, last = list(motion.mode)
-    for frames, closeness in joined(_stretches(motion, lock_angle, flips), _SAME_PASS):
+    for frames, closeness in joined(_locked_stretches(motion, lock_angle, flips), _SAME_PASS):
         nearness = "passes through" if closeness > -0.5 else f"comes within {-closeness:.0f}° of"
         predicate = (
             f"{nearness} gimbal lock {during(frames)}: with {middle} near ±90°, {first} and {last} turn about the same "
             "line, so the motion can wobble"
         )
-        advice = "Change the Euler order, or convert to quaternion."
-        yield Fault("gimbal-lock", "warning", frames, predicate, advice, "mode", degrees=90 + closeness)
+        yield Fault(rules.GIMBAL_LOCK, predicate, frames, 90 + closeness)
 
 
-def _stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[tuple[Span, float]]:
+def _locked_stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[tuple[Span, float]]:
+    """The frames of each lock, with its least distance from ±90° negated, so that the nearest is the largest."""
     angles, frames = motion.poses.angles, motion.frames
     distance = nearest_to_lock(angles, motion.mode)
     if not (near := distance <= lock_angle + 1e-4).any():
@@ -83,6 +89,7 @@ def _stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Ite
 
 
 def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
+    """Stretches in which Unity, which keeps one pose a frame, plays more than `drift_angle` off Blender's motion."""
     frames, rotations = motion.frames, motion.poses.rotations
     on_the_grid = len(frames) == 2 * (frames[-1] - frames[0]) + 1
     if on_the_grid and 2 * motion.turns.max(initial=0.0) < drift_angle:
@@ -95,16 +102,19 @@ def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Faul
     unexplained = (found for found in stretches if not any(fault.overlaps(found[0], REACH) for fault in explained))
     for span, size in joined(unexplained, gap=4):
         predicate = f"plays about {size:.0f}° off in Unity {during(span)}, as Unity keeps only one pose for each frame"
-        advice = "Spread the move over more frames, with its keys on whole frames."
-        # A limit that a team has set is one that it wants kept.
+        # A team that has set a limit wants a warning wherever it is passed.
         is_plain = size >= _PLAIN_TO_SEE or drift_angle != Thresholds.drift_angle
-        yield Fault("playback-drift", "warning" if is_plain else "note", span, predicate, advice, degrees=float(size))
+        rule = rules.PLAYBACK_DRIFT if is_plain else rules.PLAYBACK_DRIFT.graded("note")
+        yield Fault(rule, predicate, span, float(size))
 
 
 def motion_faults(
     motion: Motion, thresholds: Thresholds, flips: Sequence[Fault] = (), jumps: Sequence[Fault] = ()
 ) -> list[Fault]:
-    """All faults of a motion, given the flips and the jumps that were found in it."""
+    """All the faults of a motion, including the `flips` and the `jumps` that were found in it beforehand.
+
+    Each rule passes over the frames that an earlier one explains, so that one cause gives one fault.
+    """
     explained = [*flips, *jumps]
     faults = [
         *explained,

@@ -1,10 +1,11 @@
-"""`rotation-jump`: a snap of tens of degrees among small steps, which nobody keyed."""
+"""Finds rotation jumps: snaps of tens of degrees among small steps, which nobody keyed on purpose."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import rules
 from ..motion.curves import CONSTANT
 from ..motion.flips import baked_stretches
 from ..motion.rotations import poses_of
@@ -13,25 +14,26 @@ from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
 from .fault import Fault, Span, during, joined, whole_frames
 
-# Degrees.
+# The degrees in one frame from which a step can be a jump, and below which a pose is held.
 _SMALLEST_JUMP = 25.0
 _STILL = 0.01
 # A solver that already turns this far in a frame is following something fast.
 _FAST = 10.0
+# A snap is this many times as large as each of the few steps around it, and has only a few large steps itself.
 _TIMES_THE_STEPS_AROUND = 8
 _STEPS_AROUND = 4
 _MOST_LARGE_STEPS = 4
-# A flip that passes beside its singular pose is no snap, but turns this far within this many frames.
+# A constraint that just misses the pose in which it would snap still turns this far within this many frames.
 _FLIP, _FLIP_FRAMES = 120.0, 4
 
 
 class JumpCause(NamedTuple):
-    """What makes it jump, and what to do about that."""
+    """A sentence on what makes an object or a bone jump, and the advice for that."""
 
     text: str
     fix: str
     is_flip: bool = False
-    """Whether a solver is known to flip there, so that no fast or sudden key can have meant it."""
+    """Whether the constraint is known to flip there, so that the jump is a fault even beside fast or sudden keys."""
 
 
 class Jump(NamedTuple):
@@ -42,7 +44,7 @@ class Jump(NamedTuple):
     """The part of those frames over which it turns by `degrees`."""
     degrees: float
     is_snap: bool
-    """Whether it stands out among small steps. Otherwise it may be a fast move, unless its cause says not."""
+    """Whether it stands out among small steps. If not, it is a fault only where its cause is known to flip."""
 
     @property
     def is_instant(self) -> bool:
@@ -52,13 +54,12 @@ class Jump(NamedTuple):
         return bool(((self.frames[0] <= frames) & (frames <= self.frames[1])).any())
 
 
-_BAD_BAKE = JumpCause(
-    "The keys were probably baked or captured with a glitch",
-    "Delete the keys around it, so that Blender blends across the gap. For a cut, give the key Constant interpolation.",
-)
+_BAD_BAKE = JumpCause("The keys were probably baked or captured with a glitch", rules.ROTATION_JUMP.advice)
 
 
 class _Snap(NamedTuple):
+    """A few large steps among small ones, from the pose at the index `start` to that at `end`."""
+
     start: int
     end: int
     degrees: float
@@ -118,7 +119,7 @@ def solved_jumps(motion: Motion) -> list[Jump]:
 
 
 def jump_faults(explained: Sequence[tuple[Jump, JumpCause]]) -> list[Fault]:
-    """Jumps that touch, or that keep coming back, make one fault, which tells of the largest."""
+    """One fault for each run of jumps that touch or keep coming back. It describes the largest of them."""
     faults = []
     for (first, last), _ in joined(((jump.frames, jump.degrees) for jump, _ in explained), gap=0):
         within = (pair for pair in explained if first <= pair[0].frames[0] <= last)
@@ -153,6 +154,4 @@ def _snaps(rotations: Floats) -> Iterator[_Snap]:
 
 def _fault(frames: Span, degrees: float, frame_count: int, cause: JumpCause) -> Fault:
     how = f"jumps {degrees:.0f}° in one frame" if frame_count == 1 else f"flips {degrees:.0f}° in {frame_count} frames"
-    return Fault(
-        "rotation-jump", "warning", frames, f"{how} {during(frames)}. {cause.text}", cause.fix, degrees=degrees
-    )
+    return Fault(rules.ROTATION_JUMP.advising(cause.fix), f"{how} {during(frames)}. {cause.text}", frames, degrees)

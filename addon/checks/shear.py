@@ -1,10 +1,11 @@
-"""`shear` and `shear-when-turned`: a local matrix that position, rotation and scale cannot describe."""
+"""Measures and words shear: a skew in a local matrix, which position, rotation and scale cannot describe."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..findings import Remedy, length_text, names_text
+from .. import rules
+from ..findings import length_text, names_text
 from ..unity import batch
 from ..unity.batch.arrays import Floats
 from .fault import Fault, Span, during
@@ -15,7 +16,10 @@ _OUTLINE_DIRECTIONS = np.random.default_rng(0).normal(size=(200, 3))
 
 
 def lost_by_skew(local: Floats, above: Floats) -> Floats:
-    """(..., 3, 3) matrices from a node's own point to its move in the world when `local` loses its skew."""
+    """(..., 3, 3) matrices that take a point of a node to how far it moves in the world when `local` loses its skew.
+
+    `above` is the world matrix of the node's parent.
+    """
     return (above @ (batch.trs(*batch.decompose(local)) - local))[..., :3, :3]
 
 
@@ -29,12 +33,13 @@ def landing_error(lost: Floats, points: Floats) -> float:
     return float(batch.magnitude(points @ lost.swapaxes(1, 2)).max())
 
 
-def shear(metres: float, frames: Span | None, advice: str, remedy: Remedy | None, others: int = 0) -> Fault:
+def shear(rule: rules.Rule, metres: float, frames: Span | None, others: int = 0) -> Fault:
+    """`rule` has the advice for this case, and `others` counts the skewed bones that get no finding themselves."""
     when = f" {during(frames)}" if frames else ""
     predicate = f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
     if others:
         predicate += f". {others} more of its rig's bones are skewed less"
-    return Fault("shear", "warning", frames, predicate, advice, remedy)
+    return Fault(rule, predicate, frames)
 
 
 def shear_when_turned(stretched: str, is_bone: bool, others: Sequence[str]) -> Fault:
@@ -43,4 +48,4 @@ def shear_when_turned(stretched: str, is_bone: bool, others: Sequence[str]) -> F
     if others:
         predicate += f". So will {names_text(others, 3)}"
     cure = f"scale {stretched} evenly" if is_bone else f"use Object > Apply > Scale on {stretched}"
-    return Fault("shear-when-turned", "note", None, predicate, f"If it turns in the game, {cure}.")
+    return Fault(rules.SHEAR_WHEN_TURNED.filled(change=cure), predicate)

@@ -18,19 +18,19 @@ from ..motion.short_keys import changed_spans, probe_times, shortened
 from ..results import Result
 from ..settings import Settings
 from .check.context import CheckContext
-from .check.keys import Detection, key_findings
+from .check.focus import Focus
+from .check.keys import KeyFault, key_faults
 from .check.scene import check_context, check_scene
-from .check.values import non_finite_nodes
 
 
 def fix_scene(scene_context: SceneContext, settings: Settings) -> Result:
-    """The result has what changed and the findings that remain."""
+    """Apply every safe fix. The result lists what changed and the findings that remain."""
     changes = fix_safely(scene_context, settings, lambda _: True)
     return replace(check_scene(scene_context, settings), changes=changes)
 
 
 def fix_safely(scene_context: SceneContext, settings: Settings, wanted: Callable[[Finding], bool]) -> list[str]:
-    """Apply the safe fixes that are `wanted`, but not for what is ignored or dismissed. Says what changed."""
+    """Apply the safe fix of each finding that is `wanted` and not ignored or dismissed. Returns what changed."""
     dismissals = dismissals_of(scene_context.scene)
 
     def is_due(finding: Finding) -> bool:
@@ -53,36 +53,36 @@ def _take_short_ways(scene_context: SceneContext, settings: Settings, wanted: Ca
     exported = exported_objects(scene_context, settings)
     with check_context(scene_context, settings, exported) as context:
         # Objects that share an action each report its flips, but its curves must change once.
-        by_curves: dict[tuple[object, ...], dict[int, Detection]] = defaultdict(dict)
-        for found in key_findings(context, non_finite_nodes(context)):
-            if found.keyed and found.flip and wanted(found.finding):
+        by_curves: dict[tuple[object, ...], dict[int, KeyFault]] = defaultdict(dict)
+        for found in key_faults(context, Focus.on_scene(context)):
+            if found.flip and wanted(found.finding(context)):
                 by_curves[found.keyed.fcurves].setdefault(found.flip.jumps[0].key, found)
         if not by_curves:
             return []
         with unkeyed_poses_restored(scene_context):
-            return [change for flips in by_curves.values() for change in _mend(context, list(flips.values()))]
+            return [change for flips in by_curves.values() for change in _shorten(context, list(flips.values()))]
 
 
-def _mend(context: CheckContext, detections: list[Detection]) -> list[str]:
-    """Take the short way for these flips of one track. Each gets a sentence with all the frames that it changed."""
-    keyed = detections[0].keyed
-    assert keyed is not None
-    flips = [detection.flip for detection in detections if detection.flip]
+def _shorten(context: CheckContext, faults: list[KeyFault]) -> list[str]:
+    """Take the short way for these flips of one track. Returns a sentence for each, with the frames that changed."""
+    keyed = faults[0].keyed
+    flips = [found.flip for found in faults if found.flip]
     times = probe_times(keyed.track)
     before = keyed.track.at(times)
     added = write_keys(keyed, shortened(keyed.track, keyed.keyframes(), flips))
     after = replace(keyed.track, curves=tuple(fcurve and read_curve(fcurve) for fcurve in keyed.fcurves)).at(times)
     users = context.fix_blockers.users_of(keyed)
-    played = [layer for obj in users for layer in context.layers(obj) if layer.action == keyed.layer.action]
+    played = [layer for obj in users for layer in context.assigned_layers(obj) if layer.action == keyed.layer.action]
     changes = []
-    for detection, span in zip(detections, changed_spans(keyed.track, flips, before, after), strict=True):
-        finding, frames = detection.finding, _scene_frames(span, played or [keyed.layer])
-        name = subject(finding.object or "", finding.bone)
-        changes.append(f"{name} now takes the short way in {finding.clip}, which changes its motion {during(frames)}.")
+    for found, span in zip(faults, changed_spans(keyed.track, flips, before, after), strict=True):
+        name, action = subject(found.keyed.obj.name, found.keyed.bone), found.keyed.layer.action.name
+        frames = _scene_frames(span, played or [keyed.layer])
+        changes.append(f"{name} now takes the short way in {action}, which changes its motion {during(frames)}.")
     if len(users) > 1:
         changes[-1] += f" So do {len(users) - 1} more that share the action."
     if added:
-        changes[-1] += f" {added} key(s) were added, so that the other channels' keys keep their pose."
+        keys = "1 key was" if added == 1 else f"{added:,} keys were"
+        changes[-1] += f" {keys} added, so that the other channels' keys keep their pose."
     return changes
 
 

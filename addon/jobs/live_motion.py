@@ -10,27 +10,26 @@ from typing import Any
 from ..blender.animation.clips import Take, timeline
 from ..blender.animation.dependencies.influence import Influences
 from ..blender.animation.keys.timeline import playing_layers
-from ..blender.animation.keys.tracks import ActionLayer, NodeRef, mixes_layers
+from ..blender.animation.keys.tracks import ActionLayer, NodeRef
 from ..blender.animation.scratch_scene import ScratchScene
 from ..blender.data.actions import curves_of
 from ..blender.data.context import SceneContext, has_action, source_of
+from ..blender.data.nla import mixes_layers
 from ..blender.scope.export_filter import ExportFilter
 from ..checks.fault import Span
 from ..convert.snapshot import Source
 from ..findings import Finding
+from ..rules import RULES
 from ..settings import Settings
 from ..steps import Steps
 from .check.context import CheckContext
 from .check.evaluated import nodes_to_sample
-from .check.keys import Detection, key_findings_of
+from .check.keys import KeyFault, key_faults_of
 from .check.moments import merged_by_moment
 from .check.sampled_motion import SampledMotion
 from .check.samples import NodeSampler, Playback, SampledNode
 from .live_check import live_context
 
-# Only whole frames are sampled. They show all of these, while some fast spins and all drift lie between them.
-_SEEN_IN_FULL = frozenset({"gimbal-lock", "rotation-jump"})
-_CODES = _SEEN_IN_FULL | {"fast-spin"}
 # An edit is nearly always at the playhead, so the frames within each of these distances from it are judged in turn.
 _REACHES = (12, 60, 300)
 # A jump is told by the frames around it, so those at the edge of what was sampled wait for the next round.
@@ -57,13 +56,18 @@ class LiveMotion:
         return [finding for judged in self._judged.values() for finding in judged.findings]
 
     def has_judged(self, finding: Finding) -> bool:
-        """Whether a finding of an earlier check is of motion that has been looked at again since."""
-        judged = self._judged.get((Source(finding.object or "", None, finding._library), finding.clip))
-        spans = judged.spans if judged and finding.code in _SEEN_IN_FULL else ()
-        return any(_lies_in(finding, span) for span in spans)
+        """Whether a finding of an earlier check is of motion that has been looked at again since.
+
+        Only whole frames are sampled here, which cannot clear a finding that may lie between them.
+        """
+        rule = RULES[finding.code]
+        if rule.scope != "motion" or rule.is_between_frames:
+            return False
+        judged = self._judged.get((object_of_finding(finding), finding.clip))
+        return judged is not None and any(_lies_in(finding, span) for span in judged.spans)
 
     def followers(self, scene_context: SceneContext, settings: Settings, controls: Collection[Any]) -> Steps[list[Any]]:
-        """The exported objects that these move by more than parenting, and those that have a finding already."""
+        """The exported objects that the controls move by more than parenting, and those with a finding already."""
         found, influences, faulty = [], Influences(), {source for source, _ in self._faulty()}
         is_exported = ExportFilter(scene_context, settings).is_exported
         for obj in list(scene_context.scene.objects):
@@ -86,11 +90,11 @@ class LiveMotion:
             nodes.get(node.node_ref[0], []).append(node)
         by_take: dict[Take, list[SampledNode]] = defaultdict(list)
         on_timeline = timeline(scene_context)
-        for obj, own in nodes.items():
+        for obj, sampled in nodes.items():
             yield "short"
             layers = _playing_layers(context, obj)
-            if take := _take_shown(context, layers, on_timeline) if own else None:
-                by_take[take] += own
+            if take := _take_shown(context, layers, on_timeline) if sampled else None:
+                by_take[take] += sampled
             # What was found while these actions played in another clip is out of date.
             for clip in {None, *(layer.action.name for layer in layers)} - ({_clip_of(take)} if take else set()):
                 self._judged[source_of(obj), clip].findings = []
@@ -108,8 +112,8 @@ class LiveMotion:
             scratch.close(SceneContext.of())
 
     def _judge(self, context: CheckContext, take: Take, sampled: list[SampledNode], playback: Playback) -> Steps[None]:
-        def keyed(node_ref: NodeRef) -> Iterator[Detection]:
-            return key_findings_of(context, node_ref, context.layers(node_ref[0]))
+        def keyed(node_ref: NodeRef) -> Iterator[KeyFault]:
+            return key_faults_of(context, node_ref, context.assigned_layers(node_ref[0]))
 
         yield "short"
         sampler, seen = NodeSampler(sampled, playback, with_skew=False), set[int]()
@@ -123,14 +127,15 @@ class LiveMotion:
                     yield "short"
                     sampler.work_out_batch()
             yield "short"
-            detections = merged_by_moment((yield from motion.findings(sampled, sampler.samples())))
+            findings = merged_by_moment((yield from motion.findings(sampled, sampler.samples())))
+            findings = [finding for finding in findings if RULES[finding.code].scope == "motion"]
             span = (
                 -math.inf if first == take.first else first + _MARGIN,
                 math.inf if last == take.last else last - _MARGIN,
             )
-            for obj in dict.fromkeys(node.node_ref[0] for node in sampled):
-                found = (each.finding for each in detections if each.node_ref[0] == obj and each.fault.code in _CODES)
-                judged = self._judged[source_of(obj), clip]
+            for source in dict.fromkeys(source_of(node.node_ref[0]) for node in sampled):
+                found = (finding for finding in findings if object_of_finding(finding) == source)
+                judged = self._judged[source, clip]
                 judged.findings = [finding for finding in judged.findings if not _lies_in(finding, span)]
                 judged.findings += context.settings.judged(finding for finding in found if _lies_in(finding, span))
                 judged.spans.add(span)
@@ -139,8 +144,15 @@ class LiveMotion:
         return [key for key, judged in self._judged.items() if judged.findings]
 
 
+def object_of_finding(finding: Finding) -> Source:
+    return Source(finding.object or "", None, finding._library)
+
+
 def _can_follow(obj: Any) -> bool:
-    """Blender does not evaluate an object that is disabled in viewports, nor pose a rig in Edit Mode."""
+    """Whether constraints, drivers or NLA blending move the object now.
+
+    Blender does not evaluate an object that is disabled in viewports, nor pose a rig in Edit Mode.
+    """
     animation = obj.animation_data
     is_solved = obj.constraints or (animation and (animation.drivers or mixes_layers(animation)))
     if not (is_solved or (obj.pose and any(bone.constraints for bone in obj.pose.bones))):
@@ -157,17 +169,19 @@ def _objects_of(groups: Collection[list[SampledNode]]) -> Iterator[Any]:
 
 
 def _playing_layers(context: CheckContext, obj: Any) -> list[ActionLayer]:
-    """Those that move an object on the timeline: its own, and those of all that it follows."""
+    """The layers that move an object on the timeline, including those of all that it follows."""
     movers = _objects_that_move(context.influences, obj)
-    layers = (layer for mover in movers for layer in playing_layers(context.layers(mover), -math.inf, math.inf))
+    layers = (
+        layer for mover in movers for layer in playing_layers(context.assigned_layers(mover), -math.inf, math.inf)
+    )
     return [layer for layer in layers if curves_of(layer.user)]
 
 
 def _take_shown(context: CheckContext, layers: list[ActionLayer], on_timeline: Take) -> Take | None:
     """The clip of the one action that these layers play, or else the timeline. None if no clip holds that motion."""
     is_one_action = len({layer.action for layer in layers}) == 1 and not any(layer.is_strip for layer in layers)
-    if is_one_action and (own := context.written.own_take(layers[0])):
-        return own
+    if is_one_action and (take := context.written.take_of_action(layers[0])):
+        return take
     if any(map(context.written.plays, layers)) or any(take.is_timeline for take in context.written.takes):
         return on_timeline
     return None
@@ -178,7 +192,7 @@ def _clip_of(take: Take) -> str | None:
 
 
 def _windows(take: Take, playhead: int) -> Iterator[tuple[int, int]]:
-    """Ever longer stretches of a take around the playhead. One that is most of the next is passed over."""
+    """Ever longer stretches of a take around the playhead. One that is nearly as long as the next is skipped."""
     middle = min(max(playhead, take.first), take.last)
     windows = [(max(middle - reach, take.first), min(middle + reach, take.last)) for reach in _REACHES]
     for (first, last), (next_first, next_last) in pairwise(windows):

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from .. import rules
 from ..convert.nodes import Node, Note
 from ..findings import MISMATCH, Finding, names_text
 from ..results import ExportedClip, LeftOut, Proof, Result
@@ -34,7 +35,7 @@ def advice_for(finding: Finding) -> str:
         keys = " and ".join(f"{name} = {json.dumps(value, default=list)}" for name, value in finding._settings)
         return f"{finding.fix} In trueup.toml that is {keys}."
     if finding._remedy is not None:
-        return f"{finding.fix} It has a Fix button in Blender's True Up tab."
+        return f"{finding.fix} It has a {rules.FIX_BUTTONS[finding._remedy]} button in Blender's True Up tab."
     return finding.fix
 
 
@@ -58,7 +59,7 @@ def node_table(nodes: Sequence[Node]) -> tuple[list[tuple[str, ...]], list[str]]
 
 def limits_clause(findings: Iterable[Finding]) -> str:
     """A proof's figures leave out what the format cannot hold, which has its own findings."""
-    codes = sorted({finding.code for finding in findings} & {"shear", "deform-differs"})
+    codes = sorted({finding.code for finding in findings} & {rules.SHEAR.code, rules.DEFORM_DIFFERS.code})
     return f", apart from {' and '.join(codes)}" if codes else ""
 
 

@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..findings import MILDEST_FIRST, Finding, Severity, names_text
+from ..rules import RULES
 from .wording import frames_text
 
 MOST_NAMES = 4
-
-# Each message of these tells of another cause.
-_NEVER_GROUPED = frozenset({"breaks-references", "humanoid", "importer-setting"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +63,10 @@ class FindingGroup:
 
 
 def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
-    """The gravest first. A finding about no object, such as a missing library, is a cause of its own."""
+    """The gravest first. A finding about no object, such as a missing library, stands alone."""
     by_cause: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in findings:
-        stands_alone = finding.object is None or finding.code in _NEVER_GROUPED
+        stands_alone = finding.object is None or not RULES[finding.code].is_grouped
         cause = finding.severity, finding.code, finding.message if stands_alone else ""
         by_cause.setdefault(cause, []).append(finding)
     groups = (FindingGroup(tuple(members)) for members in by_cause.values())

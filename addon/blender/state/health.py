@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ... import rules
 from ...findings import Finding
 from ..data.actions import animated_blocks
 
@@ -18,40 +19,28 @@ def _missing_libraries() -> Iterator[Finding]:
         return
     lost: dict[Any, list[str]] = {library: [] for library in bpy.data.libraries if library.is_missing}
     for kind in ("objects", "collections", "meshes", "armatures", "actions", "curves", "node_groups"):
-        for block in getattr(bpy.data, kind):
-            if block.is_missing and block.library is not None:
-                lost.setdefault(block.library, []).append(block.name)
+        for data_block in getattr(bpy.data, kind):
+            if data_block.is_missing and data_block.library is not None:
+                lost.setdefault(data_block.library, []).append(data_block.name)
     for library, names in lost.items():
         cause = "is missing" if library.is_missing else f"no longer holds {', '.join(sorted(names)[:3])}"
-        yield Finding(
-            "missing-library",
-            "warning",
-            None,
-            None,
-            None,
-            f"The linked file {library.filepath} {cause}, so results may be wrong.",
-            "Restore the file, or use File > External Data > Find Missing Files. Then save this one and open it again.",
-        )
+        yield rules.MISSING_LIBRARY.finding(f"The linked file {library.filepath} {cause}, so results may be wrong.")
 
 
 def _blocked_drivers() -> Iterator[Finding]:
-    """Blender runs simple expressions without Python. It marks the file when it has refused another."""
+    """Find the drivers that need Python while scripts are off. Blender runs simple expressions without Python."""
     if not bpy.app.autoexec_fail:
         return
-    for block in animated_blocks():
-        blocked = [curve for curve in block.animation_data.drivers if _needs_python(curve)]
+    for data_block in animated_blocks():
+        blocked = [curve for curve in data_block.animation_data.drivers if _needs_python(curve)]
         if blocked:
-            first = blocked[0]
-            yield Finding(
-                "driver-blocked",
-                "warning",
-                block.name if isinstance(block, bpy.types.Object) else None,
-                None,
-                None,
-                f"{block.name} has {len(blocked)} driver(s) that cannot run while scripts are off, such as "
-                f"{first.data_path}, so results may be wrong.",
-                "If you trust the file, allow its scripts (--run-scripts).",
+            drivers = "a driver" if len(blocked) == 1 else f"{len(blocked):,} drivers"
+            message = (
+                f"{data_block.name} has {drivers} that cannot run while scripts are off, such as the one on "
+                f"{blocked[0].data_path}, so results may be wrong."
             )
+            object_name = data_block.name if isinstance(data_block, bpy.types.Object) else None
+            yield rules.DRIVER_BLOCKED.finding(message, object_name)
 
 
 def _needs_python(curve: Any) -> bool:

@@ -1,9 +1,11 @@
-"""Findings about what a file would hold: `helper-exported` and `duplicate-name`."""
+"""Finds helpers that would be exported, and names that several nodes of a file would share."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
+from ... import rules
 from ...blender.data.context import SceneContext, source_of
 from ...blender.scope.export_filter import improves_on_stock
 from ...blender.scope.helpers import Helpers
@@ -22,37 +24,32 @@ def helper_findings(scene_context: SceneContext, settings: Settings, objects: Se
     """The helpers that an export takes all the same, because they are selected or the old file holds them."""
     helpers = Helpers(scene_context)
     kinds = {obj: helpers.kind_of(obj) for obj in objects} if improves_on_stock(settings) else {}
-    # A file of nothing but helpers was asked for.
-    for obj, kind in kinds.items() if None in kinds.values() else ():
+    # An artist who exports nothing but helpers means to.
+    if None not in kinds.values():
+        return
+    for obj, kind in kinds.items():
+        rule = rules.HELPER_EXPORTED
         if kind == "cutter" and not obj.hide_viewport:
             message = (
                 f"{obj.name} is a boolean cutter of {helpers.targets[obj].name}, and shows in Unity as a solid mesh."
             )
-            fix = "Leave it out of exports. It still cuts."
+            rule = rule.advising(f"{rule.advice} It still cuts.", rule.remedy)
         elif kind == "metarig":
-            message = f"{obj.name} is a metarig that deforms nothing, and arrives in Unity as a skeleton of its own."
-            fix = "Leave it out of exports."
+            message = f"{obj.name} is a metarig that deforms nothing, and arrives in Unity as a second skeleton."
         else:
             continue
         if obj.library:
-            fix = f"Leave it out of exports in {obj.library.name}, which it is linked from."
-        yield Finding(
-            "helper-exported",
-            "warning",
-            obj.name,
-            None,
-            None,
-            message,
-            fix,
-            _remedy=None if obj.library else "leave-out",
-            _library=source_of(obj).library,
-        )
+            rule = rule.advising(f"Leave it out of exports in {obj.library.name}, which it is linked from.")
+        yield replace(rule.finding(message, obj.name), _library=source_of(obj).library)
 
 
 def duplicate_names(
     nodes: Iterable[_NamedNode], parents: Iterable[int], settings: Settings, file_name: str = "the file"
 ) -> Iterator[Finding]:
-    """Since Unity 2021.2 a new model renames only siblings, but without its `.meta` that cannot be told."""
+    """Find the names that Unity may change because several nodes have them.
+
+    Since Unity 2021.2 a new model renames only siblings, but only the model's `.meta` can tell that it does.
+    """
     facts = settings.importer_facts
     only_siblings = facts is not None and facts.name_collision_strategy == 1 and not facts.is_humanoid
     groups = defaultdict(list)
@@ -63,8 +60,8 @@ def duplicate_names(
         if set(kinds) != {"bone"}:
             holders = "a bone and an object" if "bone" in kinds else "several objects"
             message = f"{name} is the name of {holders}, so Unity may rename one to {name} 1."
-            yield Finding("duplicate-name", "warning", name, None, None, message, "Rename the object.")
+            yield rules.DUPLICATE_NAME.finding(message, name)
     if bones := [name for name, kinds in repeated.items() if set(kinds) == {"bone"}]:
         message = f"Several rigs in {file_name} have a bone called {names_text(bones, 3)}, so Unity may rename some."
-        fix = "Export each rig to a file of its own, or rename the bones."
-        yield Finding("duplicate-name", "note", None, None, None, message, fix)
+        advice = "Export each rig to a separate file, or rename the bones."
+        yield rules.DUPLICATE_NAME.graded("note").advising(advice).finding(message)

@@ -1,4 +1,4 @@
-"""What the checks know about a scene before any of them runs."""
+"""What the checks share about a scene. Each part is worked out when a check first asks for it."""
 
 import math
 from collections.abc import Iterable
@@ -15,9 +15,10 @@ from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, un
 from ...blender.data.actions import fitting_actions
 from ...blender.data.arrays import positions
 from ...blender.data.context import SceneContext
+from ...blender.data.objects import children_by_parent, shape_key_set, with_ancestors
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.extract.objects import SnapshotReader
-from ...blender.scope.export_filter import children_by_parent, deforming_bones, with_ancestors
+from ...blender.scope.export_filter import deforming_bones
 from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
@@ -27,23 +28,30 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from .written_motion import WrittenMotion
 
-# The most degrees in a frame that the finest sampling of an export keeps.
-_MENDED_SPIN = 1800.0
+# The fastest turn, in degrees a frame, that the export can still keep by sampling more finely.
+_FASTEST_KEPT_SPIN = 1800.0
 
 
 class CheckContext:
     """The nodes that reach Unity in the present pose, and all that moves them."""
 
-    def __init__(self, scene_context: SceneContext, settings: Settings, objects: Iterable[Any]) -> None:
+    def __init__(
+        self,
+        scene_context: SceneContext,
+        settings: Settings,
+        objects: Iterable[Any],
+        fix_blockers: FixBlockers | None = None,
+    ) -> None:
+        """`fix_blockers` searches the whole file once, so contexts that are made in one go can share it."""
         self.scene_context, self.settings = scene_context, settings
         self.objects = list(objects)
         self.reader = SnapshotReader.of_scene(scene_context, settings, self.objects)
         self.written = WrittenMotion(scene_context, settings, self.objects)
-        self.influences, self.fix_blockers = Influences(), FixBlockers()
-        self.layers = cache(self._layers)
+        self.influences, self.fix_blockers = Influences(), fix_blockers or FixBlockers()
+        self.assigned_layers = cache(self._assigned_layers)
         """The active action and the NLA strips of an object or a set of shape keys."""
-        self.all_layers = cache(self._all_layers)
-        """All of its `fitting_layers` that a clip of the export plays."""
+        self.played_layers = cache(self._played_layers)
+        """Those of the `fitting_layers` of an object or a set of shape keys that a clip of the export plays."""
         self.snapshot_indices = self.reader.exported_rows
         """For each node of the model, its index in the snapshot."""
         self.node_index_of: dict[NodeRef, int] = {
@@ -51,54 +59,57 @@ class CheckContext:
             for node_index, snapshot_index in enumerate(self.snapshot_indices)
             if self.reader.items[snapshot_index].source
         }
-        """Instances are not in here."""
+        """The index in the model of each exported object and bone. Instances are not listed."""
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        """The pose in which it is first asked for, which must be before any other frame is shown."""
+        """The scene's present pose. It is read on first use, which must come before any other frame is shown."""
         return self.reader.snapshot()
 
     @cached_property
     def model(self) -> FileNodes:
+        """The nodes that the exported file would have."""
         return exported_model(self.snapshot, self.settings)
 
     @cached_property
     def rotation_sources(self) -> dict[NodeRef, None]:
+        """The exported objects and bones, and all those whose rotation moves one of them."""
         return self.influences.rotation_sources_of(
             self.reader.targets[snapshot_index] for snapshot_index in self.snapshot_indices
         )
 
     @cached_property
-    def blocks(self) -> dict[Any, Any]:
+    def data_blocks(self) -> dict[Any, Any]:
         """Each object that is exported or moves what is, and each set of their shape keys, with its object."""
         objects = dict.fromkeys(obj for obj, _ in self.rotation_sources)
-        shape_keys = {getattr(obj.data, "shape_keys", None): obj for obj in objects}
+        shape_keys = {shape_key_set(obj): obj for obj in objects}
         return {obj: obj for obj in objects} | {keys: obj for keys, obj in shape_keys.items() if keys is not None}
 
     @cached_property
     def fitting(self) -> dict[Any, list[tuple[Any, Any]]]:
-        """The unassigned actions of each of `blocks`. An orphan counts only where it would be exported."""
-        return fitting_actions(self.blocks, with_orphans=self.settings.clips in ("all", "list"))
+        """The unassigned actions that fit each data-block. One without users counts only if it would be exported."""
+        return fitting_actions(self.data_blocks, with_orphans=self.settings.clips in ("all", "list"))
 
     @cached_property
     def unbaked_objects(self) -> set[Any]:
         """The objects with an unbaked simulation anywhere in the scene, whether or not they are exported."""
         scene = self.scene_context.scene
-        objects = {*scene.objects, *self.blocks.values()}
+        objects = {*scene.objects, *self.data_blocks.values()}
         return unbaked_bodies(scene) | {obj for obj in objects if obj.modifiers and any(unbaked_simulations(obj))}
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        """True Up's own export samples fast motion more finely, so there only what it cannot mend is a fault."""
+        """The limits for motion. True Up's export samples fast motion more finely, so it gets far wider ones."""
         settings = self.settings
-        if settings.route != "clean" or self.unbaked_objects:
+        if not settings.traits.written_by_true_up or self.unbaked_objects:
             return settings
-        is_own_limit = settings.spin_angle != Thresholds.spin_angle
-        return replace(settings, drift_angle=math.inf, spin_angle=settings.spin_angle if is_own_limit else _MENDED_SPIN)
+        is_default = settings.spin_angle == Thresholds.spin_angle
+        spin_angle = _FASTEST_KEPT_SPIN if is_default else settings.spin_angle
+        return replace(settings, drift_angle=math.inf, spin_angle=spin_angle)
 
     @cached_property
     def seen(self) -> dict[NodeRef, int]:
-        """As `node_index_of`, without the bones that neither deform nor carry anything."""
+        """The nodes whose motion shows in Unity: `node_index_of` without the bones that deform and carry nothing."""
         rigs = {obj for obj, bone in self.node_index_of if bone}
         shown = {(rig, bone) for rig in rigs for bone in deforming_bones(rig)}
         for obj, bone in self.node_index_of:
@@ -112,6 +123,7 @@ class CheckContext:
         }
 
     def parent_of(self, node_index: int) -> NodeRef | None:
+        """The object or bone that a node hangs from in the file, passing over a node that only holds its skew."""
         parent = self.model.parents[node_index]
         if parent >= 0 and self.reader.items[self.snapshot_indices[parent]].holds_skew:
             parent = self.model.parents[parent]
@@ -124,28 +136,31 @@ class CheckContext:
     def _object_children(self) -> dict[Any, list[Any]]:
         return children_by_parent(self.scene_context.scene.objects)
 
-    def fitting_layers(self, block: Any) -> list[ActionLayer]:
-        """Its `layers`, and the actions that fit it but that nothing plays."""
-        return [*self.layers(block), *unassigned_layers(block, self.scene_context.scene, self.fitting.get(block, ()))]
+    def fitting_layers(self, data_block: Any) -> list[ActionLayer]:
+        """The `assigned_layers` of a data-block, and the actions that fit it but that nothing plays."""
+        return [
+            *self.assigned_layers(data_block),
+            *unassigned_layers(data_block, self.scene_context.scene, self.fitting.get(data_block, ())),
+        ]
 
     def points_of(self, node_index: int) -> Floats:
-        """Where the node and all below it have substance, in its own space."""
+        """The vertices, or points that stand for them, of a node and of all below it, in the node's local space."""
         world = self.snapshot.world
-        undo = batch.inverse(world[self.snapshot_indices[node_index]])
+        to_local = batch.inverse(world[self.snapshot_indices[node_index]])
         points = [
             batch.multiply_point_3x4(
-                np.eye(4) if below == node_index else undo @ world[self.snapshot_indices[below]],
-                self._own_points(below),
+                np.eye(4) if below == node_index else to_local @ world[self.snapshot_indices[below]],
+                self._local_points(below),
             )
             for below in sorted(with_descendants(self._children, [node_index]))
         ]
         return np.concatenate(points)
 
-    def _layers(self, obj: Any) -> list[ActionLayer]:
+    def _assigned_layers(self, obj: Any) -> list[ActionLayer]:
         return layers_of(obj, self.scene_context.scene, self.settings.takes_whole_actions)
 
-    def _all_layers(self, block: Any) -> list[ActionLayer]:
-        return list(filter(self.written.plays, self.fitting_layers(block)))
+    def _played_layers(self, data_block: Any) -> list[ActionLayer]:
+        return list(filter(self.written.plays, self.fitting_layers(data_block)))
 
     @cached_property
     def _children(self) -> dict[int, list[int]]:
@@ -154,7 +169,7 @@ class CheckContext:
             children.setdefault(parent, []).append(node_index)
         return children
 
-    def _own_points(self, node_index: int) -> Floats:
+    def _local_points(self, node_index: int) -> Floats:
         snapshot_index = self.snapshot_indices[node_index]
         item, (obj, bone) = self.reader.items[snapshot_index], self.reader.targets[snapshot_index]
         if bone is not None:
@@ -162,6 +177,5 @@ class CheckContext:
         if item.kind != "mesh":
             return np.zeros((1, 3)) if node_index in self._children else np.eye(3) / self.scene_context.unit_scale
         evaluated = obj.evaluated_get(self.scene_context.view_layer.depsgraph)
-        return np.vstack(
-            [np.zeros(3), positions(evaluated.data) if obj.type == "MESH" and evaluated.data else evaluated.bound_box]
-        )
+        points = positions(evaluated.data) if obj.type == "MESH" and evaluated.data else evaluated.bound_box
+        return np.vstack([np.zeros(3), points])

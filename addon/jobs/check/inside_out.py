@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 
 from ...blender.data.arrays import numbers, positions
+from ...blender.data.context import source_of
 from ...blender.extract.mesh.geometry import attribute
 from ...blender.extract.mesh.meshes import is_modified
 from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_of
+from ...findings import Finding
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from .context import CheckContext
-from .keys import Detection
+from .focus import Focus
 
 _SEEN_FROM_WITHIN = re.compile(
     r"(?<![a-z])(sky(box|dome|sphere)?|room|interior|outline|invert(ed)?|backdrop|background)(?![a-z])"
 )
 
 
-def inside_out_findings(context: CheckContext) -> Iterator[Detection]:
+def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
     """One finding for each mesh, on the first object that shows it."""
     users: dict[Any, list[Any]] = {}
     for obj in dict.fromkeys(context.reader.targets[index][0] for index in context.snapshot_indices):
@@ -33,24 +35,24 @@ def inside_out_findings(context: CheckContext) -> Iterator[Detection]:
     if not meshes:
         return
     shells = shells_of([surface for _, surface in meshes])
-    outlines = cache(lambda: _outlines(context))
+    bounding_boxes = cache(lambda: _bounding_boxes(context))
     for index in np.unique(shells.surfaces[shells.is_inverted]).tolist():
-        objects, is_own = meshes[index][0], shells.surfaces == index
-        outward = shells.boxes[is_own & ~shells.is_inverted]
+        objects, in_mesh = meshes[index][0], shells.surfaces == index
+        outward = shells.boxes[in_mesh & ~shells.is_inverted]
         if any(_is_named_for_it(named.name) for obj in objects for named in (obj, obj.data)):
             continue
         mistakes = sum(
             not is_nested(shells.boxes[shell], outward)
             and not _shows_culling(context, objects[0], shells.first_faces[shell])
-            and not _surrounds_something(objects[0], shells.boxes[shell], outlines())
-            for shell in np.flatnonzero(is_own & shells.is_inverted)
+            and not _surrounds_something(objects[0], shells.boxes[shell], bounding_boxes())
+            for shell in np.flatnonzero(in_mesh & shells.is_inverted)
         )
         if mistakes:
-            yield Detection.plain((objects[0], None), inside_out(mistakes, is_whole=mistakes == is_own.sum()))
+            yield inside_out(mistakes, is_whole=mistakes == in_mesh.sum()).finding(source_of(objects[0]))
 
 
 def _needs_evaluating(obj: Any) -> bool:
-    """A pose or a shape key may fold a part over for a moment, so those alone are no reason."""
+    """Whether to judge the evaluated mesh. A pose or a shape key may fold a part over, so those do not count."""
     return obj.mode == "EDIT" or is_modified(obj, is_skinned=True)
 
 
@@ -67,7 +69,7 @@ def _mesh_of(context: CheckContext, obj: Any) -> Iterator[Any]:
 
 
 def _surface_of(context: CheckContext, obj: Any) -> Surface | None:
-    """None for a mesh without faces."""
+    """The faces of an object's mesh, or None if it has none."""
     with _mesh_of(context, obj) as mesh:
         vertices, edges = attribute(mesh, ".corner_vert", np.int32), attribute(mesh, ".corner_edge", np.int32)
         if vertices is None or edges is None or not len(vertices):
@@ -91,7 +93,7 @@ def _shows_culling(context: CheckContext, obj: Any, face: int) -> bool:
     return bool(material and material.use_backface_culling)
 
 
-def _outlines(context: CheckContext) -> tuple[list[Any], Floats]:
+def _bounding_boxes(context: CheckContext) -> tuple[list[Any], Floats]:
     """The scene's meshes and cameras, and the (N, 8, 3) corners of their bounding boxes in the world."""
     objects = [obj for obj in context.scene_context.scene.objects if obj.type in ("MESH", "CAMERA")]
     corners = np.array([obj.bound_box for obj in objects], dtype=np.float64).reshape(-1, 8, 3)
@@ -99,9 +101,9 @@ def _outlines(context: CheckContext) -> tuple[list[Any], Floats]:
     return objects, batch.multiply_point_3x4(worlds, corners)
 
 
-def _surrounds_something(obj: Any, box: Floats, outlines: tuple[list[Any], Floats]) -> bool:
-    """Whether a box in an object's own space has the whole of another mesh, or a camera, in it."""
-    objects, corners = outlines
+def _surrounds_something(obj: Any, box: Floats, bounding_boxes: tuple[list[Any], Floats]) -> bool:
+    """Whether a box in an object's local space has the whole of another mesh, or a camera, in it."""
+    objects, corners = bounding_boxes
     to_local = batch.inverse(np.array(obj.matrix_world, dtype=np.float64))
     local = batch.multiply_point_3x4(to_local, corners)
     is_held = holds(box, np.stack([local.min(axis=1), local.max(axis=1)], axis=1))

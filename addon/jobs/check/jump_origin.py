@@ -26,6 +26,7 @@ _SOLVERS = ("IK", "SPLINE_IK")
 _READ_ANGLES = ("ACTION", "CHILD_OF", "COPY_ROTATION", "COPY_TRANSFORMS", "TRANSFORM")
 # Where a jump starts, it has at least this share of its size. A constraint on the way may magnify it.
 _LEAST_SHARE = 0.25
+# An influence that changes by this much within a jump is being switched.
 _SWITCH = 0.25
 
 
@@ -33,7 +34,7 @@ class _Moment:
     """The poses of some objects around a jump: as long before it as it lasts, at its two ends, and as long after."""
 
     def __init__(self, samples: dict[Any, list[ObjectSample]]) -> None:
-        self._motions = {obj: ObjectMotion(obj, own) for obj, own in samples.items()}
+        self._motions = {obj: ObjectMotion(obj, poses) for obj, poses in samples.items()}
         self.turns = cache(lambda node_ref: _turns(self.worlds(node_ref)))
         """The degrees that an object or a bone turns before, in and after the jump."""
 
@@ -43,7 +44,7 @@ class _Moment:
         return motion.world if bone is None else motion.bone_worlds([obj.pose.bones.find(bone)])[:, 0]
 
     def point(self, node_ref: NodeRef, along: float = 0.0) -> Point:
-        """At the two ends of the jump. `along` goes from a bone's head at 0 to its tail at 1."""
+        """Where an object or a bone is at the two ends of the jump. `along` is 0 at a bone's head and 1 at its tail."""
         obj, bone = node_ref
         offset = (0.0, 0.0 if bone is None else along * obj.data.bones[bone].length, 0.0)
         return Point(_name(node_ref), batch.multiply_point_3x4(self.worlds(node_ref)[1:3], offset))
@@ -58,7 +59,7 @@ class JumpOrigins:
         self._causes: dict[tuple[NodeRef, float, float], JumpCause] = {}
 
     def cause_of(self, jump: Jump, node_ref: NodeRef, upstream: Collection[NodeRef]) -> Steps[JumpCause]:
-        """`upstream` has all that moves the object or the bone, and itself."""
+        """Find what makes an object or a bone jump. `upstream` has all that moves it, and itself."""
         moment = yield from self._moment(jump.steepest, frozenset(obj for obj, _ in upstream))
         sudden = []
         for each in filter(self._is_solved, upstream):
@@ -66,7 +67,7 @@ class JumpOrigins:
             if within >= max(_LEAST_SHARE * jump.degrees, 2 * min(before, after)):
                 sudden.append((len(self._influences.upstream_of(each, False)), _name(each), each))
             yield "short"
-        # What jumps and depends on the least has passed the jump on to the others.
+        # Of all that jump, the one with the fewest dependencies has passed the jump on to the others.
         origin = min(sudden, key=lambda entry: entry[:2])[2] if sudden else node_ref
         if (key := (origin, *jump.steepest)) not in self._causes:
             self._causes[key] = yield from self._cause_in(origin, jump, moment)
@@ -86,12 +87,13 @@ class JumpOrigins:
             for frame in (2 * first - last, first, last, 2 * last - first):
                 yield "short"
                 self._playback.show(frame)
-                for obj, own in samples.items():
-                    own.append(sample_object(self._playback.evaluated(obj)))
+                for obj, poses in samples.items():
+                    poses.append(sample_object(self._playback.evaluated(obj)))
             self._moments[span, objects] = _Moment(samples)
         return self._moments[span, objects]
 
     def _cause_in(self, origin: NodeRef, jump: Jump, moment: _Moment) -> Steps[JumpCause]:
+        """Find the first of the drivers and constraints of `origin` that makes it jump with the later ones muted."""
         influences: dict[Any, list[float]] = {each: [] for each in self._influences.constraints_on(origin)}
         for frame in jump.steepest:
             yield "short"
@@ -128,7 +130,10 @@ class JumpOrigins:
 
     @contextmanager
     def _muted(self, constraints: list[Any]) -> Iterator[None]:
-        """In the evaluated copies alone. Set in bulk, a value tells Blender of no change, so it keeps those copies."""
+        """Mute these constraints for a while, in Blender's evaluated copies only.
+
+        `foreach_set` does not tell Blender of the change, so Blender keeps the copies as they are.
+        """
         stacks: dict[NodeRef, set[str]] = {}
         for constraint in constraints:
             stacks.setdefault(_owner_of(constraint), set()).add(constraint.name)
@@ -193,12 +198,13 @@ def _passes_half_a_turn(node_ref: NodeRef, moment: _Moment) -> bool:
     """Whether one of its Euler angles wraps around, in the world or below its parent."""
     obj, bone = node_ref
     worlds = moment.worlds(node_ref)[1:3]
-    if bone is None:
-        above = moment.worlds((obj.parent, None))[1:3] @ np.array(obj.matrix_parent_inverse) if obj.parent else None
-    else:
+    above = None
+    if bone is not None:
         rest = obj.data.bones[bone]
         offset = rest.parent.matrix_local.inverted_safe() @ rest.matrix_local if rest.parent else rest.matrix_local
         above = moment.worlds((obj, rest.parent and rest.parent.name))[1:3] @ np.array(offset)
+    elif obj.parent:
+        above = moment.worlds((obj.parent, None))[1:3] @ np.array(obj.matrix_parent_inverse)
     spaces = [worlds] if above is None else [worlds, batch.inverse(above) @ worlds]
     angles = (signed_euler(batch.decompose(matrices)[1], "XYZ") for matrices in spaces)
     return any(np.abs(after - before).max() > 135 for before, after in angles)

@@ -1,44 +1,50 @@
-"""`loop-seam`: an action that is marked cyclic ends in another pose than it starts in."""
+"""Finds loop seams: actions marked Cyclic Animation that end in a different pose than they start in."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ... import rules
 from ...blender.animation.clips.loops import SEAM_DEGREES, SEAM_METRES, SEAM_SHARE, carries_the_rig, to_world
 from ...blender.animation.keys.curves import read_curve
 from ...blender.animation.keys.tracks import ActionLayer, target_of
+from ...blender.data.context import source_of
 from ...checks.fault import Fault, tidy_frame
-from ...findings import length_text, names_text
+from ...findings import Finding, length_text, names_text
 from ...motion.rotations import poses_of
-from ...steps import Steps
+from ...steps import NextStep, Steps
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
 from .context import CheckContext
-from .keys import Detection
+from .focus import Focus
 
 
 class _Gap(NamedTuple):
+    """A difference between the first and the last frame of an action."""
+
     times_visible: float
     """Its size, as a multiple of the smallest that shows."""
     bone: str | None
     text: str
 
 
-def loop_findings(context: CheckContext) -> Steps[list[Detection]]:
+def find(context: CheckContext, focus: Focus) -> Iterator[Finding | NextStep]:
     """One finding for each action of an object, on its worst bone."""
-    met, found = set(), []
-    for block, obj in context.blocks.items():
-        for layer in context.all_layers(block):
+    met = set()
+    for data_block, obj in focus.data_blocks.items():
+        for layer in focus.played_layers(data_block):
             if not layer.action.use_cyclic or (layer.action, layer.slot) in met:
                 continue
             met.add((layer.action, layer.slot))
             ends = np.array(layer.action.frame_range)
-            gaps = (yield from _pose_gaps(context, layer, ends)) if block == obj else _shape_gaps(layer, ends)
+            if data_block == obj:
+                gaps = yield from _pose_gaps(context, layer, ends)
+            else:
+                gaps = list(_shape_gaps(layer, ends))
             if visible := sorted((gap for gap in gaps if gap.times_visible > 1), key=lambda gap: -gap.times_visible):
-                found.append(Detection.plain((obj, visible[0].bone), _fault(layer, ends, visible), layer.action.name))
-    return found
+                yield _fault(layer, ends, visible).finding(source_of(obj, visible[0].bone), layer.action.name)
 
 
 def _fault(layer: ActionLayer, ends: Floats, gaps: list[_Gap]) -> Fault:
@@ -46,9 +52,8 @@ def _fault(layer: ActionLayer, ends: Floats, gaps: list[_Gap]) -> Fault:
     predicate = f"{gaps[0].text}, so the loop pops from frame {last} to frame {first}"
     if others := list(dict.fromkeys(gap.bone for gap in gaps if gap.bone and gap.bone != gaps[0].bone)):
         predicate += f". It also pops in {names_text(others, 3)}"
-    advice = f"Copy the keys of frame {first} to frame {last}, or untick the action's Cyclic Animation."
     frame = layer.offset + layer.stretch * last
-    return Fault("loop-seam", "warning", (frame, frame), predicate, advice)
+    return Fault(rules.LOOP_SEAM.filled(first=first, last=last), predicate, (frame, frame))
 
 
 def _shape_gaps(layer: ActionLayer, ends: Floats) -> Iterator[_Gap]:
@@ -73,8 +78,10 @@ def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Steps
     for bone, move in moves.items():
         yield "short"
         is_root = bone == root if bone else obj.parent is None or obj.pose is not None
-        # IK controls that do not hang from the root travel along with it.
-        metres = 0.0 if is_root else float(min(np.linalg.norm(move), np.linalg.norm(move - travel) if bone else np.inf))
+        metres = 0.0 if is_root else float(np.linalg.norm(move))
+        if bone:
+            # IK controls that do not hang from the root travel along with it.
+            metres = min(metres, float(np.linalg.norm(move - travel)))
         gaps.append(_Gap(metres / SEAM_METRES, bone, f"ends {length_text(metres)} from where it starts"))
         share = float(np.abs(_change(layer, bone, "scale", ends)).max())
         gaps.append(_Gap(share / SEAM_SHARE, bone, f"ends with a scale that is {share:.2f} from its first"))
@@ -98,7 +105,7 @@ def _change(layer: ActionLayer, bone: str | None, name: str, ends: Floats) -> Fl
 
 
 def _move(context: CheckContext, layer: ActionLayer, bone: str | None, ends: Floats) -> Floats:
-    """From its first position to its last, in metres along the world's axes. A connected bone cannot move."""
+    """The way from its first position to its last, in metres along the world's axes. A connected bone cannot move."""
     if bone is not None and layer.obj.data.bones[bone].use_connect:
         return np.zeros(3)
     return to_world(layer.obj, bone) @ _change(layer, bone, "location", ends) * context.scene_context.unit_scale

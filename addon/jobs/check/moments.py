@@ -1,60 +1,56 @@
-"""Merges what many bones of one rig report about the same moment."""
+"""Merges the findings that many bones of one rig have at the same moment into one."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...checks.fault import Fault, during
-from ...findings import names_text
-from .keys import Detection
+from ...checks.fault import during
+from ...findings import Finding, names_text
+from ...rules import RULES, harm_rank
 
-# In order of rank: a jump explains the drift around it.
-MERGED_CODES = ("rotation-jump", "playback-drift")
-# Frames.
+# Findings that lie within this many frames of each other are of the same moment.
 _SAME_MOMENT = 2.0
 
 
-def merged_by_moment(detections: Iterable[Detection]) -> list[Detection]:
-    """The worst bone of each moment stays, and its message names the others."""
-    kept: list[Detection] = []
+def merged_by_moment(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep the finding of the worst bone of each moment, and name the other bones in its message."""
+    kept: list[Finding] = []
     by_clip = defaultdict(list)
-    for detection in detections:
-        obj, bone = detection.node_ref
-        if bone is not None and detection.fault.code in MERGED_CODES:
-            by_clip[obj, detection.finding.clip].append(detection)
+    for finding in findings:
+        if finding.bone is not None and RULES[finding.code].merges_bones:
+            by_clip[finding.object, finding._library, finding.clip].append(finding)
         else:
-            kept.append(detection)
+            kept.append(finding)
     for same_clip in by_clip.values():
-        moments: list[list[Detection]] = []
-        for detection in sorted(same_clip, key=lambda each: _rank(each.fault)):
-            if moment := next((moment for moment in moments if _explains(moment[0].fault, detection.fault)), None):
-                moment.append(detection)
+        moments: list[list[Finding]] = []
+        for finding in sorted(same_clip, key=harm_rank):
+            if moment := next((moment for moment in moments if _explains(moment[0], finding)), None):
+                moment.append(finding)
             else:
-                moments.append([detection])
+                moments.append([finding])
         kept += map(_merged, moments)
     return kept
 
 
-def _rank(fault: Fault) -> tuple[bool, int, float]:
-    return fault.severity == "note", MERGED_CODES.index(fault.code), -fault.degrees
-
-
-def _explains(worst: Fault, other: Fault) -> bool:
-    if worst.code == other.code:
-        return worst.overlaps(other.frames, _SAME_MOMENT)
+def _explains(worst: Finding, other: Finding) -> bool:
+    """Whether `other` touches a finding of the same code, or lies within a worse one, as drift does in a jump."""
     assert worst.frames is not None
     assert other.frames is not None
-    return worst.frames[0] - _SAME_MOMENT <= other.frames[0] and other.frames[1] <= worst.frames[1] + _SAME_MOMENT
+    first, last = worst.frames[0] - _SAME_MOMENT, worst.frames[1] + _SAME_MOMENT
+    if worst.code == other.code:
+        return first < other.frames[1] and other.frames[0] < last
+    return first <= other.frames[0] and other.frames[1] <= last
 
 
-def _merged(moment: list[Detection]) -> Detection:
+def _merged(moment: list[Finding]) -> Finding:
     worst = moment[0]
-    alike = [each.finding for each in moment if each.fault.code == worst.fault.code]
+    alike = [finding for finding in moment if finding.code == worst.code]
     frames = [frame for finding in alike for frame in finding.frames or ()]
-    span, message = (min(frames), max(frames)), worst.finding.message
-    others = list(dict.fromkeys(finding.bone or "" for finding in alike if finding.bone != worst.finding.bone))
-    if others or span != worst.finding.frames:
-        when = "" if span == worst.finding.frames else f" {during(span)}"
-        message += f" The same happens{f' to {names_text(others, 7)}' if others else ''}{when}."
+    span, message = (min(frames), max(frames)), worst.message
+    others = list(dict.fromkeys(finding.bone or "" for finding in alike if finding.bone != worst.bone))
+    to_whom = f" to {names_text(others, 7)}" if others else ""
+    when = f" {during(span)}" if span != worst.frames else ""
+    if to_whom or when:
+        message += f" The same happens{to_whom}{when}."
     moved_by = frozenset().union(*(finding._moved_by for finding in alike))
-    return worst._replace(finding=replace(worst.finding, frames=span, message=message, _moved_by=moved_by))
+    return replace(worst, frames=span, message=message, _moved_by=moved_by)

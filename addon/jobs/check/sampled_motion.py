@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import rules
 from ...blender.animation.clips import Take
 from ...blender.animation.dependencies.influence import rotations_read_by
 from ...blender.animation.keys.tracks import ActionLayer, NodeRef, target_of
@@ -17,6 +18,7 @@ from ...checks.fault import Fault, whole_frames
 from ...checks.plots import plot_of
 from ...checks.rotation import REACH, motion_faults
 from ...checks.rotation_jump import jump_faults, solved_jumps
+from ...findings import Finding
 from ...motion.playback import continuous
 from ...motion.rotations import QUATERNION
 from ...motion.tracks import Motion, jumps
@@ -24,14 +26,14 @@ from ...steps import Steps
 from ...unity.batch.arrays import Floats
 from .context import CheckContext
 from .jump_origin import JumpOrigins
-from .keys import Detection
-from .moments import MERGED_CODES
+from .keys import KeyFault
 from .samples import Playback, SampledNode, Samples
 
 # No joint turns this far in a frame unless its IK flips, however fast the limb moves.
 _IK_FLIP = 120.0
-# What rounding leaves in the quaternion of a bone that does not turn below its parent, as most of a rig do not.
+# Most bones of a rig do not turn below their parents. Rounding changes their quaternions by less than this.
 _NOISE = 1e-4
+_SLIGHT_CODES = (rules.GIMBAL_LOCK.code, rules.PLAYBACK_DRIFT.code)
 
 
 class _Suspect(NamedTuple):
@@ -49,25 +51,27 @@ class _Keys(NamedTuple):
 
     actions: list[str]
     steps: list[Floats]
+    """The frames on which a key with Constant interpolation jumps."""
     sudden: list[Floats]
+    """The frames on which the keys change all at once."""
     faults: list[Fault]
 
 
 class SampledMotion:
-    """Finds the faults of one take. One that comes down from something else, or from a stepped key, is left to that."""
+    """Finds the faults of one take, except those that only follow from a stepped key or from a fault upstream."""
 
     def __init__(
         self,
         context: CheckContext,
         take: Take,
         playback: Playback,
-        key_findings_of: Callable[[NodeRef], Iterable[Detection]],
+        key_faults_of: Callable[[NodeRef], Iterable[KeyFault]],
     ) -> None:
-        self._context, self._take, self._key_findings_of = context, take, key_findings_of
+        self._context, self._take, self._key_faults_of = context, take, key_faults_of
         self._origins = JumpOrigins(context.influences, playback)
         self._keys = cache(self._read_keys)
 
-    def findings(self, sampled: Sequence[SampledNode], samples: Samples) -> Steps[list[Detection]]:
+    def findings(self, sampled: Sequence[SampledNode], samples: Samples) -> Steps[list[Finding]]:
         found, frames = [], samples.frames
         suspects: list[_Suspect] = []
         for index, node in enumerate(sampled):
@@ -76,7 +80,8 @@ class SampledMotion:
             if finite.all():
                 suspects += self._suspects(node.node_ref, index, samples)
             else:
-                found.append(Detection.plain(node.node_ref, values.non_finite(whole_frames(*frames[~finite][[0, -1]]))))
+                fault = values.non_finite(whole_frames(*frames[~finite][[0, -1]]))
+                found.append(fault.finding(source_of(*node.node_ref)))
             yield "short"
         earlier: dict[NodeRef, list[Fault]] = defaultdict(list)
         for suspect in sorted(suspects, key=lambda suspect: len(suspect.upstream)):
@@ -84,18 +89,18 @@ class SampledMotion:
             for other in suspect.upstream:
                 keys.append(self._keys(other))
                 yield "short"
-            causes = [fault for own in keys for fault in own.faults]
+            causes = [fault for each in keys for fault in each.faults]
             # The bones of one rig do not explain each other's jumps and drifts, since the worst is to be reported.
             causes += [
                 fault
                 for other in suspect.upstream
                 for fault in earlier.get(other, ())
-                if not (other[1] and other[0] == node_ref[0] and fault.code in MERGED_CODES)
+                if not (other[1] and other[0] == node_ref[0] and fault.rule.merges_bones)
             ]
             for fault in (yield from self._faults_of(suspect, keys)):
                 if not any(_explains(cause, fault) for cause in causes):
                     earlier[node_ref].append(fault)
-                    found.append(self._detection(suspect, fault, {name for own in keys for name in own.actions}))
+                    found.append(self._finding(suspect, fault, {name for each in keys for name in each.actions}))
         return found
 
     def _suspects(self, node_ref: NodeRef, index: int, samples: Samples) -> Iterator[_Suspect]:
@@ -120,16 +125,16 @@ class SampledMotion:
             yield Motion(frames, QUATERNION, np.roll(continuous(samples.rotations[:, index]), 1, axis=1), unclear), True
 
     def _can_jump(self, node_ref: NodeRef, is_solved: bool) -> bool:
-        """A driver may step on purpose, so only one that reads an angle, which can wrap around, is doubted."""
+        """Whether a jump would be a fault. A driver may step on purpose, unless it reads an angle, which can wrap."""
         drivers = self._context.influences.drivers(node_ref[0]).get(node_ref[1], ())
-        return is_solved or (node_ref in self._context.seen and any(rotations_read_by(own) for _, own in drivers))
+        return is_solved or (node_ref in self._context.seen and any(rotations_read_by(fcurve) for _, fcurve in drivers))
 
     def _faults_of(self, suspect: _Suspect, keys: Sequence[_Keys]) -> Steps[list[Fault]]:
-        """Its faults but for those that stepped or sudden keys explain."""
+        """The faults of a motion, without those that stepped or sudden keys explain."""
         node_ref, motion, is_solved, upstream = suspect
-        keyed_steps = np.concatenate([np.empty(0), *(frames for own in keys for frames in own.steps)])
+        keyed_steps = np.concatenate([np.empty(0), *(frames for each in keys for frames in each.steps)])
         stepped = replace(motion, steps=np.concatenate([motion.steps, keyed_steps]))
-        sudden = np.concatenate([np.empty(0), *(frames for own in keys for frames in own.sudden)])
+        sudden = np.concatenate([np.empty(0), *(frames for each in keys for frames in each.sudden)])
         explained = []
         for jump in solved_jumps(motion) if self._can_jump(node_ref, is_solved) else ():
             if jump.holds_any(stepped.steps if is_solved else keyed_steps):
@@ -149,7 +154,7 @@ class SampledMotion:
     def _read_keys(self, node_ref: NodeRef) -> _Keys:
         obj, bone = node_ref
         action = self._take.action_of(obj)
-        layers = self._context.all_layers(obj) if action else self._context.layers(obj)
+        layers = self._context.played_layers(obj) if action else self._context.assigned_layers(obj)
         played = [layer for layer in layers if action in (None, layer.action) and bone in layer.fcurves]
         return _Keys(
             [layer.action.name for layer in played],
@@ -159,13 +164,13 @@ class SampledMotion:
         )
 
     def _shift(self, layer: ActionLayer) -> float:
-        """The frames by which a strip plays its action later than the action's own take does."""
+        """The frames by which a strip plays its action later than the take of that action alone does."""
         return layer.offset if self._take.action else 0.0
 
     def _keyed_faults(self, node_ref: NodeRef) -> Iterator[Fault]:
         """The faults in the keys that the take plays, in its frames. One in a strip may repeat, so it has none."""
-        for _, fault, _, keyed, _ in self._key_findings_of(node_ref):
-            if keyed is None or fault.frames is None:
+        for fault, keyed, *_ in self._key_faults_of(node_ref):
+            if fault.frames is None:
                 continue
             if self._take.action_of(node_ref[0]) == keyed.layer.action:
                 first, last = (frame - keyed.layer.offset for frame in fault.frames)
@@ -173,17 +178,19 @@ class SampledMotion:
             elif self._take.action is None and keyed.layer.is_assigned:
                 yield fault._replace(frames=None) if keyed.layer.is_strip else fault
 
-    def _detection(self, suspect: _Suspect, fault: Fault, actions: set[str]) -> Detection:
-        """`actions` are the names of those that move it."""
+    def _finding(self, suspect: _Suspect, fault: Fault, actions: set[str]) -> Finding:
+        """Make the finding of a fault. `actions` names the actions that move the object or the bone."""
         clip = self._take.action.name if self._take.action else None
         named = next(iter(actions)) if len(actions) == 1 else clip
         plot = plot_of(suspect.motion, fault, self._context.thresholds)
-        finding = fault._replace(remedy=None).finding(source_of(*suspect.node_ref), named, plot)
+        # A remedy rewrites keys, and this motion does not come from keys.
+        fault = fault._replace(rule=fault.rule.advising(fault.rule.advice))
+        finding = fault.finding(source_of(*suspect.node_ref), named, plot)
         moved_by = frozenset((obj.name, bone) for obj, bone in suspect.upstream)
-        return Detection(suspect.node_ref, fault, replace(finding, clip=clip, _moved_by=moved_by))
+        return replace(finding, clip=clip, _moved_by=moved_by)
 
 
 def _explains(cause: Fault, fault: Fault) -> bool:
     """Whether a fault only follows from one upstream. A wobble or a drift there is too slight to make a jump."""
-    is_too_slight = fault.code == "rotation-jump" and cause.code in ("gimbal-lock", "playback-drift")
+    is_too_slight = fault.code == rules.ROTATION_JUMP.code and cause.code in _SLIGHT_CODES
     return not is_too_slight and cause.overlaps(fault.frames, REACH)

@@ -1,4 +1,4 @@
-"""Watches the dependency graph over time, for motion that curves alone do not tell."""
+"""Samples Blender's evaluated poses over time, for motion that the curves alone do not tell."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -27,15 +27,18 @@ class Playback(NamedTuple):
 
 
 class SampledNode(NamedTuple):
+    """An object or a bone to sample."""
+
     node_ref: NodeRef
     parent: NodeRef | None
     """What it hangs from in the exported file."""
     with_channels: bool
+    """Whether to sample its rotation channels too, because drivers or NLA blending set them."""
 
 
 @dataclass
 class Samples:
-    """F samples of N watched nodes."""
+    """The poses of N nodes on F frames."""
 
     frames: Floats
     """In rising order."""
@@ -44,7 +47,7 @@ class Samples:
     scales: Floats
     """(F, N, 3), below the parent."""
     finite: Flags
-    """False where it is not finite although its parent is."""
+    """(F, N). False where a node holds a NaN or an infinity although its parent does not."""
     skewed: Flags
     lost: dict[int, Floats]
     """For each node that is ever skewed, its `lost_by_skew` in each of the samples in which it is."""
@@ -59,8 +62,8 @@ class NodeSampler:
         self._sampled, self._playback, self._with_skew = sampled, playback, with_skew
         node_refs = dict.fromkeys(ref for node in sampled for ref in (node.node_ref, node.parent) if ref)
         self._row_of = {node_ref: row for row, node_ref in enumerate(node_refs)}
-        self._own = [self._row_of[node.node_ref] for node in sampled]
-        self._above = [self._row_of[node.parent] if node.parent else -1 for node in sampled]
+        self._rows = [self._row_of[node.node_ref] for node in sampled]
+        self._parent_rows = [self._row_of[node.parent] if node.parent else -1 for node in sampled]
         self._bones: dict[Any, dict[int, int]] = {obj: {} for obj, _ in node_refs}
         """For each object, the index among its pose bones of each row that is one of them."""
         for (obj, bone), row in self._row_of.items():
@@ -83,7 +86,7 @@ class NodeSampler:
             self.work_out_batch()
 
     def samples(self) -> Samples:
-        """Of all the frames that were added so far."""
+        """The samples of all the frames that were added so far."""
         self.work_out_batch()
         order = np.argsort(self._frames)
         rotations, scales, finite, skewed = (np.concatenate(each)[order] for each in zip(*self._batches, strict=True))
@@ -99,10 +102,11 @@ class NodeSampler:
 
     @np.errstate(all="ignore")
     def work_out_batch(self) -> None:
-        """Work out the frames that wait, without waiting for more."""
+        """Compute the local poses of the frames added since the last batch, even if they do not fill one."""
         if not self._waiting:
             return
-        waiting, self._waiting, own, above = self._waiting, [], self._own, self._above
+        waiting, self._waiting = self._waiting, []
+        rows, parent_rows = self._rows, self._parent_rows
         motions = {obj: ObjectMotion(obj, [samples[obj] for samples in waiting]) for obj in self._bones}
         worlds = np.tile(np.eye(4), (len(waiting), len(self._row_of) + 1, 1, 1))
         for obj, bones in self._bones.items():
@@ -115,9 +119,9 @@ class NodeSampler:
             values.append(motions[obj].rotation_channels(bone))
         finite = np.asarray(is_finite(worlds).all(axis=(-1, -2)))
         worlds[~finite] = 0.0
-        local = batch.inverse(worlds[:, above]) @ worlds[:, own]
+        local = batch.inverse(worlds[:, parent_rows]) @ worlds[:, rows]
         skewed = skew(local) > SKEW_TOLERANCE if self._with_skew else np.zeros(local.shape[:2], dtype=np.bool_)
-        self._batches.append((*batch.decompose(local)[1:], finite[:, own] | ~finite[:, above], skewed))
+        self._batches.append((*batch.decompose(local)[1:], finite[:, rows] | ~finite[:, parent_rows], skewed))
         for index in np.flatnonzero(skewed.any(axis=0)).tolist():
             when = skewed[:, index]
-            self._lost[index].append(lost_by_skew(local[when, index], worlds[when, above[index]]))
+            self._lost[index].append(lost_by_skew(local[when, index], worlds[when, parent_rows[index]]))

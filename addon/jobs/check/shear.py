@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import rules
 from ...blender.animation.keys.tracks import ROTATIONS, NodeRef
+from ...blender.data.context import source_of
 from ...blender.data.transforms import parent_ref
 from ...checks.fault import Span, whole_frames
 from ...checks.shear import landing_error, lost_by_skew, shear, shear_when_turned
 from ...convert.evidence import Remark
-from ...findings import SHEAR_ADVICE, Remedy, subject
+from ...findings import Finding, subject
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats
 from ...unity.batch.matrices import SKEW_TOLERANCE
 from .context import CheckContext
-from .keys import Detection
 from .samples import SampledNode, Samples
 from .values import is_animated
 
@@ -34,7 +35,7 @@ class _Skew(NamedTuple):
 
 
 def can_skew(node_ref: NodeRef) -> bool:
-    """Whether its own channels can skew it below its parent."""
+    """Whether the transform of an object or a bone can skew it below its parent."""
     obj, bone = node_ref
     if bone is not None:
         rest = obj.data.bones[bone]
@@ -71,25 +72,24 @@ class Skews:
                 span = None if len(skewed) == len(samples.frames) else whole_frames(skewed[0], skewed[-1])
                 self._worst[node_index] = _Skew(metres, span, clip if span else None)
 
-    def findings(self, broken: Collection[NodeRef]) -> Iterator[Detection]:
-        """The warnings and the notes. An instance is reported on its instancer."""
+    def findings(self, non_finite: Collection[NodeRef]) -> Iterator[Finding]:
+        """The findings `shear` and `shear-when-turned`. An instance is reported on its instancer."""
         context = self._context
         by_object: dict[tuple[object, bool], dict[NodeRef, _Skew]] = defaultdict(dict)
         for node_index, skew in sorted(self._worst.items(), key=lambda pair: -pair[1].metres):
             snapshot_index = context.snapshot_indices[node_index]
             item = context.reader.items[snapshot_index]
             node_ref = context.reader.targets[snapshot_index if item.source else item.parent]
-            if broken and not context.influences.upstream_of(node_ref, False).isdisjoint(broken):
+            if non_finite and not context.influences.upstream_of(node_ref, False).isdisjoint(non_finite):
                 continue
             if 1000 * skew.metres > context.settings.shear_millimetres:
                 by_object[node_ref[0], node_ref[1] is None].setdefault(node_ref, skew)
         for skews in by_object.values():
             others = len(skews) - 1 if len(skews) > _MOST_SKEWED_BONES else 0
             for node_ref, skew in list(skews.items())[: 1 if others else None]:
-                fault = shear(skew.metres, skew.frames, *_advice(context, node_ref), others)
-                detection = Detection.plain(node_ref, fault, skew.clip)
-                # A dismissal of a node's skew holds whichever clip is the worst.
-                yield detection._replace(finding=replace(detection.finding, clip=None))
+                fault = shear(_rule_for(context, node_ref), skew.metres, skew.frames, others)
+                # Only the message names the clip, so that a dismissal holds whichever clip is the worst.
+                yield replace(fault.finding(source_of(*node_ref), skew.clip), clip=None)
         yield from _notes(context, {node_ref for skews in by_object.values() for node_ref in skews})
 
     def _metres_off(self, node_index: int, lost: Floats) -> float:
@@ -102,34 +102,37 @@ def _has_skew_node(context: CheckContext, node_index: int) -> bool:
     return bool(parent >= 0 and context.reader.items[context.snapshot_indices[parent]].holds_skew)
 
 
-def _advice(context: CheckContext, node_ref: NodeRef) -> tuple[str, Remedy | None]:
+def _rule_for(context: CheckContext, node_ref: NodeRef) -> rules.Rule:
+    """The rule for shear, with the advice for what skews this object or bone."""
     obj, bone = node_ref
+    if bone is None and can_skew(node_ref):
+        advice = "Put empties in place of its parent inverse, or apply its parent's scale."
+        return rules.SHEAR.advising(advice, "empties")
     if bone is None:
-        if can_skew(node_ref):
-            return SHEAR_ADVICE[False], "empties"
-        return "Scale it and its parents evenly, or apply their scale.", None
+        return rules.SHEAR.advising("Scale it and its parents evenly, or apply their scale.")
     if context.influences.stretching_solvers(node_ref):
-        return "Turn off Stretch in the rig's IK constraints. Limbs then keep their length.", "ik-stretch"
+        advice = "Turn off Stretch in the rig's IK constraints. Limbs then keep their length."
+        return rules.SHEAR.advising(advice, "ik-stretch")
     parent = parent_ref(obj, bone)[1]
     if parent and any(each.type == "COPY_TRANSFORMS" for each in context.influences.constraints_on(node_ref)):
-        return (
+        return rules.SHEAR.advising(
             f"Its parent {parent} is stretched. Pose the controls so that it keeps its length, or clear the parent of "
             f"{bone} in Edit Mode: its constraints still move it."
-        ), None
+        )
     if can_skew(node_ref):
-        return f"Set Inherit Scale to Full, or scale its parent {parent} evenly.", None
-    return "Scale it and its parents evenly.", None
+        return rules.SHEAR.advising(f"Set Inherit Scale to Full, or scale its parent {parent} evenly.")
+    return rules.SHEAR
 
 
-def _notes(context: CheckContext, skewed: Collection[NodeRef]) -> Iterator[Detection]:
+def _notes(context: CheckContext, skewed: Collection[NodeRef]) -> Iterator[Finding]:
     """One `shear-when-turned` for all the objects that hang from the same unevenly scaled node."""
     indices, parents = context.snapshot_indices, context.model.parents
     axes = np.nan_to_num(context.snapshot.world[indices, :3, :3])
     uneven = _are_uneven(np.linalg.svd(axes, compute_uv=False))
     if not uneven.any():
         return
-    own_uneven = _are_uneven(np.abs(context.snapshot.scale[indices]))
-    evens = own_uneven & ~uneven
+    locally_uneven = _are_uneven(np.abs(context.snapshot.scale[indices]))
+    evens = locally_uneven & ~uneven
     carriers = set(parents.tolist())
     by_cause: dict[NodeRef, list[NodeRef]] = defaultdict(list)
     for node_ref, node_index in context.seen.items():
@@ -140,15 +143,15 @@ def _notes(context: CheckContext, skewed: Collection[NodeRef]) -> Iterator[Detec
             continue
         # An empty that undoes its parent's stretch is there to keep what hangs from it sound.
         has_substance = item.kind == "mesh" or (node_index in carriers and not evens[node_index])
-        while cause >= 0 and not own_uneven[cause]:
+        while cause >= 0 and not locally_uneven[cause]:
             cause = int(parents[cause])
         if has_substance and cause >= 0 and not is_animated(context, node_ref, ROTATIONS):
             by_cause[context.reader.targets[indices[cause]]].append(node_ref)
     for (obj, bone), (first, *others) in by_cause.items():
         names = [other.name for other, _ in others]
-        yield Detection.plain(first, shear_when_turned(subject(obj.name, bone), bone is not None, names))
+        yield shear_when_turned(subject(obj.name, bone), bone is not None, names).finding(source_of(*first))
 
 
 def _are_uneven(stretches: Floats) -> Flags:
-    """A scale of zero has its own finding."""
+    """Whether each scale differs between its axes. A scale of zero does not count, since it is reported anyway."""
     return (np.ptp(stretches, axis=-1) > _UNEVEN * stretches.max(axis=-1)) & (stretches.min(axis=-1) > 1e-9)

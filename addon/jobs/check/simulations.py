@@ -1,12 +1,14 @@
-"""`unbaked-simulation`, for the simulations that reach what is exported."""
+"""Finds the simulations that reach the export but are not baked."""
 
 from collections.abc import Iterator
 
+from ... import rules
 from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
+from ...blender.data.context import source_of
 from ...checks.fault import Fault
-from ...findings import names_text
+from ...findings import Finding, names_text
 from .context import CheckContext
-from .keys import Detection
+from .focus import Focus
 
 _BAKE_IN = {
     "particles": "Particles > Cache",
@@ -15,11 +17,11 @@ _BAKE_IN = {
 }
 
 
-def simulation_findings(context: CheckContext) -> Iterator[Detection]:
-    """The rigid bodies are one simulation, so they get one finding."""
-    if context.settings.route != "clean" or not context.unbaked_objects:
+def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
+    """One finding for each simulation. All rigid bodies are one simulation."""
+    if not context.settings.traits.written_by_true_up or not context.unbaked_objects:
         return
-    objects = context.influences.objects_upstream_of(context.rotation_sources)
+    objects = context.influences.objects_upstream_of(focus.node_refs)
     bodies = sorted(unbaked_bodies(context.scene_context.scene) & objects, key=lambda obj: obj.name)
     if bodies and context.settings.clips != "none":
         others = f", like {names_text([obj.name for obj in bodies[1:]], 5)}" if len(bodies) > 1 else ""
@@ -27,15 +29,15 @@ def simulation_findings(context: CheckContext) -> Iterator[Detection]:
             f"is a rigid body{others}, and the simulation is not baked, so the file may hold other motion than "
             "Blender plays"
         )
-        advice = "Press Bake in Scene > Rigid Body World > Cache."
-        yield Detection.plain((bodies[0], None), Fault("unbaked-simulation", "warning", None, predicate, advice))
+        rule = rules.UNBAKED_SIMULATION.filled(panel="Scene > Rigid Body World > Cache")
+        yield Fault(rule, predicate).finding(source_of(bodies[0]))
     for obj in objects:
         for kind in dict.fromkeys(unbaked_simulations(obj)):
             baked = "baked to disk" if kind == "simulation nodes" else "baked"
             predicate = (
                 f"has a simulation ({kind}) that is not {baked}, so the file may hold another result than Blender shows"
             )
-            advice = f"Press Bake in {_BAKE_IN.get(kind, f'Physics > {kind.title()} > Cache')}."
+            rule = rules.UNBAKED_SIMULATION.filled(panel=_BAKE_IN.get(kind, f"Physics > {kind.title()} > Cache"))
             if kind != "particles":
-                advice += " Even then, FBX keeps only one shape of a simulated mesh."
-            yield Detection.plain((obj, None), Fault("unbaked-simulation", "warning", None, predicate, advice))
+                rule = rule.advising(f"{rule.advice} Even then, FBX keeps only one shape of a simulated mesh.")
+            yield Fault(rule, predicate).finding(source_of(obj))

@@ -30,13 +30,15 @@ class WrittenMotion:
         scene = scene_context.scene
         self._time_stretch = scene.render.frame_map_new / scene.render.frame_map_old
         is_automatic = settings.clips == "auto" and not (settings.named_takes or clip_entries(scene))
-        self._has_every_action = settings.route != "clean" or settings.clips == "all" or is_automatic
+        self._has_every_action = not settings.traits.written_by_true_up or settings.clips == "all" or is_automatic
         self._on_timeline = cache(self._users_on_timeline)
 
     @cached_property
     def takes(self) -> list[Take]:
-        """Blender's own exporters write every action, whatever `clips` says."""
-        settings = self._settings if self._settings.route == "clean" else replace(self._settings, clips="auto")
+        """The takes of the export. Blender's exporters write every action, whatever `clips` says."""
+        settings = self._settings
+        if not settings.traits.written_by_true_up:
+            settings = replace(settings, clips="auto")
         return takes_of(self._scene_context, settings, self._objects)
 
     def plays(self, layer: ActionLayer) -> bool:
@@ -46,8 +48,8 @@ class WrittenMotion:
         """Whether a clip plays some of the frames of a fault in this layer."""
         return any(map(fault.overlaps, self._spans(layer)))
 
-    def own_take(self, layer: ActionLayer) -> Take | None:
-        """The take of an active action by itself, if the export has one."""
+    def take_of_action(self, layer: ActionLayer) -> Take | None:
+        """The take that plays an active action by itself, if the export has one."""
         if self._has_every_action and layer.obj in self._objects and layer.obj.pose:
             first, last = self._whole(layer)
             return Take(layer.action.name, math.floor(first), math.ceil(last), layer.action, {layer.obj: layer.slot})
@@ -56,36 +58,36 @@ class WrittenMotion:
         )
 
     def _spans(self, layer: ActionLayer) -> Iterator[Span]:
-        """The stretches of a layer that are played, in its own scene frames."""
-        block = layer.obj
-        if self._has_every_action and block in self._objects:
+        """The stretches of a layer that are played, in the scene frames on which the layer plays them."""
+        data_block = layer.obj
+        if self._has_every_action and data_block in self._objects:
             yield self._whole(layer)
-        for take in (*self._takes_by_block.get(block, ()), *self._takes_by_block.get(None, ())):
-            if block in take.slots:
-                if (take.action_of(block), take.slots[block]) == (layer.action, layer.slot):
+        for take in (*self._takes_by_data_block.get(data_block, ()), *self._takes_by_data_block.get(None, ())):
+            if data_block in take.slots:
+                if (take.action_of(data_block), take.slots[data_block]) == (layer.action, layer.slot):
                     yield _in_frames_of(layer, take.first / self._time_stretch, take.last / self._time_stretch)
-            elif block in take.strips:
-                if _holds(take.strips[block], layer.user):
+            elif data_block in take.strips:
+                if _holds(take.strips[data_block], layer.user):
                     yield _ALWAYS
-            elif layer.user in self._on_timeline(block, take):
+            elif layer.user in self._on_timeline(data_block, take):
                 yield _ALWAYS if _plays_elsewhere_too(layer) else (take.first, take.last)
 
     @cached_property
-    def _takes_by_block(self) -> dict[Any, list[Take]]:
+    def _takes_by_data_block(self) -> dict[Any, list[Take]]:
         """The takes in which each data-block plays something. Those of the timeline are under None."""
         found = defaultdict(list)
         for take in self.takes:
-            for block in (None,) if take.is_timeline else (*take.players, *take.playing_along):
-                found[block].append(take)
+            for data_block in (None,) if take.is_timeline else (*take.players, *take.playing_along):
+                found[data_block].append(take)
         return found
 
     def _whole(self, layer: ActionLayer) -> Span:
         return _in_frames_of(layer, *layer.action.frame_range)
 
-    def _users_on_timeline(self, block: Any, take: Take) -> list[Any]:
+    def _users_on_timeline(self, data_block: Any, take: Take) -> list[Any]:
         """The animation data and the strips that play during a take as they do on the timeline."""
         first, last = take.first / self._time_stretch, take.last / self._time_stretch
-        layers = layers_of(block, self._scene_context.scene)
+        layers = layers_of(data_block, self._scene_context.scene)
         return [layer.user for layer in playing_layers(layers, first, last)]
 
 

@@ -1,13 +1,14 @@
 """What an export finds beyond the check and the proof: in each file, and in what the files could not take."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ... import rules
 from ...blender.data.context import SceneContext
 from ...blender.extract.unwritten import image_uses, keyed_properties, simplified_meshes
-from ...findings import Finding, Severity, length_text, names_text
+from ...findings import Finding, length_text, names_text
 from ...prepare.weights import limit_error, weight_counts
 from ...results import LeftOut
 from ...settings.importer import ImporterFacts
@@ -17,7 +18,7 @@ from ..plan.files import ExportFile
 if TYPE_CHECKING:
     import bpy
 
-# Metres.
+# The least that shows, and the least that is worth a note, in metres.
 _VISIBLE, _MEASURABLE = 1e-3, 1e-4
 _MOST_NAMES = 4
 
@@ -32,12 +33,12 @@ def file_findings(file: ExportFile) -> Iterator[Finding]:
 def scene_findings(
     scene_context: SceneContext, objects: "Sequence[bpy.types.Object]", with_clips: bool
 ) -> tuple[list[Finding], list[LeftOut]]:
+    """Find the images, keys and subdivision levels that the files cannot take, and list what is left out."""
     findings, left_out = [], []
     uses = list(image_uses(objects))
     for use in (use for use in uses if use.missing_file is not None):
         message = f"The image {use.image} of the material {use.material} is missing: {use.missing_file}."
-        fix = "Restore the file, or use File > External Data > Find Missing Files."
-        findings.append(_finding("missing-texture", "warning", use.object, message, fix))
+        findings.append(rules.MISSING_TEXTURE.finding(message, use.object))
         left_out.append(LeftOut("texture", use.image, "its file is missing"))
     if unwritten := [use for use in uses if use.missing_file is None and not use.is_written]:
         images = list(dict.fromkeys(use.image for use in unwritten))
@@ -46,26 +47,19 @@ def scene_findings(
             f"The file cannot hold images that are used through other nodes: {names_text(images, _MOST_NAMES)}, "
             f"in {names_text(materials, _MOST_NAMES)}."
         )
-        fix = "Link them straight to a Principled BSDF, or assign them in Unity."
-        findings.append(_finding("not-exported", "note", unwritten[0].object, message, fix))
+        advice = "Link them straight to a Principled BSDF, or assign them in Unity."
+        findings.append(rules.NOT_EXPORTED.advising(advice).finding(message, unwritten[0].object))
         left_out += (LeftOut("texture", image, "it is not linked straight to a Principled BSDF") for image in images)
     if with_clips and (keyed := keyed_properties(objects)):
-        values = [f"{name}: {own}" for name, properties in keyed.items() for own in properties]
-        named = [f"{own} of {name}" for name, properties in keyed.items() for own in properties]
+        values = [f"{name}: {value}" for name, properties in keyed.items() for value in properties]
+        named = [f"{value} of {name}" for name, properties in keyed.items() for value in properties]
         message = f"Clips cannot hold the keys on {names_text(named, _MOST_NAMES)}."
-        findings.append(_finding("not-exported", "note", next(iter(keyed)), message, "Animate that in Unity."))
+        findings.append(rules.NOT_EXPORTED.finding(message, next(iter(keyed))))
         left_out += (LeftOut("keyed value", value, "clips do not hold it") for value in values)
     for name, (level, lowered) in simplified_meshes(scene_context.scene, objects).items():
         message = f"{name} is written with {lowered} levels of subdivision in place of {level}, since Simplify is on."
-        fix = "Turn off Simplify in the Render properties, or lower the modifier's own level."
-        findings.append(_finding("simplified-mesh", "warning", name, message, fix))
+        findings.append(rules.SIMPLIFIED_MESH.finding(message, name))
     return findings, left_out
-
-
-def _finding(code: str, severity: Severity, name: str | None, message: str, fix: str, **settings: Any) -> Finding:
-    """Its Fix button stores `settings`, if there are any."""
-    remedy: Any = "setting" if settings else None
-    return Finding(code, severity, name, None, None, message, fix, _remedy=remedy, _settings=tuple(settings.items()))
 
 
 def _root_findings(file: ExportFile) -> Iterator[Finding]:
@@ -76,8 +70,7 @@ def _root_findings(file: ExportFile) -> Iterator[Finding]:
             f"{name} becomes the model's root and moves in {names_text(moving, 4)}, so in Unity every placed copy "
             "jumps to the clip's position, unless Apply Root Motion is on."
         )
-        fix = "Parent it to an empty, turn on Preserve Hierarchy in Unity, or export with --no-match to add a root."
-        yield _finding("root-moves", "warning", name, message, fix)
+        yield rules.ROOT_MOVES.finding(message, name)
 
 
 def _weight_findings(file: ExportFile) -> Iterator[Finding]:
@@ -90,22 +83,25 @@ def _weight_findings(file: ExportFile) -> Iterator[Finding]:
             message = (
                 f"{node.name} has {loose:,} of {len(mesh.positions):,} vertices without weights, which follow no bone."
             )
-            yield _finding(
-                "unweighted-vertices", "note", node.name, message, "Give them weights, unless they are meant to stay."
-            )
+            yield rules.UNWEIGHTED_VERTICES.finding(message, node.name)
         if not (over := int(np.count_nonzero(weight_counts(mesh) > most))):
             continue
         metres = limit_error(asset, mesh, most) if asset.clips else None
         if metres is None or metres >= _MEASURABLE:
-            effect = "may deform otherwise" if metres is None else f"is off by up to {length_text(metres)}"
+            effect = "may deform differently" if metres is None else f"is off by up to {length_text(metres)}"
             vertices = "one vertex" if over == 1 else f"{over:,} vertices"
             message = f"Unity keeps {most} weights for a vertex, so {node.name} {effect}, at {vertices} with more."
-            # Where the export keeps the .meta, a custom limit that is still too low was chosen in Unity.
-            is_chosen = file.settings.meta and facts.skin_weights_mode == 1
-            severity: Severity = "warning" if not is_chosen and (metres is None or metres >= _VISIBLE) else "note"
-            fix = f"Raise Skin Weights on the Rig tab in Unity, or keep only {most} (--max-weights {most})."
-            if file.settings.meta:
-                yield _finding("too-many-weights", severity, node.name, message, fix)
-            else:
-                fix += " An export that writes the .meta, as in a Unity project, raises it for you."
-                yield _finding("too-many-weights", severity, node.name, message, fix, meta=True)
+            yield _weight_limit_rule(file, facts, metres).finding(message, node.name)
+
+
+def _weight_limit_rule(file: ExportFile, facts: ImporterFacts, metres: float | None) -> rules.Rule:
+    """The rule for too many weights. `metres` is how far Unity's limit moves a vertex, if it has clips to measure."""
+    rule = rules.TOO_MANY_WEIGHTS.filled(most=facts.max_weights)
+    # Where the export keeps the .meta, a custom limit that is still too low was chosen in Unity.
+    is_chosen = file.settings.meta and facts.skin_weights_mode == 1
+    if is_chosen or (metres is not None and metres < _VISIBLE):
+        rule = rule.graded("note")
+    if file.settings.meta:
+        return rule
+    advice = f"{rule.advice} An export that writes the .meta, as in a Unity project, raises it for you."
+    return rule.advising_options(advice, meta=True)

@@ -14,10 +14,10 @@ from ...blender.state.storage import dismissals_of, stored_text
 from ...convert.snapshot import Source
 from ...errors import EditError
 from ...findings import MILDEST_FIRST, Finding
-from ...jobs.check.moments import MERGED_CODES
 from ...jobs.check.scene import all_findings
 from ...jobs.live_check import LiveCheck
-from ...jobs.live_motion import LiveMotion
+from ...jobs.live_motion import LiveMotion, object_of_finding
+from ...rules import RULES
 from ...settings.dismissals import Dismissal
 from ...steps import run_to_end
 from ..common import revision
@@ -87,7 +87,8 @@ def show(context: Any, findings: Sequence[Finding]) -> None:
     context.view_layer.update()
     state, settings = scene_findings(context), effective_settings(context.scene).settings
     state.live, state.live_motion, fix_blockers = LiveCheck(revision.action_version), LiveMotion(), FixBlockers()
-    for source in {object_of_finding(finding) for finding in findings if finding.clip or finding._remedy == "unplayed"}:
+    in_actions = (finding for finding in findings if finding.clip or RULES[finding.code].scope == "mode")
+    for source in set(map(object_of_finding, in_actions)):
         if is_live() and (obj := find_object(source)):
             with np.errstate(all="ignore"):
                 run_to_end(state.live.steps(SceneContext.of(context), settings, obj, fix_blockers))
@@ -105,7 +106,7 @@ def show_live_findings(context: Any) -> bool:
     if state.stamp is not None and not is_out_of_date(context):
         # The full check may have merged these with motion that only it can see.
         listed = set(before)
-        live = {finding: None for finding in live if finding in listed or finding.code not in MERGED_CODES}
+        live = {finding: None for finding in live if finding in listed or not RULES[finding.code].merges_bones}
     live |= dict.fromkeys(state.live_motion.findings())
     state.not_live = [each for each in state.not_live if each not in live and not state.live_motion.has_judged(each)]
     findings = sorted([*state.not_live, *live], key=_list_order)
@@ -136,10 +137,6 @@ def finding_at(context: Any, index: int) -> Finding:
 
 def source_of_finding(finding: Finding) -> Source | None:
     return None if finding.object is None else Source(finding.object, finding.bone, finding._library)
-
-
-def object_of_finding(finding: Finding) -> Source:
-    return Source(finding.object or "", None, finding._library)
 
 
 def scope_filter(context: Any) -> Callable[[Finding], bool]:

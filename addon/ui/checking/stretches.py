@@ -11,24 +11,13 @@ from ...blender.data.context import find_object, source_of
 from ...blender.state.storage import stored_text
 from ...convert.snapshot import Source
 from ...findings import Finding
+from ...jobs.live_motion import object_of_finding
+from ...rules import RULES
 from ..common import revision
 from ..common.effective import effective_settings
 from ..common.state import unsaved
 from ..common.viewing import viewed_actions
-from .rows import Checked, concerns, dismissed_flags, last_check, object_of_finding, selection_filter
-
-_TITLES = {
-    "euler-flip": "flip",
-    "quaternion-flip": "flip",
-    "negative-scale": "mirrored",
-    "unapplied-scale": "scaled",
-    "shape-keys-lost": "shape keys",
-    "playback-drift": "drift",
-    "export-mismatch": "mismatch",
-    "helper-exported": "helper",
-    "rotation-jump": "jump",
-    "shear-when-turned": "may shear",
-}
+from .rows import Checked, concerns, dismissed_flags, last_check, selection_filter
 
 
 class Stretch(NamedTuple):
@@ -112,9 +101,5 @@ def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> I
             )
 
 
-def cause_of(finding: Finding) -> str:
-    return _TITLES.get(finding.code) or finding.code.replace("-", " ")
-
-
 def title_of(finding: Finding) -> str:
-    return f"{finding.bone or finding.object or 'File'}: {cause_of(finding)}"
+    return f"{finding.bone or finding.object or 'File'}: {RULES[finding.code].title}"

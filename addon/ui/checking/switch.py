@@ -9,7 +9,7 @@ import bpy
 from ..common.base import redraw, registrar
 from ..common.state import unsaved
 
-_ADDON = __name__.removesuffix(".ui.live.switch")
+_ADDON = __name__.removesuffix(".ui.checking.switch")
 _TEXTS: dict[str, Any] = {
     "name": "Live Warnings",
     "description": "Check the selection and what it moves as you edit, and warn on the timeline and in the viewport",

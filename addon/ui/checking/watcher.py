@@ -14,6 +14,7 @@ from ...blender.data.context import SceneContext, find_object, source_of
 from ...blender.edit.fix_blockers import FixBlockers
 from ...convert.snapshot import Source
 from ...errors import TrueUpError
+from ...jobs.live_motion import object_of_finding
 from ...settings import Settings
 from ...steps import Steps
 from ..common import revision
@@ -22,7 +23,7 @@ from ..common.effective import effective_settings
 from ..common.running import current_task
 from ..common.state import unsaved
 from ..common.viewing import viewed_actions
-from .rows import SceneFindings, object_of_finding, scene_findings, scene_stamp, show_live_findings
+from .rows import SceneFindings, scene_findings, scene_stamp, show_live_findings
 from .switch import is_live
 
 # In seconds: how long an edit must rest, the time after which a slice starts no further step, and the pause after it.

@@ -4,37 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...blender.state.storage import stored_text
-from ...findings import MILDEST_FIRST, Finding
 from ...report.grouping import grouped
+from ...rules import harm_rank
 from ..checking.rows import Checked, dismissed_flags, scope_filter
 from ..common import revision
 from ..common.state import unsaved
-
-_OTHER_CODES = "other"
-_MOST_HARMFUL_FIRST = (
-    # The file, or the project that uses it, is broken.
-    "export-mismatch",
-    "non-finite",
-    "breaks-references",
-    "missing-library",
-    "driver-blocked",
-    "humanoid",
-    # Something turns the wrong way, does not move at all, or cannot be seen.
-    "euler-flip",
-    "quaternion-flip",
-    "rotation-jump",
-    "fast-spin",
-    "unplayed-keys",
-    "inside-out",
-    _OTHER_CODES,
-    # The shape or the motion is there, but somewhat off.
-    "gimbal-lock",
-    "shear",
-    "deform-differs",
-    "loop-seam",
-    "too-many-weights",
-    "playback-drift",
-)
 
 
 @dataclass
@@ -55,7 +29,7 @@ def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
             and (state.show_notes or finding.severity != "note")
             and in_scope(finding)
         }
-        by_cause = grouped(sorted(index_of, key=_rank_by_harm))
+        by_cause = grouped(sorted(index_of, key=harm_rank))
         return [[index_of[finding] for finding in group.findings] for group in by_cause]
 
     selected = state.scope == "SELECTION" and (revision.updates(), context.mode)
@@ -66,8 +40,3 @@ def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
 def group_of(context: Any, checked: Checked, index: int) -> list[int]:
     """The indices of the findings that share a row with this one. It is empty if the finding is not listed."""
     return next((group for group in listed_groups(context, checked) if index in group), [])
-
-
-def _rank_by_harm(finding: Finding) -> tuple[float, ...]:
-    code = finding.code if finding.code in _MOST_HARMFUL_FIRST else _OTHER_CODES
-    return -MILDEST_FIRST.index(finding.severity), _MOST_HARMFUL_FIRST.index(code), -finding._size

@@ -13,6 +13,7 @@ from ...blender.state.select import select_at_frame
 from ...errors import SettingsError, TrueUpError
 from ...findings import Finding
 from ...jobs.clip_list import clip_objects
+from ...rules import DEFORM_DIFFERS
 from ..as_in_unity.skins import export_settings
 from ..character.clip_rows import choose_clip
 from ..checking.rows import (
@@ -37,8 +38,6 @@ from ..common.viewing import (
     viewed_name,
 )
 
-DEFORM_DIFFERS = "deform-differs"
-
 
 def go_to_chosen(context: Any) -> None:
     finding = chosen_finding(context)
@@ -51,7 +50,7 @@ def go_to_chosen(context: Any) -> None:
     frame: float | None
     with keeping_findings_current(context):
         try:
-            if finding.code == DEFORM_DIFFERS:
+            if finding.code == DEFORM_DIFFERS.code:
                 frame = _show_as_in_unity(context, finding)
             else:
                 frame = _play_action_of(context, finding, find_object(source))

@@ -22,6 +22,7 @@ from ...findings import Finding
 from ...jobs.fix import fix_flip, fix_safely
 from ...motion.rotations import QUATERNION
 from ...report.wording import counted, number
+from ...rules import FIX_BUTTONS
 from ...unity.batch.euler import EULER_ORDERS
 from ..checking.rows import check, finding_at, last_check, scope_filter, source_of_finding
 from ..common.base import Command, registrar
@@ -42,18 +43,19 @@ def draw_fix_buttons(layout: bpy.types.UILayout, index: int, finding: Finding, w
         button: Any = layout.operator(operator, text=text if with_text else "", icon=icon, emboss=with_text)
         button.index = index
 
-    if finding._remedy == "unplayed":
-        # With icons too, the names do not fit beside Dismiss at the default width.
-        add("trueup.fix", "Switch Back", "NONE" if with_text else "LOOP_BACK")
+    remedy = finding._remedy
+    if remedy is None:
+        return
+    if remedy == "unplayed":
+        # With icons too, the labels do not fit beside Dismiss at the default width.
+        add("trueup.fix", FIX_BUTTONS[remedy], "NONE" if with_text else "LOOP_BACK")
         add("trueup.convert_keys", "Convert", "NONE" if with_text else "TOOL_SETTINGS")
-    elif finding._remedy == "leave-out":
-        add("trueup.fix", "Leave Out", "NONE" if with_text else "TOOL_SETTINGS")
+    elif remedy == "leave-out":
+        add("trueup.fix", FIX_BUTTONS[remedy], "NONE" if with_text else "TOOL_SETTINGS")
         if with_text:
             layout.operator("trueup.leave_out_helpers", text="All Such")
-    elif finding._remedy == "mode":
-        add("trueup.choose_mode", "Fix")
-    elif finding._remedy or finding._settings:
-        add("trueup.fix", "Short Way" if finding._remedy == "short-way" else "Fix")
+    else:
+        add("trueup.choose_mode" if remedy == "mode" else "trueup.fix", FIX_BUTTONS[remedy])
 
 
 def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> str:

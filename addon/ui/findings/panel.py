@@ -7,21 +7,20 @@ import bpy
 
 from ...findings import MILDEST_FIRST, Finding
 from ...report.wording import counted
+from ...rules import DEFORM_DIFFERS, RULES
 from ..checking.rows import Checked, is_out_of_date, last_check, scene_findings
-from ..checking.stretches import cause_of, title_of
+from ..checking.stretches import title_of
 from ..checking.watcher import live_problem, recheck_if_stale
 from ..common import status
 from ..common.base import SidebarPanel, registrar
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.viewing import viewed_name
-from ..common.widgets import SEVERITY_ICONS, split_layout, wrapped_label
+from ..common.widgets import SEVERITY_ICONS, wrapped_label
 from ..overlays.panel import draw_reading
 from ..preview.fixes import draw_fix_preview
-from ..settings.properties import draw_setting
-from ..settings.texts import THRESHOLDS
 from .groups import group_of, listed_groups
-from .navigation import DEFORM_DIFFERS, draw_back_button, draw_jump_buttons
+from .navigation import draw_back_button, draw_jump_buttons
 from .operators import draw_fix_buttons
 
 _MOST_ROWS = 4
@@ -39,7 +38,7 @@ class TRUEUP_UL_findings(bpy.types.UIList):
         if (checked := last_check(context)) is None:
             return
         finding, count, row = checked.findings[index], len(group_of(context, checked, index)), layout.row(align=True)
-        cause = cause_of(finding)
+        cause = RULES[finding.code].title
         text = title_of(finding) if count == 1 else f"{cause[0].upper()}{cause[1:]} × {count:,}"
         row.label(text=text, icon=SEVERITY_ICONS[finding.severity], translate=False)
         _dismiss_button(row, index, state.show_dismissed, whole_group=count > 1, text="", emboss=False)
@@ -153,7 +152,7 @@ def _details(layout: Any, context: Any, finding: Finding, group: list[int]) -> N
     else:
         _dismiss_button(row, state.index, False, text="Dismiss")
     draw_fix_preview(layout, finding)
-    if finding.code == DEFORM_DIFFERS:
+    if finding.code == DEFORM_DIFFERS.code:
         is_on = overlays(context).show_unity
         layout.prop(overlays(context), "show_unity", icon="HIDE_OFF" if is_on else "HIDE_ON", toggle=True)
         if is_on:
@@ -174,18 +173,4 @@ class TRUEUP_MT_findings_filter(bpy.types.Menu):
         layout.prop(state, "show_dismissed")
 
 
-class TRUEUP_PT_thresholds(SidebarPanel):
-    bl_label = "Warning Thresholds"
-    bl_parent_id = "TRUEUP_PT_settings"
-    bl_order = 11
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Any) -> None:
-        column = split_layout(self.layout).column(align=True)
-        for name in THRESHOLDS:
-            draw_setting(column, context, name)
-
-
-register, unregister = registrar(
-    TRUEUP_UL_findings, TRUEUP_PT_findings, TRUEUP_MT_findings_filter, TRUEUP_PT_thresholds
-)
+register, unregister = registrar(TRUEUP_UL_findings, TRUEUP_PT_findings, TRUEUP_MT_findings_filter)

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ... import rules
 from ...findings import Finding
 from ...preview.drawing import Colour
 from ...preview.gizmos import CAUTION, DANGER, caution_angle, lock_colour
@@ -113,13 +114,13 @@ class _Editor:
 def _text_of(finding: Finding, lock_distance: float | None) -> str:
     if lock_distance is None:
         return title_of(finding)
-    if finding.code == "gimbal-lock":
+    if finding.code == rules.GIMBAL_LOCK.code:
         return f"{finding.bone or finding.object}: {lock_distance:.0f}° from gimbal lock"
     return f"{title_of(finding)}, {lock_distance:.0f}° from lock"
 
 
 def _colour_of(stretch: Stretch) -> Colour:
-    return DANGER if stretch.finding.severity == "error" or stretch.finding.code == "gimbal-lock" else CAUTION
+    return DANGER if stretch.finding.severity == "error" or stretch.finding.code == rules.GIMBAL_LOCK.code else CAUTION
 
 
 def _lock_distances(stretch: Stretch) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ... import rules
 from ...blender.data.context import SceneContext, find_target
 from ...convert.snapshot import Source
 from ...preview.drawing import Colour
@@ -47,7 +48,7 @@ def banners(context: Any) -> list[Banner]:
     stretches = [
         stretch
         for stretch in selected_stretches(context)
-        if stretch.is_selected and not (lock and stretch.finding.code == "gimbal-lock")
+        if stretch.is_selected and not (lock and stretch.finding.code == rules.GIMBAL_LOCK.code)
     ]
     return [*shown, *filter(None, (lock, _finding_banner(stretches, SceneContext.of(context).frame)))]
 
@@ -62,7 +63,7 @@ def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
         return max(stretch.frames[0] - frame, frame - stretch.frames[1], 0)
 
     def is_solved_jump(stretch: Stretch) -> bool:
-        return stretch.finding.code == "rotation-jump" and bool(stretch.finding._moved_by)
+        return stretch.finding.code == rules.ROTATION_JUMP.code and bool(stretch.finding._moved_by)
 
     nearest = min(
         (each for each in stretches if not distance(each) or is_solved_jump(each)), key=distance, default=None

@@ -7,6 +7,7 @@ from ...asset.posing import local_values, parents_among, with_ancestors, world_m
 from ...findings import Finding, subject
 from ...motion.playback import unity_playback, visible_nodes
 from ...motion.tracks import runs
+from ...rules import PLAYBACK_DRIFT
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.matrices import skew
@@ -108,18 +109,11 @@ class HalfFrameProof:
             f"{subject(own.object, own.bone)} plays about {degrees:.0f}° off in Unity between frames {frame} and "
             f"{frame + 1} of {shown.name}, as Unity keeps only {self._asset.frame_rate:g} poses a second of this file."
         )
-        fix = "Spread the move over more frames, or spin it by a script in Unity."
-        finding = Finding(
-            "playback-drift",
-            "warning" if degrees >= _PLAIN_TO_SEE_DEGREES else "note",
-            own.object,
-            own.bone,
-            (frame, frame + 1),
-            message,
-            fix,
-        )
+        rule = PLAYBACK_DRIFT.advising("Spread the move over more frames, or spin it by a script in Unity.")
+        if degrees < _PLAIN_TO_SEE_DEGREES:
+            rule = rule.graded("note")
         if degrees > self._worst.get(own.object, (0.0,))[0]:
-            self._worst[own.object] = degrees, finding
+            self._worst[own.object] = degrees, rule.finding(message, own.object, own.bone, (frame, frame + 1))
 
 
 def half_frames(shown: ExpectedClip, keys_per_frame: int) -> list[float]:
