@@ -101,7 +101,7 @@ EXPORT_MISMATCH = Rule(MISMATCH, "error", "files", "mismatch", UNEXPLAINED_ADVIC
 NON_FINITE = Rule(
     "non-finite", "error", "keys", "not a number",
     "Type a number in its place, or correct the key or driver that makes it.",
-    check="non_finite",
+    check="keys",
 )
 BREAKS_REFERENCES = Rule(
     "breaks-references", "warning", "files", "breaks references",

@@ -14,8 +14,9 @@ from trueup import api
 from trueup.blender.data.context import SceneContext
 from trueup.blender.scope.export_filter import ExportFilter
 from trueup.fbx.read.document import Document
-from trueup.jobs.export.scene import export_steps
+from trueup.jobs.export.targets import export_steps
 from trueup.report.contents import proof_sentences
+from trueup.settings.targets import Target
 
 
 @pytest.fixture
@@ -255,7 +256,7 @@ def test_the_scene_and_an_earlier_file_survive(scene, body, path, mode, cancelle
     arm.rotation_quaternion = (0.5, 0.5, 0.5, 0.5)
     path.write_bytes(b"earlier")
     before = state()
-    steps = export_steps(SceneContext.of(), path, {"clips": "all"})
+    steps = export_steps(SceneContext.of(), Target(str(path)), {"clips": "all"})
     for step in steps:
         if step.startswith(cancelled_at or "Never"):
             steps.close()
