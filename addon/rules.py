@@ -257,7 +257,7 @@ NEGATIVE_SCALE = Rule(
 )
 UNAPPLIED_SCALE = Rule(
     "unapplied-scale", "note", "scene", "scaled",
-    "Press Fix, which scales the keys too. Blender's Apply Scale would throw the bones off.", "rig-scale",
+    "Press Fix, which scales the keys too. Blender's own command would throw the bones off.", "rig-scale",
     check="values",
 )
 SHEAR_WHEN_TURNED = Rule(

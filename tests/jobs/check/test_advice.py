@@ -341,7 +341,7 @@ def test_disabling_a_modifier_keeps_the_shape_keys():
     face.shape_key_add(), face.shape_key_add()
     modifier = face.modifiers.new("Weld", "WELD")
     (finding,) = of_code("shape-keys-lost", route="fbx")
-    assert finding.fix.startswith("Remove that, or disable it")
+    assert finding.fix.startswith("Remove the modifier, or disable it")
     before = motion(face)
     modifier.show_viewport = modifier.show_render = False
     assert (warned(route="fbx"), stays(before, face)) == ([], True)
