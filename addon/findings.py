@@ -1,4 +1,7 @@
-"""What a check reports."""
+"""A finding, which is what a check or an export tells the artist, and the wording that findings share.
+
+Findings are made by the rows of `rules.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,71 +11,32 @@ Severity = Literal["note", "warning", "error"]
 Remedy = Literal[
     "safe", "leave-out", "short-way", "mode", "empties", "setting", "frame-range", "unplayed", "ik-stretch", "rig-scale"
 ]
+"""What the button of a finding does. Fix All and `trueup fix` apply only `safe`."""
 MILDEST_FIRST: tuple[Severity, ...] = get_args(Severity)
-
-RETIRED_CODES = frozenset({"unity-gimbal-lock"})
-"""Never reported, but stored settings and `trueup.toml` may name them."""
-CODES = RETIRED_CODES.union(
-    {
-        "breaks-references",
-        "camera-child",
-        "clip-cut-short",
-        "clip-left-out",
-        "deform-differs",
-        "driver-blocked",
-        "duplicate-name",
-        "euler-flip",
-        "export-mismatch",
-        "fast-spin",
-        "gimbal-lock",
-        "helper-exported",
-        "humanoid",
-        "importer-setting",
-        "inside-out",
-        "leftover-file",
-        "loop-seam",
-        "missing-library",
-        "missing-texture",
-        "negative-scale",
-        "newer-blender",
-        "non-finite",
-        "not-exported",
-        "old-convention",
-        "playback-drift",
-        "quaternion-flip",
-        "root-moves",
-        "rotation-jump",
-        "saved-asset",
-        "shape-keys-lost",
-        "shear",
-        "shear-when-turned",
-        "simplified-mesh",
-        "too-many-weights",
-        "unapplied-scale",
-        "unbaked-simulation",
-        "unplayed-keys",
-        "unweighted-vertices",
-        "zero-scale",
-    }
-)
 
 MISMATCH = "export-mismatch"
 UNEXPLAINED_ADVICE = "Do not use this file as it is. If nothing in the scene explains it, please report it."
+"""The advice for a mismatch whose cause is unknown."""
 
 
 def subject(name: str, bone: str | None) -> str:
+    """How a message names an object or one of its bones."""
     return name if bone is None else f"{name}'s bone {bone}"
 
 
 def names_text(names: Sequence[str], most: int | None = None) -> str:
-    """Such as `A, B and C`, or with `most`, `A, B and 7 more`."""
+    """Join names as in `A, B and C`. If there are more than `most`, count the rest, as in `A, B and 7 more`."""
     if most is not None and len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def length_text(metres: float) -> str:
-    return f"{metres:,.2f} m" if metres >= 0.1 else f"{metres * 1000:.{1 if metres >= 1e-3 else 2}f} mm"
+    """Write a length in metres from 10 cm on, and in millimetres below that."""
+    if metres >= 0.1:
+        return f"{metres:,.2f} m"
+    digits = 1 if metres >= 1e-3 else 2
+    return f"{metres * 1000:.{digits}f} mm"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +48,7 @@ class Plot:
     curves: dict[str, tuple[float, ...]]
     """By channel: X, Y and Z in degrees, or W, X, Y and Z."""
     lock_distance: tuple[float, ...]
-    """Degrees from gimbal lock: of the Euler order in use, if there is one."""
+    """The degrees from gimbal lock on each frame. It is empty unless the rotation is in Euler angles."""
     faulty: tuple[tuple[float, float], ...] = ()
     """The stretches of the finding's frames in which the fault shows."""
     lock_axis: str | None = None
@@ -97,7 +61,11 @@ class Plot:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One cause of trouble. `frames` is a first and a last scene frame."""
+    """One cause of trouble: what happens and where, in `message`, and what to do about it, in `fix`.
+
+    `frames` is a first and a last scene frame. Fields that start with an underscore are private, and stay out of the
+    JSON report.
+    """
 
     code: str
     severity: Severity
@@ -109,18 +77,17 @@ class Finding:
     clip: str | None = None
     """The action that it lies in, where that is known."""
     _plot: Plot | None = field(default=None, repr=False, compare=False)
-    """Fields that start with an underscore are private and stay out of the JSON."""
     _remedy: Remedy | None = field(default=None, repr=False, compare=False)
     _library: str | None = field(default=None, repr=False)
+    """The file that the object is linked from, if it is."""
     _settings: tuple[tuple[str, Any], ...] = field(default=(), repr=False, compare=False)
     """For the remedy `setting`: the names and values that its Fix button stores in the scene."""
     _size: float = field(default=0.0, repr=False, compare=False)
     """How large the fault is, in degrees or metres. Among findings of one code the list puts the largest first."""
+    _moved_by: frozenset[tuple[str, str | None]] = field(default=frozenset(), repr=False, compare=False)
+    """For motion that constraints or drivers make: the names of the objects and bones that move it."""
 
     @property
     def is_unavoidable(self) -> bool:
         """Whether it is a mismatch whose cause, such as cloth, no FBX can hold. Only those can be accepted."""
         return self.code == MISMATCH and not self.fix.startswith(UNEXPLAINED_ADVICE)
-
-    _moved_by: frozenset[tuple[str, str | None]] = field(default=frozenset(), repr=False, compare=False)
-    """For motion that constraints or drivers make: the names of the objects and bones that move it."""

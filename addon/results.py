@@ -1,4 +1,4 @@
-"""What the four jobs return."""
+"""What inspect, check, fix, export and diff return."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -68,15 +68,17 @@ class Result:
 
 
 def joined(results: Sequence[Result]) -> Result:
-    """The results of several passes over one scene, as one."""
+    """Join the results of several exports of one scene. Lists are chained, counts added, and else the last counts."""
     values: dict[str, Any] = {}
-    for name in (own.name for own in fields(Result)):
-        each = [getattr(result, name) for result in results]
-        if isinstance(each[0], list):
-            items = [item for own in each for item in own]
+    for name in (each.name for each in fields(Result)):
+        parts = [getattr(result, name) for result in results]
+        if isinstance(parts[0], list):
+            items = [item for part in parts for item in part]
             values[name] = list(dict.fromkeys(items)) if name in ("findings", "left_out") else items
+        elif isinstance(parts[0], int):
+            values[name] = sum(parts)
         else:
-            values[name] = sum(each) if isinstance(each[0], int) else next(filter(None, reversed(each)), None)
+            values[name] = next(filter(None, reversed(parts)), None)
     return Result(**values)
 
 

@@ -7,7 +7,7 @@ from ..findings import Plot
 from ..motion.playback import unity_playback
 from ..motion.rotations import AXIS_ANGLE, QUATERNION, is_euler, nearest_to_lock
 from ..motion.tracks import Motion, runs
-from ..settings.checking import Thresholds
+from ..settings.options import Thresholds
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
 from ..unity.batch.euler import signed_euler

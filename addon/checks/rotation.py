@@ -8,7 +8,7 @@ from .. import rules
 from ..motion.playback import unity_playback
 from ..motion.rotations import is_euler, nearest_to_lock
 from ..motion.tracks import Motion, runs
-from ..settings.checking import Thresholds
+from ..settings.options import Thresholds
 from ..unity import batch
 from ..unity.batch.arrays import Floats
 from .fault import Fault, Span, during, joined, whole_frames

@@ -20,7 +20,7 @@ def clip_frames(clip: ExportedClip) -> str:
 
 
 def left_out_by_reason(left_out: Iterable[LeftOut]) -> dict[tuple[str, str], list[str]]:
-    """The names for each kind and reason."""
+    """Group the names of what was left out by their kind and the reason."""
     names: dict[tuple[str, str], list[str]] = {}
     for item in left_out:
         names.setdefault((item.kind, item.reason), []).append(item.name)
@@ -28,7 +28,7 @@ def left_out_by_reason(left_out: Iterable[LeftOut]) -> dict[tuple[str, str], lis
 
 
 def advice_for(finding: Finding) -> str:
-    """Its own advice, and what does that for the reader, who has no Fix button in sight."""
+    """The advice of a finding for a report, which also says where its fix is, since the reader sees no button."""
     if finding._remedy == "safe":
         return f"{finding.fix} Run trueup fix, or press Fix All in Blender."
     if finding._remedy == "setting" and finding._settings:
@@ -40,7 +40,7 @@ def advice_for(finding: Finding) -> str:
 
 
 def node_table(nodes: Sequence[Node]) -> tuple[list[tuple[str, ...]], list[str]]:
-    """The rows, and the footnotes. A `?` marks a row that is not certain."""
+    """The rows and the footnotes of the table of nodes. A `?` marks a row that is not certain."""
     notes: dict[Note, int] = {}
     rows: list[tuple[str, ...]] = []
     for node in nodes:
@@ -58,13 +58,13 @@ def node_table(nodes: Sequence[Node]) -> tuple[list[tuple[str, ...]], list[str]]
 
 
 def limits_clause(findings: Iterable[Finding]) -> str:
-    """A proof's figures leave out what the format cannot hold, which has its own findings."""
+    """The words that name the findings, about what FBX cannot hold, which the figures of a proof leave out."""
     codes = sorted({finding.code for finding in findings} & {rules.SHEAR.code, rules.DEFORM_DIFFERS.code})
     return f", apart from {' and '.join(codes)}" if codes else ""
 
 
 def proof_sentences(result: Result) -> list[str]:
-    """One for each file. The last also tells what the export left out."""
+    """A sentence on the proof of each file. The last also tells what the export left out."""
     sentences = [_proof_sentence(proof, result.findings) for proof in result.proofs]
     if sentences and result.left_out:
         sentences[-1] += f" Left out: {left_out_text(result)}."

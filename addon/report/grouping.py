@@ -37,7 +37,7 @@ class FindingGroup:
         return list(by_advice.values())
 
     def subjects(self, most: int = MOST_NAMES) -> str:
-        """Such as `Door, Lid and 7 more`, or `Rig > thigh.L and shin.L` for bones of one rig."""
+        """What it is about, such as `Door, Lid and 7 more`, or `Rig > thigh.L and shin.L` for bones of one rig."""
         pairs = list(dict.fromkeys((finding.object, finding.bone) for finding in self.findings if finding.object))
         if len({name for name, _ in pairs}) == 1 and all(bone for _, bone in pairs):
             return f"{pairs[0][0]} > {names_text([str(bone) for _, bone in pairs], most)}"
@@ -63,7 +63,7 @@ class FindingGroup:
 
 
 def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
-    """The gravest first. A finding about no object, such as a missing library, stands alone."""
+    """Group findings, the gravest first. A finding about no object, such as a missing library, stands alone."""
     by_cause: dict[tuple[str, str, str], list[Finding]] = {}
     for finding in findings:
         stands_alone = finding.object is None or not RULES[finding.code].is_grouped

@@ -51,18 +51,18 @@ _PAGE = """<!doctype html>
 """
 
 
-def html_text(text: str) -> str:
+def _html_text(text: str) -> str:
     return html.escape(printable(text))
 
 
-def file_section(run: Run, file: FileResult, unfolded: bool) -> str:
+def _file_section(run: Run, file: FileResult, unfolded: bool) -> str:
     """A row that says what the file needs and what was written, and that unfolds to the rest."""
     result, groups = file.result, grouped(file.result.findings)
     outputs = _output_lines(result)
-    row = [f'<span class="path">{html_text(file.path)}</span>', *_badges(run, file, groups)]
+    row = [f'<span class="path">{_html_text(file.path)}</span>', *_badges(run, file, groups)]
     if file.error not in (None, INTERRUPTED):
-        row.append(f'<span class="line failure">{html_text(str(file.error))}</span>')
-    row += [f'<span class="line faint">{html_text(line)}</span>' for line in outputs[:_MOST_OUTPUTS_IN_ROW]]
+        row.append(f'<span class="line failure">{_html_text(str(file.error))}</span>')
+    row += [f'<span class="line faint">{_html_text(line)}</span>' for line in outputs[:_MOST_OUTPUTS_IN_ROW]]
     if more := outputs[_MOST_OUTPUTS_IN_ROW:]:
         row.append(f'<span class="line faint">and {len(more):,} more</span>')
     body = [
@@ -77,7 +77,7 @@ def file_section(run: Run, file: FileResult, unfolded: bool) -> str:
 
 
 def _badge(style: str, text: str) -> str:
-    return f'<span class="badge {style}">{html_text(text)}</span>'
+    return f'<span class="badge {style}">{_html_text(text)}</span>'
 
 
 def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[str]:
@@ -102,12 +102,12 @@ def _output_lines(result: Result) -> list[str]:
 
 
 def _paragraphs(style: str, texts: Iterable[str]) -> Iterator[str]:
-    return (f'<p class="{style}">{html_text(text)}</p>' for text in texts)
+    return (f'<p class="{style}">{_html_text(text)}</p>' for text in texts)
 
 
 def _title(finding: Finding, location: str, count: int = 1) -> str:
     times = f"<b>×{count:,}</b> " if count > 1 else ""
-    return f"{_badge(finding.severity, finding.severity)} <code>{finding.code}</code> {times}{html_text(location)}"
+    return f"{_badge(finding.severity, finding.severity)} <code>{finding.code}</code> {times}{_html_text(location)}"
 
 
 def _group(group: FindingGroup) -> str:
@@ -118,17 +118,17 @@ def _group(group: FindingGroup) -> str:
     return (
         f'<details class="group" data-severity="{group.severity}" data-code="{group.code}"><summary>'
         f'<span class="title">{_title(first, group.location(), group.count)}</span>'
-        + "".join(f'<span class="line example">{html_text(line)}</span>' for line in lines)
+        + "".join(f'<span class="line example">{_html_text(line)}</span>' for line in lines)
         + f"</summary>{''.join(map(_finding, group.findings))}</details>"
     )
 
 
 def _finding(finding: Finding) -> str:
     location = ", ".join(filter(None, (place_of(finding), finding.clip and f"action {finding.clip}")))
-    advice = f"<p><b>Fix:</b> {html_text(advice_for(finding))}</p>" if finding.fix else ""
+    advice = f"<p><b>Fix:</b> {_html_text(advice_for(finding))}</p>" if finding.fix else ""
     return (
         f'<article class="finding" data-severity="{finding.severity}" data-code="{finding.code}"><div>'
-        f'<h3 class="title">{_title(finding, location)}</h3><p>{html_text(finding.message)}</p>{advice}</div>'
+        f'<h3 class="title">{_title(finding, location)}</h3><p>{_html_text(finding.message)}</p>{advice}</div>'
         f"{plot_svg(finding._plot, finding.frames) if finding._plot else ''}</article>"
     )
 
@@ -158,10 +158,10 @@ def _hierarchy(result: Result, is_the_point: bool, unfolded: bool) -> str:
 def _folded_table(
     style: str, title: str, rows: Iterable[Sequence[str]], unfolded: bool = True, footnotes: Iterable[str] = ()
 ) -> str:
-    """The rows stay one piece of text until they are unfolded: a table for each would slow a large page."""
-    text = "\n".join("\t".join(map(html_text, row)) for row in rows)
+    """A table that folds. Its rows are plain text until it is opened, since many real tables would slow the page."""
+    text = "\n".join("\t".join(map(_html_text, row)) for row in rows)
     return (
-        f'<details class="table {style}"{" open" * unfolded}><summary>{html_text(title)}</summary>'
+        f'<details class="table {style}"{" open" * unfolded}><summary>{_html_text(title)}</summary>'
         f"<div><pre>{text}</pre></div>{''.join(_paragraphs('faint', footnotes))}</details>"
     )
 
@@ -172,10 +172,10 @@ def as_html(run: Run) -> str:
     about = [("Date", f"{run.started:%Y-%m-%d %H:%M %z}"), ("Version", f"True Up {VERSION}"), *run.settings]
     return _PAGE.format(
         command=run.command,
-        summary=html_text(run.summary),
-        style=_asset("page.css"),
-        script=_asset("page.js"),
-        about="".join(f"<div><dt>{html_text(label)}</dt><dd>{html_text(value)}</dd></div>" for label, value in about),
+        summary=_html_text(run.summary),
+        style=_file_text("page.css"),
+        script=_file_text("page.js"),
+        about="".join(f"<div><dt>{_html_text(label)}</dt><dd>{_html_text(value)}</dd></div>" for label, value in about),
         notices=_notices(run),
         tiles="".join(f'<li class="{style if n else ""}"><b>{n:,}</b>{name}</li>' for style, name, n in _tiles(run)),
         findings_only="" if codes or run.failed else " hidden",
@@ -184,11 +184,11 @@ def as_html(run: Run) -> str:
             for level in reversed(MILDEST_FIRST)
         ),
         codes="".join(f'<option value="{code}">{code} ({n:,})</option>' for code, n in sorted(codes.items())),
-        files="\n".join(file_section(run, file, unfolded) for file in sorted(run.files, key=_urgency, reverse=True)),
+        files="\n".join(_file_section(run, file, unfolded) for file in sorted(run.files, key=_urgency, reverse=True)),
     )
 
 
-def _asset(name: str) -> str:
+def _file_text(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
@@ -200,11 +200,12 @@ def _urgency(file: FileResult) -> tuple[int, ...]:
 
 def _notices(run: Run) -> str:
     interrupted = f'<p class="notice">The run was interrupted, with {run.not_done:,} of its files not done.</p>'
-    return _NOTHING_CHECKED * (run.command == "inspect") + interrupted * bool(run.not_done)
+    notices = _NOTHING_CHECKED if run.command == "inspect" else ""
+    return notices + interrupted if run.not_done else notices
 
 
 def _tiles(run: Run) -> list[tuple[str, str, int]]:
-    """The style, the label and the count of each."""
+    """The style, the label and the count of each tile at the top of the page."""
     tiles = [("", "Files", len(run.files)), ("error", "Failed", run.failed)]
     if run.not_done:
         tiles.append(("faint", "Not done", run.not_done))

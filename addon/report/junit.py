@@ -9,9 +9,10 @@ from .wording import place_of, printable
 
 
 def as_junit(run: Run) -> str:
-    """A file that failed is an error. One with findings at or above `fail_on` is a failure.
+    """The report as JUnit XML.
 
-    One that an interrupted run did not get to is skipped.
+    A file that failed is an error, one with findings at or above `fail_on` is a failure, and one that an interrupted
+    run did not get to is skipped.
     """
     root = Element("testsuites")
     suite = SubElement(

@@ -50,7 +50,7 @@ def _file_lines(run: Run, file: FileResult, paint: Paint) -> Iterator[str]:
 
 
 def _group_lines(group: FindingGroup, paint: Paint) -> Iterator[str]:
-    """One heading, and an example for each advice. Each error is spelled out, up to a limit."""
+    """A heading for the group, and an example for each different advice. Errors are all listed, up to a limit."""
     times = f" ×{group.count:,}" if group.count > 1 else ""
     location = printable(group.location(_MOST_NAMES))
     yield f"  {paint(group.severity, group.severity)}  {group.code}{times}  {location}".rstrip()
@@ -93,5 +93,5 @@ def _node_lines(nodes: Sequence[Node], paint: Paint) -> Iterator[str]:
 
 
 def _width(text: str) -> int:
-    """Columns in a terminal."""
+    """How many columns the text takes in a terminal."""
     return len(text) + (0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text))

@@ -55,7 +55,7 @@ def plot_svg(plot: Plot, faulty: tuple[float, float] | None) -> str:
 
 
 def _curves(plot: Plot, xs: Floats) -> tuple[str, str]:
-    """The lines, and their labels."""
+    """The SVG of the rotation curves, and that of their labels."""
     curves = {(name, ""): _finite(curve) for name, curve in plot.curves.items()}
     curves |= {(name, " unity"): _finite(curve) for name, curve in plot.playback.items()}
     locks = _lock_angles(curves[plot.lock_axis, ""]) if plot.lock_axis else []
@@ -78,7 +78,7 @@ def _curves(plot: Plot, xs: Floats) -> tuple[str, str]:
 
 
 def _strip(plot: Plot, xs: Floats) -> tuple[str, str]:
-    """The lines, and their labels."""
+    """The SVG of the strip that shows the drift or the distance from lock, and that of its labels."""
     if plot.drift:
         style, values = "drift", _finite(plot.drift)
         title, high = f"Unity's playback is off by up to {number(values.max(), 0)}°", max(values.max(), 1.0)
@@ -123,7 +123,7 @@ def _rule(style: str, y: float) -> str:
 
 
 def _line(style: str, percents: Floats, ys: Floats) -> str:
-    """A point adds nothing but size within a level run, or between the extremes of its column."""
+    """A polyline, without the points that would not show: those within a level run or inside a column's range."""
     xs, ys = (percents * _COLUMNS / 100).round(), ys.round(1)
     order = np.lexsort((ys, xs))
     is_edge = np.diff(xs[order], prepend=-1, append=_COLUMNS + 1) != 0
@@ -135,7 +135,7 @@ def _line(style: str, percents: Floats, ys: Floats) -> str:
 
 
 def _frame_labels(first: float, last: float, marked: Sequence[float], y: float) -> Iterator[str]:
-    """Both ends, and the marked frames where they would overlap no other even on a phone."""
+    """Label the first and last frame, and the marked frames where they would overlap no other even on a phone."""
     yield _text(0, y, f"Frame {number(first, 1)}")
     yield _text(100, y, number(last, 1), "end")
     free_from = 24.0

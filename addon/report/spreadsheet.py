@@ -27,7 +27,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def as_csv(run: Run) -> str:
-    """A file with nothing to list still has one row."""
+    """The report as CSV. A file with nothing to list still has one row."""
     inspected = run.command == "inspect"
     columns, rows_of = (_NODE_COLUMNS, _node_rows) if inspected else (_FINDING_COLUMNS, _finding_rows)
     text = io.StringIO()

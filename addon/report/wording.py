@@ -15,7 +15,10 @@ def printable(text: str) -> str:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Without trailing zeros or a negative zero. What is too small for `digits` but not noise keeps three."""
+    """Write a number without trailing zeros or a negative zero.
+
+    One that is too small for `digits`, but larger than rounding noise, keeps three significant digits.
+    """
     if 5e-6 < abs(value) < 10.0 ** (1 - digits) and digits > 3:
         return f"{value:.3g}"
     text = f"{value:z.{digits}f}"
@@ -36,6 +39,6 @@ def frames_text(frames: tuple[float, float]) -> str:
 
 
 def place_of(finding: Finding) -> str:
-    """The object, the bone and the frames, as far as it has them."""
+    """The object, the bone and the frames of a finding, as far as it has them."""
     subject = " > ".join(name for name in (finding.object, finding.bone) if name)
     return ", ".join(filter(None, (subject, finding.frames and frames_text(finding.frames))))

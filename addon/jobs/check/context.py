@@ -23,7 +23,7 @@ from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
 from ...settings import Settings
-from ...settings.checking import Thresholds
+from ...settings.options import Thresholds
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from .written_motion import WrittenMotion

@@ -35,8 +35,10 @@ _MOST_STILL_FRAMES = 1000
 
 
 class Proven(NamedTuple):
+    """What the proof of an export has found."""
+
     proofs: dict[str, Proof]
-    """By the file's own path."""
+    """By the path that each file will have."""
     findings: list[Finding]
     left_out: list[LeftOut]
 
@@ -52,7 +54,10 @@ class _Model(NamedTuple):
 def prove(
     scene_context: SceneContext, settings: Settings, inventory: Inventory, files: Mapping[Path, ExportFile]
 ) -> Generator[str, None, Proven]:
-    """`files` is by the path at which each lies now. Of the writer's work, it takes only their conventions."""
+    """Compare the written files with Blender, yielding a line of progress between steps.
+
+    `files` is keyed by the path at which each is staged. Of what the export worked out, only the conventions are used.
+    """
     yield "Reading back"
     models = _read_models(files)
     assets = [model.asset for model in models]
@@ -67,7 +72,9 @@ def prove(
         with playback.base_pose():
             reference = SceneReference(scene_context, settings, inventory.objects, skinned, updated)
         index_of_id = {node.id: index for index, node in enumerate(reference.expected.nodes)}
-        bindings = [Binding(own.asset, reference.expected, index_of_id, own.files[0].conventions) for own in models]
+        bindings = [
+            Binding(model.asset, reference.expected, index_of_id, model.files[0].conventions) for model in models
+        ]
         motions = []
         for binding, model in zip(bindings, models, strict=True):
             for reason in model.faults:
@@ -76,14 +83,17 @@ def prove(
             motions.append(MotionProof(binding, [clip.expected for clip in clips.clips], len(model.files) > 1))
             motions[-1].compare_rest()
         yield from _compare_clips(reference, playback, clips.clips, motions)
-        # Moments between frames upset a simulation.
-        between = [] if has_unbaked_simulation(scene_context.scene) else [own for own in bindings if own.asset.clips]
-        halves = [HalfFrameProof(binding, settings.drift_angle) for binding in between]
-        yield from _compare_half_frames(reference, playback, clips.clips, halves) if halves else ()
+        halves = []
+        # Setting a moment between frames upsets a simulation that is not baked.
+        if not has_unbaked_simulation(scene_context.scene):
+            halves = [HalfFrameProof(binding, settings.drift_angle) for binding in bindings if binding.asset.clips]
+        if halves:
+            yield from _compare_half_frames(reference, playback, clips.clips, halves)
         if remainder:
             has_timeline = any(not clip.plays for clip in clips.clips)
             lacking = [motion for motion in motions if not (has_timeline and motion.has_clip(remainder.expected))]
-            yield from _look_for_lost_motion(reference, playback, remainder, lacking) if lacking else ()
+            if lacking:
+                yield from _look_for_lost_motion(reference, playback, remainder, lacking)
 
     absent, left_out = _account_for(reference.expected, assets, inventory)
     for (name, reason), fix in reference.problems.items():
@@ -104,7 +114,7 @@ def prove(
 
 
 def _read_models(files: Mapping[Path, ExportFile]) -> list[_Model]:
-    """Each model comes before its clip files."""
+    """Read the files back. `files` must list each model before its clip files."""
     models: list[_Model] = []
     for path, file in files.items():
         if file.clip is None:
@@ -120,9 +130,9 @@ def _compare_clips(
 ) -> Iterator[str]:
     holders = [
         [
-            own
-            for own in motions
-            if (own.has_clip(clip.expected) or not clip.is_optional) and own.start_clip(clip.expected)
+            motion
+            for motion in motions
+            if (motion.has_clip(clip.expected) or not clip.is_optional) and motion.start_clip(clip.expected)
         ]
         for clip in clips
     ]
@@ -136,10 +146,10 @@ def _compare_clips(
                 # The few frames on which all vertices are read need the frames between them simulated too.
                 reference.run_up_to(frames[-1] + 1 if with_all_vertices else frames[0])
             for poses in reference.poses(frames, with_all_vertices):
-                for index, own in zip(group, poses.split(list(group.values())), strict=True):
+                for index, clip_poses in zip(group, poses.split(list(group.values())), strict=True):
                     yield f"Proving {clips[index].expected.name}"
                     for motion in holders[index]:
-                        motion.compare_frames(clips[index].expected, own)
+                        motion.compare_frames(clips[index].expected, clip_poses)
 
     with reference.plain_skins_muted():
         groups = reference.groups(clips)
@@ -164,9 +174,9 @@ def _compare_half_frames(
             with playback.playing([clips[index] for index in group]):
                 for poses in reference.poses(frames):
                     yield f"Proving {shown[0].name}"
-                    for clip, own, held in zip(shown, poses.split(list(group.values())), holders, strict=True):
+                    for clip, clip_poses, held in zip(shown, poses.split(list(group.values())), holders, strict=True):
                         for proof in held:
-                            proof.compare(clip, own)
+                            proof.compare(clip, clip_poses)
             for clip, held in zip(shown, holders, strict=True):
                 for proof in held:
                     proof.judge(clip)
@@ -175,7 +185,7 @@ def _compare_half_frames(
 def _look_for_lost_motion(
     reference: SceneReference, playback: ClipPlayback, remainder: ShownClip, motions: Sequence[MotionProof]
 ) -> Iterator[str]:
-    """For the files without the timeline's take: whatever the timeline plays beyond the clips must move nothing."""
+    """Check the files that have no take of the timeline: what it plays besides the clips must move nothing."""
     with reference.plain_skins_muted(), playback.base_pose(), playback.playing([remainder]):
         for poses in reference.poses(remainder.frames[:: 1 + len(remainder.frames) // _MOST_STILL_FRAMES]):
             yield f"Proving {remainder.expected.name}"
@@ -184,18 +194,19 @@ def _look_for_lost_motion(
 
 
 def _with_causes(scene_context: SceneContext, findings: list[Finding]) -> list[Finding]:
-    """Rigid bodies that are not baked may fall otherwise each time, and take their children with them."""
+    """Advise baking where a rigid body, or a child of one, is off: unbaked bodies may fall differently each time."""
     bodies = unbaked_bodies(scene_context.scene) if findings else ()
-    names = {own.name for body in bodies for own in (body, *body.children_recursive)}
+    names = {obj.name for body in bodies for obj in (body, *body.children_recursive)}
     fix = "Bake the Rigid Body World, since Blender simulates it differently each time."
-    return [
-        replace(own, fix=fix) if own.code == MISMATCH and own.frames and own.object in names else own
-        for own in findings
-    ]
+
+    def is_simulated(finding: Finding) -> bool:
+        return finding.code == MISMATCH and finding.frames is not None and finding.object in names
+
+    return [replace(finding, fix=fix) if is_simulated(finding) else finding for finding in findings]
 
 
 def _account_for(expected: Expected, assets: Sequence[Asset], inventory: Inventory) -> tuple[Verdict, list[LeftOut]]:
-    """What is in no file: as errors where it should be, and else as left out."""
+    """Account for what is in no file: as an error if it should be in one, and otherwise as left out."""
     written = {node.id for asset in assets for node in asset.nodes}
     absent, left_out, reported = Verdict(), list(inventory.left_out), set()
     for node in expected.nodes:

@@ -28,18 +28,20 @@ from .switch import is_live
 
 @dataclass(eq=False)
 class Checked:
-    """What the list holds. Each change makes a new one, so it serves as a cache key."""
+    """The findings in the list. Each change makes a new instance, so it serves as a cache key."""
 
     findings: Sequence[Finding]
-    """The dismissed ones too."""
+    """It includes the dismissed ones."""
 
 
 @dataclass(eq=False)
 class SceneFindings:
+    """All that is known of one scene's findings, from the last full check and from the live check."""
+
     live: LiveCheck = field(default_factory=lambda: LiveCheck(revision.action_version))
     live_motion: LiveMotion = field(default_factory=LiveMotion)
     not_live: list[Finding] = field(default_factory=list)
-    """What only another full check can confirm or clear."""
+    """The findings that only another full check can confirm or clear."""
     checked: Checked | None = None
     stamp: Hashable = None
     """The state of the scene at the last full check, if there was one."""
@@ -53,12 +55,12 @@ class _Cache:
 
 
 def scene_findings(context: Any) -> SceneFindings:
-    """They start afresh in another scene or file."""
+    """The findings of the present scene. They start afresh in another scene or file."""
     return unsaved[_Cache].of_scene.get(revision.scene_key(context), SceneFindings)
 
 
 def last_check(context: Any) -> Checked | None:
-    """None if nothing was checked, or if only the live check ran and it is off now."""
+    """The listed findings. None if nothing was checked, or if only the live check ran and it is off now."""
     state = scene_findings(context)
     return state.checked if state.stamp is not None or is_live() else None
 
@@ -70,7 +72,7 @@ def is_out_of_date(context: Any) -> bool:
 
 
 def scene_stamp(context: Any) -> Hashable:
-    """Changes with all that findings depend on."""
+    """A value that changes whenever anything does that findings depend on."""
     scene, scene_context = context.scene, SceneContext.of(context)
     timeline = scene.frame_start, scene.frame_end, scene_context.frame_rate, scene_context.unit_scale
     return revision.edits(), effective_settings(scene).settings, timeline, context.view_layer.name
@@ -140,7 +142,7 @@ def source_of_finding(finding: Finding) -> Source | None:
 
 
 def scope_filter(context: Any) -> Callable[[Finding], bool]:
-    """Whether a finding is among those that the artist asked for."""
+    """A test of whether a finding is in the scope that the list shows: the scene or the selection."""
     return selection_filter(context) if context.window_manager.trueup_findings.scope == "SELECTION" else lambda _: True
 
 
@@ -165,12 +167,12 @@ def _list_order(finding: Finding) -> tuple[object, ...]:
 
 
 def _contents(findings: Sequence[Finding]) -> dict[Finding, object]:
-    """A key can move without changing a word of the message, but the plot follows it."""
+    """What to compare two lists by. It includes the plots, since a key can move without changing a message."""
     return {finding: finding._plot for finding in findings}
 
 
 def _next_choice(context: Any, findings: Sequence[Finding], chosen: Finding | None, before: set[Finding]) -> int:
-    """The chosen finding, even if an edit has reworded it, and else a warning that is new."""
+    """The index to choose in a new list: the chosen finding, even if it was reworded, or else a new warning."""
     if chosen in findings:
         return findings.index(chosen)
     dismissals = dismissals_of(context.scene)
@@ -190,7 +192,7 @@ def _set_rows(context: Any, findings: Sequence[Finding]) -> None:
 
 @contextmanager
 def keeping_findings_current(context: Any) -> Iterator[None]:
-    """Looking at a finding or a clip does not put the list out of date."""
+    """Keep the list up to date through changes that only view a finding or a clip."""
     state = scene_findings(context)
     was_current = state.stamp is not None and not is_out_of_date(context)
     yield

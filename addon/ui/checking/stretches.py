@@ -47,7 +47,7 @@ class _Cache:
 
 
 def selected_stretches(context: Any) -> list[Stretch]:
-    """Those of the selected objects, their bones and what they move, in order of time. Playback keeps them."""
+    """The warnings of the selected objects, their bones and what they move, in order of time. They are cached."""
     checked = last_check(context)
     if checked is None or not checked.findings or effective_settings(context.scene).problem:
         return []
@@ -61,18 +61,18 @@ def selected_stretches(context: Any) -> list[Stretch]:
 
 
 def stretches_of(context: Any, checked: Checked, objects: set[Source] | None = None) -> list[Stretch]:
-    """Without `objects`, those of the whole scene."""
+    """The warnings that concern these objects, or the whole scene, in order of time."""
     return sorted(_stretches(context, checked, objects), key=lambda stretch: stretch.frames)
 
 
 def timing_of(context: Any, finding: Finding, viewed: ViewedAction | None) -> tuple[float, float]:
     """The offset and the scale by which the timeline now plays a finding's frames.
 
-    A clip of a whole action has its own speed, while the timeline may play that action from a strip that is scaled.
+    A clip plays a whole action at its keyed speed, while the timeline may play it from a strip that is scaled.
     """
-    is_in_own_clip = bool(finding._moved_by)
+    is_in_clip_frames = bool(finding._moved_by)
     if viewed:
-        return (0.0, 1.0) if is_in_own_clip else (viewed.frame_of(0), 1 / viewed.stretch)
+        return (0.0, 1.0) if is_in_clip_frames else (viewed.frame_of(0), 1 / viewed.stretch)
     obj, scene = find_object(object_of_finding(finding)), context.scene
     played = (
         next((layer for layer in layers_of(obj, scene) if layer.action.name == finding.clip), None) if obj else None
@@ -81,7 +81,7 @@ def timing_of(context: Any, finding: Finding, viewed: ViewedAction | None) -> tu
         return 0.0, 1.0
     whole = ActionLayer(obj, played.user, scene, whole_action=True)
     scale = played.stretch / whole.stretch
-    return played.offset - (0.0 if is_in_own_clip else scale * whole.offset), scale
+    return played.offset - (0.0 if is_in_clip_frames else scale * whole.offset), scale
 
 
 def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> Iterator[Stretch]:

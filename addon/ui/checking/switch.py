@@ -9,7 +9,7 @@ import bpy
 from ..common.base import redraw, registrar
 from ..common.state import unsaved
 
-_ADDON = __name__.removesuffix(".ui.checking.switch")
+_ADDON = __name__.rpartition(".ui.")[0]
 _TEXTS: dict[str, Any] = {
     "name": "Live Warnings",
     "description": "Check the selection and what it moves as you edit, and warn on the timeline and in the viewport",
@@ -28,7 +28,7 @@ def is_live() -> bool:
 
 
 def _preferences() -> Any:
-    """None where a script has registered the package, which is then no add-on of Blender's."""
+    """The add-on's preferences. None if a script has registered the package, so that it is not an add-on."""
     addon = bpy.context.preferences.addons.get(_ADDON)  # type: ignore[union-attr]
     return addon and addon.preferences
 

@@ -26,7 +26,7 @@ from ..common.viewing import viewed_actions
 from .rows import SceneFindings, scene_findings, scene_stamp, show_live_findings
 from .switch import is_live
 
-# In seconds: how long an edit must rest, the time after which a slice starts no further step, and the pause after it.
+# In seconds: how long the check waits after an edit, how long it works at a time, and how long it then pauses.
 SETTLE, SLICE, PAUSE = 0.25, 0.015, 0.002
 # A long step may take most of the 30 ms that go unnoticed, so it only starts this early in a slice.
 _EARLY = 0.1
@@ -38,7 +38,7 @@ class _Progress:
     seen: Hashable = None
     """The scene and the selection for which `work` was started."""
     work: Steps[None] | None = None
-    """It holds Blender data, so it must not go on once the scene has changed."""
+    """The check in progress. It holds Blender data, so it must not go on once the scene has changed."""
     stamp: Hashable = None
     keys_done: set[Source] = field(default_factory=set)
     motion_done: set[Source] = field(default_factory=set)
@@ -64,7 +64,7 @@ def recheck_soon(*_: object) -> None:
 
 
 def recheck_if_stale(context: Any) -> None:
-    """For a redraw to call: Blender reports no update for a new name, another scene or a changed `trueup.toml`."""
+    """Call this while drawing: Blender reports no update for a new name, another scene or a changed `trueup.toml`."""
     waiting = not is_live() or bpy.app.timers.is_registered(run_when_settled)
     if not waiting and unsaved[_Progress].seen != _situation(context):
         recheck_soon()
@@ -145,7 +145,7 @@ def _check_keys(
     state: SceneFindings,
     with_loops: bool,
 ) -> Steps[None]:
-    """The selection comes first. What has a warning stays watched, so that the warning goes when its cause does."""
+    """Check the keys of the selection, and then of all that has a warning, so that it goes when its cause does."""
     animated = [source_of(obj) for obj in selected if obj.animation_data or obj.pose]
     viewing, fix_blockers = viewed_actions(), FixBlockers()
     for source in dict.fromkeys([*animated, *map(object_of_finding, state.live.findings())]):
@@ -178,7 +178,7 @@ def _check_motion(
 
 
 def _is_busy(context: Any) -> bool:
-    """During a render, or a drag of something, whose keys may be out of order until it ends."""
+    """Whether a render or a drag is going on. Keys that are being dragged may be out of order."""
     return bpy.app.is_job_running("RENDER") or any(map(is_transforming, context.window_manager.windows))
 
 

@@ -33,13 +33,13 @@ class TRUEUP_OT_dismiss(Command):
         if self.whole_group and checked:
             findings = [checked.findings[index] for index in group_of(context, checked, self.index) or [self.index]]
         if not (findings := list(filter(can_be_dismissed, findings))):
-            raise EditError("A wrong file cannot be dismissed")
+            raise EditError("This cannot be dismissed, since the exported file is wrong")
         store_dismissals(context.scene, findings, self.dismissed)
 
 
 @persistent
 def _follow_renames(*_: object) -> None:
-    """After a load this marks the subjects of dismissals that were stored without marks."""
+    """Update the names in the stored dismissals, and mark their objects so that later renames can be followed."""
     store_current_names()
 
 

@@ -84,7 +84,7 @@ def _show_as_in_unity(context: Any, finding: Finding) -> float:
 
 
 def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
-    """Returns the frame at which the finding then starts."""
+    """View the action of a finding if it is not playing, and return the frame at which the finding then starts."""
     if obj is None or finding.frames is None:
         return None
     if all(viewed.name != finding.clip for viewed in viewed_actions().values()):
@@ -128,7 +128,7 @@ class _Jump(Command):
         return None if checked and checked.findings else "There are no findings"
 
     def run(self, context: Any) -> str:
-        """It goes round at the ends, and visits each of several findings that start on one frame."""
+        """Go to the next or previous warning, wrapping around at the ends. Several on one frame are each visited."""
         state, scene_context = scene_findings(context), SceneContext.of(context)
         assert state.checked is not None
         stretches = selected_stretches(context) or stretches_of(context, state.checked)
@@ -164,8 +164,8 @@ class TRUEUP_OT_previous_finding(_Jump):
 
 def draw_back_button(layout: Any) -> None:
     """Draw the button that ends the viewing of an action or a clip."""
-    own_names = (own.own_name for own in viewed_actions().values() if own.own_name not in (None, own.name))
-    text = f"Back to {next(own_names, 'the Timeline')}"
+    names = (viewed.own_name for viewed in viewed_actions().values() if viewed.own_name not in (None, viewed.name))
+    text = f"Back to {next(names, 'the Timeline')}"
     layout.operator("trueup.stop_viewing", text=text, icon="LOOP_BACK", translate=False)
 
 

@@ -1,4 +1,4 @@
-"""Check and fix."""
+"""The operators that check the scene and fix findings, and the buttons that call them."""
 
 from typing import Any
 
@@ -31,8 +31,9 @@ from ..common.selection import NOTHING_SELECTED, selection
 
 
 def _present(source: Source | None) -> tuple[Any, str | None]:
+    """The object and the bone name that a finding is about. Raises if they are no longer in the scene."""
     if source is None or find_target(source) is None:
-        raise EditError("It is gone, or has another name. Check again")
+        raise EditError("The object or bone is gone, or has another name. Press Check again")
     return find_object(source), source.bone
 
 
@@ -88,10 +89,13 @@ class _Fix(Command):
     bl_options = {"UNDO", "INTERNAL"}
 
     def fixed(self, context: Any, changes: list[str]) -> str:
+        """Check the scene again, report the changes, and return the line for the status bar."""
         check(context)
         for change in changes[:-1]:
             self.report({"INFO"}, change)
-        return changes[-1] + (f" And {counted(len(changes) - 1, 'more change')}." if len(changes) > 1 else "")
+        if len(changes) == 1:
+            return changes[0]
+        return f"{changes[-1]} And {counted(len(changes) - 1, 'more change')}."
 
 
 class TRUEUP_OT_fix_all(_Fix):
@@ -147,7 +151,7 @@ def _apply_remedy(context: Any, finding: Finding) -> list[str]:
 
 
 class TRUEUP_OT_leave_out_helpers(_Fix):
-    """Leave out of exports every cutter, metarig and unrendered object that the list warns of"""
+    """Leave out of exports every boolean cutter and metarig that the list warns of"""
 
     bl_idname = "trueup.leave_out_helpers"
     bl_label = "Leave Out Helpers"
@@ -175,7 +179,7 @@ class TRUEUP_OT_convert_keys(_Fix):
 
 
 def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
-    """A finding's object or bone, or the active one."""
+    """The object or bone of the finding at `index`, or the active one if that is negative."""
     if index >= 0:
         return _present(source_of_finding(finding_at(context, index)))
     if not selection(context).sources:

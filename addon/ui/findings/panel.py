@@ -47,7 +47,7 @@ class TRUEUP_UL_findings(bpy.types.UIList):
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
     def filter_items(self, context: Any, state: Any, _name: str) -> tuple[list[int], list[int]]:
-        """A cause is shown by the row of its chosen finding, or of its first that the search matches."""
+        """Show one row for each group: that of its chosen finding, or else of the first that matches the search."""
         wanted, chosen, checked, shown = self.filter_name.casefold(), state.index, last_check(context), []
         for group in listed_groups(context, checked) if checked else ():
             assert checked is not None
@@ -91,7 +91,7 @@ class TRUEUP_PT_findings(SidebarPanel):
 
 
 def _status_line(layout: Any, context: Any, checked: Checked | None) -> None:
-    """It always takes one row, so that what comes and goes here moves no control."""
+    """Draw the line below the list. It always takes one row, so that its changing text moves no control."""
     row = layout.row()
     if viewed_name(context):
         draw_back_button(row)

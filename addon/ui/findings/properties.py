@@ -14,7 +14,7 @@ def _choose(_: Any, index: int) -> None:
 
 
 class TRUEUP_row(bpy.types.PropertyGroup):
-    """A list needs one for each item. Its index is all that it says."""
+    """Blender's lists need an item for each row. It holds nothing: only its index is used."""
 
 
 class TRUEUP_findings(bpy.types.PropertyGroup):

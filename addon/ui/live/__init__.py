@@ -1,4 +1,4 @@
-"""Live warnings: the check that follows edits, and what it draws in the viewport and the animation editors."""
+"""What live warnings draw in the viewport and in the animation editors."""
 
 from . import hooks
 

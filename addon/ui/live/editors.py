@@ -52,7 +52,7 @@ class _Editor:
         self._lock_angle = effective_settings(context.scene).settings.lock_angle
 
     def draw(self, stretches: list[Stretch], chosen: int) -> None:
-        """Another bone of the rig gets only a line along the top, unless its finding is the chosen one."""
+        """Shade the warnings of the selection and the chosen one. Other bones of the rig get a line along the top."""
         visible = [each for each in stretches if each.frames[1] >= self._first and each.frames[0] <= self._last]
         shaded = [each for each in visible if each.is_selected or each.row == chosen]
         for colour in (CAUTION, DANGER):
@@ -70,13 +70,13 @@ class _Editor:
         return (frames - self._first) * self._width / (self._last - self._first)
 
     def _edges(self, stretch: Stretch) -> tuple[float, float]:
-        """A single frame still gets a width that shows."""
+        """The left and the right edge of a stretch, in pixels. A single frame still gets a width that shows."""
         left, right = map(self._x, stretch.frames)
         spare = max(4 * self._scale - (right - left), 0) / 2
         return left - spare, right + spare
 
     def _joined(self, stretches: list[Stretch]) -> list[tuple[float, float]]:
-        """Overlapping shades would add up until they hid the keys."""
+        """The edges of the stretches, joined where they overlap. Shades on top of each other would hide the keys."""
         spans: list[tuple[float, float]] = []
         for left, right in map(self._edges, stretches):
             if spans and left <= spans[-1][1]:
@@ -86,7 +86,7 @@ class _Editor:
         return spans
 
     def _label(self, stretch: Stretch, left: float, labelled: list[tuple[float, float]]) -> None:
-        """The name and the plot of a stretch, unless they would cover those of another."""
+        """Draw the title and the plot of a stretch, unless they would cover those of another."""
         frames, distances = _lock_distances(stretch)
         is_near = len(distances) > 0 and distances.min() <= caution_angle(self._lock_angle)
         text = _text_of(stretch.finding, distances.min() if is_near else None)
@@ -101,7 +101,7 @@ class _Editor:
         self._canvas.text(text, left + padding, self._bottom + padding, _TEXT, DARK)
 
     def _plot(self, frames: Floats, distances: Floats, base: float) -> None:
-        """A hill that rises, and turns yellow and then red, as the rotation nears its lock."""
+        """Draw a hill that rises, and turns yellow and then red, as the rotation nears its lock."""
         height = min(_PLOT * self._scale, 0.6 * (self._top - base))
         if height <= 0:
             return

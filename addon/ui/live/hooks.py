@@ -48,7 +48,7 @@ def _remove_scratch_scenes(*_: object) -> None:
 
 
 def _scratch_hooks() -> tuple[Any, ...]:
-    """These stay while live warnings are off, since an undo can go back to a moment when they were at work."""
+    """The handlers that remove scratch scenes. They stay when live warnings go off, as an undo can bring one back."""
     handlers = bpy.app.handlers
     return handlers.save_pre, handlers.undo_post, handlers.redo_post, handlers.load_post
 

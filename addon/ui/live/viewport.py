@@ -54,7 +54,7 @@ def banners(context: Any) -> list[Banner]:
 
 
 def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
-    """For the warning at the playhead, or else the nearest jump that a constraint or a driver makes.
+    """The banner for the warning at the playhead, or else the nearest jump that a constraint or a driver makes.
 
     A limb flips on the way to a control's key, and not on the key itself, where the playhead is.
     """
@@ -72,7 +72,7 @@ def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
 
 
 def _lock_banner(context: Any) -> Banner | None:
-    """For the selected object or bone that is nearest to its lock.
+    """The banner for the selected object or bone that is nearest to gimbal lock.
 
     A prop that merely stands at a right angle is sound, so one without animation counts only once it is turned.
     """

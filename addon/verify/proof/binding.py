@@ -17,36 +17,42 @@ from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, we
 from .placement import METRES, PER_METRE
 from .verdict import Moment, Verdict
 
+# The relative error that a bind matrix, a clipping distance or the power of a light may have.
 _SHARE = 1e-4
 
 
 class Binding:
-    """One file beside what Blender shows. Nodes are indices into the asset's, unless they are called expected."""
+    """The nodes of one file, each paired with the object or bone that it should match.
+
+    A node here is an index into the file's nodes. An expected node is an index into those that Blender shows.
+    """
 
     def __init__(
         self, asset: Asset, expected: Expected, index_of_id: dict[int, int], conventions: ExpectedForm
     ) -> None:
         self.asset, self.expected, self.conventions, self.verdict = asset, expected, conventions, Verdict()
         self.expected_of = np.array([index_of_id.get(node.id, -1) for node in asset.nodes], dtype=np.intp)
-        """For each node, its index among the expected ones. −1 for one that only the file has."""
+        """For each node, its index among the expected ones, or −1 if the export added it."""
         self.node_of = {index: node for node, index in enumerate(self.expected_of.tolist()) if index >= 0}
-        own_axes = (conventions.other_axes.get(node.id, conventions.own_axes[node.kind]) for node in asset.nodes)
-        self.own_axes = np.reshape(list(own_axes), (-1, 3, 3))
+        """For each expected node that the file has, its node."""
+        local_axes = (conventions.other_axes.get(node.id, conventions.local_axes[node.kind]) for node in asset.nodes)
+        self.local_axes = np.reshape(list(local_axes), (-1, 3, 3))
         self.file_to_metres = affine(asset.axes * asset.metres_per_unit)
         self.blender_to_metres = affine(conventions.file_to_metres) @ conventions.world_to_file
         self.broken: set[int] = set()
         """The nodes whose vertices cannot be compared."""
 
     def shown(self, node: int) -> ExpectedNode:
+        """What Blender shows for a node of the file."""
         return self.expected.nodes[self.expected_of[node]]
 
     def in_metres(self, worlds: Floats, nodes: np.ndarray) -> Floats:
         """What the world matrices of these nodes should be in the file, given Blender's."""
-        return self.blender_to_metres @ worlds @ affine(self.own_axes[nodes])
+        return self.blender_to_metres @ worlds @ affine(self.local_axes[nodes])
 
     @cached_property
     def boxes(self) -> Floats:
-        """For each node, the centre and the half size of the vertices that it moves, in its own space."""
+        """For each node, the centre and the half size of the vertices that it moves, in its local space."""
         bounds = np.zeros((len(self.asset.nodes), 2, 3))
         of_meshes = [_bounds(mesh.positions) for mesh in self.asset.meshes]
         for index, node in enumerate(self.asset.nodes):
@@ -59,11 +65,12 @@ class Binding:
         return np.stack([bounds.mean(axis=1), np.ptp(bounds, axis=1) / 2], axis=1)
 
     def compare_data(self) -> None:
+        """Compare the parents, names, cameras, lights, meshes and skins, and record what differs in `verdict`."""
         ids = {node.id for node in self.asset.nodes}
-        # How many metres a unit of each object's own space is at most.
+        # How many metres a unit of each object's local space is at most.
         worlds = self.blender_to_metres @ self.expected.base.worlds[0, self.expected_of]
         sizes = np.linalg.norm(worlds[:, :3, :3], axis=1).max(axis=1).tolist()
-        turns = (self.own_axes / np.linalg.norm(self.own_axes[:, :, :1], axis=1, keepdims=True)).swapaxes(1, 2)
+        turns = (self.local_axes / np.linalg.norm(self.local_axes[:, :, :1], axis=1, keepdims=True)).swapaxes(1, 2)
         by_index = {index: self.shown(index) for index in self.node_of.values()}
         self.verdict.compared["parents"] = None
         for index, reason in parent_faults(self.asset, self.expected, by_index):
@@ -93,13 +100,15 @@ class Binding:
 
     def _compare_mesh(self, index: int, expected: ExpectedMesh, turn: Floats, size: float) -> None:
         node, shown, verdict = self.asset.nodes[index], self.shown(index), self.verdict
-        mesh, to_object = self.asset.meshes[node.mesh or 0], self.own_axes[index].T
+        mesh, to_object = self.asset.meshes[node.mesh or 0], self.local_axes[index].T
         written, wanted = len(mesh.positions), len(expected.mesh.positions)
         if written != wanted:
             self.broken.add(index)
             verdict.differs(shown, f"the file has {written:,} vertices where Blender shows {wanted:,}")
             return
-        verdict.compared |= dict.fromkeys((*kinds_of_data(mesh), *["materials"] * bool(node.materials)))
+        verdict.compared |= dict.fromkeys(kinds_of_data(mesh))
+        if node.materials:
+            verdict.compared["materials"] = None
         metres = size * farthest(mesh.positions @ to_object, expected.mesh.positions)
         verdict.metres = max(verdict.metres, metres)
         if not metres <= METRES:
@@ -126,7 +135,7 @@ class Binding:
         if not weights_agree(written, expected, self.conventions.max_weights):
             self.broken.add(index)
             self.verdict.differs(shown, "its weights differ")
-        # A node that only the file has holds unweighted vertices, at the mesh's own place.
+        # A node that only the file has holds unweighted vertices, at the place of the mesh.
         nodes = np.array([index, *(cluster.node if self.expected_of[cluster.node] >= 0 else index for cluster in skin)])
         wanted = self.in_metres(self.expected.binds[self.expected_of[nodes]], nodes)
         links = self.file_to_metres @ np.array([cluster.bone_to_world for cluster in skin])
@@ -174,7 +183,7 @@ def _bounds(points: Floats) -> tuple[Floats, Floats]:
 
 
 def _are_close(written: Floats, wanted: Floats) -> bool:
-    """Each column within a small share of its length, and positions within the proof's own tolerance."""
+    """Whether each axis agrees within a small share of its length, and each position within the proof's tolerance."""
     lengths = np.linalg.norm(wanted[..., :3, :], axis=-2, keepdims=True)
     allowed = np.where(np.arange(4) < 3, _SHARE * lengths, METRES + PER_METRE * lengths)
     return bool((np.abs(written - wanted)[..., :3, :] <= allowed).all())
@@ -195,14 +204,14 @@ def parent_faults(asset: Asset, expected: Expected, shown: Mapping[int, Expected
         while written >= 0 and written not in shown:
             written = parents[written]
         link = expected.parents[node.id]
-        own_bones = bones[node.object] if link.may_be_rehung else set()
-        if written in own_bones:
+        bones_of_rig = bones[node.object] if link.may_be_rehung else set()
+        if written in bones_of_rig:
             continue
         may_be_top = link.may_be_detached
-        while link.id is not None and (link.id not in index_of or index_of[link.id] in own_bones):
+        while link.id is not None and (link.id not in index_of or index_of[link.id] in bones_of_rig):
             link = expected.parents[link.id]
             may_be_top |= link.may_be_detached or expected.orphans_go_to_top
         wanted = -1 if link.id is None else index_of[link.id]
         if written != wanted and not (written < 0 and may_be_top):
-            found, missed = (asset.nodes[own].name if own >= 0 else "nothing" for own in (written, wanted))
+            found, missed = (asset.nodes[each].name if each >= 0 else "nothing" for each in (written, wanted))
             yield index, f"it hangs from {found} there, and from {missed} in Blender"

@@ -17,12 +17,12 @@ def with_clips_of(model: Asset, clip_file: Asset, file_name: str) -> tuple[Asset
     if (clip_file.frame_rate, clip_file.metres_per_unit) != (model.frame_rate, model.metres_per_unit):
         return model, [f"{file_name} has another frame rate or unit than its model"]
     shapes = {}
-    for own, node in zip(clip_file.nodes, node_of, strict=True):
-        if own.mesh is not None and (mesh := model.nodes[node or 0].mesh) is not None:
+    for in_clip_file, node in zip(clip_file.nodes, node_of, strict=True):
+        if in_clip_file.mesh is not None and (mesh := model.nodes[node or 0].mesh) is not None:
             places = {shape.name: place for place, shape in enumerate(model.meshes[mesh].shapes)}
-            for index, shape in enumerate(clip_file.meshes[own.mesh].shapes):
+            for index, shape in enumerate(clip_file.meshes[in_clip_file.mesh].shapes):
                 if shape.name in places:
-                    shapes[own.mesh, index] = mesh, places[shape.name]
+                    shapes[in_clip_file.mesh, index] = mesh, places[shape.name]
 
     def on_model(curve: ClipCurve) -> ClipCurve | None:
         if curve.channel != "shape":

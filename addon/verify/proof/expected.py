@@ -1,4 +1,4 @@
-"""What Blender shows, as the proof takes it in. All is in Blender's axes and unit."""
+"""What Blender shows, which the proof compares a file with. Everything is in Blender's axes and unit."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
@@ -9,20 +9,20 @@ from ...unity.batch.arrays import Flags, Floats, Indices
 
 class ExpectedMesh(NamedTuple):
     mesh: Mesh
-    """Before shapes and skin. Its faces' materials are indices into `materials`."""
+    """The mesh before shape keys and skinning. Its faces' materials are indices into `materials`."""
     materials: tuple[Material | None, ...]
     shapes: Mapping[str, Floats | None] = {}
     """For each shape key: its vertices at full weight, or None where only the frames can tell."""
     lost_shapes: tuple[str, ...] = ()
-    """Those that change how many vertices the modifiers make."""
+    """The shape keys that change how many vertices the modifiers make."""
     rig: int | None = None
     """The id of a bone of the armature that deforms it."""
     weights: Mapping[int | None, tuple[Indices, Floats]] = {}
-    """By a bone's id, with the vertices that have none under None."""
+    """The vertices and their weights, by the id of the bone. The vertices without any weight are under None."""
     limit: str | None = None
     """Why an FBX cannot deform it just as Blender does."""
     hint: str = ""
-    """What to do, should its vertices be off."""
+    """The advice to give if its vertices are off."""
 
 
 class ExpectedCamera(NamedTuple):
@@ -39,8 +39,9 @@ class ExpectedNode(NamedTuple):
     """What a finding about it names. For an instance, that is its instancer."""
     bone: str | None = None
     name: str | None = None
-    """Its name in the file, where that is its own."""
+    """The name that its node must have. None where the export chooses one, as for an instance."""
     required: bool = True
+    """Whether it is an error if no file has it."""
     mesh: ExpectedMesh | None = None
     camera: ExpectedCamera | None = None
     light: tuple[str, float] | None = None
@@ -70,14 +71,19 @@ class ExpectedClip(NamedTuple):
 
 
 class VertexSample(NamedTuple):
+    """The vertices of a mesh on one of the frames of a `Poses`."""
+
     frame_index: int
     positions: Floats
-    """In the object's own space."""
+    """In the object's local space."""
     before_skin: bool
 
 
 class Poses(NamedTuple):
-    """F frames. Nodes are indices into the expected ones, and a node that is not listed is as in the base pose."""
+    """The poses on F frames.
+
+    A node is an index into the expected nodes. One that is not listed is as in the base pose.
+    """
 
     frames: Floats
     nodes: Indices
@@ -89,12 +95,12 @@ class Poses(NamedTuple):
     """By node: (F, S) weights of all its shape keys, or (F, 1) focal lengths."""
     vertices: Mapping[int, list[VertexSample]]
 
-    def split(self, owned: Sequence[Set[int]]) -> Iterator["Poses"]:
-        """For each set of nodes, the poses of those and of all that are in none."""
+    def split(self, node_sets: Sequence[Set[int]]) -> Iterator["Poses"]:
+        """Split the poses of clips that played at once: each gets those of its set and of the nodes in no set."""
         column_of = {node: column for column, node in enumerate(self.nodes.tolist())}
-        common = {*column_of, *self.values, *self.vertices}.difference(*owned)
-        for own in owned:
-            nodes = sorted(own | common)
+        common = {*column_of, *self.values, *self.vertices}.difference(*node_sets)
+        for node_set in node_sets:
+            nodes = sorted(node_set | common)
             columns = [column_of[node] for node in nodes if node in column_of]
             yield Poses(
                 self.frames,
@@ -107,9 +113,11 @@ class Poses(NamedTuple):
 
 
 class Expected(NamedTuple):
+    """All that Blender shows, apart from the motion of the clips."""
+
     nodes: list[ExpectedNode]
     base: Poses
-    """One frame that lists every node."""
+    """The base pose, in which no clip plays: one frame that lists every node."""
     binds: Floats
     """Each node's world matrix in the base pose, but with all bones at rest."""
     frame_rate: float
@@ -123,12 +131,12 @@ class ExpectedForm(NamedTuple):
     """How a file is meant to write what Blender shows."""
 
     world_to_file: Floats
-    """4×4."""
+    """The 4×4 matrix from Blender's world to that of the file."""
     file_to_metres: Floats
-    """3×3, as its header is to say: to metres, with Y up."""
-    own_axes: Mapping[Kind, Floats]
+    """The 3×3 matrix from the file's axes and unit to metres with Y up, which its header must state."""
+    local_axes: Mapping[Kind, Floats]
     """For each kind of node, the 3×3 from its space to that of its object or bone."""
     other_axes: Mapping[int, Floats] = {}
-    """By id, for nodes whose axes an option changes."""
+    """The same by id, for the nodes whose axes an option changes."""
     triangulated: bool = False
     max_weights: int = 0

@@ -1,4 +1,4 @@
-"""Compares a file with Blender between frames, where Unity plays rotations by curves of its own."""
+"""Compares a file with Blender between frames, where Unity interpolates rotations in its own way."""
 
 import numpy as np
 
@@ -15,14 +15,14 @@ from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .placement import axes_apart, with_added_nodes
 
-# The writer aims at `drift_angle` by other moments than these, so a little more is no fault.
+# The export measures its drift at other moments than these, so a little more than `drift_angle` is no fault.
 _LEEWAY = 1.5
 _PLAIN_TO_SEE_DEGREES = 45.0
 _SKEWED = 1e-3
 
 
 class HalfFrameProof:
-    """A difference here is `playback-drift`, and no mismatch: the file is right on every frame that it has."""
+    """Measures drift between frames. That is `playback-drift` and no mismatch, since every frame itself is right."""
 
     def __init__(self, binding: Binding, drift_angle: float) -> None:
         self._binding, self._asset, self._limit = binding, binding.asset, _LEEWAY * drift_angle
@@ -34,7 +34,7 @@ class HalfFrameProof:
 
     @property
     def findings(self) -> list[Finding]:
-        """The worst of each object."""
+        """The worst finding of each object."""
         return [finding for _, finding in self._worst.values()]
 
     def has_clip(self, shown: ExpectedClip) -> bool:
@@ -64,7 +64,9 @@ class HalfFrameProof:
         played, before, after = self._as_unity_plays(clip, shown, poses.frames, nodes)
         off = axes_apart(played, wanted)[0]
         # A skew, a moving parent that only the file has, and a mirror that comes or goes leave no one rotation.
-        is_known = (expected >= 0) | ~np.isin(nodes, [own.target for own in clip.curves if own.channel != "position"])
+        is_known = (expected >= 0) | ~np.isin(
+            nodes, [curve.target for curve in clip.curves if curve.channel != "position"]
+        )
         is_judged = (expected >= 0) & (is_known[parents] | (parents < 0)) & np.isin(nodes, list(self._visible))
         is_judged = is_judged & (skew(wanted) < _SKEWED)
         for other in (played, before, after):
@@ -78,7 +80,7 @@ class HalfFrameProof:
             seen.setdefault(int(nodes[column]), {})[int(whole[row])] = facts
 
     def judge(self, shown: ExpectedClip) -> None:
-        """A stepped key, a jump and a flip within a frame have no motion that a finer file should hold."""
+        """Report the drift of a clip. A stepped key, a jump or a flip within a frame is none: no file could hold it."""
         for node, by_frame in self._seen.pop(shown.name, {}).items():
             facts = np.zeros((shown.last - shown.first, 3))
             facts[np.array(list(by_frame)) - shown.first] = list(by_frame.values())
@@ -104,16 +106,20 @@ class HalfFrameProof:
         )
 
     def _report(self, shown: ExpectedClip, node: int, frame: int, degrees: float) -> None:
-        own = self._binding.shown(node)
+        in_blender = self._binding.shown(node)
         message = (
-            f"{subject(own.object, own.bone)} plays about {degrees:.0f}° off in Unity between frames {frame} and "
-            f"{frame + 1} of {shown.name}, as Unity keeps only {self._asset.frame_rate:g} poses a second of this file."
+            f"{subject(in_blender.object, in_blender.bone)} plays about {degrees:.0f}° off in Unity between frames "
+            f"{frame} and {frame + 1} of {shown.name}, as Unity keeps only {self._asset.frame_rate:g} poses a second "
+            "of this file."
         )
         rule = PLAYBACK_DRIFT.advising("Spread the move over more frames, or spin it by a script in Unity.")
         if degrees < _PLAIN_TO_SEE_DEGREES:
             rule = rule.graded("note")
-        if degrees > self._worst.get(own.object, (0.0,))[0]:
-            self._worst[own.object] = degrees, rule.finding(message, own.object, own.bone, (frame, frame + 1))
+        if degrees > self._worst.get(in_blender.object, (0.0,))[0]:
+            self._worst[in_blender.object] = (
+                degrees,
+                rule.finding(message, in_blender.object, in_blender.bone, (frame, frame + 1)),
+            )
 
 
 def half_frames(shown: ExpectedClip, keys_per_frame: int) -> list[float]:
@@ -123,7 +129,7 @@ def half_frames(shown: ExpectedClip, keys_per_frame: int) -> list[float]:
 
 
 def _brief(flags: Flags) -> Flags:
-    """Those that last for two frames at most."""
+    """Keep only the runs of flags that last for two frames at most."""
     brief = np.zeros_like(flags)
     for start, end in runs(flags):
         brief[start:end] = end - start <= 2

@@ -9,11 +9,12 @@ from ...asset.posing import shaped_positions
 from ...unity.batch.arrays import Floats, Indices
 from .expected import ExpectedMesh
 
-# Parts of a unit normal, of a UV tile, of a colour or of a weight.
+# How far a unit normal may be off, and how far a UV, a colour or a weight may be.
 _NORMAL, _VALUE = 2e-3, 1e-5
 
 
 def farthest(one: Floats, other: Floats) -> float:
+    """The greatest distance between a point of one array and the same point of the other."""
     apart = one - other
     return float(np.sqrt(np.einsum("ij,ij->i", apart, apart).max(initial=0.0)))
 
@@ -41,7 +42,7 @@ def surface_faults(
 
     def all_agree(written: Sequence[Layer], wanted: Sequence[Layer]) -> bool:
         values = dict(written)
-        return all(name in values and agree(values[name], own, _VALUE) for name, own in wanted)
+        return all(name in values and agree(values[name], layer, _VALUE) for name, layer in wanted)
 
     if not agree(mesh.normals @ turn, shown.normals, _NORMAL):
         yield "its normals differ"
@@ -53,8 +54,8 @@ def surface_faults(
         # Materials are numbered by name. One that stands in for an empty slot has no such name.
         numbers = {material.name: index for index, material in enumerate(expected.materials) if material}
         written, wanted = (
-            _material_by_corner(faces, [numbers.get(material.name, -1) if material else -1 for material in own])
-            for faces, own in ((mesh, materials), (shown, expected.materials))
+            _material_by_corner(faces, [numbers.get(material.name, -1) if material else -1 for material in slots])
+            for faces, slots in ((mesh, materials), (shown, expected.materials))
         )
         if not agree(written, wanted, 0.5):
             yield "its materials are missing, or on other faces"
@@ -63,7 +64,7 @@ def surface_faults(
 
 def _in_order_of(mesh: Mesh, shown: Mesh) -> Mesh:
     """Blender's faces in the file's order, which may differ so that the materials keep theirs."""
-    counts = [(len(own.face_ends), len(own.corner_vertices)) for own in (mesh, shown)]
+    counts = [(len(each.face_ends), len(each.corner_vertices)) for each in (mesh, shown)]
     if counts[0] != counts[1] or _face_fault(mesh, shown) is None or shown.face_materials is None:
         return shown
     faces = np.empty(len(shown.face_ends), dtype=np.intp)
@@ -135,7 +136,7 @@ def _material_faults(written: Sequence[Material], wanted: Sequence[Material | No
     for material in filter(None, wanted):
         if (found := by_name.get(material.name)) is None:
             continue
-        values = ((*own.base_color, own.alpha, own.metallic) for own in (found, material))
+        values = ((*each.base_color, each.alpha, each.metallic) for each in (found, material))
         if any(abs(one - other) > _VALUE for one, other in zip(*values, strict=True)):
             yield f"its material {material.name} has other values"
         if {texture.use for texture in material.textures} - {texture.use for texture in found.textures}:
@@ -154,7 +155,10 @@ def shape_errors(mesh: Mesh, expected: ExpectedMesh, to_object: Floats) -> Itera
 
 
 def weights_agree(written: Mapping[int | None, tuple[Indices, Floats]], expected: ExpectedMesh, most: int) -> bool:
-    """With a limit, the file must hold the `most` largest weights of each vertex, as shares of their sum."""
+    """Whether the file has Blender's weights.
+
+    If `most` is not zero, it must hold that many of the largest weights of each vertex, scaled to add up to one.
+    """
     count = len(expected.mesh.positions)
     kept, pairs = np.zeros(count), []
     for bone, (vertices, weights) in written.items():

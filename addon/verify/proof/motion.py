@@ -51,8 +51,10 @@ class _Run(NamedTuple):
 
 
 class MotionProof:
+    """Compares the rest pose and the clips of one file, and records what differs in the binding's verdict."""
+
     def __init__(self, binding: Binding, clips: Iterable[ExpectedClip], has_clip_files: bool) -> None:
-        """With `has_clip_files`, the asset's clips came from those, and have no say in how the model rests."""
+        """`has_clip_files` says that the clips came from clip files, which do not decide the model's rest pose."""
         self._binding, self._asset, self._verdict = binding, binding.asset, binding.verdict
         self._parents, self._children = self._asset.parents.tolist(), self._asset.children()
         self._clips = {clip.name: clip for clip in self._asset.clips}
@@ -70,7 +72,7 @@ class MotionProof:
         self._off_base = self._keyed(first.name) if first and is_shown else set()
 
     def compare_rest(self) -> None:
-        """Unity rests the model at the first take's first keys, and other programs at its own values."""
+        """Compare both rest poses: Unity takes the start of the first take, and other programs the nodes' values."""
         base, asset = self._binding.expected.base, self._asset
         at_base = set(self._binding.node_of.values()) - self._off_base
         self._is_off_at_rest = self._compare(None, None, base, np.zeros(1), at_base)
@@ -81,7 +83,9 @@ class MotionProof:
             same &= np.isclose(scales[0], asset.scales[nodes], 1e-4, 1e-4).all(axis=1)
             same &= batch.angle_between(rotations[0], asset.rotations[nodes]) <= DEGREES
             for node in nodes[~same & (self._binding.expected_of[nodes] >= 0)].tolist():
-                self._verdict.differs(self._binding.shown(node), "it rests otherwise than its first clip starts")
+                self._verdict.differs(
+                    self._binding.shown(node), "its rest pose differs from the start of its first clip"
+                )
 
     def has_clip(self, shown: ExpectedClip) -> bool:
         return shown.name in self._clips
@@ -103,7 +107,7 @@ class MotionProof:
         return True
 
     def compare_frames(self, shown: ExpectedClip, poses: Poses) -> None:
-        """What neither Blender nor the file moves is as at rest, where it has been compared."""
+        """Compare some frames of a clip. What neither Blender nor the file moves was compared at rest already."""
         node_of = self._binding.node_of
         listed = {*poses.nodes.tolist(), *poses.values, *poses.vertices}
         moved = with_descendants(self._children, [node_of[index] for index in listed & node_of.keys()])
@@ -115,13 +119,13 @@ class MotionProof:
                 self._report_missing(shown)
 
     def compare_stillness(self, shown: ExpectedClip, poses: Poses) -> None:
-        """For a clip that the file does without: reports it as missing if anything of the file moves in it."""
+        """Check a clip that the file does not have, and report it as missing if it moves any node of the file."""
         if not self._clips:
             self.compare_frames(shown, poses)
             return
-        own = self._binding.node_of
-        worlds = poses.worlds[:, [column for column, node in enumerate(poses.nodes.tolist()) if node in own]]
-        changes = (np.ptp(poses.values[node], axis=0).max(initial=0.0) for node in poses.values.keys() & own.keys())
+        in_file = self._binding.node_of
+        worlds = poses.worlds[:, [column for column, node in enumerate(poses.nodes.tolist()) if node in in_file]]
+        changes = (np.ptp(poses.values[node], axis=0).max(initial=0.0) for node in poses.values.keys() & in_file.keys())
         if not np.allclose(worlds, worlds[:1], 1e-4, 10 * METRES) or max(changes, default=0.0) > 10 * _VALUE_TOLERANCE:
             self._report_missing(shown)
 
@@ -130,7 +134,7 @@ class MotionProof:
 
     @np.errstate(all="ignore")
     def _compare(self, name: str | None, clip: Clip | None, poses: Poses, seconds: Floats, counted: set[int]) -> bool:
-        """Returns whether any node is misplaced."""
+        """Compare the `counted` nodes in these poses, and return whether any is misplaced."""
         binding = self._binding
         skins = [node for node in self._skinned if node in counted or not counted.isdisjoint(self._bones(node))]
         nodes = with_ancestors(self._parents, [*counted, *skins, *(b for node in skins for b in self._bones(node))])
@@ -174,7 +178,7 @@ class MotionProof:
             self._verdict.misplaced(self._binding.shown(run.nodes[column]), run.moment(frame), metres, degrees, stretch)
 
     def _report_skew(self, run: _Run, found: Placement, skins: list[int]) -> None:
-        """The boxes only bound the error, so it is measured on the vertices themselves."""
+        """Report skewed nodes. Bounding boxes only give an upper limit, so the vertices themselves are measured."""
         errors = np.where(found.skewed_by >= 0, found.metres, 0.0)
         bones = {bone for node in skins for bone in self._bones(node)}
         for node in {*run.nodes[(found.skewed_by >= 0).any(axis=0)].tolist(), *skins} - bones:
@@ -189,9 +193,8 @@ class MotionProof:
                 moved = self._skinning(node).posed(points, lost) if node in skins else moved_points(lost[0], points)
                 metres, degrees = farthest(moved, np.zeros(3)), found.degrees[frame, culprit]
                 source = run.nodes[found.skewed_by[frame, culprit]]
-                if (metres > found.allowed[frame, culprit] or degrees > _VISIBLE_DEGREES) and self._binding.expected_of[
-                    source
-                ] >= 0:
+                is_visible = metres > found.allowed[frame, culprit] or degrees > _VISIBLE_DEGREES
+                if is_visible and self._binding.expected_of[source] >= 0:
                     self._verdict.skewed(self._binding.shown(source), run.moment(frame), metres, degrees)
 
     def _compare_values(self, run: _Run, node: int, shown_values: Floats) -> None:
@@ -203,9 +206,10 @@ class MotionProof:
         elif written.mesh is not None and shown.mesh:
             keys, shapes = list(shown.mesh.shapes), self._asset.meshes[written.mesh].shapes
             pairs = [(index, keys.index(shape.name)) for index, shape in enumerate(shapes) if shape.name in keys]
-            own, others = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-            names = [f"the weight of {shapes[index].name}" for index in own.tolist()]
-            errors = shape_weights(self._asset, run.clip, run.seconds, written.mesh)[:, own] - shown_values[:, others]
+            in_file, in_blender = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+            names = [f"the weight of {shapes[index].name}" for index in in_file.tolist()]
+            errors = shape_weights(self._asset, run.clip, run.seconds, written.mesh)[:, in_file]
+            errors = errors - shown_values[:, in_blender]
         else:
             return
         if not np.abs(errors).max(initial=0.0) <= _VALUE_TOLERANCE:
@@ -214,16 +218,16 @@ class MotionProof:
             self._verdict.value_differs(shown, run.moment(int(frame)), names[column], size)
 
     def _compare_vertices(self, run: _Run, node: int, poses: Poses) -> None:
-        """The nodes are judged apart, so the file's mesh is posed by Blender's own matrices here."""
+        """Compare the deformed vertices. Nodes are compared elsewhere, so Blender's matrices pose the file's mesh."""
         shown, mesh_index = self._binding.shown(node), self._asset.nodes[node].mesh
         assert shown.mesh is not None
         assert mesh_index is not None
         mesh, column = self._asset.meshes[mesh_index], run.columns(node)
         weights = shape_weights(self._asset, run.clip, run.seconds, mesh_index)
-        to_node = np.linalg.inv(self._binding.own_axes[node]).T
+        to_node = np.linalg.inv(self._binding.local_axes[node]).T
         for frame, positions, before_skin in poses.vertices[int(self._binding.expected_of[node])]:
             if len(positions) != len(mesh.positions):
-                reason = f"it has {len(mesh.positions):,} vertices there, and other numbers as time goes on"
+                reason = f"its number of vertices changes over time, while the file always has {len(mesh.positions):,}"
                 self._verdict.differs(shown, reason, shown.mesh.hint)
                 return
             points, world = shaped_positions(mesh, weights[frame]), run.wanted[frame, column]
@@ -249,7 +253,7 @@ class MotionProof:
         return self._skinning(node).nodes.tolist()
 
     def _skinning_of(self, node: int) -> Skinning:
-        """With a limit on weights, which is the artist's choice, it has all of Blender's."""
+        """The skin of a mesh. If the artist chose to limit the weights, it gets all of Blender's: that is no fault."""
         mesh, shown = self._asset.meshes[self._asset.nodes[node].mesh or 0], self._binding.shown(node).mesh
         if not (self._binding.conventions.max_weights and shown):
             return Skinning(mesh)

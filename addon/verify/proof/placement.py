@@ -8,21 +8,22 @@ from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices, ratio
 from ...unity.batch.matrices import skew
 
+# How far any node may be off.
 METRES, DEGREES = 1e-4, 0.01
-# Blender's own 32-bit error grows with the distance from the origin, and each parent adds one more rounding.
+# Blender's 32-bit error grows with the distance from the origin, and each parent adds one more rounding.
 PER_METRE, _PER_PARENT = 3e-6, 6e-8
 _STRETCH = 2e-4
 _SKEWED = 1e-5
 
 
 class Placement(NamedTuple):
-    """Each is (F, N)."""
+    """How far N nodes are off on F frames. Each array is (F, N)."""
 
     metres: Floats
     degrees: Floats
     stretch: Floats
     allowed: Floats
-    """In metres."""
+    """How many metres each may be off."""
     skewed_by: Indices
     """The nearest skewed node at or above it, where that explains its error, and else −1."""
 
@@ -32,7 +33,10 @@ class Placement(NamedTuple):
 
 
 def placement(actual: Floats, wanted: Floats, parents: Indices, boxes: Floats) -> Placement:
-    """`boxes` has, for each node, the centre and the half size of what it moves, in its own space."""
+    """Measure the file's world matrices, `actual`, against Blender's, `wanted`.
+
+    `boxes` has, for each node, the centre and the half size of what it moves, in its local space.
+    """
     metres, (degrees, stretch) = _reach(actual - wanted, boxes), axes_apart(actual, wanted)
     distances, depths = _reach(wanted, boxes), np.zeros(len(parents))
     for level in _levels(parents)[1:]:
@@ -48,7 +52,7 @@ def placement(actual: Floats, wanted: Floats, parents: Indices, boxes: Floats) -
 def axes_apart(one: Floats, other: Floats) -> tuple[Floats, Floats]:
     """The most degrees between two matrices' axes, and the most that their lengths differ as a share."""
     axes = [np.swapaxes(matrices[..., :3, :3], -1, -2) for matrices in (one, other)]
-    lengths = [batch.magnitude(own) for own in axes]
+    lengths = [batch.magnitude(each) for each in axes]
     longest = np.maximum(*lengths).max(axis=-1, keepdims=True)
     chords = batch.magnitude(ratio(axes[0], lengths[0][..., None]) - ratio(axes[1], lengths[1][..., None]))
     # An axis that a zero scale has flattened points nowhere.
@@ -76,12 +80,13 @@ def _levels(parents: Indices) -> list[Indices]:
 
 
 def _skew_sources(actual: Floats, wanted: Floats, parents: Indices, allowed: Floats) -> Indices:
-    """No one rotation is right for a skewed matrix, so the file's is accepted if it is about as far off as the skew.
+    """For each node, the nearest skewed node at or above it that explains its error, or −1.
 
+    No one rotation is right for a skewed matrix, so the file's is accepted if it is about as far off as the skew.
     A node below one may keep its values relative to its true parent, or make up for what that parent has lost.
     """
     is_top = (parents < 0)[:, None, None]
-    actual_parents, wanted_parents = (np.where(is_top, np.eye(4), own[:, parents]) for own in (actual, wanted))
+    actual_parents, wanted_parents = (np.where(is_top, np.eye(4), worlds[:, parents]) for worlds in (actual, wanted))
     into_actual = batch.inverse(actual_parents)
     written, true_local = into_actual @ actual, batch.inverse(wanted_parents) @ wanted
     is_fair = np.zeros(allowed.shape, dtype=np.bool_)
@@ -98,7 +103,7 @@ def _skew_sources(actual: Floats, wanted: Floats, parents: Indices, allowed: Flo
 
 
 def with_added_nodes(wanted: Floats, actual: Floats, parents: Indices, is_added: Flags) -> Floats:
-    """Blender's (F, N, 4, 4) world matrices, with each added node where its own values put it below its parent.
+    """Blender's (F, N, 4, 4) world matrices, with each added node where its local transform puts it below its parent.
 
     Its parent may stand elsewhere in the file, having lost a skew, and that is no fault of what hangs below.
     """
@@ -106,7 +111,7 @@ def with_added_nodes(wanted: Floats, actual: Floats, parents: Indices, is_added:
     for node in np.flatnonzero(is_added).tolist():
         wanted[:, node] = actual[:, node]
         if (parent := parents[node]) >= 0:
-            undo = batch.inverse(actual[:, parent])
-            is_solid = undo.any(axis=(1, 2))
-            wanted[is_solid, node] = (wanted[:, parent] @ undo @ actual[:, node])[is_solid]
+            to_parent = batch.inverse(actual[:, parent])
+            is_solid = to_parent.any(axis=(1, 2))
+            wanted[is_solid, node] = (wanted[:, parent] @ to_parent @ actual[:, node])[is_solid]
     return wanted

@@ -127,8 +127,8 @@ def test_keys_past_the_end_that_lose_nothing(target, build):
     assert warned(clips="scene") == []
 
 
-def loop(block):
-    action = block.animation_data.action
+def loop(data_block):
+    action = data_block.animation_data.action
     first, last = action.curve_frame_range
     action.use_frame_range, action.frame_start, action.frame_end, action.use_cyclic = True, first, last, True
 

@@ -15,7 +15,7 @@ SLIDE = {1: (0, 0, 0), 9: (1, 0, 0)}
 
 def fitting(**options):
     found = fitting_actions([*bpy.data.objects, *bpy.data.shape_keys], **options)
-    return {block.name: [action.name for action, _ in actions] for block, actions in found.items() if actions}
+    return {data_block.name: [action.name for action, _ in actions] for data_block, actions in found.items() if actions}
 
 
 def shelved(target, name):

@@ -1,5 +1,0 @@
-"""Thresholds has moved to `options`."""
-
-from .options import Thresholds
-
-__all__ = ["Thresholds"]
