@@ -11,6 +11,7 @@ from trueup.blender.data.actions import curves_of
 from trueup.preview.gizmos import CAUTION, DANGER
 from trueup.ui.checking import watcher
 from trueup.ui.checking.stretches import selected_stretches
+from trueup.ui.checking.switch import TRUEUP_preferences
 from trueup.ui.live.viewport import banners
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -185,3 +186,7 @@ def test_a_flip_in_a_slowed_strip_is_listed_once_as_the_full_check_has_it(scene,
     flips = [finding for finding in api.check().findings if finding.code == "euler-flip"]
     assert len(flips) == 1
     assert [finding for finding in settle() if finding.code == "euler-flip"] == flips
+
+
+def test_the_switch_is_kept_in_the_preferences_of_this_add_on():
+    assert TRUEUP_preferences.bl_idname == "trueup"

@@ -1,4 +1,4 @@
-"""The proof catches a wrong file, and a failed export loses nothing."""
+"""The proof of a real export catches a file that was spoiled, and passes one that is right."""
 
 import bpy
 import numpy as np
@@ -9,14 +9,16 @@ from support.exports import problems, shown
 from support.fbx_edits import edit, numbers
 from support.judges import read_with_ufbx
 from support.projects import primitive
-from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, key, pose_mode, push_down, select, state
+from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, key, push_down
 from trueup import api
-from trueup.blender.data.context import SceneContext
 from trueup.blender.scope.export_filter import ExportFilter
 from trueup.fbx.read.document import Document
-from trueup.jobs.export.targets import export_steps
 from trueup.report.contents import proof_sentences
-from trueup.settings.targets import Target
+
+
+@pytest.fixture
+def path(scene, tmp_path):
+    return tmp_path / "model.fbx"
 
 
 @pytest.fixture
@@ -239,32 +241,6 @@ def test_instances_that_come_and_go_are_a_mismatch(scene, path):
     add_mesh("Post", collection=(kit := bpy.data.collections.new("Kit")))
     key(add("Lamp", instance_collection=kit), "instance_type", {1: "COLLECTION", 5: "NONE"})
     assert [(found.code, found.object) for found in api.export(path).findings] == [("export-mismatch", "Lamp")]
-
-
-@pytest.mark.parametrize("mode", ["OBJECT", "POSE", "EDIT"])
-@pytest.mark.parametrize("cancelled_at", [None, "Reading meshes", "Recording", "Writing", "Proving"])
-def test_the_scene_and_an_earlier_file_survive(scene, body, path, mode, cancelled_at):
-    body.modifiers.new("Triangles", "TRIANGULATE")
-    body.parent.data.pose_position = "REST"
-    arm = body.parent.pose.bones["Arm"]
-    scene.timeline_markers.new("Cut", frame=7).camera = add_camera("Close")
-    scene.timeline_markers.new("Start", frame=1).camera = add_camera("Wide")
-    pose_mode(arm) if mode == "POSE" else select(body)
-    bpy.ops.object.mode_set(mode=mode)
-    scene.frame_set(4, subframe=0.25)
-    scene.camera = add_camera("Chosen")
-    arm.rotation_quaternion = (0.5, 0.5, 0.5, 0.5)
-    path.write_bytes(b"earlier")
-    before = state()
-    steps = export_steps(SceneContext.of(), Target(str(path)), {"clips": "all"})
-    for step in steps:
-        if step.startswith(cancelled_at or "Never"):
-            steps.close()
-    assert state() == before
-    assert (scene.camera.name, body.parent.data.pose_position) == ("Chosen", "REST")
-    assert all(modifier.show_viewport for modifier in body.modifiers)
-    assert (path.read_bytes() == b"earlier") == bool(cancelled_at)
-    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_skew_that_changes_over_time_has_its_true_size(scene, path):

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from trueup import rules
+from trueup.checks.fault import Fault, during, joined, whole_frames
+from trueup.checks.values import non_finite, zero_scale
+from trueup.convert.snapshot import Source
+
+
+def test_a_fault_becomes_a_finding_with_its_subject_and_its_rows_advice():
+    fault = Fault(rules.GIMBAL_LOCK, "locks", (1.0002, 7.25), degrees=88.0)
+    finding = fault.finding(Source("Rig", "Arm", "lib.blend"), "Wave")
+    assert finding.message == "In Wave, Rig's bone Arm locks."
+    assert (finding.code, finding.severity, finding.fix) == ("gimbal-lock", "warning", rules.GIMBAL_LOCK.advice)
+    assert (finding.object, finding.bone, finding.frames, finding.clip) == ("Rig", "Arm", (1, 7.25), "Wave")
+    assert (finding._remedy, finding._library, finding._size) == ("mode", "lib.blend", 88.0)
+
+
+@pytest.mark.parametrize(
+    ("frames", "reach", "overlaps"), [((9, 12), 0, True), ((10, 12), 0, False), ((10, 12), 1, True), (None, 0, True)]
+)
+def test_frames_that_only_touch_do_not_overlap(frames, reach, overlaps):
+    assert non_finite((5, 10)).overlaps(frames, reach) == overlaps
+
+
+def test_frames_are_worded_without_rounding_noise():
+    assert during((2.9999, 3.0001)) == "at frame 3"
+    assert during((1, 4.5)) == "between frames 1 and 4.5"
+    assert whole_frames(0.9999, 4.2) == (1, 5)
+
+
+def test_near_stretches_are_joined_and_keep_the_larger_size():
+    assert joined([((1, 3), 9.0), ((5, 6), 2.0), ((20, 21), 4.0)], gap=2) == [((1, 6), 9.0), ((20, 21), 4.0)]
+
+
+def test_a_fault_that_keeps_coming_back_is_one_stretch():
+    assert joined([((start, start + 1), start) for start in range(0, 50, 10)], gap=0) == [((0, 41), 40)]
+
+
+@pytest.mark.parametrize(("flat", "axes"), [((True, False, True), "on X and Z,"), ((True,) * 3, "on all axes,")])
+def test_a_zero_scale_names_its_axes(flat, axes):
+    assert axes in zero_scale(np.array(flat)).predicate
