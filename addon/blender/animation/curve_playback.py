@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...motion.rotations import poses_of
+from ...preview.paths import Sample
 from ...preview.poses import Trajectory
-from ...preview.samples import Sample
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..data.context import SceneContext

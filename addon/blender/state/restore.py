@@ -1,4 +1,4 @@
-"""Lets a job look at other frames and hidden objects, then puts everything back."""
+"""Lets a job look at other frames, other modes and hidden objects, and then puts everything back."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..data.actions import (
     HAS_SLOTS,
@@ -18,8 +19,15 @@ from ..data.actions import (
     slots_in,
     strips_of,
 )
+from ..data.arrays import numbers
 from ..data.context import SceneContext
-from .edit_bones import edit_bones_kept
+
+_BONE_VECTORS = ("head", "tail")
+_BONE_NUMBERS = ("roll", "head_radius", "tail_radius")
+_BONE_FLAGS = ("select", "select_head", "select_tail")
+# Blender deletes a bone of this length or less, with its constraints, on leaving Edit Mode.
+_DELETED_LENGTH = 1e-6
+_STAND_IN_LENGTH = 1e-4
 
 
 @contextmanager
@@ -171,7 +179,7 @@ def outside_modes(scene_context: SceneContext, with_meshes: bool = False) -> Ite
         undo.callback(_selection_restorer())
         _restore_animated_values_later(undo, scene_context)
         for armature in {obj.data for obj in in_mode if obj.type == "ARMATURE"}:
-            undo.enter_context(edit_bones_kept(armature))
+            undo.enter_context(_edit_bones_kept(armature))
         # Blender does not say which mode Tab would go back to, so go there as Tab does.
         _set_mode(layer, in_mode, "EDIT" if mode == "EDIT" else "OBJECT")
         earlier_mode = active.mode
@@ -265,3 +273,29 @@ def restore_value(block: Any, path: str, value: Any) -> bool:
         holder_path, _, name = path.rpartition(".")
         setattr(block.path_resolve(holder_path) if holder_path else block, name, value)
     return True
+
+
+@contextmanager
+def _edit_bones_kept(armature: Any) -> Iterator[None]:
+    """Blender would delete bones of no length, round the others and forget which ends are selected.
+
+    Values go in bulk, since setting one also moves the connected and the mirrored bone.
+    """
+    bones = armature.edit_bones
+    index_of = {name: index for index, name in enumerate(bones.keys())}
+    values = {name: _edit_bone_values(bones, name) for name in (*_BONE_VECTORS, *_BONE_NUMBERS, *_BONE_FLAGS)}
+    heads, tails = values["head"], values["tail"].copy()
+    too_short = np.linalg.norm(tails - heads, axis=1) <= 2 * _DELETED_LENGTH
+    tails[too_short, 1] += _STAND_IN_LENGTH * np.abs(heads[too_short]).max(axis=1, initial=1.0)
+    bones.foreach_set("tail", tails.ravel())
+    try:
+        yield
+    finally:
+        bones = armature.edit_bones
+        order = [index_of[bone.name] for bone in bones]
+        for name, column in values.items() if order else ():
+            bones.foreach_set(name, column[order].ravel())
+
+
+def _edit_bone_values(bones: Any, name: str) -> Any:
+    return numbers(bones, name, bool if name in _BONE_FLAGS else np.float32, 3 if name in _BONE_VECTORS else 1)

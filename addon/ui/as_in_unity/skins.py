@@ -28,8 +28,7 @@ from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.running import current_task
 from ..common.state import unsaved
-from ..common.undo import remember_unkeyed_pose
-from ..common.viewing import viewed_name
+from ..common.viewing import remember_unkeyed_pose, viewed_name
 
 # In seconds: how long an edit must rest before a mesh is read again.
 _SETTLE = 0.25

@@ -6,8 +6,7 @@ from typing import Any
 import bpy
 
 from ...errors import TrueUpError
-from .undo import remember_unkeyed_pose
-from .viewing import stop_viewing_actions
+from .viewing import remember_unkeyed_pose, stop_viewing_actions
 
 
 class SidebarPanel(bpy.types.Panel):

@@ -1,4 +1,4 @@
-"""Shows a clip or an action only for a look. That ends before the file is saved."""
+"""Shows a clip or an action for a look, and keeps an undo from dropping a pose that is not keyed yet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,10 +19,30 @@ from ...blender.animation.viewed_action import (
     viewing_objects,
 )
 from ...blender.data.context import SceneContext, find_object, source_of
+from ...blender.state.unkeyed import UnkeyedValues, evaluate_keeping, unkeyed_values
 from ...convert.snapshot import Source
 from . import revision
 from .state import unsaved
-from .undo import remember_unkeyed_pose
+
+
+@dataclass
+class _Pose:
+    unkeyed: UnkeyedValues | None = None
+
+
+def remember_unkeyed_pose(context: Any) -> None:
+    """Call this before anything that may swap an action, so that an undo keeps the pose.
+
+    Once an action has been swapped, as it is to export or play a clip, Blender applies the keys again whenever an undo
+    or a redo passes that moment, though the action has long been back.
+    """
+    unsaved[_Pose].unkeyed = unkeyed_values(SceneContext.of(context))
+
+
+@persistent
+def _keep_pose(*_: object) -> None:
+    if unkeyed := unsaved[_Pose].unkeyed:
+        evaluate_keeping(SceneContext.of(bpy.context), unkeyed)
 
 
 @dataclass
@@ -87,8 +107,12 @@ def _before_saving(*_: object) -> None:
 
 def register() -> None:
     bpy.app.handlers.save_pre.append(_before_saving)
+    bpy.app.handlers.undo_post.append(_keep_pose)
+    bpy.app.handlers.redo_post.append(_keep_pose)
 
 
 def unregister() -> None:
     bpy.app.handlers.save_pre.remove(_before_saving)
+    bpy.app.handlers.undo_post.remove(_keep_pose)
+    bpy.app.handlers.redo_post.remove(_keep_pose)
     stop_viewing_actions(bpy.context)

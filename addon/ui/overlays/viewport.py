@@ -16,13 +16,12 @@ from gpu_extras.batch import batch_for_shader
 from ...preview.drawing import Colour, Drawing, Ghost, Pen
 from ...unity.batch.arrays import Floats
 from ..as_in_unity.reading import reading
-from ..as_in_unity.shader import draw_skins
 from ..common.overlay_options import SWITCHES, SwitchWatchers, overlays
 from ..common.running import current_task
 from ..common.state import unsaved
 from ..common.widgets import ui_scale
 from . import drawings
-from .solids import draw_ghosts, draw_markers
+from .solids import draw_ghosts, draw_markers, draw_skins
 
 _SHADER = "POLYLINE_UNIFORM_COLOR"
 # At a UI scale of 1, in pixels.

@@ -12,12 +12,11 @@ from ...blender.data.context import SceneContext, find_object
 from ...convert.snapshot import Source
 from ...jobs.preview import Outcome, Preview, of_angles, of_captures, of_keys, timings_near_playhead
 from ...jobs.view import View
-from ...preview.comparison import Comparison, Trail
 from ...preview.drawing import METHOD_COLOURS
 from ...preview.meshes import Mesh
 from ...preview.paths import Method
 from ...preview.poses import Pose
-from ...preview.trails import METHOD_NAMES
+from ...preview.trails import METHOD_NAMES, Comparison, Trail
 from ..common import revision
 from ..common.effective import effective_settings
 from ..common.overlay_options import chosen_methods, overlays

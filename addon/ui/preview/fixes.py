@@ -14,8 +14,8 @@ from ...findings import Finding
 from ...jobs.preview import with_every_bone
 from ...jobs.preview_fix import FixedMotion, fixed_motion
 from ...jobs.view import View
-from ...preview.comparison import Comparison, Trail
 from ...preview.drawing import METHOD_COLOURS, Drawing, Ghost
+from ...preview.trails import Comparison, Trail
 from ...report.wording import number
 from ...unity import batch
 from ..checking.rows import chosen_finding, last_check, source_of_finding

@@ -11,9 +11,8 @@ from ...blender.animation.curve_playback import sample_of
 from ...blender.animation.scratch_scene import ScratchScene
 from ...blender.data.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
-from ...preview.paths import Timing
+from ...preview.paths import Sample, Timing, frames_to_sample, trajectory_from
 from ...preview.poses import Trajectory
-from ...preview.samples import Sample, frames_to_sample, trajectory_from
 from ..checking.watcher import is_transforming
 from ..common import revision
 from ..common.base import redraw
