@@ -1,40 +1,20 @@
 """Finds the keys between which an object or a bone is previewed: its own, or those of the controls that move it."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ...convert.snapshot import Source
 from ...motion.curves import SAME_FRAME
 from ...motion.keyframes import GENERATED
 from ...motion.tracks import distinct
 from ...unity.batch.arrays import Floats
-from ..data.actions import curve_collection, slot_of
-from ..data.context import SceneContext, find_object, source_of
+from ..data.context import SceneContext
 from ..data.nla import playing_users
 from ..data.transforms import rotation_property
 from .dependencies.influence import Influences
 from .keys.curves import key_numbers, key_points, read_curve
 from .keys.tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, target_of
-
-
-class KeyFrames(NamedTuple):
-    """It holds no Blender data."""
-
-    frames: Floats
-    paths: tuple[tuple[Source, str], ...]
-    """The objects and the data paths of the curves that have these keys."""
-
-    def digest(self) -> int:
-        """Changes when one of these keys is added, moved or removed in an active action."""
-        points = []
-        for source, path in self.paths:
-            animation = getattr(find_object(source), "animation_data", None)
-            curves = animation and curve_collection(animation.action, slot_of(animation))
-            fcurves = filter(None, (curves.find(path, index=index) for index in range(4))) if curves else ()
-            points += [key_points(fcurve).tobytes() for fcurve in fcurves]
-        return hash(tuple(points))
 
 
 class PlayingLayers:
@@ -53,7 +33,7 @@ class PlayingLayers:
         return [layer for layer in self._by_object[obj] if not TRANSFORMS.isdisjoint(layer.fcurves.get(bone, ()))]
 
 
-def key_frames(scene_context: SceneContext, node_ref: NodeRef) -> KeyFrames:
+def key_frames(scene_context: SceneContext, node_ref: NodeRef) -> Floats:
     """The scene frames of its rotation keys: in the active action, or else in the strips that play.
 
     Where a constraint or a driver turns it and its own keys do not, the keys of all that moves it count too. What a
@@ -77,11 +57,7 @@ def key_frames(scene_context: SceneContext, node_ref: NodeRef) -> KeyFrames:
         every.append(frames[np.isfinite(frames)])
         authored.append(frames[np.isfinite(frames) & (key_numbers(fcurve, "type") != GENERATED)])
     choices = (distinct(np.concatenate(frames)) for frames in (authored, every))
-    paths = tuple(
-        (source_of(obj), target_of(obj, bone).path_from_id() + f".{name}" if bone else name)
-        for (obj, bone), name in keyed
-    )
-    return KeyFrames(next((frames for frames in choices if len(frames) > 1), np.array(timeline, np.float64)), paths)
+    return next((frames for frames in choices if len(frames) > 1), np.array(timeline, np.float64))
 
 
 def keys_around(frames: Floats, playhead: float) -> tuple[float, float] | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.animation.key_frames import KeyFrames, key_frames
+from ...blender.animation.key_frames import key_frames
 from ...blender.data.context import SceneContext, find_object
 from ...convert.snapshot import Source
 from ...jobs.preview import Outcome, Preview, of_angles, of_captures, of_keys, timings_near_playhead
@@ -17,6 +17,7 @@ from ...preview.meshes import Mesh
 from ...preview.paths import Method
 from ...preview.poses import Pose
 from ...preview.trails import METHOD_NAMES, Comparison, Trail
+from ...unity.batch.arrays import Floats
 from ..common import revision
 from ..common.effective import effective_settings
 from ..common.overlay_options import chosen_methods, overlays
@@ -26,13 +27,12 @@ from . import sampling
 from .shapes import shape_of
 
 
+@dataclass
 class _SinceLastEdit:
-    """What playing the timeline leaves true."""
+    """Results that stay true while the timeline plays, until the next edit."""
 
-    def __init__(self) -> None:
-        self.digests: dict[Source, int] = {}
-        self.key_frames: dict[Source, KeyFrames] = {}
-        self.outcomes: dict[Source, Outcome] = {}
+    key_frames: dict[Source, Floats] = field(default_factory=dict)
+    outcomes: dict[Source, Outcome] = field(default_factory=dict)
 
 
 @dataclass
@@ -132,14 +132,9 @@ def _outcome_of(context: Any, view: View, source: Source) -> Outcome:
 
 def _between_keys(context: Any, view: View, source: Source) -> Outcome | None:
     scene_context, kept = SceneContext.of(context), _kept(context)
-    # Blender reports no edit when a change of frame is the first to evaluate it, as during playback.
-    keys = kept.key_frames.get(source)
-    if keys is None or kept.digests[source] != keys.digest():
-        keys = kept.key_frames[source] = key_frames(scene_context, (find_object(source), source.bone))
-        kept.digests[source] = keys.digest()
-        kept.outcomes.pop(source, None)
-        sampling.forget(source)
-    if not (timings := timings_near_playhead(scene_context, keys.frames)):
+    if source not in kept.key_frames:
+        kept.key_frames[source] = key_frames(scene_context, (find_object(source), source.bone))
+    if not (timings := timings_near_playhead(scene_context, kept.key_frames[source])):
         return None
     known = kept.outcomes.get(source)
     if known is None or known.timing != timings[0] or known.wants_sampling:

@@ -50,10 +50,6 @@ def trajectory(context: Any, source: Source, timings: list[Timing]) -> Trajector
     return trajectory_from(state.samples.get(source, {}), timings[0])
 
 
-def forget(source: Source) -> None:
-    unsaved[_Sampling].samples.pop(source, None)
-
-
 def keep_only(is_shown: Callable[[Source], bool]) -> None:
     """Stop playing the frames of what is no longer previewed."""
     state = unsaved[_Sampling]
