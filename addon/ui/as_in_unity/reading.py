@@ -11,8 +11,8 @@ from ...convert.snapshot import Source
 from ...findings import length_text
 from ...jobs.as_in_unity import PosedSkin, UnitySkin, compare_skins
 from ...preview.drawing import NEUTRAL, Caption, Colour, Drawing, Pen
-from ...settings.exporting import MOST_WEIGHTS
 from ...settings.importer import ImporterFacts
+from ...settings.options import MOST_WEIGHTS
 from ..common import revision
 from ..common.effective import effective_settings
 from ..common.state import unsaved

@@ -19,8 +19,8 @@ from ...errors import TrueUpError
 from ...jobs.as_in_unity import UnitySkin
 from ...jobs.clip_list import clip_objects
 from ...settings import Settings
-from ...settings.exporting import MOST_WEIGHTS
 from ...settings.importer import ImporterFacts
+from ...settings.options import MOST_WEIGHTS
 from ...unity_project.project import project_of
 from ..common import revision
 from ..common.base import redraw
