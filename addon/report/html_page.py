@@ -1,14 +1,21 @@
 """The HTML report: one page that needs nothing else."""
 
+import html
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
 
-from ..findings import MILDEST_FIRST
-from ..results import FileResult
+from ..findings import MILDEST_FIRST, Finding
+from ..results import FileResult, Result
 from ..version import VERSION
-from .html_file import file_section, html_text
+from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
+from .grouping import FindingGroup, grouped
+from .plot import plot_svg
 from .run import INTERRUPTED, Run
+from .wording import counted, place_of, printable
 
+# The outputs of a larger split go on inside the file's fold.
+_MOST_OUTPUTS_IN_ROW = 24
 # With more files than this, all start folded, so that the browser lays out only their titles.
 _MOST_UNFOLDED = 12
 
@@ -44,16 +51,131 @@ _PAGE = """<!doctype html>
 """
 
 
+def _html_text(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def _file_section(run: Run, file: FileResult, unfolded: bool) -> str:
+    """A row that says what the file needs and what was written, and that unfolds to the rest."""
+    result, groups = file.result, grouped(file.result.findings)
+    outputs = _output_lines(result)
+    row = [f'<span class="path">{_html_text(file.path)}</span>', *_badges(run, file, groups)]
+    if file.error not in (None, INTERRUPTED):
+        row.append(f'<span class="line failure">{_html_text(str(file.error))}</span>')
+    row += [f'<span class="line faint">{_html_text(line)}</span>' for line in outputs[:_MOST_OUTPUTS_IN_ROW]]
+    if more := outputs[_MOST_OUTPUTS_IN_ROW:]:
+        row.append(f'<span class="line faint">and {len(more):,} more</span>')
+    body = [
+        *_paragraphs("faint", more),
+        *_paragraphs("faint", ["The run was interrupted before this file was done."] * (file.error == INTERRUPTED)),
+        *map(_group, groups),
+        *_paragraphs("change", (f"Fixed: {change}" for change in result.changes)),
+        *_export_tables(result),
+        _hierarchy(result, is_the_point=run.command == "inspect", unfolded=unfolded),
+    ]
+    return f'<details class="file"{" open" * unfolded}><summary>{" ".join(row)}</summary>{"".join(body)}</details>'
+
+
+def _badge(style: str, text: str) -> str:
+    return f'<span class="badge {style}">{_html_text(text)}</span>'
+
+
+def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[str]:
+    if file.error is not None:
+        return [_badge("faint", "not done") if file.error == INTERRUPTED else _badge("error", "failed")]
+    badges = []
+    if run.command == "inspect":
+        badges.append(_badge("faint", counted(len(file.result.nodes), "node")))
+        if doubtful := sum(not node.certain for node in file.result.nodes):
+            badges.append(_badge("warning", f"{doubtful:,} not certain"))
+    counts = Counter((finding.severity, finding.code) for group in groups for finding in group.findings)
+    badges += [_badge(level, f"{code} ×{n:,}" if n > 1 else code) for (level, code), n in counts.items()]
+    if file.result.changes:
+        badges.append(_badge("faint", f"{len(file.result.changes):,} fixed"))
+    return badges or [_badge("good", "nothing breaks" if run.command == "diff" else "ok")]
+
+
+def _output_lines(result: Result) -> list[str]:
+    proven = {proof.path for proof in result.proofs}
+    unproven = (f"Wrote {output}" for output in result.outputs if output not in proven)
+    return [*(f"Not replaced: {old}" for old in result.kept), *proof_sentences(result), *unproven]
+
+
+def _paragraphs(style: str, texts: Iterable[str]) -> Iterator[str]:
+    return (f'<p class="{style}">{_html_text(text)}</p>' for text in texts)
+
+
+def _title(finding: Finding, location: str, count: int = 1) -> str:
+    times = f"<b>×{count:,}</b> " if count > 1 else ""
+    return f"{_badge(finding.severity, finding.severity)} <code>{finding.code}</code> {times}{_html_text(location)}"
+
+
+def _group(group: FindingGroup) -> str:
+    first = group.findings[0]
+    if group.count == 1:
+        return _finding(first)
+    lines = [first.message, f"Fix: {advice_for(first)}"] if first.fix else [first.message]
+    return (
+        f'<details class="group" data-severity="{group.severity}" data-code="{group.code}"><summary>'
+        f'<span class="title">{_title(first, group.location(), group.count)}</span>'
+        + "".join(f'<span class="line example">{_html_text(line)}</span>' for line in lines)
+        + f"</summary>{''.join(map(_finding, group.findings))}</details>"
+    )
+
+
+def _finding(finding: Finding) -> str:
+    location = ", ".join(filter(None, (place_of(finding), finding.clip and f"action {finding.clip}")))
+    advice = f"<p><b>Fix:</b> {_html_text(advice_for(finding))}</p>" if finding.fix else ""
+    return (
+        f'<article class="finding" data-severity="{finding.severity}" data-code="{finding.code}"><div>'
+        f'<h3 class="title">{_title(finding, location)}</h3><p>{_html_text(finding.message)}</p>{advice}</div>'
+        f"{plot_svg(finding._plot, finding.frames) if finding._plot else ''}</article>"
+    )
+
+
+def _export_tables(result: Result) -> Iterator[str]:
+    if result.clips:
+        rows = [(clip.name, clip_frames(clip), PurePath(clip.path).name) for clip in result.clips]
+        yield _folded_table("clips", counted(len(rows), "clip"), [("Clip", "Frames", "File"), *rows])
+    if result.left_out:
+        by_reason = left_out_by_reason(result.left_out).items()
+        rows = [(kind, ", ".join(names), reason) for (kind, reason), names in by_reason]
+        yield _folded_table("left-out", f"{len(result.left_out):,} left out", [("Kind", "Names", "Why"), *rows])
+    if result.humanoid:
+        title = f"Humanoid: {counted(len(result.humanoid), 'bone')} mapped"
+        yield _folded_table("humanoid", title, [("Unity's name", "Bone"), *result.humanoid.items()], unfolded=False)
+
+
+def _hierarchy(result: Result, is_the_point: bool, unfolded: bool) -> str:
+    if not result.nodes:
+        return ""
+    rows, footnotes = node_table(result.nodes)
+    title = f"Hierarchy in Unity: {counted(len(rows), 'node')}" + (f", route {result.route}" if result.route else "")
+    style = "nodes" if is_the_point else "nodes aside"
+    return _folded_table(style, title, [HEADINGS, *rows], unfolded and is_the_point, footnotes)
+
+
+def _folded_table(
+    style: str, title: str, rows: Iterable[Sequence[str]], unfolded: bool = True, footnotes: Iterable[str] = ()
+) -> str:
+    """A table that folds. Its rows are plain text until it is opened, since many real tables would slow the page."""
+    text = "\n".join("\t".join(map(_html_text, row)) for row in rows)
+    return (
+        f'<details class="table {style}"{" open" * unfolded}><summary>{_html_text(title)}</summary>'
+        f"<div><pre>{text}</pre></div>{''.join(_paragraphs('faint', footnotes))}</details>"
+    )
+
+
 def as_html(run: Run) -> str:
     codes = Counter(finding.code for finding in run.findings)
     unfolded = len(run.files) <= _MOST_UNFOLDED
     about = [("Date", f"{run.started:%Y-%m-%d %H:%M %z}"), ("Version", f"True Up {VERSION}"), *run.settings]
     return _PAGE.format(
         command=run.command,
-        summary=html_text(run.summary),
-        style=_asset("page.css"),
-        script=_asset("page.js"),
-        about="".join(f"<div><dt>{html_text(label)}</dt><dd>{html_text(value)}</dd></div>" for label, value in about),
+        summary=_html_text(run.summary),
+        style=_file_text("page.css"),
+        script=_file_text("page.js"),
+        about="".join(f"<div><dt>{_html_text(label)}</dt><dd>{_html_text(value)}</dd></div>" for label, value in about),
         notices=_notices(run),
         tiles="".join(f'<li class="{style if n else ""}"><b>{n:,}</b>{name}</li>' for style, name, n in _tiles(run)),
         findings_only="" if codes or run.failed else " hidden",
@@ -62,11 +184,11 @@ def as_html(run: Run) -> str:
             for level in reversed(MILDEST_FIRST)
         ),
         codes="".join(f'<option value="{code}">{code} ({n:,})</option>' for code, n in sorted(codes.items())),
-        files="\n".join(file_section(run, file, unfolded) for file in sorted(run.files, key=_urgency, reverse=True)),
+        files="\n".join(_file_section(run, file, unfolded) for file in sorted(run.files, key=_urgency, reverse=True)),
     )
 
 
-def _asset(name: str) -> str:
+def _file_text(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
@@ -78,11 +200,12 @@ def _urgency(file: FileResult) -> tuple[int, ...]:
 
 def _notices(run: Run) -> str:
     interrupted = f'<p class="notice">The run was interrupted, with {run.not_done:,} of its files not done.</p>'
-    return _NOTHING_CHECKED * (run.command == "inspect") + interrupted * bool(run.not_done)
+    notices = _NOTHING_CHECKED if run.command == "inspect" else ""
+    return notices + interrupted if run.not_done else notices
 
 
 def _tiles(run: Run) -> list[tuple[str, str, int]]:
-    """The style, the label and the count of each."""
+    """The style, the label and the count of each tile at the top of the page."""
     tiles = [("", "Files", len(run.files)), ("error", "Failed", run.failed)]
     if run.not_done:
         tiles.append(("faint", "Not done", run.not_done))

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -11,9 +11,8 @@ from typing import Any
 
 from ..errors import SettingsError
 from ..files import folded, read_text, version_of
-from .checking import Thresholds
-from .exporting import ExportOptions
-from .options import FIELDS, IMPORTER_FIELDS, checked
+from .option_types import Group
+from .options import OPTIONS, checked
 
 VERSION = 1
 MAX_BYTES = 1 << 20
@@ -22,11 +21,11 @@ _NAMES = ("trueup.toml", "TrueUp.toml", "Trueup.toml", "trueup.TOML", "TRUEUP.TO
 # What TOML makes of a Windows path in double quotes, such as "art\temp". No file name holds these.
 _ESCAPES_AS_PATHS = str.maketrans({"\\": "/", "\t": "/t", "\n": "/n", "\r": "/r", "\b": "/b", "\f": "/f"})
 _TABLES = {
-    "importer": frozenset(IMPORTER_FIELDS),
-    "thresholds": frozenset(field.name for field in fields(Thresholds)),
-    "export": frozenset(field.name for field in fields(ExportOptions)) | {"forward"},
+    group.table: {name for name, option in OPTIONS.items() if option.group.table == group.table}
+    for group in Group
+    if group.table
 }
-_TOP_LEVEL = FIELDS | {"exclude", "version", *_TABLES}
+_TOP_LEVEL = {*OPTIONS, *_TABLES, "exclude", "version"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,11 @@ class TeamFile:
     exclude: tuple[str, ...]
 
     def excludes(self, model: Path) -> bool:
-        """A pattern with a slash is matched from this file's folder, and one without against each name."""
+        """Whether a pattern of `exclude` covers the model.
+
+        A pattern with a slash is matched against the path from this file's folder. One without is matched against
+        the name of the model and of each folder on the way.
+        """
         relative = PurePosixPath(folded(model.relative_to(self.path.parent).as_posix()))
         prefixes = [str(path) for path in (relative, *relative.parents[:-1])]
         return any(
@@ -48,7 +51,7 @@ class TeamFile:
 
 
 def nearest_team_file(folder: Path) -> TeamFile | None:
-    """The file in `folder`, which is absolute, or else in the nearest folder above it."""
+    """Read the `trueup.toml` in `folder`, an absolute path, or else in the nearest folder above that has one."""
     candidates = (above / name for above in (folder, *folder.parents) for name in _NAMES)
     path = next((path for path in candidates if path.is_file()), None)
     try:
@@ -59,6 +62,7 @@ def nearest_team_file(folder: Path) -> TeamFile | None:
 
 @lru_cache(maxsize=64)
 def _read(path: Path, _version: object) -> TeamFile:
+    """`_version` is only part of the cache's key, so that a file that has changed is read again."""
     text = read_text(path, MAX_BYTES)
     try:
         document = tomllib.loads(text)
@@ -78,6 +82,7 @@ def _read(path: Path, _version: object) -> TeamFile:
 
 
 def _entries(table: Mapping[str, Any], known: Iterable[str], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield each key and its value, also from inside `[export]` and the other tables of options."""
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
         if name not in known:

@@ -10,16 +10,19 @@ import os
 import re
 import sys
 from contextlib import redirect_stdout, suppress
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 
 import bpy
 
 import trueup
-from trueup import api, convert, unity
+from trueup import api, convert, findings, unity
 from trueup.cli.arguments import parse
-from trueup.findings import CODES
 from trueup.unity import batch
+
+# Releases up to 2.0 had the codes in `findings`.
+CODES = getattr(findings, "CODES", None) or import_module("trueup.rules").CODES
 
 
 def members(name, thing):
@@ -29,7 +32,7 @@ def members(name, thing):
         fields = [field.name for field in dataclasses.fields(thing) if not field.name.startswith("_")]
         yield from (f"{name}.{field} is field {place}" for place, field in enumerate(fields))
     if inspect.isclass(thing):
-        for member in (own for own in dir(thing) if not own.startswith("_")):
+        for member in (member for member in dir(thing) if not member.startswith("_")):
             yield from members(f"{name}.{member}", getattr(thing, member, None))
     elif (inspect.isfunction(thing) or inspect.ismethod(thing)) and thing.__module__.startswith("trueup"):
         for place, argument in enumerate(inspect.signature(thing).parameters.values()):
@@ -70,7 +73,7 @@ def choices(argument):
 
 
 def main():
-    folder, option_sets, files = Path(sys.argv[1]), json.loads(sys.argv[2]), [Path(own) for own in sys.argv[3:]]
+    folder, option_sets, files = Path(sys.argv[1]), json.loads(sys.argv[2]), [Path(path) for path in sys.argv[3:]]
     trueup.register()
     for file in files:
         for number, options in enumerate(option_sets):

@@ -18,8 +18,8 @@ NOT_IN_A_PRESET = {"rna_type", "filepath", "check_existing", "filter_glob", "col
 
 def operator_defaults():
     properties = bpy.ops.trueup.export_fbx.get_rna_type().properties
-    kept = (own for own in properties if own.identifier not in NOT_IN_A_PRESET)
-    return {own.identifier: own.default for own in kept if not own.identifier.startswith("skip_")}
+    kept = (entry for entry in properties if entry.identifier not in NOT_IN_A_PRESET)
+    return {entry.identifier: entry.default for entry in kept if not entry.identifier.startswith("skip_")}
 
 
 def options_and_a_dismissal(fbx):
@@ -58,17 +58,28 @@ def an_asset_and_an_object_left_out(fbx):
     bpy.ops.trueup.export_all()
 
 
+def a_collection_exporter(fbx):
+    bpy.context.scene.collection.children.link(collection := bpy.data.collections.new("Hero"))
+    for name in ("Rig", "Body", "Camera", "Lamp"):
+        collection.objects.link(bpy.data.objects[name])
+    with bpy.context.temp_override(collection=collection):
+        bpy.ops.collection.exporter_add(name="TRUEUP_FH_fbx")
+    options = collection.exporters[0].export_properties
+    options.filepath, options.clips, options.bone_axis, options.camera_leaves = fbx, "nla", "-X", False
+    bpy.ops.trueup.export_all()
+
+
 def main():
     folder, blend = Path(sys.argv[1]), sys.argv[2]
     trueup.register()
     ways = [options_and_a_dismissal, the_timeline_alone, the_file_dialog, an_operator_preset]
     if "use_preset" in dir(bpy.ops.trueup):
-        ways += [the_character_preset, an_asset_and_an_object_left_out]
+        ways += [the_character_preset, an_asset_and_an_object_left_out, a_collection_exporter]
     for store in ways:
-        (own := folder / store.__name__).mkdir(parents=True)
+        (subfolder := folder / store.__name__).mkdir(parents=True)
         bpy.ops.wm.open_mainfile(filepath=blend)
-        bpy.ops.wm.save_as_mainfile(filepath=str(own / "stored.blend"))
-        store(str(own / "Rig.fbx"))
+        bpy.ops.wm.save_as_mainfile(filepath=str(subfolder / "stored.blend"))
+        store(str(subfolder / "Rig.fbx"))
         bpy.ops.wm.save_mainfile()
     os._exit(0)
 

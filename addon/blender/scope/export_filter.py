@@ -8,7 +8,7 @@ import bpy
 
 from ...convert.snapshot import Kind
 from ...errors import EditError
-from ...settings import Route, Settings
+from ...settings import TRAITS, Route, Settings
 from ...settings.drop_in import OldNode
 from ..data.context import SceneContext
 from .helpers import Helpers, rendered_objects
@@ -31,43 +31,45 @@ def kind_of(obj: Any) -> Kind:
 
 
 def has_exported_type(obj: Any, route: Route) -> bool:
-    return route == "gltf" or obj.type in _FBX_KINDS
+    return TRAITS[route].written_by_gltf_exporter or obj.type in _FBX_KINDS
 
 
 class ExportFilter:
-    """Tells which objects an export takes. Only True Up's own route leaves any out by choice."""
+    """Tells which objects an export takes. Options and switches that leave objects out apply only to True Up's."""
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
         self._helpers = Helpers(scene_context)
 
     def among(self, objects: Iterable[Any], named: Collection[Any] = ()) -> list[Any]:
-        """Those of `objects` that it takes. A helper stays if the artist `named` it, or if there is nothing else."""
+        """The `objects` that are exported. A modelling helper is, if the artist `named` it or there is nothing else."""
         objects = list(objects)
         taken = [obj for obj in objects if self.takes(obj, obj in named)]
         return taken or [obj for obj in objects if self.takes(obj, is_named=True)]
 
     def takes(self, obj: Any, is_named: bool = False) -> bool:
-        """Whether it takes one object of a scene that has others."""
+        """Whether an object is exported, given that it is not the only one. `is_named` keeps a modelling helper."""
         return self._allows(obj) and (is_named or not self._is_spare_helper(obj))
 
     def is_exported(self, obj: Any, is_named: bool = False) -> bool:
-        """Whether `exported_objects` holds it, without listing them. A helper counts if the artist has named it."""
+        """Whether an export of the whole scene holds the object. This is quicker than listing `exported_objects`."""
         if not self.takes(obj, is_named):
             return False
-        scene_context, route = self._scene_context, self._settings.route
+        view_layer = self._scene_context.view_layer
+        objects: Any = view_layer.objects
+        if self._settings.traits.written_by_gltf_exporter:
+            objects, obj = self._scene_context.scene.objects, _top_ancestor(obj)
         # A search by name takes time in a large scene, so the quick test comes first.
-        objects = scene_context.scene.objects if route == "gltf" else scene_context.view_layer.objects
-        obj = _top_ancestor(obj) if route == "gltf" else obj
-        return obj.visible_get(view_layer=scene_context.view_layer) or obj in objects.values()
+        return obj.visible_get(view_layer=view_layer) or obj in objects.values()
 
     def _is_spare_helper(self, obj: Any) -> bool:
         settings = self._settings
         return improves_on_stock(settings) and old_node_of(obj, settings) is None and bool(self._helpers.kind_of(obj))
 
     def _allows(self, obj: Any) -> bool:
-        route = self._settings.route
-        return has_exported_type(obj, route) and not (route == "clean" and self._is_left_out(obj))
+        if not has_exported_type(obj, self._settings.route):
+            return False
+        return not (self._settings.traits.written_by_true_up and self._is_left_out(obj))
 
     def _is_left_out(self, obj: Any) -> bool:
         settings = self._settings
@@ -93,15 +95,15 @@ class ExportFilter:
 
     @cached_property
     def _skinning_rigs(self) -> set[Any]:
-        """Beside these, another rig is a metarig or a control rig, and no part of a character."""
+        """The rigs that deform a mesh. If there are any, the others are metarigs or control rigs."""
         return {rig for obj in self._scene_context.view_layer.objects for rig in skin_rigs(obj, "clean")}
 
 
 class InstanceFilter:
     """Tells which instances an export takes.
 
-    What is left out inside an instanced collection is left out of its instances. The switch on that collection
-    itself is not, nor is that on an object which is scattered: those are sources, kept out of the way.
+    What is left out inside an instanced collection is left out of its instances too. But Leave Out on that collection
+    itself, or on a scattered object, does not affect the instances: artists set it to keep the source out of the file.
     """
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
@@ -110,8 +112,8 @@ class InstanceFilter:
         """A collection's objects in Blender's order, with None for each that is left out."""
 
     def takes(self, instancer: Any, original: Any, number: Sequence[int]) -> bool:
-        """From its end, `number` holds the index in each collection on the way to the instance."""
-        if self._settings.route != "clean":
+        """`number` is Blender's persistent id. Read backward, it has an index for each collection on the way down."""
+        if not self._settings.traits.written_by_true_up:
             return True
         for index in reversed(number or (0,)):
             if instancer.instance_type != "COLLECTION" or instancer.instance_collection is None:
@@ -133,21 +135,21 @@ class InstanceFilter:
         return [None if obj in left_out else obj for obj in objects]
 
     def _old_file_instances(self, obj: Any) -> bool:
-        old_names = self._settings.old_files.objects if self._settings.old_files else ()
         marks = [f"|{name}|Dupli|" for name in (obj.name, file_name_of(obj, "fbx"))]
-        return any(mark in old_name for old_name in old_names for mark in marks)
+        return any(mark in old_name for old_name in self._settings.old_objects for mark in marks)
 
 
 def improves_on_stock(settings: Settings) -> bool:
-    """Whether objects may be left out or kept with their parents, unlike in a new file on another route."""
-    return settings.route == "clean" and (settings.stock is None or settings.old_files is not None)
+    """Whether True Up may leave out modelling helpers and keep vertex parents, which Blender's exporters do not.
+
+    It may, except in a new file that is to be just like one of theirs.
+    """
+    return settings.traits.written_by_true_up and (settings.stock is None or settings.old_files is not None)
 
 
 def old_node_of(obj: Any, settings: Settings) -> OldNode | None:
     """The object's node in the file that is being replaced."""
-    if settings.old_files is None:
-        return None
-    return settings.old_files.objects.get(file_name_of(obj, "fbx")) or settings.old_files.objects.get(obj.name)
+    return settings.old_objects.get(file_name_of(obj, "fbx")) or settings.old_objects.get(obj.name)
 
 
 def _is_skipped_type(obj: Any, settings: Settings) -> bool:
@@ -160,10 +162,11 @@ def _in_left_out_children(top: Any) -> set[Any]:
 
 
 def exported_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
-    """What an export of the whole scene holds. Ask before hidden objects are enabled."""
+    """The objects that an export of the whole scene holds. Ask before the export enables hidden objects."""
     scene_context.view_layer.update()
-    is_gltf = settings.route == "gltf"
-    objects = gltf_objects(scene_context.scene.objects) if is_gltf else scene_context.view_layer.objects
+    objects: Iterable[Any] = scene_context.view_layer.objects
+    if settings.traits.written_by_gltf_exporter:
+        objects = gltf_objects(scene_context.scene.objects)
     return ExportFilter(scene_context, settings).among(objects)
 
 
@@ -180,7 +183,7 @@ def _top_ancestor(obj: bpy.types.Object) -> bpy.types.Object:
 
 
 def is_bone_shape(obj: Any) -> bool:
-    """Rigify and its kin give the shapes of their controls this prefix. They are no part of the model."""
+    """Whether it is the custom shape of a control bone, going by the prefix that Rigify and similar add-ons use."""
     return obj.name.startswith("WGT-") and obj.type == "MESH"
 
 
@@ -216,9 +219,11 @@ def with_instanced(objects: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys(found))
 
 
-def file_name_of(block: Any, route: Route) -> str:
-    """Blender's FBX exporter tells linked data apart by its library."""
-    return f"{block.name}_L_{block.library.name}" if block.library and route in ("fbx", "blend") else block.name
+def file_name_of(data_block: Any, route: Route) -> str:
+    """A data-block's name in the file. Blender's FBX exporter adds the library's name to that of a linked one."""
+    if data_block.library and TRAITS[route].written_by_fbx_exporter:
+        return f"{data_block.name}_L_{data_block.library.name}"
+    return str(data_block.name)
 
 
 def armature_modifiers(obj: Any) -> list[Any]:
@@ -230,7 +235,7 @@ def skin_rigs(obj: Any, route: Route) -> list[Any]:
     if obj.type != "MESH":
         return []
     modifiers = armature_modifiers(obj)
-    if route != "gltf":
+    if not TRAITS[route].written_by_gltf_exporter:
         bound = [modifier.object for modifier in modifiers if modifier.use_vertex_groups]
         return [rig for rig in bound if rig is not None and rig.type == "ARMATURE" and rig.data.bones]
     rig = modifiers[-1].object if modifiers else None
@@ -239,11 +244,11 @@ def skin_rigs(obj: Any, route: Route) -> list[Any]:
     return [rig] if any(vertex.groups for vertex in obj.data.vertices) else []
 
 
-def set_left_out(block: Any, is_left_out: bool) -> None:
-    if block.library is not None:
-        raise EditError(f"{block.name} is linked from {block.library.name}, so leave it out there")
+def set_left_out(data_block: Any, is_left_out: bool) -> None:
+    if data_block.library is not None:
+        raise EditError(f"{data_block.name} is linked from {data_block.library.name}, so leave it out there")
     if is_left_out:
-        block[LEAVE_OUT] = True
-    elif LEAVE_OUT in block:
-        del block[LEAVE_OUT]
-    block.update_tag()
+        data_block[LEAVE_OUT] = True
+    elif LEAVE_OUT in data_block:
+        del data_block[LEAVE_OUT]
+    data_block.update_tag()

@@ -11,8 +11,8 @@ from ...convert.snapshot import Source
 from ...findings import length_text
 from ...jobs.as_in_unity import PosedSkin, UnitySkin, compare_skins
 from ...preview.drawing import NEUTRAL, Caption, Colour, Drawing, Pen
-from ...settings.exporting import MOST_WEIGHTS
 from ...settings.importer import ImporterFacts
+from ...settings.options import MOST_WEIGHTS
 from ..common import revision
 from ..common.effective import effective_settings
 from ..common.state import unsaved
@@ -85,7 +85,7 @@ def _has_its_names(source: Source, skin: UnitySkin) -> bool:
 
 def _doubts(context: Any, skins: Mapping[Source, UnitySkin]) -> Iterator[str]:
     found, usual_limit = effective_settings(context.scene), ImporterFacts().max_weights
-    if found.settings.route != "clean":
+    if not found.settings.traits.written_by_true_up:
         yield "This is True Up's export, but another route is chosen."
     if found.settings.rig == "humanoid":
         yield "Unity's Humanoid retargeting can move the bones further."

@@ -19,8 +19,8 @@ from ...errors import TrueUpError
 from ...jobs.as_in_unity import UnitySkin
 from ...jobs.clip_list import clip_objects
 from ...settings import Settings
-from ...settings.exporting import MOST_WEIGHTS
 from ...settings.importer import ImporterFacts
+from ...settings.options import MOST_WEIGHTS
 from ...unity_project.project import project_of
 from ..common import revision
 from ..common.base import redraw
@@ -28,8 +28,7 @@ from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.running import current_task
 from ..common.state import unsaved
-from ..common.undo import remember_unkeyed_pose
-from ..common.viewing import viewed_name
+from ..common.viewing import remember_unkeyed_pose, viewed_name
 
 # In seconds: how long an edit must rest before a mesh is read again.
 _SETTLE = 0.25

@@ -1,4 +1,4 @@
-"""Blender properties that read and write the active asset."""
+"""Blender properties that read and write the active saved target."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,18 +8,17 @@ import bpy
 from mathutils import Matrix
 
 from ...blender.data.context import SceneContext
-from ...blender.scope.saved_assets import AssetFinder, place_and_turn
+from ...blender.scope.targets import TargetFinder, unscaled
 from ...errors import EditError, TrueUpError
-from ...jobs.new_assets import main_object, present_origin
-from ...settings.assets import SavedAsset
+from ...jobs.new_targets import main_object, present_origin
 from ...settings.options import checked
+from ...settings.targets import Target
 from ..common import status
 from ..common.base import registrar
 from ..common.effective import effective_settings
 from ..export.remembered import portable
-from ..export.saved_assets import active_asset, change_active
-from ..settings.properties import meta_choice, plain_property, skip_toggles
-from ..settings.texts import EXPORT
+from ..export.saved_targets import active_target, change_active
+from ..settings.properties import EXPORT_OPTIONS, linked_properties
 
 _NO_PIVOT = {"pivot_object": "", "pivot_point": None, "pivot_rotation": (0.0, 0.0, 0.0)}
 _PIVOTS = [
@@ -27,19 +26,20 @@ _PIVOTS = [
     ("POINT", "Point", "A stored place in the scene"),
     ("NONE", "None", "The world's origin, or what Move to Origin works out at each export"),
 ]
+_OBJECT, _POINT, _NONE = range(len(_PIVOTS))
 # Before 4.5, Blender has no such option and needs none.
 _PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
-def _access(read: Callable[[SavedAsset], Any], changes: Callable[[SavedAsset, Any], dict[str, Any]]) -> dict[str, Any]:
-    """A property's `get` and `set`. A property cannot report, so the panel shows a refusal."""
+def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict[str, Any]]) -> dict[str, Any]:
+    """A property's `get` and `set` for the active target. A property cannot report, so the panel shows any error."""
 
     def get(_: Any) -> Any:
-        return read(active_asset(bpy.context) or SavedAsset(""))
+        return read(active_target(bpy.context) or Target(""))
 
     def put(_: Any, value: Any) -> None:
         try:
-            change_active(bpy.context, **changes(active_asset(bpy.context) or SavedAsset(""), value))
+            change_active(bpy.context, **changes(active_target(bpy.context) or Target(""), value))
         except TrueUpError as error:
             status.refuse(str(error))
 
@@ -47,101 +47,102 @@ def _access(read: Callable[[SavedAsset], Any], changes: Callable[[SavedAsset, An
 
 
 def _field(name: str) -> dict[str, Any]:
-    return _access(lambda asset: getattr(asset, name), lambda _, value: {name: value})
+    return _access(lambda target: getattr(target, name), lambda _, value: {name: value})
 
 
 def _triple(name: str) -> dict[str, Any]:
-    return _access(lambda asset: getattr(asset, name) or (0.0, 0.0, 0.0), lambda _, value: {name: tuple(value)})
+    return _access(lambda target: getattr(target, name) or (0.0, 0.0, 0.0), lambda _, value: {name: tuple(value)})
 
 
 def _required(name: str) -> dict[str, Any]:
-    """Without its collection an asset would be the whole scene."""
+    """Access to a name that must not be empty. A target without its collection would be the whole scene."""
 
-    def changes(_: SavedAsset, value: str) -> dict[str, Any]:
+    def changes(_: Target, value: str) -> dict[str, Any]:
         if not value:
             raise EditError(f"the {name.replace('_', ' ')} cannot be empty")
         return {name: value}
 
-    return _access(lambda asset: getattr(asset, name), changes)
+    return _access(lambda target: getattr(target, name), changes)
 
 
-def _with_path(asset: SavedAsset, typed: str) -> dict[str, Any]:
-    """A folder keeps the file's name, and a name alone keeps the folder."""
+def _with_path(target: Target, typed: str) -> dict[str, Any]:
+    """The changes for a typed path. Typing only a folder keeps the file's name, and only a name keeps the folder."""
     typed = typed.strip().strip('"')
     if not typed:
         raise EditError("the file cannot be empty")
     if typed.endswith(("/", "\\")):
-        typed += asset.file_name
+        typed += target.file_name
     elif "/" not in typed and "\\" not in typed:
-        typed = asset.folder + typed
-    changed = asset._replace(path=portable(typed))
+        typed = target.folder + typed
+    changed = target._replace(path=portable(typed))
     return {"path": changed.folder + changed.file_name}
 
 
-def _pivot_kind(asset: SavedAsset) -> int:
-    return 0 if asset.pivot_object else 1 if asset.pivot_point is not None else 2
+def _pivot_kind(target: Target) -> int:
+    if target.pivot_object:
+        return _OBJECT
+    return _NONE if target.pivot_point is None else _POINT
 
 
-def _with_pivot_kind(asset: SavedAsset, kind: int) -> dict[str, Any]:
-    """A new point starts where the pivot is, so that nothing moves."""
-    if kind == _pivot_kind(asset):
+def _with_pivot_kind(target: Target, kind: int) -> dict[str, Any]:
+    """The changes for another kind of pivot. A new point starts at the present origin, so that nothing moves."""
+    if kind == _pivot_kind(target):
         return {}
-    if kind == 2:
+    if kind == _NONE:
         return _NO_PIVOT
     scene_context = SceneContext.of()
-    finder = AssetFinder(scene_context)
-    members = finder.members(asset._replace(pivot_object=""))
-    if kind == 0:
+    finder = TargetFinder(scene_context)
+    members = finder.members(target._replace(pivot_object=""))
+    if kind == _OBJECT:
         return _NO_PIVOT | {"pivot_object": main_object(members, scene_context.view_layer.objects.active).name_full}
-    if (obj := finder.objects.get(asset.pivot_object)) is None:
+    if (obj := finder.objects.get(target.pivot_object)) is None:
         settings = effective_settings(scene_context.scene).settings
-        return _NO_PIVOT | {"pivot_point": present_origin(scene_context, settings, asset, members)}
-    frame = Matrix(place_and_turn(obj).tolist())
+        return _NO_PIVOT | {"pivot_point": present_origin(scene_context, settings, target, members)}
+    frame = Matrix(unscaled(obj.matrix_world, obj.scale).tolist())
     return _NO_PIVOT | {"pivot_point": frame.translation[:], "pivot_rotation": frame.to_euler()[:]}
 
 
-def _value(name: str, asset: SavedAsset) -> Any:
-    """An option follows the scene's until the artist makes it differ."""
+def _value(name: str, target: Target) -> Any:
+    """The value that an option has for a target. It is the scene's until the artist changes it for this target."""
     found = effective_settings(bpy.context.scene)
-    if name == "split" and asset.one_file:
+    if name == "split" and target.one_file:
         return "none"
-    if name == "to_origin" and _pivot_kind(asset) != 2:
+    if name == "to_origin" and _pivot_kind(target) != _NONE:
         return True
     value = getattr(found.given, name)
-    return value if name in found.dictated else dict(asset.options).get(name, value)
+    return value if name in found.dictated else target.options.get(name, value)
 
 
-def _changes(name: str, asset: SavedAsset, value: Any) -> dict[str, Any]:
-    options = dict(asset.options) | checked({name: value})
+def _changes(name: str, target: Target, value: Any) -> dict[str, Any]:
+    options = dict(target.options) | checked({name: value})
     if options[name] == getattr(effective_settings(bpy.context.scene).given, name):
         del options[name]
-    changed: dict[str, Any] = {"options": tuple(sorted(options.items()))}
+    changed: dict[str, Any] = {"options": dict(sorted(options.items()))}
     if name == "split":
         changed["one_file"] = value == "none"
     return changed | _NO_PIVOT if name == "to_origin" and not value else changed
 
 
-def _option(name: str, texts: dict[str, Any]) -> Any:
-    choices = [item[0] for item in texts.get("items", ())]
-    access = _access(
-        lambda asset: choices.index(_value(name, asset)) if choices else _value(name, asset),
-        lambda asset, typed: _changes(name, asset, choices[typed] if choices else typed),
-    )
-    return plain_property(name, texts, **access)
+def _read_option(holder: Any, name: str) -> Any:
+    return _access(partial(_value, name), partial(_changes, name))["get"](holder)
+
+
+def _write_option(holder: Any, name: str, value: Any) -> None:
+    _access(partial(_value, name), partial(_changes, name))["set"](holder, value)
 
 
 class TRUEUP_asset_options(bpy.types.PropertyGroup):
-    __annotations__ = {name: _option(name, texts) for name, texts in EXPORT.items() if name not in ("preset", "meta")}
-    __annotations__ |= skip_toggles()
-    meta_choice: meta_choice(*_access(partial(_value, "meta"), partial(_changes, "meta")).values())
+    __annotations__ = linked_properties(
+        {name: option for name, option in EXPORT_OPTIONS.items() if name != "preset"}, _read_option, _write_option
+    )
 
 
 class TRUEUP_asset(bpy.types.PropertyGroup):
-    """It is on the scene, so that each edit is an undo step."""
+    """The fields of the active target. The group is on the scene, so that each edit is an undo step."""
 
     home = bpy.types.Scene, "trueup_asset"
     path: bpy.props.StringProperty(
-        name="File", subtype="FILE_PATH", options=_PATH_OPTIONS, **_access(lambda asset: asset.path, _with_path)
+        name="File", subtype="FILE_PATH", options=_PATH_OPTIONS, **_access(lambda target: target.path, _with_path)
     )
     collection: bpy.props.StringProperty(name="Collection", options=set(), **_required("collection"))
     children: bpy.props.BoolProperty(

@@ -9,13 +9,13 @@ from ...blender.data.context import SceneContext
 from ...errors import SettingsError
 from ...findings import names_text
 from ...jobs.clip_list import ClipRow, repeated_names, source_names
+from ...settings.option_types import Group
 from ..common import status
-from ..common.base import SidebarPanel, registrar
+from ..common.base import FoldedPanel, SidebarPanel, registrar
 from ..common.effective import effective_settings
 from ..common.viewing import viewed_name
 from ..common.widgets import wrapped_label
-from ..settings.export_options import draw_animation, has_animation
-from ..settings.properties import draw_setting
+from ..settings.panels import draw_group, draw_option, has_animation
 from .clip_rows import chosen_row, list_holder, rows_of, shown_rows
 
 _FEWEST_ROWS, _MOST_ROWS = 4, 6
@@ -74,7 +74,7 @@ class TRUEUP_PT_animation(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_animation(layout, context)
+        draw_group(layout, context, Group.ANIMATION)
         if not _has_clip_list(context):
             return
         try:
@@ -94,10 +94,9 @@ class TRUEUP_PT_animation(SidebarPanel):
             wrapped_label(layout, context, f"{reason.rstrip('.')}.", "CANCEL", alert=True)
 
 
-class TRUEUP_PT_chosen_clip(SidebarPanel):
+class TRUEUP_PT_chosen_clip(FoldedPanel):
     bl_label = "This Clip"
     bl_parent_id = "TRUEUP_PT_animation"
-    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -124,7 +123,7 @@ def _draw_list(layout: Any, context: Any, count: int) -> None:
 
 
 def _draw_playback(layout: Any, context: Any) -> None:
-    """Play or pause, the frame to scrub, and the way back. All three keep their places."""
+    """Draw Play or Pause, the current frame and Back. All three are always drawn, so that none shifts."""
     is_viewed, row = viewed_name(context) is not None, layout.row(align=True)
     if not is_viewed:
         row.operator("trueup.play_clip", text="Play", icon="PLAY")
@@ -152,7 +151,7 @@ def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
             row.prop(chosen, name)
     if (clip.loop or clip.entry.root_motion) and not effective_settings(context.scene).settings.meta:
         wrapped_label(layout, context, "Loop and Root Motion reach Unity only with:", "INFO")
-        draw_setting(layout, context, "meta")
+        draw_option(layout, context, "meta")
 
 
 register, unregister = registrar(

@@ -8,16 +8,15 @@ from ...blender.state.select import selected_bones
 from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...findings import names_text
-from ..common.base import Command, SidebarPanel, registrar
+from ...settings.option_types import Group
+from ..common.base import Command, SettingsPanel, registrar
 from ..common.effective import effective_settings, usable_settings
 from ..common.widgets import wrapped_label
-from ..settings.export_options import draw_skeleton
+from ..settings.panels import draw_group
 
 
-class TRUEUP_PT_skeleton(SidebarPanel):
+class TRUEUP_PT_skeleton(SettingsPanel):
     bl_label = "Skeleton"
-    bl_parent_id = "TRUEUP_PT_settings"
-    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 4
 
     @classmethod
@@ -26,13 +25,18 @@ class TRUEUP_PT_skeleton(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        draw_skeleton(layout, context)
+        draw_group(layout, context, Group.SKELETON)
         if (settings := effective_settings(context.scene).settings).rig == "as-is":
             return
         layout.operator("trueup.toggle_sockets", icon="BONE_DATA")
         names = sorted(filter(None, settings.socket_names))
         if unknown := [name for name in names if not any(name in rig.bones for rig in bpy.data.armatures)]:
-            wrapped_label(layout, context, f"No rig has a bone called {names_text(unknown)}. Mend Sockets.", "ERROR")
+            wrapped_label(
+                layout,
+                context,
+                f"No rig has a bone called {names_text(unknown)}. Correct the name under Sockets.",
+                "ERROR",
+            )
 
 
 class TRUEUP_OT_toggle_sockets(Command):

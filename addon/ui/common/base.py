@@ -6,14 +6,25 @@ from typing import Any
 import bpy
 
 from ...errors import TrueUpError
-from .undo import remember_unkeyed_pose
-from .viewing import stop_viewing_actions
+from .viewing import remember_unkeyed_pose, stop_viewing_actions
 
 
 class SidebarPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "True Up"
+
+
+class FoldedPanel(SidebarPanel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class SettingsPanel(FoldedPanel):
+    bl_parent_id = "TRUEUP_PT_settings"
+
+
+class WorkbenchPanel(FoldedPanel):
+    bl_parent_id = "TRUEUP_PT_workbench"
 
 
 class Command(bpy.types.Operator):

@@ -1,4 +1,4 @@
-"""Check and fix."""
+"""The operators that check the scene and fix findings, and the buttons that call them."""
 
 from typing import Any
 
@@ -22,6 +22,7 @@ from ...findings import Finding
 from ...jobs.fix import fix_flip, fix_safely
 from ...motion.rotations import QUATERNION
 from ...report.wording import counted, number
+from ...rules import FIX_BUTTONS
 from ...unity.batch.euler import EULER_ORDERS
 from ..checking.rows import check, finding_at, last_check, scope_filter, source_of_finding
 from ..common.base import Command, registrar
@@ -30,8 +31,9 @@ from ..common.selection import NOTHING_SELECTED, selection
 
 
 def _present(source: Source | None) -> tuple[Any, str | None]:
+    """The object and the bone name that a finding is about. Raises if they are no longer in the scene."""
     if source is None or find_target(source) is None:
-        raise EditError("It is gone, or has another name. Check again")
+        raise EditError("The object or bone is gone, or has another name. Press Check again")
     return find_object(source), source.bone
 
 
@@ -42,18 +44,19 @@ def draw_fix_buttons(layout: bpy.types.UILayout, index: int, finding: Finding, w
         button: Any = layout.operator(operator, text=text if with_text else "", icon=icon, emboss=with_text)
         button.index = index
 
-    if finding._remedy == "unplayed":
-        # With icons too, the names do not fit beside Dismiss at the default width.
-        add("trueup.fix", "Switch Back", "NONE" if with_text else "LOOP_BACK")
+    remedy = finding._remedy
+    if remedy is None:
+        return
+    if remedy == "unplayed":
+        # With icons too, the labels do not fit beside Dismiss at the default width.
+        add("trueup.fix", FIX_BUTTONS[remedy], "NONE" if with_text else "LOOP_BACK")
         add("trueup.convert_keys", "Convert", "NONE" if with_text else "TOOL_SETTINGS")
-    elif finding._remedy == "leave-out":
-        add("trueup.fix", "Leave Out", "NONE" if with_text else "TOOL_SETTINGS")
+    elif remedy == "leave-out":
+        add("trueup.fix", FIX_BUTTONS[remedy], "NONE" if with_text else "TOOL_SETTINGS")
         if with_text:
             layout.operator("trueup.leave_out_helpers", text="All Such")
-    elif finding._remedy == "mode":
-        add("trueup.choose_mode", "Fix")
-    elif finding._remedy or finding._settings:
-        add("trueup.fix", "Short Way" if finding._remedy == "short-way" else "Fix")
+    else:
+        add("trueup.choose_mode" if remedy == "mode" else "trueup.fix", FIX_BUTTONS[remedy])
 
 
 def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> str:
@@ -86,10 +89,13 @@ class _Fix(Command):
     bl_options = {"UNDO", "INTERNAL"}
 
     def fixed(self, context: Any, changes: list[str]) -> str:
+        """Check the scene again, report the changes, and return the line for the status bar."""
         check(context)
         for change in changes[:-1]:
             self.report({"INFO"}, change)
-        return changes[-1] + (f" And {counted(len(changes) - 1, 'more change')}." if len(changes) > 1 else "")
+        if len(changes) == 1:
+            return changes[0]
+        return f"{changes[-1]} And {counted(len(changes) - 1, 'more change')}."
 
 
 class TRUEUP_OT_fix_all(_Fix):
@@ -145,7 +151,7 @@ def _apply_remedy(context: Any, finding: Finding) -> list[str]:
 
 
 class TRUEUP_OT_leave_out_helpers(_Fix):
-    """Leave out of exports every cutter, metarig and unrendered object that the list warns of"""
+    """Leave out of exports every boolean cutter and metarig that the list warns of"""
 
     bl_idname = "trueup.leave_out_helpers"
     bl_label = "Leave Out Helpers"
@@ -173,7 +179,7 @@ class TRUEUP_OT_convert_keys(_Fix):
 
 
 def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
-    """A finding's object or bone, or the active one."""
+    """The object or bone of the finding at `index`, or the active one if that is negative."""
     if index >= 0:
         return _present(source_of_finding(finding_at(context, index)))
     if not selection(context).sources:

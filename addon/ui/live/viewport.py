@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ... import rules
 from ...blender.data.context import SceneContext, find_target
 from ...convert.snapshot import Source
 from ...preview.drawing import Colour
@@ -47,13 +48,13 @@ def banners(context: Any) -> list[Banner]:
     stretches = [
         stretch
         for stretch in selected_stretches(context)
-        if stretch.is_selected and not (lock and stretch.finding.code == "gimbal-lock")
+        if stretch.is_selected and not (lock and stretch.finding.code == rules.GIMBAL_LOCK.code)
     ]
     return [*shown, *filter(None, (lock, _finding_banner(stretches, SceneContext.of(context).frame)))]
 
 
 def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
-    """For the warning at the playhead, or else the nearest jump that a constraint or a driver makes.
+    """The banner for the warning at the playhead, or else the nearest jump that a constraint or a driver makes.
 
     A limb flips on the way to a control's key, and not on the key itself, where the playhead is.
     """
@@ -62,7 +63,7 @@ def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
         return max(stretch.frames[0] - frame, frame - stretch.frames[1], 0)
 
     def is_solved_jump(stretch: Stretch) -> bool:
-        return stretch.finding.code == "rotation-jump" and bool(stretch.finding._moved_by)
+        return stretch.finding.code == rules.ROTATION_JUMP.code and bool(stretch.finding._moved_by)
 
     nearest = min(
         (each for each in stretches if not distance(each) or is_solved_jump(each)), key=distance, default=None
@@ -71,7 +72,7 @@ def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
 
 
 def _lock_banner(context: Any) -> Banner | None:
-    """For the selected object or bone that is nearest to its lock.
+    """The banner for the selected object or bone that is nearest to gimbal lock.
 
     A prop that merely stands at a right angle is sound, so one without animation counts only once it is turned.
     """

@@ -11,9 +11,8 @@ from ...blender.animation.curve_playback import sample_of
 from ...blender.animation.scratch_scene import ScratchScene
 from ...blender.data.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
-from ...preview.paths import Timing
+from ...preview.paths import Sample, Timing, frames_to_sample, trajectory_from
 from ...preview.poses import Trajectory
-from ...preview.samples import Sample, frames_to_sample, trajectory_from
 from ..checking.watcher import is_transforming
 from ..common import revision
 from ..common.base import redraw
@@ -49,10 +48,6 @@ def trajectory(context: Any, source: Source, timings: list[Timing]) -> Trajector
     if not bpy.app.timers.is_registered(run_slice):
         bpy.app.timers.register(run_slice, first_interval=_PAUSE, persistent=True)
     return trajectory_from(state.samples.get(source, {}), timings[0])
-
-
-def forget(source: Source) -> None:
-    unsaved[_Sampling].samples.pop(source, None)
 
 
 def keep_only(is_shown: Callable[[Source], bool]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...asset import Asset, Clip
-from ..meta_text import Entry, MetaText
+from ...files.meta_text import Entry, MetaText
 from ..model_meta import ModelMeta
 from .new_meta import NEW_CLIP
-from .project_record import read_project_record
+from .project_record import ProjectRecord
 
 _PLAIN_ENTRY = MetaText(NEW_CLIP).root.children[0]
 # An export writes these itself, with values that depend on the clip.
@@ -18,6 +18,8 @@ _ROOT_MOTION = ("loopBlendOrientation", "loopBlendPosition", "keepOriginal")
 
 
 class Span(NamedTuple):
+    """The first and last frame of a take, at its file's frame rate."""
+
     first: float
     last: float
     frame_rate: float
@@ -36,7 +38,7 @@ def write_frames(document: MetaText, entry: Entry, take: Span) -> None:
 
 
 def follow_take(document: MetaText, entry: Entry, old: Span, new: Span) -> None:
-    """An entry that held the whole take still does. One that was trimmed in Unity keeps the same part of the motion."""
+    """Update a clip's frames for its changed take. A whole clip stays whole, and a trimmed one keeps its motion."""
     if all(abs(before - now) < 1e-2 for before, now in zip(old, new, strict=True)):
         return
     scale = _frames_for_one(old, new)
@@ -51,7 +53,7 @@ def follow_take(document: MetaText, entry: Entry, old: Span, new: Span) -> None:
 
 
 def is_trimmed(entry: Entry, take: Span) -> bool:
-    """Unity rounds the ends of a whole take to whole frames."""
+    """Whether a clip holds less than its take, beyond Unity's rounding to whole frames."""
     return _frame(entry, "firstFrame") > take.first + 0.51 or _frame(entry, "lastFrame") < take.last - 0.51
 
 
@@ -80,28 +82,27 @@ def _write(document: MetaText, entry: Entry, frames: dict[str, float]) -> None:
             document.set(entry, key, f"{round(frame, 3) + 0.0:.10g}")
 
 
-def takes_edited_in_unity(meta: ModelMeta, path: Path, model: Asset) -> set[str]:
-    """The takes whose entries are not as an export of `model`, the FBX at `path`, wrote them."""
-    entries, record = meta.clip_entries, read_project_record(path)
+def takes_edited_in_unity(meta: ModelMeta, path: Path, model: Asset, record: ProjectRecord) -> set[str]:
+    """The takes whose clips in the `.meta` are no longer as the export of `model`, the FBX at `path`, wrote them."""
     if record.choices is None:
         return {clip.take for clip in meta.clips}
     takes = {clip.name: clip for clip in model.clips}
     edited = {take for take, count in Counter(clip.take for clip in meta.clips).items() if count > 1}
-    for entry in entries:
+    for entry in meta.clip_entries:
         take = entry.text("takeName")
         if take in takes and (
             entry.text("name") not in (take, path.stem.partition("@")[2])
             or is_trimmed(entry, Span.of(takes[take], model))
             or (entry.text("loopTime") == "1") != (take in record.looping)
-            or _has_own_settings(entry)
+            or _has_changed_settings(entry)
         ):
             edited.add(take)
     return edited
 
 
-def _has_own_settings(entry: Entry) -> bool:
-    """Such as events, curves, Loop Pose, or a mask that turns a bone off."""
-    keys = (own.key for own in _PLAIN_ENTRY.children if own.key not in _SET_BY_EXPORT)
+def _has_changed_settings(entry: Entry) -> bool:
+    """Whether a clip has anything set in Unity, such as events, curves, Loop Pose, or a mask that turns a bone off."""
+    keys = (child.key for child in _PLAIN_ENTRY.children if child.key not in _SET_BY_EXPORT)
     return (
         any(entry.text(key) != _PLAIN_ENTRY.text(key) for key in keys if not key.startswith(_ROOT_MOTION))
         or entry.text("maskType") == "1"

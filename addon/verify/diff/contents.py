@@ -32,7 +32,7 @@ def lost_materials(comparison: Comparison) -> Iterator[Difference]:
 
 
 def reordered_materials(comparison: Comparison) -> Iterator[Difference]:
-    """A renderer in a prefab gives a mesh its materials by their places in the list."""
+    """Materials that change their order, which matters because a prefab's renderer assigns them by index."""
     for node, _, _ in comparison.mesh_pairs():
         before = comparison.old.asset.material_order(node)
         after = comparison.new.asset.material_order(comparison.successors[node])
@@ -62,8 +62,7 @@ def lost_clips(comparison: Comparison) -> Iterator[Difference]:
         else:
             cause, fix = "is gone", "Export it too. If it was renamed, give it its old name."
         message = f"The take {take} {cause}, so controllers lose the clip {listed([clip.name for clip in clips])}."
-        is_listed = bool(comparison.old.meta.clips)
-        yield Difference(None, message, fix, ids_of(clips), take, by_conventions=bool(heirs), is_in_meta=is_listed)
+        yield Difference(None, message, fix, ids_of(clips), take, by_conventions=bool(heirs))
 
 
 def avatar_changes(comparison: Comparison) -> Iterator[Difference]:

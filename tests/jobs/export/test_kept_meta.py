@@ -14,9 +14,11 @@ from trueup.blender.data.actions import all_curves
 from trueup.blender.data.context import SceneContext
 from trueup.errors import FileError, SettingsError
 from trueup.fbx.read.asset import read_fbx
-from trueup.jobs.export.scene import export_steps
+from trueup.jobs.export.targets import export_steps
+from trueup.settings.targets import Target
 from trueup.steps import run_to_end
 from trueup.unity_project.meta_update.frames import takes_edited_in_unity
+from trueup.unity_project.meta_update.project_record import read_project_record
 from trueup.unity_project.model_meta import ModelMeta
 
 
@@ -138,7 +140,7 @@ def test_entries_that_were_edited_in_unity_are_told_from_our_own(path, in_unity,
     set_cyclic("Bow", True)
     api.export(path)
     set_in_unity(path, **in_unity)
-    assert takes_edited_in_unity(ModelMeta.beside(path), path, read_fbx(path)) == edited
+    assert takes_edited_in_unity(ModelMeta.beside(path), path, read_fbx(path), read_project_record(path)) == edited
 
 
 def test_without_the_old_file_a_trimmed_clip_stays_and_is_named(path):
@@ -167,7 +169,7 @@ def test_an_apply_in_unity_during_the_export_is_noticed(path, is_first_import):
     if is_first_import:
         meta_of(path).unlink()
     add_action("Jump")
-    before, steps = contents(path.parent), export_steps(SceneContext.of(), path, {})
+    before, steps = contents(path.parent), export_steps(SceneContext.of(), Target(str(path)), {})
     while contents(path.parent) == before:
         next(steps)
     meta_of(path).write_text(applied)
@@ -192,7 +194,7 @@ def test_a_meta_that_cannot_be_read_is_left_as_it_is(path, content, cause):
 def test_a_name_of_247_bytes(path, options):
     add_mesh("Crate")
     outputs = api.export(path.with_stem("é" * 121 + "x"), **options).outputs
-    assert contents(path.parent).keys() == {Path(own).name + end for own in outputs for end in ("", ".meta")}
+    assert contents(path.parent).keys() == {Path(output).name + end for output in outputs for end in ("", ".meta")}
     assert len(outputs) == {"clip_files": 3, "split": 2}.get(next(iter(options), None), 1)
 
 
@@ -216,7 +218,7 @@ def test_a_clip_that_is_sampled_more_finely_keeps_its_length_and_its_trim(path):
     def seconds():
         rate = read_fbx(path).frame_rate
         return rate, {
-            own.text("name"): float(own.text("lastFrame")) / rate for own in ModelMeta.beside(path).clip_entries
+            entry.text("name"): float(entry.text("lastFrame")) / rate for entry in ModelMeta.beside(path).clip_entries
         }
 
     api.export(path)

@@ -11,7 +11,7 @@ from support.kits import add_collection, add_cutter, nodes_in, with_code
 from support.panels import said
 from support.scenes import add_light, add_mesh, save, select
 from trueup import api
-from trueup.settings.assets import stored_assets
+from trueup.settings.targets import stored_targets
 from trueup.ui.export.summary import last_export
 
 
@@ -24,7 +24,7 @@ def out(addon, scene, tmp_path):
 
 
 def listed():
-    return stored_assets(bpy.context.scene.get("trueup_settings"))
+    return stored_targets(bpy.context.scene.get("trueup_settings"))
 
 
 def add_assets(out, source, *selected):
@@ -96,13 +96,13 @@ def test_fields_edit_the_active_asset_alone(scene, out):
     asset.path, asset.pivot, asset.drop_rotation = "Wall", "POINT", True
     asset.options.skip_lights, asset.options.use_triangles, asset.options.use_triangles = True, True, False
     asset.path = asset.pivot_object = ""
-    assert (listed()[0], listed()[1].options) == (first, (("skip", "lights"),))
+    assert (listed()[0], listed()[1].options) == (first, {"skip": "lights"})
     bpy.ops.trueup.export_fbx(saved=True)
     node = nodes_in(out / "Wall.fbx")["B"]
     assert_allclose([*node["translation"], *node["rotation"]], (0, 0, 0, 0, 0, 0, 1), atol=1e-6)
     bpy.ops.trueup.move_assets(directory=str(out / "Kit"))
     bpy.ops.trueup.remove_asset()
-    assert [own.path for own in listed()] == ["//Assets/Kit/A.fbx"]
+    assert [target.path for target in listed()] == ["//Assets/Kit/A.fbx"]
 
 
 def test_the_last_export_joins_the_list_and_its_origin_can_be_pinned(scene, out):

@@ -1,0 +1,173 @@
+"""Plans the files of targets, and writes them. Every export goes through here, whether of one target or of many."""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...blender.data.context import SceneContext, file_path, open_file
+from ...blender.reference.inventory import take_inventory
+from ...blender.scope.export_filter import ExportFilter, skin_rigs
+from ...blender.scope.split import parts_of, possible_part_names
+from ...blender.scope.targets import TargetFinder
+from ...blender.state.storage import dismissals_of, stored_text
+from ...files.staging import replacing_all
+from ...findings import Finding
+from ...results import Result, joined
+from ...settings import Settings
+from ...settings.humanoid import stored_corrections
+from ...settings.precedence import from_files
+from ...settings.presets import set_by
+from ...settings.targets import Target
+from ..plan.existing import ExistingFiles
+from ..plan.export_plan import ExportPlan, Layout, plan_export
+from ..plan.output_names import Claim, OutputNames, refuse_repeated, safe_name
+from ..plan.textures import TextureFiles
+from .leftovers import leftover_findings
+from .scene import write_steps
+from .unity_side import UnitySide
+
+
+def export_steps(
+    scene_context: SceneContext, target: Target, options: Mapping[str, object]
+) -> Generator[str, None, Result]:
+    """Export one target. See `write_plans`."""
+    plan = Planner(scene_context, options).plan(target, file_path(target.path))
+    return joined((yield from write_plans(scene_context, [plan])))
+
+
+class TargetPlan(NamedTuple):
+    """A target with its settings resolved and its objects divided among its files."""
+
+    target: Target
+    export: ExportPlan
+    other_parts: list[Path]
+    """Files that a split of other objects to the same path may have written. They do not count as left over."""
+
+
+class Planner:
+    """Plans the targets of one export, which share what is read from the scene and their folders of images.
+
+    `options` are those of the call, and win over all others. `longer_stems` is for `OutputNames`.
+    """
+
+    def __init__(
+        self, scene_context: SceneContext, options: Mapping[str, object], longer_stems: Sequence[str] = ()
+    ) -> None:
+        scene_context.view_layer.update()
+        self.finder = TargetFinder(scene_context)
+        self.existing = ExistingFiles()
+        self._scene_context, self._longer_stems = scene_context, longer_stems
+        self._options = {name: value for name, value in options.items() if value is not None}
+        self._filter_for = cache(lambda settings: ExportFilter(scene_context, settings))
+        self._textures: dict[Path, TextureFiles] = {}
+
+    def plan(self, target: Target, path: Path, is_saved: bool = False) -> TargetPlan:
+        """Plan a target whose file is at `path` on this computer. Raises NothingToExportError if it has no objects."""
+        scene_context, finder = self._scene_context, self.finder
+        path = path if path.suffix.lower() == ".fbx" else path.with_name(f"{path.name}.fbx")
+        options = self._options_for(target, path)
+        members, named, pivot = finder.members(target), finder.named(target), finder.pivot(target)
+
+        def layout_for(settings: Settings) -> Layout:
+            names = OutputNames(path, settings.name, self._longer_stems)
+            chosen = self._filter_for(replace(settings, importer_facts=None)).among(members, named)
+            parts = parts_of(scene_context, chosen, settings, finder.collections.get(target.collection))
+            return Layout({names.for_part(part.name): part._replace(pivot=pivot) for part in parts}, names)
+
+        textures_for = partial(self._textures_for, target, path)
+        export = plan_export(scene_context, path, options, layout_for, textures_for, self.existing)
+        # A saved target has its path to itself, but an artist may split several selections to one path by hand.
+        shares_path = export.settings.split != "none" and not is_saved and not target.is_whole_scene
+        other_parts = list(map(export.names.plain_for_part, possible_part_names(scene_context))) if shares_path else []
+        return TargetPlan(target, export, other_parts)
+
+    def _options_for(self, target: Target, path: Path) -> dict[str, object]:
+        """The target's options give way to those of `trueup.toml`, of the `.meta` and of the call."""
+        options = dict(target.options)
+        if options:
+            files = from_files(path, open_file(), self.existing.meta(path).parsed.values)
+            set_by_files = {name for _, values in files for name in set_by(values)}
+            options = {name: value for name, value in options.items() if name not in set_by_files}
+        options |= self._options
+        if target.one_file:
+            options["split"] = "none"
+        return options
+
+    def _textures_for(self, target: Target, path: Path, settings: Settings) -> TextureFiles:
+        if target.textures:
+            path = path.with_stem(safe_name(target.textures))
+        return self._textures.setdefault(path, TextureFiles(path, settings)).under(settings)
+
+
+def write_plans(
+    scene_context: SceneContext, plans: Sequence[TargetPlan], claim: Claim = lambda _: None
+) -> Generator[str, None, list[Result]]:
+    """Write and prove the planned files, and return a result for each batch of them.
+
+    Between steps it yields what it is doing. Closing the generator cancels the export and restores the scene.
+    Files take their names only once all are written and read back, so a failure leaves the earlier files as they were.
+    """
+    refuse_repeated(model.path for plan in plans for model in plan.export.models)
+    unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
+    batches, results = _batches(plans), []
+    with replacing_all() as staged:
+        for batch in batches:
+            inventory = take_inventory(scene_context, batch.settings, [plan.target for plan in batch.plans])
+            models = [model for plan in batch.plans for model in plan.export.models]
+            results.append((yield from write_steps(scene_context, models, inventory, staged, unity)))
+        outputs = [Path(output) for result in results for output in result.outputs]
+        refuse_repeated(outputs)
+        claim(outputs)
+    return [_with_findings_of(batch, result, scene_context) for batch, result in zip(batches, results, strict=True)]
+
+
+@dataclass
+class _Batch:
+    """Targets that one pass over the scene can write and prove, each exactly as it would be written alone."""
+
+    settings: Settings
+    plans: list[TargetPlan] = field(default_factory=list)
+    skins_and_rigs: set[Any] = field(default_factory=set)
+
+
+def _batches(plans: Iterable[TargetPlan]) -> list[_Batch]:
+    """Group the targets that have the same settings. A split has a batch to itself.
+
+    A pass reads each mesh only once, so targets that share a skinned mesh or its rig go into different batches.
+    """
+    by_settings: dict[object, list[_Batch]] = {}
+    for plan in plans:
+        settings = plan.export.settings
+        key = replace(settings, importer_facts=None) if settings.split == "none" else plan.export.path
+        batches, skins_and_rigs = by_settings.setdefault(key, []), _skins_and_rigs(plan)
+        batch = next((batch for batch in batches if batch.skins_and_rigs.isdisjoint(skins_and_rigs)), None)
+        if batch is None:
+            batch = _Batch(settings)
+            batches.append(batch)
+        batch.plans.append(plan)
+        batch.skins_and_rigs |= skins_and_rigs
+    return [batch for batches in by_settings.values() for batch in batches]
+
+
+def _skins_and_rigs(plan: TargetPlan) -> set[Any]:
+    found = set()
+    for obj in (obj for model in plan.export.models for obj in model.part.objects):
+        rigs = skin_rigs(obj, "clean") if obj.modifiers else ()
+        if rigs or obj.pose:
+            found |= {obj, *rigs}
+    return found
+
+
+def _with_findings_of(batch: _Batch, result: Result, scene_context: SceneContext) -> Result:
+    """Add what planning found out about the old files, and the files that a split has left over."""
+    findings: list[Finding] = []
+    for plan in batch.plans:
+        if result.outputs:
+            findings += plan.export.findings
+        if plan.export.settings.split != "none":
+            current = [model.path for model in plan.export.models]
+            findings += leftover_findings(plan.export.path, [*current, *plan.other_parts])
+    findings = dismissals_of(scene_context.scene).without(findings)
+    return replace(result, findings=batch.settings.judged([*result.findings, *findings]))
