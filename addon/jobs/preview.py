@@ -65,10 +65,10 @@ def of_keys(
 ) -> Outcome:
     """The preview between two keys. Where curves do not tell the motion it must be `sampled`, which takes a while."""
     playback = CurvePlayback(scene_context, (find_object(source), source.bone))
-    is_playable = not playback.knows_its_parents and not playback.is_simulated
+    is_playable = not playback.curves_tell_world_motion and not playback.is_simulated
     trajectory = sampled() if is_playable else None
     wants_sampling = is_playable and trajectory is None
-    if trajectory is None and not playback.knows_its_own:
+    if trajectory is None and not playback.curves_tell_local_motion:
         remark = "Playing its frames…" if is_playable else "A rigid body moves it, which the preview cannot play."
         return Outcome(None, remark, timing, wants_sampling)
     trajectory = trajectory or playback.trajectory(timing.frames)

@@ -1,4 +1,4 @@
-"""An object's or a bone's motion: from its curves alone, or as it stands in a frame that Blender has evaluated."""
+"""Works out how an object or a bone moves: from its curves alone, or from a frame that Blender has evaluated."""
 
 import numpy as np
 
@@ -17,47 +17,44 @@ from .keys.tracks import NodeRef, target_of
 
 
 class CurvePlayback:
-    """Works out matrices from curves. It evaluates nothing, so it may be used while drawing."""
+    """Computes the matrices of an object or a bone from curves. It evaluates nothing, so drawing code may use it."""
 
     def __init__(self, scene_context: SceneContext, node_ref: NodeRef) -> None:
         self._playing, self._influences = PlayingLayers(scene_context), Influences()
         self._lineage = [node_ref]
         while (above := parent_ref(*self._lineage[-1]))[0] is not None:
             self._lineage.append(above)
-        self._known = next(
-            (depth for depth, node_ref in enumerate(self._lineage) if not self._is_plain(node_ref)), None
+        self._known_depth = next(
+            (depth for depth, node_ref in enumerate(self._lineage) if not self._follows_its_curves(node_ref)), None
         )
 
     @property
-    def knows_its_own(self) -> bool:
-        return self._known != 0
+    def curves_tell_local_motion(self) -> bool:
+        return self._known_depth != 0
 
     @property
-    def knows_its_parents(self) -> bool:
-        return self._known is None
-
-    @property
-    def may_move(self) -> bool:
-        return not self.knows_its_parents or any(self._playing.of(node_ref) for node_ref in self._lineage)
+    def curves_tell_world_motion(self) -> bool:
+        return self._known_depth is None
 
     @property
     def is_simulated(self) -> bool:
-        """Whether a rigid body moves it. Only the artist's own timeline can play that."""
+        """Whether a rigid body moves the object or bone. Only the artist's timeline can play that."""
         bodies = (obj.rigid_body for obj, _ in self._influences.upstream_of(self._lineage[0], False))
         return any(body and body.type == "ACTIVE" and body.enabled and not body.kinematic for body in bodies)
 
     def trajectory(self, frames: Floats) -> Trajectory:
-        """What its curves play. The first ancestor that needs more than its curves is held where it is now."""
-        known = None if self._known is None else max(self._known, 1)
-        own, *ancestors = self._lineage[:known]
+        """The motion that the curves give. The nearest ancestor that curves do not explain is held where it is now."""
+        known = None if self._known_depth is None else max(self._known_depth, 1)
+        subject, *ancestors = self._lineage[:known]
         held = self._lineage[len(ancestors) + 1 :]
         above = matrix_array([_channels(held[0]).world])[0] if held else np.eye(4)
         for node_ref in reversed(ancestors):
             above = above @ self._local(node_ref, frames)[0]
-        local, channels = self._local(own, frames)
+        local, channels = self._local(subject, frames)
         return Trajectory(np.broadcast_to(above, local.shape), local, channels)
 
-    def _is_plain(self, node_ref: NodeRef) -> bool:
+    def _follows_its_curves(self, node_ref: NodeRef) -> bool:
+        """Whether its curves alone place it below its parent, with no constraint, driver or NLA blend."""
         obj, bone = node_ref
         if self._influences.is_constrained(node_ref) or self._influences.is_driven(node_ref):
             return False
@@ -110,7 +107,7 @@ class CurvePlayback:
 
 
 def sample_of(node_ref: NodeRef) -> Sample:
-    """`node_ref` has an evaluated object."""
+    """Read the parent's world matrix, the local matrix and the rotation channels of an evaluated object or bone."""
     target, parent = target_of(*node_ref), parent_ref(*node_ref)
     above = np.eye(4) if parent[0] is None else matrix_array([_channels(parent).world])[0]
     return above, matrix_array([_channels(node_ref).local])[0], np.array(getattr(target, rotation_property(target))[:])

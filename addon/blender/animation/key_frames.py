@@ -18,14 +18,14 @@ from .keys.tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, target_of
 
 
 class PlayingLayers:
-    """The actions and strips that are not muted, read once for each object."""
+    """The active action and the NLA strips that play on the timeline, read once for each object."""
 
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene = scene_context.scene
         self._by_object: dict[object, list[ActionLayer]] = {}
 
     def of(self, node_ref: NodeRef) -> list[ActionLayer]:
-        """Those that key its transform."""
+        """The playing actions and strips that key the transform of an object or a bone."""
         obj, bone = node_ref
         if obj not in self._by_object:
             playing = playing_users(obj.animation_data) if obj.animation_data else []
@@ -34,15 +34,14 @@ class PlayingLayers:
 
 
 def key_frames(scene_context: SceneContext, node_ref: NodeRef) -> Floats:
-    """The scene frames of its rotation keys: in the active action, or else in the strips that play.
+    """The scene frames of the rotation keys of an object or a bone: in the active action, or else in playing strips.
 
-    Where a constraint or a driver turns it and its own keys do not, the keys of all that moves it count too. What a
-    driver turns by the frame number alone has the ends of the timeline. Generated keys, such as those of Bake Slerp,
-    are in-betweens and count only if there is nothing else.
+    If only a constraint or a driver turns it, the keys of everything that moves it count too. If a driver turns it by
+    the frame number alone, the ends of the timeline stand in for keys. Generated keys, such as those of Bake Slerp,
+    count only if there are no others.
     """
     layers, influences = PlayingLayers(scene_context), Influences()
-    own = rotation_property(target_of(*node_ref))
-    keyed, timeline = [(node_ref, own)], []
+    keyed, timeline = [(node_ref, rotation_property(target_of(*node_ref)))], []
     turns_itself = any(not read_curve(fcurve).is_flat for _, fcurve in _curves(layers, keyed))
     if not turns_itself and (influences.is_constrained(node_ref) or influences.is_driven(node_ref)):
         movers = influences.upstream_of(node_ref, False)
@@ -69,7 +68,10 @@ def keys_around(frames: Floats, playhead: float) -> tuple[float, float] | None:
 
 
 def _curves(layers: PlayingLayers, keyed: Iterable[tuple[NodeRef, str]]) -> list[tuple[ActionLayer, Any]]:
-    """The curves of these properties. An active action that has one hides it in the strips."""
+    """The playing curves of these properties.
+
+    Where the active action keys a property, the strips' curves are hidden.
+    """
     found = []
     for node_ref, name in keyed:
         having = [layer for layer in layers.of(node_ref) if name in layer.fcurves[node_ref[1]]]

@@ -38,15 +38,17 @@ _PLAIN_PLAYBACK = {"use_nla": False, "action_influence": 1.0, "action_blend_type
 
 def leave_tweak_mode(scene_context: SceneContext, undo: ExitStack) -> None:
     """Take everything out of tweak mode until `undo` closes, and then go back to the strips that were being edited."""
-    tweaked = [block.animation_data for block in animated_blocks() if block.animation_data.use_tweak_mode]
+    tweaked = [
+        data_block.animation_data for data_block in animated_blocks() if data_block.animation_data.use_tweak_mode
+    ]
     if tweaked:
         undo.callback(scene_context.view_layer.update)
         # The active action, which tweak mode has put aside, is about to play again.
-        for animation in (own for own in tweaked if own.action_tweak_storage):
+        for animation in (animation for animation in tweaked if animation.action_tweak_storage):
             restore_values_later(undo, animation.id_data, all_curves(animation.action_tweak_storage))
         undo.enter_context(pose_restored(scene_context))
     for animation in tweaked:
-        undo.callback(_enter, animation, animation.action)
+        undo.callback(_enter_tweak_mode, animation, animation.action)
         with ExitStack() as lengths:
             # Leaving would otherwise fit each strip to the keys that the artist has added so far.
             for strip in strips_of(animation):
@@ -54,8 +56,8 @@ def leave_tweak_mode(scene_context: SceneContext, undo: ExitStack) -> None:
             animation.use_tweak_mode = False
 
 
-def _enter(animation: Any, action: Any) -> None:
-    """Blender edits the active or selected strip of the active track, which the artist may have changed since."""
+def _enter_tweak_mode(animation: Any, action: Any) -> None:
+    """Go back to editing the strip of `action`. Blender edits the selected strip, so that one is selected meanwhile."""
     tracks = animation.nla_tracks
     places = [(track, strip) for track in tracks for strip in track.strips if strip.action == action]
     with ExitStack() as selection:
@@ -68,97 +70,87 @@ def _enter(animation: Any, action: Any) -> None:
 
 
 class _Silenced(NamedTuple):
-    """A data-block whose own animation is switched off, with what it takes to switch that on again."""
+    """What it takes to switch a data-block's animation on again, after it was switched off for a take."""
 
     action: Any
     slot: Any
     playback: dict[str, Any]
-    own_values: list[Callable[[], bool]]
+    timeline_values: list[Callable[[], bool]]
     base_values: list[Callable[[], bool]]
 
 
-class Player:
-    """Plays takes. Use it within `pose_restored`, whose stack is `undo`.
+class TakePlayer:
+    """Poses the scene for takes. Use it within `pose_restored`, whose stack is `undo`.
 
-    The timeline plays as it is. Any other take plays alone, and what it does not key has its base value:
-    - a bone that any action keys is at rest;
-    - a shape key or a custom property that the timeline plays has its default, unless it is still and in no take;
-    - all else is as the timeline starts, and so is all that moves the objects from outside, such as a parent.
+    The timeline plays as it is. Any other take plays alone, and what it does not key has its base value. A bone that
+    any action keys is then at rest. A shape key or a custom property that the timeline plays has its default, unless it
+    is still and in no take. Everything else is as the timeline starts, and so is whatever moves the objects from
+    outside, such as a parent that is not exported.
     """
 
     def __init__(
-        self,
-        scene_context: SceneContext,
-        undo: ExitStack,
-        takes: Sequence[Take] = (),
-        objects: Sequence[bpy.types.Object] | None = None,
+        self, scene_context: SceneContext, undo: ExitStack, takes: Sequence[Take], objects: Sequence[bpy.types.Object]
     ) -> None:
-        """`objects` are those that the takes are for. Without them, only the players of the takes are silenced."""
+        """`objects` are those that the takes are for. Nothing will move them but the take that is shown."""
         self._scene_context = scene_context
         self._takes: Sequence[Take] | None = None
         self._take_undo = ExitStack()
         self._silenced: dict[Any, _Silenced] = {}
         self._at_rest_on_the_timeline: list[Any] = []
-        players = dict.fromkeys(block for take in takes for block in take.players)
+        in_takes = dict.fromkeys(data_block for take in takes for data_block in take.data_blocks)
         for rig in (obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"):
             sources = animation_sources([rig])
             is_keyed = any(map(_has_keys, sources))
-            if is_keyed or any(block in players for block in sources):
+            if is_keyed or any(data_block in in_takes for data_block in sources):
                 set_temporarily(undo, rig.data, "pose_position", "POSE")
                 self._at_rest_on_the_timeline += [] if is_keyed else [rig]
-        if players:
+        if in_takes:
             leave_tweak_mode(scene_context, undo)
             scene_context.go_to(scene_context.scene.frame_start)
-            self._silence_all(takes, players if objects is None else dict.fromkeys(animation_sources(objects)), undo)
+            self._silence_all(takes, dict.fromkeys(animation_sources(objects)), undo)
         undo.enter_context(self._take_undo)
-
-    @classmethod
-    def of_export(
-        cls, scene_context: SceneContext, undo: ExitStack, takes: Sequence[Take], objects: Sequence[bpy.types.Object]
-    ) -> "Player":
-        """Nothing moves the exported `objects` but the take that is shown."""
-        return cls(scene_context, undo, takes, objects)
 
     def show(self, take: Take, frame: float) -> None:
         self.show_together([take], frame)
 
     def show_together(self, takes: Sequence[Take], frame: float) -> None:
-        """No two of them may have a player in common."""
+        """Show several takes at one frame. No data-block may be in two of them."""
         self._switch(takes)
         self._scene_context.go_to(frame)
 
     def show_base(self, unposed_rigs: Iterable[Any] = ()) -> None:
-        """Show the start of the timeline, with no take playing."""
+        """Show the base pose: the start of the timeline with no take playing, and `unposed_rigs` in Rest Position."""
         self._switch(None)
         for rig in unposed_rigs:
             set_temporarily(self._take_undo, rig.data, "pose_position", "REST")
         self._scene_context.go_to(self._scene_context.scene.frame_start)
 
     def _silence_all(self, takes: Sequence[Take], sources: Collection[Any], undo: ExitStack) -> None:
-        players = dict.fromkeys(block for take in takes for block in take.players)
-        blocks = [*players, *(block for block in sources if block.animation_data)]
-        uses = fitting_actions([*blocks, *Movers(self._scene_context.scene).outside(sources)], with_orphans=True)
+        """Switch off the animation of everything that can move the objects, and give it its base values."""
+        in_takes = dict.fromkeys(data_block for take in takes for data_block in take.data_blocks)
+        data_blocks = [*in_takes, *(data_block for data_block in sources if data_block.animation_data)]
+        uses = fitting_actions([*data_blocks, *Movers(self._scene_context.scene).outside(sources)], with_orphans=True)
         for take in takes:
-            for block, slot in take.slots.items():
-                uses[block].append((take.action_of(block), slot))
-        for block, own in uses.items():
-            if block.animation_data is None:
-                block.animation_data_create()
-                undo.callback(block.animation_data_clear)
-            animation = block.animation_data
-            curves = [*played_curves(block), *(curve for use in own for curve in curve_collection(*use) or ())]
-            paths, heard = {curve.data_path for curve in curves}, _heard_curves(animation)
+            for data_block, slot in take.slots.items():
+                uses[data_block].append((take.action_of(data_block), slot))
+        for data_block, actions in uses.items():
+            if data_block.animation_data is None:
+                data_block.animation_data_create()
+                undo.callback(data_block.animation_data_clear)
+            animation = data_block.animation_data
+            curves = [*played_curves(data_block), *(curve for use in actions for curve in curve_collection(*use) or ())]
+            paths, playing = {curve.data_path for curve in curves}, _playing_curves(animation)
             playback = {name: getattr(animation, name) for name in _PLAIN_PLAYBACK}
-            before = animation.action, slot_of(animation), playback, restorers_of(block, paths)
-            restore_values_later(undo, block, curves)
+            before = animation.action, slot_of(animation), playback, restorers_of(data_block, paths)
+            restore_values_later(undo, data_block, curves)
             assign_temporarily(undo, animation, None)
             for name, value in _PLAIN_PLAYBACK.items():
                 set_temporarily(undo, animation, name, value)
-            if block in sources:
-                _rest_bones(block, paths)
-                for curve in (curve for curve in heard if block in players or not read_curve(curve).is_flat):
-                    _reset_to_default(block, curve.data_path)
-            self._silenced[block] = _Silenced(*before, restorers_of(block, paths))
+            if data_block in sources:
+                _rest_bones(data_block, paths)
+                for curve in (curve for curve in playing if data_block in in_takes or not read_curve(curve).is_flat):
+                    _reset_to_default(data_block, curve.data_path)
+            self._silenced[data_block] = _Silenced(*before, restorers_of(data_block, paths))
 
     def _switch(self, takes: Sequence[Take] | None) -> None:
         if takes == self._takes:
@@ -168,12 +160,12 @@ class Player:
         for take in takes or ():
             self._start(take)
 
-    def _resume(self, block: Any) -> None:
-        """Let a data-block play its own animation, as on the timeline, for as long as the take is shown."""
-        silenced, animation, undo = self._silenced[block], block.animation_data, self._take_undo
+    def _resume(self, data_block: Any) -> None:
+        """Let a data-block play what it plays on the timeline, for as long as the take is shown."""
+        silenced, animation, undo = self._silenced[data_block], data_block.animation_data, self._take_undo
         for restore in silenced.base_values:
             undo.callback(restore)
-        for restore in silenced.own_values:
+        for restore in silenced.timeline_values:
             restore()
         for name, value in silenced.playback.items():
             set_temporarily(undo, animation, name, value)
@@ -183,48 +175,53 @@ class Player:
     def _start(self, take: Take) -> None:
         for rig in self._at_rest_on_the_timeline if take.is_timeline else ():
             set_temporarily(self._take_undo, rig.data, "pose_position", "REST")
-        for block in self._silenced if take.is_timeline else self._silenced.keys() & take.playing_along:
-            self._resume(block)
-        for block in take.players:
-            for restore in self._silenced[block].base_values:
+        for data_block in self._silenced if take.is_timeline else self._silenced.keys() & take.playing_along:
+            self._resume(data_block)
+        for data_block in take.data_blocks:
+            for restore in self._silenced[data_block].base_values:
                 self._take_undo.callback(restore)
-        for block, slot in take.slots.items():
-            self._take_undo.callback(assign, block.animation_data, None)
-            assign(block.animation_data, take.action_of(block), slot)
-        for block, strip in take.strips.items():
-            _play_alone(block.animation_data, strip, self._take_undo)
+        for data_block, slot in take.slots.items():
+            self._take_undo.callback(assign, data_block.animation_data, None)
+            assign(data_block.animation_data, take.action_of(data_block), slot)
+        for data_block, strip in take.strips.items():
+            _play_alone(data_block.animation_data, strip, self._take_undo)
 
 
-def _has_keys(block: Any) -> bool:
-    return block.animation_data is not None and bool(played_curves(block))
+class Player(TakePlayer):
+    of_export = TakePlayer
 
 
-def _heard_curves(animation: Any) -> list[Any]:
+def _has_keys(data_block: Any) -> bool:
+    return data_block.animation_data is not None and bool(played_curves(data_block))
+
+
+def _playing_curves(animation: Any) -> list[Any]:
     return [curve for user in playing_users(animation) for curve in curves_of(user)]
 
 
-def _rest_bones(block: Any, paths: Collection[str]) -> None:
-    for bone in block.pose.bones if getattr(block, "pose", None) else ():
+def _rest_bones(data_block: Any, paths: Collection[str]) -> None:
+    for bone in data_block.pose.bones if getattr(data_block, "pose", None) else ():
         for name, value in _BONE_AT_REST.items():
             if bone.path_from_id(name) in paths:
                 setattr(bone, name, value)
 
 
-def _reset_to_default(block: Any, path: str) -> None:
+def _reset_to_default(data_block: Any, path: str) -> None:
     """Reset a shape key's value or a custom property. Other paths, and those that lead nowhere, are left."""
     with suppress(ValueError, KeyError, TypeError):
         if path.startswith("key_blocks[") and path.endswith(".value"):
-            block.path_resolve(path.removesuffix(".value")).value = 0.0
+            data_block.path_resolve(path.removesuffix(".value")).value = 0.0
         elif path.endswith('"]'):
             holder_path, _, quoted = path[:-2].rpartition('["')
-            holder = block.path_resolve(holder_path) if holder_path else block
+            holder = data_block.path_resolve(holder_path) if holder_path else data_block
             name = bpy.utils.unescape_identifier(quoted)
             if isinstance(holder[name], int | float):
                 holder[name] = type(holder[name])(holder.id_properties_ui(name).as_dict()["default"])
-                block.update_tag()
+                data_block.update_tag()
 
 
 def _play_alone(animation: Any, strip: Any, undo: ExitStack) -> None:
+    """Mute all NLA tracks and strips but those that `strip` needs, until `undo` closes."""
     set_temporarily(undo, animation, "use_nla", True)
     for track in animation.nla_tracks:
         # Blender clears the flag of every track when it is set on one.

@@ -51,7 +51,7 @@ def sample_object(obj: Any) -> ObjectSample:
 def sample_frames(
     frames: Iterable[float], show: Callable[[float], None], readers: Callable[[], Mapping[Any, Callable[[], Any]]]
 ) -> dict[Any, list[Any]]:
-    """Show each frame, and call each reader. Returns their samples by their keys.
+    """Show each frame and call each reader, and return the lists of samples under the readers' keys.
 
     `readers` is asked after each frame is shown. A reader that joins late stays to the end, and has fewer samples.
     """
@@ -87,12 +87,12 @@ class ObjectMotion:
         return self._bone_values(rotation_property(bones[bone]), [bones.find(bone)])[:, 0]
 
     def bone_worlds(self, bones: list[int]) -> Floats:
-        """(F, B, 4, 4), for these indices into the rig's pose bones."""
+        """The world matrices of these pose bones, given by index, as (frames, bones, 4, 4)."""
         columns = self._bone_values("matrix", bones)
         return self.world[:, None] @ columns.reshape(*columns.shape[:2], 4, 4).swapaxes(2, 3)
 
     def bone_channels(self, bones: list[int]) -> tuple[Floats, Floats]:
-        """The placement and the scale, as a Snapshot has them."""
+        """The placement and the scale of these pose bones, as a Snapshot has them."""
         posed = self._obj.pose.bones.values()
         modes = np.array([posed[index].rotation_mode for index in bones])
         rotations = np.empty((len(self._samples), len(bones), 4))
@@ -111,7 +111,10 @@ class ObjectMotion:
 
 
 def mute_skins(objects: Iterable[Any], undo: ExitStack) -> None:
-    """Until `undo` closes. A skin stays on if something else may follow its vertices, or collide with it."""
+    """Switch skinning off until `undo` closes, so that frames evaluate faster.
+
+    A skin stays on if something else may follow its vertices, or collide with it.
+    """
     plain = [obj for obj in objects if armature_modifiers(obj) and _is_plain(obj)]
     users = bpy.data.user_map(subset=plain, value_types={"OBJECT", "NODETREE"}) if plain else {}
     for obj in (obj for obj in plain if users[obj] <= {obj}):
@@ -120,4 +123,5 @@ def mute_skins(objects: Iterable[Any], undo: ExitStack) -> None:
 
 
 def _is_plain(obj: Any) -> bool:
-    return not (obj.is_instancer or obj.rigid_body) and all(own.type in _PLAIN_MODIFIERS for own in obj.modifiers)
+    has_plain_modifiers = all(modifier.type in _PLAIN_MODIFIERS for modifier in obj.modifiers)
+    return has_plain_modifiers and not (obj.is_instancer or obj.rigid_body)

@@ -64,7 +64,7 @@ def is_scratch(scene: Any) -> bool:
 
 
 def remove_scratch_scenes() -> None:
-    """Keep them out of a file that is being saved, and drop any that an undo step or an autosave has brought back."""
+    """Remove all scratch scenes: before saving, and after an undo step or an autosave has brought one back."""
     scratch = [scene for scene in bpy.data.scenes if is_scratch(scene) and scene.library is None]
     if len(scratch) < len(bpy.data.scenes):
         for scene in scratch:
@@ -73,7 +73,7 @@ def remove_scratch_scenes() -> None:
 
 @contextmanager
 def _unnoticed(scene_context: SceneContext) -> Iterator[None]:
-    """Adding or removing a scene makes Blender report an update in every window, which is no edit."""
+    """Hide from handlers the update that Blender reports in every window when a scene is added or removed."""
     manager: Any = bpy.context.window_manager
     view_layers = {scene_context.view_layer, *(window.view_layer for window in manager.windows)}
     for view_layer in view_layers:
@@ -86,7 +86,7 @@ def _unnoticed(scene_context: SceneContext) -> Iterator[None]:
 
 @contextmanager
 def _handlers_off() -> Iterator[None]:
-    """A script's handler would take the update for one of the artist's scene, and might change that scene."""
+    """Suspend update handlers. A script would take the update for one of the artist's scene, and might change that."""
     handlers = bpy.app.handlers
     hooks: list[Any] = [
         handlers.frame_change_pre,
@@ -100,5 +100,5 @@ def _handlers_off() -> Iterator[None]:
     try:
         yield
     finally:
-        for hook, own in zip(hooks, kept, strict=True):
-            hook[:] = own
+        for hook, functions in zip(hooks, kept, strict=True):
+            hook[:] = functions

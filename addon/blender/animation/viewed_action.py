@@ -1,7 +1,7 @@
-"""Plays a clip or a stashed action for a look, and brings the animator's own actions back.
+"""Lets the timeline play a clip or a stashed action for a look, and brings the artist's animation back afterward.
 
-What is to come back is written on each data-block itself. It then goes along with undo and with a file recovered after
-a crash, and the animator's action has a user all the while, so Blender cannot drop it.
+What must come back is recorded in a custom property of each data-block. The record then survives undo and recovery
+after a crash, and it keeps a user on the artist's action, so that Blender cannot drop that.
 """
 
 import json
@@ -20,7 +20,7 @@ from ..state.unkeyed import off_their_curves
 from .animation_state import PLAYBACK_SETTINGS, AnimationState
 from .clips import Take, TakeSources
 from .keys.tracks import ActionLayer
-from .player import Player
+from .player import TakePlayer
 
 _KEY, _SCENE_KEY = "_trueup_viewing", "_trueup_viewed_clip"
 _POSE_POSITION = "data.pose_position"
@@ -29,21 +29,21 @@ _POSE_POSITION = "data.pose_position"
 class ViewedAction(NamedTuple):
     name: str
     own_name: str | None
-    """Of the action that the animator had."""
+    """The name of the action that was active before."""
     offset: float
     stretch: float
 
     def frame_of(self, frame: float) -> float:
-        """Where a frame of its NLA strip lies while it plays alone."""
+        """Convert a scene frame of the action's NLA strip to the frame that shows the same pose while it is viewed."""
         return (frame - self.offset) / self.stretch
 
 
 def viewed_action(obj: bpy.types.Object) -> ViewedAction | None:
-    """What an object plays in place of its own animation. One that only stands still meanwhile has it too."""
+    """The action that is being viewed, if the object plays it or is kept still for it."""
     if (record := obj.get(_KEY)) is None or record.get("plays_on"):
         return None
-    own = record.get("own")
-    return ViewedAction(record["name"], own and own.name, record["offset"], record["stretch"])
+    replaced = record.get("own")
+    return ViewedAction(record["name"], replaced and replaced.name, record["offset"], record["stretch"])
 
 
 def viewing_objects() -> list[bpy.types.Object]:
@@ -56,14 +56,14 @@ def viewed_clip_name(scene: Any) -> str | None:
 
 
 def is_silent(obj: bpy.types.Object, name: str) -> bool:
-    """Whether there is an action of this name that neither the object nor any other plays on the timeline."""
+    """Whether an action of this name exists but does not play, so that it must be viewed to be seen."""
     if name not in bpy.data.actions or _plays(obj, name):
         return False
     return _strip_of(obj, name) is not None or not any(_plays(other, name) for other in bpy.data.objects)
 
 
 def view_action(scene_context: SceneContext, obj: bpy.types.Object, name: str, whole_action: bool) -> None:
-    """Play the action alone, on `obj` or on the object that it moves by."""
+    """Play an action alone: on `obj`, or on the object that it was made for."""
     holder, action, slot, strip = _holder_of(obj, name)
     scene, offset, stretch = scene_context.scene, 0.0, 1.0
     if strip:
@@ -80,50 +80,54 @@ def view_take(
     _refuse_what_cannot_be_swapped(take)
     scene_context.view_layer.update()
     paths, frame = _changeable_paths(scene_context, take), scene_context.frame
-    before = {block: AnimationState.of(block, own) for block, own in paths.items()}
+    before = _states_of(paths)
     with pose_restored(scene_context) as undo:
-        Player.of_export(scene_context, undo, [take], objects).show(take, take.first)
-        during = {block: AnimationState.of(block, own) for block, own in paths.items()}
+        TakePlayer(scene_context, undo, [take], objects).show(take, take.first)
+        during = _states_of(paths)
     name = take.action.name if take.action else take.name
-    for block, own in before.items():
+    for data_block, original in before.items():
         record: dict[str, Any] = {"name": name, "offset": offset, "stretch": stretch}
-        viewed = during[block]
-        if block not in take.players and viewed.plays_as(own):
+        viewed = during[data_block]
+        if data_block not in take.data_blocks and viewed.plays_as(original):
             # Scrubbing would discard the values that are not keyed yet.
-            kept = {*dict(off_their_curves(block, frame) if block.animation_data else ()), _POSE_POSITION}
-            own, viewed = (_with_values_at(state, kept) for state in (own, viewed))
+            kept = {*dict(off_their_curves(data_block, frame) if data_block.animation_data else ()), _POSE_POSITION}
+            original, viewed = (_with_values_at(state, kept) for state in (original, viewed))
             record["plays_on"] = True
-        own = own._replace(nla={key: is_on for key, is_on in own.nla.items() if viewed.nla.get(key) != is_on})
-        if "plays_on" not in record or own.values:
-            _write_record(block, record, own, viewed.action, frame)
+        original = original._replace(
+            nla={key: is_on for key, is_on in original.nla.items() if viewed.nla.get(key) != is_on}
+        )
+        if "plays_on" not in record or original.values:
+            _write_record(data_block, record, original, viewed.action, frame)
             if "plays_on" not in record:
-                viewed.put_playback(block)
-            viewed.put_values(block)
+                viewed.put_playback(data_block)
+            viewed.put_values(data_block)
     _show_range(scene_context, take, frame)
 
 
 def stop_viewing(scene_context: SceneContext) -> None:
-    """Bring back the actions, the frame and the pose. If the animator has picked a third action since, that stays."""
+    """Bring back the actions, the frame and the pose. If the artist has assigned another action since, that stays."""
     restored, frame = {}, None
-    for block, record in _records():
-        own, frame = _own_state(record), json.loads(record["before"])["frame"]
-        plays_on, is_replaced = record.get("plays_on"), _action_of(block) != record.get("viewed")
-        del block[_KEY]
+    for data_block, record in _records():
+        original, frame = _original_state(record), json.loads(record["before"])["frame"]
+        plays_on, is_replaced = record.get("plays_on"), _action_of(data_block) != record.get("viewed")
+        del data_block[_KEY]
         if not is_replaced:
-            restored[block] = own
+            restored[data_block] = original
         if not plays_on:
-            picked = AnimationState.of(block, ())
-            with_picked = own._replace(action=picked.action, slot=picked.slot, settings=_playback_of(own))
-            (with_picked if is_replaced else own).put_playback(block)
-        if own.action and not own.action.users:
-            own.action.use_fake_user = True
+            playback = original
+            if is_replaced:
+                picked = AnimationState.of(data_block, ())
+                playback = original._replace(action=picked.action, slot=picked.slot, settings=_playback_of(original))
+            playback.put_playback(data_block)
+        if original.action and not original.action.users:
+            original.action.use_fake_user = True
     scenes = [scene for scene in bpy.data.scenes if scene.get(_SCENE_KEY) is not None]
     for scene in scenes:
         _restore_range(scene)
     if frame is not None and not scenes:
         scene_context.go_to(frame)
-    for block, own in restored.items():
-        own.put_values(block)
+    for data_block, original in restored.items():
+        original.put_values(data_block)
     if frame is not None:
         scene_context.view_layer.update()
 
@@ -134,39 +138,49 @@ def is_viewing(scene: Any) -> bool:
 
 @contextmanager
 def viewing_suspended() -> Iterator[None]:
-    """Let the animator's own actions play for a while. Use it within `pose_restored`."""
-    own = {block: _own_state(record) for block, record in _records() if not record.get("plays_on")}
-    viewed = {block: AnimationState.of(block, state.values) for block, state in own.items()}
+    """Let the artist's animation play for a while in place of the viewed clip. Use it within `pose_restored`."""
+    original = {data_block: _original_state(record) for data_block, record in _records() if not record.get("plays_on")}
+    viewed = {data_block: AnimationState.of(data_block, state.values) for data_block, state in original.items()}
     try:
-        _put_states(own)
+        _put_states(original)
         yield
     finally:
         _put_states(viewed)
 
 
+def _states_of(paths: dict[Any, set[str]]) -> dict[Any, AnimationState]:
+    return {data_block: AnimationState.of(data_block, paths[data_block]) for data_block in paths}
+
+
 def _put_states(states: dict[Any, AnimationState]) -> None:
-    for block, state in states.items():
-        state.put_playback(block)
-        state.put_values(block)
+    for data_block, state in states.items():
+        state.put_playback(data_block)
+        state.put_values(data_block)
 
 
 def _refuse_what_cannot_be_swapped(take: Take) -> None:
-    if tweaked := next((block for block in animated_blocks() if block.animation_data.use_tweak_mode), None):
+    if tweaked := next(
+        (data_block for data_block in animated_blocks() if data_block.animation_data.use_tweak_mode), None
+    ):
         raise EditError(f"{take.name} cannot be shown while {tweaked.name} is in NLA tweak mode")
-    if linked := next((block for block in take.players if block.library), None):
+    if linked := next((data_block for data_block in take.data_blocks if data_block.library), None):
         raise EditError(f"{take.name} cannot be shown, since {linked.name} is linked from another file")
 
 
 def _changeable_paths(scene_context: SceneContext, take: Take) -> dict[Any, set[str]]:
-    """For each data-block, what a change of action or of frame can overwrite."""
+    """For each data-block, the data paths that a change of action or of frame can overwrite."""
     rigs = [obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"]
-    blocks = [block for block in dict.fromkeys([*take.players, *animated_blocks(), *rigs]) if block.library is None]
+    data_blocks = [
+        data_block
+        for data_block in dict.fromkeys([*take.data_blocks, *animated_blocks(), *rigs])
+        if data_block.library is None
+    ]
     paths = {}
-    for block, uses in fitting_actions(blocks, with_orphans=True).items():
-        uses += [(take.action, take.slots[block])] if block in take.slots else []
+    for data_block, uses in fitting_actions(data_blocks, with_orphans=True).items():
+        uses += [(take.action, take.slots[data_block])] if data_block in take.slots else []
         curves = [curve for use in uses for curve in curve_collection(*use) or ()]
-        curves += played_curves(block) if block.animation_data else []
-        paths[block] = {curve.data_path for curve in curves} | ({_POSE_POSITION} if block in rigs else set())
+        curves += played_curves(data_block) if data_block.animation_data else []
+        paths[data_block] = {curve.data_path for curve in curves} | ({_POSE_POSITION} if data_block in rigs else set())
     return paths
 
 
@@ -178,31 +192,39 @@ def _playback_of(state: AnimationState) -> dict[str, Any]:
     return {name: value for name, value in state.settings.items() if name in PLAYBACK_SETTINGS}
 
 
-def _action_of(block: Any) -> Any:
-    return block.animation_data.action if block.animation_data else None
+def _action_of(data_block: Any) -> Any:
+    return data_block.animation_data.action if data_block.animation_data else None
 
 
-def _write_record(block: Any, record: dict[str, Any], own: AnimationState, viewed_action: Any, frame: float) -> None:
-    before = own._asdict() | {"frame": frame}
+def _write_record(
+    data_block: Any, record: dict[str, Any], original: AnimationState, viewed_action: Any, frame: float
+) -> None:
+    before = original._asdict() | {"frame": frame}
     actions = {"own": before.pop("action"), "viewed": viewed_action}
-    block[_KEY] = record | {"before": json.dumps(before)} | {key: action for key, action in actions.items() if action}
+    data_block[_KEY] = (
+        record | {"before": json.dumps(before)} | {key: action for key, action in actions.items() if action}
+    )
 
 
-def _own_state(record: Any) -> AnimationState:
+def _original_state(record: Any) -> AnimationState:
     before = json.loads(record["before"])
     del before["frame"]
     return AnimationState(record.get("own"), **before)
 
 
 def _records() -> list[tuple[Any, Any]]:
-    blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_blocks()])
-    return [(block, block[_KEY]) for block in blocks if _KEY in block and block.library is None]
+    data_blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_blocks()])
+    return [
+        (data_block, data_block[_KEY])
+        for data_block in data_blocks
+        if _KEY in data_block and data_block.library is None
+    ]
 
 
 def _show_range(scene_context: SceneContext, take: Take, frame: float) -> None:
     scene = scene_context.scene
-    own_range = scene.frame_preview_start, scene.frame_preview_end
-    scene[_SCENE_KEY] = {"name": take.name, "frame": frame, "range": own_range, "used": scene.use_preview_range}
+    preview_range = scene.frame_preview_start, scene.frame_preview_end
+    scene[_SCENE_KEY] = {"name": take.name, "frame": frame, "range": preview_range, "used": scene.use_preview_range}
     set_preview_range(scene, take.first, take.last)
     scene_context.go_to(take.first)
 
@@ -215,9 +237,12 @@ def _restore_range(scene: Any) -> None:
 
 
 def set_preview_range(scene: Any, first: int, last: int, *, is_used: bool = True) -> None:
-    """In bulk, since after a plain assignment a window evaluates the frame again, which discards an unkeyed pose."""
+    """Set a scene's preview range without evaluating it.
+
+    After a plain assignment a window evaluates the frame again, which discards an unkeyed pose. `foreach_set` does not.
+    """
     scenes: Any = bpy.data.scenes
-    ranges = [(own.frame_preview_start, own.frame_preview_end, own.use_preview_range) for own in scenes]
+    ranges = [(each.frame_preview_start, each.frame_preview_end, each.use_preview_range) for each in scenes]
     ranges[list(scenes).index(scene)] = first, last, is_used
     starts, ends, used = zip(*ranges, strict=True)
     scenes.foreach_set("use_preview_range", [True] * len(scenes))

@@ -1,4 +1,4 @@
-"""Works out whom an action was made for, which Blender does not record."""
+"""Works out which object or shape keys an unassigned action was made for, which Blender does not record."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,15 +8,17 @@ from typing import Any
 
 import bpy
 
+from .objects import pose_bones
+
 _NAMED_PART = re.compile(r'(pose\.bones|key_blocks)\["((?:[^"\\]|\\.)*)"\]')
 _TRANSFORM = re.compile(r"(delta_)?(location|rotation_(euler|quaternion|axis_angle)|scale)$")
 
 
 class ActionOwners:
-    """Indexes the open file once, so that each answer costs no more than the action's own curves."""
+    """Indexes the open file once, so that each question only has to read the curves of its action."""
 
     def of(self, action: Any, slot: Any, paths: Collection[str]) -> list[Any]:
-        """The objects or sets of shape keys that the curves at `paths`, in one slot of an action, are for.
+        """The objects or sets of shape keys that one slot of an action is for. `paths` are those of its curves.
 
         Keys on bones or shape keys go to whatever has the most of their names, and at least half. Keys on a transform
         alone would fit any object, so they go by name, or else to the only object that they can be for.
@@ -28,13 +30,13 @@ class ActionOwners:
         return self._by_name(action, slot) if is_for_objects and any(map(_TRANSFORM.match, paths)) else []
 
     def _by_parts(self, action: Any, slot: Any, parts: set[tuple[str, str]]) -> list[Any]:
-        counts = Counter(block for part in parts for block in self._holders.get(part, ()))
+        counts = Counter(data_block for part in parts for data_block in self._holders.get(part, ()))
         most = max(counts.values(), default=0)
-        best = [block for block, count in counts.items() if count == most and 2 * count >= len(parts)]
+        best = [data_block for data_block, count in counts.items() if count == most and 2 * count >= len(parts)]
         # Rigs with the same bones share their clips, but "Key 1" of one mesh has nothing to do with that of another.
         if best and (best[0].id_type == "KEY" or (slot and len(action.slots) > 1)):
             names = _name_hints(action, slot)
-            return [block for block in best if block.name in names] or best
+            return [data_block for data_block in best if data_block.name in names] or best
         return best
 
     def _by_name(self, action: Any, slot: Any) -> list[Any]:
@@ -49,15 +51,16 @@ class ActionOwners:
 
     @cached_property
     def _objects(self) -> dict[str, Any]:
-        """By name. A local object, such as an override, wins over a linked one."""
+        """The objects that are in use, by name. A local object, such as an override, wins over a linked one."""
         used = (obj for obj in bpy.data.objects if obj.users)
         return {obj.name: obj for obj in sorted(used, key=lambda obj: obj.library is None)}
 
     @cached_property
     def _holders(self) -> dict[tuple[str, str], list[Any]]:
+        """For each name of a bone or a shape key, the rigs or the sets of shape keys that have it."""
         holders = defaultdict(list)
         for obj in self._objects.values():
-            for bone in obj.pose.bones if obj.pose else ():
+            for bone in pose_bones(obj):
                 holders["pose.bones", bone.name].append(obj)
         for keys in bpy.data.shape_keys:
             for shape in keys.key_blocks if keys.user.users else ():
@@ -82,7 +85,7 @@ class ActionOwners:
 
 
 def _name_hints(action: Any, slot: Any) -> list[str]:
-    """The names in a slot, in `DoorAction.001`, in an imported `Door|Open`, and in `Door_Open`."""
+    """Names that an action's object may have: the slot's, and `Door` in `DoorAction`, `Door|Open` or `Door_Open`."""
     name = action.name
     prefixes = [name[: match.start()] for match in re.finditer(r"Action|[|_ .-]", name)]
     return [*([slot.name_display] if slot else []), *reversed(prefixes)]

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from .action_owners import ActionOwners
+from .objects import pose_bones
 
 HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 
@@ -41,7 +42,7 @@ def slot_of(user: Any) -> Any:
 
 
 def slots_in(action: Any) -> Iterable[Any]:
-    """Before Blender 4.4, None stands for its one slot."""
+    """The slots of an action. Before Blender 4.4 an action has one, for which None stands."""
     return action.slots if HAS_SLOTS else [None]
 
 
@@ -88,7 +89,7 @@ def relink_tracks(animation: Any) -> None:
 
 
 def strips_of(animation: Any) -> Iterator[Any]:
-    """Every NLA strip that plays an action, those inside meta strips too."""
+    """Every NLA strip that has an action, muted or not, and those inside meta strips too."""
     pending = [strip for track in animation.nla_tracks for strip in track.strips][::-1]
     while pending:
         strip = pending.pop()
@@ -97,29 +98,29 @@ def strips_of(animation: Any) -> Iterator[Any]:
             yield strip
 
 
-def played_curves(block: Any) -> list[Any]:
-    """The curves of a data-block's active action and of all its NLA strips."""
-    animation = block.animation_data
+def played_curves(data_block: Any) -> list[Any]:
+    """The curves of a data-block's active action and of all its NLA strips, muted or not."""
+    animation = data_block.animation_data
     return [curve for user in (animation, *strips_of(animation)) for curve in curves_of(user)]
 
 
-def drivers_and_curves(block: Any) -> list[Any]:
-    """Its drivers and its `played_curves`, if it has animation data."""
-    return [*block.animation_data.drivers, *played_curves(block)] if block.animation_data else []
+def drivers_and_curves(data_block: Any) -> list[Any]:
+    """A data-block's drivers and its `played_curves`. Empty if it has no animation data."""
+    return [*data_block.animation_data.drivers, *played_curves(data_block)] if data_block.animation_data else []
 
 
-def fitting_actions(blocks: Iterable[Any], with_orphans: bool = False) -> dict[Any, list[tuple[Any, Any]]]:
-    """For each object or set of shape keys, the clips that nothing plays but that were made for it, with a slot.
+def fitting_actions(data_blocks: Iterable[Any], with_orphans: bool = False) -> dict[Any, list[tuple[Any, Any]]]:
+    """For each object or set of shape keys, the unassigned actions that were made for it, each with a slot.
 
-    Single poses in the asset library and the actions of Action constraints are no clips. An orphan is an action
-    without even a fake user, which Blender drops on saving.
+    Pose assets and the actions of Action constraints are no clips, and are left out. An orphan is an action without
+    even a fake user, which Blender drops on saving.
     """
-    fitting: dict[Any, list[tuple[Any, Any]]] = {block: [] for block in blocks}
+    fitting: dict[Any, list[tuple[Any, Any]]] = {data_block: [] for data_block in data_blocks}
     clips = [use for use in _unassigned_slots() if (use[0].users or with_orphans) and not _is_pose(use[0])]
     constrained = _action_constraint_owners() if clips else {}
-    for block, action, slot in _owners_of([use for use in clips if use[0] not in constrained]):
-        if block in fitting:
-            fitting[block].append((action, slot))
+    for data_block, action, slot in _owners_of([use for use in clips if use[0] not in constrained]):
+        if data_block in fitting:
+            fitting[data_block].append((action, slot))
     return fitting
 
 
@@ -127,8 +128,8 @@ def unassigned_actions_by_owner() -> dict[Any, list[tuple[Any, Any]]]:
     """As `fitting_actions` for the whole file, but with poses, orphans and the actions of Action constraints."""
     uses, by_owner = _unassigned_slots(), defaultdict(list)
     constrained = _action_constraint_owners() if uses else {}
-    for block, action, slot in _owners_of([use for use in uses if use[0] not in constrained]):
-        by_owner[block].append((action, slot))
+    for data_block, action, slot in _owners_of([use for use in uses if use[0] not in constrained]):
+        by_owner[data_block].append((action, slot))
     for action in dict.fromkeys(action for action, _ in uses if action in constrained):
         for obj, slot in constrained[action]:
             by_owner[obj].append((action, slot))
@@ -139,13 +140,17 @@ def _unassigned_slots() -> list[tuple[Any, Any]]:
     """Each action with each of its slots that no data-block and no strip plays."""
     if not bpy.data.actions:
         return []
-    users = (user for block in animated_blocks() for user in (block.animation_data, *strips_of(block.animation_data)))
+    users = (
+        user
+        for data_block in animated_blocks()
+        for user in (data_block.animation_data, *strips_of(data_block.animation_data))
+    )
     played = {(user.action, slot_of(user)) for user in users}
     return [(action, slot) for action in bpy.data.actions for slot in slots_in(action) if (action, slot) not in played]
 
 
 def _is_pose(action: Any) -> bool:
-    """Whether it is a pose asset, or an old pose library with a named pose on each frame."""
+    """Whether an action is a pose asset, or an old pose library with a named pose on each frame."""
     first, last = action.curve_frame_range
     return (action.asset_data is not None and first == last) or len(action.pose_markers) > last - first > 0
 
@@ -153,7 +158,7 @@ def _is_pose(action: Any) -> bool:
 def _action_constraint_owners() -> dict[Any, dict[tuple[Any, Any], None]]:
     owners: dict[Any, dict[tuple[Any, Any], None]] = defaultdict(dict)
     for obj in bpy.data.objects:
-        for holder in (obj, *(obj.pose.bones if obj.pose else ())):
+        for holder in (obj, *pose_bones(obj)):
             for constraint in holder.constraints:
                 if isinstance(constraint, bpy.types.ActionConstraint) and constraint.action:
                     owners[constraint.action][obj, slot_of(constraint)] = None
@@ -165,16 +170,16 @@ def _owners_of(uses: list[tuple[Any, Any]]) -> Iterator[tuple[Any, Any, Any]]:
     owners = ActionOwners()
     for action, slot in uses:
         paths = {curve.data_path for curve in curve_collection(action, slot) or ()}
-        yield from ((block, action, slot) for block in owners.of(action, slot, paths))
+        yield from ((data_block, action, slot) for data_block in owners.of(action, slot, paths))
 
 
 def animated_blocks() -> Iterator[Any]:
     """Every data-block that has animation data, embedded node trees included."""
     for kind in _ANIMATABLE:
-        blocks = list(getattr(bpy.data, kind, ()))
-        if blocks and hasattr(blocks[0], "node_tree"):
-            blocks += [block.node_tree for block in blocks]
-        yield from (block for block in blocks if getattr(block, "animation_data", None) is not None)
+        data_blocks = list(getattr(bpy.data, kind, ()))
+        if data_blocks and hasattr(data_blocks[0], "node_tree"):
+            data_blocks += [data_block.node_tree for data_block in data_blocks]
+        yield from (data_block for data_block in data_blocks if getattr(data_block, "animation_data", None) is not None)
 
 
 def changes_with_time(scene: Any) -> bool:

@@ -16,11 +16,11 @@ def numbers(collection: Any, name: str, dtype: type, width: int = 0) -> NDArray[
 
 
 def matrices(collection: Any, name: str) -> Floats:
-    """(N, 4, 4), in Blender's own 32 bits."""
+    """A matrix property of every item of a collection, as (N, 4, 4) 32-bit floats."""
     return numbers(collection, name, np.float32, 16).reshape(-1, 4, 4).swapaxes(1, 2)
 
 
 def positions(mesh: Any) -> Floats:
-    """In Blender's own 32 bits."""
+    """The positions of a mesh's vertices, as (N, 3) 32-bit floats."""
     found = mesh.attributes.get("position")
     return np.empty((0, 3)) if found is None else numbers(found.data, "vector", np.float32, 3)

@@ -1,4 +1,4 @@
-"""The scene and view layer that a job works on."""
+"""The scene and view layer that a job works on, the open file, and looking objects up by name."""
 
 import math
 import os
@@ -70,6 +70,7 @@ def file_path(path: str | os.PathLike[str]) -> Path:
 
 
 def source_of(obj: Any, bone: str | None = None) -> Source:
+    """Name an object or a bone in a form that holds no Blender data, and so survives undo."""
     return Source(obj.name, bone, obj.library.filepath if obj.library else None)
 
 

@@ -1,4 +1,4 @@
-"""Reads custom properties."""
+"""Reads the custom properties that an export writes."""
 
 from typing import Any
 
@@ -11,16 +11,19 @@ _LARGEST_INTEGER = 2**31 - 1
 
 
 def custom_properties(holder: Any, settings: Settings) -> Properties:
-    """Those of an object, a bone or a data-block, if they are wanted, without the settings that add-ons keep there."""
+    """The custom properties of an object, a bone or a data-block, if the settings ask for them.
+
+    The settings that add-ons keep among them are left out.
+    """
     if not settings.use_custom_props or holder is None:
         return ()
     registered = holder.bl_rna.properties
-    own = (name for name in holder.keys() if not (name in registered and registered[name].is_runtime))  # noqa: SIM118
-    return tuple((name, _in_fbx_types(_plain(holder[name]))) for name in own if not name.startswith("_trueup"))
+    names = (name for name in holder.keys() if not (name in registered and registered[name].is_runtime))  # noqa: SIM118
+    return tuple((name, _in_fbx_types(_plain(holder[name]))) for name in names if not name.startswith("_trueup"))
 
 
 def _plain(value: Any) -> Any:
-    """Without Blender's own types, whose text holds a memory address."""
+    """A value in plain Python types. The text of one of Blender's types would hold a memory address."""
     if isinstance(value, bpy.types.ID):
         return value.name
     if hasattr(value, "items"):

@@ -13,7 +13,7 @@ _IDENTITY = Matrix.Identity(4)
 
 
 class Channels(NamedTuple):
-    """One row of each array of a Snapshot."""
+    """The matrices and the scale of one object or bone: one row of each array of a Snapshot."""
 
     world: Matrix
     local: Matrix
@@ -23,7 +23,7 @@ class Channels(NamedTuple):
 
 
 def matrix_array(matrices: Iterable[Matrix]) -> Floats:
-    """(N, 4, 4). Going through tuples is several times as fast as letting numpy walk the matrices."""
+    """Matrices as an (N, 4, 4) array. Going through tuples is several times as fast as letting numpy read them."""
     rows = [row[:] for matrix in matrices for row in matrix[:]]
     return np.fromiter(chain.from_iterable(rows), np.float64, 4 * len(rows)).reshape(-1, 4, 4)
 
@@ -52,7 +52,7 @@ def own_rotation(target: Any) -> Quaternion:
 
 
 def delta_rotation(target: Any) -> Quaternion:
-    """Applied after `own_rotation`. Bones and axis-angle objects have none."""
+    """The delta rotation, which is applied after the rotation channels. Bones and axis-angle objects have none."""
     if not hasattr(target, "delta_scale") or target.rotation_mode == "AXIS_ANGLE":
         return Quaternion()
     if target.rotation_mode == "QUATERNION":
@@ -93,5 +93,6 @@ def bone_channels(rig: Any, posed: Any) -> Channels:
 
 
 def leaf_channels(rig: Any, posed: Any) -> Channels:
+    """The channels of a leaf bone, which an export can add at the tail of a pose bone."""
     to_tail = Matrix.Translation((0.0, posed.bone.length, 0.0))
     return Channels(rig.matrix_world @ posed.matrix @ to_tail, to_tail, to_tail, _IDENTITY, (1.0, 1.0, 1.0))

@@ -15,31 +15,31 @@ from ..data.nla import has_transitions, is_set_to_blend
 from ..data.transforms import rotation_property
 
 
-def is_linked(block: Any) -> bool:
-    """Whether it comes from another file. An override does, unless the artist has made it editable."""
-    override = block.override_library
-    return block.library is not None or (
-        override is not None and (override.is_system_override or block.id_type == "ACTION")
+def is_linked(data_block: Any) -> bool:
+    """Whether a data-block comes from another file. An override does, unless the artist has made it editable."""
+    override = data_block.override_library
+    return data_block.library is not None or (
+        override is not None and (override.is_system_override or data_block.id_type == "ACTION")
     )
 
 
 class FixBlockers:
-    """Each answer is a reason in an artist's words, or None."""
+    """Finds what stands in the way of rewriting keys. A reason is in an artist's words, and None means go ahead."""
 
     def __init__(self) -> None:
         self._answers: dict[Hashable, str | None] = {}
 
     def users_of(self, keyed: KeyedRotation) -> list[Any]:
         """The objects that play these curves, in any scene, or that they were made for."""
-        users = self.players_of(keyed.layer.action, keyed.layer.slot)
+        users = self.objects_using(keyed.layer.action, keyed.layer.slot)
         return [obj for obj in users if target_of(obj, keyed.bone) is not None]
 
-    def players_of(self, action: Any, slot: Any) -> Collection[Any]:
+    def objects_using(self, action: Any, slot: Any) -> Collection[Any]:
         return self._users[action, slot]
 
     def has_drivers_around(self, obj: Any) -> bool:
-        """Whether it has a driver, or any driver reads a position or a scale of it or its bones."""
-        drivers = (fcurve.driver for block in animated_blocks() for fcurve in block.animation_data.drivers)
+        """Whether an object has a driver, or any driver reads a position or a scale of it or its bones."""
+        drivers = (fcurve.driver for data_block in animated_blocks() for fcurve in data_block.animation_data.drivers)
         targets = (
             target
             for driver in drivers
@@ -51,22 +51,25 @@ class FixBlockers:
         return bool(obj.animation_data and obj.animation_data.drivers) or any(target.id == obj for target in targets)
 
     def to_the_short_way(self, keyed: KeyedRotation, flip: Flip) -> str | None:
+        """Why a flip cannot be changed to take the short way, if there is a reason."""
         if reason := self.to_new_values(keyed):
             return reason
         if any(fcurve and any(not modifier.mute for modifier in fcurve.modifiers) for fcurve in keyed.fcurves):
             return "a curve modifier reads the raw values"
-        return self._once(self._other_writing, keyed) if any(jump.other for jump in flip.jumps) else None
+        return self._once(self._against_equivalent_values, keyed) if any(jump.other for jump in flip.jumps) else None
 
     def to_new_values(self, keyed: KeyedRotation) -> str | None:
-        return self._once(self._new_values, keyed)
+        """Why the keys cannot be given other values for the same poses, if there is a reason."""
+        return self._once(self._against_new_values, keyed)
 
     def _once(self, question: Callable[[KeyedRotation], str | None], keyed: KeyedRotation) -> str | None:
-        """Every user of an action asks, and each answer looks at every user."""
+        """Remember an answer. Every object that shares an action asks, and each answer looks at all those objects."""
         if (key := (question.__name__, keyed.fcurves, keyed.track.mode)) not in self._answers:
             self._answers[key] = question(keyed)
         return self._answers[key]
 
-    def _other_writing(self, keyed: KeyedRotation) -> str | None:
+    def _against_equivalent_values(self, keyed: KeyedRotation) -> str | None:
+        """Why a key cannot become the negated quaternion, or the second set of Euler angles, for its pose."""
         for obj in self.users_of(keyed):
             target, mode = target_of(obj, keyed.bone), keyed.track.mode
             if rotation_property(target) != keyed.name.removeprefix("delta_"):
@@ -78,7 +81,7 @@ class FixBlockers:
                 return "one of its rotation channels has no keys"
         return None
 
-    def _new_values(self, keyed: KeyedRotation) -> str | None:
+    def _against_new_values(self, keyed: KeyedRotation) -> str | None:
         action, fcurves = keyed.layer.action, list(filter(None, keyed.fcurves))
         if is_linked(action):
             return f"the action {action.name} is linked from another file"
@@ -86,10 +89,11 @@ class FixBlockers:
             return "its curves are locked"
         if not all(fcurve.keyframe_points for fcurve in fcurves):
             return "its curves are baked to samples"
-        reasons = (self._raw_use(obj, keyed) for obj in self.users_of(keyed))
+        reasons = (self._against_raw_values(obj, keyed) for obj in self.users_of(keyed))
         return next(filter(None, reasons), None)
 
-    def _raw_use(self, obj: Any, keyed: KeyedRotation) -> str | None:
+    def _against_raw_values(self, obj: Any, keyed: KeyedRotation) -> str | None:
+        """Why the numbers in an object's channels matter, and not only the pose that they give."""
         animation, path = obj.animation_data, keyed.path
         for name, reader in self._readers.get((obj, keyed.bone), ()):
             # A Transform Channel variable follows the written Euler angles, but gets a quaternion from the pose.
@@ -129,19 +133,22 @@ class FixBlockers:
 
     @cached_property
     def _readers(self) -> dict[tuple[Any, str | None], list[tuple[str, str]]]:
-        """For each object or bone, the properties that drivers read and who has the driver."""
+        """For each object or bone, the properties that drivers read, each with the name of the driver's owner."""
         readers = defaultdict(list)
-        for block in animated_blocks():
-            for obj, bone, name in _read_by(block, block.animation_data.drivers):
-                readers[obj, bone].append((name, getattr(block, "user", block).name))
+        for data_block in animated_blocks():
+            for obj, bone, name in _read_by(data_block, data_block.animation_data.drivers):
+                readers[obj, bone].append((name, getattr(data_block, "user", data_block).name))
         return readers
 
 
-def _read_by(block: Any, drivers: Iterable[Any]) -> Iterator[tuple[Any, str | None, str]]:
-    """An empty name stands for the rotation as a whole."""
+def _read_by(data_block: Any, drivers: Iterable[Any]) -> Iterator[tuple[Any, str | None, str]]:
+    """The object, the bone and the property that each of these drivers reads.
+
+    An empty name means the whole rotation.
+    """
     for fcurve in drivers:
         if fcurve.driver.use_self and "rotation" in fcurve.driver.expression:
-            yield block, split_path(fcurve.data_path)[0], ""
+            yield data_block, split_path(fcurve.data_path)[0], ""
         for variable in fcurve.driver.variables:
             target = variable.targets[0]
             if variable.type == "SINGLE_PROP" and target.data_path:

@@ -46,7 +46,7 @@ class Bake(NamedTuple):
 
 
 class BakePlanner:
-    """Plans bakes of active actions. It changes nothing."""
+    """Plans Bake Slerp for active actions. It changes nothing."""
 
     def __init__(self, scene_context: SceneContext, tolerance: float, flip_angle: float) -> None:
         self._scene_context, self._tolerance, self._flip_angle = scene_context, tolerance, flip_angle
@@ -54,16 +54,16 @@ class BakePlanner:
         self._layers: dict[bpy.types.Object, list[ActionLayer]] = {}
 
     def keyed(self, node_ref: NodeRef) -> KeyedRotation | None:
-        """Its rotation in the active action, if that has two keys."""
+        """The keyed rotation of an object or a bone in its active action, if it has at least two keys."""
         obj, bone = node_ref
         if obj not in self._layers:
             self._layers[obj] = [layer for layer in layers_of(obj, self._scene_context.scene) if not layer.is_strip]
-        own = rotation_property(target_of(obj, bone))
-        rotations = (keyed for layer in self._layers[obj] for keyed in layer.keyed(bone) if keyed.name == own)
+        name = rotation_property(target_of(obj, bone))
+        rotations = (keyed for layer in self._layers[obj] for keyed in layer.keyed(bone) if keyed.name == name)
         return next((keyed for keyed in rotations if len(keyed.track.times) > 1), None)
 
     def around_playhead(self, keyed: KeyedRotation) -> Bake:
-        """Plan the two keys around the playhead. Raises EditError with what is in the way."""
+        """Plan a bake between the two keys around the playhead. Raises EditError if something is in the way."""
         self._refuse(keyed, self._curves_blocker(keyed))
         track = keyed.track
         span = keys_around(track.times, self._scene_context.frame / track.stretch)
@@ -78,7 +78,7 @@ class BakePlanner:
         return bake
 
     def within(self, keyed: KeyedRotation, frames: Span) -> Bake:
-        """Plan all keys between two scene frames. Raises EditError with what is in the way."""
+        """Plan a bake of all keys between two scene frames. Raises EditError if something is in the way."""
         self._refuse(keyed, self._curves_blocker(keyed))
         return self._planned(keyed, (frames[0] / keyed.track.stretch, frames[1] / keyed.track.stretch), False)
 
@@ -111,10 +111,8 @@ class BakePlanner:
 def _plan_blocker(bake: Bake) -> str | None:
     """Why the plan would change more than the stretches that it bakes, if it would."""
     track, plan = bake.keyed.track, bake.plan
-    times, values = (
-        np.concatenate([fit.times for fit in plan.fits.values()]),
-        np.vstack([fit.values for fit in plan.fits.values()]),
-    )
+    times = np.concatenate([fit.times for fit in plan.fits.values()])
+    values = np.vstack([fit.values for fit in plan.fits.values()])
     is_rewritten = (plan.factors != 1) | (plan.offsets != 0)
     for index, curve in enumerate(track.curves):
         if curve is None:

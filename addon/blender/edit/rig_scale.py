@@ -13,18 +13,18 @@ from ..data.context import SceneContext
 from ..state.restore import outside_modes
 from .fix_blockers import FixBlockers, is_linked
 
-# These hold no length of their own.
+# These constraints store no distance, so the rig's size does not matter to them.
 _SCALE_FREE = frozenset({"COPY_ROTATION", "DAMPED_TRACK", "IK", "LIMIT_ROTATION", "LOCKED_TRACK", "TRACK_TO"})
 
 
 def reason_against_applying(rig: Any, fix_blockers: FixBlockers) -> str | None:
-    """Why the scale cannot be applied without moving something, if that is so."""
+    """Why a rig's scale cannot be applied without moving something, or None if it can."""
     uses = _actions_of(rig, fix_blockers)
     if min(rig.scale) <= 0 or max(rig.scale) > min(rig.scale) * 1.0001 or rig.delta_scale[:] != (1, 1, 1):
         return "its scale is uneven"
     if any(map(is_linked, (rig, rig.data, *rig.children, *(action for action, _ in uses)))):
         return "part of it is linked from another file"
-    if rig.data.users - rig.data.use_fake_user > 1 or any(len(fix_blockers.players_of(*use)) > 1 for use in uses):
+    if rig.data.users - rig.data.use_fake_user > 1 or any(len(fix_blockers.objects_using(*use)) > 1 for use in uses):
         return "another rig shares its armature or its actions"
     constraints = (each for holder in (rig, *rig.pose.bones) for each in holder.constraints)
     if any(constraint.type not in _SCALE_FREE for constraint in constraints) or fix_blockers.has_drivers_around(rig):
@@ -36,7 +36,7 @@ def reason_against_applying(rig: Any, fix_blockers: FixBlockers) -> str | None:
 
 
 def apply_rig_scale(scene_context: SceneContext, rig: Any) -> str:
-    """Move the scale into the bones, the keys of every action that fits and the skinned meshes. Says what it did."""
+    """Move a rig's scale into its bones, its actions and its skinned meshes. Returns a message for the artist."""
     fix_blockers = FixBlockers()
     if reason := reason_against_applying(rig, fix_blockers):
         raise EditError(f"The scale of {rig.name} cannot be applied: {reason}")

@@ -36,12 +36,12 @@ from ..state.restore import unkeyed_poses_restored
 from ..state.storage import dismissals_of
 from .fix_blockers import FixBlockers, is_linked
 
-# Degrees.
+# The artist is told of a detour from the direct way that is at least this many degrees.
 _NOTABLE_DETOUR = 10.0
 
 
 def order_ranking(scene_context: SceneContext, obj: Any, bone: str | None) -> list[tuple[str, float]]:
-    """Each Euler order with the nearest that any of the actions comes to its lock, the safest first."""
+    """Each Euler order with the least degrees from gimbal lock that any action would have in it, the safest first."""
     tracks = [keyed.track for keyed in _tracks(scene_context, obj, bone, FixBlockers())]
     if not tracks:
         raise EditError(f"{subject(obj.name, bone)} has no rotation keys")
@@ -51,7 +51,10 @@ def order_ranking(scene_context: SceneContext, obj: Any, bone: str | None) -> li
 def order_detours(
     scene_context: SceneContext, obj: Any, bone: str | None, action: str | None, flip_angle: float
 ) -> dict[str, float]:
-    """The degrees that each other Euler order would stray from the direct way: in that action, or else in the first."""
+    """For each other Euler order, the degrees by which it would stray from the direct way between keys.
+
+    They are measured in the action named `action`, or else in the first.
+    """
     tracks = [keyed for keyed in _tracks(scene_context, obj, bone, FixBlockers()) if keyed.has_keyframes]
     keyed = max(tracks, key=lambda keyed: keyed.layer.action.name == action, default=None)
     if keyed is None:
@@ -62,14 +65,14 @@ def order_detours(
 
 
 def mode_blocker(scene_context: SceneContext, obj: Any, bone: str | None, mode: str) -> str | None:
-    """Why the rotation mode cannot be changed to `mode`, if that is so."""
+    """Why the rotation mode cannot be changed to `mode`, or None if it can."""
     fix_blockers = FixBlockers()
     objects, tracks = _objects_and_tracks(scene_context, obj, bone, mode, fix_blockers)
     return _first_reason(objects, tracks, bone, fix_blockers)
 
 
 def judged_flips(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float) -> list[Flip]:
-    """The flips among all of its keys, played or not. Dismissing one is how an artist says that it is meant."""
+    """The flips among all keys of a rotation, played or not. Those that the artist has dismissed count as meant."""
     rule = rules.QUATERNION_FLIP if keyed.track.mode == QUATERNION else rules.EULER_FLIP
     finding = rule.finding("", keyed.obj.name, keyed.bone, clip=keyed.layer.action.name)
     flips = find_flips(replace(keyed.track, span=(keyed.track.times[0], keyed.track.times[-1])), flip_angle)
@@ -77,7 +80,10 @@ def judged_flips(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float
 
 
 def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: str, flip_angle: float) -> str:
-    """Change the mode, and convert every action that fits. Objects that share those change too. Says what it did."""
+    """Change the rotation mode, and convert every action that fits. Returns a message for the artist.
+
+    Other objects that share those actions change their mode too.
+    """
     name, fix_blockers = subject(obj.name, bone), FixBlockers()
     if target_of(obj, bone).rotation_mode == mode:
         raise EditError(f"{name} is in that mode already")
@@ -95,15 +101,15 @@ def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: s
         scene_context.go_to(scene_context.frame)
         as_keyed = [xyzw(own_rotation(target)) for target in targets]
         converted = _convert(scene_context, tracks, mode, flip_angle)
-        for target, (own, _) in zip(targets, rotations, strict=True):
+        for target, (rotation, _) in zip(targets, rotations, strict=True):
             target.rotation_mode = mode
             if target.id_data not in resumed:
-                _set_rotation(target, own)
-    for target, (own, delta), keyed_pose in zip(targets, rotations, as_keyed, strict=True):
+                _set_rotation(target, rotation)
+    for target, (rotation, delta), keyed_pose in zip(targets, rotations, as_keyed, strict=True):
         path = rotation_property(target)
         # The new keys show at once, unless the artist has a pose that is not keyed yet.
-        if target.id_data not in resumed and batch.angle_between(own, keyed_pose) > 0:
-            _set_rotation(target, own)
+        if target.id_data not in resumed and batch.angle_between(rotation, keyed_pose) > 0:
+            _set_rotation(target, rotation)
         if bone is None and mode != AXIS_ANGLE:
             setattr(target, f"delta_{path}", channels_of(delta[None], mode)[0])
     sharers = f" So do {len(objects) - 1} more that share its actions." if len(objects) > 1 else ""
@@ -117,7 +123,7 @@ def switch_to_unplayed_keys(scene_context: SceneContext, obj: Any, bone: str | N
 
 
 def convert_unplayed_keys(scene_context: SceneContext, obj: Any, bone: str | None, flip_angle: float) -> str:
-    """Rewrite the keys that do not play for the mode in use. Says what it did."""
+    """Convert keys that are for another rotation mode to the mode in use. Returns a message for the artist."""
     name, mode, fix_blockers = subject(obj.name, bone), target_of(obj, bone).rotation_mode, FixBlockers()
     tracks = _unplayed(scene_context, obj, bone, fix_blockers)
     reasons = [
@@ -157,6 +163,7 @@ def _unplayed(
 
 
 def _has_keys_waiting(layer: ActionLayer, bone: str | None, mode: str) -> bool:
+    """Whether a layer has keys for `mode` that do not play now, and would once that mode is in use."""
     waiting = unplayed_rotation(layer, bone)
     return waiting is not None and waiting.name == rotation_property_of(mode)
 
@@ -179,7 +186,7 @@ def _objects_and_tracks(
 
 
 def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str, flip_angle: float) -> str:
-    """Replace the curves of these tracks with ones for `mode`. Returns sentences on what changed."""
+    """Replace the curves of these rotations with curves for `mode`. Returns sentences that say what changed."""
     dismissals = dismissals_of(scene_context.scene)
     judged = [(keyed, judged_flips(keyed, dismissals, flip_angle)) for keyed in tracks]
     # The objects that share curves each have their own dismissals. The one that keeps the most flips decides.
@@ -192,21 +199,21 @@ def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str
         return ""
     added = sum(len(keys[0].points) - len(keyed.track.times) for keyed, _, keys in plans)
     gained = f"with {added} Generated key(s) added to hold its motion" if added else "with no key added"
-    said = f" {', '.join(keyed.layer.action.name for keyed, *_ in plans)}: converted, {gained}."
+    message = f" {', '.join(keyed.layer.action.name for keyed, *_ in plans)}: converted, {gained}."
     for keyed, flips, keys in plans:
         for flip in (flip for flip in flips if not flip.doubt):
             frames = during(keyed.track.frames_of(flip.first, flip.last))
-            said += f" The flip in {keyed.layer.action.name} {frames} now takes the short way."
+            message += f" The flip in {keyed.layer.action.name} {frames} now takes the short way."
         name = rotation_property_of(mode)
         path = target_of(keyed.obj, keyed.bone).path_from_id(name)
         if name != keyed.name and any(fcurve.data_path == path for fcurve in curves_of(keyed.layer.user)):
-            said += f" They replace the keys that {keyed.layer.action.name} had for that mode."
+            message += f" They replace the keys that {keyed.layer.action.name} had for that mode."
         _replace_curves(keyed, keys, name)
-    return said + (_detour_text([(keyed, keys) for keyed, _, keys in plans], mode) if is_euler(mode) else "")
+    return message + (_detour_text([(keyed, keys) for keyed, _, keys in plans], mode) if is_euler(mode) else "")
 
 
 def _detour_text(plans: list[tuple[KeyedRotation, list[Keyframes]]], order: str) -> str:
-    """Euler angles cannot take the direct way between every two poses, and the artist should know where they do not."""
+    """A sentence on where the new Euler angles stray furthest from the direct way, if that is far enough to notice."""
     detours = ((*widest_detour(keys, order), keyed) for keyed, keys in plans)
     degrees, span, keyed = max(detours, key=lambda detour: detour[0])
     if degrees < _NOTABLE_DETOUR:
@@ -262,7 +269,7 @@ def _reasons_against_keys(tracks: list[KeyedRotation], fix_blockers: FixBlockers
 
 
 def _only_repeats(fcurve: Any) -> bool:
-    """Whether it holds its ends or plainly repeats. Other channels can do the same."""
+    """Whether a curve holds its end values or repeats unchanged, which the channels of another mode can do too."""
     plain = (
         modifier.type == "CYCLES"
         and modifier.mode_before == modifier.mode_after == "REPEAT"

@@ -13,7 +13,7 @@ from .fix_blockers import is_linked
 
 
 def replace_parent_inverse(obj: Any) -> str:
-    """Put up to two empties in place of the parent inverse, and say so. The object's own channels and keys stay."""
+    """Put up to two empties in place of a parent inverse, and return a message. The object's channels and keys stay."""
     if is_linked(obj) or any(map(is_linked, obj.users_collection)):
         raise EditError(f"{obj.name} is linked from another file")
     if obj.parent is None or obj.parent_type not in ("OBJECT", "BONE"):
@@ -40,7 +40,7 @@ def replace_parent_inverse(obj: Any) -> str:
 
 
 def turn_off_ik_stretch(rig: Any) -> str:
-    """Turn off Stretch in every IK constraint that stretches a deforming bone. Says what it did.
+    """Turn off Stretch in every IK constraint that stretches a deforming bone. Returns a message for the artist.
 
     Rigify's own IK Stretch slider only limits the reach, and still lets a bent limb shrink.
     """

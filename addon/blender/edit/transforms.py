@@ -20,7 +20,7 @@ def restore_channels_later(undo: ExitStack, target: Any) -> None:
 
 
 def move_by(target: Any, step: Floats, channel: Channel) -> None:
-    """Multiply its matrix by `step` from the right, changing that one channel alone."""
+    """Multiply the matrix of an object or a bone by `step` from the right, changing only one of its channels."""
     if channel == "scale":
         target.scale = np.array(target.scale) * step.diagonal()[:3]
         return
@@ -29,14 +29,14 @@ def move_by(target: Any, step: Floats, channel: Channel) -> None:
     if channel == "position":
         _assign(target, "location", position - getattr(target, "delta_location", 0.0))
     else:
-        own = batch.multiply(batch.conjugate(xyzw(delta_rotation(target))), rotation)
+        without_delta = batch.multiply(batch.conjugate(xyzw(delta_rotation(target))), rotation)
         name = rotation_property(target)
         before = np.array(getattr(target, name))
-        _assign(target, name, channels_of(own[None], target.rotation_mode, before)[0])
+        _assign(target, name, channels_of(without_delta[None], target.rotation_mode, before)[0])
 
 
 def _assign(target: Any, name: str, values: Floats) -> None:
-    """A component that only rounding would change stays exactly as it is."""
+    """Set a vector property. A component that only rounding would change stays exactly as it is."""
     before = np.array(getattr(target, name))
     setattr(target, name, np.where(np.abs(values - before) < 2e-7 * np.abs(values).max(), before, values))
 

@@ -10,7 +10,7 @@ from ...convert.snapshot import Source
 from ...settings import Settings
 from ...unity import batch
 from ..animation.clips import rigs_in_bind_pose, takes_of
-from ..animation.player import Player
+from ..animation.player import TakePlayer
 from ..animation.viewed_action import viewing_suspended
 from ..data.context import SceneContext, source_of
 from ..state.restore import pose_restored
@@ -22,12 +22,12 @@ _STEADY_MODIFIERS = frozenset({"BEVEL", "EDGE_SPLIT", "MASK", "SOLIDIFY", "SUBSU
 
 
 class ExportedSkin(NamedTuple):
-    """It holds no Blender data."""
+    """A mesh as the export writes it, with what moves it. It holds no Blender data."""
 
     mesh: Mesh
-    """In its object's own space. The nodes of its clusters are indices into `movers`."""
+    """The mesh in its object's space. The nodes of its clusters are indices into `movers`."""
     movers: tuple[Source, ...]
-    """The bones that move it and the rig, or for a mesh without a skin its own object."""
+    """The bones that move the mesh, and their rig. For a mesh without a skin, its object."""
 
 
 def depends_on_base_pose(obj: Any, rig: Any) -> bool:
@@ -42,12 +42,15 @@ def depends_on_base_pose(obj: Any, rig: Any) -> bool:
 def read_exported_skins(
     scene_context: SceneContext, settings: Settings, rig_of: Mapping[Any, Any], exported: list[Any]
 ) -> dict[Source, ExportedSkin]:
-    """`rig_of` has some of the `exported` objects, each with its rig or None. The scene is as it was afterward."""
+    """Read the meshes in `rig_of`, which gives the rig or None for some of the `exported` objects.
+
+    The scene is as it was afterward.
+    """
     with pose_restored(scene_context) as undo:
         undo.enter_context(ready_to_read(scene_context, list(rig_of)))
         if any(depends_on_base_pose(obj, rig) for obj, rig in rig_of.items()):
             undo.enter_context(viewing_suspended())
-            player = Player.of_export(scene_context, undo, takes_of(scene_context, settings, exported), exported)
+            player = TakePlayer(scene_context, undo, takes_of(scene_context, settings, exported), exported)
             player.show_base(rigs_in_bind_pose(settings, exported))
         meshes = MeshExtractor(scene_context, settings).of_objects(rig_of)
         return {source_of(obj): _bound(obj, rig, meshes[obj]) for obj, rig in rig_of.items()}
@@ -62,7 +65,7 @@ def _is_steady(modifier: Any, is_skinned: bool) -> bool:
 def _bound(obj: Any, rig: Any, source: SourceMesh) -> ExportedSkin:
     if rig is None:
         return ExportedSkin(source.mesh, (source_of(obj),))
-    rig_world, mesh_world = (np.array(own.matrix_world, np.float64) for own in (rig, obj))
+    rig_world, mesh_world = (np.array(each.matrix_world, np.float64) for each in (rig, obj))
     clusters = []
     for index, (bone, (vertices, weights)) in enumerate(source.weights.items()):
         bind = rig_world @ np.array(rig.data.bones[bone].matrix_local, np.float64) if bone else rig_world

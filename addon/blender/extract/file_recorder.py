@@ -18,16 +18,16 @@ from ..animation.sampler import ObjectMotion, sample_object
 from .mesh.shape_keys import shape_weights
 from .nodes import NodeExtractor
 
-# Blender's 32-bit rounding, by channel.
+# For each channel, the largest change that is only Blender's 32-bit rounding.
 NOISE = {"position": 2e-6, "rotation": 2e-4, "scale": 2e-6, "shape": 1e-6, "focal_length": 1e-5}
 INSTANCES = "instances"
 
 
-def sample_block(block: Any) -> Any:
+def sample_data_block(data_block: Any) -> Any:
     """The present state of an object, a camera or a set of shape keys."""
-    if isinstance(block, bpy.types.Object):
-        return sample_object(block)
-    return [block.lens] if isinstance(block, bpy.types.Camera) else shape_weights(block)
+    if isinstance(data_block, bpy.types.Object):
+        return sample_object(data_block)
+    return [data_block.lens] if isinstance(data_block, bpy.types.Camera) else shape_weights(data_block)
 
 
 class FileRecorder:
@@ -43,12 +43,14 @@ class FileRecorder:
             if item.kind == "camera" and item.exported:
                 self._cameras.setdefault(obj.data, []).append(extractor.node_of_row[row])
         self.instancing = {obj for first in reader.instance_of.values() for obj in (first.instancer, first.original)}
-        self.blocks = [*self._rows_of, *self.instancing, *self._cameras, *extractor.shaped_meshes]
-        """All whose changes it needs."""
+        self.data_blocks = [*self._rows_of, *self.instancing, *self._cameras, *extractor.shaped_meshes]
+        """The data-blocks whose changes show in the file."""
         exported = (obj for obj, rows in self._rows_of.items() if self._exports_any(rows))
         self.sources = dict.fromkeys(animation_sources(exported))
-        """All whose actions belong to the file."""
-        self._base_values = {block: sample_block(block) for block in (*self._cameras, *extractor.shaped_meshes)}
+        """The data-blocks whose actions belong to the file."""
+        self._base_values = {
+            data_block: sample_data_block(data_block) for data_block in (*self._cameras, *extractor.shaped_meshes)
+        }
         model = extractor.model
         self._base_nodes = np.hstack([model.positions, model.rotations, model.scales])
         self._parents = [item.parent for item in reader.items]
@@ -56,10 +58,10 @@ class FileRecorder:
         self._value_runs: dict[Take, dict[Any, list[tuple[slice, list[Any]]]]] = {}
 
     def add(self, take: Take, run: slice, samples: Mapping[Any, list[Any]]) -> None:
-        """Take in the samples of a run of frames. A list of them that is shorter than the run lacks its start."""
-        for block in samples.keys() & self._base_values.keys():
-            self._value_runs.setdefault(take, {}).setdefault(block, []).append(
-                (slice(run.stop - len(samples[block]), run.stop), samples[block])
+        """Add the samples of a run of frames. A list that is shorter than the run lacks its first frames."""
+        for data_block in samples.keys() & self._base_values.keys():
+            self._value_runs.setdefault(take, {}).setdefault(data_block, []).append(
+                (slice(run.stop - len(samples[data_block]), run.stop), samples[data_block])
             )
         moved = {obj: samples[obj] for obj in samples.keys() & self._rows_of.keys()}
         instances = [worlds[self] for worlds in samples.get(INSTANCES, ()) if self in worlds]
@@ -70,19 +72,21 @@ class FileRecorder:
                 (run, nodes, np.concatenate([model.positions, model.rotations, model.scales], axis=2))
             )
 
-    def value_curves(self, take: Take, seconds: Floats, players: Iterable[Any]) -> Iterator[ClipCurve]:
-        """Curves for the shapes and focal lengths that have left their base values, and for the shapes of `players`."""
+    def value_curves(self, take: Take, seconds: Floats, animated: Iterable[Any]) -> Iterator[ClipCurve]:
+        """Curves for the shape keys and focal lengths that have changed, and for all shape keys of `animated`."""
         runs = self._value_runs.pop(take, {})
-        played = [getattr(getattr(block, "data", None), "shape_keys", block) for block in players]
-        for block in (block for block in self._base_values if block in runs or block in played):
-            values = np.tile(self._base_values[block], (len(seconds), 1))
-            for frames, samples in runs.get(block, ()):
+        played = [getattr(getattr(data_block, "data", None), "shape_keys", data_block) for data_block in animated]
+        for data_block in (
+            data_block for data_block in self._base_values if data_block in runs or data_block in played
+        ):
+            values = np.tile(self._base_values[data_block], (len(seconds), 1))
+            for frames, samples in runs.get(data_block, ()):
                 values[frames] = samples
-            moves = np.abs(values - self._base_values[block]).max(axis=0, initial=0.0) > NOISE["shape"]
-            for node in self._cameras.get(block, ()) if moves.any() else ():
+            moves = np.abs(values - self._base_values[data_block]).max(axis=0, initial=0.0) > NOISE["shape"]
+            for node in self._cameras.get(data_block, ()) if moves.any() else ():
                 yield ClipCurve("focal_length", node, 0, seconds, values[:, 0])
-            for mesh, keys in self.extractor.shaped_meshes.get(block, {}).items():
-                if moves.any() or block in played:
+            for mesh, keys in self.extractor.shaped_meshes.get(data_block, {}).items():
+                if moves.any() or data_block in played:
                     yield from (
                         ClipCurve("shape", mesh, shape, seconds, values[:, key]) for shape, key in enumerate(keys)
                     )
@@ -90,16 +94,18 @@ class FileRecorder:
     def _exports_any(self, rows: Sequence[int]) -> bool:
         return any(row in self.extractor.node_of_row for row in rows)
 
-    def node_motion(self, take: Take, count: int, players: Sequence[Any]) -> tuple[Indices, Floats]:
-        """The nodes of `players` and those that have left their base pose, with (count, N, 10) local values.
+    def node_motion(self, take: Take, count: int, animated: Sequence[Any]) -> tuple[Indices, Floats]:
+        """The nodes of `animated` and those that have left their base pose, with (count, N, 10) local values.
 
         The values are a position, a rotation and a scale.
         """
         runs = self._node_runs.pop(take, [])
         node_of_row = self.extractor.node_of_row
-        rigs = [obj for obj in self._rows_of if obj.pose] if any(own not in self._rows_of for own in players) else []
-        players = [*players, *(rig for rig in rigs if not set(players).isdisjoint(animation_sources([rig])[1:]))]
-        played = {node_of_row[row] for obj in players for row in self._rows_of.get(obj, ()) if row in node_of_row}
+        if any(data_block not in self._rows_of for data_block in animated):
+            # The action of a control rig that is not exported keys the rigs that follow it.
+            rigs = (obj for obj in self._rows_of if obj.pose)
+            animated = [*animated, *(rig for rig in rigs if not set(animated).isdisjoint(animation_sources([rig])[1:]))]
+        played = {node_of_row[row] for obj in animated for row in self._rows_of.get(obj, ()) if row in node_of_row}
         nodes = np.array(sorted(played.union(*(nodes for _, nodes, _ in runs))), dtype=np.intp)
         base = self._base_nodes[nodes]
         values = np.repeat(base[None], count, axis=0)
@@ -117,31 +123,31 @@ class FileRecorder:
         base, reader = self.extractor.snapshot, self.extractor.reader
         instance_rows = np.array(list(reader.instance_of) if instance_worlds else [], dtype=np.intp)
         worlds = np.reshape(instance_worlds, (len(instance_worlds), len(instance_rows), 4, 4))
-        astir = (worlds != base.world[instance_rows]).any(axis=(0, 2, 3))
-        astir |= np.array(
+        is_moving = (worlds != base.world[instance_rows]).any(axis=(0, 2, 3))
+        is_moving |= np.array(
             [reader.instance_of[row].instancer in moved for row in instance_rows.tolist()], dtype=np.bool_
         )
-        own_rows = [row for obj in moved for row in self._rows_of[obj]]
-        rows = with_ancestors(self._parents, [*own_rows, *instance_rows[astir].tolist()])
-        column_of = {row: column for column, row in enumerate(rows.tolist())} | {-1: -1}
+        object_rows = [row for obj in moved for row in self._rows_of[obj]]
+        rows = with_ancestors(self._parents, [*object_rows, *instance_rows[is_moving].tolist()])
+        column_of = {row: index for index, row in enumerate(rows.tolist())} | {-1: -1}
         world, parent_offset, placement, scale = (
             np.repeat(values[None, rows], count, axis=0)
             for values in (base.world, base.parent_offset, base.placement, base.scale)
         )
         for obj, samples in moved.items():
             motion, frames = ObjectMotion(obj, samples), slice(count - len(samples), count)
-            own, *bones = (column_of[row] for row in self._rows_of[obj])
-            world[frames, own] = motion.world
-            parent_offset[frames, own], placement[frames, own], scale[frames, own] = motion.channels()
+            column, *bones = (column_of[row] for row in self._rows_of[obj])
+            world[frames, column] = motion.world
+            parent_offset[frames, column], placement[frames, column], scale[frames, column] = motion.channels()
             if bones:
                 indices = [obj.pose.bones.find(reader.targets[row][1]) for row in self._rows_of[obj][1:]]
                 world[frames, bones] = motion.bone_worlds(indices)
                 placement[frames, bones], scale[frames, bones] = motion.bone_channels(indices)
         items = tuple(replace(reader.items[row], parent=column_of[self._parents[row]]) for row in rows.tolist())
         above = world[:, [item.parent for item in items]]
-        if columns := [column_of[row] for row in instance_rows[astir].tolist()]:
+        if columns := [column_of[row] for row in instance_rows[is_moving].tolist()]:
             frames = slice(count - len(worlds), count)
-            world[frames, columns] = worlds[:, astir]
+            world[frames, columns] = worlds[:, is_moving]
             placement[:, columns] = batch.inverse(above[:, columns]) @ world[:, columns]
             placement[:, columns, :, :3] *= scale[:, columns, None]
         # Route `clean` does not read Blender's own local matrices.

@@ -15,19 +15,20 @@ from ...unity.batch.arrays import Flags
 from ..animation.clips import Take
 from .clips import Recording, TakeRecorder
 
-# As shares of `drift_angle`. A probe can miss the worst moment, and once the rate is raised it should be well within.
+# The rate rises above the first share of `drift_angle`, since a probe can miss the worst moment, until the drift is
+# below the second.
 _RAISE_ABOVE, _RAISE_UNTIL = 0.9, 0.8
 # The highest rate that FBX has a name for. Only a spin that would play backward is worth more.
 _HIGHEST_USUAL_RATE, _SPIN_DEGREES = 120.5, 45.0
 
 _Place = tuple[int, int, int]
-"""A file, a node in it, and the whole frame after which it strays."""
+"""A file, a node in it, and the whole frame after which Unity's playback of that node strays from Blender's."""
 
 
 def with_recorded_clips(
     recorder: TakeRecorder, takes: Sequence[Take], assets: Sequence[Asset], settings: Settings
 ) -> Generator[str, None, list[Asset]]:
-    """Each asset with its clips, at the lowest rate in `settings.samples_per_frame` that Unity plays truly."""
+    """Each asset with its clips, at the lowest rate in `settings.samples_per_frame` at which Unity plays them right."""
     lowest, files = settings.samples_per_frame[0], range(len(assets))
     recordings = yield from recorder.record(takes, lowest, files)
     rates = dict.fromkeys(files, lowest)
@@ -44,7 +45,7 @@ def with_recorded_clips(
         for file, recording in recordings[take].items():
             clips[file].append(recording)
     return [
-        replace(asset, clips=tuple(own.clip for own in clips[file]), frame_rate=asset.frame_rate * rates[file])
+        replace(asset, clips=tuple(each.clip for each in clips[file]), frame_rate=asset.frame_rate * rates[file])
         for file, asset in enumerate(assets)
     ]
 
@@ -52,19 +53,21 @@ def with_recorded_clips(
 def _needed_rates(
     recorder: TakeRecorder, take: Take, recordings: dict[int, Recording], assets: Sequence[Asset], settings: Settings
 ) -> Generator[str, None, set[tuple[int, int]]]:
-    """Files, each with keys per frame that the take needs. Only the frames that stray are sampled again.
+    """Pairs of a file and a number of keys per frame that the take needs in it.
 
-    Steps and flips ask for none, and neither do jumps, which show by straying at every rate. Unity's slopes carry
-    each of those into the frames beside it.
+    Only the frames that stray are sampled again. Stepped keys and flips need no higher rate, and neither do jumps,
+    which stray at every rate. Unity's slopes carry each of those into the frames beside it, so those are excused too.
     """
     pending: set[_Place] = set()
     excused: set[_Place] = set()
     far_off: set[_Place] = set()
-    for file, own in recordings.items():
-        if own.strays and (off := own.strays.degrees > _RAISE_ABOVE * settings.drift_angle).any():
-            pending |= _places(file, own, take.first, off & np.isin(own.nodes, visible_nodes(assets[file])))
-            far_off |= _places(file, own, take.first, own.strays.degrees > _SPIN_DEGREES)
-            excused |= _with_neighbours(_places(file, own, take.first, own.strays.steps | own.strays.flips))
+    for file, recorded in recordings.items():
+        if recorded.strays and (off := recorded.strays.degrees > _RAISE_ABOVE * settings.drift_angle).any():
+            pending |= _places(file, recorded, take.first, off & np.isin(recorded.nodes, visible_nodes(assets[file])))
+            far_off |= _places(file, recorded, take.first, recorded.strays.degrees > _SPIN_DEGREES)
+            excused |= _with_neighbours(
+                _places(file, recorded, take.first, recorded.strays.steps | recorded.strays.flips)
+            )
     needed: dict[_Place, int] = {}
     for rate in settings.samples_per_frame[1:]:
         pending -= excused
@@ -80,13 +83,12 @@ def _needed_rates(
         still_off: set[_Place] = set()
         far_off = set()
         for piece, finer in (yield from recorder.record(pieces, rate, {file for file, *_ in pending})).items():
-            for file, own in finer.items():
-                if own.strays:
-                    still_off |= _places(
-                        file, own, piece.first, own.strays.degrees > _RAISE_UNTIL * settings.drift_angle
-                    )
-                    far_off |= _places(file, own, piece.first, own.strays.degrees > _SPIN_DEGREES)
-                    excused |= _with_neighbours(_places(file, own, piece.first, own.strays.flips))
+            for file, recorded in finer.items():
+                if recorded.strays:
+                    off = recorded.strays.degrees > _RAISE_UNTIL * settings.drift_angle
+                    still_off |= _places(file, recorded, piece.first, off)
+                    far_off |= _places(file, recorded, piece.first, recorded.strays.degrees > _SPIN_DEGREES)
+                    excused |= _with_neighbours(_places(file, recorded, piece.first, recorded.strays.flips))
         needed |= dict.fromkeys(pending - still_off, rate)
         pending &= still_off
     excused |= _with_neighbours(pending)

@@ -13,6 +13,7 @@ from ..animation.dependencies.followers import Followers
 from ..animation.keys.tracks import NodeRef
 from ..data.arrays import numbers
 from ..data.context import SceneContext
+from ..data.objects import pose_bones
 from ..data.transforms import matrix_array
 from ..scope.export_filter import armature_modifiers
 from .mesh.skins import VertexWeights, vertex_weights
@@ -20,7 +21,7 @@ from .mesh.skins import VertexWeights, vertex_weights
 # Once a shape has this many triangles, its further parts are drawn as their boxes.
 MOST_TRIANGLES = 1_000_000
 _WITH_SURFACE = ("MESH", "CURVE", "SURFACE", "FONT")
-# Of the leader's turn: what takes this much is drawn in full, and what takes less than the least is not drawn.
+# What follows the first share of a turn is drawn in full, and what follows less than the second is not drawn.
 _FULL_SHARE, _LEAST_SHARE = 0.6, 0.1
 
 Part = tuple[Mesh, Floats]
@@ -31,7 +32,7 @@ class _Surface(NamedTuple):
 
     vertices: Singles
     opacities: Singles
-    """For each vertex."""
+    """The opacity of each vertex."""
     mesh: Mesh
 
 
@@ -57,14 +58,14 @@ class GhostShape:
         self._last, self._now, self._mesh = _Reading(), _Reading(), joined(())
 
     def read(self, scene_context: SceneContext, node_ref: NodeRef, forward: Floats, with_limb: bool = True) -> Mesh:
-        """What has no surface is drawn as bones, or else as a pointer along `forward`."""
+        """Read the shape. What has no surface is drawn as bones, or else as a pointer along `forward`."""
         self._last, self._now = self._now, _Reading()
         obj, bone = node_ref
         world = obj.matrix_world if bone is None else obj.matrix_world @ obj.pose.bones[bone].matrix
-        to_own, followers = batch.inverse(matrix_array([world])[0]), Followers(node_ref)
+        to_local, followers = batch.inverse(matrix_array([world])[0]), Followers(node_ref)
         parts = list(self._surface_parts(scene_context, followers)) if with_limb or bone is None else []
         parts = parts or list(self._bone_parts(obj, followers, None if with_limb else bone))
-        self._now.parts = [(mesh, to_own @ matrix) for mesh, matrix in parts]
+        self._now.parts = [(mesh, to_local @ matrix) for mesh, matrix in parts]
         if not parts:
             size = obj.empty_display_size if obj.type == "EMPTY" else 1.0
             self._now.parts = [(self._bone_solid(forward * size), np.eye(4))]
@@ -128,14 +129,14 @@ class GhostShape:
                 evaluated.to_mesh_clear()
 
     def _weights(self, key: Hashable, evaluated: Any, data: Any) -> VertexWeights:
-        """Python must walk every vertex for these, so they are kept while the artist poses."""
+        """The vertex weights. Python must visit every vertex to read them, so they are kept while the artist poses."""
         key = key, len(data.vertices), tuple(evaluated.vertex_groups.keys())
         if key not in self._last.weights:
             self._last.weights[key] = vertex_weights(data)
         return self._now.weights.setdefault(key, self._last.weights[key])
 
     def _bone_parts(self, rig: Any, followers: Followers, only: str | None) -> Iterator[Part]:
-        bones = [rig.pose.bones[only]] if only else rig.pose.bones if rig.pose else ()
+        bones = [rig.pose.bones[only]] if only else pose_bones(rig)
         for bone in bones:
             if followers.share((rig, bone.name)) >= _FULL_SHARE:
                 solid = self._bone_solid(np.array([0.0, bone.bone.length, 0.0]))
@@ -160,7 +161,10 @@ def reach_of(scene_context: SceneContext, obj: Any, bone: str | None, world: Flo
 
 
 def _group_shares(obj: Any, followers: Followers) -> Floats | None:
-    """The share of each vertex group's bone, and NaN for a group that deforms nothing. None if no bone follows."""
+    """For each vertex group, the share of the turn that its bone follows, or NaN if it deforms nothing.
+
+    None if no bone follows the turn.
+    """
     shares = np.full(len(obj.vertex_groups), np.nan)
     for modifier in armature_modifiers(obj):
         if modifier.show_viewport and (rig := modifier.object) and rig.pose:

@@ -11,13 +11,12 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...errors import FileError
-from ...files.staging import replacing, replacing_all
+from ...files.staging import replacing
 
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")
 _HEADER = re.compile(rb"BLENDER(?:[_-][vV]|\d\d-\d\dv0)(\d)(\d\d)")
 # Blender pads what it writes, but a complete file always ends with this block.
 _LAST_BLOCK = b"ENDB"
-__all__ = ["copy_file", "replacing", "replacing_all", "save_replacement", "upgrade_warning"]
 
 
 def open_blend(path: Path, run_scripts: bool) -> str | None:
@@ -92,7 +91,7 @@ def _explained(reason: str) -> str:
 
 
 def upgrade_warning() -> str | None:
-    """What saving would do to a file from an older Blender series."""
+    """A warning that the open file may no longer open in the older Blender that saved it, if that is so."""
     old, new = saving_version(), bpy.app.version[:2]
     if old >= new:
         return None
@@ -103,7 +102,7 @@ def upgrade_warning() -> str | None:
 
 
 def save_replacement(source: Path, destination: Path, last_check: Callable[[], None]) -> None:
-    """Relative paths stay as they are written, so the result works once it takes the place of `source`."""
+    """Save the open file to `destination`. Relative paths stay as written, so it can take the place of `source`."""
     with replacing(destination, source, last_check) as temporary:
         try:
             bpy.ops.wm.save_as_mainfile(

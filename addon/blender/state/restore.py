@@ -39,7 +39,7 @@ def pose_restored(scene_context: SceneContext) -> Iterator[ExitStack]:
     scene = scene_context.scene
     scene_context.view_layer.update()
     frame, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
-    restorers = [restorer for block in animated_blocks() for restorer in _restorers(block)]
+    restorers = [restorer for data_block in animated_blocks() for restorer in _restorers(data_block)]
     restore_selection = _selection_restorer()
     try:
         with ExitStack() as undo:
@@ -56,9 +56,9 @@ def pose_restored(scene_context: SceneContext) -> Iterator[ExitStack]:
 
 @contextmanager
 def unkeyed_poses_restored(scene_context: SceneContext) -> Iterator[None]:
-    """For edits to curves: the scene shows the new curves, but values that were not keyed yet stay."""
+    """Wrap an edit to curves. The scene then shows the new curves, but values that were not keyed yet stay."""
     scene_context.view_layer.update()
-    restorers = [restorer for block in animated_blocks() for restorer in _restorers(block)]
+    restorers = [restorer for data_block in animated_blocks() for restorer in _restorers(data_block)]
     restore_selection = _selection_restorer()
     scene_context.go_to(scene_context.frame)
     unkeyed = [restore for restore in restorers if restore()]
@@ -88,22 +88,22 @@ def assign_temporarily(undo: ExitStack, animation: Any, action: Any) -> None:
         assign(animation, action, action.slots[0] if HAS_SLOTS and action and action.slots else None)
 
 
-def restore_values_later(undo: ExitStack, block: Any, curves: list[Any]) -> None:
+def restore_values_later(undo: ExitStack, data_block: Any, curves: list[Any]) -> None:
     """Put back the values that `curves` would overwrite, when `undo` closes."""
-    for restore in restorers_of(block, {curve.data_path for curve in curves}):
+    for restore in restorers_of(data_block, {curve.data_path for curve in curves}):
         undo.callback(restore)
 
 
 @contextmanager
 def all_evaluated(scene_context: SceneContext) -> Iterator[None]:
-    """Enable what is disabled in viewports for a while, on every frame: Blender leaves its matrices stale.
+    """Enable for a while what is disabled in viewports, since Blender does not update the matrices of such objects.
 
-    Keys and drivers on the switch are muted, in actions that nothing plays yet too. Collections can have none.
+    Keys and drivers on that switch are muted, also in actions that nothing plays yet. Collections can have none.
     """
     scene = scene_context.scene
-    own_curves = {obj: _own_curves(obj, "hide_viewport") for obj in bpy.data.objects if obj.animation_data}
-    switched = [obj for obj, curves in own_curves.items() if curves]
-    curves = [*(curve for obj in switched for curve in own_curves[obj]), *_curves_in_any_action("hide_viewport")]
+    switch_curves = {obj: _curves_on(obj, "hide_viewport") for obj in bpy.data.objects if obj.animation_data}
+    switched = [obj for obj, curves in switch_curves.items() if curves]
+    curves = [*(curve for obj in switched for curve in switch_curves[obj]), *_curves_in_any_action("hide_viewport")]
     objects = {obj for obj in (*scene.objects, *switched) if obj.hide_viewport}
     collections = {collection for collection in scene.collection.children_recursive if collection.hide_viewport}
     with ExitStack() as undo:
@@ -112,28 +112,32 @@ def all_evaluated(scene_context: SceneContext) -> Iterator[None]:
             _restore_animated_values_later(undo, scene_context)
         for curve in curves:
             set_temporarily(undo, curve, "mute", True)
-        for all_blocks, disabled in ((bpy.data.collections, collections), (bpy.data.objects, objects)):
-            undo.callback(_set_disabled, all_blocks, disabled, True)
-            _set_disabled(all_blocks, disabled, False)
+        for collection, disabled in ((bpy.data.collections, collections), (bpy.data.objects, objects)):
+            undo.callback(_set_disabled, collection, disabled, True)
+            _set_disabled(collection, disabled, False)
         scene_context.view_layer.update()
         yield
 
 
-def _set_disabled(all_blocks: Any, blocks: set[Any], disabled: bool) -> None:
-    """In bulk, since Blender goes through the whole file each time that one switch is set."""
-    if not blocks:
+def _set_disabled(collection: Any, data_blocks: set[Any], disabled: bool) -> None:
+    """Set Disable in Viewports on many at once. Blender goes through the whole file each time that one is set."""
+    if not data_blocks:
         return
-    all_blocks.foreach_set(
-        "hide_viewport", [disabled if block in blocks else block.hide_viewport for block in all_blocks]
+    collection.foreach_set(
+        "hide_viewport",
+        [disabled if data_block in data_blocks else data_block.hide_viewport for data_block in collection],
     )
-    for block in blocks:
-        block.update_tag()
-    next(iter(blocks)).hide_viewport = disabled
+    for data_block in data_blocks:
+        data_block.update_tag()
+    next(iter(data_blocks)).hide_viewport = disabled
 
 
 @contextmanager
 def skins_shown(scene_context: SceneContext, objects: Iterable[Any]) -> Iterator[None]:
-    """Artists switch an Armature modifier off in viewports for speed, but the file has the skin."""
+    """Show Armature modifiers for a while.
+
+    Artists switch them off in viewports for speed, but the export needs them.
+    """
     skins = [
         modifier
         for obj in objects
@@ -141,7 +145,7 @@ def skins_shown(scene_context: SceneContext, objects: Iterable[Any]) -> Iterator
         if modifier.type == "ARMATURE" and modifier.show_render
     ]
     switches = ((skin.id_data, skin.path_from_id("show_viewport")) for skin in skins if skin.id_data.animation_data)
-    curves = [curve for obj, path in switches for curve in _own_curves(obj, path)]
+    curves = [curve for obj, path in switches for curve in _curves_on(obj, path)]
     with ExitStack() as undo:
         undo.callback(scene_context.view_layer.update)
         if curves:
@@ -153,7 +157,7 @@ def skins_shown(scene_context: SceneContext, objects: Iterable[Any]) -> Iterator
         yield
 
 
-def _own_curves(obj: Any, path: str) -> list[Any]:
+def _curves_on(obj: Any, path: str) -> list[Any]:
     """The driver and the played curves on one property of an object that has animation data."""
     animation = obj.animation_data
     actions = (curve_collection(user.action, slot_of(user)) for user in (animation, *strips_of(animation)))
@@ -196,9 +200,9 @@ def outside_modes(scene_context: SceneContext, with_meshes: bool = False) -> Ite
 
 
 def _set_mode(layer: Any, objects: list[Any], mode: Any) -> None:
-    """Blender takes the selected, visible objects into a mode, so for a moment these are, and no others.
+    """Put these objects into a mode. Blender takes the selected, visible ones, so for a moment only these are.
 
-    Edit Mode is toggled, as by Tab, which has Blender remember the mode that it came from.
+    Edit Mode is toggled, as by Tab, so that Blender remembers the mode that it came from.
     """
     with ExitStack() as undo:
         undo.callback(_selection_restorer())
@@ -213,15 +217,15 @@ def _set_mode(layer: Any, objects: list[Any], mode: Any) -> None:
 
 
 def _restore_animated_values_later(undo: ExitStack, scene_context: SceneContext) -> None:
-    """Enabling an object, or switching its mode, has Blender apply its keys and drivers again."""
+    """Put animated values back when `undo` closes. Enabling an object or changing its mode applies its keys again."""
     undo.callback(scene_context.view_layer.update)
-    for block in animated_blocks():
-        restore_values_later(undo, block, drivers_and_curves(block))
+    for data_block in animated_blocks():
+        restore_values_later(undo, data_block, drivers_and_curves(data_block))
     undo.callback(scene_context.view_layer.update)
 
 
 def _selection_restorer() -> Callable[[], None]:
-    """Blender deselects an object in every view layer when it is disabled, by us or by a key."""
+    """A function that restores the selection. Blender deselects an object in every view layer when it is disabled."""
     selections = [(layer, set(layer.objects.selected)) for scene in bpy.data.scenes for layer in scene.view_layers]
 
     def restore() -> None:
@@ -236,50 +240,52 @@ def _select_only(layer: Any, objects: set[Any]) -> None:
         obj.select_set(obj in objects, view_layer=layer)
 
 
-def _restorers(block: Any) -> list[Callable[[], bool]]:
-    return restorers_of(block, {curve.data_path for curve in played_curves(block)})
+def _restorers(data_block: Any) -> list[Callable[[], bool]]:
+    return restorers_of(data_block, {curve.data_path for curve in played_curves(data_block)})
 
 
-def restorers_of(block: Any, paths: set[str]) -> list[Callable[[], bool]]:
-    return [partial(restore_value, block, path, value) for path, value in values_at(block, paths).items()]
+def restorers_of(data_block: Any, paths: set[str]) -> list[Callable[[], bool]]:
+    """For each data path, a function that puts its present value back and returns whether it had changed."""
+    return [partial(restore_value, data_block, path, value) for path, value in values_at(data_block, paths).items()]
 
 
-def values_at(block: Any, paths: Iterable[str]) -> dict[str, Any]:
-    """By path, for those that still lead somewhere: a curve outlives the bone or the property that it animated."""
+def values_at(data_block: Any, paths: Iterable[str]) -> dict[str, Any]:
+    """The values at these data paths. Paths that lead nowhere are skipped: a curve outlives a deleted bone."""
     values = {}
     for path in paths:
         with suppress(ValueError):
-            values[path] = _value(block, path)
+            values[path] = _value(data_block, path)
     return values
 
 
-def _value(block: Any, path: str) -> Any:
-    value = block.path_resolve(path)
+def _value(data_block: Any, path: str) -> Any:
+    value = data_block.path_resolve(path)
     return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
 
 
-def restore_value(block: Any, path: str, value: Any) -> bool:
-    """Whether there was anything to put back."""
-    if _value(block, path) == value:
+def restore_value(data_block: Any, path: str, value: Any) -> bool:
+    """Set the value at a data path, and return whether it was different."""
+    if _value(data_block, path) == value:
         return False
     if path.endswith('"]') and isinstance(value, tuple):
-        block.path_resolve(path)[:] = value
+        data_block.path_resolve(path)[:] = value
     elif path.endswith('"]'):
         holder_path, _, key = path[:-2].rpartition('["')
-        obj = block.path_resolve(holder_path) if holder_path else block
+        obj = data_block.path_resolve(holder_path) if holder_path else data_block
         obj[bpy.utils.unescape_identifier(key)] = value
     else:
         # Not by a slice: writing one to Euler angles also sets their order to XYZ.
         holder_path, _, name = path.rpartition(".")
-        setattr(block.path_resolve(holder_path) if holder_path else block, name, value)
+        setattr(data_block.path_resolve(holder_path) if holder_path else data_block, name, value)
     return True
 
 
 @contextmanager
 def _edit_bones_kept(armature: Any) -> Iterator[None]:
-    """Blender would delete bones of no length, round the others and forget which ends are selected.
+    """Keep an armature's edit bones exactly as they are through a trip out of Edit Mode and back.
 
-    Values go in bulk, since setting one also moves the connected and the mirrored bone.
+    Blender would delete bones of no length, round the others and forget which ends are selected. Values are set in
+    bulk, since setting one also moves the connected and the mirrored bone.
     """
     bones = armature.edit_bones
     index_of = {name: index for index, name in enumerate(bones.keys())}

@@ -10,7 +10,7 @@ from ..data.context import SceneContext, find_object, find_target
 
 
 def select_at_frame(scene_context: SceneContext, source: Source, frame: float | None) -> str | None:
-    """Returns why it cannot be selected, if that is so. Nothing is unhidden."""
+    """Go to a frame and select an object or a bone. Returns a message if it cannot be selected. Nothing is unhidden."""
     obj, target, layer = find_object(source), find_target(source), scene_context.view_layer
     if frame is not None and math.floor(frame) != scene_context.frame:
         scene_context.go_to(math.floor(frame))
@@ -48,5 +48,5 @@ def select_bone(posed: Any, selected: bool) -> None:
 
 
 def _selectable(posed: Any) -> Any:
-    """Blender 5.0 moved selection from the bone to the pose bone."""
+    """What holds a pose bone's selection. Blender 5.0 moved that from the bone to the pose bone."""
     return posed if bpy.app.version >= (5, 0, 0) else posed.bone

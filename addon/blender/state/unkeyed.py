@@ -9,44 +9,46 @@ from .restore import restore_value, values_at
 
 
 class UnkeyedValues(NamedTuple):
-    """It holds no Blender data."""
+    """The values that differed from their curves on one frame. It holds no Blender data."""
 
     frame: float
     values: dict[tuple[int, int | None], dict[str, Any]]
-    """By the session IDs of a data-block and of its active action, and then by path."""
+    """The values by data path, under the session IDs of their data-block and of its active action."""
 
 
 def unkeyed_values(scene_context: SceneContext) -> UnkeyedValues:
-    """It evaluates nothing, so what NLA strips retime or blend counts too."""
+    """Find the values that differ from their curves. What NLA strips retime or blend differs too, and is included."""
     frame = scene_context.frame
-    found = {_identity(block): dict(off_their_curves(block, frame)) for block in animated_blocks()}
+    found = {_identity(data_block): dict(off_their_curves(data_block, frame)) for data_block in animated_blocks()}
     return UnkeyedValues(frame, {identity: values for identity, values in found.items() if values})
 
 
 def evaluate_keeping(scene_context: SceneContext, unkeyed: UnkeyedValues) -> None:
-    """Evaluate the scene. Those of the values that it still holds, on the same frame and action, stay."""
+    """Evaluate the scene, but keep the unkeyed values that it still has, if the frame and the action are the same."""
     if not unkeyed.values or scene_context.frame != unkeyed.frame:
         return
     held = []
-    for block in animated_blocks():
-        before = unkeyed.values.get(_identity(block), {})
-        held += [(block, path, value) for path, value in values_at(block, before).items() if value == before[path]]
+    for data_block in animated_blocks():
+        before = unkeyed.values.get(_identity(data_block), {})
+        held += [
+            (data_block, path, value) for path, value in values_at(data_block, before).items() if value == before[path]
+        ]
     if held:
         scene_context.view_layer.update()
-    for block, path, value in held:
-        if restore_value(block, path, value):
-            block.update_tag()
+    for data_block, path, value in held:
+        if restore_value(data_block, path, value):
+            data_block.update_tag()
 
 
-def _identity(block: Any) -> tuple[int, int | None]:
-    action = block.animation_data.action
-    return block.session_uid, action and action.session_uid
+def _identity(data_block: Any) -> tuple[int, int | None]:
+    action = data_block.animation_data.action
+    return data_block.session_uid, action and action.session_uid
 
 
-def off_their_curves(block: Any, frame: float) -> Iterator[tuple[str, Any]]:
+def off_their_curves(data_block: Any, frame: float) -> Iterator[tuple[str, Any]]:
     """The paths and values of an animated data-block that are not what its curves give on this frame."""
-    curves = played_curves(block)
-    values = values_at(block, {curve.data_path for curve in curves})
+    curves = played_curves(data_block)
+    values = values_at(data_block, {curve.data_path for curve in curves})
     for curve in curves:
         value = values.get(curve.data_path)
         numbers = value[curve.array_index :] if isinstance(value, tuple) else (value,)

@@ -141,17 +141,19 @@ def _count_update(_scene: object, depsgraph: Any) -> None:
     counts.changes += 1
     counts.updates += 1
     counts.edits += current_task() is None and any(map(_is_an_edit, depsgraph.updates))
-    counts.of_mesh.update(block.session_uid for block in _edited_geometry(depsgraph))
+    counts.of_mesh.update(data_block.session_uid for data_block in _edited_geometry(depsgraph))
     if depsgraph.id_type_updated("ACTION"):
-        blocks = (update.id.original for update in depsgraph.updates)
-        counts.of_action.update(block.session_uid for block in blocks if isinstance(block, bpy.types.Action))
+        data_blocks = (update.id.original for update in depsgraph.updates)
+        counts.of_action.update(
+            data_block.session_uid for data_block in data_blocks if isinstance(data_block, bpy.types.Action)
+        )
 
 
 def _edited_geometry(depsgraph: Any) -> list[Any]:
     """Posing a rig changes the geometry of its skinned objects too, but not that of their meshes."""
-    blocks = [update.id.original for update in depsgraph.updates if update.is_updated_geometry]
-    is_posed = any(isinstance(block, bpy.types.Object) and block.pose for block in blocks)
-    return [block for block in blocks if isinstance(block, bpy.types.Mesh) or not is_posed]
+    data_blocks = [update.id.original for update in depsgraph.updates if update.is_updated_geometry]
+    is_posed = any(isinstance(data_block, bpy.types.Object) and data_block.pose for data_block in data_blocks)
+    return [data_block for data_block in data_blocks if isinstance(data_block, bpy.types.Mesh) or not is_posed]
 
 
 def _is_an_edit(update: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Which takes an export has, and what plays in each."""
+"""Decides which takes an export has, and what plays in each. A take is one animation in an FBX file."""
 
 from .choice import rigs_in_bind_pose, takes_of, takes_of_parts
 from .listed import clip_list, entries_of, has_own_clip, listed_take

@@ -46,7 +46,10 @@ def takes_of(scene_context: SceneContext, settings: Settings, objects: Iterable[
 def takes_of_parts(
     scene: Any, settings: Settings, takes: Sequence[Take], parts: Sequence[Sequence[bpy.types.Object]]
 ) -> Iterator[Sequence[Take]]:
-    """The takes that each file of an export may have. One file's moving props give no timeline take to another."""
+    """For each part of a split export, the takes that its file may have.
+
+    A part gets the timeline's take only if it needs that itself, and not because something moves in another part.
+    """
     if settings.clips != "auto" or len(parts) < 2 or len(takes) < 2 or not any(take.is_timeline for take in takes):
         yield from (takes for _ in parts)
         return
@@ -54,17 +57,21 @@ def takes_of_parts(
     old_names = {named.name for named in settings.named_takes}
     old_nodes = {node for named in settings.named_takes for node in named.nodes}
     for part in parts:
-        blocks = dict.fromkeys(animation_sources(part))
-        own = [take for take in takes if any(block in blocks or block in sources.outside for block in take.players)]
-        blocks |= dict.fromkeys(sources.timeline.movers.outside(blocks))
-        own = [take for take in own if not blocks.keys().isdisjoint(take.players)]
-        kept = [take for take in own if take.name in old_names]
-        keeps_it = any(obj.name in old_nodes for obj in part) or _needs_timeline(sources, blocks, own, kept)
-        yield takes if keeps_it else [take for take in takes if not take.is_timeline]
+        data_blocks = dict.fromkeys(animation_sources(part))
+        relevant = [
+            take for take in takes if any(each in data_blocks or each in sources.outside for each in take.data_blocks)
+        ]
+        data_blocks |= dict.fromkeys(sources.timeline.movers.outside(data_blocks))
+        relevant = [take for take in relevant if not data_blocks.keys().isdisjoint(take.data_blocks)]
+        kept = [take for take in relevant if take.name in old_names]
+        keeps_timeline = any(obj.name in old_nodes for obj in part) or _needs_timeline(
+            sources, data_blocks, relevant, kept
+        )
+        yield takes if keeps_timeline else [take for take in takes if not take.is_timeline]
 
 
 def rigs_in_bind_pose(settings: Settings, objects: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
-    """The rigs that the model has unposed, rather than as its first clip starts."""
+    """The rigs that are written in their bind pose, rather than in the pose in which the first clip starts."""
     rigs = [obj for obj in objects if obj.pose]
     if settings.rig != "as-is" or settings.clip_files:
         return rigs
@@ -72,7 +79,7 @@ def rigs_in_bind_pose(settings: Settings, objects: Iterable[bpy.types.Object]) -
 
 
 def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: TakeSources) -> list[Take]:
-    """The takes of the old file, then the actions that are new, and the timeline where it shows more than those."""
+    """The takes of `clips=auto`: those of the old file, new actions, and the timeline if it shows more than those."""
     entries = [(entry, source) for entry, source in entries_of(sources) if source]
     kept: list[Take] = []
     used: set[ClipEntry] = set()
@@ -80,9 +87,9 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
         if named.kind == "timeline":
             kept.append(_timeline_take(scene_context, sources, named.name))
             continue
-        own = [entry for entry, _ in entries if entry[:2] == (named.source, named.kind == "strip")]
+        matching = [entry for entry, _ in entries if entry[:2] == (named.source, named.kind == "strip")]
         # An entry that the artist has renamed or unticked overrules the old file.
-        for entry in own or [ClipEntry(named.source)]:
+        for entry in matching or [ClipEntry(named.source)]:
             if entry.enabled and entry.name in ("", named.name):
                 kept.append(listed_take(entry, _named_take(sources, named)))
                 used.add(entry)
@@ -102,7 +109,7 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
     takes = [*kept, *sorted(added, key=lambda take: take is not first)]
     if any(take.is_timeline for take in kept):
         return takes
-    if not _needs_timeline(sources, sources.blocks, takes, kept):
+    if not _needs_timeline(sources, sources.data_blocks, takes, kept):
         return takes
     name = sources.scene.name
     while any(take.name == name for take in takes):
@@ -113,14 +120,14 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
 
 def _starts_as_shown(take: Take) -> bool:
     """Whether a take starts with its objects where the timeline has them. Bones do not count."""
-    for block, slot in take.slots.items():
-        users = playing_users(block.animation_data) if block.animation_data else []
-        curves = [own for own in curve_collection(take.action, slot) if not own.data_path.startswith("pose.")]
+    for data_block, slot in take.slots.items():
+        users = playing_users(data_block.animation_data) if data_block.animation_data else []
+        curves = [curve for curve in curve_collection(take.action, slot) if not curve.data_path.startswith("pose.")]
         if not curves or any(user.action == take.action for user in users):
             continue
         if any(map(curves_of, users)):
             return False
-        values = values_at(block, {curve.data_path for curve in curves})
+        values = values_at(data_block, {curve.data_path for curve in curves})
         for curve in (curve for curve in curves if curve.data_path in values):
             value = values[curve.data_path]
             value = value[curve.array_index] if isinstance(value, tuple) else value
@@ -129,19 +136,23 @@ def _starts_as_shown(take: Take) -> bool:
     return True
 
 
-def _needs_timeline(sources: TakeSources, blocks: Collection[Any], takes: Sequence[Take], kept: Sequence[Take]) -> bool:
-    """Whether the timeline's take adds to `takes` for these data-blocks. `kept` are those of the file in use.
+def _needs_timeline(
+    sources: TakeSources, data_blocks: Collection[Any], takes: Sequence[Take], kept: Sequence[Take]
+) -> bool:
+    """Whether the timeline shows motion of these data-blocks that `takes` lack. `kept` are the takes of the old file.
 
-    With no other take it always does, and is dropped later if nothing turns out to move.
+    With no other take the answer is yes. The timeline's take is dropped later if nothing turns out to move.
     """
     entries = clip_entries(sources.scene)
     unticked = {entry.source for entry in entries if not (entry.enabled or entry.is_strip)}
     unticked -= {entry.source for entry in entries if entry.enabled and not entry.is_strip}
     unwanted = {take.action for name, take in sources.all_actions.items() if name in unticked}
     held = {each for take in takes for each in (*(take.actions if take.slots else ()), *take.strips.values())}
-    if not takes and not any(layer.action in unwanted for layer in sources.timeline.moving_layers(blocks)):
+    if not takes and not any(layer.action in unwanted for layer in sources.timeline.moving_layers(data_blocks)):
         return True
-    return sources.timeline.shows_more(blocks, held, unwanted, {own for take in kept for own in take.actions})
+    return sources.timeline.shows_more(
+        data_blocks, held, unwanted, {action for take in kept for action in take.actions}
+    )
 
 
 def _old_timeline_holds(settings: Settings, sources: TakeSources, new: Sequence[tuple[ClipEntry, Take]]) -> bool:
@@ -149,45 +160,46 @@ def _old_timeline_holds(settings: Settings, sources: TakeSources, new: Sequence[
     moved = {node for named in settings.named_takes if named.kind == "timeline" for node in named.nodes}
     return bool(moved) and all(
         entry == ClipEntry(entry.source)
-        and all(block.id_type != "OBJECT" or block.name in moved for block in take.players)
+        and all(data_block.id_type != "OBJECT" or data_block.name in moved for data_block in take.data_blocks)
         and is_whole_on_timeline(sources, take)
         for entry, take in new
     )
 
 
 def _timeline_take(scene_context: SceneContext, sources: TakeSources, name: str) -> Take:
-    """It loops if all that moves in it is a loop of just its length."""
+    """The timeline as a take. It loops if every action that moves in it is a loop over exactly its frames."""
     take = replace(timeline(scene_context), name=name)
-    layers = list(sources.timeline.moving_layers(sources.blocks))
+    layers = list(sources.timeline.moving_layers(sources.data_blocks))
     loops = {
-        own.action
-        for own in sources.assigned_actions.values()
-        if (own.first, own.last) == (take.first, take.last) and with_guessed_loop(own, sources.scene).loop
+        other.action
+        for other in sources.assigned_actions.values()
+        if (other.first, other.last) == (take.first, take.last) and with_guessed_loop(other, sources.scene).loop
     }
     take.loop = bool(layers) and all(layer.action in loops and not layer.offset for layer in layers)
     return take
 
 
 def _named_take(sources: TakeSources, named: NamedTake) -> Take:
+    """The take that plays what a take of the old file stands for, under that take's name."""
     if named.player is None:
         take = (sources.strips if named.kind == "strip" else sources.all_actions)[named.source]
     else:
         action: Any = bpy.data.actions[named.source]
-        player = next(obj for obj in sources.objects if obj.name == named.player)
-        take = sources.action_on(player, action, named.slot and action.slots[named.slot])
+        obj = next(each for each in sources.objects if each.name == named.player)
+        take = sources.action_on(obj, action, named.slot and action.slots[named.slot])
     if named.frames:
         take = replace(take, first=named.frames[0], last=named.frames[1], zero=IMPORTED_ZERO)
     along = (
-        block
-        for block in (sources.blocks if named.with_shapes else ())
-        if block.id_type in ("KEY", "CAMERA") and block.animation_data and block not in take.players
-        if any(map(curves_of, playing_users(block.animation_data)))
+        data_block
+        for data_block in (sources.data_blocks if named.with_shapes else ())
+        if data_block.id_type in ("KEY", "CAMERA") and data_block.animation_data and data_block not in take.data_blocks
+        if any(map(curves_of, playing_users(data_block.animation_data)))
     )
     return replace(take, name=named.name, playing_along=tuple(along))
 
 
 def _joined(takes: Iterable[Take]) -> list[Take]:
-    """One take for each name, in which the actions of that name play together."""
+    """Merge takes of the same name into one, in which their actions play together."""
     by_name: dict[str, Take] = {}
     for take in takes:
         if (first := by_name.setdefault(take.name, take)) is not take:
@@ -198,7 +210,7 @@ def _joined(takes: Iterable[Take]) -> list[Take]:
                 last=max(first.last, take.last),
                 slots=slots,
                 other_actions=first.other_actions | dict.fromkeys(take.slots, take.action),
-                playing_along=tuple(block for block in first.playing_along if block not in slots),
+                playing_along=tuple(data_block for data_block in first.playing_along if data_block not in slots),
             )
     return list(by_name.values())
 
@@ -211,7 +223,10 @@ def _is_among(take: Take, others: Sequence[Take]) -> bool:
 def _plays_action_of(other: Take, take: Take) -> bool:
     if other.slots:
         shared = other.slots.keys() & take.slots.keys()
-        return any((other.action_of(block), other.slots[block]) == (take.action, take.slots[block]) for block in shared)
+        return any(
+            (other.action_of(data_block), other.slots[data_block]) == (take.action, take.slots[data_block])
+            for data_block in shared
+        )
     first, last = take.action.frame_range
     strips = (strip for strip in other.strips.values() if strip.action == take.action)
     return any(strip.action_frame_start <= first and last <= strip.action_frame_end for strip in strips)

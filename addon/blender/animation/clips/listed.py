@@ -14,12 +14,15 @@ from .takes import Take, TakeSources
 
 
 def clip_list(scene: bpy.types.Scene, objects: Sequence[bpy.types.Object]) -> list[tuple[ClipEntry, Take | None]]:
-    """Each entry with the take of its source, if these objects have it. An action without an entry gets a plain one."""
+    """Each entry of the clip list, with the take of its action or strip. That is None if these objects lack it.
+
+    An action that has no stored entry gets one with the defaults.
+    """
     return entries_of(TakeSources(scene, objects))
 
 
 def entries_of(sources: TakeSources) -> list[tuple[ClipEntry, Take | None]]:
-    """As `clip_list`. Whether a source loops is judged by the entry's name and frames."""
+    """As `clip_list`, for sources that were read already. Looping is guessed from the entry's name and frames."""
     entries = clip_entries(sources.scene)
     known = {entry.source for entry in entries if not entry.is_strip}
     entries += [ClipEntry(name) for name in sources.all_actions if name not in known]
@@ -35,7 +38,7 @@ def entries_of(sources: TakeSources) -> list[tuple[ClipEntry, Take | None]]:
 
 
 def listed_take(entry: ClipEntry, source: Take) -> Take:
-    """The source's take with all that the entry changes."""
+    """The take of an entry's action or strip, with the entry's name, frames, looping and root motion."""
     first, last = entry.frames or (source.first, source.last)
     take = replace(source, name=entry.name or source.name, first=first, last=last, root_motion=entry.root_motion)
     return take if entry.loop is None else replace(take, loop=entry.loop, chosen_loop=entry.loop)
@@ -47,19 +50,19 @@ def has_own_clip(sources: TakeSources, entry: ClipEntry, source: Take) -> bool:
     A rig's action has a clip of its own. So has a loop, an action whose entry the artist has changed, and any action
     that the timeline does not play whole.
     """
-    is_for_a_rig = any(getattr(block, "pose", None) and block in sources.own for block in source.players)
+    is_for_a_rig = any(getattr(each, "pose", None) and each in sources.inside for each in source.data_blocks)
     if is_for_a_rig or source.loop or entry != ClipEntry(entry.source):
         return True
     if not is_whole_on_timeline(sources, source):
         return True
     # A pose among other actions, such as a door's Closed, would otherwise be in no take.
-    is_still = all(layer.action != source.action for layer in sources.timeline.moving_layers(source.players))
-    return is_still and any(sources.action_counts[block] > 1 for block in source.players)
+    is_still = all(layer.action != source.action for layer in sources.timeline.moving_layers(source.data_blocks))
+    return is_still and any(sources.action_counts[data_block] > 1 for data_block in source.data_blocks)
 
 
 def is_whole_on_timeline(sources: TakeSources, take: Take) -> bool:
-    """Whether the timeline plays all of the take's action, on each of its players."""
-    return all(sources.timeline.plays_whole(block, take.action, slot) for block, slot in take.slots.items())
+    """Whether the timeline plays all of the take's action, on each data-block that the take animates."""
+    return all(sources.timeline.plays_whole(data_block, take.action, slot) for data_block, slot in take.slots.items())
 
 
 def refuse_repeated_names(takes: Iterable[Take]) -> None:

@@ -1,4 +1,4 @@
-"""Tells whether an action is a loop by its name and by how it ends."""
+"""Guesses whether an action is a loop, from its name and from whether it ends as it starts."""
 
 import re
 from collections import defaultdict
@@ -31,10 +31,10 @@ def with_guessed_loop(take: Take, scene: Any) -> Take:
         return take
     remap = scene.render.frame_map_old / scene.render.frame_map_new
     ends = np.array([take.first, take.last]) * remap
-    plays = [(block, take.action_of(block), slot, ends) for block, slot in take.slots.items()]
+    plays = [(data_block, take.action_of(data_block), slot, ends) for data_block, slot in take.slots.items()]
     plays += [
-        (block, strip.action, slot_of(strip), (strip.action_frame_start, strip.action_frame_end))
-        for block, strip in take.strips.items()
+        (data_block, strip.action, slot_of(strip), (strip.action_frame_start, strip.action_frame_end))
+        for data_block, strip in take.strips.items()
     ]
     metres = scene.unit_settings.scale_length
     return replace(take, loop=all(play[1] is not None and ends_meet(*play, metres) for play in plays))
@@ -46,21 +46,21 @@ def is_named_as_loop(name: str) -> bool:
     return any(_LOOP_WORD.fullmatch(word.lower()) for word in words)
 
 
-def ends_meet(block: Any, action: Any, slot: Any, ends: Iterable[float], unit_scale: float) -> bool:
+def ends_meet(data_block: Any, action: Any, slot: Any, ends: Iterable[float], unit_scale: float) -> bool:
     """Whether an action has the same pose at both `ends`. A rig may travel over the ground while its bones cycle."""
     times = tuple(ends)
     channels: dict[tuple[str | None, str], dict[int, Any]] = defaultdict(dict)
     for fcurve in filter(plays, curve_collection(action, slot) or ()):
         channels[split_path(fcurve.data_path)][fcurve.array_index] = fcurve
     travels: dict[str | None, Floats] = {}
-    cycles, near = False, max(SEAM_METRES, _NEAR_SHARE * max(getattr(block, "dimensions", [0.0])) * unit_scale)
+    cycles, near = False, max(SEAM_METRES, _NEAR_SHARE * max(getattr(data_block, "dimensions", [0.0])) * unit_scale)
     for (bone, name), fcurves in channels.items():
-        if (target := target_of(block, bone)) is None or (name == "location" and bone and target.bone.use_connect):
+        if (target := target_of(data_block, bone)) is None or (name == "location" and bone and target.bone.use_connect):
             continue
         changes = {index: fcurve.evaluate(times[1]) - fcurve.evaluate(times[0]) for index, fcurve in fcurves.items()}
-        if name == "location" and block.id_type == "OBJECT":
+        if name == "location" and data_block.id_type == "OBJECT":
             move = np.array([changes.get(axis, 0.0) for axis in range(3)])
-            if np.linalg.norm(travel := to_world(block, bone) @ move * unit_scale) > near:
+            if np.linalg.norm(travel := to_world(data_block, bone) @ move * unit_scale) > near:
                 travels[bone] = travel
                 continue
         elif name in ("rotation_euler", "rotation_quaternion", "rotation_axis_angle"):
@@ -68,14 +68,14 @@ def ends_meet(block: Any, action: Any, slot: Any, ends: Iterable[float], unit_sc
                 return False
         elif max(map(abs, changes.values())) > SEAM_SHARE:
             return False
-        cycles = cycles or (bone is not None and not all(read_curve(own).is_flat for own in fcurves.values()))
-    return not travels or (cycles and _is_a_stride(block, travels, near))
+        cycles = cycles or (bone is not None and not all(read_curve(curve).is_flat for curve in fcurves.values()))
+    return not travels or (cycles and _is_a_stride(data_block, travels, near))
 
 
 def _is_a_stride(rig: Any, travels: dict[str | None, Floats], near: float) -> bool:
     """Whether the root moves level over the ground, and all else that travels, such as IK controls, goes with it."""
-    roots = [own for bone, own in travels.items() if bone is None or carries_the_rig(rig, rig.data.bones[bone])]
-    return bool(roots) and all(np.linalg.norm(own - (*roots[0][:2], 0)) <= near for own in travels.values())
+    roots = [travel for bone, travel in travels.items() if bone is None or carries_the_rig(rig, rig.data.bones[bone])]
+    return bool(roots) and all(np.linalg.norm(travel - (*roots[0][:2], 0)) <= near for travel in travels.values())
 
 
 def carries_the_rig(rig: Any, bone: Any) -> bool:
@@ -86,7 +86,7 @@ def carries_the_rig(rig: Any, bone: Any) -> bool:
 
 
 def to_world(obj: Any, bone: str | None) -> Floats:
-    """The 3×3 matrix from the space of the location channels to the world's, at rest."""
+    """The 3×3 matrix that turns a change in the location channels of an object or a bone into a move in the world."""
     if bone is not None:
         return np.array(obj.matrix_world @ obj.data.bones[bone].matrix_local, dtype=np.float64)[:3, :3]
     above = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else np.eye(4)

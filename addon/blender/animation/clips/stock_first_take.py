@@ -1,6 +1,6 @@
-"""Poses a scene as at the first key of the first take that Blender's FBX exporter writes by default.
+"""Mimics Blender's FBX exporter: which takes it writes by default, and the pose in which the first one starts.
 
-It writes a take for each NLA strip, then one for every action that fits each animated object.
+The exporter writes a take for each NLA strip, and then one for every action that fits each animated object.
 """
 
 from collections.abc import Collection, Iterator
@@ -17,7 +17,7 @@ from ...state.restore import assign_temporarily, restore_values_later, set_tempo
 
 class FirstTake(NamedTuple):
     obj: Any
-    """The only object that it holds, or None for all of them."""
+    """The only object that the take animates, or None if it animates all."""
     certain: bool
 
 
@@ -37,7 +37,7 @@ def pose_first_take(scene_context: SceneContext, objects: Collection[Any], undo:
             set_temporarily(undo, strip, "mute", True)
         scene_context.go_to(strips[0].frame_start)
         return FirstTake(None, certain=True)
-    for obj in filter(_takes_actions, animated):
+    for obj in filter(_can_swap_action, animated):
         animation = obj.animation_data
         for action in bpy.data.actions:
             if action == animation.action:
@@ -61,7 +61,7 @@ def disturb_as_exporter(objects: Collection[Any], undo: ExitStack) -> None:
     It restores each bone from its matrix, which gives other angles and signs of scale. Drivers, keys on single
     channels and IK then make another pose of them.
     """
-    for obj in filter(_takes_actions, objects):
+    for obj in filter(_can_swap_action, objects):
         if obj.rotation_mode == "AXIS_ANGLE" and any(_is_tried(action, obj) for action in bpy.data.actions):
             # It also sets the rotation mode again, at which Blender changes an axis of three equal numbers.
             undo.callback(setattr, obj, "rotation_axis_angle", obj.rotation_axis_angle[:])
@@ -80,15 +80,15 @@ def stock_strips(animated: Collection[Any]) -> list[Any]:
 
 def stock_actions(obj: Any) -> dict[Any, Any]:
     """The actions that the exporter makes takes of for an object, each with its slot."""
-    if not _takes_actions(obj):
+    if not _can_swap_action(obj):
         return {}
-    own = obj.animation_data
+    animation = obj.animation_data
     slots = {action: list(_fitting_slots(action, obj)) for action in bpy.data.actions}
-    slots |= {own.action: [slot_of(own)]} if curves_of(own) else {}
+    slots |= {animation.action: [slot_of(animation)]} if curves_of(animation) else {}
     return {action: fitting[0] for action, fitting in slots.items() if fitting}
 
 
-def _takes_actions(obj: Any) -> bool:
+def _can_swap_action(obj: Any) -> bool:
     return obj.animation_data is not None and not obj.animation_data.is_property_readonly("action")
 
 

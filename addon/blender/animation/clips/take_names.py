@@ -12,22 +12,25 @@ from ...state.clip_entries import clip_entries
 from . import Take, TakeSources
 from .stock_first_take import stock_actions, stock_strips
 
-# In bytes. A name is cut between characters.
+# The lengths in bytes that a name can have once Blender 4 has cut it short, which it does between characters.
 _CUT_LENGTHS = range(60, 64)
 
 
 def stock_take_names(objects: Sequence[Any]) -> list[str]:
-    """By default it writes each strip that plays, and then each action on each animated object that it fits."""
+    """The takes that Blender's exporter writes by default: each unmuted strip, then each fitting `Object|Action`."""
     animated = sorted((obj for obj in objects if obj.animation_data), key=lambda obj: obj.name)
     strips = [strip.name for strip in stock_strips(animated)]
     return [*dict.fromkeys(strips), *(f"{obj.name}|{action.name}" for obj in animated for action in stock_actions(obj))]
 
 
 class TakeNames:
-    """With `strips_first`, a name that both a strip and an action have stands for the strip, as in Blender's files."""
+    """Looks up the names of an old file's takes among the scene's strips and actions.
+
+    With `strips_first`, a name that both a strip and an action have stands for the strip, as in Blender's files.
+    """
 
     def __init__(self, scene: Any, objects: Sequence[bpy.types.Object], strips_first: bool, is_listed: bool) -> None:
-        """`is_listed` tells whether the names that the clip list gives count."""
+        """With `is_listed`, the names that the clip list gives are looked up too."""
         sources = TakeSources(scene, objects)
         self._objects = {obj.name: obj for obj in objects}
         self._strips, self._actions, self._strips_first = sources.strips, sources.all_actions, strips_first
@@ -50,14 +53,14 @@ class TakeNames:
         if take := _object_and_action(name, self._objects, self._actions):
             return [take]
         imported = self._imported(name)
-        frames = min((own.first for own in imported), default=0), max((own.last for own in imported), default=0)
-        return [NamedTake(name, "action", own.name, frames=frames) for own in imported]
+        frames = min((part.first for part in imported), default=0), max((part.last for part in imported), default=0)
+        return [NamedTake(name, "action", part.name, frames=frames) for part in imported]
 
     def _imported(self, name: str) -> list[Take]:
         """The actions that Blender's importer has made of a take. Nothing if two of them are for one object."""
-        found = [own for own in self._actions.values() if _is_imported_from(own.name, name)]
-        players = [block for own in found for block in own.players]
-        return found if len(players) == len(set(players)) else []
+        found = [take for take in self._actions.values() if _is_imported_from(take.name, name)]
+        animated = [data_block for take in found for data_block in take.data_blocks]
+        return found if len(animated) == len(set(animated)) else []
 
 
 def _is_imported_from(action: str, take: str) -> bool:
@@ -68,15 +71,19 @@ def _is_imported_from(action: str, take: str) -> bool:
 
 
 def _object_and_action(name: str, objects: Mapping[str, Any], takes: Mapping[str, Take]) -> NamedTake | None:
-    """For a name such as `Armature|Walk`, either half of which may hold further bars."""
+    """Split a name such as `Armature|Walk` into an object and an action. Either may have further bars in its name."""
     for place in (place for place, letter in enumerate(name) if letter == "|"):
         obj, source = objects.get(name[:place]), name[place + 1 :]
         slots = {action.name: slot for action, slot in stock_actions(obj).items()} if obj else {}
         if obj and obj.animation_data and (active := obj.animation_data.action):
             # The exporter makes a take of the active action even if that is empty.
             slots.setdefault(active.name, slot_of(obj.animation_data))
-        players = [block for block in takes[source].players if block.id_type == "OBJECT"] if source in takes else []
-        if obj and source in slots and players != [obj]:
+        animated = (
+            [data_block for data_block in takes[source].data_blocks if data_block.id_type == "OBJECT"]
+            if source in takes
+            else []
+        )
+        if obj and source in slots and animated != [obj]:
             return NamedTake(name, "action", source, obj.name, slots[source] and slots[source].identifier)
         if source in takes:
             return NamedTake(name, "action", source)

@@ -13,18 +13,19 @@ from ....settings.clip_list import OLD_TIMELINE_NAME
 from ...data.actions import curves_of, fitting_actions, slot_of, slots_in, strips_of
 from ...data.context import SceneContext
 from ...data.nla import playing_users
+from ...data.objects import shape_key_set
 from ..keys.curves import refuse_too_long
 from .timeline_contents import TimelineContents
 
 
 @dataclass(eq=False)
 class Take:
-    """The timeline, an action, or the NLA strips of one name."""
+    """One animation to write: the timeline, an action, or the NLA strips of one name."""
 
     name: str
     first: int
     last: int
-    """Both are scene frames, which Time Stretching makes differ from those of an action."""
+    """`first` and `last` are scene frames, which differ from an action's frames under Time Stretching."""
     action: Any = None
     slots: dict[Any, Any] = field(default_factory=dict)
     """The objects and shape keys that play the action, each with its slot."""
@@ -35,24 +36,29 @@ class Take:
     chosen_loop: bool | None = None
     """What the artist said about looping, in the clip list or by Cyclic Animation. None where `loop` is a guess."""
     playing_along: tuple[Any, ...] = ()
-    """The data-blocks that play their own animation during this take, as they do on the timeline."""
+    """The data-blocks that go on playing what they play on the timeline during this take."""
     other_actions: dict[Any, Any] = field(default_factory=dict)
-    """By data-block, for those of `slots` that play another action than `action`. An imported take has several."""
+    """The data-blocks among `slots` that play another action than `action`, as happens in an imported take."""
     zero: int | None = None
     """The frame at the file's time zero, where an old file has decided that."""
 
     @property
-    def players(self) -> list[Any]:
+    def data_blocks(self) -> list[Any]:
+        """The objects and shape keys that the take animates. The timeline's take lists none."""
         return [*self.slots, *self.strips]
+
+    players = data_blocks
 
     @property
     def actions(self) -> list[Any]:
-        """None stands for a strip that holds others."""
-        return [self.action, *self.other_actions.values()] if self.slots else [s.action for s in self.strips.values()]
+        """The actions that the take plays. A meta strip has no action, and gives None."""
+        if self.slots:
+            return [self.action, *self.other_actions.values()]
+        return [strip.action for strip in self.strips.values()]
 
-    def action_of(self, block: Any) -> Any:
+    def action_of(self, data_block: Any) -> Any:
         """The action that one of `slots` plays."""
-        return self.other_actions.get(block, self.action)
+        return self.other_actions.get(data_block, self.action)
 
     @property
     def is_timeline(self) -> bool:
@@ -64,10 +70,12 @@ class Take:
         return range(self.first, self.last + 1)
 
     def seconds(self, frame: Any, rate: float) -> Any:
-        """The time in the file. As in Blender's own files, the timeline alone does not start at zero."""
+        """The time of a scene frame in the file. As in Blender's files, every take but the timeline starts at zero."""
         if self.zero is not None:
             return (frame - self.zero) / rate
-        return (frame - (0 if self.is_timeline and self.name != OLD_TIMELINE_NAME else self.first)) / rate
+        if self.is_timeline and self.name != OLD_TIMELINE_NAME:
+            return frame / rate
+        return (frame - self.first) / rate
 
 
 class TakeSources:
@@ -75,32 +83,33 @@ class TakeSources:
 
     def __init__(self, scene: Any, objects: Iterable[bpy.types.Object]) -> None:
         self.scene, self.objects, self.timeline = scene, list(objects), TimelineContents(scene)
-        self.own = dict.fromkeys(animation_sources(self.objects))
-        self.outside = self.timeline.movers.outside(self.own)
+        self.inside = dict.fromkeys(animation_sources(self.objects))
+        """The objects, their shape keys and the rigs that their bones follow."""
+        self.outside = self.timeline.movers.outside(self.inside)
         """What moves the objects without being one of them: a parent that is left out, an IK target, a lens."""
-        self.blocks = self.own | dict.fromkeys(self.outside)
+        self.data_blocks = self.inside | dict.fromkeys(self.outside)
 
     @cached_property
     def all_actions(self) -> dict[str, Take]:
-        """By name, those that nothing plays included."""
+        """A take for every action that fits the objects, by name, even if it is neither active nor in the NLA."""
         return self._by_name(action_takes(self.objects, with_unplayed=True, outside=self.outside))
 
     @cached_property
     def assigned_actions(self) -> dict[str, Take]:
-        """By name, those that are active or in an NLA strip."""
+        """A take for each action that is active or in an NLA strip, by name."""
         return self._by_name(action_takes(self.objects, outside=self.outside))
 
     @cached_property
     def action_counts(self) -> Counter[Any]:
         """How many actions each data-block has."""
-        return Counter(block for take in self.all_actions.values() for block in take.players)
+        return Counter(data_block for take in self.all_actions.values() for data_block in take.data_blocks)
 
     @cached_property
     def strips(self) -> dict[str, Take]:
         return self._by_name(strip_takes(self.objects, self.outside))
 
     def action_on(self, obj: Any, action: Any, slot: Any) -> Take:
-        """One slot of an action, played by one object."""
+        """A take in which one object plays one slot of an action."""
         return self._in_scene_frames(_take_of(action, action.name, {obj: slot}))
 
     def _by_name(self, takes: Iterable[Take]) -> dict[str, Take]:
@@ -122,47 +131,53 @@ def action_takes(
 
     Where an action has several slots for one object, each further slot is a take too, named `Action_Slot`.
     """
-    blocks, outsiders = animation_sources(objects), set(outside)
+    data_blocks, outsiders = animation_sources(objects), set(outside)
     uses = [
-        (block, user.action, slot_of(user))
-        for block in (*blocks, *outside)
-        for user in _users_of(block, is_outside=block in outsiders)
+        (data_block, user.action, slot_of(user))
+        for data_block in (*data_blocks, *outside)
+        for user in _users_of(data_block, is_outside=data_block in outsiders)
         if curves_of(user)
     ]
     if with_unplayed:
-        fitting = fitting_actions(blocks, with_orphans=True)
-        uses += [(block, action, slot) for block, actions in fitting.items() for action, slot in actions]
+        fitting = fitting_actions(data_blocks, with_orphans=True)
+        uses += [(data_block, action, slot) for data_block, actions in fitting.items() for action, slot in actions]
     slots: dict[Any, dict[Any, set[Any]]] = defaultdict(lambda: defaultdict(set))
-    for block, action, slot in uses:
-        slots[action][block].add(slot)
+    for data_block, action, slot in uses:
+        slots[action][data_block].add(slot)
     takes: dict[str, Take] = {}
     for action in sorted(slots, key=lambda action: (slots[action].keys() <= outsiders, action.name_full)):
         name = action.name_full if action.name in takes else action.name
-        for block, own in slots[action].items():
-            main, *further = _in_order(own, action, block)
-            takes.setdefault(name, _take_of(action, name, {})).slots[block] = main
+        for data_block, used_slots in slots[action].items():
+            main, *further = _in_order(used_slots, action, data_block)
+            takes.setdefault(name, _take_of(action, name, {})).slots[data_block] = main
             for slot in further:
                 longer = f"{name}_{slot.name_display}"
                 while longer in bpy.data.actions:
                     longer += "_"
-                takes.setdefault(longer, _take_of(action, longer, {})).slots[block] = slot
+                takes.setdefault(longer, _take_of(action, longer, {})).slots[data_block] = slot
     return sorted(takes.values(), key=lambda take: take.name)
 
 
-def _users_of(block: Any, is_outside: bool) -> list[Any]:
-    """Its animation data and its strips. A sword in a hand gets only what the rig plays now, and not all its clips."""
-    if (animation := block.animation_data) is None:
+def _users_of(data_block: Any, is_outside: bool) -> list[Any]:
+    """The animation data and the strips whose actions become takes.
+
+    Of a rig that is not exported only what plays counts, so that a sword does not get every clip of the hand that holds
+    it.
+    """
+    if (animation := data_block.animation_data) is None:
         return []
-    return (
-        playing_users(animation) if is_outside and getattr(block, "pose", None) else [animation, *strips_of(animation)]
-    )
+    if is_outside and getattr(data_block, "pose", None):
+        return playing_users(animation)
+    return [animation, *strips_of(animation)]
 
 
-def _in_order(slots: set[Any], action: Any, block: Any) -> list[Any]:
-    """The slot that is named after the data-block comes first, and the others as the action has them."""
+def _in_order(slots: set[Any], action: Any, data_block: Any) -> list[Any]:
+    """Sort slots: the one that is named after the data-block first, and the others in the action's order."""
     if len(slots) == 1:
         return list(slots)
-    return sorted((slot for slot in slots_in(action) if slot in slots), key=lambda own: own.name_display != block.name)
+    return sorted(
+        (slot for slot in slots_in(action) if slot in slots), key=lambda slot: slot.name_display != data_block.name
+    )
 
 
 def _take_of(action: Any, name: str, slots: dict[Any, Any]) -> Take:
@@ -174,28 +189,28 @@ def _take_of(action: Any, name: str, slots: dict[Any, Any]) -> Take:
 def strip_takes(objects: Iterable[bpy.types.Object], outside: Sequence[Any] = ()) -> list[Take]:
     """A take for each name among the NLA strips of these objects, muted ones too."""
     takes: dict[str, Take] = {}
-    blocks = dict.fromkeys(animation_sources(objects))
-    for block in (*blocks, *outside):
-        for track in block.animation_data.nla_tracks if block.animation_data else ():
+    data_blocks = dict.fromkeys(animation_sources(objects))
+    for data_block in (*data_blocks, *outside):
+        for track in data_block.animation_data.nla_tracks if data_block.animation_data else ():
             for strip in (strip for strip in track.strips if strip.type in ("CLIP", "META")):
                 first, last = math.floor(strip.frame_start + 1e-3), math.ceil(strip.frame_end - 1e-3)
                 loop = bool(strip.action and strip.action.use_cyclic)
                 take = takes.setdefault(strip.name, Take(strip.name, first, last, loop=loop, chosen_loop=loop or None))
-                if block in blocks or blocks.keys().isdisjoint(take.strips):
+                if data_block in data_blocks or data_blocks.keys().isdisjoint(take.strips):
                     take.first, take.last = min(take.first, first), max(take.last, last)
-                take.strips.setdefault(block, strip)
+                take.strips.setdefault(data_block, strip)
     return sorted(takes.values(), key=lambda take: take.name)
 
 
 def animation_sources(objects: Iterable[bpy.types.Object]) -> list[Any]:
-    """What can play an action for these objects: they, their shape keys, and the rigs that their bones follow."""
+    """The data-blocks whose actions belong to these objects: the objects, the rigs they follow, and shape keys."""
     found = dict.fromkeys(objects)
     pending = [obj for obj in found if obj.pose]
     while pending:
         followed = [rig for rig in dict.fromkeys(_followed_rigs(pending.pop())) if rig not in found]
         found |= dict.fromkeys(followed)
         pending += followed
-    keys = (getattr(obj.data, "shape_keys", None) for obj in found)
+    keys = map(shape_key_set, found)
     return [*found, *dict.fromkeys(key for key in keys if key is not None)]
 
 

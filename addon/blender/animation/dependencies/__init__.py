@@ -1,1 +1,1 @@
-"""What moves what, read without playing the scene."""
+"""Finds out what moves what, from parents, constraints, drivers and simulations."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import bpy
 
+from ...data.objects import pose_bones
 from ...data.transforms import parent_ref
 from ..keys.tracks import NodeRef, target_of
 from .influence import ik_chain, target_ref
@@ -15,21 +16,21 @@ _LOCAL_SPACES = ("LOCAL", "LOCAL_OWNER_ORIENT")
 
 
 class _Shares(NamedTuple):
-    """How far the rotation and the origin of an object or a bone go along with the leader."""
+    """How far the rotation and the origin of an object or a bone go along with the leader, each from 0 to 1."""
 
     turn: float = 0.0
     origin: float = 0.0
 
     def toward(self, other: "_Shares", influence: float) -> "_Shares":
-        mixed = (own + influence * (new - own) for own, new in zip(self, other, strict=True))
+        mixed = (old + influence * (new - old) for old, new in zip(self, other, strict=True))
         return _Shares(*(min(max(share, 0.0), 1.0) for share in mixed))
 
 
 class Followers:
-    """The share of the leader's turn that each object or bone takes, from 0 to 1.
+    """Estimates how much of the turn of one object or bone, the leader, each other one takes, from 0 to 1.
 
-    This is how a rig's control finds its limb: the deforming bones copy it, but are not its children. The share is
-    an estimate that evaluates nothing, and serves only to choose what a ghost shows.
+    This finds the limb of a rig's control: the deforming bones copy the control, but are not its children. The estimate
+    evaluates nothing, and serves only to choose what a ghost shows.
     """
 
     def __init__(self, leader: NodeRef) -> None:
@@ -76,33 +77,32 @@ class Followers:
             shares = shares.toward(held, solver.influence)
         return shares
 
-    def _after(self, constraint: bpy.types.Constraint, own: _Shares) -> _Shares:
+    def _after(self, constraint: bpy.types.Constraint, before: _Shares) -> _Shares:
         """The shares once a constraint has acted in full."""
         if isinstance(constraint, bpy.types.ArmatureConstraint):
             targets = [(entry.weight, target) for entry in constraint.targets if (target := target_ref(entry))]
             carried = sum(weight * self.share(target) for weight, target in targets)
             carried /= sum(weight for weight, _ in targets) or 1.0
-            return _Shares(own.turn + carried, own.origin + carried)
+            return _Shares(before.turn + carried, before.origin + carried)
         kind, target = constraint.type, target_ref(constraint)
         if target is None or kind not in (*AIMS, *_COPIES_ROTATION, *_COPIES_LOCATION):
-            return own
+            return before
         turn, origin = self._shares(target)
         point = turn if getattr(constraint, "head_tail", 0.0) > 0.5 or kind == "CHILD_OF" else origin
         if kind in AIMS:
-            return own._replace(turn=min(own.origin, point))
+            return before._replace(turn=min(before.origin, point))
         if constraint.target_space in _LOCAL_SPACES:
-            turn, point = own.turn + turn - self._inherited(target).turn, own.origin
+            turn, point = before.turn + turn - self._inherited(target).turn, before.origin
         elif kind == "CHILD_OF" or constraint.owner_space in _LOCAL_SPACES or _adds(constraint):
-            turn, point = own.turn + turn, own.origin + point
-        return _Shares(
-            turn if kind in _COPIES_ROTATION else own.turn, point if kind in _COPIES_LOCATION else own.origin
-        )
+            turn, point = before.turn + turn, before.origin + point
+        turn = turn if kind in _COPIES_ROTATION else before.turn
+        return _Shares(turn, point if kind in _COPIES_LOCATION else before.origin)
 
     def _solvers_of(self, rig: bpy.types.Object) -> dict[str, bpy.types.KinematicConstraint]:
         """The IK constraint whose chain holds each bone."""
         if rig not in self._solvers:
             self._solvers[rig] = {}
-            for bone in rig.pose.bones if rig.pose else ():
+            for bone in pose_bones(rig):
                 for solver in bone.constraints:
                     if isinstance(solver, bpy.types.KinematicConstraint) and solver.enabled:
                         self._solvers[rig] |= {member.name: solver for member in ik_chain(bone, solver)}
@@ -110,5 +110,5 @@ class Followers:
 
 
 def _adds(constraint: bpy.types.Constraint) -> bool:
-    """Whether it combines its target's transform with the owner's, instead of replacing that."""
+    """Whether a constraint combines its target's transform with the owner's, instead of replacing that."""
     return getattr(constraint, "mix_mode", "REPLACE") != "REPLACE" or getattr(constraint, "use_offset", False)

@@ -1,4 +1,4 @@
-"""What moves what: through parents, constraints and drivers."""
+"""Finds the objects and bones that move an object or a bone, through parents, constraints and drivers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from ...data.actions import drivers_and_curves
+from ...data.objects import shape_key_set
 from ...data.transforms import parent_ref
 from ..keys.tracks import TRANSFORMS, NodeRef, split_path, target_of
 from .may_move import is_placed_by_more_than_channels
@@ -16,11 +17,13 @@ _READ_NO_ROTATION = frozenset(
     {"COPY_LOCATION", "COPY_SCALE", "DAMPED_TRACK", "LIMIT_DISTANCE", "LOCKED_TRACK", "STRETCH_TO", "TRACK_TO"}
 )
 
-# An object or a bone, and whether its own rotation counts or only its position.
+# An object or a bone that another depends on, and whether its rotation matters or only its position.
 Dependency = tuple[NodeRef, bool]
 
 
 class Influences:
+    """Answers questions about what moves what. It remembers what it has read, so do not keep it past an edit."""
+
     def __init__(self) -> None:
         self.drivers = cache(_drivers_by_bone)
         self._solvers = cache(_solvers_by_bone)
@@ -43,7 +46,7 @@ class Influences:
         return any(_replaces_rotation(constraint) and not _is_animated(constraint) for constraint in target.constraints)
 
     def constraints_on(self, node_ref: NodeRef) -> list[Any]:
-        """Its enabled constraints, and the IK constraints whose chain holds it."""
+        """The enabled constraints of an object or a bone, and the IK constraints whose chain holds it."""
         obj, bone = node_ref
         constraints = (*target_of(obj, bone).constraints, *(self._solvers(obj).get(bone, ()) if bone else ()))
         return [constraint for constraint in constraints if constraint.enabled]
@@ -60,7 +63,7 @@ class Influences:
         return list(dict.fromkeys(solvers))
 
     def rotation_sources_of(self, node_refs: Iterable[NodeRef]) -> dict[NodeRef, None]:
-        """These objects and bones, and all whose rotation can move them."""
+        """These objects and bones, and every other one whose rotation can move them."""
         found: dict[NodeRef, bool] = {}
         pending: list[Dependency] = [(node_ref, True) for node_ref in node_refs][::-1]
         while pending:
@@ -76,7 +79,10 @@ class Influences:
         return dict.fromkeys(node_ref for node_ref, turns in found.items() if turns)
 
     def upstream_of(self, node_ref: NodeRef, by_drivers_alone: bool) -> set[NodeRef]:
-        """All that can change the motion of an object or a bone in any way, itself included."""
+        """An object or a bone, and all that can move it.
+
+        With `by_drivers_alone`, only its drivers are followed at first.
+        """
         found = {node_ref}
         pending = list(self._driver_dependencies(node_ref) if by_drivers_alone else self._dependencies(node_ref))
         while pending:
@@ -87,7 +93,7 @@ class Influences:
         return found
 
     def objects_upstream_of(self, node_refs: Iterable[NodeRef]) -> set[Any]:
-        """The objects of these, and all that move them or that their modifiers read."""
+        """The objects of these nodes, and every object that moves them or that their modifiers read."""
         met: set[NodeRef] = set()
         pending = list(node_refs)
         while pending:
@@ -148,12 +154,10 @@ def _solvers_by_bone(rig: Any) -> dict[str, list[Any]]:
     for bone in rig.pose.bones:
         for constraint in bone.constraints:
             if constraint.type in ("IK", "SPLINE_IK"):
-                reach = (
-                    constraint.chain_count + (not getattr(constraint, "use_tail", True))
-                    if constraint.chain_count
-                    else None
-                )
-                for member in [bone, *bone.parent_recursive][:reach]:
+                chain = [bone, *bone.parent_recursive]
+                if constraint.chain_count:
+                    chain = chain[: constraint.chain_count + (not getattr(constraint, "use_tail", True))]
+                for member in chain:
                     found[member.name].append(constraint)
     return found
 
@@ -185,14 +189,12 @@ def _variable_dependencies(fcurve: Any) -> Iterator[Dependency]:
                 bone, name = split_path(target.data_path)
                 yield (target.id, bone), "rotation" in name or "matrix" in name
             else:
-                turns = variable.type == "ROTATION_DIFF" or (
-                    variable.type == "TRANSFORMS" and "ROT" in target.transform_type
-                )
-                yield _node_ref(target.id, target.bone_target), turns
+                reads_rotation = variable.type == "TRANSFORMS" and "ROT" in target.transform_type
+                yield _node_ref(target.id, target.bone_target), reads_rotation or variable.type == "ROTATION_DIFF"
 
 
 def _shape_key_dependencies(obj: Any) -> Iterator[Dependency]:
-    keys = getattr(obj.data, "shape_keys", None)
+    keys = shape_key_set(obj)
     for fcurve in keys.animation_data.drivers if keys and keys.animation_data else ():
         yield from _variable_dependencies(fcurve)
 
@@ -211,12 +213,12 @@ def _is_animated(constraint: Any) -> bool:
 
 
 def deforming_bone_moved_by(rig: Any, control: str) -> str | None:
-    """Of the deforming bones that the control moves, by parents, constraints or drivers, the nearest at rest."""
-    own = rig.data.bones[control]
+    """The deforming bone that a rig's control moves. Of several, it is the one nearest to the control at rest."""
+    origin = rig.data.bones[control]
 
     def distance(bone: Any) -> float:
         """A control turns about its head, while its length and direction are often only for show."""
-        return (bone.head_local - own.head_local).length + 0.1 * (bone.tail_local - own.tail_local).length
+        return (bone.head_local - origin.head_local).length + 0.1 * (bone.tail_local - origin.tail_local).length
 
     influences = Influences()
     unmoved: set[NodeRef] = set()

@@ -12,7 +12,7 @@ from ..keys.curves import read_curve
 
 _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
-# By object, its action and slot.
+# The active action and slot of each object.
 ActiveActions = Mapping[Any, tuple[Any, Any]]
 
 
@@ -22,6 +22,7 @@ def moves_itself(obj: Any) -> bool:
 
 
 def is_placed_by_more_than_channels(obj: Any) -> bool:
+    """Whether a constraint, a rigid body, a path or its parent's vertices help to place an object."""
     parent = obj.parent
     on_a_path = parent is not None and parent.type == "CURVE" and parent.data.use_path
     on_vertices = parent is not None and obj.parent_type in ("VERTEX", "VERTEX_3")
@@ -57,13 +58,13 @@ class MayMove:
 
 
 def active_actions() -> ActiveActions:
-    """Note them before a Player takes them off their objects."""
+    """The active action and slot of each object. Call this before a TakePlayer takes them off."""
     animations = ((obj, obj.animation_data) for obj in bpy.data.objects)
     return {obj: (animation.action, slot_of(animation)) for obj, animation in animations if animation}
 
 
 def may_move(obj: Any, actions: Iterable[Any]) -> bool:
-    """Whether anything could move the object itself, with `actions` besides its own. Its bones do not count."""
+    """Whether anything could move an object, counting `actions` as well as those it has. Its bones do not count."""
     if obj.parent or is_placed_by_more_than_channels(obj):
         return True
     curves = [*drivers_and_curves(obj), *(curve for action in actions if action for curve in all_curves(action))]
@@ -83,12 +84,15 @@ def changes_value(obj: Any, fcurve: Any) -> bool:
 
 
 def any_visibility_animated() -> bool:
-    """If so, Blender counts a disabled object as evaluated, yet may leave it where it was last shown."""
+    """Whether Disable in Viewports is keyed or driven anywhere.
+
+    If so, Blender counts a disabled object as evaluated, yet may leave it where it was last shown.
+    """
     return any(map(_is_switched, bpy.data.objects))
 
 
 def disabled_objects() -> set[bpy.types.Object]:
-    """Those that are disabled in viewports at all times."""
+    """The objects that are disabled in viewports at all times."""
     return {obj for obj in bpy.data.objects if obj.hide_viewport and not _is_switched(obj, only_if_it_changes=True)}
 
 

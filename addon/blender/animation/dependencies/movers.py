@@ -1,4 +1,4 @@
-"""Finds what can move some objects as time goes on: their own keys, those of others, drivers and simulations."""
+"""Finds what can move some objects over time: their keys, the keys of other data-blocks, drivers and simulations."""
 
 import re
 from collections import defaultdict
@@ -21,53 +21,60 @@ _FRAME = re.compile(r"\bframe(_current(_final)?|_float)?\b")
 
 
 class Movers:
-    """Looks through the open file at most once, and evaluates nothing."""
+    """Answers which data-blocks can move others. It searches the open file at most once, and evaluates nothing."""
 
     def __init__(self, scene: Any) -> None:
         self._scene = scene
 
-    def can_move(self, block: Any, path: str) -> bool:
-        """Whether a change of this property can show in a place, a shape's weight or a focal length."""
-        if isinstance(block, bpy.types.Key | bpy.types.GeometryNodeTree) or _MOVING_PATH.get(block.id_type) == path:
+    def can_move(self, data_block: Any, path: str) -> bool:
+        """Whether changing a property can change a transform, the weight of a shape key or a focal length."""
+        if (
+            isinstance(data_block, bpy.types.Key | bpy.types.GeometryNodeTree)
+            or _MOVING_PATH.get(data_block.id_type) == path
+        ):
             return True
-        if block.id_type == "OBJECT" and not (path.startswith('["') or _LOOKS_OF_OBJECTS.match(path)):
+        if data_block.id_type == "OBJECT" and not (path.startswith('["') or _LOOKS_OF_OBJECTS.match(path)):
             return True
         return any(path.endswith(read) or read.partition(path)[1] for read in self._paths_that_drivers_read)
 
     def outside(self, sources: Collection[Any]) -> list[Any]:
         """The other data-blocks whose actions can move `sources`, such as a parent that is left out, or a lens."""
-        return self._reaching([block for block in self._keyed if block not in sources], sources)
+        return self._reaching([data_block for data_block in self._keyed if data_block not in sources], sources)
 
     def moves_without_keys(self, sources: Collection[Any]) -> bool:
         """Whether a simulation, a cache, or a driver or node that reads the frame can move `sources`."""
-        return any(block in sources for block in self._clocked) or bool(self._reaching(self._clocked, sources))
+        return any(data_block in sources for data_block in self._moving_by_time) or bool(
+            self._reaching(self._moving_by_time, sources)
+        )
 
-    def _reaching(self, blocks: list[Any], sources: Collection[Any]) -> list[Any]:
-        used = with_descendants(self._used_by, sources) if blocks else set()
-        return [block for block in blocks if block in used]
+    def _reaching(self, data_blocks: list[Any], sources: Collection[Any]) -> list[Any]:
+        """The data-blocks among these that `sources` depend on, directly or through others."""
+        used = with_descendants(self._used_by, sources) if data_blocks else set()
+        return [data_block for data_block in data_blocks if data_block in used]
 
     @cached_property
     def _keyed(self) -> list[Any]:
         return [
-            block
-            for block in animated_blocks()
-            if any(self.can_move(block, curve.data_path) for curve in played_curves(block))
+            data_block
+            for data_block in animated_blocks()
+            if any(self.can_move(data_block, curve.data_path) for curve in played_curves(data_block))
         ]
 
     @cached_property
-    def _clocked(self) -> list[Any]:
+    def _moving_by_time(self) -> list[Any]:
+        """The data-blocks that change with the frame without any keys."""
         driven = (
-            block
-            for block, curve in self._drivers
-            if not curve.mute and _reads_the_frame(curve.driver) and self.can_move(block, curve.data_path)
+            data_block
+            for data_block, curve in self._drivers
+            if not curve.mute and _reads_the_frame(curve.driver) and self.can_move(data_block, curve.data_path)
         )
         trees = (tree for tree in bpy.data.node_groups if any(node.bl_idname in _CLOCK_NODES for node in tree.nodes))
-        emitted = (own for own in bpy.data.particles if own.type == "EMITTER" and own.render_type != "HALO")
+        emitted = (system for system in bpy.data.particles if system.type == "EMITTER" and system.render_type != "HALO")
         return [*driven, *trees, *emitted, *simulated_bodies(self._scene), *bpy.data.cache_files]
 
     @cached_property
     def _drivers(self) -> list[tuple[Any, Any]]:
-        return [(block, curve) for block in animated_blocks() for curve in block.animation_data.drivers]
+        return [(data_block, curve) for data_block in animated_blocks() for curve in data_block.animation_data.drivers]
 
     @cached_property
     def _paths_that_drivers_read(self) -> set[str]:
@@ -77,14 +84,14 @@ class Movers:
     def _used_by(self) -> dict[Any, list[Any]]:
         """For each data-block, those that it points at: its parent, data, targets and instanced collection."""
         used = defaultdict(list)
-        for block, users in bpy.data.user_map().items():
+        for data_block, users in bpy.data.user_map().items():
             for user in users:
                 if not isinstance(user, _DEAD_ENDS):
-                    used[user].append(block)
-        for block, curve in self._drivers:
+                    used[user].append(data_block)
+        for data_block, curve in self._drivers:
             # A context variable points at the scene without naming it.
             if any(variable.type == "CONTEXT_PROP" for variable in curve.driver.variables):
-                used[block].append(self._scene)
+                used[data_block].append(self._scene)
         return used
 
 

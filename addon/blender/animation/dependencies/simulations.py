@@ -38,10 +38,11 @@ def run_up_to(scene_context: SceneContext, frame: float) -> None:
         return
     world = scene_context.scene.rigidbody_world
     start = min(world.point_cache.frame_start, math.floor(frame))
-    # Setting this throws the cache away. What both follows a body and pushes one lags by an evaluation.
+    # Setting this throws the cache away. The start is evaluated twice, since an object that both follows a rigid body
+    # and pushes one lags by an evaluation.
     world.time_scale = world.time_scale
-    for own in (start, start, *range(start, math.floor(frame))):
-        scene_context.go_to(own)
+    for earlier in (start, start, *range(start, math.floor(frame))):
+        scene_context.go_to(earlier)
 
 
 def has_unbaked_simulation(scene: Any) -> bool:
@@ -96,7 +97,7 @@ def _is_unbaked(cache: Any) -> bool:
 
 
 def _has_unbaked_particles(obj: Any, system: Any) -> bool:
-    """Halos and strands are in no export, but instanced objects and an exploded mesh are."""
+    """Whether unbaked particles show in an export. Instances and an exploded mesh do, but halos and strands do not."""
     settings = system.settings
     moves = system.use_hair_dynamics if settings.type == "HAIR" else settings.physics_type not in ("NO", "KEYED")
     instanced = {"OBJECT": settings.instance_object, "COLLECTION": settings.instance_collection}
@@ -114,7 +115,10 @@ def _has_unbaked_canvas(canvas: Any) -> bool:
 
 
 def _has_unbaked_zone(modifier: Any) -> bool:
-    """Python cannot see a bake that is packed into the .blend, so only one on disk counts."""
+    """Whether Geometry Nodes have an unbaked simulation zone.
+
+    Python cannot see a packed bake, so it must be on disk.
+    """
     for bake in modifier.bakes:
         node = bake.node
         if node is None or node.type != "SIMULATION_OUTPUT" or node.mute:

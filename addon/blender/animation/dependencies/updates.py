@@ -11,14 +11,17 @@ from ...data.context import SceneContext
 
 @contextmanager
 def updates_collected(scene_context: SceneContext) -> Iterator[dict[Any, bool]]:
-    """Yields a dict that gains each data-block evaluated, and whether its geometry was. Clear it as needed."""
+    """Yield a dict that collects each data-block that Blender evaluates, and whether its geometry changed.
+
+    The caller may clear the dict at any time.
+    """
     updated: dict[Any, bool] = {}
 
     def collect(_scene: object, depsgraph: bpy.types.Depsgraph) -> None:
         if depsgraph == scene_context.view_layer.depsgraph:
             for update in depsgraph.updates:
-                block = update.id.original  # type: ignore[union-attr]
-                updated[block] = update.is_updated_geometry or updated.get(block, False)
+                data_block = update.id.original  # type: ignore[union-attr]
+                updated[data_block] = update.is_updated_geometry or updated.get(data_block, False)
 
     hooks: list[Any] = [bpy.app.handlers.frame_change_post, bpy.app.handlers.depsgraph_update_post]
     for hook in hooks:

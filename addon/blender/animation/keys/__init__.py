@@ -1,1 +1,1 @@
-"""Reads rotation keys and plays them without the scene."""
+"""Reads the keys of actions and NLA strips, without evaluating the scene."""

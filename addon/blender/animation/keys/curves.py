@@ -24,7 +24,7 @@ def refuse_too_long(name: str, first: float, last: float) -> None:
 
 
 def plays(fcurve: Any) -> bool:
-    """Whether Blender evaluates it."""
+    """Whether Blender evaluates an F-Curve: it is not empty, and neither it nor its group is muted."""
     if fcurve.mute or ((group := fcurve.group) is not None and group.mute):
         return False
     return not fcurve.is_empty
@@ -38,9 +38,9 @@ def read_curve(fcurve: Any) -> Curve:
     if not len(keys) and len(fcurve.sampled_points):
         keys = left = right = _points(fcurve.sampled_points, "co")
         interpolation = np.full(len(keys), BEZIER + 1)
-    beyond_us = modified or not len(keys) or interpolation.max() > BEZIER
+    needs_blender = modified or not len(keys) or interpolation.max() > BEZIER
     extrapolates = fcurve.extrapolation == "LINEAR"
-    return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if beyond_us else None)
+    return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if needs_blender else None)
 
 
 def key_points(fcurve: Any) -> Floats:
@@ -63,7 +63,7 @@ def write_points(fcurve: Any, curve: Curve) -> None:
 
 
 def read_keyframes(fcurve: Any) -> Keyframes:
-    """All that its keys store. This is slower than `read_curve`, and only fixes need it."""
+    """Everything that an F-Curve's keys store. This is slower than `read_curve`, and only fixes need it."""
     points = np.zeros(len(fcurve.keyframe_points), KEY)
     for name in KEY.names or ():
         flat = _as_stored(points[name])
@@ -74,7 +74,7 @@ def read_keyframes(fcurve: Any) -> Keyframes:
 
 
 def write_keyframes(fcurve: Any, keyframes: Keyframes) -> None:
-    """Replace its keys. Blender then recomputes the automatic handles."""
+    """Replace an F-Curve's keys. Blender then recomputes the automatic handles."""
     fcurve.keyframe_points.clear()
     fcurve.keyframe_points.add(len(keyframes.points))
     for name in KEY.names or ():

@@ -1,4 +1,4 @@
-"""Digests of all that decides how a keyed rotation plays, to tell which bones an edit has changed."""
+"""Digests of everything that decides how a keyed rotation plays. They tell which bones an edit has changed."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -25,17 +25,17 @@ class CurvesDigest(NamedTuple):
 
 
 def curve_digests(layer: ActionLayer) -> dict[str | None, CurvesDigest]:
-    """For each bone that has rotation curves, and under None for the object."""
+    """A digest for each bone that has rotation curves in an action. The object's is under None."""
     digests = {}
     for bone, properties in layer.fcurves.items():
         if rotations := {name: fcurves for name, fcurves in properties.items() if name in _ROTATIONS}:
-            curves = tuple(_curve(fcurve) for fcurves in rotations.values() for fcurve in fcurves.values())
+            curves = tuple(_curve_digest(fcurve) for fcurves in rotations.values() for fcurve in fcurves.values())
             digests[bone] = CurvesDigest(hash(curves), {name: tuple(fcurves) for name, fcurves in rotations.items()})
     return digests
 
 
 def rotation_fingerprint(target: Any, curves: CurvesDigest) -> Hashable:
-    """The curves, the mode, the constraints and the channels without a curve. Posing the others changes nothing."""
+    """Changes with the curves, the rotation mode, the constraints and the unkeyed channels, but not with posing."""
     channels = tuple(
         (name, *(None if index in keyed else value for index, value in enumerate(getattr(target, name, ())[:])))
         for name, keyed in curves.keyed.items()
@@ -48,24 +48,31 @@ def rotation_fingerprint(target: Any, curves: CurvesDigest) -> Hashable:
         )
         for constraint in target.constraints
     )
-    # By its text, since a NaN equals nothing.
+    # The channels are compared as text, since a NaN does not equal itself.
     return curves.digest, target.rotation_mode, repr(channels), constraints
 
 
 def timing_fingerprint(layer: ActionLayer) -> Hashable:
-    """When and how an action plays."""
+    """Changes when an action plays at other frames, at another speed, or blended."""
     action, user = layer.action, layer.user
     strip = layer.is_strip and (user.action_frame_start, user.action_frame_end, user.repeat)
-    own_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
-    return action.name_full, own_range, layer.offset, layer.stretch, strip, layer.is_assigned and is_set_to_blend(user)
+    manual_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
+    return (
+        action.name_full,
+        manual_range,
+        layer.offset,
+        layer.stretch,
+        strip,
+        layer.is_assigned and is_set_to_blend(user),
+    )
 
 
-def _curve(fcurve: Any) -> Hashable:
+def _curve_digest(fcurve: Any) -> Hashable:
     keys, modifiers = fcurve.keyframe_points, fcurve.modifiers
-    settings = fcurve.extrapolation, fcurve.lock, len(modifiers) and tuple(map(_values, modifiers))
+    settings = fcurve.extrapolation, fcurve.lock, len(modifiers) and tuple(map(_modifier_settings, modifiers))
     if not (count := len(keys)):
         return settings, _read(fcurve.sampled_points, ("co",), np.empty(2 * len(fcurve.sampled_points), np.float32))
-    # In bytes, as Blender stores them, they are copied without a look at each key.
+    # Blender stores these as bytes. Asked for in that type, it copies them without converting each key.
     kinds = _read(keys, ("interpolation",), np.empty(count, np.uint8))
     easing = bool(kinds[0].translate(None, _WITHOUT_EASING)) and (
         _read(keys, ("easing",), np.empty(count, np.uint8)),
@@ -82,13 +89,13 @@ def _read(collection: Any, names: Sequence[str], buffer: NDArray[Any]) -> tuple[
     return tuple(contents)
 
 
-def _values(struct: Any) -> Hashable:
+def _modifier_settings(struct: Any) -> Hashable:
     """The settings of a curve modifier."""
     values: list[Hashable] = []
     for prop in struct.bl_rna.properties:
         value = getattr(struct, prop.identifier)
         if prop.type == "COLLECTION":
-            values.append(tuple(map(_values, value)))
+            values.append(tuple(map(_modifier_settings, value)))
         elif not prop.is_readonly:
             values.append(repr(value[:] if getattr(prop, "is_array", False) else value))
     return tuple(values)

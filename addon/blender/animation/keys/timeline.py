@@ -1,4 +1,4 @@
-"""Tells what the scene's timeline plays of an object's actions."""
+"""Tells how much of an object's actions the scene's frame range shows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,18 +11,18 @@ from ...data.nla import active_action_plays, blends, playing_tracks, unmuted_str
 from .curves import plays, read_curve
 from .tracks import ActionLayer
 
-# In a channel's own unit: metres, radians, or a part of a scale, a quaternion or a shape key.
+# A smaller change is no motion. The unit is the channel's, such as metres or radians.
 _NO_CHANGE = 1e-3
 
 
 def playing_layers(layers: Sequence[ActionLayer], first: float, last: float) -> list[ActionLayer]:
-    """The layers of one data-block that show between two frames: not muted, out of range or hidden by others."""
+    """The layers of one data-block that show between two frames: not muted, out of range or hidden by higher ones."""
     if not layers:
         return []
     animation = layers[0].obj.animation_data
     by_strip = {layer.user: layer for layer in layers if layer.is_strip}
     playing = [layer for layer in layers if not layer.is_strip and active_action_plays(animation)]
-    above = [(layer, _reach(animation, True)) for layer in playing if not blends(animation)]
+    above = [(layer, _frames_in_effect(animation, True)) for layer in playing if not blends(animation)]
     for track in reversed(playing_tracks(animation)):
         covering = []
         for index, strip in enumerate(track.strips):
@@ -31,13 +31,13 @@ def playing_layers(layers: Sequence[ActionLayer], first: float, last: float) -> 
             over = [layer for layer, (since, until) in above if since <= start and end <= until]
             playing += [layer for layer in inner if start <= end and not _is_replaced(layer, over)]
             if strip.type == "CLIP" and not blends(strip):
-                covering += [(layer, _reach(strip, index == 0)) for layer in inner]
+                covering += [(layer, _frames_in_effect(strip, index == 0)) for layer in inner]
         above += covering
     return playing
 
 
-def _reach(user: Any, is_first: bool) -> tuple[float, float]:
-    """The frames over which a strip, or the active action, replaces what lies below."""
+def _frames_in_effect(user: Any, is_first: bool) -> tuple[float, float]:
+    """The frames over which a strip, or the active action, has an effect. Extrapolation extends them."""
     if hasattr(user, "frame_start"):
         start, end, extrapolation = user.frame_start, user.frame_end, user.extrapolation
     else:
@@ -46,13 +46,13 @@ def _reach(user: Any, is_first: bool) -> tuple[float, float]:
 
 
 def _is_replaced(layer: ActionLayer, others: Sequence[ActionLayer]) -> bool:
-    """Whether the others key all that moves in it. For a still pose, that is all that it keys."""
+    """Whether the other layers key every channel that moves in `layer`, so that none of its motion shows."""
     if not others:
         return False
     taken = {(fcurve.data_path, fcurve.array_index) for other in others for fcurve in playing_curves(other)}
     fcurves = playing_curves(layer)
-    own = [fcurve for fcurve in fcurves if (fcurve.data_path, fcurve.array_index) not in taken]
-    return len(own) < len(fcurves) and all(read_curve(fcurve).is_flat for fcurve in own)
+    uncovered = [fcurve for fcurve in fcurves if (fcurve.data_path, fcurve.array_index) not in taken]
+    return len(uncovered) < len(fcurves) and all(read_curve(fcurve).is_flat for fcurve in uncovered)
 
 
 def playing_curves(layer: ActionLayer) -> list[Any]:
@@ -73,12 +73,12 @@ def comes_or_goes(layer: ActionLayer, first: float, last: float) -> bool:
     if not layer.is_strip:
         return False
     is_first = any(track.strips[:1] == [layer.user] for track in layer.obj.animation_data.nla_tracks)
-    since, until = _reach(layer.user, is_first)
+    since, until = _frames_in_effect(layer.user, is_first)
     return first < since or until < last
 
 
 def plays_whole(layer: ActionLayer, playing: Sequence[ActionLayer], first: float, last: float) -> bool:
-    """Whether these scene frames show all of a layer's action as it was keyed. `playing` has all its object's."""
+    """Whether these scene frames show all of a layer's action as keyed. `playing` has the object's playing layers."""
     if is_altered(layer):
         return False
     spans = [_moving_span(curve, *layer.action.frame_range) for curve in map(read_curve, playing_curves(layer))]
@@ -100,20 +100,21 @@ def _hides_part_of(other: ActionLayer, layer: ActionLayer) -> bool:
     """Whether `other` lies above `layer`, and keys some of the same channels while that one plays."""
     if not layer.is_strip:
         return False
-    since, until = _reach(other.user, True)
+    since, until = _frames_in_effect(other.user, True)
     if other.is_strip:
         tracks = layer.obj.animation_data.nla_tracks
         rows = {each: row for row, track in enumerate(tracks) for each in unmuted_strips(track.strips)}
         if rows[other.user] <= rows[layer.user]:
             return False
-    channels = [{(curve.data_path, curve.array_index) for curve in playing_curves(own)} for own in (layer, other)]
+    channels = [{(curve.data_path, curve.array_index) for curve in playing_curves(each)} for each in (layer, other)]
     return since < layer.user.frame_end and layer.user.frame_start < until and bool(channels[0] & channels[1])
 
 
 def frames_cut_off(layer: ActionLayer, first: float, last: float) -> tuple[float, float] | None:
     """The scene frames over which a layer moves, if a timeline from `first` to `last` misses some of that motion.
 
-    It may miss one frame at each end, as a loop leaves out its repeated pose. A cycle only needs to fit once.
+    The timeline may miss one frame at each end, since a loop leaves out its repeated pose. A cycle only needs to fit
+    once.
     """
     action, user = layer.action, layer.user
     start, end = (user.action_frame_start, user.action_frame_end) if layer.is_strip else action.frame_range
@@ -139,7 +140,7 @@ def frames_cut_off(layer: ActionLayer, first: float, last: float) -> tuple[float
 
 
 def _moving_span(curve: Curve, start: float, end: float) -> tuple[float, float] | None:
-    """From the first to the last of its keys between two times at which its value changes."""
+    """The first and the last time from `start` to `end` at which a curve's value changes. None if it is still."""
     if curve.is_flat or not len(curve.keys):
         return None
     times = np.unique(np.clip(curve.frames, start, end))

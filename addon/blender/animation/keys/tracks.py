@@ -20,6 +20,7 @@ from ...data.transforms import own_rotation, rotation_property_of, xyzw
 from .curves import MAX_FRAMES, plays, read_curve, read_keyframes, refuse_too_long
 
 NodeRef = tuple[Any, str | None]
+"""An object, and the name of one of its bones or None for the object itself."""
 
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in ("location", "scale", *ROTATIONS))
@@ -27,7 +28,7 @@ TRANSFORMS = frozenset(f"{delta}{name}" for delta in ("", "delta_") for name in 
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
 # Blender does not remember the order that Euler keys were made in. This one is its default.
 _MODES = (QUATERNION, "XYZ", AXIS_ANGLE)
-# Degrees.
+# Poses that are less than this many degrees apart count as the same.
 _SAME_POSE = 0.1
 
 
@@ -38,19 +39,19 @@ def split_path(path: str) -> tuple[str | None, str]:
 
 
 def target_of(obj: Any, bone: str | None) -> Any:
-    """The object or the pose bone; None for a bone that it does not have."""
+    """The object, or its pose bone of this name. None if it has no such bone."""
     if bone is None:
         return obj
     return obj.pose.bones.get(bone) if obj.pose else None
 
 
 class KeyedRotation(NamedTuple):
-    """A track, and where it is in Blender."""
+    """The rotation curves of an object or a bone in one action: as a `Track` of arrays, and as Blender's F-Curves."""
 
     obj: Any
     bone: str | None
     name: str
-    """Of the property."""
+    """The name of the rotation property, such as `rotation_euler`."""
     layer: "ActionLayer"
     fcurves: tuple[Any, ...]
     track: Track
@@ -71,14 +72,18 @@ class KeyedRotation(NamedTuple):
 
 
 class UnassignedAction(NamedTuple):
-    """Stands where animation data or a strip would, for an action that nothing plays."""
+    """Takes the place of animation data or a strip, for an action that is neither active nor in the NLA."""
 
     action: Any
     action_slot: Any
 
 
 class ActionLayer:
-    """One action of an object or a set of shape keys: the active one, an NLA strip's, or an unassigned one."""
+    """One use of an action by an object or a set of shape keys: as the active action, in an NLA strip, or unassigned.
+
+    `user` is the animation data, the strip or an `UnassignedAction`. A time in the action plays at the scene frame
+    `offset + stretch * time`. With `whole_action`, a strip's scale and trimming are ignored.
+    """
 
     def __init__(self, obj: Any, user: Any, scene: Any, whole_action: bool) -> None:
         self.obj, self.user, self.action, self.slot = obj, user, user.action, slot_of(user)
@@ -104,7 +109,7 @@ class ActionLayer:
 
     @cached_property
     def fcurves(self) -> dict[str | None, dict[str, dict[int, Any]]]:
-        """By bone, property and index."""
+        """The F-Curves that are neither muted nor empty, by bone, property and index."""
         found: dict[Any, Any] = defaultdict(lambda: defaultdict(dict))
         for fcurve in filter(plays, curves_of(self.user)):
             bone, name = split_path(fcurve.data_path)
@@ -112,15 +117,20 @@ class ActionLayer:
         return {bone: dict(names) for bone, names in found.items()}
 
     def keyed(self, bone: str | None, mode: str | None = None) -> Iterator[KeyedRotation]:
-        """The rotation, and an object's delta rotation, as they play in `mode`: by default the mode in use."""
+        """The keyed rotation of an object or a bone, and an object's delta rotation.
+
+        `mode` defaults to the one in use.
+        """
         target, names = target_of(self.obj, bone), self.fcurves.get(bone)
         if not names or target is None:
             return
         mode = mode or target.rotation_mode
-        own, joint = rotation_property_of(mode), None
+        rotation_name, joint = rotation_property_of(mode), None
         if bone is not None:
             joint = Joint(target.parent is not None, cache(partial(self._poses_in_other_actions, target, mode)))
-        for name in (name for name in (own, f"delta_{own}") if name in names and hasattr(target, name)):
+        for name in (
+            name for name in (rotation_name, f"delta_{rotation_name}") if name in names and hasattr(target, name)
+        ):
             held = np.array(getattr(target, name), dtype=np.float64)
             fcurves = tuple(names[name].get(index) for index in range(len(held)))
             curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
@@ -130,7 +140,7 @@ class ActionLayer:
                 yield KeyedRotation(self.obj, bone, name, self, fcurves, track)
 
     def steps(self, bone: str | None) -> Floats:
-        """The scene frames at which anything of an object or a bone jumps."""
+        """The scene frames at which an object or a bone jumps: at stepped keys, and at the ends of a strip."""
         fcurves = (fcurve for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values())
         times = np.concatenate([np.empty(0), *(read_curve(fcurve).steps for fcurve in fcurves)])
         frames = self.offset + self.stretch * times
@@ -168,6 +178,7 @@ class ActionLayer:
         return {*played, *unassigned_actions_by_owner().get(self.obj, ())} - {(self.action, self.slot)}
 
     def _span(self, curves: tuple[Curve | None, ...]) -> tuple[float, float]:
+        """The times in the action that are played, and so are worth checking."""
         if self._trim is not None:
             return self._trim
         ends = [frame for curve in curves if curve and len(curve.keys) for frame in curve.frames[[0, -1]]]
@@ -181,6 +192,7 @@ class ActionLayer:
 
 
 def layers_of(obj: Any, scene: Any, whole_actions: bool = False) -> list[ActionLayer]:
+    """A layer for the active action and for each NLA strip, whether or not they play."""
     if (animation := obj.animation_data) is None:
         return []
     # In tweak mode the active action is a strip's.
@@ -189,7 +201,7 @@ def layers_of(obj: Any, scene: Any, whole_actions: bool = False) -> list[ActionL
 
 
 def unassigned_layers(obj: Any, scene: Any, actions: Iterable[tuple[Any, Any]]) -> list[ActionLayer]:
-    """A layer for each of these actions and slots. One past the limit is in no export, so it is passed over."""
+    """A layer for each of these actions and slots. An action that is too long to export is skipped."""
     return [
         ActionLayer(obj, UnassignedAction(action, slot), scene, whole_action=True)
         for action, slot in actions
@@ -197,47 +209,21 @@ def unassigned_layers(obj: Any, scene: Any, actions: Iterable[tuple[Any, Any]]) 
     ]
 
 
-def blends(user: Any) -> bool:
-    """Whether animation data or a strip mixes its values with what lies below, instead of replacing them."""
-    if not hasattr(user, "blend_in"):
-        return user.action_blend_type != "REPLACE" or user.action_influence < 1
-    return user.blend_type != "REPLACE" or bool(
-        user.blend_in
-        or user.blend_out
-        or (
-            user.use_animated_influence
-            and (user.influence < 1 or len(user.fcurves.find("influence").keyframe_points) > 1)
-        )
-    )
-
-
-def has_transitions(animation: Any) -> bool:
-    return any(strip.type == "TRANSITION" for track in animation.nla_tracks for strip in track.strips)
-
-
-def mixes_layers(animation: Any) -> bool:
-    """Whether what plays is more than its curves say one at a time."""
-    tracks = [track for track in animation.nla_tracks if animation.use_nla and (track.is_solo or not track.mute)]
-    strips = [strip for track in tracks for strip in track.strips if not strip.mute]
-    if any(strip.type != "CLIP" or strip.use_animated_time or blends(strip) for strip in strips):
-        return True
-    return animation.action is not None and blends(animation)
-
-
 def unplayed_rotation(layer: ActionLayer, bone: str | None) -> KeyedRotation | None:
-    """The keys for another mode, if a turn or a pose is lost with them.
+    """Rotation keys that Blender ignores, because they are for another rotation mode than the one in use.
 
-    They are mere leftovers where the action also turns it in the mode in use, or where they hold the pose that it has.
+    Harmless leftovers do not count: those of an action that also turns the object or bone in the mode in use, and those
+    that only hold the pose that it has anyway.
     """
     target, names = target_of(layer.obj, bone), layer.fcurves.get(bone, {})
     if target is None or "rotation_mode" in names:
         return None
-    own = rotation_property_of(target.rotation_mode)
+    name_in_use = rotation_property_of(target.rotation_mode)
     for mode in _MODES:
         name = rotation_property_of(mode)
-        if name == own or name not in names:
+        if name == name_in_use or name not in names:
             continue
-        played = next((keyed for keyed in layer.keyed(bone) if keyed.name == own), None)
+        played = next((keyed for keyed in layer.keyed(bone) if keyed.name == name_in_use), None)
         if played and not played.track.is_still:
             return None
         for keyed in (keyed for keyed in layer.keyed(bone, mode) if keyed.name == name):
