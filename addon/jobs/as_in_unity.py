@@ -29,11 +29,11 @@ class UnitySkin:
         self.mesh, self.movers = limited(exported.mesh, most_weights), exported.movers
         self.triangles = self.mesh.corner_vertices.astype(np.int32).reshape(-1, 3)
         self.weights_in_blender = int(weight_counts(exported.mesh).max(initial=0))
-        """The most bones that move one vertex there."""
+        """The most bones that move any one vertex in Blender."""
         self._skinning = Skinning(self.mesh)
 
     def posed(self, obj: Any, worlds: Floats) -> Floats:
-        """Its vertices in Blender's world, given the world matrix of each mover."""
+        """The vertices in Blender's world, given the world matrix of each of `movers`."""
         weights = np.zeros(0)
         if self.mesh.shapes:
             keys = obj.data.shape_keys
@@ -47,7 +47,7 @@ class UnitySkin:
 
 @dataclass(frozen=True, eq=False)
 class PosedSkin:
-    """One mesh at the playhead. Points are in Blender's world."""
+    """One mesh at the playhead, as Unity and as Blender pose it. The points are in Blender's world."""
 
     name: str
     in_unity: Floats
@@ -57,7 +57,7 @@ class PosedSkin:
 
     @cached_property
     def metres(self) -> Floats:
-        """How far each vertex strays."""
+        """How far each vertex in Unity is from the same vertex in Blender."""
         return batch.magnitude(self.in_unity - self.in_blender) * self.unit_scale
 
     @cached_property
@@ -69,17 +69,17 @@ class PosedSkin:
         return float(self.metres[self.worst_vertex])
 
 
-class Comparison(NamedTuple):
+class SkinComparison(NamedTuple):
     skins: list[PosedSkin]
     unmeasured: list[str]
     """A sentence for each mesh that cannot be compared now."""
 
 
 @np.errstate(all="ignore")
-def compare_skins(scene_context: SceneContext, settings: Settings, skins: Mapping[Source, UnitySkin]) -> Comparison:
-    """The bones stand as Unity's Transforms can hold them, so a skew that those lose shows too."""
+def compare_skins(scene_context: SceneContext, settings: Settings, skins: Mapping[Source, UnitySkin]) -> SkinComparison:
+    """Pose each skin at the playhead. The bones are posed as Unity's Transforms hold them, so a lost skew shows too."""
     movers = dict.fromkeys(mover for skin in skins.values() for mover in skin.movers)
-    view, comparison = View(scene_context, settings, [*movers, *skins]), Comparison([], [])
+    view, comparison = View(scene_context, settings, [*movers, *skins]), SkinComparison([], [])
     world_of = dict(zip(view.sources, view.worlds_in_blender(view.sources), strict=True))
     for source, skin in skins.items():
         if not len(skin.mesh.positions):
@@ -101,7 +101,8 @@ def compare_skins(scene_context: SceneContext, settings: Settings, skins: Mappin
 
 
 def _why_not_comparable(obj: Any, skin: UnitySkin, vertex_count: int) -> str | None:
-    if skin.mesh.skin and not all(own.show_viewport for own in armature_modifiers(obj) if own.show_render):
+    exported = (modifier for modifier in armature_modifiers(obj) if modifier.show_render)
+    if skin.mesh.skin and not all(modifier.show_viewport for modifier in exported):
         return "its Armature modifier is off in the viewport"
     if skin.mesh.shapes and obj.show_only_shape_key:
         return "one of its shape keys is pinned"

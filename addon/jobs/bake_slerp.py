@@ -25,7 +25,7 @@ _WHY_LEFT: dict[Reason, str] = {
 class Baked(NamedTuple):
     summary: str
     warnings: list[str]
-    """What was left as it is, and what now takes the short way."""
+    """Messages on what was left as it is, and on what now takes the short way."""
 
 
 def bake_slerp(
@@ -62,7 +62,7 @@ def _around_playhead(planner: BakePlanner, node_ref: NodeRef) -> Bake:
 
 
 def _within(planner: BakePlanner, node_refs: Sequence[NodeRef], frames: Span) -> tuple[list[Bake], list[str]]:
-    """The bakes, and why others were refused. A rig brings its bones, and what has no keys is passed over."""
+    """The planned bakes, and why others were refused. A rig brings its bones, and what has no keys is skipped."""
     bones = [(obj, bone.name) for obj, name in node_refs if name is None and obj.pose for bone in obj.pose.bones]
     bakes, refusals = [], []
     for keyed in filter(None, map(planner.keyed, [*node_refs, *bones])):

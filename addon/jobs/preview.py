@@ -1,4 +1,4 @@
-"""The slerp preview of one object or bone."""
+"""Works out the slerp preview of one object or bone: between two keys, two poses or two typed rotations."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -35,13 +35,13 @@ class Outcome(NamedTuple):
     preview: Preview | None
     remark: str = ""
     timing: Timing | None = None
-    """Only for a preview between keys."""
+    """The two keys, if the preview is between keys."""
     wants_sampling: bool = False
-    """Whether it will change once its frames have been played."""
+    """Whether the preview will change once its frames have been played."""
 
 
 def with_every_bone(settings: Settings) -> Settings:
-    """An artist previews a rig's controls too, which the export may leave out."""
+    """Settings that keep every bone. An artist previews a rig's controls too, which the export may leave out."""
     return replace(settings, deform_only=False, armature_node=True)
 
 
@@ -49,10 +49,8 @@ def timings_near_playhead(scene_context: SceneContext, key_frames: Floats) -> li
     """The stretch between the keys around the playhead, and then the ones beside it, the nearest first."""
     if (keys := keys_around(key_frames, scene_context.frame)) is None:
         return []
-    shown, clip = (
-        int(key_frames.searchsorted(keys[0])),
-        (scene_context.scene.frame_start, scene_context.scene.frame_end),
-    )
+    shown = int(key_frames.searchsorted(keys[0]))
+    clip = scene_context.scene.frame_start, scene_context.scene.frame_end
     near = range(max(shown - _STRETCHES_BESIDE, 0), min(shown + _STRETCHES_BESIDE + 1, len(key_frames) - 1))
     return [
         Timing((float(key_frames[key]), float(key_frames[key + 1])), clip)

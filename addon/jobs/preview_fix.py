@@ -36,7 +36,7 @@ from ..unity.batch.arrays import Floats
 _ROUNDING = 2e-3
 
 
-class Channels(NamedTuple):
+class ChannelSamples(NamedTuple):
     """A rotation's channel values at each of PHASES."""
 
     values: Floats
@@ -44,22 +44,27 @@ class Channels(NamedTuple):
 
 
 class FixedMotion(NamedTuple):
-    before: Channels
-    after: Channels
+    """A rotation's motion before and after a fix, over the scene `frames`."""
+
+    before: ChannelSamples
+    after: ChannelSamples
     frames: tuple[float, float]
     is_delta: bool = False
     turns: tuple[float, float] | None = None
     """The degrees before and after, where the finding's message gives them. They leave out what handles overshoot."""
 
     def paths(self, pose: Pose) -> tuple[Path, Path]:
-        """Before and after, turning where the object or bone now stands."""
+        """The paths before and after the fix, turning where the object or bone now stands."""
         return turning_in_place(pose, *self.before, self.is_delta), turning_in_place(pose, *self.after, self.is_delta)
 
 
 def fixed_motion(
     scene_context: SceneContext, source: Source, finding: Finding, flip_angle: float, mode: str
 ) -> FixedMotion | None:
-    """None if the keys are no longer as the finding says. `mode` is for a fix that changes the rotation mode."""
+    """The motion before and after a finding's fix, or None if the keys have changed since the check.
+
+    `mode` is the new rotation mode, for a fix that changes it.
+    """
     layers = _layers(scene_context, source, finding)
     if finding._remedy == "unplayed":
         unplayed = next(filter(None, (unplayed_rotation(layer, source.bone) for layer in layers)), None)
@@ -87,12 +92,12 @@ def _layers(scene_context: SceneContext, source: Source, finding: Finding) -> li
 
 
 def _played_again(keyed: KeyedRotation) -> FixedMotion:
-    """The largest move of keys that do not play, beside the pose that is held instead."""
+    """The largest move among keys that do not play, compared with the pose that is held instead."""
     track, target = keyed.track, target_of(keyed.obj, keyed.bone)
     key = int(np.append(np.abs(np.diff(track.values, axis=0)).sum(axis=1), -1.0).argmax())
     held = np.tile(getattr(target, rotation_property(target))[:], (len(PHASES), 1))
     motion = _compared(keyed, track.times[key], track.times[min(key + 1, len(track.times) - 1)])
-    return motion._replace(before=Channels(held, target.rotation_mode))
+    return motion._replace(before=ChannelSamples(held, target.rotation_mode))
 
 
 def _is_found_as(flip: Flip, track: Track, finding: Finding) -> bool:
@@ -107,7 +112,7 @@ def _the_short_way(keyed: KeyedRotation, flip: Flip) -> FixedMotion:
 
 
 def _in_another_mode(keyed: KeyedRotation, finding: Finding, mode: str, flips: list[Flip]) -> FixedMotion | None:
-    """From the key before the finding to the key after it."""
+    """The motion in the present mode and in `mode`, from the key before the finding to the key after it."""
     track = keyed.track
     if finding.frames is None or keyed.name.startswith("delta_"):
         return None
@@ -130,5 +135,5 @@ def _compared(
     times = (frames[0] + PHASES * (frames[1] - frames[0]) - track.offset) / track.stretch
     before = track.at(times)
     columns = [played(keys, track, times) if keys else before[:, channel] for channel, keys in enumerate(planned)]
-    after = Channels(np.column_stack(columns) if columns else before, mode or track.mode)
-    return FixedMotion(Channels(before, track.mode), after, frames, keyed.name.startswith("delta_"))
+    after = ChannelSamples(np.column_stack(columns) if columns else before, mode or track.mode)
+    return FixedMotion(ChannelSamples(before, track.mode), after, frames, keyed.name.startswith("delta_"))

@@ -38,6 +38,8 @@ def set_unity_values(scene_context: SceneContext, settings: Settings, source: So
 
 @np.errstate(all="ignore")
 def _reach(scene_context: SceneContext, settings: Settings, source: Source, target: Any, wanted: Wanted) -> None:
+    """Move the object or bone step by step until Unity would show one wanted value, or raise EditError."""
+
     def look() -> tuple[View, int]:
         scene_context.view_layer.update()
         view = View(scene_context, settings, [source])

@@ -9,7 +9,8 @@ from ..unity.batch.arrays import Flags, Floats
 from .playback import unity_playback
 from .tracks import runs
 
-# How far past each key the probe lies. The golden section, so that no whole number of turns looks like standing still.
+# A probe is a further sample between two keys. It lies at the golden section, so that no whole number of turns looks
+# like standing still.
 PROBE = 0.382
 
 # A turn of this many degrees that comes back within a frame is a wrapped angle or a changed sign, and was not meant.
@@ -21,17 +22,17 @@ _STILL_DEGREES, _STILL_DISTANCE = 1e-3, 5e-3
 
 
 class Strays(NamedTuple):
-    """Each is (F, N): for the time from each whole frame to the next, and for each node."""
+    """How far Unity's playback leaves Blender's motion. Each array is (frames, nodes), from one frame to the next."""
 
     degrees: Floats
     """The most that Unity's rotation is off. Infinite for a very wide turn, or a hop that lies between two keys."""
     steps: Flags
-    """The rotation holds, and then jumps."""
+    """Where the rotation holds still and then jumps."""
     flips: Flags
 
 
 def strays_of(positions: Floats, rotations: Floats, keys_per_frame: int) -> Strays:
-    """The first axis of both has a key, its probe, the next key and so on, and the second has the nodes."""
+    """Measure samples. Their first axis has a key, its probe, the next key and so on, and their second the nodes."""
     keys, probes = rotations[::2], rotations[1::2]
     to_probe, to_next = batch.angle_between(keys[:-1], probes), batch.angle_between(keys[:-1], keys[1:])
     degrees, times = np.zeros(to_probe.shape), np.arange(len(probes)) + PROBE
@@ -42,12 +43,11 @@ def strays_of(positions: Floats, rotations: Floats, keys_per_frame: int) -> Stra
         return values.reshape(len(values) // keys_per_frame, keys_per_frame, values.shape[1]).max(axis=1)
 
     flips = flips_of(keys, keys_per_frame)
-    # A flip swings about whatever follows it.
+    # A flip also swings the node's children about, which is no move of theirs.
     hidden = by_frame(_hidden_moves(positions)) & ~flips.any(axis=1, keepdims=True)
     steps = by_frame((to_probe <= _STILL_DEGREES) & (to_next > 50 * _STILL_DEGREES))
-    return Strays(
-        np.where(hidden | by_frame(to_next > _WIDEST_TURN), np.inf, np.nan_to_num(by_frame(degrees))), steps, flips
-    )
+    is_unbounded = hidden | by_frame(to_next > _WIDEST_TURN)
+    return Strays(np.where(is_unbounded, np.inf, np.nan_to_num(by_frame(degrees))), steps, flips)
 
 
 def _hidden_moves(positions: Floats) -> Flags:
@@ -59,7 +59,7 @@ def _hidden_moves(positions: Floats) -> Flags:
 
 
 def flips_of(keys: Floats, keys_per_frame: int) -> Flags:
-    """(F, N): the frames in which a node whirls around and back, though it turns far less before and after."""
+    """For each frame and node, whether the node whirls around and back, though it turns far less before and after."""
     turns = batch.angle_between(keys[:-1], keys[1:])
     travelled = turns.reshape(len(turns) // keys_per_frame, keys_per_frame, keys.shape[1]).sum(axis=1)
     whole = keys[::keys_per_frame]

@@ -11,7 +11,7 @@ from ..unity.batch.arrays import Flags, Floats, Indices, ratio
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
 
-# Blender takes a frame this near a key for the key's own.
+# Blender treats a frame that is this near to a key as the key's frame.
 SAME_FRAME = 1e-4
 
 _MAX_REFINEMENTS = 40
@@ -19,18 +19,21 @@ _MAX_REFINEMENTS = 40
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One channel. Points are (K, 2) rows of frame and value, in Blender's own units."""
+    """One F-Curve as arrays. `keys` and the `left` and `right` handles are (K, 2) rows of frame and value.
+
+    A stretch is the part of the curve from one key to the next.
+    """
 
     keys: Floats
     left: Floats
     right: Floats
     interpolation: Indices
-    """Of the stretch that follows each key, by Blender's numbers."""
+    """The interpolation of the stretch that follows each key, as Blender numbers it."""
     extrapolates: bool = False
     modified: bool = False
     """Whether a curve modifier changes it."""
     by_blender: Callable[[float], float] | None = None
-    """Blender's own evaluation, needed for modifiers, easings and baked samples."""
+    """Blender's `FCurve.evaluate`, which is needed for modifiers, easings and baked samples."""
 
     @property
     def frames(self) -> Floats:
@@ -72,7 +75,7 @@ class Curve:
 
     @property
     def _pace(self) -> bytes:
-        """All that `_progress` depends on."""
+        """The timing of the keys and handles. Curves that share it also share the result of `_progress`."""
         return np.stack([self.frames, self.left[:, 0], self.right[:, 0], self.interpolation]).tobytes()
 
     def _progress(self, at: Floats) -> tuple[Indices, Floats]:
@@ -98,7 +101,7 @@ class Curve:
 
     @cached_property
     def _cubics(self) -> tuple[Floats, Floats | None, Floats]:
-        """For the stretch after each key: its length, its timing unless all are even, and its shape."""
+        """For each stretch: its length, its cubic for time (None if time is even in all), and its cubic for value."""
         step = self.keys[1:] - self.keys[:-1]
         span = np.maximum(step[:, :1], SAME_FRAME)
         kind = self.interpolation[:-1, None]
@@ -126,7 +129,7 @@ class Curve:
 
 
 def values_at(curves: Iterable[Curve], frames: Floats) -> Iterator[Floats]:
-    """`Curve.at` of each. Channels that were keyed together share the search for each frame's place."""
+    """The values of several curves at the same frames. Curves that were keyed together are solved only once."""
     progress: dict[bytes, tuple[Indices, Floats]] = {}
     return (curve._values(frames, progress) for curve in curves)
 
@@ -144,7 +147,7 @@ def _cubic(powers: Floats, t: Floats) -> Floats:
 
 
 def _solved(timing: Floats, share: Floats) -> Floats:
-    """Where each rising cubic reaches `share`: Newton's method, held within a shrinking bracket."""
+    """The parameter at which each rising cubic reaches `share`, by Newton's method within a shrinking bracket."""
     t, low, high = share, np.zeros_like(share), np.ones_like(share)
     for _ in range(_MAX_REFINEMENTS):
         miss = _cubic(timing, t) - share

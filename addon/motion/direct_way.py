@@ -1,4 +1,4 @@
-"""Joins a track's poses directly in another rotation mode, and finds the turns that are meant to be longer."""
+"""Joins a track's poses by the shortest way in another rotation mode, and finds turns that are meant to be longer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,7 +21,7 @@ NEAR_LOCK = 30.0
 # Near the lock, a wheel's other angles change by less than this share of its turn. An angle beyond ±180° is more
 # likely typed than wrapped, so it is allowed more.
 _STEERING, _STEERING_IF_TYPED = 1 / 8, 1 / 3
-# Degrees. The second set of angles must shorten the way by this much to be taken.
+# Every pose has two sets of Euler angles. The second is taken if it shortens the way by this many degrees.
 _SHORTER = 1.0
 # Degrees. Between poses this near, any angles but the nearest would be reported as a flip.
 _NEAR_POSES = 45.0
@@ -36,7 +36,7 @@ class Travel(NamedTuple):
     times: Floats
     channels: Floats
     degrees: Floats
-    """How far it has turned at each of the times."""
+    """How many degrees the rotation has turned through by each of the times."""
 
     @classmethod
     def of(cls, track: Track, span: Span) -> "Travel":
@@ -53,14 +53,13 @@ class Travel(NamedTuple):
 def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
     """For each stretch between keys, whether it is meant to turn further than the direct way, as a wheel is.
 
-    Of the `flips`, those that may be meant are and the others are not. Nor is the detour that Euler angles make near
-    their lock.
+    A flip counts only if it is in doubt. The detour that Euler angles make near gimbal lock does not count.
     """
     rotations, angles = poses_of(track.values, track.mode)
     # Channels turn into quaternions without a jump, so the sign tells which way round they go.
     goes_round = batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
     is_keyed_long = (np.abs(np.diff(angles, axis=0)) > HALF_TURN).any(axis=1)
-    is_long = (goes_round | is_keyed_long) & ~is_stepped(track)
+    is_long = (goes_round | is_keyed_long) & ~_is_stepped(track)
     is_long[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = False
     may_be_meant = {jump.key for flip in flips for jump in flip.jumps}
     for key in np.flatnonzero(is_long).tolist():
@@ -74,7 +73,7 @@ def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
     return is_long
 
 
-def is_stepped(track: Track) -> Flags:
+def _is_stepped(track: Track) -> Flags:
     """For each stretch between keys, whether every channel that changes in it does so by a step."""
     changes = np.diff(track.values, axis=0) != 0
     return changes.any(axis=1) & ~(changes & (track.interpolations != CONSTANT)).any(axis=1)

@@ -1,4 +1,4 @@
-"""The ease of a rotation's keys, apart from their values, so that other channels can be given the same."""
+"""Reads the ease of a rotation's keys apart from their values, so that other channels can be given the same ease."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from .curves import BEZIER, CONSTANT, SAME_FRAME, slopes_beside
 from .keyframes import GENERATED, KEY, Keyframes, Points, generated_keys, has_automatic_handles
 from .tracks import Track, distinct
 
-# Radians, or a part of a unit quaternion: under 0.01°.
+# A channel that changes by less than this stands still. In radians or in a unit quaternion, it is under 0.01°.
 STILL = 5e-5
 
 
@@ -21,22 +21,21 @@ def progress(channels: Floats, start: Floats, end: Floats) -> Floats:
 
 
 def played(planned: Keyframes, track: Track, times: Floats) -> Floats:
-    """What planned keys will play. An easing such as Bounce keeps the shape that it has in `track`."""
+    """The values that planned keys will play at `times`. An easing such as Bounce keeps its shape from `track`."""
     values, rows, kinds = planned.curve.at(times), planned.rows_at(times), planned.points["interpolation"]
     for row in np.intersect1d(rows, np.flatnonzero(kinds[:-1] > BEZIER)).tolist():
         frames, (first, last) = planned.points["co"][row : row + 2].T
         start, end = track.at(frames)
         has_it = track.interpolations[np.searchsorted(track.times, frames[0] + SAME_FRAME) - 1] == kinds[row]
         leader, within = [np.abs((end - start) * has_it).argmax()], (rows == row) & (times > frames[0])
-        values[within] = first + (last - first) * progress(
-            track.at(times[within])[:, leader], start[leader], end[leader]
-        )
+        shares = progress(track.at(times[within])[:, leader], start[leader], end[leader])
+        values[within] = first + (last - first) * shares
     return values
 
 
 @dataclass(frozen=True, eq=False)
 class Ease:
-    """K keys with S = K − 1 stretches between them, over C channels.
+    """The ease of a track. In the shapes of arrays, K counts keys, S the K − 1 stretches between them, and C channels.
 
     Where the channels differ in their ease, each counts by how far it moves.
     """
@@ -59,7 +58,7 @@ class Ease:
 
     @cached_property
     def changes(self) -> Floats:
-        """(S, C), and exactly zero for a channel that stays."""
+        """(S, C): how much each channel changes in each stretch. It is exactly zero for a channel that stands still."""
         changes = np.diff(self.values, axis=0)
         return np.where(np.abs(changes) > STILL, changes, 0.0)
 
@@ -106,7 +105,7 @@ class Ease:
     def slopes(self) -> Floats:
         """(2, K, C): how fast each channel changes just before each key, and just after it."""
         slopes = np.stack(slopes_beside(self.track.at, self.times))
-        # Handles tell it exactly.
+        # Where a channel has Bézier handles, they give the slope exactly.
         for side, rows in ((0, slice(-1)), (1, slice(1, None))):
             slopes[1 - side, rows] = np.where(
                 self._has_handles,
@@ -130,7 +129,7 @@ class Ease:
 
     @cached_property
     def _offsets(self) -> Floats:
-        """As `_handles`, for every channel. One without a handle of its own gets the one that has its speed."""
+        """As `_handles`, for every channel. A channel that has no handle there gets one that gives its speed."""
         thirds = np.broadcast_to(np.diff(self.times)[:, None] / 3, (2, *self.changes.shape))
         rises = thirds * np.stack([self.slopes[1, :-1], self.slopes[0, 1:]])
         rises[:, self._points["interpolation"][:-1] == CONSTANT] = 0.0
@@ -152,7 +151,7 @@ class Ease:
 
     @cached_property
     def _is_keyed(self) -> Flags:
-        """(K, C)."""
+        """(K, C): whether each channel has a key at each time."""
         nowhere = np.zeros(len(self.times), np.bool_)
         return np.column_stack([curve.has_keys_at(self.times) if curve else nowhere for curve in self.track.curves])
 

@@ -1,4 +1,7 @@
-"""Finds keys that are written far from their neighbour, tells them from wide swings, and plans the short way."""
+"""Finds flips, tells them from wide swings that are meant, and plans the short way through them.
+
+A flip is a long turn between two keys whose poses are near, because an angle wrapped or a quaternion changed sign.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,13 +18,13 @@ from .curves import CONSTANT, SAME_FRAME
 from .rotations import AXIS_ANGLE, QUATERNION, other_way, poses_of
 from .tracks import Track
 
-# Degrees that are only rounding.
+# Angles that differ by fewer degrees than this differ only by rounding.
 _SAME = 0.01
 # Degrees. No joint swings further than this from one key to the next.
 _WIDEST_SWING = 260.0
-# A pose speaks for one way round if it lies this far inside that arc, and no further than this to its side.
+# A pose is evidence for one way round if it lies this many degrees inside that arc, and no further than this beside it.
 _INSIDE, _BESIDE = 30.0, 75.0
-# A bone that passes the far side in one pose of ten takes both ways normally.
+# A swing counts as meant only if this many times as many poses lie on the long way as on the short way.
 _MAJORITY = 10
 # A neighbouring turn of at least this many degrees can be part of the same spin.
 _SPIN_STEP = 60.0
@@ -30,21 +33,23 @@ _STEADY = 0.25
 
 
 class KeyJump(NamedTuple):
-    """What is wrong from one of a track's keys to the next."""
+    """How the values of a track jump from the key with the index `key` to the next."""
 
     key: int
     other: bool
-    """Whether the next key is the other way to write its pose: −q, or the second set of angles."""
+    """Whether the next key writes its pose the other way: as −q, or with the second set of Euler angles."""
     axes: Flags
-    """The angles that go the long way round."""
+    """For each angle, whether it goes the long way round."""
 
 
 class Flip(NamedTuple):
+    """A flip from the time `first` to the time `last`."""
+
     first: float
     last: float
     written: float
     apart: float
-    """Degrees that the keys turn, and degrees between their poses."""
+    """`written` is the degrees that the keys turn through, and `apart` the degrees between their poses."""
     jumps: tuple[KeyJump, ...]
     doubt: Literal["may be meant", "keyed between"] | None = None
     """Why Fix All leaves it: it may be a wheel or a wide swing, or the short way would change another key's pose."""
@@ -70,7 +75,10 @@ def find_flips(track: Track, flip_angle: float) -> list[Flip]:
 
 
 def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
-    """A factor and an offset for each channel at each key. Every key keeps its pose, and other turns their size."""
+    """A factor and an offset for each channel at each key, which make these flips take the short way.
+
+    Every key keeps its pose, and all other turns keep their size.
+    """
     values = track.values
     factors, offsets = np.ones_like(values), np.zeros_like(values)
     factor, offset, done = factors[0].copy(), offsets[0].copy(), 0
@@ -155,6 +163,7 @@ def _short_way_carries_on(turns: Floats) -> Flags:
 
 
 def _are_the_other_way(track: Track, angles: Floats, blends: Flags) -> Flags:
+    """For each stretch, whether its second key would be nearer with the opposite axis or the other Euler angles."""
     if track.mode == AXIS_ANGLE:
         axes = track.values[:, 1:]
         return (batch.dot(axes[:-1], axes[1:]) < 0) & blends[:, 1:].any(axis=1)
@@ -167,15 +176,15 @@ def _are_the_other_way(track: Track, angles: Floats, blends: Flags) -> Flags:
 def _carried_on(turns: Floats, spans: Floats) -> Flags:
     """Where the turn before or after is large too, and goes the same way."""
     carried = np.zeros(turns.shape, dtype=np.bool_)
-    for own, beside in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
-        along = turns[beside] * np.sign(turns[own])
-        as_fast = 2 * along / spans[beside] >= np.abs(turns[own]) / spans[own]
-        carried[own] |= (along > 180) | ((along >= 90) & as_fast)
+    for current, beside in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
+        along = turns[beside] * np.sign(turns[current])
+        as_fast = 2 * along / spans[beside] >= np.abs(turns[current]) / spans[current]
+        carried[current] |= (along > 180) | ((along >= 90) & as_fast)
     return carried
 
 
 def _wheel_turns(angles: Floats, spans: Floats) -> Flags:
-    """One axis that turns one way only, from or to a whole turn. It may be set back within a frame."""
+    """Where a single axis rolls one way only, from or to a whole turn. It may jump back within one frame."""
     turns = np.diff(angles, axis=0)
     moves = np.abs(turns) > _SAME
     rolling = moves if moves.sum() == 1 else moves & ~_brief(spans)

@@ -14,7 +14,7 @@ from .rotations import QUATERNION, channels_near, channels_of, is_euler, poses_o
 
 Span = tuple[float, float]
 Rotations = Callable[[Floats], Floats]
-"""A motion: it gives (N, 4) rotations at N times."""
+"""A motion, as a function from N times to (N, 4) rotations."""
 
 # The error is measured this many times from each frame to the next.
 _SAMPLES = 4
@@ -30,9 +30,9 @@ class Fit(NamedTuple):
     times: Floats
     values: Floats
     slopes: Floats
-    """(K, channels), for each frame."""
+    """How much each channel changes in a frame, at each key."""
     error: float
-    """Degrees from the motion, at the worst."""
+    """The most degrees by which the keys miss the motion."""
     rewriting: tuple[Floats, Floats]
     """The factor and the offset that write the last key in the way that the motion arrives at it."""
 
@@ -83,12 +83,11 @@ def fit_keys(wanted: Rotations, allowed: Floats, ends: Floats, mode: str, tolera
         return float(batch.angle_between(played, rotations[rows]).max())
 
     def holds(start: int, end: int) -> bool:
-        # Two Euler angles that add up to half a turn can read as a flip too.
-        turn = (
-            travelled[end] - travelled[start]
-            if mode == QUATERNION
-            else np.sort(np.abs(angles[end] - angles[start]))[-2:].sum()
-        )
+        if mode == QUATERNION:
+            turn = travelled[end] - travelled[start]
+        else:
+            # Two Euler angles that add up to half a turn can read as a flip too.
+            turn = np.sort(np.abs(angles[end] - angles[start]))[-2:].sum()
         is_whole = end - start == len(allowed) - 1 and mode != QUATERNION
         return (is_whole or turn < _LONGEST_TURN) and error_between(start, end) <= tolerance
 

@@ -23,12 +23,12 @@ KEY = np.dtype(
     ]
 )
 Points = NDArray[Any]
-"""An array of KEY."""
+"""An array of keys, with the dtype KEY."""
 # Without smoothing, a handle reaches this share of the way to the next key. With it, a third.
 _UNSMOOTHED_REACH = 1 / 2.5614
 # Each round at least halves the error of the smoothed slopes.
 _ROUNDS = 30
-# Frames, and radians or parts of a quaternion.
+# Handles that differ by less than this, in frames and in value, are the same.
 _SAME_HANDLE = (1e-3, 2e-5)
 
 
@@ -40,7 +40,7 @@ class Keyframes:
     extrapolates: bool = False
     is_cyclic: bool = False
     is_smoothed: bool = True
-    """Whether its Handle Smoothing is Continuous Acceleration. Files from before Blender 2.8 have None."""
+    """Whether Handle Smoothing is Continuous Acceleration. In files from before Blender 2.8 it is off."""
 
     @property
     def frames(self) -> Floats:
@@ -48,14 +48,14 @@ class Keyframes:
 
     @property
     def curve(self) -> Curve:
-        """How it plays, with its handles where they are. An easing such as Bounce plays as a straight line."""
+        """The curve that these keys play with their present handles. An easing such as Bounce plays as a line."""
         points = self.points
         return Curve(
             points["co"], points["handle_left"], points["handle_right"], points["interpolation"], self.extrapolates
         )
 
     def rows_at(self, times: Floats) -> Indices:
-        """The key at or before each time, or else the first key."""
+        """The index of the key at or before each time, or else of the first key."""
         return np.maximum(np.searchsorted(self.frames, times + SAME_FRAME, side="right") - 1, 0)
 
     def with_added(self, points: Points) -> "Keyframes":

@@ -35,7 +35,7 @@ def unity_playback(quaternions: ArrayLike, times: ArrayLike) -> Floats:
 
 
 def visible_nodes(asset: Asset) -> Indices:
-    """The nodes whose motion shows: all but the bones that deform and carry nothing. Without any skin, all."""
+    """The nodes whose motion can be seen. If there is a skin, bones that deform and carry nothing are left out."""
     deforming = {cluster.node for mesh in asset.meshes for cluster in mesh.skin if len(cluster.vertices)}
     shown = (index for index, node in enumerate(asset.nodes) if node.kind != "bone" or not deforming)
     return with_ancestors(asset.parents.tolist(), [*deforming, *shown])

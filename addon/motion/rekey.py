@@ -31,7 +31,7 @@ _SPEED_CHANGE, _UNSEEN_SPEED_CHANGE = 0.35, 0.01
 
 
 def ranked_orders(tracks: Sequence[Track]) -> list[tuple[str, float]]:
-    """Each Euler order with the nearest that these tracks will come to its lock, the safest first."""
+    """Each Euler order with the least degrees from gimbal lock that these tracks would have in it, the safest first."""
     distances = dict.fromkeys(EULER_ORDERS, 90.0)
     for track in tracks:
         keys = poses_of(track.values, track.mode).rotations
@@ -47,9 +47,9 @@ def ranked_orders(tracks: Sequence[Track]) -> list[tuple[str, float]]:
 def rekeyed(
     track: Track, keyframes: Sequence[Keyframes | None], mode: str, flips: Sequence[Flip] = ()
 ) -> list[Keyframes]:
-    """The keys of each channel of another mode. Those of its `flips` that are in no doubt take the short way.
+    """The keys of each channel in another rotation mode. The `flips` that are in no doubt take the short way.
 
-    Only a turn that is meant to be long gains keys, and motion that one ease for all channels cannot hold.
+    Keys are added only for a turn that is meant to be long, and for motion that one ease for all channels cannot hold.
     """
     ease = Ease(track, keyframes)
     like = next(filter(None, keyframes))
@@ -116,17 +116,15 @@ def _allowed(travel: Travel, span: Span) -> Floats:
     frames = whole_frames_in(span)
     degrees = np.interp(frames, travel.times, travel.degrees)
     counts = np.ceil(np.diff(degrees) / _FASTEST_FRAME).astype(np.intp)
-    within = (
-        np.interp(
-            np.linspace(degrees[frame], degrees[frame + 1], counts[frame] + 1)[1:-1], travel.degrees, travel.times
-        )
-        for frame in np.flatnonzero(counts > 1)
-    )
+    within = []
+    for frame in np.flatnonzero(counts > 1):
+        marks = np.linspace(degrees[frame], degrees[frame + 1], counts[frame] + 1)[1:-1]
+        within.append(np.interp(marks, travel.degrees, travel.times))
     return np.sort(np.concatenate([frames, *within]))
 
 
 def _spins(ease: Ease, quaternions: Floats) -> Flags:
-    """The large steps of a turn that one angle carries on for more than half a turn, as a wheel's does."""
+    """For each stretch, whether it is a large step of a spin: one angle that turns on for more than half a turn."""
     rotations = poses_of(quaternions, QUATERNION).rotations
     axes = unit(batch.multiply(batch.conjugate(rotations[:-1]), rotations[1:])[:, :3])
     turns = batch.angle_between(rotations[:-1], rotations[1:])
@@ -187,8 +185,8 @@ def _offsets(ease: Ease, values: Floats, mode: str) -> Floats:
     """(2, S, channels, 2): the handles at the start and the end of each stretch, on the direct way between its keys."""
     offsets = np.empty((2, len(values) - 1, values.shape[1], 2))
     offsets[..., 0] = (ease.shares[..., 0] * np.diff(ease.times))[..., None]
-    for side, (own, way) in enumerate(((slice(-1), 1.0), (slice(1, None), -1.0))):
-        starts, ends, shares = values[own], values[1:] if side == 0 else values[:-1], ease.shares[side, :, 1:]
+    for side, (rows, way) in enumerate(((slice(-1), 1.0), (slice(1, None), -1.0))):
+        starts, ends, shares = values[rows], values[1:] if side == 0 else values[:-1], ease.shares[side, :, 1:]
         tips = starts + shares * (ends - starts)
         if mode == QUATERNION:
             # Along the arc and not its chord, so that the turn leaves the key at the speed that it had. The arc's
@@ -196,7 +194,7 @@ def _offsets(ease: Ease, values: Floats, mode: str) -> Floats:
             arcs = np.arccos(np.clip(batch.dot(starts, ends), -1.0, 1.0))[:, None] * shares
             tangents = unit(ends - batch.dot(starts, ends)[:, None] * starts)
             tips = np.where(shares < 0.6, starts + tangents * arcs, starts * np.cos(arcs) + tangents * np.sin(arcs))
-        swollen = poses_of(ease.values[own] + way * ease.swells[side], ease.track.mode).rotations
+        swollen = poses_of(ease.values[rows] + way * ease.swells[side], ease.track.mode).rotations
         swells = (channels_near(swollen, mode, starts) - starts) * ease.swells[side].any(axis=1, keepdims=True)
         offsets[side, ..., 1] = way * (tips - starts + swells)
     return offsets
@@ -239,6 +237,5 @@ def _speeds(points: Points, mode: str) -> Floats:
     moment, values = 1e-3, points["co"][..., 1]
     offsets = (points[name] - points["co"] for name in ("handle_left", "handle_right"))
     later = (poses_of(values + moment * ratio(offset[..., 1], offset[..., 0]), mode) for offset in offsets)
-    return (
-        np.stack([batch.angle_between(poses.rotations, poses_of(values, mode).rotations) for poses in later]) / moment
-    )
+    now = poses_of(values, mode).rotations
+    return np.stack([batch.angle_between(poses.rotations, now) for poses in later]) / moment

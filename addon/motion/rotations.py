@@ -1,4 +1,4 @@
-"""What the rotation channels of each of Blender's rotation modes mean."""
+"""Converts between rotations and the channel values of each of Blender's rotation modes."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Poses(NamedTuple):
     rotations: Floats
     """(N, 4) unit quaternions as x, y, z, w."""
     angles: Floats
-    """Degrees that count whole turns: (N, 3) for Euler modes, (N, 1) for axis-angle, and else (N, 0)."""
+    """The angles in degrees, whole turns included: (N, 3) for Euler modes, (N, 1) for axis-angle, else (N, 0)."""
 
     def take(self, rows: slice | Indices | Flags) -> "Poses":
         return Poses(self.rotations[rows], self.angles[rows])
@@ -45,7 +45,7 @@ def nearest_to_lock(angles: Floats, order: str) -> Floats:
 
 
 def degrees_off_arc(rotations: Floats, start: Floats, end: Floats) -> Floats:
-    """How far each rotation is from the way of the slerp between two others, whenever the slerp gets there."""
+    """How many degrees each rotation is from the nearest point on the slerp from `start` to `end`."""
     end = end * np.where(batch.dot(start, end) < 0, -1.0, 1.0)[..., None]
     middle, along = unit(start + end), unit(end - start)
     reach = np.radians(batch.angle_between(start, end)) / 4
@@ -116,7 +116,7 @@ def rewriting(values: Floats, near: Floats, mode: str) -> tuple[Floats, Floats]:
 
 
 def poses_of(channels: Floats, mode: str) -> Poses:
-    """(N, 3) or (N, 4) channel values, as Blender stores them, in a rotation mode."""
+    """The poses that (N, 3) or (N, 4) channel values stand for in a rotation mode."""
     if mode == QUATERNION:
         rotations = batch.normalize_quaternion(np.roll(channels, -1, axis=-1))
         # Blender reads a quaternion of zeros as half a turn about X.

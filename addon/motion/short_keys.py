@@ -14,15 +14,15 @@ from .keyframes import ALIGNED, AUTO_CLAMPED, FREE, Keyframes, generated_keys, w
 from .rotations import poses_of
 from .tracks import Track, distinct
 
-# Radians, or a part of a unit quaternion: well under 0.01°.
+# A value that changes by less than this is kept. In radians or in a unit quaternion, it is well under 0.01°.
 _KEPT = 2e-5
 _PROBES = np.linspace(0.1, 0.9, 5)
-# Degrees.
+# Motion that a fix changes by fewer degrees than this is not reported as changed.
 _UNCHANGED = 0.005
 
 
 def shortened(track: Track, keyframes: Sequence[Keyframes | None], flips: Sequence[Flip]) -> list[Keyframes | None]:
-    """The keys of each channel, or None for a channel that stays as it is.
+    """The new keys of each channel, or None for a channel that stays as it is.
 
     A channel that has no key where another has one gains it, if its value there would otherwise change.
     """
@@ -42,7 +42,7 @@ def shortened(track: Track, keyframes: Sequence[Keyframes | None], flips: Sequen
 
 
 def rewritten(keys: Keyframes, times: Floats, factors: Floats, offsets: Floats) -> Keyframes:
-    """Each key's value times the factor, plus the offset, that are given for its time. Its handles go with it."""
+    """Multiply each key's value by the factor for its time and add the offset. Its handles move with it."""
     points, rows = keys.points.copy(), np.searchsorted(times, keys.frames + SAME_FRAME, side="right") - 1
     for name in ("co", "handle_left", "handle_right"):
         points[name][:, 1] = points[name][:, 1] * factors[rows] + offsets[rows]
@@ -80,7 +80,7 @@ def _keep_the_ease(old: Sequence[Keyframes | None], new: Sequence[Keyframes | No
 
 
 def _with_keys_needed(keys: Keyframes, track: Track, wanted: Floats) -> Keyframes:
-    """`wanted` has the channel's value at each of the track's times."""
+    """Add keys to a channel where it would otherwise miss `wanted`, its value at each of the track's times."""
     keys = with_automatic_handles(keys)
     lacking = ~keys.curve.has_keys_at(track.times)
     if not lacking.any() or np.abs(played(keys, track, track.times) - wanted).max() <= _KEPT:

@@ -35,11 +35,11 @@ class SlerpPlan:
     """For each stretch between two of the track's keys, whether it will play the slerp."""
     factors: Floats
     offsets: Floats
-    """For each of the track's keys and channels: they write its pose in the way that the slerp arrives at."""
+    """With `factors`, for each key and channel: they rewrite its pose in the values that the slerp arrives at."""
     fits: dict[int, Fit] = field(default_factory=dict)
     """The new keys of each stretch that did not play the slerp already."""
     error: float = 0.0
-    """Degrees from the slerp, at the worst."""
+    """The most degrees by which the baked keys miss the slerp."""
     shortened: list[Span] = field(default_factory=list)
     """The stretches that went the long way round, and now take the short way."""
     left: list[tuple[Reason, Span]] = field(default_factory=list)
@@ -51,7 +51,7 @@ class SlerpPlan:
 
 
 def free_ends(track: Track) -> Flags:
-    """For each key, whether a bake may start or end there: no channel is in the middle of a move of its own."""
+    """For each key, whether a bake may start or end there, because no channel is in the middle of a move."""
     return np.all([_is_keyed_or_still(curve, track.times) for curve in track.curves if curve], axis=0)
 
 
@@ -63,10 +63,11 @@ def plan_slerp(
     flip_angle: float,
     is_picked: bool,
 ) -> SlerpPlan:
-    """Plan all that lies wholly within `span`. A turn keyed as more than 180° stays, unless it is surely a flip.
+    """Plan the bake of all stretches that lie wholly within `span`.
 
-    So do stepped keys, and Euler angles that only add up to the long way round, unless the artist has picked
-    this very stretch. Near gimbal lock only a wheel stays, since there a long way is mostly a detour.
+    A turn keyed as more than 180° is left as it is, unless it is surely a flip. So are stepped keys, and Euler angles
+    that only add up to the long way round, unless the artist has picked this very stretch (`is_picked`). Near gimbal
+    lock only a wheel is left, since there a long way is mostly a detour.
     """
     times, values = track.times, track.values
     plan = SlerpPlan(np.zeros(len(times) - 1, np.bool_), np.ones_like(values), np.zeros_like(values))
@@ -175,7 +176,7 @@ def _is_keyed_or_still(curve: Curve, times: Floats) -> Flags:
 
 
 def _go_the_long_way(track: Track) -> Flags:
-    """Channels turn into quaternions without a jump, so the sign tells which way round they go."""
+    """For each stretch, whether it turns more than 180°. The sign of the quaternions from its channels tells that."""
     rotations = poses_of(track.values, track.mode).rotations
     return batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
 

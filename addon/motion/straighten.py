@@ -1,7 +1,7 @@
-"""Brings Euler keys close to the direct way without adding any, by the length of their handles.
+"""Brings Euler keys close to the direct way without adding keys, by changing the length of their handles.
 
-Angles that change in step take a curved way. A handle's length decides when its own channel makes its move, and its
-direction, which stays, decides the speed at the key.
+Angles that change in step take a curved way. A handle's length decides when its channel makes its move. Its direction,
+which stays, decides the speed at the key.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _ROUNDS, _PROBE, _DAMPING = 5, 1e-3, 1e-3
 
 
 def straightened(planned: Sequence[Keyframes], order: str) -> list[Keyframes]:
-    """The three channels, which have their keys at the same times. Generated keys follow a way of their own."""
+    """Straighten three Euler channels whose keys are at the same times. Stretches beside Generated keys are left."""
     points = np.column_stack([keys.points for keys in planned])
     values, firsts = points["co"][..., 1], points[:, 0]
     is_the_artists = firsts["type"] != GENERATED
@@ -41,16 +41,15 @@ def straightened(planned: Sequence[Keyframes], order: str) -> list[Keyframes]:
 
 
 def widest_detour(planned: Sequence[Keyframes], order: str) -> tuple[float, Span]:
-    """The most degrees that planned Euler keys stray from the direct way between two of them, and between which."""
+    """The most degrees that planned Euler keys stray from the direct way, and the two keys between which they do."""
     points = np.column_stack([keys.points for keys in planned])
     frames, values = planned[0].frames, points["co"][..., 1]
     times = frames[:-1] + np.linspace(0, 1, 13)[:, None] * np.diff(frames)
     channels = np.column_stack([keys.curve.at(times.ravel()) for keys in planned])
     ends, played = poses_of(values, order).rotations, poses_of(channels, order).rotations.reshape(*times.shape, 4)
     is_generated = points["type"][:, 0] == GENERATED
-    is_long = (
-        (np.abs(np.diff(values, axis=0)) > np.radians(HALF_TURN)).any(axis=1) | is_generated[:-1] | is_generated[1:]
-    )
+    is_long = (np.abs(np.diff(values, axis=0)) > np.radians(HALF_TURN)).any(axis=1)
+    is_long |= is_generated[:-1] | is_generated[1:]
     detours = np.append(degrees_off_arc(played, ends[:-1], ends[1:]).max(axis=0) * ~is_long, 0.0)
     key = int(detours.argmax())
     return float(detours[key]), (frames[key], frames[min(key + 1, len(frames) - 1)])
@@ -86,7 +85,5 @@ def _straighten(points: Points, order: str) -> None:
             break
     if batch.magnitude(misses(best)).max() < _WORTHWHILE * batch.magnitude(misses(lengths)).max():
         points["handle_right"][0], points["handle_left"][1] = ends + directions * best[..., None]
-        has_a_corner = np.isin(points["handle_left_type"], (FREE, VECTOR)) | np.isin(
-            points["handle_right_type"], (FREE, VECTOR)
-        )
+        has_a_corner = np.isin([points["handle_left_type"], points["handle_right_type"]], (FREE, VECTOR)).any(axis=0)
         points["handle_left_type"] = points["handle_right_type"] = np.where(has_a_corner, FREE, ALIGNED)

@@ -1,4 +1,4 @@
-"""One rotation over time: as keyed curves, and as samples."""
+"""One rotation over time: as keyed curves in a `Track`, which has nothing to do with NLA tracks, and as samples."""
 
 import math
 from collections.abc import Callable
@@ -18,19 +18,19 @@ class Joint(NamedTuple):
 
     has_parent: bool
     other_poses: Callable[[], Floats]
-    """Reads its (N, 4) keyed rotations in the rig's other actions."""
+    """A function that reads the bone's (N, 4) keyed rotations in the rig's other actions."""
 
 
 @dataclass(frozen=True)
 class Track:
-    """The rotation channels of an object or a bone in one action. Times are the action's own."""
+    """The rotation channels of an object or a bone in one action. Times are frames of the action, not of the scene."""
 
     mode: str
     curves: tuple[Curve | None, ...]
     held: Floats
     """The value of each channel that has no curve."""
     span: tuple[float, float]
-    """The times that are played."""
+    """The first and the last time that are played."""
     offset: float = 0.0
     stretch: float = 1.0
     """An NLA strip plays a time at the scene frame offset + stretch × time."""
@@ -39,7 +39,7 @@ class Track:
 
     @cached_property
     def times(self) -> Floats:
-        """Where any channel has a key."""
+        """The times at which any channel has a key."""
         return distinct(np.concatenate([curve.frames for curve in self.curves if curve]))
 
     @cached_property
@@ -49,15 +49,14 @@ class Track:
 
     @cached_property
     def interpolations(self) -> Floats:
-        """Of each channel, in each stretch between `times`."""
+        """The interpolation of each channel, in each stretch between `times`."""
         starts = self.times[:-1] + SAME_FRAME
-        columns = [
-            curve.interpolation[np.maximum(np.searchsorted(curve.frames, starts, side="right") - 1, 0)]
-            if curve and len(curve.keys)
-            else np.full(len(starts), CONSTANT)
-            for curve in self.curves
-        ]
-        return np.column_stack(columns)
+        kinds = np.full((len(starts), len(self.curves)), CONSTANT)
+        for channel, curve in enumerate(self.curves):
+            if curve and len(curve.keys):
+                before = np.maximum(np.searchsorted(curve.frames, starts, side="right") - 1, 0)
+                kinds[:, channel] = curve.interpolation[before]
+        return kinds
 
     @property
     def is_still(self) -> bool:
@@ -79,13 +78,13 @@ class Track:
         return ends[0], ends[1]
 
     def motion(self) -> "Motion":
-        """Its samples at each half frame and each key."""
+        """Sample the track at each half frame and at each key."""
         first, last = self.frames_of(*self.span)
         keys = np.sort(self.offset + self.stretch * self.times)
         frames = half_frames(first, last)
-        if (
-            between := keys[(np.abs(2 * keys - np.rint(2 * keys)) > 2 * SAME_FRAME) & (keys > first) & (keys < last)]
-        ).size:
+        is_off_the_grid = np.abs(2 * keys - np.rint(2 * keys)) > 2 * SAME_FRAME
+        between = keys[is_off_the_grid & (keys > first) & (keys < last)]
+        if between.size:
             frames = np.union1d(frames, between)
         channels = self.at(np.clip((frames - self.offset) / self.stretch, *self.span))
         steps = [self.offset + self.stretch * curve.steps for curve in self.curves if curve]
@@ -96,13 +95,13 @@ class Track:
 
 @dataclass(frozen=True)
 class Motion:
-    """N samples in rising scene frames, which include every whole and half frame between their ends."""
+    """A rotation sampled at N rising scene frames, which include every whole and half frame between their ends."""
 
     frames: Floats
     mode: str
     channels: Floats
     steps: Floats
-    """Frames at which it jumps instead of moving."""
+    """The frames at which the rotation jumps instead of moving."""
     keys: Floats = field(default_factory=lambda: np.empty(0))
 
     @cached_property
@@ -128,6 +127,7 @@ def half_frames(first: float, last: float) -> Floats:
 
 
 def distinct(times: Floats) -> Floats:
+    """The times in rising order, without those that Blender would take for the same frame."""
     ordered = np.sort(times)
     return ordered[np.diff(ordered, prepend=-np.inf) > SAME_FRAME]
 

@@ -35,7 +35,7 @@ KEY_POSE: Colour = (0.93, 0.93, 1.0)
 class Pen(NamedTuple):
     colour: Colour
     width: float = 2.0
-    """Pixels at a UI scale of 1."""
+    """The width in pixels at a UI scale of 1."""
     opacity: float = 1.0
 
 
@@ -73,7 +73,7 @@ class Drawing:
         self._lines.setdefault(pen, []).append(lines.reshape(-1, 2, 3))
 
     def strokes(self) -> Iterable[tuple[Pen, Floats]]:
-        """All lines of a pen together. Faint and wide ones come first, so that the others lie on top."""
+        """Each pen with all of its lines. Faint and wide pens come first, so that the others lie on top."""
         for pen in sorted(self._lines, key=lambda pen: (pen.opacity, -pen.width)):
             lines = np.concatenate(self._lines[pen])
             if len(lines := lines[np.isfinite(lines).all(axis=(1, 2))]):

@@ -31,7 +31,7 @@ class Gimbal(NamedTuple):
     order: str
     degrees: Floats
     frame: Floats
-    """3×3: from the space in which the angles turn to Blender's world."""
+    """The 3×3 matrix from the space in which the angles turn to Blender's world."""
 
     @property
     def lock_distance(self) -> float:
@@ -39,7 +39,7 @@ class Gimbal(NamedTuple):
 
     @property
     def axes(self) -> Floats:
-        """Rows: the world's direction about which X, Y and Z now turn. Each is carried by those after it."""
+        """The world directions about which X, Y and Z now turn, as rows. Each is carried by the later ones."""
         order = euler_axes(self.order)
         later = np.argsort(order)[None, :] > np.argsort(order)[:, None]
         carried = batch.rotate(batch.euler_to_quaternion(self.degrees * later, self.order), np.eye(3))
@@ -47,7 +47,7 @@ class Gimbal(NamedTuple):
 
 
 def add_rings(drawing: Drawing, gimbal: Gimbal, centre: Floats, radius: float, lock_angle: float) -> None:
-    """The first and the last ring take the warning colour as they line up."""
+    """Add the three gimbal rings. The first and the last take the warning colour as they line up."""
     nearness = np.interp(gimbal.lock_distance, (lock_angle, caution_angle(lock_angle)), (1.0, 0.0))
     for index, axis in enumerate(euler_axes(gimbal.order)):
         alarm = 0.0 if index == 1 else float(nearness)
@@ -62,7 +62,7 @@ def add_rings(drawing: Drawing, gimbal: Gimbal, centre: Floats, radius: float, l
 
 
 def add_axes(drawing: Drawing, centre: Floats, axes: Floats, length: float, inverse: bool) -> None:
-    """`axes` has a row for each."""
+    """Add a named arrow for each row of `axes`."""
     names = ("X", "Y", "Z") if inverse else AXIS_NAMES
     for axis, name, colour in zip(unit(axes), names, AXIS_COLOURS, strict=True):
         add_arrow(drawing, centre, axis * length, name, colour)

@@ -17,12 +17,12 @@ Singles = NDArray[np.float32]
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """In the number types that the GPU takes. Meshes compare by identity, so each is uploaded once."""
+    """A triangle mesh in the number types that the GPU takes. Meshes compare by identity, so each is uploaded once."""
 
     positions: Singles
     normals: Singles
     opacities: Singles
-    """One for each point. A limb fades out where its weights end."""
+    """The opacity at each point. A limb fades out where its weights end."""
     triangles: NDArray[np.int32]
 
     @classmethod

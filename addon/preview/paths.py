@@ -31,9 +31,9 @@ class Path(NamedTuple):
 
     world: Floats
     turn: float
-    """Degrees that it turns in all."""
+    """The degrees that the path turns through in all."""
     off_slerp: float
-    """The most degrees between it and the slerp at the same moment. For keys, whose ease is no fault, at any moment."""
+    """The most degrees from the slerp at the same moment. Keys may ease, so for them any moment counts."""
     lock_distance: Floats | None
     """Degrees from gimbal lock, for a path that is made of Euler angles."""
 
@@ -78,7 +78,7 @@ class Timing(NamedTuple):
 
 
 def between_keys(pose: Pose, rotation_mapping: RotationMapping, timing: Timing, trajectory: Trajectory) -> Paths:
-    """The paths between two keys. Unity's change only the rotation: the node moves and scales as in Blender."""
+    """The paths between two keys. Unity's paths change only the rotation, and move and scale as Blender's does."""
     positions, rotations, scales = pose.split(trajectory.local)
     count, moments = len(PHASES), timing.moments
     times = np.searchsorted(timing.whole_frames, np.floor(moments)) + moments % 1
@@ -127,9 +127,11 @@ def _paths(
 ) -> Paths:
     paths: Paths = {}
     if played is not None:
-        own = pose.split(played.local)[1]
-        path = _keyed_path(above @ played.local, own, played.channels, pose.mode)
-        paths["blender"] = path._replace(off_slerp=float(degrees_off_arc(own, own[0], own[-1]).max()))
+        played_rotations = pose.split(played.local)[1]
+        path = _keyed_path(above @ played.local, played_rotations, played.channels, pose.mode)
+        paths["blender"] = path._replace(
+            off_slerp=float(degrees_off_arc(played_rotations, played_rotations[0], played_rotations[-1]).max())
+        )
     for method, (rotations, locks) in turns.items():
         paths[method] = Path.of(above @ batch.trs(positions, rotations, scales), rotations, locks)
     return paths
@@ -138,7 +140,7 @@ def _paths(
 def turning_in_place(pose: Pose, channels: Floats, mode: str, is_delta: bool = False) -> Path:
     """The path of rotation channels at each of PHASES, while all else stays as in `pose`."""
     rotations = poses_of(channels, mode).rotations
-    placed = batch.multiply(rotations, pose.own_rotation) if is_delta else batch.multiply(pose.delta, rotations)
+    placed = batch.multiply(rotations, pose.channel_rotation) if is_delta else batch.multiply(pose.delta, rotations)
     local = pose.parent_offset @ batch.trs(pose.placement[:3, 3], placed, pose.scale)
     return _keyed_path(pose.above @ local, rotations, channels, mode)
 
@@ -151,9 +153,8 @@ def _keyed_path(world: Floats, rotations: Floats, channels: Floats, mode: str) -
     if not 180 <= largest_step < np.inf:
         return path
     shares = np.linspace(0, 1, min(int(largest_step / 30), 1000))[:, None, None]
-    finer = poses_of(
-        (channels[:-1] + shares * np.diff(channels, axis=0)).reshape(-1, channels.shape[1]), mode
-    ).rotations
+    between = channels[:-1] + shares * np.diff(channels, axis=0)
+    finer = poses_of(between.reshape(-1, channels.shape[1]), mode).rotations
     return path._replace(turn=float(batch.angle_between(finer[: 1 - len(PHASES)], finer[len(PHASES) - 1 :]).sum()))
 
 

@@ -28,7 +28,7 @@ class Trajectory(NamedTuple):
 
 @dataclass(frozen=True)
 class Pose:
-    """A row of a Snapshot, with its parent's world matrix and its rotation channels."""
+    """An object or a bone at one moment: its row of a Snapshot, its parent's world matrix and its rotation channels."""
 
     above: Floats
     local: Floats
@@ -47,23 +47,28 @@ class Pose:
         return self.split(self.local)
 
     def split(self, local: Floats) -> tuple[Floats, Floats, Floats]:
-        """Position, rotation and scale with the artist's signs. Any further mirror is put on X."""
+        """Split local matrices into position, rotation and scale, with the artist's signs.
+
+        A further mirror goes on X.
+        """
         signs = scale_signs(self.scale)
         added = handedness(local)[..., None] * signs.prod()
         return batch.decompose(local, signs * np.where(np.arange(3) == 0, added, 1.0))
 
     @property
-    def own_rotation(self) -> Floats:
+    def channel_rotation(self) -> Floats:
         return poses_of(self.channels[None], self.mode).rotations[0]
 
     @cached_property
     def delta(self) -> Floats:
         """The delta rotation, which is applied after that of the channels."""
-        return batch.multiply(batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(self.own_rotation))
+        return batch.multiply(
+            batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(self.channel_rotation)
+        )
 
     @property
     def is_plain(self) -> bool:
-        """Whether its channels alone put it where it is."""
+        """Whether its channels alone put the object or bone where it is, with no constraint."""
         authored = self.parent_offset @ self.placement * np.append(self.scale, 1.0)
         return bool(np.allclose(authored, self.local, rtol=0, atol=1e-4 * np.abs(self.local).max()))
 
@@ -72,7 +77,7 @@ class Pose:
         return np.degrees(self.channels) if is_euler(self.mode) else None
 
     def turned(self, rotation: Floats) -> "Pose":
-        """This pose with another rotation in place of that of `parts`."""
+        """This pose with another local rotation."""
         local = batch.trs(self.parts[0], rotation, self.parts[2])
         position, placed, _ = batch.decompose(batch.inverse(self.parent_offset) @ local, scale_signs(self.scale))
         channels = channels_of(batch.multiply(batch.conjugate(self.delta), placed)[None], self.mode, self.channels)
@@ -80,7 +85,7 @@ class Pose:
 
 
 def linear_trajectory(a: Pose, b: Pose, phases: Floats) -> Trajectory | None:
-    """What Blender plays between linear keys on two poses. None unless their channels alone tell."""
+    """What Blender would play between linear keys on two poses. None if more than their channels places them."""
     if a.mode != b.mode or not (a.is_plain and b.is_plain and np.allclose(a.parent_offset, b.parent_offset, atol=1e-6)):
         return None
     channels = batch.vector_lerp(a.channels, b.channels, phases)

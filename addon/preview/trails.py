@@ -18,10 +18,11 @@ from .paths import PHASES, SAMPLES_IN_A_TICK, Method, Path
 _TIED = 0.985
 # Of two opposite tips that sweep nearly alike, the one that passes the front is taken: artists look from there.
 _NEARLY, _FRONT = 0.85, np.array([0.3, -1.0, 0.5])
-# A limb's faded end is not what the eye follows.
+# Points with less than this share of the full opacity cannot be the tip: the eye does not follow a limb's faded end.
 _SOLID = 0.3
 # Paths often share one arc, so each has a lane this share of the tip's reach beyond the last.
 LANE = 0.06
+# A shape with more `Tip.roundness` than this surrounds its axis.
 _ROUND = 0.33
 _KEY_OPACITY, _IN_BETWEEN_OPACITY, _PRESENT_OPACITY = 0.17, 0.32, 0.85
 # Degrees. Ghosts that are nearer to each other than this only blur.
@@ -35,13 +36,13 @@ class Tip(NamedTuple):
 
     point: Floats
     outward: Floats
-    """The way there from the axis that it mainly turns about."""
+    """The vector to `point` from the axis that the shape mainly turns about."""
     roundness: float
     """From 0 for a shape that lies to one side of that axis, as a door does, to 1 for one that fills a circle."""
 
 
 def furthest_sweeping(shape: Mesh, motions: Sequence[Floats]) -> Tip:
-    """Find the tip. Each motion is (N, 4, 4) world matrices, whose travel does not count.
+    """Find the part of a shape that sweeps furthest as it turns. Each motion is (N, 4, 4) world matrices.
 
     Where a whole edge sweeps equally far, as a door's does, it is the middle of that edge.
     """
@@ -98,7 +99,10 @@ class Comparison:
         return furthest_sweeping(self.shape, [trail.path.world for trail in self.trails])
 
     def in_lane(self, lane: float) -> Floats:
-        """A point in the shape's own space. Lane 0 is the tip itself."""
+        """A point in the shape's space, some lanes beyond the tip.
+
+        Each trail has a lane, so that none hides another.
+        """
         return self.tip.point + LANE * lane * self.tip.outward
 
     def points(self, lane: int) -> Floats:
@@ -166,7 +170,7 @@ def _overlaps(matrix: Floats, others: Sequence[Floats], reach: float) -> bool:
 
 
 def _miniature(comparison: Comparison, matrix: Floats, outermost: int, centres: list[Floats]) -> Floats | None:
-    """`matrix` shrunk and moved out past the tip, into the first ring that has room. Adds its centre to `centres`."""
+    """Shrink `matrix` and move it out past the tip, into the first ring that has room. Adds its centre to `centres`."""
     shape = comparison.shape
     scale = _MINIATURE * float(batch.magnitude(comparison.tip.outward)) / (shape.radius or 1.0)
     for ring in range(outermost + 1):

@@ -1,4 +1,4 @@
-"""The workbench's sums, all in Unity's terms."""
+"""The Workbench panel's calculations, all in Unity's axes and terms."""
 
 from typing import Literal, NamedTuple
 
@@ -29,7 +29,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def of_view(cls, position: Floats, forward: Floats, up: Floats) -> "Frame":
-        """That of `worldToCameraMatrix`, in which the camera looks down −Z."""
+        """The space of `worldToCameraMatrix`, in which the camera looks down −Z."""
         to_world = batch.inverse(batch.view_matrix(position, batch.look_rotation(forward, up)))
         return cls(to_world, to_world)
 
@@ -37,7 +37,7 @@ class Frame(NamedTuple):
         return _applied(self._matrix(quantity), value, quantity)
 
     def from_world(self, value: ArrayLike, quantity: Quantity) -> Floats | None:
-        """None for a space that is flat."""
+        """Convert a value from the world into this space. None if the space is flattened by a scale of zero."""
         matrix = self._matrix(quantity)
         return None if is_singular(matrix) else _applied(batch.inverse(matrix), value, quantity)
 
@@ -58,7 +58,7 @@ def toward(origin: ArrayLike, place: Floats, quantity: Quantity) -> Floats:
 
 
 def matrices_of(transform: Transform) -> dict[str, Floats]:
-    """Unless the transform is skewed, local-to-world is T·Ry·Rx·Rz·S."""
+    """The matrices that the panel shows, by name. Unless the transform is skewed, local-to-world is T·Ry·Rx·Rz·S."""
     x, y, z = transform.rotation.inspector_angles
     matrices = {
         "local_to_world": transform.local_to_world_matrix,
@@ -73,13 +73,16 @@ def matrices_of(transform: Transform) -> dict[str, Floats]:
 
 
 def turned(transform: Transform, turn: ArrayLike, from_the_right: bool) -> Floats:
-    """The world rotation after `turn`, which is about its own axes from the right and the world's from the left."""
+    """The world rotation after `turn`.
+
+    From the right it turns about local axes, and from the left about the world's.
+    """
     now = transform.rotation
     return batch.multiply(now, turn) if from_the_right else batch.multiply(turn, now)
 
 
 def direction(values: ArrayLike, name: str) -> Floats:
-    """Unity quietly turns nothing for a zero vector. Here the artist is told."""
+    """Normalise a vector. For a zero vector Unity quietly turns nothing, but this raises EditError."""
     if not (normalised := batch.normalize(values)).any():
         raise EditError(f"{name} has no length")
     return normalised

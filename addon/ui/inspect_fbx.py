@@ -1,4 +1,4 @@
-"""What Unity will make of any FBX."""
+"""The panel Inspect an FBX, which shows the Transforms that Unity will make of any FBX."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,7 @@ from ..errors import FileError
 from ..jobs.inspect_fbx import inspect_fbx
 from ..report.wording import counted
 from ..settings.meta import find_meta
-from .common.base import Command, SidebarPanel, registrar
+from .common.base import Command, WorkbenchPanel, registrar
 from .common.state import unsaved
 from .common.widgets import node_remarks, node_values, wrapped_label
 from .findings.properties import TRUEUP_row
@@ -52,7 +52,8 @@ class TRUEUP_OT_inspect_fbx(Command):
             raise FileError(f"{path.name}: {error}") from error
         for node in nodes:
             state.rows.add().name = node.name
-        state.index, state.title = (0, f"{path.name}, with {'its .meta' if find_meta(path) else 'no .meta beside it'}")
+        meta = "its .meta" if find_meta(path) else "no .meta beside it"
+        state.index, state.title = 0, f"{path.name}, with {meta}"
         return f"{path.name} has {counted(len(nodes), 'node')}"
 
 
@@ -65,11 +66,9 @@ class TRUEUP_UL_nodes(bpy.types.UIList):
         layout.label(text=text, icon="DOT" if node.certain else "QUESTION", translate=False)
 
 
-class TRUEUP_PT_fbx(SidebarPanel):
+class TRUEUP_PT_fbx(WorkbenchPanel):
     bl_label = "Inspect an FBX"
-    bl_parent_id = "TRUEUP_PT_workbench"
     bl_order = 10
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

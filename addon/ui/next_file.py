@@ -15,9 +15,9 @@ _GROUPS = ("trueup_overlays", "trueup_findings", "trueup_workbench")
 def _reset_switches(*_: object) -> None:
     manager: Any = bpy.context.window_manager
     for group in (getattr(manager, name) for name in _GROUPS):
-        for own in group.bl_rna.properties:
-            if own.is_runtime and own.type != "COLLECTION":
-                group.property_unset(own.identifier)
+        for prop in group.bl_rna.properties:
+            if prop.is_runtime and prop.type != "COLLECTION":
+                group.property_unset(prop.identifier)
 
 
 def register() -> None:

@@ -2,23 +2,21 @@
 
 from typing import Any
 
-from .common.base import SidebarPanel, registrar
+from .common.base import FoldedPanel, registrar
 from .export.presets import draw_presets
 
 
-class TRUEUP_PT_previews(SidebarPanel):
+class TRUEUP_PT_previews(FoldedPanel):
     bl_label = "Clips and Previews"
     bl_order = 4
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         """It only holds other panels."""
 
 
-class TRUEUP_PT_settings(SidebarPanel):
+class TRUEUP_PT_settings(FoldedPanel):
     bl_label = "Settings"
     bl_order = 5
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

@@ -37,7 +37,7 @@ def export_auto(path, **options):
     before, result = state(), api.export(path, **{"clips": "auto"} | options)
     assert state() == before
     assert not problems(result), problems(result)
-    assert not [own.message for own in result.findings if own.code.startswith("clip-")]
+    assert not [finding.message for finding in result.findings if finding.code.startswith("clip-")]
     return result
 
 

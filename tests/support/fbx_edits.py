@@ -22,7 +22,7 @@ class Record:
 
     def named(self, kind, name):
         objects = self.all(b"Objects")[0].children
-        return next(own for own in objects if own.name == kind and own.values[1].startswith(f"{name}\0".encode()))
+        return next(each for each in objects if each.name == kind and each.values[1].startswith(f"{name}\0".encode()))
 
     def put_properties(self, *rows):
         table = self.all(b"Properties70")[0]

@@ -116,11 +116,11 @@ def share_action(obj, other):
 
 
 def drive(target, path, index, expression, **variables):
-    """Each variable is (data-block, path)."""
+    """Each variable is (data-data_block, path)."""
     driver = target.driver_add(path, index).driver
-    for name, (block, data_path) in variables.items():
+    for name, (data_block, data_path) in variables.items():
         variable = driver.variables.new()
-        variable.name, variable.targets[0].id, variable.targets[0].data_path = name, block, data_path
+        variable.name, variable.targets[0].id, variable.targets[0].data_path = name, data_block, data_path
     driver.expression = expression
     return driver
 

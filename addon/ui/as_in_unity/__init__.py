@@ -1,4 +1,4 @@
-"""What the overlay As in Unity shows, and how it is drawn."""
+"""What the overlay As in Unity shows: the exported meshes, and how far they are from Blender's."""
 
 from . import skins
 

@@ -27,7 +27,7 @@ _SAME_METRES = 1e-4
 @dataclass(eq=False)
 class Reading:
     headline: str
-    """The worst distance, or why there is none."""
+    """The worst distance as a sentence, or the reason why there is none."""
     skins: list[PosedSkin] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
@@ -39,7 +39,7 @@ class _Cache:
 
 
 def reading(context: Any) -> Reading:
-    """It gives no number that does not hold for the scene as it stands."""
+    """Measure the meshes at the playhead. While any of them is out of date, this gives a reason and no number."""
     effective = effective_settings(context.scene)
     if effective.problem:
         return Reading("The settings cannot be read")
@@ -52,7 +52,7 @@ def reading(context: Any) -> Reading:
 
 
 def drawing(context: Any) -> Drawing:
-    """The legend, and a line from Blender's worst vertex to Unity's. The skins have a shader of their own."""
+    """The legend, and a line from Blender's worst vertex to Unity's. The skins themselves are drawn by `draw_skins`."""
     shown = reading(context)
     return unsaved[_Cache].drawing.get(shown, lambda: _annotations(shown))
 
@@ -78,6 +78,7 @@ def _measure(context: Any, skins: Mapping[Source, UnitySkin | str]) -> Reading:
 
 
 def _has_its_names(source: Source, skin: UnitySkin) -> bool:
+    """Whether the shape keys and the bones that a skin was read with still have their names."""
     keys = find_object(source).data.shape_keys if skin.mesh.shapes else None
     has_shapes = all(keys and shape.name in keys.key_blocks for shape in skin.mesh.shapes)
     return has_shapes and all(map(find_target, skin.movers))

@@ -39,7 +39,7 @@ _ONLY_UI = ("show_expanded", "is_active")
 class _Wanted(NamedTuple):
     rig: Source | None
     stamp: Hashable
-    """Changes with all that the exported mesh depends on."""
+    """Changes whenever anything changes that the exported mesh depends on."""
 
 
 @dataclass
@@ -47,7 +47,7 @@ class _Skins:
     listed: revision.Latest[dict[Source, Source | None]] = field(default_factory=revision.Latest)
     wanted: revision.Latest[dict[Source, _Wanted]] = field(default_factory=revision.Latest)
     read: dict[Source, tuple[Hashable, UnitySkin | str]] = field(default_factory=dict)
-    """Each with the stamp that it was read at. A text says why it could not be read."""
+    """Each mesh with the stamp that it was read at. A text in place of the mesh says why it could not be read."""
     last_update: int = -1
     due: float = 0.0
 
@@ -65,11 +65,11 @@ def current_skins(context: Any) -> dict[Source, UnitySkin | str] | None:
 
 
 def read_stale_skins(context: Any) -> None:
-    """The scene is as it was afterward, and this counts as no edit."""
+    """Read the meshes that are out of date. The scene is as it was afterward, and this counts as no edit."""
     context.view_layer.update()
     state, scene_context, settings = unsaved[_Skins], SceneContext.of(context), export_settings(context)
     stale = _stale(context)
-    rig_of = {find_object(source): own.rig and find_object(own.rig) for source, own in stale.items()}
+    rig_of = {find_object(source): wanted.rig and find_object(wanted.rig) for source, wanted in stale.items()}
     if not viewed_name(context):
         remember_unkeyed_pose(context)
     skins: dict[Source, UnitySkin | str] = {}
@@ -85,12 +85,15 @@ def read_stale_skins(context: Any) -> None:
 
 
 def export_settings(context: Any) -> Settings:
-    """Those of the panel's export, whichever route the panel shows."""
+    """The settings of True Up's export, whichever route the panel shows."""
     return replace(effective_settings(context.scene).settings, route="clean")
 
 
 def unity_weight_limit(context: Any) -> int:
-    """That of the `.meta` beside the last export. An export that writes a new `.meta` raises it as far as needed."""
+    """The most weights that Unity will keep for a vertex, going by the `.meta` beside the last export.
+
+    An export that writes a new `.meta` raises the limit as far as needed.
+    """
     found = effective_settings(context.scene)
     if facts := found.settings.importer_facts:
         return facts.max_weights
@@ -101,7 +104,7 @@ def unity_weight_limit(context: Any) -> int:
 
 
 def is_editing(context: Any) -> bool:
-    """In these modes Blender keeps changes to itself, or does not pose the rig."""
+    """Whether Blender is in a mode in which it keeps changes to itself, or does not pose the rig."""
     active = context.view_layer.objects.active
     return active is not None and active.mode in ("EDIT", "SCULPT")
 
@@ -120,19 +123,18 @@ def _read_when_settled() -> float | None:
 
 
 def _is_busy(context: Any) -> bool:
-    operators = (own for window in context.window_manager.windows for own in window.modal_operators if own)
-    return bool(current_task() or bpy.app.is_job_running("RENDER")) or any(
-        operator.bl_idname.startswith(_DRAGS) for operator in operators
-    )
+    operators = (operator for window in context.window_manager.windows for operator in window.modal_operators)
+    is_dragging = any(operator and operator.bl_idname.startswith(_DRAGS) for operator in operators)
+    return is_dragging or bool(current_task() or bpy.app.is_job_running("RENDER"))
 
 
 def _stale(context: Any) -> dict[Source, _Wanted]:
     read = unsaved[_Skins].read
-    return {source: own for source, own in _wanted(context).items() if read.get(source, [None])[0] != own.stamp}
+    return {source: mesh for source, mesh in _wanted(context).items() if read.get(source, [None])[0] != mesh.stamp}
 
 
 def _wanted(context: Any) -> dict[Source, _Wanted]:
-    """Scrubbing does not list the meshes again. Blender reports no update for a new name, so those are looked up."""
+    """The meshes to show. Scrubbing does not list them again. Blender reports no renaming, so names are looked up."""
     state, settings = unsaved[_Skins], export_settings(context)
     key = settings, revision.updates(), context.view_layer.as_pointer()
     listed = state.listed.get(key, lambda: _list_meshes(context))
@@ -160,9 +162,12 @@ def _list_meshes(context: Any) -> dict[Source, Source | None]:
 
 
 def _stamp(source: Source, rig_source: Source | None) -> Hashable:
-    """Posing and scrubbing leave it as it is, unless the mesh depends on the pose in which it is read."""
+    """A value that changes when a mesh must be read again.
+
+    Scrubbing never changes it. Posing does only if the exported mesh depends on the pose in which it is read.
+    """
     obj, rig = find_object(source), rig_source and find_object(rig_source)
-    names = rig_source, tuple(obj.vertex_groups.keys()), tuple(block.name for block in shape_keys_of(obj))
+    names = rig_source, tuple(obj.vertex_groups.keys()), tuple(shape.name for shape in shape_keys_of(obj))
     modifiers = None if obj.animation_data else tuple(map(_plain_values, obj.modifiers))
     if depends_on_base_pose(obj, rig):
         place: Hashable = revision.edits()
@@ -172,8 +177,8 @@ def _stamp(source: Source, rig_source: Source | None) -> Hashable:
 
 
 def _plain_values(modifier: Any) -> Hashable:
-    settings = (own for own in modifier.bl_rna.properties if not own.is_readonly and own.identifier not in _ONLY_UI)
-    values = (getattr(modifier, own.identifier) for own in settings)
+    settings = (prop for prop in modifier.bl_rna.properties if not prop.is_readonly and prop.identifier not in _ONLY_UI)
+    values = (getattr(modifier, prop.identifier) for prop in settings)
     return tuple(value for value in values if isinstance(value, int | float | str))
 
 

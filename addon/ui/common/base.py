@@ -28,14 +28,14 @@ class WorkbenchPanel(FoldedPanel):
 
 
 class Command(bpy.types.Operator):
-    """An operator that reports our errors as messages. `run` returns what to tell the artist, if anything."""
+    """An operator that reports True Up's errors as messages. `run` returns what to tell the artist, if anything."""
 
     needs_own_actions = False
-    """Whether it may swap actions. One that is only being viewed then gives way to the animator's own first."""
+    """Whether the operator may swap actions. If so, a clip that is being viewed is put away first."""
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        """Why its button is grey."""
+        """Why the operator's button is greyed out, or None if it can run."""
         return None
 
     @classmethod
@@ -70,7 +70,10 @@ def redraw(context: Any) -> None:
 
 
 def registrar(*classes: Any) -> tuple[Callable[[], None], Callable[[], None]]:
-    """`register` and `unregister` for these classes. A group's `home` is the type and the name that hold it."""
+    """Make `register` and `unregister` for these classes.
+
+    A property group with a `home`, which is a Blender type and a name, becomes a property of that type under that name.
+    """
     homes = {kind.home: kind for kind in classes if hasattr(kind, "home")}
 
     def register() -> None:

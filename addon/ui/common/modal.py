@@ -1,4 +1,4 @@
-"""Drives the running task in a window, and keeps the artist from changing or saving its temporary scene."""
+"""Runs a task between redraws, and keeps the artist from changing or saving the scene while that is under way."""
 
 import time
 from typing import Any
@@ -93,7 +93,7 @@ class TRUEUP_OT_run_task(bpy.types.Operator):
 
 @persistent
 def _stop_task(*_: object) -> None:
-    """Input is held back, but a script or another add-on may still save, undo or load."""
+    """End the task before a save, an undo or a load. Input is held back, but a script may still do those."""
     running.stop()
 
 

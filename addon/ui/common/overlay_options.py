@@ -43,9 +43,10 @@ def chosen_methods(state: Any) -> tuple[Method, ...]:
 
 def _switch(name: str, label: str, description: str) -> Any:
     def switched(state: Any, context: Any) -> None:
-        for other in _EXCLUSIVE if name in _EXCLUSIVE and getattr(state, name) and not state.several else ():
-            if other != name and getattr(state, other):
-                setattr(state, other, False)
+        if name in _EXCLUSIVE and getattr(state, name) and not state.several:
+            for other in _EXCLUSIVE:
+                if other != name and getattr(state, other):
+                    setattr(state, other, False)
         for watcher in unsaved[SwitchWatchers].callbacks:
             watcher()
         redraw(context)

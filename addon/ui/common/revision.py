@@ -42,55 +42,55 @@ class _Counts:
 
 
 def current() -> int:
-    """Rises on each edit, selection, frame change, undo and load."""
+    """A count that rises on each edit, selection, change of frame, undo and load."""
     return unsaved[_Counts].changes
 
 
 def updates() -> int:
-    """As `current`, but it stands still while the timeline plays."""
+    """A count like `current`, which stands still while the timeline plays."""
     return unsaved[_Counts].updates
 
 
 def reloads() -> int:
-    """Rises on each undo, redo and load."""
+    """A count that rises on each undo, redo and load."""
     return unsaved[_Counts].reloads
 
 
 def edits() -> int:
-    """As `current`, but it stands still while the artist selects, or plays the timeline."""
+    """A count like `current`, which stands still while the artist selects things or plays the timeline."""
     return unsaved[_Counts].edits
 
 
 def files() -> int:
-    """Rises when another file is loaded."""
+    """A count that rises when another file is loaded."""
     return unsaved[_Counts].files
 
 
 def scene_key(context: Any) -> Hashable:
-    """Differs for another scene, and for another file."""
+    """A value that differs for another scene, and for another file."""
     return files(), context.scene.session_uid
 
 
 def action_version(action: bpy.types.Action) -> Hashable:
-    """Changes when the action may have been edited."""
+    """A value that changes when the action may have been edited."""
     return reloads(), unsaved[_Counts].of_action[action.session_uid]
 
 
 def mesh_version(obj: Any) -> Hashable:
-    """Changes when an object's mesh, weights or modifiers may have been edited, but not when its rig is posed."""
+    """A value that changes when an object's mesh, weights or modifiers may have been edited, but not with posing."""
     counts = unsaved[_Counts].of_mesh
     return obj.session_uid, obj.data.session_uid, counts[obj.session_uid], counts[obj.data.session_uid]
 
 
 def count_update() -> None:
-    """For a change that Blender does not report, such as a new name."""
+    """Count a change that Blender does not report, such as a new name."""
     unsaved[_Counts].changes += 1
     unsaved[_Counts].updates += 1
 
 
 @contextmanager
 def not_an_edit() -> Iterator[None]:
-    """For reading that changes the scene for a while, and ends with it put back and evaluated."""
+    """Do not count changes as edits. For reading that changes the scene, and ends with it put back and evaluated."""
     counts = unsaved[_Counts]
     edits, of_mesh = counts.edits, counts.of_mesh.copy()
     try:
@@ -150,7 +150,10 @@ def _count_update(_scene: object, depsgraph: Any) -> None:
 
 
 def _edited_geometry(depsgraph: Any) -> list[Any]:
-    """Posing a rig changes the geometry of its skinned objects too, but not that of their meshes."""
+    """The data-blocks whose geometry may have been edited.
+
+    Posing a rig updates the geometry of its skinned objects too, so while a rig is posed only meshes count.
+    """
     data_blocks = [update.id.original for update in depsgraph.updates if update.is_updated_geometry]
     is_posed = any(isinstance(data_block, bpy.types.Object) and data_block.pose for data_block in data_blocks)
     return [data_block for data_block in data_blocks if isinstance(data_block, bpy.types.Mesh) or not is_posed]
@@ -163,7 +166,7 @@ def _is_an_edit(update: Any) -> bool:
 
 
 class Latest(Generic[T]):
-    """Keeps the value for the last key. It must hold no Blender data, which undo and loading free."""
+    """A cache of one value, for the last key. The value must hold no Blender data, which undo and loading free."""
 
     def __init__(self) -> None:
         self._kept: tuple[Hashable, T] | None = None

@@ -15,9 +15,9 @@ Report = Callable[[Any, str], None]
 @dataclass(eq=False)
 class Task:
     steps: Generator[str, None, Any]
-    """Yields what it is doing. Closing it restores the scene."""
+    """The work, which yields what it is doing. Closing it restores the scene."""
     on_done: Callable[[Any, Any, Report], None] | None = None
-    """Gets the context, what `steps` returned, and a way to report."""
+    """Called at the end with the context, what `steps` returned, and a function to report with."""
     doing: str = ""
     started: float = field(default_factory=time.monotonic)
     cleanup: ExitStack = field(default_factory=ExitStack)

@@ -1,4 +1,4 @@
-"""What is selected, and Unity's values for it. Each is worked out once for each change."""
+"""The selected objects or bones, and Unity's values for them. They are worked out once for each change."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -29,6 +29,8 @@ NOTHING_SELECTED = "Select an object, or a bone in Pose Mode"
 
 
 class LockDistance(NamedTuple):
+    """How many degrees Euler angles of some order are from gimbal lock."""
+
     order: str
     degrees: float
 
@@ -38,25 +40,23 @@ class LockDistance(NamedTuple):
 
 
 def own_lock_distance(target: Any) -> LockDistance | None:
-    """Of an object or a pose bone. None unless it turns by Euler angles."""
+    """How far an object or a pose bone is from gimbal lock in Blender. None unless it turns by Euler angles."""
     if target is None or not is_euler(target.rotation_mode):
         return None
     return LockDistance.of([math.degrees(angle) for angle in target.rotation_euler], target.rotation_mode)
 
 
 class Selection:
-    """`sources` starts with the active object or bone. Use it only while its key is current."""
+    """The selection, whose `sources` start with the active object or bone. Use it only while its key is current."""
 
     def __init__(self, context: Any, key: Hashable) -> None:
-        self.key, self._scene_context, self._effective = (
-            key,
-            SceneContext.of(context),
-            effective_settings(context.scene),
-        )
+        self.key, self._scene_context = key, SceneContext.of(context)
+        self._effective = effective_settings(context.scene)
         if context.mode == "POSE":
             bones = selected_bones(context)
             first = [bone for bone in (context.active_pose_bone,) if bone in bones]
-            self.count, picked = (len(bones), [(bone.id_data, bone.name) for bone in (*first, *bones[:MOST_SHOWN])])
+            self.count = len(bones)
+            picked = [(bone.id_data, bone.name) for bone in (*first, *bones[:MOST_SHOWN])]
         else:
             objects, layer = context.view_layer.objects, context.view_layer
             first = [obj for obj in (objects.active,) if obj and obj.select_get(view_layer=layer)]
@@ -70,7 +70,7 @@ class Selection:
 
     @cached_property
     def view(self) -> View:
-        """Of the active one alone."""
+        """Unity's values for the active object or bone alone."""
         return View(self._scene_context, self._effective.settings, self.sources[:1])
 
     @property
@@ -79,7 +79,7 @@ class Selection:
 
     @cached_property
     def lock_distances(self) -> tuple[LockDistance | None, LockDistance | None]:
-        """From its own lock if it has Euler angles, and from Unity's if it reaches Unity. A control can lock too."""
+        """The active one's distance from gimbal lock in Blender and in Unity, each None where it has no angles."""
         unitys = LockDistance.of(self.node.local_euler, UNITY_ORDER) if self.view.sources else None
         return own_lock_distance(find_target(self.active)), unitys
 
@@ -93,11 +93,9 @@ class Selection:
 
     @cached_property
     def drawn(self) -> View:
-        return View(
-            self._scene_context,
-            with_every_bone(self._effective.settings),
-            () if self._effective.problem else self.sources,
-        )
+        """What overlays draw: the whole selection, with bones that the export leaves out."""
+        sources = () if self._effective.problem else self.sources
+        return View(self._scene_context, with_every_bone(self._effective.settings), sources)
 
     @cached_property
     def deforming_node(self) -> Node | None:
@@ -126,9 +124,9 @@ class Selection:
 
     @cached_property
     def math_disabled_reason(self) -> str | None:
-        return self.disabled_reason or (
-            None if self.view.is_finite(self.active) else f"{self.active} has a NaN or infinity"
-        )
+        if self.disabled_reason or self.view.is_finite(self.active):
+            return self.disabled_reason
+        return f"{self.active} has a NaN or infinity"
 
 
 @dataclass

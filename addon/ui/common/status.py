@@ -1,4 +1,4 @@
-"""Why the last edit in a field was refused. A property cannot report, so the panel shows it for a while."""
+"""Remembers why the last edit in a field was refused. A property cannot report, so a panel shows that for a while."""
 
 import time
 from dataclasses import dataclass

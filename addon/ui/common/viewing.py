@@ -51,7 +51,7 @@ class _Cache:
 
 
 def viewed_actions() -> dict[Source, ViewedAction]:
-    """By object. The file is searched again only after an undo, a load or a renaming."""
+    """The action that each object is being viewed with. The file is searched only after an undo, a load or a rename."""
     cache = unsaved[_Cache].sources
     sources = cache.get(revision.reloads(), lambda: [source_of(obj) for obj in viewing_objects()])
     objects = [find_object(source) for source in sources]
@@ -95,7 +95,7 @@ def pause_playback(context: Any) -> None:
 
 
 def push_undo_step(name: str) -> None:
-    """For a change that a click in a list makes, which is no operator's."""
+    """Add an undo step for a change that no operator makes, such as a click in a list."""
     if bpy.ops.ed.undo_push.poll():  # type: ignore[call-arg]
         bpy.ops.ed.undo_push(message=name)
 

@@ -25,7 +25,7 @@ class Remark(NamedTuple):
 
 
 def ui_scale(context: Any) -> float:
-    """Without a window Blender gives zero."""
+    """The scale of the interface. Without a window Blender gives zero, which counts as one."""
     return context.preferences.system.ui_scale or 1.0
 
 
@@ -41,7 +41,7 @@ def wrapped_label(
 ) -> bool:
     """Draw a label on as many lines as it needs, and return whether all of it fitted in `most_lines`.
 
-    It is as wide as the region, or as a popover of so many `units`.
+    The label is as wide as the region, or as a popover that is `units` wide.
     """
     width = units * _UNIT if units else (context.region.width if context.region else 300) / ui_scale(context)
     width -= _MARGINS + _ICON * (icon != "NONE")
@@ -71,7 +71,7 @@ def fixed_height(layout: Any, rows: float) -> Any:
 
 
 def cells(layout: Any, texts: Sequence[str]) -> None:
-    """Even columns, aligned to the right."""
+    """Draw texts in even columns, aligned to the right."""
     row = layout.grid_flow(row_major=True, columns=len(texts), even_columns=True, align=True)
     for text in texts:
         cell = row.row()
@@ -80,7 +80,7 @@ def cells(layout: Any, texts: Sequence[str]) -> None:
 
 
 def number_rows(layout: Any, rows: Iterable[Sequence[float]], digits: int = 3, headings: Sequence[str] = ()) -> None:
-    """Numbers to read, not to edit."""
+    """Draw a table of numbers that cannot be edited."""
     column = layout.box().column(align=True)
     if headings:
         titles = column.row()
@@ -105,7 +105,7 @@ def node_values(layout: Any, node: Node, in_world: bool = False) -> None:
 
 
 def node_remarks(node: Node) -> Iterator[Remark]:
-    """A doubt is said plainly. Only a value that is no number is trouble, and red."""
+    """The doubts and notes about a node's values. Only a NaN or an infinity is shown in red."""
     if not node.certain:
         is_broken = not all(map(math.isfinite, (*node.position, *node.local_scale, *node.local_euler)))
         yield Remark(f"Not certain: {node.evidence}.", "QUESTION", alert=is_broken)

@@ -40,20 +40,20 @@ def drawings(context: Any) -> Iterator[Drawing]:
         phases = cache.comparisons(context)
     if phases:
         options = tuple(comparison for comparison, _ in phases), state.ghosts, chosen.drawn.settings.lock_angle
-        yield _made("trails", options, lambda: trails_drawing(*options))
-        yield _made("phases", tuple(phases), lambda: phase_drawing(phases))
+        yield _cached("trails", options, lambda: trails_drawing(*options))
+        yield _cached("phases", tuple(phases), lambda: phase_drawing(phases))
     if state.show_fix:
         yield fixes.landing_drawing(context)
     if state.show_unity:
         yield reading.drawing(context)
     if state.show_rings:
-        yield _made("rings", (chosen.key, state.rings_of), lambda: _rings(context))
+        yield _cached("rings", (chosen.key, state.rings_of), lambda: _rings(context))
     if state.show_axes:
-        yield _made("axes", (chosen.key, state.inverse_axes), lambda: _axes(context))
+        yield _cached("axes", (chosen.key, state.inverse_axes), lambda: _axes(context))
     if state.show_marker and not chosen.math_disabled_reason:
-        yield _made("marker", fields_key(context), lambda: _marker(context))
+        yield _cached("marker", fields_key(context), lambda: _marker(context))
     if state.show_turn and not chosen.math_disabled_reason:
-        yield _made("turn", fields_key(context), lambda: _turn(context))
+        yield _cached("turn", fields_key(context), lambda: _turn(context))
 
 
 def forget() -> None:
@@ -61,12 +61,12 @@ def forget() -> None:
     shapes.forget()
 
 
-def _made(name: str, key: Hashable, make: Callable[[], Drawing]) -> Drawing:
+def _cached(name: str, key: Hashable, make: Callable[[], Drawing]) -> Drawing:
     return unsaved[_Cache].drawings.setdefault(name, Latest()).get(key, np.errstate(all="ignore")(make))
 
 
 def _extent(context: Any, view: View, source: Source) -> tuple[Floats, float]:
-    """Its origin in Blender's world, and a radius that clears it."""
+    """The origin of an object or a bone in Blender's world, and a radius that clears it."""
     world = view.pose(source).world
     return world[:3, 3], reach_of(SceneContext.of(context), find_object(source), source.bone, world)
 
@@ -105,18 +105,16 @@ def _marker(context: Any) -> Drawing:
 def _turn(context: Any) -> Drawing:
     drawing, chosen, state = Drawing(), selection(context), bench(context)
     view, source = chosen.view, chosen.active
-    own = state.side == "RIGHT" and state.turn != "LOOK"
-    colour = LOCAL_TURN if own else WORLD_TURN
+    is_local = state.side == "RIGHT" and state.turn != "LOOK"
+    colour = LOCAL_TURN if is_local else WORLD_TURN
     with suppress(EditError):
         rotation, arrows = turned(context)
         centre, radius = _extent(context, view, source)
         for name, arrow in arrows.items():
             gizmos.add_arrow(drawing, centre, 1.3 * radius * unit(view.to_blender @ arrow), name, colour)
-        pose, local = (
-            view.pose(source),
-            local_value(view.hierarchy, view.hierarchy.row_of[source], "rotation", rotation),
-        )
+        pose = view.pose(source)
+        local = local_value(view.hierarchy, view.hierarchy.row_of[source], "rotation", rotation)
         after = pose.turned(view.rotation_mapping(source, pose).to_blender(local))
         drawing.ghosts.append(Ghost(shapes.shape_of(context, view, source), after.world, NEUTRAL, 0.4))
-        drawing.legend = {"In its own axes" if own else "In the world's axes": colour, "After the turn": NEUTRAL}
+        drawing.legend = {"In its own axes" if is_local else "In the world's axes": colour, "After the turn": NEUTRAL}
     return drawing

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..as_in_unity.reading import reading
-from ..common.base import SidebarPanel, registrar
+from ..common.base import FoldedPanel, SidebarPanel, registrar
 from ..common.overlay_options import overlays
 from ..common.running import current_task
 from ..common.selection import MOST_SHOWN, selection
@@ -23,11 +23,10 @@ class TRUEUP_PT_overlays(SidebarPanel):
             wrapped_label(layout, context, f"Only {MOST_SHOWN} of the selection are drawn.", "INFO")
 
 
-class OverlayPanel(SidebarPanel):
+class OverlayPanel(FoldedPanel):
     """A subpanel with its overlay's switch in the header."""
 
     bl_parent_id = "TRUEUP_PT_previews"
-    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 5
     switch = ""
 
@@ -62,7 +61,10 @@ class TRUEUP_PT_axes(OverlayPanel):
 
 
 def draw_reading(layout: Any, context: Any) -> None:
-    """The distance changes as a clip plays, so it has a fixed height."""
+    """Draw As in Unity's worst distance and its doubts.
+
+    The distance changes during playback, so its height is fixed.
+    """
     if current_task():
         return
     shown = reading(context)

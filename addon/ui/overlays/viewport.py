@@ -154,7 +154,7 @@ def _draw_text() -> None:
 
 
 def _legend_box(context: Any, width: float, height: float) -> Box:
-    """At the bottom right, since the redo panel opens at the bottom left. It rises above whatever would cover it."""
+    """Where the legend goes: at the bottom right, away from the redo panel, and above whatever would cover it."""
     view, margin = context.region, _MARGIN * ui_scale(context)
     others = {
         region.type: Box(region.x - view.x, region.y - view.y, region.width, region.height + margin)

@@ -1,4 +1,4 @@
-"""The slerp previews of the selection. Each is kept for as long as it holds."""
+"""Caches the slerp previews of the selection, each until something changes that it depends on."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -57,7 +57,7 @@ def capture(context: Any, slot: str) -> None:
 
 
 def start_where_they_stand(context: Any) -> None:
-    """Give what has nothing to show its present pose as the start, so that rotating it draws a slerp at once."""
+    """Make the present pose the start for whatever has no preview yet, so that rotating it draws a slerp at once."""
     context.view_layer.update()
     view = selection(context).drawn
     for source, outcome in outcomes(context).items():
@@ -88,7 +88,10 @@ def comparisons(context: Any) -> list[tuple[Comparison, float]]:
 
 
 def phase_of(context: Any, outcome: Outcome) -> float:
-    """Between keys it is the playhead's. Else it is the slider's, or the playhead's within the whole timeline."""
+    """How far along its paths a preview is, from 0 to 1.
+
+    Between keys the playhead decides. Otherwise the slider does, or the playhead's place in the whole timeline.
+    """
     if outcome.timing is None and not overlays(context).follow:
         return overlays(context).phase
     first, last = outcome.timing.keys if outcome.timing else (context.scene.frame_start, context.scene.frame_end)
@@ -96,16 +99,10 @@ def phase_of(context: Any, outcome: Outcome) -> float:
 
 
 def _comparison(preview: Preview, shape: Mesh, methods: tuple[Method, ...]) -> Comparison:
-    trails = (
-        Trail(
-            METHOD_NAMES[method],
-            METHOD_COLOURS[method],
-            preview.paths[method],
-            method == "blender" and preview.is_keyed,
-        )
-        for method in methods
-        if method in preview.paths
-    )
+    trails = []
+    for method in (method for method in methods if method in preview.paths):
+        is_played = method == "blender" and preview.is_keyed
+        trails.append(Trail(METHOD_NAMES[method], METHOD_COLOURS[method], preview.paths[method], is_played))
     return Comparison(shape, tuple(trails), preview.ends)
 
 
@@ -122,7 +119,7 @@ def _work_out(context: Any) -> dict[Source, Outcome]:
 
 
 def _outcome_of(context: Any, view: View, source: Source) -> Outcome:
-    """What has no keys to preview falls back on two poses."""
+    """The preview of one object or bone. One that has no keys falls back on two poses."""
     state = overlays(context)
     if state.between == "TYPED":
         return of_angles(view, source, np.array([state.typed_a[:], state.typed_b[:]]))

@@ -98,13 +98,16 @@ def _changes_motion(finding: Finding) -> bool:
 def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
     properties = context.scene.trueup.bl_rna.properties
     for name, value in finding._settings:
-        label, choices = getattr(properties.get(name), "name", name), getattr(properties.get(name), "enum_items", {})
-        shown = ("Off", "On")[value] if isinstance(value, bool) else getattr(choices.get(str(value)), "name", value)
+        prop = properties.get(name)
+        label, choices = getattr(prop, "name", name), getattr(prop, "enum_items", {})
+        shown = getattr(choices.get(str(value)), "name", value)
+        if isinstance(value, bool):
+            shown = "On" if value else "Off"
         wrapped_label(layout, context, f"Fix sets {label} to {shown}.", "PREFERENCES")
 
 
 def _draw_ways(layout: Any, context: Any, finding: Finding, trails: tuple[Trail, Trail]) -> None:
-    """A row for each way. A change of mode also gets its choice of mode, and the button that applies it."""
+    """Draw a row for each trail. A change of mode also gets its choice of mode, and the button that applies it."""
     checked, state = last_check(context), overlays(context)
     if finding._remedy == "mode":
         row = layout.split(factor=0.68, align=True)

@@ -1,4 +1,4 @@
-"""Show the preview, set its poses, and bake."""
+"""The operators of the slerp preview: show it, set its poses, and bake it."""
 
 from typing import Any
 
@@ -85,8 +85,11 @@ class TRUEUP_OT_bake_slerp(_OnSelection):
 
     def draw(self, context: Any) -> None:
         layout = split_layout(self.layout)
-        for name in ("span", *(("frame_start", "frame_end") if self.span == "RANGE" else ()), "tolerance"):
-            layout.prop(self, name)
+        layout.prop(self, "span")
+        if self.span == "RANGE":
+            layout.prop(self, "frame_start")
+            layout.prop(self, "frame_end")
+        layout.prop(self, "tolerance")
 
     def run(self, context: Any) -> str | None:
         if self.span == "KEYS" and selection(context).count > MOST_SHOWN:

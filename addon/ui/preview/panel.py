@@ -8,7 +8,7 @@ from ...preview.drawing import METHOD_COLOURS
 from ...preview.paths import METHODS, Method, Paths
 from ...preview.trails import METHOD_NAMES
 from ...report.wording import number
-from ..common.base import SidebarPanel, registrar
+from ..common.base import FoldedPanel, SidebarPanel, registrar
 from ..common.overlay_options import overlays
 from ..common.running import current_task
 from ..common.selection import NOTHING_SELECTED, selection
@@ -48,10 +48,9 @@ class TRUEUP_PT_paths(SidebarPanel):
             wrapped_label(layout, context, outcome.remark, "INFO")
 
 
-class TRUEUP_PT_more_paths(SidebarPanel):
+class TRUEUP_PT_more_paths(FoldedPanel):
     bl_label = "More Paths"
     bl_parent_id = "TRUEUP_PT_paths"
-    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Plays the frames that a preview needs and that curves do not tell, in short slices between redraws."""
+"""Evaluates the frames of a preview whose motion curves alone do not give, in short slices between redraws."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -27,22 +27,22 @@ _SLICE, _PAUSE, _BUSY = 0.02, 0.005, 0.1
 @dataclass
 class _Sampling:
     scene_state: Hashable = None
-    """What the samples are true of."""
+    """The count of edits and the view layer that the samples were taken with."""
     samples: dict[Source, dict[float, Sample]] = field(default_factory=dict)
     wanted: dict[Source, list[Timing]] = field(default_factory=dict)
-    """The stretch that is shown comes first, and then those that scrubbing will reach next."""
+    """The stretches to sample. The one that is shown comes first, then those that scrubbing will reach next."""
     finished: int = 0
     scratch: ScratchScene | None = None
     linked: set[Source] = field(default_factory=set)
 
 
 def finished() -> int:
-    """Rises when all the frames of a stretch have been played."""
+    """A count that rises when all the frames of a stretch have been sampled."""
     return unsaved[_Sampling].finished
 
 
 def trajectory(context: Any, source: Source, timings: list[Timing]) -> Trajectory | None:
-    """Its motion in the first of `timings`, or None until that has been played. It may be called while drawing."""
+    """The motion in the first of `timings`, or None until that has been sampled. Drawing code may call this."""
     state = _present(context)
     state.wanted[source] = timings
     if not bpy.app.timers.is_registered(run_slice):

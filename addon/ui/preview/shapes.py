@@ -29,7 +29,10 @@ class _Shapes:
 
 
 def shape_of(context: Any, view: View, source: Source, with_limb: bool = True) -> Mesh:
-    """Without its limb a bone is drawn as itself."""
+    """The mesh for the ghosts of an object or a bone.
+
+    Without `with_limb`, a bone is drawn without the skin it moves.
+    """
     shapes = unsaved[_Shapes]
     shapes.asked_for.add(source)
     if source not in shapes.by_source:
