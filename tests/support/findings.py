@@ -34,9 +34,9 @@ def quaternions(*degrees, every=10):
     return {1 + every * index: turned(angle) for index, angle in enumerate(degrees)}
 
 
-def shelve(block, name):
+def shelve(data_block, name):
     """Rename the active action, and leave it to a fake user."""
-    action = block.animation_data.action
+    action = data_block.animation_data.action
     action.name, action.use_fake_user = name, True
-    block.animation_data.action = None
+    data_block.animation_data.action = None
     return action

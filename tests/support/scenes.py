@@ -116,7 +116,7 @@ def share_action(obj, other):
 
 
 def drive(target, path, index, expression, **variables):
-    """Each variable is (data-data_block, path)."""
+    """Each variable is (data-block, path)."""
     driver = target.driver_add(path, index).driver
     for name, (data_block, data_path) in variables.items():
         variable = driver.variables.new()
