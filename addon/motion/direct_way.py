@@ -1,17 +1,20 @@
-"""Joins a track's poses by the shortest way in another rotation mode, and finds turns that are meant to be longer."""
+"""The direct way between a track's poses: the shortest that a rotation mode has, and the turns meant to be longer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..unity import batch
-from ..unity.batch.arrays import Flags, Floats
+from ..unity.batch.arrays import Flags, Floats, ratio
 from ..unity.batch.euler import euler_axes, nearest_euler, other_euler, signed_euler, wrap_near
-from .curves import CONSTANT
+from .curves import BEZIER, CONSTANT, SAME_FRAME, Curve
+from .ease import progress
 from .flips import Flip, is_wide_swing
 from .in_betweens import Span, subdivided, whole_frames_in
-from .rotations import QUATERNION, channels_of, continuous_euler, is_euler, poses_of
+from .keyframes import ALIGNED, FREE, GENERATED, VECTOR, Keyframes, Points
+from .rotations import QUATERNION, channels_of, continuous_euler, degrees_off_arc, is_euler, poses_of
 from .tracks import Track
 
 # Degrees, with room for rounding.
@@ -28,6 +31,12 @@ _NEAR_POSES = 45.0
 # Degrees from the lock, within which the two outer angles can be traded for each other.
 _AT_LOCK = 1e-3
 _MOST_SAMPLES = 100_000
+# Degrees from the direct way. A smaller detour is not worth the automatic handles, nor is a gain of less than a third.
+_VISIBLE_DETOUR, _WORTHWHILE = 4.0, 2 / 3
+# As shares of the stretch. Shorter handles jerk, and longer ones stall.
+_SHORTEST, _LONGEST = 0.08, 0.9
+_PHASES = np.linspace(0, 1, 21)[1:-1]
+_ROUNDS, _PROBE, _DAMPING = 5, 1e-3, 1e-3
 
 
 class Travel(NamedTuple):
@@ -55,10 +64,8 @@ def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
 
     A flip counts only if it is in doubt. The detour that Euler angles make near gimbal lock does not count.
     """
-    rotations, angles = poses_of(track.values, track.mode)
-    # Channels turn into quaternions without a jump, so the sign tells which way round they go.
-    goes_round = batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
-    is_keyed_long = (np.abs(np.diff(angles, axis=0)) > HALF_TURN).any(axis=1)
+    angles = poses_of(track.values, track.mode).angles
+    goes_round, is_keyed_long = go_the_long_way(track), have_long_angles(track)
     is_long = (goes_round | is_keyed_long) & ~_is_stepped(track)
     is_long[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = False
     may_be_meant = {jump.key for flip in flips for jump in flip.jumps}
@@ -71,6 +78,17 @@ def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
         elif track.mode != QUATERNION:
             is_long[key] = is_keyed_long[key] or is_wide_swing(track, key)
     return is_long
+
+
+def go_the_long_way(track: Track) -> Flags:
+    """For each stretch, whether it turns more than 180°. The sign of the quaternions from its channels tells that."""
+    rotations = poses_of(track.values, track.mode).rotations
+    return batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
+
+
+def have_long_angles(track: Track) -> Flags:
+    """For each stretch, whether any one angle changes by more than 180°."""
+    return (np.abs(np.diff(poses_of(track.values, track.mode).angles, axis=0)) > HALF_TURN).any(axis=1)
 
 
 def _is_stepped(track: Track) -> Flags:
@@ -122,3 +140,70 @@ def _travel(starts: Floats, ends: Floats, order: str) -> Floats:
     changes = wrap_near(ends - starts)
     path = batch.euler_to_quaternion(starts + np.linspace(0, 1, 9)[:, None, None] * changes, order)
     return batch.angle_between(path[:-1], path[1:]).sum(axis=0) + 0.02 * np.abs(changes).sum(axis=1)
+
+
+def straightened(planned: Sequence[Keyframes], order: str) -> list[Keyframes]:
+    """Bring three Euler channels close to the direct way without adding keys, by the length of their handles.
+
+    Angles that change in step take a curved way. A handle's length decides when its channel makes its move. Its
+    direction, which stays, decides the speed at the key. Stretches beside Generated keys are left as they are.
+    """
+    points = np.column_stack([keys.points for keys in planned])
+    values, firsts = points["co"][..., 1], points[:, 0]
+    is_the_artists = firsts["type"] != GENERATED
+    may_bend = (firsts["interpolation"][:-1] == BEZIER) & is_the_artists[:-1] & is_the_artists[1:]
+    may_bend &= (np.diff(planned[0].frames) > 1 + SAME_FRAME) & (np.abs(np.diff(values, axis=0)) <= np.pi).all(axis=1)
+    keys = poses_of(values, order).rotations
+    halfway = poses_of((values[:-1] + values[1:]) / 2, order).rotations
+    for key in np.flatnonzero(may_bend & (degrees_off_arc(halfway, keys[:-1], keys[1:]) > _VISIBLE_DETOUR)).tolist():
+        _straighten(points[key : key + 2], order)
+    return [replace(keys, points=column) for keys, column in zip(planned, points.T, strict=True)]
+
+
+def widest_detour(planned: Sequence[Keyframes], order: str) -> tuple[float, Span]:
+    """The most degrees that planned Euler keys stray from the direct way, and the two keys between which they do."""
+    points = np.column_stack([keys.points for keys in planned])
+    frames, values = planned[0].frames, points["co"][..., 1]
+    times = frames[:-1] + np.linspace(0, 1, 13)[:, None] * np.diff(frames)
+    channels = np.column_stack([keys.curve.at(times.ravel()) for keys in planned])
+    ends, played = poses_of(values, order).rotations, poses_of(channels, order).rotations.reshape(*times.shape, 4)
+    is_generated = points["type"][:, 0] == GENERATED
+    is_long = (np.abs(np.diff(values, axis=0)) > np.radians(HALF_TURN)).any(axis=1)
+    is_long |= is_generated[:-1] | is_generated[1:]
+    detours = np.append(degrees_off_arc(played, ends[:-1], ends[1:]).max(axis=0) * ~is_long, 0.0)
+    key = int(detours.argmax())
+    return float(detours[key]), (frames[key], frames[min(key + 1, len(frames) - 1)])
+
+
+def _straighten(points: Points, order: str) -> None:
+    """Change the inner handles of (2, 3) keys by damped Gauss-Newton steps, toward the slerp with their ease."""
+    ends = points["co"]
+    span = ends[1, 0, 0] - ends[0, 0, 0]
+    offsets = np.stack([points["handle_right"][0], points["handle_left"][1]]) - ends
+    lengths = np.abs(offsets[..., 0]) / span
+    directions = ratio(offsets, lengths[..., None])
+
+    def channels(lengths: Floats) -> Floats:
+        handles = ends + directions * lengths[..., None]
+        curves = (Curve(ends[:, axis], handles[:, axis], handles[:, axis], np.full(2, BEZIER)) for axis in range(3))
+        return np.column_stack([curve.at(ends[0, 0, 0] + _PHASES * span) for curve in curves])
+
+    start, end = poses_of(ends[..., 1], order).rotations
+    wanted = batch.even_slerp(start, end, progress(channels(lengths), *ends[..., 1]))
+
+    def misses(lengths: Floats) -> Floats:
+        apart = batch.multiply(batch.conjugate(wanted), poses_of(channels(lengths), order).rotations)
+        return apart[:, :3] * np.sign(apart[:, 3:])
+
+    best, probes = lengths, _PROBE * np.eye(6).reshape(6, 2, 3)
+    for _ in range(_ROUNDS):
+        missed = misses(best)
+        slopes = np.column_stack([(misses(best + probe) - missed).ravel() / _PROBE for probe in probes])
+        step = np.linalg.solve(slopes.T @ slopes + _DAMPING * np.eye(6), -slopes.T @ missed.ravel())
+        best = np.clip(best + step.reshape(2, 3), np.minimum(lengths, _SHORTEST), np.maximum(lengths, _LONGEST))
+        if np.abs(step).max() < 0.01:
+            break
+    if batch.magnitude(misses(best)).max() < _WORTHWHILE * batch.magnitude(misses(lengths)).max():
+        points["handle_right"][0], points["handle_left"][1] = ends + directions * best[..., None]
+        has_a_corner = np.isin([points["handle_left_type"], points["handle_right_type"]], (FREE, VECTOR)).any(axis=0)
+        points["handle_left_type"] = points["handle_right_type"] = np.where(has_a_corner, FREE, ALIGNED)

@@ -10,13 +10,12 @@ from ..unity.batch.arrays import Flags, Floats, ratio
 from ..unity.batch.euler import EULER_ORDERS, signed_euler
 from ..unity.batch.vectors import unit
 from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME
-from .direct_way import Travel, direct_channels, long_turns
+from .direct_way import Travel, direct_channels, long_turns, straightened
 from .ease import STILL, Ease
 from .flips import Flip
 from .in_betweens import Fit, Span, fit_keys, whole_frames_in
 from .keyframes import ALIGNED, FREE, Keyframes, Points, automatic_where_the_same, with_automatic_handles
 from .rotations import QUATERNION, channels_near, channels_of, is_euler, nearest_to_lock, poses_of, rewriting
-from .straighten import straightened
 from .tracks import Track, runs
 
 # Degrees that a long turn may stray from the way it had.

@@ -10,7 +10,7 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
 from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME, Curve
-from .direct_way import HALF_TURN, NEAR_LOCK, long_turns
+from .direct_way import NEAR_LOCK, go_the_long_way, have_long_angles, long_turns
 from .ease import STILL, progress
 from .flips import find_flips
 from .in_betweens import Fit, Span, fit_keys, whole_frames_in
@@ -75,8 +75,9 @@ def plan_slerp(
     flips = find_flips(track, flip_angle)
     is_flip[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = True
     is_stepped = _has_steps(track) & (not is_picked)
-    is_long_way = _go_the_long_way(track)
-    is_long = (_are_keyed_long(track) if is_picked else _are_keyed_long(track) | is_long_way) & ~is_flip
+    is_long_way = go_the_long_way(track)
+    is_keyed_long = is_long_way if track.mode == QUATERNION else have_long_angles(track)
+    is_long = (is_keyed_long if is_picked else is_keyed_long | is_long_way) & ~is_flip
     if is_euler(track.mode):
         is_long &= long_turns(track, flips) | (nearest_to_lock(np.degrees(values), track.mode) >= NEAR_LOCK)
     errors = np.where(is_flip | is_long_way, np.inf, _present_errors(track, keyframes))
@@ -173,18 +174,6 @@ def _present_errors(track: Track, keyframes: Sequence[Keyframes | None]) -> Floa
 def _is_keyed_or_still(curve: Curve, times: Floats) -> Flags:
     outside = (times < curve.frames[0]) | (times > curve.frames[-1])
     return curve.has_keys_at(times) | curve.is_flat | (outside & (not curve.extrapolates and not curve.modified))
-
-
-def _go_the_long_way(track: Track) -> Flags:
-    """For each stretch, whether it turns more than 180°. The sign of the quaternions from its channels tells that."""
-    rotations = poses_of(track.values, track.mode).rotations
-    return batch.dot(rotations[:-1], rotations[1:]) < np.cos(np.radians(HALF_TURN / 2))
-
-
-def _are_keyed_long(track: Track) -> Flags:
-    if track.mode == QUATERNION:
-        return _go_the_long_way(track)
-    return (np.abs(np.diff(poses_of(track.values, track.mode).angles, axis=0)) > HALF_TURN).any(axis=1)
 
 
 def _slerp(starts: Floats, ends: Floats, mode: str) -> Callable[[Floats], Floats]:

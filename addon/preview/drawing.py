@@ -91,7 +91,7 @@ def circle(centre: Floats, axis: Floats, radius: float) -> Floats:
 def arrow(start: Floats, end: Floats) -> Floats:
     along = end - start
     barbs = end - 0.12 * along + 0.04 * batch.magnitude(along) * _around(along, _CIRCLE[:-1:16])
-    return _spokes(end, np.vstack([start, barbs]))
+    return np.stack(np.broadcast_arrays(end, np.vstack([start, barbs])), axis=1)
 
 
 def star(centre: Floats, radius: float) -> Floats:
@@ -101,7 +101,3 @@ def star(centre: Floats, radius: float) -> Floats:
 def _around(axis: Floats, radians: Floats) -> Floats:
     across = perpendicular(axis)
     return np.cos(radians) * across + np.sin(radians) * batch.cross(unit(axis), across)
-
-
-def _spokes(hub: Floats, ends: Floats) -> Floats:
-    return np.stack(np.broadcast_arrays(hub, ends), axis=1)

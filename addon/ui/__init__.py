@@ -21,7 +21,6 @@ from . import (
     findings,
     inspect_fbx,
     live,
-    next_file,
     overlays,
     preview,
     sections,
@@ -29,7 +28,7 @@ from . import (
     transform,
     workbench,
 )
-from .common import modal
+from .common import modal, state
 from .common.state import unsaved
 
 _FOLDERS = (
@@ -48,7 +47,7 @@ _FOLDERS = (
     assets,
 )
 # `modal` is the first to be unregistered, so that a running task ends while all else is there.
-_MODULES = (next_file, sections, *(module for folder in _FOLDERS for module in folder.MODULES), inspect_fbx, modal)
+_MODULES = (state, sections, *(module for folder in _FOLDERS for module in folder.MODULES), inspect_fbx, modal)
 
 
 @dataclass

@@ -20,6 +20,7 @@ from ..data.actions import (
 )
 from ..data.context import SceneContext
 from ..data.nla import playing_users
+from ..data.objects import pose_bones
 from ..state.restore import assign_temporarily, pose_restored, restore_values_later, restorers_of, set_temporarily
 from .clips import Take, animation_sources
 from .dependencies.movers import Movers
@@ -100,7 +101,7 @@ class TakePlayer:
         in_takes = dict.fromkeys(data_block for take in takes for data_block in take.data_blocks)
         for rig in (obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"):
             sources = animation_sources([rig])
-            is_keyed = any(map(_has_keys, sources))
+            is_keyed = any(played_curves(source) for source in sources if source.animation_data)
             if is_keyed or any(data_block in in_takes for data_block in sources):
                 set_temporarily(undo, rig.data, "pose_position", "POSE")
                 self._at_rest_on_the_timeline += [] if is_keyed else [rig]
@@ -139,7 +140,8 @@ class TakePlayer:
                 undo.callback(data_block.animation_data_clear)
             animation = data_block.animation_data
             curves = [*played_curves(data_block), *(curve for use in actions for curve in curve_collection(*use) or ())]
-            paths, playing = {curve.data_path for curve in curves}, _playing_curves(animation)
+            paths = {curve.data_path for curve in curves}
+            playing = [curve for user in playing_users(animation) for curve in curves_of(user)]
             playback = {name: getattr(animation, name) for name in _PLAIN_PLAYBACK}
             before = animation.action, slot_of(animation), playback, restorers_of(data_block, paths)
             restore_values_later(undo, data_block, curves)
@@ -191,16 +193,8 @@ class Player(TakePlayer):
     of_export = TakePlayer
 
 
-def _has_keys(data_block: Any) -> bool:
-    return data_block.animation_data is not None and bool(played_curves(data_block))
-
-
-def _playing_curves(animation: Any) -> list[Any]:
-    return [curve for user in playing_users(animation) for curve in curves_of(user)]
-
-
 def _rest_bones(data_block: Any, paths: Collection[str]) -> None:
-    for bone in data_block.pose.bones if getattr(data_block, "pose", None) else ():
+    for bone in pose_bones(data_block):
         for name, value in _BONE_AT_REST.items():
             if bone.path_from_id(name) in paths:
                 setattr(bone, name, value)

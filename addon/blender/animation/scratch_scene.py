@@ -59,13 +59,9 @@ class ScratchScene:
         return next((scene for scene in bpy.data.scenes if scene.session_uid == self._session_uid), None)
 
 
-def is_scratch(scene: Any) -> bool:
-    return _MARK in scene
-
-
 def remove_scratch_scenes() -> None:
     """Remove all scratch scenes: before saving, and after an undo step or an autosave has brought one back."""
-    scratch = [scene for scene in bpy.data.scenes if is_scratch(scene) and scene.library is None]
+    scratch = [scene for scene in bpy.data.scenes if _MARK in scene and scene.library is None]
     if len(scratch) < len(bpy.data.scenes):
         for scene in scratch:
             bpy.data.scenes.remove(scene)

@@ -11,11 +11,11 @@ from ... import rules
 from ...checks.fault import during
 from ...errors import EditError
 from ...findings import subject
+from ...motion.direct_way import widest_detour
 from ...motion.flips import Flip, find_flips
 from ...motion.keyframes import Keyframes
 from ...motion.rekey import ranked_orders, rekeyed
 from ...motion.rotations import AXIS_ANGLE, QUATERNION, channels_of, is_euler, mode_text
-from ...motion.straighten import widest_detour
 from ...settings.dismissals import Dismissals
 from ...unity import batch
 from ...unity.batch.arrays import Floats

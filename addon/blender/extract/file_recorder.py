@@ -45,7 +45,7 @@ class FileRecorder:
         self.instancing = {obj for first in reader.instance_of.values() for obj in (first.instancer, first.original)}
         self.data_blocks = [*self._rows_of, *self.instancing, *self._cameras, *extractor.shaped_meshes]
         """The data-blocks whose changes show in the file."""
-        exported = (obj for obj, rows in self._rows_of.items() if self._exports_any(rows))
+        exported = (obj for obj, rows in self._rows_of.items() if not extractor.node_of_row.keys().isdisjoint(rows))
         self.sources = dict.fromkeys(animation_sources(exported))
         """The data-blocks whose actions belong to the file."""
         self._base_values = {
@@ -90,9 +90,6 @@ class FileRecorder:
                     yield from (
                         ClipCurve("shape", mesh, shape, seconds, values[:, key]) for shape, key in enumerate(keys)
                     )
-
-    def _exports_any(self, rows: Sequence[int]) -> bool:
-        return any(row in self.extractor.node_of_row for row in rows)
 
     def node_motion(self, take: Take, count: int, animated: Sequence[Any]) -> tuple[Indices, Floats]:
         """The nodes of `animated` and those that have left their base pose, with (count, N, 10) local values.

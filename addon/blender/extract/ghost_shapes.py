@@ -11,7 +11,7 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..animation.dependencies.followers import Followers
 from ..animation.keys.tracks import NodeRef
-from ..data.arrays import numbers
+from ..data.arrays import numbers, positions
 from ..data.context import SceneContext
 from ..data.objects import pose_bones
 from ..data.transforms import matrix_array
@@ -113,9 +113,7 @@ class GhostShape:
         try:
             if data is None or not data.polygons:
                 return _Surface(np.empty(0, np.float32), np.empty(0, np.float32), joined(()))
-            vertices = np.nan_to_num(
-                numbers(data.attributes["position"].data, "vector", np.float32, 3), posinf=0, neginf=0
-            )
+            vertices = np.nan_to_num(positions(data).astype(np.float32, copy=False), posinf=0, neginf=0)
             opacities = np.ones(len(vertices), np.float32)
             if group_shares is not None:
                 shares = _vertex_shares(self._weights(key, evaluated, data), group_shares, len(vertices))

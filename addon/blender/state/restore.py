@@ -22,9 +22,6 @@ from ..data.actions import (
 from ..data.arrays import numbers
 from ..data.context import SceneContext
 
-_BONE_VECTORS = ("head", "tail")
-_BONE_NUMBERS = ("roll", "head_radius", "tail_radius")
-_BONE_FLAGS = ("select", "select_head", "select_tail")
 # Blender deletes a bone of this length or less, with its constraints, on leaving Edit Mode.
 _DELETED_LENGTH = 1e-6
 _STAND_IN_LENGTH = 1e-4
@@ -289,7 +286,9 @@ def _edit_bones_kept(armature: Any) -> Iterator[None]:
     """
     bones = armature.edit_bones
     index_of = {name: index for index, name in enumerate(bones.keys())}
-    values = {name: _edit_bone_values(bones, name) for name in (*_BONE_VECTORS, *_BONE_NUMBERS, *_BONE_FLAGS)}
+    values = {name: numbers(bones, name, np.float32, 3) for name in ("head", "tail")}
+    values |= {name: numbers(bones, name, np.float32) for name in ("roll", "head_radius", "tail_radius")}
+    values |= {name: numbers(bones, name, bool) for name in ("select", "select_head", "select_tail")}
     heads, tails = values["head"], values["tail"].copy()
     too_short = np.linalg.norm(tails - heads, axis=1) <= 2 * _DELETED_LENGTH
     tails[too_short, 1] += _STAND_IN_LENGTH * np.abs(heads[too_short]).max(axis=1, initial=1.0)
@@ -301,7 +300,3 @@ def _edit_bones_kept(armature: Any) -> Iterator[None]:
         order = [index_of[bone.name] for bone in bones]
         for name, column in values.items() if order else ():
             bones.foreach_set(name, column[order].ravel())
-
-
-def _edit_bone_values(bones: Any, name: str) -> Any:
-    return numbers(bones, name, bool if name in _BONE_FLAGS else np.float32, 3 if name in _BONE_VECTORS else 1)

@@ -1,9 +1,13 @@
-"""The one object that holds what the add-on remembers and does not save."""
+"""What the add-on remembers but does not save: one object for its caches, and switches that reset with each file."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import bpy
+from bpy.app.handlers import persistent
+
 T = TypeVar("T")
+_GROUPS = ("trueup_overlays", "trueup_findings", "trueup_workbench")
 
 
 class UnsavedState:
@@ -26,3 +30,21 @@ class UnsavedState:
 
 
 unsaved = UnsavedState()
+
+
+@persistent
+def _reset_switches(*_: object) -> None:
+    """Open each file with the overlays off and the findings unfiltered. The window manager outlives a file."""
+    manager: Any = bpy.context.window_manager
+    for group in (getattr(manager, name) for name in _GROUPS):
+        for prop in group.bl_rna.properties:
+            if prop.is_runtime and prop.type != "COLLECTION":
+                group.property_unset(prop.identifier)
+
+
+def register() -> None:
+    bpy.app.handlers.load_post.append(_reset_switches)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_reset_switches)

@@ -1,5 +1,5 @@
 """The slerp preview, and the previews of fixes."""
 
-from . import operators, panel, sampling
+from . import panel, sampling
 
-MODULES = (sampling, operators, panel)
+MODULES = (sampling, panel)

@@ -38,8 +38,9 @@ def shape_of(context: Any, view: View, source: Source, with_limb: bool = True) -
     if source not in shapes.by_source:
         shapes.by_source[source] = _Shape()
     shape, edit = shapes.by_source[source], (revision.edits(), context.view_layer.as_pointer(), with_limb)
-    is_stale = shape.edit != edit or (shape.change != revision.current() and not _is_playing(context))
-    if shape.mesh is None or (is_stale and not _is_dragging(context)):
+    is_playing = context.screen is not None and context.screen.is_animation_playing
+    is_stale = shape.edit != edit or (shape.change != revision.current() and not is_playing)
+    if shape.mesh is None or (is_stale and not (context.window and is_transforming(context.window))):
         node_ref = find_object(source), source.bone
         shape.mesh = shape.reader.read(SceneContext.of(context), node_ref, view.forward(source), with_limb)
         shape.edit, shape.change = edit, revision.current()
@@ -56,11 +57,3 @@ def drop_unused() -> None:
 def forget() -> None:
     shapes = unsaved[_Shapes]
     shapes.by_source, shapes.asked_for = {}, set()
-
-
-def _is_playing(context: Any) -> bool:
-    return context.screen is not None and context.screen.is_animation_playing
-
-
-def _is_dragging(context: Any) -> bool:
-    return context.window is not None and is_transforming(context.window)

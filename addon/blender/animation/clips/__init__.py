@@ -1,13 +1,11 @@
 """Decides which takes an export has, and what plays in each. A take is one animation in an FBX file."""
 
-from .choice import rigs_in_bind_pose, takes_of, takes_of_parts
-from .listed import clip_list, entries_of, has_own_clip, listed_take
-from .takes import Take, TakeSources, action_takes, animation_sources, strip_takes, timeline
+from .choice import clip_list, entries_of, has_own_clip, listed_take, rigs_in_bind_pose, takes_of, takes_of_parts
+from .takes import Take, TakeSources, animation_sources, strip_takes, timeline
 
 __all__ = [
     "Take",
     "TakeSources",
-    "action_takes",
     "animation_sources",
     "clip_list",
     "entries_of",

@@ -11,6 +11,7 @@ import bpy
 
 from ...data.actions import HAS_SLOTS, all_curves, assign, curve_collection, curves_of, slot_of, slots_in
 from ...data.context import SceneContext
+from ...data.objects import pose_bones
 from ...data.transforms import rotation_property
 from ...state.restore import assign_temporarily, restore_values_later, set_temporarily
 
@@ -66,7 +67,7 @@ def disturb_as_exporter(objects: Collection[Any], undo: ExitStack) -> None:
             # It also sets the rotation mode again, at which Blender changes an axis of three equal numbers.
             undo.callback(setattr, obj, "rotation_axis_angle", obj.rotation_axis_angle[:])
             obj.rotation_mode = "AXIS_ANGLE"
-        for bone in obj.pose.bones if obj.pose else ():
+        for bone in pose_bones(obj):
             for name in ("location", rotation_property(bone), "scale"):
                 undo.callback(setattr, bone, name, getattr(bone, name)[:])
             bone.matrix_basis = bone.matrix_basis.copy()

@@ -9,6 +9,7 @@ from ....errors import SettingsError
 from ....motion.curves import BEZIER, Curve
 from ....motion.keyframes import KEY, Keyframes
 from ....unity.batch.arrays import Floats, Indices
+from ...data.arrays import numbers
 
 # Nearly an hour at 30 frames a second.
 MAX_FRAMES = 100_000
@@ -49,9 +50,7 @@ def key_points(fcurve: Any) -> Floats:
 
 def key_numbers(fcurve: Any, name: str) -> Indices:
     """An enum property of every key, by Blender's numbers."""
-    numbers = np.empty(len(fcurve.keyframe_points), dtype=np.int32)
-    fcurve.keyframe_points.foreach_get(name, numbers)
-    return numbers.astype(np.intp)
+    return numbers(fcurve.keyframe_points, name, np.int32).astype(np.intp)
 
 
 def write_points(fcurve: Any, curve: Curve) -> None:
@@ -90,6 +89,4 @@ def _as_stored(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _points(collection: Any, name: str) -> Floats:
-    flat = np.empty(2 * len(collection), dtype=np.float32)
-    collection.foreach_get(name, flat)
-    return flat.astype(np.float64).reshape(-1, 2)
+    return numbers(collection, name, np.float32, 2).astype(np.float64)
