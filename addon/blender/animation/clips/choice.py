@@ -1,4 +1,4 @@
-"""Chooses the takes of an export: by the option `clips`, the scene's clip list, and the takes of the file it replaces."""
+"""Chooses the takes of an export, by the option `clips`, the clip list, and the takes of the file it replaces."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
