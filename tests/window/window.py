@@ -159,9 +159,9 @@ class Window:
 
     def find(self, label, region="UI", size=11):
         """Where a label shows on the screen, or None. Of several, the highest."""
-        within = self.region(region)
-        left, top = within.x, self.window.height - within.y - within.height
-        found = find_label(self.grab().crop((left, top, left + within.width, top + within.height)), label, size)
+        own = self.region(region)
+        left, top = own.x, self.window.height - own.y - own.height
+        found = find_label(self.grab().crop((left, top, left + own.width, top + own.height)), label, size)
         return found and (left + found[0], top + found[1])
 
     def click(self, label, region="UI", down=0, x_from_right=None):
@@ -169,8 +169,8 @@ class Window:
         yield from self.settle()
         found = self.find(label, region)
         assert found, f"{label} is not on the screen"
-        within = self.region(region)
-        x = found[0] if x_from_right is None else within.x + within.width - x_from_right
+        own = self.region(region)
+        x = found[0] if x_from_right is None else own.x + own.width - x_from_right
         # Blender highlights a button only once the mouse has moved over it.
         yield from self.xdotool("mousemove", x - 1, found[1] + down, "sleep", 0.05, "mousemove", x, found[1] + down)
         yield from self.xdotool("click", 1)
