@@ -1,9 +1,8 @@
 """A model as plain, frozen data: what an export writes, and what reading a file gives back."""
 
-from .clips import TRANSFORM_CHANNELS, Channel, Clip, ClipCurve
 from .materials import Image, Material, Properties, Texture
 from .meshes import EMPTY_MESH, Cluster, Layer, Mesh, Shape
-from .model import Asset, AssetNode, Camera, Kind, Light, node_id
+from .model import TRANSFORM_CHANNELS, Asset, AssetNode, Camera, Channel, Clip, ClipCurve, Kind, Light, node_id
 
 __all__ = [
     "EMPTY_MESH",

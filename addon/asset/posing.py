@@ -8,9 +8,8 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
 from ..unity.batch.euler import signed_euler
-from .clips import TRANSFORM_CHANNELS, Clip
 from .meshes import Mesh
-from .model import Asset
+from .model import TRANSFORM_CHANNELS, Asset, Clip
 
 T = TypeVar("T")
 

@@ -16,10 +16,9 @@ from ..report.run import INTERRUPTED
 from .arguments import Call
 from .output import Progress, claim_standard_output, colour_wanted, refuse_unwritable, tell, write_report
 from .plan import find_inputs, plan, team_file_for
-from .pool import Pool
 from .processes import on_stop_signal
 from .task import Task
-from .worker import running_blender, worker_command
+from .worker import Pool, running_blender, worker_command
 
 _MOST_JOBS = 8
 _MOST_PATHS_SHOWN = 5

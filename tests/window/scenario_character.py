@@ -5,7 +5,7 @@ import bpy
 from support.projects import character
 from trueup.preview.drawing import METHOD_COLOURS
 from trueup.ui.checking.rows import last_check
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 
 
 def play(window):

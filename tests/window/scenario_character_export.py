@@ -10,7 +10,7 @@ from support.models import mannequin
 from support.scenes import key, push_down, save, state
 from trueup.ui.character.clip_rows import rows_of
 from trueup.ui.common.running import current_task
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 
 
 def animated_hero():

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 from support.scenes import add_mesh, save, select
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 
 
 def play(window):

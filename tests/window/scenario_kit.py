@@ -8,7 +8,7 @@ import bpy
 from support.large_kit import add_kit
 from support.scenes import save, select
 from trueup.ui.common.running import current_task
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 
 
 def export_all(window, folder):

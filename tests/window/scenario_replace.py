@@ -8,7 +8,7 @@ import bpy
 from support.scenes import add_mesh, add_rig, add_skin, save
 from support.unity_projects import write_prefab
 from trueup.ui.common.running import current_task
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 from trueup.unity_project.file_ids import hashed_id
 from trueup.unity_project.model_meta import ModelMeta
 

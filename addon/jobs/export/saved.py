@@ -7,18 +7,26 @@ from pathlib import Path
 
 from ... import rules
 from ...blender.data.context import SceneContext, file_path, other_scenes
-from ...blender.scope.export_filter import exported_objects
+from ...blender.scope.export_filter import exported_objects, skin_rigs
 from ...blender.scope.split import NothingToExportError
 from ...blender.scope.targets import TargetFinder, saved_path
 from ...blender.state.collection_exporters import collection_exporters
 from ...blender.state.storage import dismissals_of, settings_of, stored_text
 from ...errors import FileError, SettingsError, TrueUpError
+from ...fbx.read.asset import read_fbx
 from ...findings import Finding, Severity
 from ...results import Result, joined
 from ...settings import Settings
-from ...settings.targets import Target, last_export_as_saved, stored_targets
+from ...settings.targets import (
+    Target,
+    has_saved_list,
+    last_export_as_saved,
+    last_origin,
+    stored_targets,
+    with_last_export,
+    with_saved_targets,
+)
 from ..plan.output_names import Claim, file_identity
-from .migration import migrated_text
 from .targets import Planner, TargetPlan, write_plans
 
 
@@ -140,3 +148,37 @@ def _target_saved_to(scene_context: SceneContext, path: Path) -> Target | None:
             if file_identity(saved_path(target)) == file_identity(path):
                 return target
     return None
+
+
+def migrated_text(scene_context: SceneContext) -> object:
+    """The scene's stored text, with the names of a selection that release 1.0 did not record read from its FBX.
+
+    The add-on stores the result when it opens a file. The command line and the API use it and leave the scene as it is.
+    """
+    text = stored_text(scene_context.scene)
+    last = last_export_as_saved(text)
+    if last and last.lacks_names and (names := _names_in_file(scene_context, last)):
+        origin = last_origin(text)._replace(selected=names)
+        text = with_last_export(text, last._replace(selection=True), origin)
+    if has_saved_list(text):
+        saved = stored_targets(text)
+        for index, target in enumerate(saved):
+            if target.lacks_names and (names := _names_in_file(scene_context, target)):
+                saved[index] = target._replace(objects=names)
+                text = with_saved_targets(text, saved)
+    return text
+
+
+def _names_in_file(scene_context: SceneContext, target: Target) -> tuple[str, ...]:
+    """The sorted names of the objects that the target's FBX was made from."""
+    try:
+        nodes = read_fbx(saved_path(target)).nodes
+    except FileError:
+        return ()
+    names = {node.name for node in nodes if node.kind != "bone" and "|Dupli|" not in node.name}
+    kinds = {node.kind for node in nodes}
+    if "bone" in kinds and "armature" not in kinds:
+        # The file was written without a node for the armature, so its meshes tell which rig was selected.
+        objects = TargetFinder(scene_context).objects
+        names |= {rig.name for name in names & objects.keys() for rig in skin_rigs(objects[name], "clean")}
+    return tuple(sorted(names))

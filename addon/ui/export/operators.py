@@ -1,17 +1,15 @@
 """The operators of File > Export and Export Again, and the file handler for Blender's collection exporters."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 from bpy_extras.io_utils import ExportHelper
 
-from ...blender.data.context import SceneContext
 from ...blender.state.storage import stored_text
 from ...errors import EditError
 from ...jobs.export.saved import output_folder
 from ...jobs.export.targets import export_steps
-from ...results import Result
 from ...settings.targets import Target, last_origin
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings
@@ -36,14 +34,12 @@ class _Export(Command):
     ) -> None:
         """Export a target. Once it is written, the scene remembers it and `to_store`, unless that is None."""
 
-        def steps(scene_context: SceneContext, options: Mapping[str, object]) -> Generator[str, None, Result]:
-            return export_steps(scene_context, target, options)
-
         def remember(context: Any, answer: Mapping[str, object]) -> None:
             if to_store is not None:
                 remembered.remember(context, target, {**to_store, **answer})
 
-        run_export(self, context, Export(steps, options, remember))
+        export = Export(lambda scene_context, options: export_steps(scene_context, target, options), options, remember)
+        run_export(self, context, export)
 
 
 class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):

@@ -24,8 +24,8 @@ from ..common.effective import effective_settings
 from ..common.modal import run_in_windows
 from ..common.running import Report, Task
 from ..common.state import unsaved
+from .panel import last_export, reasons_to_keep, set_last_export, status_line
 from .saved_targets import bring_up_to_date
-from .summary import last_export, reasons_to_keep, set_last_export, status_line
 
 DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64
 _MOST_REASONS = 4

@@ -12,7 +12,7 @@ from ...blender.data.context import SceneContext
 from ...blender.scope.targets import TargetFinder
 from ...blender.state.storage import store_text, stored_text
 from ...errors import EditError, SettingsError
-from ...jobs.export.migration import migrated_text
+from ...jobs.export.saved import migrated_text
 from ...settings.targets import Target, has_saved_list, stored_targets, with_saved_targets
 from ..common.revision import Latest, reloads
 from ..common.state import unsaved

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...asset import Asset, Clip, ClipCurve
-from ...asset.clips import TRANSFORM_CHANNELS
+from ...asset.model import TRANSFORM_CHANNELS
 from ...files.meta_text import Entry, quoted
 from ...settings.options import MOST_WEIGHTS
 from ..imported_model import ImportedModel

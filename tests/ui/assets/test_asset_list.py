@@ -12,7 +12,7 @@ from support.panels import said
 from support.scenes import add_light, add_mesh, save, select
 from trueup import api
 from trueup.settings.targets import stored_targets
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 
 
 @pytest.fixture
