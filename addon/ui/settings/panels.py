@@ -121,6 +121,7 @@ TRUEUP_PT_export_left_out = _group_panel("export_left_out", Group.LEFT_OUT, "exp
 TRUEUP_PT_export_data = _group_panel("export_data", Group.DATA, "export_options")
 TRUEUP_PT_export_project = _group_panel("export_project", Group.PROJECT, "export_options")
 TRUEUP_PT_export_older = _group_panel("export_older", Group.OLDER, "export_options")
+TRUEUP_PT_thresholds = _group_panel("thresholds", Group.THRESHOLDS, "settings", order=11)
 
 register, unregister = registrar(
     TRUEUP_PT_route,
@@ -130,4 +131,5 @@ register, unregister = registrar(
     TRUEUP_PT_export_data,
     TRUEUP_PT_export_project,
     TRUEUP_PT_export_older,
+    TRUEUP_PT_thresholds,
 )

@@ -129,8 +129,4 @@ class TRUEUP_settings(bpy.types.PropertyGroup):
     __annotations__ = linked_properties(SCENE_OPTIONS, _read_from_scene, _store_in_scene)
 
 
-def draw_setting(layout: Any, context: Any, name: str) -> None:
-    layout.prop(context.scene.trueup, name)
-
-
 register, unregister = registrar(TRUEUP_settings)
