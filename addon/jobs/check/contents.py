@@ -62,6 +62,7 @@ def duplicate_names(
             message = f"{name} is the name of {holders}, so Unity may rename one to {name} 1."
             yield rules.DUPLICATE_NAME.finding(message, name)
     if bones := [name for name, kinds in repeated.items() if set(kinds) == {"bone"}]:
-        message = f"Several rigs in {file_name} have a bone called {names_text(bones, 3)}, so Unity may rename some."
+        what = "a bone" if len(bones) == 1 else "bones"
+        message = f"Several rigs in {file_name} have {what} called {names_text(bones, 3)}, so Unity may rename some."
         advice = "Export each rig to a separate file, or rename the bones."
         yield rules.DUPLICATE_NAME.graded("note").advising(advice).finding(message)
