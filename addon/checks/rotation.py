@@ -1,13 +1,14 @@
-"""Finds fast spins, gimbal lock and playback drift in the samples of one rotation."""
+"""The faults of one rotation over time: flips between its keys, fast spins, gimbal lock and playback drift."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .. import rules
+from ..motion.flips import Flip
 from ..motion.playback import unity_playback
-from ..motion.rotations import is_euler, nearest_to_lock
-from ..motion.tracks import Motion, runs
+from ..motion.rotations import QUATERNION, is_euler, nearest_to_lock
+from ..motion.tracks import Motion, Track, runs
 from ..settings.options import Thresholds
 from ..unity import batch
 from ..unity.batch.arrays import Floats
@@ -21,6 +22,30 @@ _SAME_PASS = 10.0
 REACH = 1.25
 # Nobody sees a drift of fewer degrees, which lies only between frames, in a fast move such as a run.
 _PLAIN_TO_SEE = 30.0
+
+
+def flip_fault(track: Track, flip: Flip, blocker: str | None) -> Fault:
+    """Describe a flip: a long swing between close poses. `blocker` says why its keys must not be rewritten, if so."""
+    frames = track.frames_of(flip.first, flip.last)
+    rule = rules.QUATERNION_FLIP if track.mode == QUATERNION else rules.EULER_FLIP
+    goal = "the same pose again" if flip.apart < 0.5 else f"a pose {flip.apart:.0f}° away"
+    predicate = f"turns {flip.written:.0f}° {during(frames)} to reach {goal}"
+    cure = rule.advice.removesuffix(".")
+    if flip.doubt == "may be meant":
+        predicate += ". That may be meant"
+        cure = "Take the short way"
+    elif track.mode == QUATERNION:
+        predicate = f"has a negated quaternion key {during(frames)}, so it swings {flip.written:.0f}° to reach {goal}"
+    elif flip.jumps and flip.jumps[0].other:
+        predicate = f"swings wide {during(frames)} to reach {goal}, which is written with the other set of angles"
+    if flip.doubt == "keyed between":
+        blocker = "another channel has a key in between, whose pose would change"
+    if blocker:
+        rule = rule.advising(f"{cure} by hand. It is not safe to do for you: {blocker}.")
+    elif flip.doubt:
+        advice = f"{cure}, or dismiss this to keep the turn. Fix All leaves it, as it may be meant."
+        rule = rule.advising(advice, "short-way")
+    return Fault(rule, predicate, frames)
 
 
 def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:

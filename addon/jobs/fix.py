@@ -17,8 +17,7 @@ from ..findings import Finding, subject
 from ..motion.short_keys import changed_spans, probe_times, shortened
 from ..results import Result
 from ..settings import Settings
-from .check.context import CheckContext
-from .check.focus import Focus
+from .check.context import CheckContext, Focus
 from .check.keys import KeyFault, key_faults
 from .check.scene import check_context, check_scene
 

@@ -18,8 +18,7 @@ from ..rules import Scope
 from ..settings import Settings
 from ..steps import Steps
 from .check import run_checks
-from .check.context import CheckContext
-from .check.focus import Focus
+from .check.context import CheckContext, Focus
 from .check.moments import merged_by_moment
 
 if TYPE_CHECKING:

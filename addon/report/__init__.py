@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 
+from .for_programs import as_csv, as_json, as_junit
 from .html_page import as_html
-from .json_document import as_json
-from .junit import as_junit
 from .plain import as_text
 from .run import Run
-from .spreadsheet import as_csv
 
 FORMATS: dict[str, Callable[[Run], str]] = {
     "text": as_text,

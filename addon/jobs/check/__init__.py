@@ -10,8 +10,7 @@ from importlib import import_module
 from ...findings import Finding
 from ...rules import RULES, Scope
 from ...steps import Steps
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 
 def run_checks(context: CheckContext, focus: Focus, scopes: Collection[Scope]) -> Steps[list[Finding]]:

@@ -14,8 +14,7 @@ from ...blender.data.context import source_of
 from ...blender.state.clip_entries import clip_entries
 from ...checks.fault import Fault, whole_frames
 from ...findings import Finding, names_text
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 _WHY_LEFT_OUT = {"scene": "the timeline does not play", "actions": "nothing plays", "nla": "no NLA strip plays"}
 

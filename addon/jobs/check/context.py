@@ -1,8 +1,8 @@
-"""What the checks share about a scene. Each part is worked out when a check first asks for it."""
+"""What the checks are given: all that they share about a scene, and the part of it that they are to look at."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -11,14 +11,18 @@ import numpy as np
 from ...asset.posing import with_descendants
 from ...blender.animation.dependencies.influence import Influences
 from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
-from ...blender.animation.keys.tracks import ActionLayer, NodeRef, layers_of, unassigned_layers
+from ...blender.animation.keys.curves import key_points
+from ...blender.animation.keys.tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, target_of, unassigned_layers
 from ...blender.data.actions import fitting_actions
 from ...blender.data.arrays import positions
 from ...blender.data.context import SceneContext
 from ...blender.data.objects import children_by_parent, shape_key_set, with_ancestors
+from ...blender.data.transforms import rotation_property
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.extract.objects import SnapshotReader
 from ...blender.scope.export_filter import deforming_bones
+from ...checks.fault import Span
+from ...checks.values import INFINITE, is_finite
 from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
@@ -33,7 +37,7 @@ _FASTEST_KEPT_SPIN = 1800.0
 
 
 class CheckContext:
-    """The nodes that reach Unity in the present pose, and all that moves them."""
+    """The nodes that reach Unity and all that moves them. Each part is worked out when a check first asks for it."""
 
     def __init__(
         self,
@@ -48,9 +52,9 @@ class CheckContext:
         self.reader = SnapshotReader.of_scene(scene_context, settings, self.objects)
         self.written = WrittenMotion(scene_context, settings, self.objects)
         self.influences, self.fix_blockers = Influences(), fix_blockers or FixBlockers()
-        self.assigned_layers = cache(self._assigned_layers)
+        self.assigned_layers = cache(lambda each: layers_of(each, scene_context.scene, settings.takes_whole_actions))
         """The active action and the NLA strips of an object or a set of shape keys."""
-        self.played_layers = cache(self._played_layers)
+        self.played_layers = cache(lambda each: list(filter(self.written.plays, self.fitting_layers(each))))
         """Those of the `fitting_layers` of an object or a set of shape keys that a clip of the export plays."""
         self.snapshot_indices = self.reader.exported_rows
         """For each node of the model, its index in the snapshot."""
@@ -129,11 +133,8 @@ class CheckContext:
             parent = self.model.parents[parent]
         return None if parent < 0 else self.reader.targets[self.snapshot_indices[parent]]
 
-    def children_of(self, obj: Any) -> list[Any]:
-        return self._object_children.get(obj, [])
-
     @cached_property
-    def _object_children(self) -> dict[Any, list[Any]]:
+    def object_children(self) -> dict[Any, list[Any]]:
         return children_by_parent(self.scene_context.scene.objects)
 
     def fitting_layers(self, data_block: Any) -> list[ActionLayer]:
@@ -156,12 +157,6 @@ class CheckContext:
         ]
         return np.concatenate(points)
 
-    def _assigned_layers(self, obj: Any) -> list[ActionLayer]:
-        return layers_of(obj, self.scene_context.scene, self.settings.takes_whole_actions)
-
-    def _played_layers(self, data_block: Any) -> list[ActionLayer]:
-        return list(filter(self.written.plays, self.fitting_layers(data_block)))
-
     @cached_property
     def _children(self) -> dict[int, list[int]]:
         children: dict[int, list[int]] = {}
@@ -179,3 +174,67 @@ class CheckContext:
         evaluated = obj.evaluated_get(self.scene_context.view_layer.depsgraph)
         points = positions(evaluated.data) if obj.type == "MESH" and evaluated.data else evaluated.bound_box
         return np.vstack([np.zeros(3), points])
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The objects, bones and actions to check: the whole scene, or only what the artist has just edited."""
+
+    context: CheckContext
+    node_refs: Collection[NodeRef]
+    """The objects and bones, of those that are exported or that move what is."""
+    data_blocks: Mapping[Any, Any]
+    """The objects and the sets of shape keys whose actions to check, each with its object."""
+    assigned_layers: Callable[[Any], Sequence[ActionLayer]]
+    """Gives the active action and the NLA strips of a data-block."""
+    played_layers: Callable[[Any], Sequence[ActionLayer]]
+    """Gives the actions and the strips of a data-block that a clip of the export plays."""
+    is_whole_scene: bool = False
+
+    @classmethod
+    def on_scene(cls, context: CheckContext) -> "Focus":
+        layers = context.assigned_layers, context.played_layers
+        return cls(context, context.rotation_sources, context.data_blocks, *layers, is_whole_scene=True)
+
+    @classmethod
+    def on_one(cls, context: CheckContext, node_ref: NodeRef, layers: Sequence[ActionLayer]) -> "Focus":
+        """Look at one object or bone, in these layers of its object."""
+        obj = node_ref[0]
+        node_refs = [node_ref] if node_ref in context.rotation_sources else []
+        assigned = [layer for layer in layers if layer.is_assigned]
+        return cls(
+            context, node_refs, {obj: obj}, lambda _: assigned, lambda _: list(filter(context.written.plays, layers))
+        )
+
+    @cached_property
+    def non_finite(self) -> dict[NodeRef, Span | None]:
+        """The objects and bones in which a NaN or an infinity starts, with the frames if it is in their keys.
+
+        No other check can judge these. Their children are not listed, since they are not at fault.
+        """
+        found: dict[NodeRef, Span | None] = {
+            node_ref: None
+            for node_ref in _non_finite_poses(self.context)
+            if self.is_whole_scene or node_ref in self.node_refs
+        }
+        for node_ref in self.node_refs:
+            target = target_of(*node_ref)
+            if not all(abs(value) < INFINITE for value in getattr(target, rotation_property(target))):
+                found[node_ref] = None
+            for layer in self.assigned_layers(node_ref[0]):
+                names = layer.fcurves.get(node_ref[1], {})
+                for fcurve in (fcurve for name in TRANSFORMS & names.keys() for fcurve in names[name].values()):
+                    keys = key_points(fcurve)
+                    if not (finite := is_finite(keys)).all():
+                        frames = layer.offset + layer.stretch * keys[~finite[:, 1] & finite[:, 0], 0]
+                        found[node_ref] = (frames.min(), frames.max()) if frames.size else None
+        return found
+
+
+def _non_finite_poses(context: CheckContext) -> list[NodeRef]:
+    """The objects and bones whose present transform below their parent holds a NaN or an infinity."""
+    snapshot = context.snapshot
+    finite = is_finite(snapshot.parent_offset).all(axis=(1, 2))
+    finite &= is_finite(snapshot.placement).all(axis=(1, 2))
+    finite &= is_finite(snapshot.scale).all(axis=1)
+    return [context.reader.targets[snapshot_index] for snapshot_index in np.flatnonzero(~finite).tolist()]

@@ -23,8 +23,7 @@ from ...convert.evidence import Remark
 from ...findings import Finding
 from ...motion.tracks import half_frames
 from ...steps import run_to_end
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 from .keys import KeyFault, key_faults_of
 from .sampled_motion import SampledMotion
 from .samples import NodeSampler, Playback, SampledNode, Samples
@@ -125,12 +124,8 @@ def _may_change_skew(context: CheckContext, node_ref: NodeRef, may_move: MayMove
         return True
     moves = (may_move.bones_move(obj) if bone else moves_itself(obj)) or context.fitting[obj]
     # How far a skewed node lands off changes with the scale of its parents.
-    is_carried = context.model.remarks[Remark.SHEAR][node_index] and _has_moving_parent(obj)
+    is_carried = context.model.remarks[Remark.SHEAR][node_index] and any(map(moves_itself, with_ancestors([obj])))
     return bool(moves or is_carried) and can_skew(node_ref)
-
-
-def _has_moving_parent(obj: Any) -> bool:
-    return any(map(moves_itself, with_ancestors([obj])))
 
 
 def _zero_scales(

@@ -16,8 +16,7 @@ from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_o
 from ...findings import Finding
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 _SEEN_FROM_WITHIN = re.compile(
     r"(?<![a-z])(sky(box|dome|sphere)?|room|interior|outline|invert(ed)?|backdrop|background)(?![a-z])"

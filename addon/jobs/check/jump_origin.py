@@ -12,10 +12,9 @@ from ...blender.animation.dependencies.influence import Influences, ik_chain, ro
 from ...blender.animation.keys.tracks import NodeRef, split_path, target_of
 from ...blender.animation.sampler import ObjectMotion, ObjectSample, sample_object
 from ...blender.data.arrays import numbers
-from ...checks import jump_causes
+from ...checks import rotation_jump
 from ...checks.fault import Span
-from ...checks.jump_causes import Point
-from ...checks.rotation_jump import Jump, JumpCause
+from ...checks.rotation_jump import Jump, JumpCause, Point
 from ...steps import Steps
 from ...unity import batch
 from ...unity.batch.arrays import Floats
@@ -111,12 +110,12 @@ class JumpOrigins:
                 count = first_muted
                 break
         if count and np.ptp(influences[stack[count - 1]]) >= _SWITCH:
-            return jump_causes.switch_cause(_constraint_name(stack[count - 1]))
+            return rotation_jump.switch_cause(_constraint_name(stack[count - 1]))
         if count:
             return _constraint_cause(stack[count - 1], origin, jump, moment)
         if drivers:
             return _driver_cause(drivers, origin, jump, moment)
-        return jump_causes.unknown_cause(f"the way that {_name(origin)} hangs from its parent")
+        return rotation_jump.unknown_cause(f"the way that {_name(origin)} hangs from its parent")
 
     def _turn_without(self, constraints: list[Any], node_ref: NodeRef, jump: Jump) -> float:
         obj, bone = node_ref
@@ -154,34 +153,34 @@ def _constraint_cause(constraint: Any, origin: NodeRef, jump: Jump, moment: _Mom
     kind, owner, target = constraint.type, _owner_of(constraint), target_ref(constraint)
     name = _constraint_name(constraint)
     if kind == "LIMIT_ROTATION":
-        return jump_causes.limit_cause(name, jump.is_instant)
+        return rotation_jump.limit_cause(name, jump.is_instant)
     if target is None:
-        return jump_causes.unknown_cause(name)
+        return rotation_jump.unknown_cause(name)
     aim = moment.point(target, getattr(constraint, "head_tail", 0.0))
     if kind == "IK" and owner[1] is not None and (chain := ik_chain(target_of(*owner), constraint)):
         bones = [(owner[0], bone.name) for bone in reversed(chain)]
         points = [*map(moment.point, bones), moment.point(bones[-1], along=1.0)]
         joints = np.stack([point.positions for point in points], axis=1)
         pole = target_ref(constraint, "pole_")
-        return jump_causes.ik_cause(name, points[0], joints, aim, pole and moment.point(pole))
+        return rotation_jump.ik_cause(name, points[0], joints, aim, pole and moment.point(pole))
     if kind == "TRACK_TO":
         up = moment.worlds(target)[1:3, :3, 2] if constraint.use_target_z else np.tile((0.0, 0.0, 1.0), (2, 1))
-        return jump_causes.track_to_cause(name, moment.point(owner), aim, up)
+        return rotation_jump.track_to_cause(name, moment.point(owner), aim, up)
     if kind == "LOCKED_TRACK":
-        return jump_causes.locked_track_cause(name, moment.point(owner), aim)
+        return rotation_jump.locked_track_cause(name, moment.point(owner), aim)
     if kind in AIMS:
-        return jump_causes.aim_cause(name, moment.point(owner), aim)
+        return rotation_jump.aim_cause(name, moment.point(owner), aim)
     if kind in _READ_ANGLES and _reads_rotation(constraint) and _turns_smoothly(target, origin, moment):
-        return jump_causes.wrap_cause(name, _name(target), jump.is_instant)
-    return jump_causes.unknown_cause(name)
+        return rotation_jump.wrap_cause(name, _name(target), jump.is_instant)
+    return rotation_jump.unknown_cause(name)
 
 
 def _driver_cause(drivers: list[Any], origin: NodeRef, jump: Jump, moment: _Moment) -> JumpCause:
     name = f"the driver on the rotation of {_name(origin)}"
     for source in (source for fcurve in drivers for source in rotations_read_by(fcurve)):
         if _turns_smoothly(source, origin, moment) and _passes_half_a_turn(source, moment):
-            return jump_causes.wrap_cause(name, _name(source), jump.is_instant)
-    return jump_causes.unknown_cause(name)
+            return rotation_jump.wrap_cause(name, _name(source), jump.is_instant)
+    return rotation_jump.unknown_cause(name)
 
 
 def _reads_rotation(constraint: Any) -> bool:

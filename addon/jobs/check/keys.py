@@ -10,16 +10,14 @@ from ...blender.animation.keys.tracks import ActionLayer, KeyedRotation, NodeRef
 from ...blender.data.arrays import numbers
 from ...blender.data.context import source_of
 from ...checks.fault import Fault
-from ...checks.flips import flip_fault
 from ...checks.plots import plot_of
-from ...checks.rotation import motion_faults
+from ...checks.rotation import flip_fault, motion_faults
 from ...checks.rotation_jump import baked_jumps
 from ...checks.values import is_finite, non_finite
 from ...findings import Finding
 from ...motion.flips import Flip, find_flips
 from ...motion.tracks import Motion
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 # A bone that reaches less than this share of its rig's size, such as a toe, has to jump this far to catch the eye.
 _SMALL_BONE, _PLAIN_DEGREES = 0.15, 45.0

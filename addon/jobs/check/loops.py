@@ -17,8 +17,7 @@ from ...steps import NextStep, Steps
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.vectors import unit
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 
 class _Gap(NamedTuple):

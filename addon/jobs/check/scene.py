@@ -20,8 +20,7 @@ from ...settings import Settings
 from ...steps import run_to_end
 from . import run_checks
 from .contents import duplicate_names, helper_findings
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 from .humanoid import humanoid_findings
 from .moments import merged_by_moment
 

@@ -7,8 +7,7 @@ from ...blender.animation.dependencies.simulations import unbaked_bodies, unbake
 from ...blender.data.context import source_of
 from ...checks.fault import Fault
 from ...findings import Finding, names_text
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 _BAKE_IN = {
     "particles": "Particles > Cache",

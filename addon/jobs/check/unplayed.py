@@ -9,8 +9,7 @@ from ...blender.data.transforms import rotation_property_of
 from ...checks.fault import Fault
 from ...findings import Finding, names_text
 from ...motion.rotations import AXIS_ANGLE, QUATERNION, mode_text
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 _KEY_KINDS = {QUATERNION: "quaternion", AXIS_ANGLE: "axis-angle"}
 

@@ -1,22 +1,28 @@
 """Checks what needs no playback: scales, the children of cameras and lights, and shape keys under modifiers."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ... import rules
 from ...blender.animation.keys.curves import read_curve
-from ...blender.animation.keys.tracks import NodeRef, target_of
-from ...blender.data.context import source_of
+from ...blender.animation.keys.tracks import TRANSFORMS, NodeRef, target_of
+from ...blender.data.context import applying_a_mirror_flips_faces, source_of
+from ...blender.edit.fix_blockers import is_linked
+from ...blender.edit.rig_scale import reason_against_applying
 from ...blender.extract.mesh.shape_keys import lost_shape_keys, shape_keys_of
 from ...checks import values
 from ...checks.fault import Fault
 from ...findings import Finding, names_text
 from ...report.wording import counted
-from .context import CheckContext
-from .focus import Focus
-from .scale_advice import scale_note
+from .context import CheckContext, Focus
+
+# These modifiers give the same shape at any size.
+_SCALE_FREE = frozenset(
+    {"ARMATURE", "BOOLEAN", "DECIMATE", "EDGE_SPLIT", "MIRROR", "MULTIRES", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL"}
+)
 
 
 def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
@@ -66,7 +72,7 @@ def _scale_fault(context: CheckContext, node_ref: NodeRef, scale: Any) -> Fault 
                 )
     if (flat := (np.abs(scale) < values.ZERO) & ~changes).any():
         return values.zero_scale(flat)
-    return None if changes.any() else scale_note(context, node_ref, scale.tolist())
+    return None if changes.any() else _scale_note(context, node_ref, scale.tolist())
 
 
 def _camera_child(context: CheckContext, parent: str, kind: str) -> Fault:
@@ -103,3 +109,96 @@ def _shape_key_faults(context: CheckContext, shaped: list[Any]) -> Iterator[tupl
 def _applied_modifiers(obj: Any) -> list[str]:
     """The names of the modifiers that an export applies to the mesh."""
     return [each.name for each in obj.modifiers if each.type != "ARMATURE" and (each.show_viewport or each.show_render)]
+
+
+def _scale_note(context: CheckContext, node_ref: NodeRef, scale: Sequence[float]) -> Fault | None:
+    """The note for a mirror or for a scaled rig. Unity holds any other scale without harm.
+
+    Its advice must remove the scale without moving anything, which Apply Scale alone does only in the plain case.
+    """
+    obj, bone = node_ref
+    factors = ", ".join(f"{factor:.4g}" for factor in scale)
+    if math.prod(scale) < 0:
+        predicate = (
+            f"is mirrored by its scale ({factors}). Unity draws that, but box colliders and batching do not follow"
+        )
+        return Fault(_mirror_rule(context, node_ref), predicate)
+    if bone is not None or not obj.pose or not obj.data.bones:
+        return None
+    # A game skeleton is written without an even scale.
+    if not _is_uneven(obj) and context.settings.traits.written_by_true_up and context.settings.rig != "as-is":
+        return None
+    predicate = (
+        f"has a scale of ({factors}), so what is attached to its bones in Unity, such as a weapon or a collider, "
+        "takes that scale too"
+    )
+    return Fault(_scaled_rig_rule(context, obj), predicate)
+
+
+def _scaled_rig_rule(context: CheckContext, rig: Any) -> rules.Rule:
+    """The rule for a scaled rig, with the advice that is safe for this one."""
+    rule = rules.UNAPPLIED_SCALE
+    if not _has_bone_offsets(context, rig):
+        if not (reason := _reason_against(context, rig)):
+            return rule.advising(f"Unless it is meant, {_steps_to_apply(context, rig)}.")
+    elif not (reason := reason_against_applying(rig, context.fix_blockers)):
+        return rule
+    cure = "Scale it evenly" if _is_uneven(rig) else "Export it with the Game rig, which takes the scale out"
+    return rule.advising(f"{cure}. Do not apply the scale, since {reason}.")
+
+
+def _mirror_rule(context: CheckContext, node_ref: NodeRef) -> rules.Rule:
+    """The rule for a mirrored object or bone, with the advice that is safe for this one."""
+    obj, bone = node_ref
+    if bone is not None or obj.type != "MESH":
+        reason: str | None = "only a mesh can take a mirror in without a change"
+    else:
+        reason = _reason_against(context, obj)
+    if reason:
+        advice = f"Put any box collider on an object that is not mirrored. Do not apply the scale, since {reason}."
+        return rules.NEGATIVE_SCALE.advising(advice)
+    steps = _steps_to_apply(context, obj)
+    if not applying_a_mirror_flips_faces():
+        steps += ". That turns the mesh inside out, so then select all in Edit Mode and use Mesh > Normals > Flip"
+    return rules.NEGATIVE_SCALE.filled(steps=steps)
+
+
+def _steps_to_apply(context: CheckContext, obj: Any) -> str:
+    steps = []
+    if _keyed_properties(context, obj) & {"scale", "delta_scale"}:
+        steps.append("delete its scale keys")
+    if obj.data.users - obj.data.use_fake_user > 1:
+        steps.append("use Object > Relations > Make Single User > Object & Data")
+    steps.append("use Object > Apply > Scale")
+    return ", then ".join(steps)
+
+
+def _is_uneven(obj: Any) -> bool:
+    return bool(max(obj.scale) - min(obj.scale) > 1e-4 * max(map(abs, obj.scale)))
+
+
+def _keyed_properties(context: CheckContext, obj: Any) -> set[str]:
+    return {name for layer in context.fitting_layers(obj) for name in layer.fcurves.get(None, ())}
+
+
+def _has_bone_offsets(context: CheckContext, rig: Any) -> bool:
+    """Whether any bone is posed or keyed away from its rest position, by a length that the scale multiplies."""
+    keyed = (names for layer in context.fitting_layers(rig) for bone, names in layer.fcurves.items() if bone)
+    return any("location" in names for names in keyed) or any(any(bone.location) for bone in rig.pose.bones)
+
+
+def _reason_against(context: CheckContext, obj: Any) -> str | None:
+    """Why Blender's Apply Scale would change how the object looks or moves, if it would."""
+    if is_linked(obj) or is_linked(obj.data):
+        return "it is linked from another file"
+    if obj.delta_scale[:] != (1, 1, 1):
+        return "its delta scale is part of it"
+    if obj.pose and _is_uneven(obj):
+        return "that would change how its bones turn"
+    if sized := [modifier.name for modifier in obj.modifiers if modifier.type not in _SCALE_FREE]:
+        return f"that would change the result of {names_text(sized)}"
+    if keyed := [
+        child.name for child in context.object_children.get(obj, []) if _keyed_properties(context, child) & TRANSFORMS
+    ]:
+        return f"that would throw off the keys of {names_text(keyed, 3)}"
+    return None

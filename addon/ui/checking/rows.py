@@ -17,7 +17,8 @@ from ...findings import MILDEST_FIRST, Finding
 from ...jobs.check.scene import all_findings
 from ...jobs.live_check import LiveCheck
 from ...jobs.live_motion import LiveMotion, object_of_finding
-from ...rules import RULES
+from ...report.grouping import grouped
+from ...rules import RULES, harm_rank
 from ...settings.dismissals import Dismissal
 from ...steps import run_to_end
 from ..common import revision
@@ -52,6 +53,7 @@ class SceneFindings:
 class _Cache:
     of_scene: revision.Latest[SceneFindings] = field(default_factory=revision.Latest)
     dismissed: revision.Latest[list[bool]] = field(default_factory=revision.Latest)
+    groups: revision.Latest[list[list[int]]] = field(default_factory=revision.Latest)
 
 
 def scene_findings(context: Any) -> SceneFindings:
@@ -123,6 +125,32 @@ def dismissed_flags(context: Any, checked: Checked) -> list[bool]:
     scene = context.scene
     key = checked, str(stored_text(scene))
     return unsaved[_Cache].dismissed.get(key, lambda: list(map(dismissals_of(scene).cover, checked.findings)))
+
+
+def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
+    """The indices of the findings in each row of the list: one row for each cause, the most harmful first."""
+    state = context.window_manager.trueup_findings
+
+    def groups() -> list[list[int]]:
+        in_scope, dismissed = scope_filter(context), dismissed_flags(context, checked)
+        index_of = {
+            finding: index
+            for index, finding in enumerate(checked.findings)
+            if dismissed[index] == state.show_dismissed
+            and (state.show_notes or finding.severity != "note")
+            and in_scope(finding)
+        }
+        by_cause = grouped(sorted(index_of, key=harm_rank))
+        return [[index_of[finding] for finding in group.findings] for group in by_cause]
+
+    selected = state.scope == "SELECTION" and (revision.updates(), context.mode)
+    key = checked, selected, state.show_notes, state.show_dismissed, str(stored_text(context.scene))
+    return unsaved[_Cache].groups.get(key, groups)
+
+
+def group_of(context: Any, checked: Checked, index: int) -> list[int]:
+    """The indices of the findings that share a row with this one. It is empty if the finding is not listed."""
+    return next((group for group in listed_groups(context, checked) if index in group), [])
 
 
 def chosen_finding(context: Any) -> Finding | None:

@@ -1,5 +1,5 @@
 """The Findings panel."""
 
-from . import dismiss, navigation, operators, panel, properties
+from . import navigation, operators, panel, properties
 
-MODULES = (properties, navigation, operators, dismiss, panel)
+MODULES = (properties, navigation, operators, panel)

@@ -1,8 +1,9 @@
-"""The operators that check the scene and fix findings, and the buttons that call them."""
+"""The operators that check the scene and that fix or dismiss findings, and the buttons that call them."""
 
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
 from ...blender.data.context import SceneContext, find_object, find_target, source_of
 from ...blender.edit.rig_scale import apply_rig_scale
@@ -15,7 +16,7 @@ from ...blender.edit.rotation_modes import (
 )
 from ...blender.edit.skew import replace_parent_inverse, turn_off_ik_stretch
 from ...blender.scope.export_filter import set_left_out
-from ...blender.state.storage import dismissals_of, store_settings
+from ...blender.state.storage import dismissals_of, store_current_names, store_dismissals, store_settings
 from ...convert.snapshot import Source
 from ...errors import EditError
 from ...findings import Finding
@@ -23,8 +24,9 @@ from ...jobs.fix import fix_flip, fix_safely
 from ...motion.rotations import QUATERNION
 from ...report.wording import counted, number
 from ...rules import FIX_BUTTONS
+from ...settings.dismissals import can_be_dismissed
 from ...unity.batch.euler import EULER_ORDERS
-from ..checking.rows import check, finding_at, last_check, scope_filter, source_of_finding
+from ..checking.rows import check, finding_at, group_of, last_check, scope_filter, source_of_finding
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings, usable_settings
 from ..common.selection import NOTHING_SELECTED, selection
@@ -231,7 +233,37 @@ class TRUEUP_OT_choose_mode(Command):
         context.window_manager.popup_menu(draw, title="Change Rotation Mode")
 
 
-register, unregister = registrar(
+class TRUEUP_OT_dismiss(Command):
+    bl_idname = "trueup.dismiss"
+    bl_label = "Dismiss"
+    bl_options = {"UNDO", "INTERNAL"}
+    index: bpy.props.IntProperty()
+    dismissed: bpy.props.BoolProperty(default=True, options={"SKIP_SAVE"})
+    whole_group: bpy.props.BoolProperty(options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        what = "every finding of this row" if properties.whole_group else "this finding"
+        if properties.dismissed:
+            return f"Stop reporting {what}, here and on the command line. That is saved in the .blend"
+        return f"Report {what} again"
+
+    def run(self, context: Any) -> None:
+        findings, checked = [finding_at(context, self.index)], last_check(context)
+        if self.whole_group and checked:
+            findings = [checked.findings[index] for index in group_of(context, checked, self.index) or [self.index]]
+        if not (findings := list(filter(can_be_dismissed, findings))):
+            raise EditError("This cannot be dismissed, since the exported file is wrong")
+        store_dismissals(context.scene, findings, self.dismissed)
+
+
+@persistent
+def _follow_renames(*_: object) -> None:
+    """Update the names in the stored dismissals, and mark their objects so that later renames can be followed."""
+    store_current_names()
+
+
+_register_classes, _unregister_classes = registrar(
     TRUEUP_OT_check,
     TRUEUP_OT_fix_all,
     TRUEUP_OT_fix,
@@ -239,4 +271,17 @@ register, unregister = registrar(
     TRUEUP_OT_convert_keys,
     TRUEUP_OT_change_mode,
     TRUEUP_OT_choose_mode,
+    TRUEUP_OT_dismiss,
 )
+
+
+def register() -> None:
+    _register_classes()
+    for hook in (bpy.app.handlers.load_post, bpy.app.handlers.save_pre):
+        hook.append(_follow_renames)
+
+
+def unregister() -> None:
+    for hook in (bpy.app.handlers.load_post, bpy.app.handlers.save_pre):
+        hook.remove(_follow_renames)
+    _unregister_classes()

@@ -8,7 +8,7 @@ import bpy
 from ...findings import MILDEST_FIRST, Finding
 from ...report.wording import counted
 from ...rules import DEFORM_DIFFERS, RULES
-from ..checking.rows import Checked, is_out_of_date, last_check, scene_findings
+from ..checking.rows import Checked, group_of, is_out_of_date, last_check, listed_groups, scene_findings
 from ..checking.stretches import title_of
 from ..checking.watcher import live_problem, recheck_if_stale
 from ..common import status
@@ -19,7 +19,6 @@ from ..common.viewing import viewed_name
 from ..common.widgets import SEVERITY_ICONS, wrapped_label
 from ..overlays.panel import draw_reading
 from ..preview.fixes import draw_fix_preview
-from .groups import group_of, listed_groups
 from .navigation import draw_back_button, draw_jump_buttons
 from .operators import draw_fix_buttons
 

@@ -10,9 +10,9 @@ import numpy as np
 from ...asset import Asset
 from ...asset.posing import moved_points
 from ...unity import batch
-from ...unity.batch.arrays import Floats
+from ...unity.batch.arrays import Flags, Floats
 from ...unity.batch.matrices import affine
-from .expected import Expected, ExpectedForm, ExpectedMesh, ExpectedNode
+from .expected import Expected, ExpectedForm, ExpectedMesh, ExpectedNode, Poses
 from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, weights_agree
 from .placement import METRES, PER_METRE
 from .verdict import Moment, Verdict
@@ -49,6 +49,16 @@ class Binding:
     def in_metres(self, worlds: Floats, nodes: np.ndarray) -> Floats:
         """What the world matrices of these nodes should be in the file, given Blender's."""
         return self.blender_to_metres @ worlds @ affine(self.local_axes[nodes])
+
+    def shown_worlds(self, nodes: np.ndarray, poses: Poses) -> tuple[Floats, Flags]:
+        """Blender's world matrices for these nodes on the frames of `poses`, and whether each node is there."""
+        expected = self.expected_of[nodes]
+        worlds = np.repeat(self.expected.base.worlds[:, expected], len(poses.frames), axis=0)
+        present = np.ones(worlds.shape[:2], dtype=np.bool_)
+        is_listed = np.isin(expected, poses.nodes)
+        columns = np.searchsorted(poses.nodes, expected[is_listed])
+        worlds[:, is_listed], present[:, is_listed] = poses.worlds[:, columns], poses.present[:, columns]
+        return worlds, present
 
     @cached_property
     def boxes(self) -> Floats:

@@ -50,9 +50,7 @@ class HalfFrameProof:
         binding.verdict.compared["half frames"] = None
         nodes = with_ancestors(self._asset.parents.tolist(), moved)
         expected = binding.expected_of[nodes]
-        worlds = np.repeat(binding.expected.base.worlds[:, expected], len(poses.frames), axis=0)
-        is_listed = np.isin(expected, poses.nodes)
-        worlds[:, is_listed] = poses.worlds[:, np.searchsorted(poses.nodes, expected[is_listed])]
+        worlds, _ = binding.shown_worlds(nodes, poses)
         in_file = np.linalg.inv(binding.file_to_metres) @ binding.in_metres(worlds, nodes)
         parents = parents_among(self._asset.parents, nodes)
         if (expected < 0).any():

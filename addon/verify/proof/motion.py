@@ -140,11 +140,7 @@ class MotionProof:
         nodes = with_ancestors(self._parents, [*counted, *skins, *(b for node in skins for b in self._bones(node))])
         actual = binding.file_to_metres @ world_matrices(self._asset, clip, seconds, nodes)
         expected = binding.expected_of[nodes]
-        worlds = np.repeat(binding.expected.base.worlds[:, expected], len(seconds), axis=0)
-        present = np.ones(worlds.shape[:2], dtype=np.bool_)
-        is_listed = np.isin(expected, poses.nodes)
-        columns = np.searchsorted(poses.nodes, expected[is_listed])
-        worlds[:, is_listed], present[:, is_listed] = poses.worlds[:, columns], poses.present[:, columns]
+        worlds, present = binding.shown_worlds(nodes, poses)
         parents = parents_among(self._asset.parents, nodes)
         wanted = with_added_nodes(binding.in_metres(worlds, nodes), actual, parents, expected < 0)
         run = _Run(name, clip, poses.frames, seconds, nodes, actual, wanted)

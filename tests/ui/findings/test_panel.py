@@ -5,8 +5,7 @@ from support.findings import about_z, warned
 from support.panels import said
 from support.scenes import add, add_mesh, add_rig, key, save, select
 from trueup.findings import Finding
-from trueup.ui.checking.rows import last_check, show
-from trueup.ui.findings.groups import listed_groups
+from trueup.ui.checking.rows import last_check, listed_groups, show
 
 pytestmark = pytest.mark.usefixtures("addon")
 
