@@ -48,7 +48,7 @@ def _left_out_actions(context: CheckContext) -> dict[Any, Any]:
     owners: dict[Any, Any] = {}
     written = set()
     exported = dict.fromkeys(obj for obj, _ in context.node_index_of)
-    for data_block in TakeSources(context.scene_context.scene, exported).blocks:
+    for data_block in TakeSources(context.scene_context.scene, exported).data_blocks:
         if data_block in context.data_blocks and (data_block.animation_data or context.fitting[data_block]):
             written |= {(layer.action, layer.slot) for layer in _written_layers(context, data_block)}
             uses = [

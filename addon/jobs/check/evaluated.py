@@ -10,7 +10,7 @@ from ...blender.animation.clips import Take, timeline
 from ...blender.animation.dependencies.may_move import MayMove, moves_itself
 from ...blender.animation.dependencies.simulations import scene_without_simulations, simulated_bodies
 from ...blender.animation.keys.tracks import NodeRef, target_of
-from ...blender.animation.player import Player
+from ...blender.animation.player import TakePlayer
 from ...blender.animation.sampler import mute_skins
 from ...blender.data.actions import changes_with_time
 from ...blender.data.context import source_of
@@ -72,13 +72,13 @@ def _judged_takes(
             node_refs = (node_ref for node in sampled for node_ref in (node.node_ref, node.parent) if node_ref)
             scene_context = undo.enter_context(scene_without_simulations(scene_context, {obj for obj, _ in node_refs}))
         mute_skins(scene_context.scene.objects, undo)
-        player = Player.of_export(scene_context, undo, takes, context.objects)
+        take_player = TakePlayer(scene_context, undo, takes, context.objects)
 
         def evaluated(obj: Any) -> Any:
             return obj.evaluated_get(scene_context.view_layer.depsgraph)
 
         for take in takes:
-            playback = Playback(partial(player.show, take), evaluated)
+            playback = Playback(partial(take_player.show, take), evaluated)
             sampler = NodeSampler(sampled, playback)
             motion = SampledMotion(context, take, playback, key_faults)
             for frame in half_frames(take.frames[0], take.frames[-1]).tolist():

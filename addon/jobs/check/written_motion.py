@@ -77,7 +77,7 @@ class WrittenMotion:
         """The takes in which each data-block plays something. Those of the timeline are under None."""
         found = defaultdict(list)
         for take in self.takes:
-            for data_block in (None,) if take.is_timeline else (*take.players, *take.playing_along):
+            for data_block in (None,) if take.is_timeline else (*take.data_blocks, *take.playing_along):
                 found[data_block].append(take)
         return found
 
