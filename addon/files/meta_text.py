@@ -1,5 +1,6 @@
 """Parses a Unity `.meta` file into a tree that keeps its lines, so that an edit leaves every other line as it was."""
 
+import copy
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -57,6 +58,10 @@ class Entry:
         lines = (line.rstrip("\r\n").expandtabs(2) for line in self.all_lines() if line.strip())
         return textwrap.dedent("\n".join(lines))
 
+    def copy(self) -> "Entry":
+        children = [child.copy() for child in self.children]
+        return Entry(self.key, self.indent, self.line_number, self.lines[:], self.after[:], children)
+
     def all_lines(self) -> Iterator[str]:
         yield from self.lines
         yield from self.after
@@ -67,16 +72,24 @@ class Entry:
 class MetaText:
     """A whole file, which `str` gives back as text. Raises SettingsError for a text that version control mangled."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, skips_lists: bool = False) -> None:
+        """Lists of clips and bones are most of a large file. One that `skips_lists` is quick, but only for reading."""
         self._mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
         first_end = re.search(r"\r\n|\r|\n", text)
         self._newline = first_end[0] if first_end else "\n"
         self._ends_open = not text.endswith(("\r", "\n"))
-        self.root = _parsed(_LINES.findall(text.removeprefix(_BYTE_ORDER_MARK) + self._newline * self._ends_open))
+        lines = _LINES.findall(text.removeprefix(_BYTE_ORDER_MARK) + self._newline * self._ends_open)
+        self.root = _parsed(lines, skips_lists)
 
     def __str__(self) -> str:
         text = self._mark + "".join(self.root.all_lines())
         return text.removesuffix(self._newline) if self._ends_open else text
+
+    def copy(self) -> "MetaText":
+        """A copy to edit. This is much quicker than parsing the text again."""
+        duplicate = copy.copy(self)
+        duplicate.root = self.root.copy()
+        return duplicate
 
     def set(self, parent: Entry, path: str, value: str | float) -> None:
         """Give a key a value that is already quoted. The key and its sections are added where they are missing."""
@@ -156,12 +169,17 @@ def _refuse_damage(line: str, number: int) -> None:
         raise SettingsError("it is a Git LFS pointer; run `git lfs pull`")
 
 
-def _parsed(lines: list[str]) -> Entry:
+def _parsed(lines: list[str], skips_lists: bool = False) -> Entry:
     last = root = Entry("", -2)
     open_entries, last_has_value = [root], False
+    # While a list is being skipped, this has the ways in which a line of that list can start.
+    skipped: tuple[str, ...] = ()
     for number, line in enumerate(lines, start=1):
+        if line.startswith(skipped) and "\0" not in line:
+            continue
         _refuse_damage(line, number)
         parts = _parts(line)
+        skipped = (f"{parts['indent']} ", f"{parts['indent']}- ") if skips_lists and parts["dash"] else ()
         indent = len(parts["indent"].expandtabs(2))
         starts_entry = parts["key"] or parts["dash"]
         if not starts_entry and not _COMMENT.sub("", parts["value"]):

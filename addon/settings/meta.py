@@ -10,7 +10,7 @@ from ..errors import SettingsError
 from ..files import read_text, version_of
 from ..files.meta_text import Entry, MetaText
 from .importer import AnimationType, ImporterFacts
-from .options import IMPORTER_FIELDS, Settings, checked
+from .options import IMPORTER_FIELDS, Options, checked
 
 # The `.meta` of a rig with hundreds of clips has a few megabytes.
 MAX_BYTES = 64 << 20
@@ -68,13 +68,7 @@ def unreadable(name: str, cause: SettingsError) -> SettingsError:
 @lru_cache(maxsize=8)
 def _read(path: Path, _version: object) -> Mapping[str, Any]:
     """The panels ask about the same file every second, so it is parsed again only when its version changes."""
-    return parse_meta(read_text(path, MAX_BYTES))
-
-
-@lru_cache(maxsize=4)
-def parse_meta(text: str) -> Mapping[str, Any]:
-    """The importer's settings in the text of a `.meta`. An export asks about the same text several times."""
-    return importer_values(MetaText(text))
+    return importer_values(MetaText(read_text(path, MAX_BYTES), skips_lists=True))
 
 
 def importer_values(document: MetaText) -> dict[str, Any]:
@@ -90,7 +84,7 @@ def importer_values(document: MetaText) -> dict[str, Any]:
             if found.setdefault(field, setting) != setting:
                 raise SettingsError(f"{where} is given twice, with different values")
     if "scale_factor" in found:
-        settings = {field: found.pop(field, getattr(Settings, field)) for field in IMPORTER_FIELDS}
+        settings = {field: found.pop(field, getattr(Options, field)) for field in IMPORTER_FIELDS}
         return settings | {"importer_facts": ImporterFacts(**found)}
     if found or "globalscale" in keys or "modelimporter" in keys:
         raise SettingsError("it has no globalScale under `meshes:`; it is cut short or has lost its indentation")

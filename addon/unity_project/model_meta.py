@@ -1,5 +1,6 @@
 """What a model's `.meta` records: its GUID, its tables of IDs, its clips and its avatar."""
 
+import copy
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -67,6 +68,12 @@ class ModelMeta:
             return cls(read_text(path, MAX_BYTES))
         except SettingsError as error:
             raise SettingsError(f"{path.name}: {error}") from error
+
+    def editable_copy(self) -> "ModelMeta":
+        duplicate = copy.copy(self)
+        duplicate.document = self.document.copy()
+        duplicate.importer = duplicate.document.root.find("ModelImporter") or Entry("ModelImporter", 0)
+        return duplicate
 
     def as_edited(self) -> "ModelMeta":
         """Parse the edited document again, since `settings` and `facts` do not follow edits."""

@@ -1,6 +1,7 @@
 import pytest
 
 from trueup.errors import SettingsError
+from trueup.files.meta_text import MetaText
 from trueup.settings import Settings, meta, resolve
 from trueup.settings.importer import AnimationType, ImporterFacts
 
@@ -104,6 +105,20 @@ def test_importer_facts_of_a_file_that_unity_wrote(corpus):
         extra_root_needs_avatar=True,
         file_ids_generation=2,
     )
+
+
+def test_skipping_lists_changes_no_setting_of_a_file_that_unity_wrote(corpus):
+    paths = sorted((corpus / "metas").glob("*.fbx.meta"))
+    assert paths
+    for path in paths:
+        assert meta.read_meta(path) == meta.importer_values(MetaText(path.read_text(encoding="utf-8-sig"))), path
+
+
+@pytest.mark.parametrize(("line", "cause"), [("=======", "line 5: .* merge conflict"), ("      \0", "damaged")])
+def test_damage_within_a_list_is_still_noticed(read, line, cause):
+    clips = f"ModelImporter:\n  - name: Walk\n{line}\n    loop: 1\n"
+    with pytest.raises(SettingsError, match=cause):
+        read(META.replace("ModelImporter:\n", clips))
 
 
 def test_importer_facts_are_no_option():

@@ -23,7 +23,7 @@ _SHAPE_NORMALS = "tangentSpace/blendShapeNormalImportMode"
 
 def updated_meta(before: ModelMeta, asset: Asset, wanted: ImporterSetup) -> bytes:
     """The `.meta` for `asset`, whose static values are its bind pose. It edits a copy of `before`."""
-    meta, is_new = ModelMeta(str(before.document)), not before.importer.children
+    meta, is_new = before.editable_copy(), not before.importer.children
     if is_new:
         meta, wanted = _with_importer(meta, wanted), replace(wanted, old_choices=None)
     now = Contents.of(asset)

@@ -13,6 +13,7 @@ from support.scenes import add_mesh, add_rig, add_skin, key
 from trueup import api
 from trueup.blender.data.context import SceneContext
 from trueup.fbx.read import document
+from trueup.files.meta_text import MetaText
 from trueup.jobs.export.targets import export_steps
 from trueup.jobs.plan import existing
 from trueup.settings.targets import Target
@@ -56,6 +57,9 @@ def test_each_old_file_is_read_and_parsed_once(assets, opened, monkeypatch, opti
     old_contents = [path.read_bytes() for path in outputs]
     parsed, real_parse = Counter(), document.parse_binary
     monkeypatch.setattr(document, "parse_binary", lambda data: parsed.update([data]) or real_parse(data))
+    old_metas = [path.with_name(f"{path.name}.meta").read_bytes().decode() for path in outputs]
+    real_init = MetaText.__init__
+    monkeypatch.setattr(MetaText, "__init__", lambda self, text: parsed.update([text]) or real_init(self, text))
     opened.clear()
     steps = export_steps(SceneContext.of(), Target(str(assets / "model.fbx")), options)
     while next(steps) != "Reading back":
@@ -65,6 +69,7 @@ def test_each_old_file_is_read_and_parsed_once(assets, opened, monkeypatch, opti
     result = run_to_end(steps)
     assert "breaks-references" in {finding.code for finding in result.findings}
     assert [parsed[content] for content in old_contents] == [1] * len(outputs)
+    assert [parsed[text] for text in old_metas] == [1] * len(outputs)
     assert [opened[path.name] for path in outputs] == [1] * len(outputs)
     assert opened["ProjectVersion.txt"] == 1
 
