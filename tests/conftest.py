@@ -54,6 +54,12 @@ def scene():
     return bpy.context.scene
 
 
+@pytest.fixture
+def path(scene, tmp_path):
+    """Where to export a new, empty scene."""
+    return tmp_path / "model.fbx"
+
+
 @pytest.fixture(params=["object", "bone"])
 def target(request, scene):
     """An empty called Thing, or the bone Arm of a rig called Thing, in XYZ mode."""
