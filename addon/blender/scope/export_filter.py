@@ -11,6 +11,7 @@ from ...errors import EditError
 from ...settings import TRAITS, Route, Settings
 from ...settings.drop_in import OldNode
 from ..data.context import SceneContext
+from ..data.objects import with_ancestors
 from .helpers import Helpers, rendered_objects
 
 # The custom property by which an artist leaves an object or a collection out.
@@ -190,15 +191,6 @@ def is_bone_shape(obj: Any) -> bool:
 def deforming_bones(rig: Any) -> set[str]:
     """The bones that deform, and their ancestors."""
     return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
-
-
-def with_ancestors(objects: Iterable[Any]) -> list[Any]:
-    """Each object once, followed by those of its ancestors that are not listed yet."""
-    found = dict.fromkeys(objects)
-    for obj in list(found):
-        while (obj := obj.parent) is not None and obj not in found:
-            found[obj] = None
-    return list(found)
 
 
 def children_by_parent(objects: Iterable[Any]) -> dict[Any, list[Any]]:

@@ -12,17 +12,7 @@ from ...unity.batch.matrices import affine, handedness, skew
 from ..axes import Z_UP_TO_Y_UP, to_y_up
 from ..file_nodes import FileNodes
 from ..snapshot import Item, Snapshot
-from .shared import (
-    FBX_TURNS,
-    exported_rows,
-    flags,
-    frames_of,
-    labels_of,
-    matrix_remarks,
-    of_parents,
-    reframed,
-    true_locals,
-)
+from . import shared
 from .skew import split_skew
 
 # Just above Blender's 32-bit rounding.
@@ -50,22 +40,22 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     rows, parents = clean_rows(snapshot.items)
     items = [snapshot.items[row] for row in rows]
     outer, inner, true_parents = _skew_pairs(items, parents)
-    local, flat = true_locals(snapshot, rows, true_parents)
+    local, flat = shared.true_locals(snapshot, rows, true_parents)
     signs = _signs(local, snapshot.scale[..., rows, :], snapshot.parent_offset[..., rows, :, :])
 
     object_frame = to_y_up(settings.forward).T
-    frames = frames_of(items, {"bone": _BONE_FRAMES[settings.bone_axis], **FBX_TURNS}, object_frame)
+    frames = shared.frames_of(items, {"bone": _BONE_FRAMES[settings.bone_axis], **shared.FBX_TURNS}, object_frame)
     axis_of = np.abs(frames)
     signs = (signs[..., None, :] @ axis_of)[..., 0, :]
     if settings.rig == "as-is":
-        local = reframed(local, frames, true_parents, object_frame)
+        local = shared.reframed(local, frames, true_parents, object_frame)
     else:
         applied = np.reshape([item.applied_transform or np.eye(3).ravel() for item in items], (-1, 3, 3))
         frames = np.linalg.inv(applied) @ frames
-        local = affine(np.linalg.inv(of_parents(frames, true_parents, object_frame))) @ local @ affine(frames)
+        local = affine(np.linalg.inv(shared.of_parents(frames, true_parents, object_frame))) @ local @ affine(frames)
     if len(inner):
         scale = (snapshot.scale[..., rows[inner], None, :] @ axis_of[inner])[..., 0, :]
-        holds_position = flags([items[row].holds_position for row in outer.tolist()])
+        holds_position = shared.flags([items[row].holds_position for row in outer.tolist()])
         local[..., outer, :, :], local[..., inner, :, :] = _split(local[..., inner, :, :], scale, holds_position)
         signs[..., outer, :] = 1.0
     if settings.rig == "as-is":
@@ -73,19 +63,19 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     else:
         positions, rotations, scales = _with_joints_in_place(local, signs, parents, items)
     return FileNodes(
-        labels_of(items),
+        shared.labels_of(items),
         parents,
         positions * snapshot.unit_scale,
         rotations,
         np.where((flat[..., None, :] @ axis_of)[..., 0, :], 0.0, scales),
-        matrix_remarks(items, local),
+        shared.matrix_remarks(items, local),
         node_frames=frames / snapshot.unit_scale,
     )
 
 
 def _skew_pairs(items: Sequence[Item], parents: Indices) -> tuple[Indices, Indices, Indices]:
     """The nodes that hold a skew, their children, and each node's parent as if there were no such nodes."""
-    inner = np.flatnonzero(flags([item.holds_skew for item in items])[parents] & (parents >= 0))
+    inner = np.flatnonzero(shared.flags([item.holds_skew for item in items])[parents] & (parents >= 0))
     outer, true_parents = parents[inner], parents.copy()
     true_parents[inner] = parents[outer]
     return outer, inner, true_parents
@@ -127,7 +117,7 @@ def clean_rows(items: Sequence[Item]) -> tuple[Indices, Indices]:
         above = -1 if item.parenting == "vertex" else nearest[item.parent]
         nearest[row] = row if item.exported else above
         hung.append(above)
-    return exported_rows(items, hung)
+    return shared.exported_rows(items, hung)
 
 
 def _signs(local: Floats, scale: Floats, parent_offset: Floats) -> Floats:
