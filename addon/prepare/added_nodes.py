@@ -1,4 +1,4 @@
-"""Prepares the nodes that only the file has: a still root, and the two nodes of a skewed object.
+"""Adapts the hierarchy to Unity: a still root, the two nodes of a skewed object, and parents that must show.
 
 Unity makes a lone top node the model's root, whose curves would overrule where each copy of the model is placed. So
 one that moves gets a still root above it.
@@ -15,7 +15,7 @@ import numpy as np
 
 from ..asset import TRANSFORM_CHANNELS, Asset, AssetNode, Channel, Clip, ClipCurve, node_id
 from ..asset.model import skew_node_id
-from ..asset.posing import local_values
+from ..asset.posing import local_values, with_ancestors
 from ..convert.file_nodes import ROOT_NAME, FileNodes, NodeLabel
 from ..convert.importer import top_node_is_root
 from ..convert.routes.skew import split_skew
@@ -162,3 +162,13 @@ def _holds(curves: list[ClipCurve], seconds: Floats) -> Flags | None:
     """Which keys hold their value until the next: those that do so in any of the curves that are being replaced."""
     held = [curve.seconds[curve.holds] for curve in curves if curve.holds is not None]
     return np.isin(seconds, np.concatenate(held)) if held else None
+
+
+def with_parents_shown(asset: Asset) -> Asset:
+    """Show each empty or armature that has something visible below it. In Unity, a hidden one hides its children."""
+    shown = [index for index, node in enumerate(asset.nodes) if node.visible]
+    nodes = list(asset.nodes)
+    for index in with_ancestors(asset.parents.tolist(), shown).tolist():
+        if not nodes[index].visible and nodes[index].kind in ("empty", "armature"):
+            nodes[index] = nodes[index]._replace(visible=True)
+    return replace(asset, nodes=tuple(nodes))

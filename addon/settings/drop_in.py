@@ -40,9 +40,8 @@ class NamedTake(NamedTuple):
 
 
 class OldNode(NamedTuple):
-    """A node of a file that is being replaced."""
+    """A node of a file that is being replaced, other than a bone."""
 
-    kind: str
     parent: str | None
     materials: tuple[str, ...] = ()
     """In Unity's order, which is that of the first face that uses each."""
@@ -55,5 +54,4 @@ class OldFiles:
     """What the files that an export replaces hold. Nodes are by their names there."""
 
     objects: Mapping[str, OldNode]
-    bones: Mapping[str, OldNode]
     takes: tuple[str, ...]

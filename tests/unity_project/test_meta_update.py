@@ -272,7 +272,7 @@ def test_without_a_whole_map_unity_is_left_to_map():
 def test_a_clip_file_copies_the_models_avatar():
     asset, wanted = humanoid(droop=45)
     source = update(None, asset, wanted)
-    clip_file = ImporterSetup("hero@Run.fbx", avatar_source=str(source.document).encode())
+    clip_file = ImporterSetup("hero@Run.fbx", avatar_source=source)
     meta = update(None, replace(asset, clips=(take("Run"),)), clip_file)
     assert (
         meta.importer.text("lastHumanDescriptionAvatarSource") == f"{{fileID: 9000000, guid: {source.guid}, type: 3}}"

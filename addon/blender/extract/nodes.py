@@ -1,5 +1,6 @@
 """Makes the Asset of one file from the scene as it stands, without its clips."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...asset import Asset, AssetNode, Cluster, Mesh, node_id
+from ...asset import Asset, AssetNode, Camera, Cluster, Light, Mesh, node_id
 from ...asset.model import skew_node_id
 from ...asset.posing import with_ancestors
 from ...convert.routes import exported_model
@@ -21,10 +22,12 @@ from ..data.context import SceneContext
 from ..data.custom_properties import custom_properties
 from ..scope.export_filter import skin_rigs
 from ..scope.instances import Instances
-from .cameras_lights import camera_of, light_of
 from .mesh.materials import Materials
 from .mesh.meshes import SourceMesh
 from .objects import SnapshotReader
+
+# Where a light starts to fade, in Blender's units. Blender's exporter writes this for every light.
+_DECAY_START = 25.0
 
 
 class NodeExtractor:
@@ -145,10 +148,10 @@ class NodeExtractor:
         match item.kind:
             case "camera":
                 return node._replace(
-                    camera=camera_of(obj.data, self._scene_context.scene.render, self._length_scale, settings)
+                    camera=_camera_of(obj.data, self._scene_context.scene.render, self._length_scale, settings)
                 )
             case "light":
-                return node._replace(light=light_of(obj.data, self._length_scale, settings))
+                return node._replace(light=_light_of(obj.data, self._length_scale, settings))
             case "armature":
                 return node._replace(data_properties=custom_properties(obj.data, settings))
             case "empty" if isinstance(null_type := obj.get("fbx_type"), str) and null_type:
@@ -196,3 +199,40 @@ class _Skins:
             if (obj.pose and item.source) or (item.kind == "empty" and obj.type == "MESH" and not item.holds_skew):
                 found[obj][bone] = index
         return found
+
+
+def _camera_of(data: Any, render: Any, length_scale: float, settings: Settings) -> Camera:
+    """Read a camera. Its sensor is cut to the render's shape, so that both its sides give the true field of view."""
+    pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
+    aspect = pixel_aspect * render.resolution_x / render.resolution_y
+    fitted = data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width
+    fits_height = data.sensor_fit == "VERTICAL" or (data.sensor_fit == "AUTO" and aspect < 1)
+    return Camera(
+        data.lens,
+        (fitted * aspect, fitted) if fits_height else (fitted, fitted / aspect),
+        (fitted * data.shift_x, fitted * data.shift_y),
+        (render.resolution_x, render.resolution_y),
+        pixel_aspect,
+        data.clip_start * length_scale,
+        data.clip_end * length_scale,
+        data.ortho_scale * length_scale if data.type == "ORTHO" else None,
+        data.dof.focus_distance * length_scale if data.dof.use_dof else None,
+        custom_properties(data, settings),
+    )
+
+
+def _light_of(data: Any, length_scale: float, settings: Settings) -> Light:
+    # Exposure and temperature came with Blender 4.5.
+    tint = data.temperature_color if getattr(data, "use_temperature", False) else (1.0, 1.0, 1.0)
+    light = Light(
+        data.type,
+        tuple(channel * factor for channel, factor in zip(data.color, tint, strict=True)),
+        data.energy * 2 ** getattr(data, "exposure", 0.0),
+        data.use_shadow,
+        _DECAY_START * length_scale,
+        properties=custom_properties(data, settings),
+    )
+    if data.type != "SPOT":
+        return light
+    outer = math.degrees(data.spot_size)
+    return light._replace(cone=(outer * (1 - data.spot_blend), outer))

@@ -27,9 +27,8 @@ from ..data.context import SceneContext
 from ..data.transforms import matrix_array
 from ..state.restore import set_temporarily
 from .clips import ShownClip
-from .inventory import KINDS, InstanceChoices, is_bone_required, shown_instances
+from .inventory import KINDS, InstanceChoices, is_bone_required, parents_of, shown_instances
 from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_positions
-from .parents import parents_of
 
 # Frames are compared in runs to bound the memory. A run ends at about this many node poses, or this many vertices.
 _RUN_NODES, _RUN_VERTICES = 100_000, 2_000_000

@@ -193,14 +193,6 @@ def deforming_bones(rig: Any) -> set[str]:
     return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
 
 
-def children_by_parent(objects: Iterable[Any]) -> dict[Any, list[Any]]:
-    """Top-level objects are under None. Blender's own `children` walks the whole file at each call."""
-    children: dict[Any, list[Any]] = {}
-    for obj in objects:
-        children.setdefault(obj.parent, []).append(obj)
-    return children
-
-
 def with_instanced(objects: Iterable[Any]) -> list[Any]:
     """Each object once, followed by those in the collections that they instance."""
     found, entered = list(objects), set()

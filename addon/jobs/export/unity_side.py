@@ -66,8 +66,9 @@ class UnitySide:
         gains_clip_files = bool(clip_files) and not any(file.path.is_file() for file in clip_files)
         setup = replace(importer_setup(model, human, plan.project), gains_clip_files=gains_clip_files)
         ready = [self._with_meta(plan, model, setup)]
+        _, model_meta = self._parsed[model.path]
         for file in clip_files:
-            setup = replace(importer_setup(file, human, plan.project), avatar_source=self._metas[model.path].new)
+            setup = replace(importer_setup(file, human, plan.project), avatar_source=model_meta)
             ready.append(self._with_meta(plan, file, setup))
         return ready
 

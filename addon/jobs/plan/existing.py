@@ -57,7 +57,6 @@ class OldMeta(NamedTuple):
 class UnityProject(NamedTuple):
     """The settings of a Unity project that matter to an export."""
 
-    folder: Path
     editor: EditorVersion | None
     has_default_model_preset: bool
 
@@ -87,7 +86,7 @@ class ExistingFiles:
         if (folder := project_of(model)) is None:
             return None
         if folder not in self._projects:
-            self._projects[folder] = UnityProject(folder, editor_version(folder), has_default_model_preset(folder))
+            self._projects[folder] = UnityProject(editor_version(folder), has_default_model_preset(folder))
         return self._projects[folder]
 
     def limit_memory(self) -> None:
@@ -176,8 +175,8 @@ def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRe
     except FileError:
         return None, None
     objects = {
-        label.name: OldNode(label.kind, model.labels[parent].name if parent >= 0 else None)
+        label.name: OldNode(model.labels[parent].name if parent >= 0 else None)
         for label, parent in zip(model.labels, model.parents.tolist(), strict=True)
         if label.kind != "bone"
     }
-    return OldFiles(objects, {}, ()), record_in(document)
+    return OldFiles(objects, ()), record_in(document)

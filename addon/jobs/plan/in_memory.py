@@ -11,12 +11,11 @@ from ...blender.scope.split import Part
 from ...blender.state.restore import outside_modes
 from ...convert.importer import top_node_is_root
 from ...convert.routes.clean import world_to_file
-from ...prepare.added_nodes import asset_with_root, needs_root, top_node_moves, with_steady_skews
+from ...prepare.added_nodes import asset_with_root, needs_root, top_node_moves, with_parents_shown, with_steady_skews
 from ...prepare.axes import moved, with_meshes_in_node_axes
 from ...prepare.keys import with_fewer_keys, without_unneeded_curves
 from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
-from ...prepare.visibility import with_parents_shown
 from ...prepare.weights import with_most_weights
 from ...settings import Settings
 from ...steps import run_to_end

@@ -135,18 +135,18 @@ def _readable_files(paths: Iterable[Path], existing: ExistingFiles) -> dict[Path
 
 def _contents_of(assets: Sequence[Asset]) -> OldFiles:
     objects: dict[str, OldNode] = {}
-    bones: dict[str, OldNode] = {}
     for asset in assets:
         for index, node in enumerate(asset.nodes):
-            (bones if node.kind == "bone" else objects).setdefault(node.name, _old_node(asset, index))
-    return OldFiles(objects, bones, tuple(dict.fromkeys(clip.name for asset in assets for clip in asset.clips)))
+            if node.kind != "bone":
+                objects.setdefault(node.name, _old_node(asset, index))
+    return OldFiles(objects, tuple(dict.fromkeys(clip.name for asset in assets for clip in asset.clips)))
 
 
 def _old_node(asset: Asset, index: int) -> OldNode:
     node, parent = asset.nodes[index], asset.parents[index]
     parent_name = asset.nodes[parent].name if parent >= 0 else None
     if node.mesh is None:
-        return OldNode(node.kind, parent_name)
+        return OldNode(parent_name)
     mesh = asset.meshes[node.mesh]
     uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
-    return OldNode(node.kind, parent_name, asset.material_order(index), uv_maps, colours)
+    return OldNode(parent_name, asset.material_order(index), uv_maps, colours)

@@ -40,31 +40,27 @@ class Guesses:
         has_bones = any(node.kind == "bone" for node in old.nodes)
         likeness = path if has_bones else (header, is_in_hundreds, has_turned_top_nodes(old))
         if likeness not in self._records:
-            self._records[likeness] = _guessed_record(
-                self._scene_context, self._settings, part, path, old, self._existing
-            )
+            self._records[likeness] = self._guess(part, path, old)
         return self._records[likeness]
 
-
-def _guessed_record(
-    scene_context: SceneContext, settings: Settings, part: Part, path: Path, old: Asset, existing: ExistingFiles
-) -> FileRecord:
-    """The conventions in which `part` comes nearest to `old`, which is the file at `path`."""
-    defaults = {name: getattr(Options, name) for name in CONVENTIONS}
-    plain = replace(settings, **defaults, stock=None, clips="scene")
-    is_ours = existing.fbx(path).is_written_by_true_up
-    found = conventions_of(old, part_asset(scene_context, plain, part), is_ours)
-    style = _stock_style(found, old, scene_context.unit_scale)
-    guess = replace(
-        plain, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node
-    )
-    with outside_modes(scene_context), ready_to_read(scene_context, part.objects):
-        for alternatives in _alternatives(old, part, may_be_reshaped=is_ours and style is None):
-            candidates = [guess, *(replace(guess, **options) for options in alternatives)]
-            guess = min(candidates, key=lambda tried: _distance(old, _nodes(scene_context, tried, part)))
-    clip_files = clip_files_of(path) if is_ours and not old.clips else ()
-    has_clip_files = any(existing.fbx(file).is_written_by_true_up for file in clip_files)
-    return FileRecord.of(replace(guess, clip_files=has_clip_files))
+    def _guess(self, part: Part, path: Path, old: Asset) -> FileRecord:
+        """The conventions in which `part` comes nearest to `old`, which is the file at `path`."""
+        scene_context, settings, existing = self._scene_context, self._settings, self._existing
+        defaults = {name: getattr(Options, name) for name in CONVENTIONS}
+        plain = replace(settings, **defaults, stock=None, clips="scene")
+        is_ours = existing.fbx(path).is_written_by_true_up
+        found = conventions_of(old, part_asset(scene_context, plain, part), is_ours)
+        style = _stock_style(found, old, scene_context.unit_scale)
+        guess = replace(
+            plain, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node
+        )
+        with outside_modes(scene_context), ready_to_read(scene_context, part.objects):
+            for alternatives in _alternatives(old, part, may_be_reshaped=is_ours and style is None):
+                candidates = [guess, *(replace(guess, **options) for options in alternatives)]
+                guess = min(candidates, key=lambda tried: _distance(old, _nodes(scene_context, tried, part)))
+        clip_files = clip_files_of(path) if is_ours and not old.clips else ()
+        has_clip_files = any(existing.fbx(file).is_written_by_true_up for file in clip_files)
+        return FileRecord.of(replace(guess, clip_files=has_clip_files))
 
 
 def may_be_imported(part: Part) -> bool:

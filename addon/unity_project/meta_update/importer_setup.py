@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...asset import Asset, Clip
 from ..conventions import action_of
+from ..model_meta import ModelMeta
 from ..project import EditorVersion
 
 Rig = Literal["none", "generic", "humanoid"]
@@ -35,7 +36,7 @@ class ImporterSetup:
     choices: Choices = field(default_factory=Choices)
     human: Mapping[str, str] = field(default_factory=dict)
     """The bone for each of Unity's Humanoid names. Without all the required ones, Unity is left to map them."""
-    avatar_source: bytes | None = None
+    avatar_source: ModelMeta | None = None
     """For a clip file: the model's updated `.meta`, whose rig type and avatar it takes."""
     root_motion_node: str | None = None
     """The name of the root node for a Generic rig."""

@@ -30,8 +30,7 @@ _HUMAN_ROW = """\
 
 def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool, gains_animation: bool) -> None:
     """Write the rig type, the avatar and the root node. `gains_animation` means a first skin or first clips."""
-    model = ImportedModel(asset, meta)
-    source = ModelMeta.of_bytes(wanted.avatar_source) if wanted.avatar_source else None
+    model, source = ImportedModel(asset, meta), wanted.avatar_source
     if source and not (is_new or wanted.rig_is_newly_chosen or (source.guid or "?") in meta.importer.text(_SOURCE)):
         # This clip file was given a rig of its own in Unity.
         return
