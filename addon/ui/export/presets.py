@@ -10,7 +10,7 @@ from ...errors import TrueUpError
 from ...findings import names_text
 from ...settings.options import OPTIONS, PRESET_CHOICES
 from ...settings.presets import PRESETS, preset_of
-from ..character.humanoid_map import read_skeleton
+from ..character.humanoid_panel import read_skeleton
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings, usable_settings
 

@@ -1,5 +1,5 @@
 """The Transform panel."""
 
-from . import fields, panel, remarks
+from . import fields, panel
 
-MODULES = (fields, remarks, panel)
+MODULES = (fields, panel)

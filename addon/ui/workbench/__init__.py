@@ -1,5 +1,5 @@
 """The Workbench panel."""
 
-from . import clipboard_panel, fields, panel
+from . import fields, panel
 
-MODULES = (fields, panel, clipboard_panel)
+MODULES = (fields, panel)

@@ -1,11 +1,13 @@
-"""The Workbench's panels: spaces, matrices, turns and further values of the selection, in Unity's terms."""
+"""The Workbench's panels: spaces, matrices, turns, and copy and paste, all in Unity's terms."""
 
 from typing import Any
 
+import bpy
 import numpy as np
 
+from ...clipboard import as_csharp, as_unity_text, read_pasted
 from ...convert.edit import Wanted
-from ...errors import EditError
+from ...errors import EditError, PasteError
 from ...report.wording import numbers
 from ...unity import batch
 from ..common.base import Command, FoldedPanel, WorkbenchPanel, registrar
@@ -18,6 +20,15 @@ from ..transform.panel import KIND_ICONS
 from .fields import bench, converted, shown_matrix, turned
 
 _SPACE_NAMES = {"local": "Local", "parent": "Parent", "world": "World", "view": "Camera"}
+_PARTS = [
+    ("position", "Position", "Its position"),
+    ("rotation", "Rotation", "Its Euler angles"),
+    ("quaternion", "Quaternion", "Its rotation as a quaternion"),
+    ("scale", "Scale", "Its scale"),
+    ("matrix", "Matrix", "Its 4×4 matrix"),
+    ("transform", "Transform", "Its position, rotation and scale together"),
+]
+_CHANNELS: dict[str, Any] = {"position": "position", "rotation": "rotation", "quaternion": "rotation", "scale": "scale"}
 
 
 class TRUEUP_OT_apply_turn(Command):
@@ -171,6 +182,64 @@ class TRUEUP_PT_others(WorkbenchPanel):
             layout.label(text=f"And {more:,} more")
 
 
+class _Clipboard(Command):
+    part: bpy.props.EnumProperty(name="Part", items=_PARTS, default="transform")
+
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        return selection(context).math_disabled_reason
+
+
+class TRUEUP_OT_copy(_Clipboard):
+    """Copy Unity's value to the clipboard"""
+
+    bl_idname = "trueup.copy"
+    bl_label = "Copy Unity Value"
+
+    def run(self, context: Any) -> str:
+        context.view_layer.update()
+        node = selection(context).node
+        write = as_csharp if bench(context).language == "CSHARP" else as_unity_text
+        context.window_manager.clipboard = write(node, self.part, shown_matrix(context), in_world(context))
+        return f"Copied the {self.part}" + ("" if node.certain else f", which is not certain: {node.evidence}")
+
+
+class TRUEUP_OT_paste(_Clipboard):
+    """Move the object or bone to a value copied from Unity's Inspector, its console, a script or a prefab"""
+
+    bl_idname = "trueup.paste"
+    bl_label = "Paste Unity Value"
+    bl_options = {"UNDO"}
+    text: bpy.props.StringProperty(
+        description="Text to take in place of the clipboard's", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    def run(self, context: Any) -> str:
+        text = self.text if self.properties.is_property_set("text") else context.window_manager.clipboard
+        try:
+            values = read_pasted(text, _CHANNELS.get(self.part), in_world(context))
+        except PasteError as error:
+            raise PasteError(f"Nothing was pasted: {error}") from error
+        set_values(context, values)
+        return f"Pasted the {', '.join(wanted.channel for wanted in values)}"
+
+
+class TRUEUP_PT_clipboard(MathPanel):
+    bl_label = "Copy and Paste"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.row().prop(bench(context), "language", expand=True)
+        layout.row().prop(context.window_manager.trueup_space, "space", expand=True)
+        column = layout.column(align=True)
+        for part, name, _ in _PARTS:
+            row = column.split(factor=0.36, align=True)
+            row.label(text=name)
+            buttons = row.row(align=True)
+            buttons.operator("trueup.copy", text="Copy", icon="COPYDOWN").part = part
+            buttons.operator("trueup.paste", text="Paste", icon="PASTEDOWN").part = part
+
+
 register, unregister = registrar(
     TRUEUP_OT_apply_turn,
     TRUEUP_PT_workbench,
@@ -179,4 +248,7 @@ register, unregister = registrar(
     TRUEUP_PT_turn,
     TRUEUP_PT_more,
     TRUEUP_PT_others,
+    TRUEUP_OT_copy,
+    TRUEUP_OT_paste,
+    TRUEUP_PT_clipboard,
 )

@@ -7,8 +7,7 @@ from numpy.testing import assert_allclose
 from support.rotations import degrees_apart, unity_euler
 from support.scenes import add
 from trueup import api
-from trueup.clipboard.reading import read_pasted
-from trueup.clipboard.writing import as_csharp, as_unity_text
+from trueup.clipboard import as_csharp, as_unity_text, read_pasted
 from trueup.errors import PasteError
 from trueup.unity import batch
 

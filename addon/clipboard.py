@@ -1,17 +1,21 @@
-"""Works out what pasted text says about a Transform. The text is only ever matched, never evaluated."""
+"""Writes Unity's values as text to copy, and reads pasted text. That is only ever matched, never evaluated."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..convert.edit import Channel, Wanted
-from ..errors import PasteError
-from ..unity import batch
-from ..unity.batch.arrays import Floats
-from .writing import PLACEMENT_PREFIX
+from .convert.edit import Channel, Wanted
+from .convert.nodes import Node
+from .errors import PasteError
+from .unity import batch
+from .unity.batch.arrays import Floats
 
+Part = Literal["position", "rotation", "quaternion", "scale", "matrix", "transform"]
+PLACEMENT_PREFIX = "UnityEditor.TransformWorldPlacementJSON:"
 Kind = Literal["vector", "euler", "quaternion", "matrix"]
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?(?=[fd°]?$)", re.ASCII)
 _CONSTRUCTOR = re.compile(r"(?:new\s+)?(?:unityengine\.)?([a-z][a-z0-9.]*)\s*\((.*)\)", re.DOTALL)
@@ -29,6 +33,72 @@ _COUNTS: dict[Kind, int] = {"vector": 3, "quaternion": 4, "matrix": 16, "euler":
 _AXIS_NAME = re.compile(r"""["']?\b([xyzw])\b["']?\s*[:=]?\s*""")
 # The largest 32-bit float.
 _LARGEST = 3.4e38
+# A label's channel, and whether it is in the world. None leaves that to the panel.
+_LABELS: dict[str, tuple[Channel, bool | None]] = {
+    "position": ("position", None),
+    "rotation": ("rotation", None),
+    "eulerangles": ("rotation", True),
+    "scale": ("scale", None),
+    "lossyscale": ("scale", True),
+    "localposition": ("position", False),
+    "localrotation": ("rotation", False),
+    "localeulerangles": ("rotation", False),
+    "localscale": ("scale", False),
+}
+_LABEL = re.compile(rf"""(\btransform\.|\bm_|\b)({"|".join(_LABELS)})\b"?[ \t]*[:=]?""")
+# Where a labelled value ends: at a closing brace, a semicolon, or the next line that is none of its numbers.
+_VALUE = re.compile(r"\s*(?:\{[^}]*\}|(?:[^;\n]|\n(?=\s*(?:[xyzw]\b|[-+.\d])))*)")
+
+
+def as_unity_text(node: Node, part: Part, matrix: Floats, in_world: bool) -> str:
+    """Unity has no clipboard form for a matrix, so that comes as its console prints it."""
+    if part == "matrix":
+        return "\n".join("\t".join(map(_number, row)) for row in matrix.tolist())
+    if part == "transform":
+        placement = {"position": node.position, "rotation": node.rotation, "scale": node.local_scale}
+        named = {name: dict(zip("xyzw", map(_rounded, values), strict=False)) for name, values in placement.items()}
+        return PLACEMENT_PREFIX + json.dumps(named, separators=(",", ":"))
+    kind = "Quaternion" if part == "quaternion" else "Vector3"
+    return f"{kind}({','.join(map(_number, _values(node, part, in_world)))})"
+
+
+def as_csharp(node: Node, part: Part, matrix: Floats, in_world: bool) -> str:
+    if part == "matrix":
+        return f"new Matrix4x4({', '.join(_call('new Vector4', column) for column in matrix.T.tolist())})"
+    if part == "transform":
+        position, rotation = ("position", "rotation") if in_world else ("localPosition", "localRotation")
+        return (
+            f"transform.{position} = {as_csharp(node, 'position', matrix, in_world)};\n"
+            f"transform.{rotation} = {as_csharp(node, 'quaternion', matrix, in_world)};\n"
+            f"transform.localScale = {as_csharp(node, 'scale', matrix, False)};"
+        )
+    constructor = {"rotation": "Quaternion.Euler", "quaternion": "new Quaternion"}.get(part, "new Vector3")
+    return _call(constructor, _values(node, part, in_world))
+
+
+def _values(node: Node, part: Part, in_world: bool) -> Iterable[float]:
+    rotation = node.rotation if in_world else node.local_rotation
+    if part == "rotation":
+        # Blender's 32 bits blur the fifth decimal of an angle.
+        return (batch.quaternion_to_euler(rotation).round(4) % 360).tolist()
+    if part == "position":
+        return node.position if in_world else node.local_position
+    if part == "scale":
+        return node.lossy_scale if in_world else node.local_scale
+    return rotation
+
+
+def _call(name: str, values: Iterable[float]) -> str:
+    return f"{name}({', '.join(f'{_number(value)}f' for value in values)})"
+
+
+def _rounded(value: float) -> float:
+    """Round to the seven digits that Blender's 32-bit floats hold."""
+    return float(f"{round(value, 7):.7g}") + 0.0
+
+
+def _number(value: float) -> str:
+    return np.format_float_positional(_rounded(value), trim="-")
 
 
 class Value(NamedTuple):
@@ -82,23 +152,6 @@ def _number(word: str) -> float:
 
 def _excerpt(text: str) -> str:
     return repr(text if len(text) <= 24 else f"{text[:24]}…")
-
-
-# A label's channel, and whether it is in the world. None leaves that to the panel.
-_LABELS: dict[str, tuple[Channel, bool | None]] = {
-    "position": ("position", None),
-    "rotation": ("rotation", None),
-    "eulerangles": ("rotation", True),
-    "scale": ("scale", None),
-    "lossyscale": ("scale", True),
-    "localposition": ("position", False),
-    "localrotation": ("rotation", False),
-    "localeulerangles": ("rotation", False),
-    "localscale": ("scale", False),
-}
-_LABEL = re.compile(rf"""(\btransform\.|\bm_|\b)({"|".join(_LABELS)})\b"?[ \t]*[:=]?""")
-# Where a labelled value ends: at a closing brace, a semicolon, or the next line that is none of its numbers.
-_VALUE = re.compile(r"\s*(?:\{[^}]*\}|(?:[^;\n]|\n(?=\s*(?:[xyzw]\b|[-+.\d])))*)")
 
 
 def read_pasted(text: str, channel: Channel | None, in_world: bool) -> list[Wanted]:
