@@ -53,13 +53,13 @@ _VALUE = re.compile(r"\s*(?:\{[^}]*\}|(?:[^;\n]|\n(?=\s*(?:[xyzw]\b|[-+.\d])))*)
 def as_unity_text(node: Node, part: Part, matrix: Floats, in_world: bool) -> str:
     """Unity has no clipboard form for a matrix, so that comes as its console prints it."""
     if part == "matrix":
-        return "\n".join("\t".join(map(_number, row)) for row in matrix.tolist())
+        return "\n".join("\t".join(map(_number_text, row)) for row in matrix.tolist())
     if part == "transform":
         placement = {"position": node.position, "rotation": node.rotation, "scale": node.local_scale}
         named = {name: dict(zip("xyzw", map(_rounded, values), strict=False)) for name, values in placement.items()}
         return PLACEMENT_PREFIX + json.dumps(named, separators=(",", ":"))
     kind = "Quaternion" if part == "quaternion" else "Vector3"
-    return f"{kind}({','.join(map(_number, _values(node, part, in_world)))})"
+    return f"{kind}({','.join(map(_number_text, _values(node, part, in_world)))})"
 
 
 def as_csharp(node: Node, part: Part, matrix: Floats, in_world: bool) -> str:
@@ -89,7 +89,7 @@ def _values(node: Node, part: Part, in_world: bool) -> Iterable[float]:
 
 
 def _call(name: str, values: Iterable[float]) -> str:
-    return f"{name}({', '.join(f'{_number(value)}f' for value in values)})"
+    return f"{name}({', '.join(f'{_number_text(value)}f' for value in values)})"
 
 
 def _rounded(value: float) -> float:
@@ -97,7 +97,7 @@ def _rounded(value: float) -> float:
     return float(f"{round(value, 7):.7g}") + 0.0
 
 
-def _number(value: float) -> str:
+def _number_text(value: float) -> str:
     return np.format_float_positional(_rounded(value), trim="-")
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ..errors import SettingsError
 
 ALL_COMMANDS = ("inspect", "check", "fix", "export", "diff")
+ONLY_EXPORT = ("export",)
 
 
 class Group(Enum):
@@ -18,19 +19,19 @@ class Group(Enum):
 
     ROUTE = "Route into Unity", ""
     PRESET = "Preset", "export"
-    FILES = "Files", "export"
+    FILES = "Files", "export", ONLY_EXPORT
     ANIMATION = "Animation", "export"
     SKELETON = "Skeleton", "export"
     LEFT_OUT = "Leave Out", "export"
-    DATA = "Textures and Data", "export"
-    PROJECT = "Unity Project", "export"
+    DATA = "Textures and Data", "export", ONLY_EXPORT
+    PROJECT = "Unity Project", "export", ONLY_EXPORT
     OLDER = "Older Conventions", "export"
     IMPORTER = "Unity's Import Settings", "importer"
-    THRESHOLDS = "Warning Thresholds", "thresholds"
+    THRESHOLDS = "Warning Thresholds", "thresholds", ("check", "fix", "export")
     FINDINGS = "Findings", ""
 
-    def __init__(self, title: str, table: str) -> None:
-        self.title = title
+    def __init__(self, title: str, table: str, commands: tuple[str, ...] = ALL_COMMANDS) -> None:
+        self.title, self.commands = title, commands
         # The table of trueup.toml that holds the group's keys. It is empty for the top level.
         self.table = table
 
@@ -177,8 +178,8 @@ class Option(NamedTuple):
     label: str
     help: str
     """The tooltip, which is also the text in `--help` and in the manual."""
-    commands: tuple[str, ...] = ALL_COMMANDS
-    """The commands that have its flag."""
+    commands: tuple[str, ...]
+    """The commands that have its flag. Unless the declaration names them, they are those of its group."""
     shown_if: Callable[[Any], bool] = lambda options: True
     """Whether its row is drawn, given the values of all options."""
     has_property: bool = True
@@ -187,6 +188,7 @@ class Option(NamedTuple):
 
 def option(type: OptionType, group: Group, label: str, help: str, **details: Any) -> Any:
     """Declare a field of `Options`. The arguments are the fields of `Option`."""
+    details.setdefault("commands", group.commands)
     return field(default=type.default, metadata={"option": Option(type, group, label, help, **details)})
 
 

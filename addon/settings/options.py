@@ -17,6 +17,8 @@ from ..errors import SettingsError
 from ..findings import MILDEST_FIRST, MISMATCH, Finding, Severity
 from ..rules import CODES
 from .option_types import (
+    ALL_COMMANDS,
+    ONLY_EXPORT,
     Angle,
     Choice,
     Group,
@@ -39,9 +41,6 @@ Forward = Literal["-Y", "+Y"]
 MOST_WEIGHTS = 255
 # Blender's limit on a frame number.
 MAX_FRAME = 1_048_574
-
-_EXPORT = ("export",)
-_CHECKING = ("check", "fix", "export")
 
 _ROUTES = {
     0: Choice("clean", "True Up FBX", "True Up's export, with no leftover turn or scale"),
@@ -164,27 +163,24 @@ class Thresholds:
         Group.THRESHOLDS,
         "Lock °",
         "How near to a right angle the middle axis must come to count as gimbal lock",
-        commands=_CHECKING,
     )
     flip_angle: float = option(
         Angle(45.0),
         Group.THRESHOLDS,
         "Flip °",
         "Keys whose poses are nearer than this, but whose values are far apart, are a flip",
-        commands=_CHECKING,
     )
     spin_angle: float = option(
-        Angle(180.0), Group.THRESHOLDS, "Spin °", "The most that something may turn within a frame", commands=_CHECKING
+        Angle(180.0), Group.THRESHOLDS, "Spin °", "The most that something may turn within a frame"
     )
     drift_angle: float = option(
-        Angle(5.0), Group.THRESHOLDS, "Drift °", "How far Unity's playback may stray from Blender's", commands=_CHECKING
+        Angle(5.0), Group.THRESHOLDS, "Drift °", "How far Unity's playback may stray from Blender's"
     )
     shear_millimetres: float = option(
         PositiveNumber(1.0, least_in_panel=1e-3),
         Group.THRESHOLDS,
         "Shear mm",
         "How far from its place in Blender a skewed object may land in Unity",
-        commands=_CHECKING,
     )
 
 
@@ -202,16 +198,16 @@ class Options(Thresholds):
         Group.FILES,
         "Faces",
         "The way the model faces in Blender, which becomes Unity's forward",
+        commands=ALL_COMMANDS,
     )
     split: Literal["none", "object", "collection"] = option(
-        OneOf("none", _SPLITS), Group.FILES, "Files", "How many files to write", commands=_EXPORT
+        OneOf("none", _SPLITS), Group.FILES, "Files", "How many files to write"
     )
     name: str = option(
         Text("{file}_{part}", "PATTERN", _name_pattern),
         Group.FILES,
         "Names",
         "How to name the files of a split. {file} is the name that you export to, {part} the object or collection",
-        commands=_EXPORT,
         shown_if=lambda options: options.split != "none",
     )
     group_lods: bool = option(
@@ -219,18 +215,14 @@ class Options(Thresholds):
         Group.FILES,
         "Group LODs",
         "In a split, put Rock_LOD0, Rock_LOD1 and so on in one file, Rock",
-        commands=_EXPORT,
         shown_if=lambda options: options.split != "none",
     )
-    to_origin: bool = option(
-        Switch(), Group.FILES, "Move to Origin", "Move what each file holds to the origin", commands=_EXPORT
-    )
+    to_origin: bool = option(Switch(), Group.FILES, "Move to Origin", "Move what each file holds to the origin")
     saved: bool = option(
         Switch(),
         Group.FILES,
         "Export All",
         "Write the scene's saved assets and its True Up collection exporters, instead of the whole scene",
-        commands=_EXPORT,
         has_property=False,
     )
 
@@ -283,21 +275,15 @@ class Options(Thresholds):
     )
 
     path_mode: Literal["AUTO", "ABSOLUTE", "RELATIVE", "MATCH", "STRIP", "COPY"] = option(
-        OneOf("AUTO", _PATH_MODES), Group.DATA, "Textures", "How the file refers to textures", commands=_EXPORT
+        OneOf("AUTO", _PATH_MODES), Group.DATA, "Textures", "How the file refers to textures"
     )
-    embed_textures: bool = option(
-        Switch(), Group.DATA, "Embed Textures", "Put the textures inside the FBX", commands=_EXPORT
-    )
-    use_triangles: bool = option(Switch(), Group.DATA, "Triangulate", "Write all faces as triangles", commands=_EXPORT)
-    use_tspace: bool = option(
-        Switch(), Group.DATA, "Tangents", "Write tangents, for meshes that have a UV map", commands=_EXPORT
-    )
+    embed_textures: bool = option(Switch(), Group.DATA, "Embed Textures", "Put the textures inside the FBX")
+    use_triangles: bool = option(Switch(), Group.DATA, "Triangulate", "Write all faces as triangles")
+    use_tspace: bool = option(Switch(), Group.DATA, "Tangents", "Write tangents, for meshes that have a UV map")
     linear_colors: bool = option(
-        Switch(), Group.DATA, "Linear Vertex Colors", "Write vertex colors as linear, not as sRGB", commands=_EXPORT
+        Switch(), Group.DATA, "Linear Vertex Colors", "Write vertex colors as linear, not as sRGB"
     )
-    use_custom_props: bool = option(
-        Switch(), Group.DATA, "Custom Properties", "Write custom properties", commands=_EXPORT
-    )
+    use_custom_props: bool = option(Switch(), Group.DATA, "Custom Properties", "Write custom properties")
 
     meta: bool | Literal["auto"] = option(
         Switch("auto", takes_auto=True, menu=_META_MENU),
@@ -305,7 +291,6 @@ class Options(Thresholds):
         "Write Import Settings",
         "Create or update the .meta beside each file, so that Unity sets up the rig and the clips. "
         "By default only in a Unity project",
-        commands=_EXPORT,
     )
     match: bool = option(
         Switch(True, takes_auto=True),
@@ -320,7 +305,6 @@ class Options(Thresholds):
         "Protect Old Files",
         "Keep the old file where the new one differs from Blender, or would break prefabs, scenes or controllers. "
         "In a window you are asked either way",
-        commands=_EXPORT,
     )
 
     camera_leaves: bool = option(
@@ -335,7 +319,7 @@ class Options(Thresholds):
         Group.OLDER,
         "Active Layers First",
         "Write first the UV map and the colors that are selected for editing, instead of those that Blender renders",
-        commands=_EXPORT,
+        commands=ONLY_EXPORT,
     )
 
     scale_factor: float = option(

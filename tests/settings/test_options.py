@@ -18,7 +18,7 @@ from trueup.settings.option_types import OneOf, Switch
 from trueup.settings.options import OPTIONS, Options, checked
 
 NEW_DECLARATIONS = """
-    author: str = option(Text(), Group.DATA, "Author", "Who made 100% of the model", commands=_EXPORT)
+    author: str = option(Text(), Group.DATA, "Author", "Who made 100% of the model")
     tile_size: int = option(WholeNumber(512, least=16, most=4096), Group.DATA, "Tile Size", "The size of a tile")
 """
 
@@ -44,7 +44,7 @@ def test_two_new_declarations_show_everywhere(tmp_path):
     ]
     assert all(label in seen["panel"] for label in ("Author", "Tile Size"))
     assert "Who made 100% of the model" in seen["help"]
-    assert "| `--tile-size N` | `tile_size` | Tile Size | `512` | The size of a tile. |" in seen["manual"]
+    assert "| `--tile-size N` | `tile_size` | Tile Size | `512` | The size of a tile. For `export`. |" in seen["manual"]
 
 
 def test_the_choices_of_an_option_are_those_of_its_annotation():
