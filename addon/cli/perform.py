@@ -14,7 +14,6 @@ from ..errors import FileError, TrueUpError
 from ..files.staging import NotAllReplacedError, change_guard
 from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
-from ..jobs.diff.blend import read_blend
 from ..jobs.export.saved import export_all_steps, refuse_whole_scene_over_saved
 from ..jobs.export.targets import Planner, write_plans
 from ..jobs.fix import fix_scene
@@ -61,7 +60,7 @@ def perform(task: Task, already_open: bool = False) -> FileResult:
 def _result_of(task: Task, already_open: bool) -> Result:
     path = Path(task.path)
     if task.old is not None:
-        return diff_files(Path(task.old), path, task.options, partial(read_blend, run_scripts=task.run_scripts))
+        return diff_files(Path(task.old), path, task.options, task.run_scripts)
     if path.suffix.lower() == ".fbx":
         return inspect_fbx(path, task.options, task.frame)
     refuse_if_changed = change_guard(path) if task.output == task.path else lambda: None

@@ -32,7 +32,7 @@ def _top_moves(scene_context: SceneContext, settings: Settings, model: FileNodes
     assert model.labels[0].source is not None
     top, objects = find_object(model.labels[0].source), exported_objects(scene_context, settings)
     takes = takes_of(scene_context, settings, objects)
-    if not takes or not may_move(top, [action for take in takes for action in take.actions if top in take.players]):
+    if not takes or not may_move(top, [action for take in takes for action in take.actions if top in take.data_blocks]):
         return False
     with outside_modes(scene_context, with_meshes=True), ready_to_read(scene_context, [top]):
         (raw,) = run_to_end(extract_assets(scene_context, settings, [[top]], takes, ()))

@@ -142,7 +142,7 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
     if settings.traits.has_take_for_each_action or (settings.traits.written_by_true_up and not starts_as_timeline):
         return "This is the pose at the playhead. In Unity it rests as its first clip starts, which may differ."
     frame = rest_frame(scene_context, settings)
-    if not playback.knows_its_parents:
+    if not playback.curves_tell_world_motion:
         if scene_context.frame == frame:
             return None
         return f"In Unity it rests in the pose of frame {frame}, which may differ."

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+StockRoute = Literal["fbx", "blend"]
+
 
 class StockStyle(NamedTuple):
     """The style of Blender's own FBX exporter, where objects keep Z up and top-level nodes turn them to Y up."""
 
-    route: Literal["fbx", "blend"]
+    route: StockRoute
     metres_per_unit: float
     axes: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
     """The file's signed Coord, Up and Front axes, as a flat 3×3."""

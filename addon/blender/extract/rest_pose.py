@@ -19,7 +19,7 @@ from ...unity.batch.euler import signed_euler
 from ..animation.clips import rigs_in_bind_pose, takes_of, timeline
 from ..animation.clips.stock_first_take import disturb_as_exporter, pose_first_take
 from ..animation.dependencies.may_move import active_actions
-from ..animation.player import Player, leave_tweak_mode
+from ..animation.player import TakePlayer, leave_tweak_mode
 from ..data.actions import changes_with_time
 from ..data.context import SceneContext, source_of
 from ..data.objects import shape_key_set
@@ -55,11 +55,11 @@ def _clean_model(
     """True Up's export at a frame of the timeline, or at rest, which is its bind pose or its first take's start."""
     takes = takes_of(scene_context, settings, objects) if frame is None else [timeline(scene_context)]
     bound = rigs_in_bind_pose(settings, objects) if frame is None else []
-    if not (bound or any(take.players for take in takes) or changes_with_time(scene_context.scene)):
+    if not (bound or any(take.data_blocks for take in takes) or changes_with_time(scene_context.scene)):
         return exported_model(SnapshotReader.of_scene(scene_context, settings, objects).snapshot(), settings)
     with pose_restored(scene_context) as undo:
         active = active_actions()
-        player = Player.of_export(scene_context, undo, takes, objects)
+        player = TakePlayer(scene_context, undo, takes, objects)
         player.show_base(bound)
         reader = SnapshotReader.of_scene(scene_context, settings, objects, active_actions=active)
         if takes and not (bound or (settings.clip_files and frame is None)):

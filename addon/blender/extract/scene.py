@@ -13,7 +13,7 @@ from ...settings import Settings
 from ..animation.clips import Take, rigs_in_bind_pose, takes_of_parts
 from ..animation.dependencies.may_move import active_actions
 from ..animation.dependencies.updates import updates_collected
-from ..animation.player import Player, leave_tweak_mode
+from ..animation.player import TakePlayer, leave_tweak_mode
 from ..animation.sampler import mute_skins
 from ..data.context import SceneContext
 from ..scope.instances import Instances
@@ -57,7 +57,7 @@ def extract_assets(
     wanted = [{take.name for take in part_takes} for part_takes in takes_by_part]
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
         active = active_actions()
-        player = Player.of_export(scene_context, undo, takes, objects)
+        player = TakePlayer(scene_context, undo, takes, objects)
         player.show_base(rigs_in_bind_pose(settings, objects))
         instances = Instances(scene_context, settings)
         files = [NodeExtractor(scene_context, settings, part, instances, active) for part in parts]

@@ -66,7 +66,7 @@ class HelperReasons:
     @cached_property
     def _cut_by(self) -> dict[Any, Any]:
         """For each operand of a Boolean modifier, the first object that it cuts."""
-        found = {}
+        found: dict[Any, Any] = {}
         obj: Any
         for obj in bpy.data.objects.values()[::-1]:
             for modifier in obj.modifiers:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ...blender.data.context import SceneContext, open_file
 from ...blender.scope.split import Part
@@ -12,7 +12,7 @@ from ...blender.state.storage import stored_text
 from ...errors import SettingsError
 from ...findings import Finding
 from ...settings import IMPORTER_FIELDS, Settings, resolve
-from ...settings.drop_in import StockStyle
+from ...settings.drop_in import StockRoute, StockStyle
 from .existing import ExistingFiles, UnityProject
 from .matching import matched
 from .output_names import OutputNames
@@ -107,6 +107,6 @@ def in_style_of_route(settings: Settings, unit_scale: float) -> Settings:
         return settings
     if settings.traits.written_by_gltf_exporter:
         raise SettingsError("export writes FBX, so its route is clean, fbx or blend")
-    style = StockStyle(settings.route, unit_scale if settings.traits.has_unit_in_header else 0.01)
+    style = StockStyle(cast(StockRoute, settings.route), unit_scale if settings.traits.has_unit_in_header else 0.01)
     leaf_bones = settings.leaf_bones or "leaf_bones" not in settings.chosen
     return replace(settings, route="clean", stock=style, leaf_bones=leaf_bones, forward="-Y")

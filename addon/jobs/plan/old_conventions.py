@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, cast, get_args, get_type_hints
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...findings import Finding
 from ...settings import TRAITS, Options, Settings
-from ...settings.drop_in import StockStyle
+from ...settings.drop_in import StockRoute, StockStyle
 from ...unity_project.conventions import Conventions, conventions_of, has_turned_top_nodes
 from .existing import ExistingFiles, clip_files_of
 from .file_record import CONVENTIONS, FileRecord
@@ -89,7 +89,7 @@ def _stock_style(found: Conventions, old: Asset, unit_scale: float) -> StockStyl
         return None
     has_bone_shapes = any(node.name.startswith("WGT-") for node in old.nodes)
     axes = tuple(found.axes.ravel().tolist())
-    style = StockStyle(found.route, found.metres_per_unit, axes, found.scale, has_bone_shapes)
+    style = StockStyle(cast(StockRoute, found.route), found.metres_per_unit, axes, found.scale, has_bone_shapes)
     if not found.apply_transform:
         return style
     # Apply Transform also gives meshes the file's unit. A model that was imported into Blender has that already.

@@ -1,35 +1,41 @@
 """Tells what would break in Unity if one model replaced another, and names the project's files that use it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ... import rules
-from ...asset import Asset
-from ...errors import FileError, SettingsError
-from ...fbx.read.asset import read_fbx
-from ...findings import Finding, names_text
-from ...results import Result
-from ...settings import Settings, resolve
-from ...settings.meta import find_meta
-from ...settings.options import IMPORTER_FIELDS
-from ...unity_project.file_ids import takes_in_meta
-from ...unity_project.imported_model import ImportedModel
-from ...unity_project.meta_update.frames import takes_edited_in_unity
-from ...unity_project.model_meta import ModelMeta
-from ...unity_project.references import Projects
-from ...verify.diff import Difference, differences
-from ..plan.existing import OldFbx
-from ..plan.matching import would_match_better
-
-BlendReader = Callable[[Path, Mapping[str, object], Path | None, Path | None], Asset]
+from .. import rules
+from ..asset import Asset
+from ..blender.data.context import SceneContext
+from ..blender.scope.export_filter import exported_objects
+from ..blender.scope.split import Part
+from ..blender.state.files import open_blend
+from ..blender.state.storage import stored_text
+from ..errors import FileError, SettingsError
+from ..fbx.read.asset import read_fbx
+from ..findings import Finding, names_text
+from ..results import Result
+from ..settings import Settings, resolve
+from ..settings.meta import find_meta
+from ..settings.options import IMPORTER_FIELDS
+from ..unity_project.file_ids import takes_in_meta
+from ..unity_project.imported_model import ImportedModel
+from ..unity_project.meta_update.frames import takes_edited_in_unity
+from ..unity_project.model_meta import ModelMeta
+from ..unity_project.references import Projects
+from ..verify.diff import Difference, differences
+from .plan.existing import ExistingFiles, OldFbx
+from .plan.export_plan import in_style_of_route
+from .plan.in_memory import part_asset
+from .plan.matching import matched, would_match_better
+from .plan.old_takes import with_route_takes
 
 MATCH_ADVICE = "To keep the old file's conventions, export over it with Match Existing File (--match)."
 _MOST_USERS_NAMED = 50
 
 
-def diff_files(old: Path, new: Path, options: Mapping[str, object], read_blend: BlendReader | None = None) -> Result:
-    """What breaks if `new` takes the place of `old`. Each is an FBX or, given a `read_blend`, a `.blend`."""
+def diff_files(old: Path, new: Path, options: Mapping[str, object], run_scripts: bool = False) -> Result:
+    """What breaks if `new` takes the place of `old`. A `.blend` gets opened, so pass one only in a worker."""
     given = {name: value for name, value in options.items() if value is not None}
     for path in (old, new):
         if path.suffix.lower() not in (".fbx", ".blend") or path.is_dir():
@@ -52,7 +58,7 @@ def diff_files(old: Path, new: Path, options: Mapping[str, object], read_blend: 
         settings = resolve(_importer_settings(meta) | given, None, source=home)
         try:
             replaced = None if is_blend(old) else old
-            asset = read_blend(path, given, imported, replaced) if read_blend and is_blend(path) else read_fbx(path)
+            asset = _read_blend(path, given, imported, replaced, run_scripts) if is_blend(path) else read_fbx(path)
         except FileError as error:
             raise FileError(f"{path}: {error}") from error
         models.append(ImportedModel(asset, meta, replace(settings, importer_facts=meta.facts)))
@@ -170,3 +176,31 @@ class _Users:
         if difference.paths and self._project.users(self._guid):
             users += self._project.clips_that_move(difference.paths)
         return users
+
+
+def _read_blend(
+    path: Path, options: Mapping[str, object], imported: Path | None, replaced: Path | None, run_scripts: bool
+) -> Asset:
+    """Open the `.blend` in place of the open file, and read its whole scene.
+
+    `imported` is the `.blend` whose `.meta` counts, and `replaced` the FBX that an export of this one would match.
+    """
+    open_blend(path, run_scripts)
+    scene_context = SceneContext.of()
+    settings = resolve(options, imported, stored_text(scene_context.scene), source=path)
+    if settings.traits.written_by_gltf_exporter:
+        raise SettingsError("diff compares what Unity's FBX importer makes, so the route cannot be gltf")
+
+    def whole_scene(settings: Settings) -> Part:
+        return Part(None, exported_objects(scene_context, settings))
+
+    if replaced is None or not settings.traits.written_by_true_up:
+        settings = in_style_of_route(settings, scene_context.unit_scale)
+        settings = with_route_takes(scene_context, settings, whole_scene(settings).objects)
+    else:
+        if not options.get("route"):
+            settings = replace(settings, chosen=settings.chosen - {"route"})
+        settings = matched(
+            scene_context, settings, lambda tried: {replaced: whole_scene(tried)}, ExistingFiles()
+        ).settings
+    return part_asset(scene_context, settings, whole_scene(settings))
