@@ -388,7 +388,6 @@ class Options(Thresholds):
 
 
 OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Options)}
-Settings = Options
 
 
 def options_in(group: Group) -> dict[str, Option]:
