@@ -7,6 +7,7 @@ from support.scenes import key, push_down, state
 from trueup.findings import length_text
 from trueup.ui.as_in_unity.reading import reading
 from trueup.ui.checking.rows import chosen_finding
+from trueup.ui.common import revision
 
 
 def twisting_hero():
@@ -60,5 +61,17 @@ def play(window):
     assert worst(window) is None
     yield from window.wait_for(lambda: worst(window), 30)
     assert worst(window) < at_worst
+
+    # Playback alone is no edit, so the meshes are not read again and the number stays.
+    with window.context():
+        bpy.ops.screen.animation_play()
+    counts = []
+    for _ in range(4):
+        yield from window.wait_for(lambda start=scene.frame_current: scene.frame_current != start, 30)
+        counts.append(revision.edits())
+    assert counts[1] == counts[-1], counts
+    yield from window.wait_for(lambda: worst(window) is not None, 30)
+    with window.context():
+        bpy.ops.screen.animation_cancel()
     yield from window.click("Back to Idle")
     assert (rig.animation_data.action.name, scene.frame_current, state()["objects"]["rig"][1]) == ("Idle", 5, pose)

@@ -89,7 +89,7 @@ class TakeSources:
         """The objects, their shape keys and the rigs that their bones follow."""
         self.outside = self.timeline.movers.outside(self.inside)
         """What moves the objects without being one of them: a parent that is left out, an IK target, a lens."""
-        self.data_blocks = self.blocks = self.inside | dict.fromkeys(self.outside)
+        self.data_blocks = self.inside | dict.fromkeys(self.outside)
 
     @cached_property
     def all_actions(self) -> dict[str, Take]:
