@@ -76,6 +76,14 @@ class CheckContext:
         return exported_model(self.snapshot, self.settings)
 
     @cached_property
+    def non_finite_poses(self) -> list[NodeRef]:
+        """The objects and bones whose present transform below their parent holds a NaN or an infinity."""
+        finite = is_finite(self.snapshot.parent_offset).all(axis=(1, 2))
+        finite &= is_finite(self.snapshot.placement).all(axis=(1, 2))
+        finite &= is_finite(self.snapshot.scale).all(axis=1)
+        return [self.reader.targets[snapshot_index] for snapshot_index in np.flatnonzero(~finite).tolist()]
+
+    @cached_property
     def rotation_sources(self) -> dict[NodeRef, None]:
         """The exported objects and bones, and all those whose rotation moves one of them."""
         return self.influences.rotation_sources_of(
@@ -214,7 +222,7 @@ class Focus:
         """
         found: dict[NodeRef, Span | None] = {
             node_ref: None
-            for node_ref in _non_finite_poses(self.context)
+            for node_ref in self.context.non_finite_poses
             if self.is_whole_scene or node_ref in self.node_refs
         }
         for node_ref in self.node_refs:
@@ -229,12 +237,3 @@ class Focus:
                         frames = layer.offset + layer.stretch * keys[~finite[:, 1] & finite[:, 0], 0]
                         found[node_ref] = (frames.min(), frames.max()) if frames.size else None
         return found
-
-
-def _non_finite_poses(context: CheckContext) -> list[NodeRef]:
-    """The objects and bones whose present transform below their parent holds a NaN or an infinity."""
-    snapshot = context.snapshot
-    finite = is_finite(snapshot.parent_offset).all(axis=(1, 2))
-    finite &= is_finite(snapshot.placement).all(axis=(1, 2))
-    finite &= is_finite(snapshot.scale).all(axis=1)
-    return [context.reader.targets[snapshot_index] for snapshot_index in np.flatnonzero(~finite).tolist()]
