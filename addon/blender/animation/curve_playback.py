@@ -36,8 +36,6 @@ class CurvePlayback:
     def curves_tell_world_motion(self) -> bool:
         return self._known_depth is None
 
-    knows_its_parents = curves_tell_world_motion
-
     @property
     def may_move(self) -> bool:
         return not self.curves_tell_world_motion or any(self._playing.of(node_ref) for node_ref in self._lineage)

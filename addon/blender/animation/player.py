@@ -189,10 +189,6 @@ class TakePlayer:
             _play_alone(data_block.animation_data, strip, self._take_undo)
 
 
-class Player(TakePlayer):
-    of_export = TakePlayer
-
-
 def _rest_bones(data_block: Any, paths: Collection[str]) -> None:
     for bone in pose_bones(data_block):
         for name, value in _BONE_AT_REST.items():

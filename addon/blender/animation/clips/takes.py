@@ -49,8 +49,6 @@ class Take:
         """The objects and shape keys that the take animates. The timeline's take lists none."""
         return [*self.slots, *self.strips]
 
-    players = data_blocks
-
     @property
     def actions(self) -> list[Any]:
         """The actions that the take plays. A meta strip has no action, and gives None."""
