@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from ..settings import Settings
-from ..settings.importer import AnimationType
+from ..settings.meta import AnimationType
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, Indices
 from ..unity.batch.quaternions import IDENTITY

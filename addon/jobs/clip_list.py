@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..blender.animation.clips import TakeSources, entries_of, has_own_clip
+from ..blender.animation.clips import TakeSources, entries_of, gets_separate_clip
 from ..blender.data.context import SceneContext
 from ..blender.scope.export_filter import ExportFilter
 from ..blender.state.clip_entries import store_clip_entries
@@ -62,7 +62,7 @@ def clip_rows(scene_context: SceneContext, settings: Settings) -> list[ClipRow]:
         if take is None:
             rows.append(ClipRow(entry, None))
         else:
-            in_timeline = settings.clips == "auto" and not has_own_clip(sources, entry, take)
+            in_timeline = settings.clips == "auto" and not gets_separate_clip(sources, entry, take)
             rows.append(ClipRow(entry, (take.first, take.last), take.loop, in_timeline))
     return rows
 

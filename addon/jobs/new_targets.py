@@ -9,8 +9,7 @@ import numpy as np
 
 from ..blender.data.context import SceneContext
 from ..blender.data.objects import with_ancestors
-from ..blender.scope.export_filter import exported_objects, kind_of
-from ..blender.scope.lods import split_lod
+from ..blender.scope.export_filter import exported_objects, kind_of, split_lod
 from ..blender.scope.split import Part, parts_of
 from ..errors import EditError
 from ..settings import Settings

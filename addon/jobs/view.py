@@ -104,7 +104,7 @@ class View:
         columns = batch.inverse(matrices[row])[:3, :3] if inverse else batch.quaternion_to_matrix(rotations[row])
         return (self.to_blender @ columns).T
 
-    def own_gimbal(self, source: Source) -> Gimbal | None:
+    def blender_gimbal(self, source: Source) -> Gimbal | None:
         """The gimbal of its Euler angles in Blender. None in another rotation mode."""
         pose = self.pose(source)
         if (degrees := pose.euler_degrees) is None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..asset import Asset, Layer, Mesh
-from ..settings.drop_in import OldFiles
+from ..settings.resolved import OldFiles
 from ..unity.batch.arrays import Indices
 
 

@@ -119,3 +119,13 @@ def stored_entry(text: object, key: str, kind: type[T]) -> T | None:
 def with_entry(text: object, key: str, value: object) -> str:
     """Return the text with one part of the document replaced."""
     return json.dumps(load(text) | {key: value})
+
+
+def stored_corrections(text: object) -> dict[str, str]:
+    """Return the bone that the artist chose for each corrected part of Unity's Humanoid. Empty means no bone."""
+    return stored_entry(text, "humanoid", dict[str, str]) or {}
+
+
+def with_corrections(text: object, mapping: Mapping[str, str]) -> str:
+    """Return the stored text with these corrections in place of the earlier ones."""
+    return with_entry(text, "humanoid", dict(mapping))

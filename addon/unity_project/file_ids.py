@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..settings.importer import AnimationType
+from ..settings.meta import AnimationType
 from .imported_model import ImportedModel
 from .model_meta import UNITY_2019_3, MetaClip, ModelMeta
 

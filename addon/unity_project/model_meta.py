@@ -12,8 +12,7 @@ from ..errors import SettingsError
 from ..files import read_text
 from ..files.meta_text import Entry, MetaText
 from ..settings import Settings
-from ..settings.importer import ImporterFacts
-from ..settings.meta import MAX_BYTES, find_meta, importer_values
+from ..settings.meta import MAX_BYTES, ImporterFacts, find_meta, importer_values
 
 UNITY_2019_3 = 19300
 """The first `serializedVersion` with hashed IDs, `avatarSetup` and `skinWeightsMode`."""

@@ -22,7 +22,7 @@ from support.scenes import key, state
 from trueup import api
 from trueup.blender.data.actions import curves_of
 from trueup.blender.data.context import SceneContext
-from trueup.blender.data.transforms import own_rotation, xyzw
+from trueup.blender.data.transforms import channel_rotation, xyzw
 from trueup.blender.edit.rotation_modes import change_mode, order_detours
 from trueup.blender.state.storage import dismissals_of, store_text
 
@@ -73,9 +73,11 @@ def test_the_new_motion_shows_at_once_unless_a_pose_is_not_keyed_yet(target, sce
     scene.frame_set(15)
     if is_posed:
         target.rotation_euler.x += 0.5
-    posed = xyzw(own_rotation(target))
+    posed = xyzw(channel_rotation(target))
     change(target)
-    assert degrees_apart(xyzw(own_rotation(target)), posed if is_posed else rotations(target, [15]).as_quat()) < 0.01
+    assert (
+        degrees_apart(xyzw(channel_rotation(target)), posed if is_posed else rotations(target, [15]).as_quat()) < 0.01
+    )
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "ZXY"])

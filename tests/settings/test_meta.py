@@ -3,7 +3,7 @@ import pytest
 from trueup.errors import SettingsError
 from trueup.files.meta_text import MetaText
 from trueup.settings import Settings, meta, resolve
-from trueup.settings.importer import AnimationType, ImporterFacts
+from trueup.settings.meta import AnimationType, ImporterFacts
 
 META = """fileFormatVersion: 2
 guid: 0123456789abcdef0123456789abcdef

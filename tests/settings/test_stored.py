@@ -6,8 +6,7 @@ from trueup.errors import SettingsError
 from trueup.findings import Finding
 from trueup.settings.clip_list import stored_clips
 from trueup.settings.dismissals import Dismissals
-from trueup.settings.humanoid import stored_corrections
-from trueup.settings.stored import chosen_settings, with_settings
+from trueup.settings.stored import chosen_settings, stored_corrections, with_settings
 from trueup.settings.targets import Target, last_target
 
 # As 1.0 stores it. Every later release must read this text.

@@ -2,7 +2,7 @@ import pytest
 
 from trueup.errors import SettingsError
 from trueup.settings import Settings, resolve
-from trueup.settings.importer import ImporterFacts
+from trueup.settings.meta import ImporterFacts
 from trueup.settings.stored import with_settings
 from trueup.settings.team import nearest_team_file
 

@@ -8,7 +8,7 @@ import bpy
 
 from ..data.actions import (
     all_curves,
-    animated_blocks,
+    animated_data_blocks,
     assign,
     curve_collection,
     curves_of,
@@ -40,7 +40,7 @@ _PLAIN_PLAYBACK = {"use_nla": False, "action_influence": 1.0, "action_blend_type
 def leave_tweak_mode(scene_context: SceneContext, undo: ExitStack) -> None:
     """Take everything out of tweak mode until `undo` closes, and then go back to the strips that were being edited."""
     tweaked = [
-        data_block.animation_data for data_block in animated_blocks() if data_block.animation_data.use_tweak_mode
+        data_block.animation_data for data_block in animated_data_blocks() if data_block.animation_data.use_tweak_mode
     ]
     if tweaked:
         undo.callback(scene_context.view_layer.update)

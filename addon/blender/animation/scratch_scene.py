@@ -61,7 +61,7 @@ class ScratchScene:
 
 def remove_scratch_scenes() -> None:
     """Remove all scratch scenes: before saving, and after an undo step or an autosave has brought one back."""
-    scratch = [scene for scene in bpy.data.scenes if _MARK in scene and scene.library is None]
+    scratch = [scene for scene in bpy.data.scenes if scene.get(_MARK) and scene.library is None]
     if len(scratch) < len(bpy.data.scenes):
         for scene in scratch:
             bpy.data.scenes.remove(scene)

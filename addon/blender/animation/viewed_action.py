@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...errors import EditError
-from ..data.actions import animated_blocks, curve_collection, fitting_actions, played_curves, slot_of, strips_of
+from ..data.actions import animated_data_blocks, curve_collection, fitting_actions, played_curves, slot_of, strips_of
 from ..data.context import SceneContext
 from ..data.nla import playing_users
 from ..state.restore import pose_restored
@@ -28,7 +28,7 @@ _POSE_POSITION = "data.pose_position"
 
 class ViewedAction(NamedTuple):
     name: str
-    own_name: str | None
+    replaced_name: str | None
     """The name of the action that was active before."""
     offset: float
     stretch: float
@@ -160,7 +160,7 @@ def _put_states(states: dict[Any, AnimationState]) -> None:
 
 def _refuse_what_cannot_be_swapped(take: Take) -> None:
     if tweaked := next(
-        (data_block for data_block in animated_blocks() if data_block.animation_data.use_tweak_mode), None
+        (data_block for data_block in animated_data_blocks() if data_block.animation_data.use_tweak_mode), None
     ):
         raise EditError(f"{take.name} cannot be shown while {tweaked.name} is in NLA tweak mode")
     if linked := next((data_block for data_block in take.data_blocks if data_block.library), None):
@@ -172,7 +172,7 @@ def _changeable_paths(scene_context: SceneContext, take: Take) -> dict[Any, set[
     rigs = [obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"]
     data_blocks = [
         data_block
-        for data_block in dict.fromkeys([*take.data_blocks, *animated_blocks(), *rigs])
+        for data_block in dict.fromkeys([*take.data_blocks, *animated_data_blocks(), *rigs])
         if data_block.library is None
     ]
     paths = {}
@@ -213,7 +213,7 @@ def _original_state(record: Any) -> AnimationState:
 
 
 def _records() -> list[tuple[Any, Any]]:
-    data_blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_blocks()])
+    data_blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_data_blocks()])
     return [
         (data_block, data_block[_KEY])
         for data_block in data_blocks

@@ -145,7 +145,7 @@ def _unassigned_slots() -> list[tuple[Any, Any]]:
         return []
     users = (
         user
-        for data_block in animated_blocks()
+        for data_block in animated_data_blocks()
         for user in (data_block.animation_data, *strips_of(data_block.animation_data))
     )
     played = {(user.action, slot_of(user)) for user in users}
@@ -176,7 +176,7 @@ def _owners_of(uses: list[tuple[Any, Any]]) -> Iterator[tuple[Any, Any, Any]]:
         yield from ((data_block, action, slot) for data_block in owners.of(action, slot, paths))
 
 
-def animated_blocks() -> Iterator[Any]:
+def animated_data_blocks() -> Iterator[Any]:
     """Every data-block that has animation data, embedded node trees included."""
     for kind in _ANIMATABLE:
         data_blocks = list(getattr(bpy.data, kind, ()))
@@ -187,7 +187,7 @@ def animated_blocks() -> Iterator[Any]:
 
 def changes_with_time(scene: Any) -> bool:
     """Whether going to another frame could move anything."""
-    return bool(scene.rigidbody_world or bpy.data.cache_files or next(animated_blocks(), None))
+    return bool(scene.rigidbody_world or bpy.data.cache_files or next(animated_data_blocks(), None))
 
 
 class _ActionOwners:

@@ -41,7 +41,7 @@ def rotation_property_of(mode: str) -> str:
     return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
-def own_rotation(target: Any) -> Quaternion:
+def channel_rotation(target: Any) -> Quaternion:
     """The rotation channels of an object or a pose bone, without the delta."""
     if target.rotation_mode == "QUATERNION":
         return target.rotation_quaternion.normalized()
@@ -77,7 +77,7 @@ def object_channels(obj: Any) -> Channels:
         if obj.parent_type == "BONE" and parent.pose and (bone := parent.data.bones.get(obj.parent_bone)):
             to_tail = Matrix.Translation((0.0, bone.length, 0.0))
             local, parent_offset = to_tail @ local, to_tail @ parent_offset
-    rotation = delta_rotation(obj) @ own_rotation(obj)
+    rotation = delta_rotation(obj) @ channel_rotation(obj)
     placement = Matrix.LocRotScale(obj.location + obj.delta_location, rotation, None)
     return Channels(obj.matrix_world.copy(), local, parent_offset, placement, (obj.scale * obj.delta_scale)[:])
 
@@ -88,7 +88,7 @@ def bone_channels(rig: Any, posed: Any) -> Channels:
         local = parent.matrix.inverted_safe() @ local
         parent_offset = parent.bone.matrix_local.inverted_safe() @ parent_offset
     location = Vector() if posed.bone.use_connect else posed.location
-    placement = Matrix.LocRotScale(location[:], own_rotation(posed), None)
+    placement = Matrix.LocRotScale(location[:], channel_rotation(posed), None)
     return Channels(rig.matrix_world @ posed.matrix, local, parent_offset, placement, posed.scale[:])
 
 

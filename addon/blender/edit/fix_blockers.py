@@ -10,7 +10,7 @@ import bpy
 from ...motion.flips import Flip
 from ...motion.rotations import QUATERNION, is_euler
 from ..animation.keys.tracks import KeyedRotation, split_path, target_of
-from ..data.actions import animated_blocks, curves_of, slot_of, strips_of, unassigned_actions_by_owner
+from ..data.actions import animated_data_blocks, curves_of, slot_of, strips_of, unassigned_actions_by_owner
 from ..data.nla import has_transitions, is_set_to_blend
 from ..data.transforms import rotation_property
 
@@ -39,7 +39,9 @@ class FixBlockers:
 
     def has_drivers_around(self, obj: Any) -> bool:
         """Whether an object has a driver, or any driver reads a position or a scale of it or its bones."""
-        drivers = (fcurve.driver for data_block in animated_blocks() for fcurve in data_block.animation_data.drivers)
+        drivers = (
+            fcurve.driver for data_block in animated_data_blocks() for fcurve in data_block.animation_data.drivers
+        )
         targets = (
             target
             for driver in drivers
@@ -135,7 +137,7 @@ class FixBlockers:
     def _readers(self) -> dict[tuple[Any, str | None], list[tuple[str, str]]]:
         """For each object or bone, the properties that drivers read, each with the name of the driver's owner."""
         readers = defaultdict(list)
-        for data_block in animated_blocks():
+        for data_block in animated_data_blocks():
             for obj, bone, name in _read_by(data_block, data_block.animation_data.drivers):
                 readers[obj, bone].append((name, getattr(data_block, "user", data_block).name))
         return readers

@@ -31,7 +31,7 @@ from ..animation.keys.tracks import (
 )
 from ..data.actions import curve_collection, curves_of, new_curve
 from ..data.context import SceneContext
-from ..data.transforms import delta_rotation, own_rotation, rotation_property, rotation_property_of, xyzw
+from ..data.transforms import channel_rotation, delta_rotation, rotation_property, rotation_property_of, xyzw
 from ..state.restore import unkeyed_poses_restored
 from ..state.storage import dismissals_of
 from .fix_blockers import FixBlockers, is_linked
@@ -96,10 +96,10 @@ def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: s
     if reason := _first_reason(objects, tracks, bone, fix_blockers):
         raise EditError(f"{name} cannot change its mode: {reason}")
     targets = [target_of(user, bone) for user in objects]
-    rotations = [(xyzw(own_rotation(target)), xyzw(delta_rotation(target))) for target in targets]
+    rotations = [(xyzw(channel_rotation(target)), xyzw(delta_rotation(target))) for target in targets]
     with unkeyed_poses_restored(scene_context):
         scene_context.go_to(scene_context.frame)
-        as_keyed = [xyzw(own_rotation(target)) for target in targets]
+        as_keyed = [xyzw(channel_rotation(target)) for target in targets]
         converted = _convert(scene_context, tracks, mode, flip_angle)
         for target, (rotation, _) in zip(targets, rotations, strict=True):
             target.rotation_mode = mode

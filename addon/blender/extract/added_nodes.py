@@ -19,7 +19,7 @@ from ..animation.dependencies.may_move import ActiveActions, changes_value
 from ..animation.keys.curves import key_points
 from ..data.actions import curve_collection, drivers_and_curves, unassigned_actions_by_owner
 from ..data.objects import children_by_parent
-from ..data.transforms import delta_rotation, own_rotation, parent_ref
+from ..data.transforms import channel_rotation, delta_rotation, parent_ref
 
 # An object as (object, None), or a bone as (rig, name of the bone).
 NodeRef = tuple[Any, str | None]
@@ -49,7 +49,9 @@ class SkewCauses:
             return _is_skewed(local) or self._may_become_skewed(obj, above)
         if obj.parent is None or not _is_uneven(inverse := obj.matrix_parent_inverse.to_3x3()):
             return False
-        return _is_skewed(inverse @ (delta_rotation(obj) @ own_rotation(obj)).to_matrix()) or self._turns((obj, None))
+        return _is_skewed(inverse @ (delta_rotation(obj) @ channel_rotation(obj)).to_matrix()) or self._turns(
+            (obj, None)
+        )
 
     def skew_instance(self, original: Any, local: Matrix) -> bool:
         """An instance is a direct child of its instancer in the file, and `local` is its matrix relative to that.

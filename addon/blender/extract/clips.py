@@ -19,7 +19,7 @@ from ..animation.dependencies.simulations import has_unbaked_simulation, run_up_
 from ..animation.keys.curves import key_numbers
 from ..animation.player import TakePlayer
 from ..animation.sampler import sample_frames, sample_object
-from ..data.actions import all_curves, animated_blocks, played_curves
+from ..data.actions import all_curves, animated_data_blocks, played_curves
 from ..data.context import SceneContext
 from ..data.objects import children_by_parent
 from ..data.transforms import matrix_array
@@ -247,7 +247,7 @@ def _fingerprint(data_block: Any) -> object:
 
 def _has_stepped_keys(take: Take) -> bool:
     if take.is_timeline:
-        curves = [curve for data_block in animated_blocks() for curve in played_curves(data_block)]
+        curves = [curve for data_block in animated_data_blocks() for curve in played_curves(data_block)]
     else:
         curves = [curve for action in take.actions if action for curve in all_curves(action)]
         curves += [curve for data_block in take.playing_along for curve in played_curves(data_block)]

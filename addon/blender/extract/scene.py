@@ -11,8 +11,8 @@ from ...asset import Asset
 from ...convert.file_nodes import FileNodes
 from ...settings import Settings
 from ..animation.clips import Take, rigs_in_bind_pose, takes_of_parts
+from ..animation.dependencies.independent import updates_collected
 from ..animation.dependencies.may_move import active_actions
-from ..animation.dependencies.updates import updates_collected
 from ..animation.player import TakePlayer, leave_tweak_mode
 from ..animation.sampler import mute_skins
 from ..data.context import SceneContext

@@ -10,10 +10,18 @@ from ...asset import node_id
 from ...results import LeftOut
 from ...settings import Settings
 from ...settings.clip_list import IMPORTED_ZERO, OLD_TIMELINE_NAME, ClipEntry
-from ...settings.drop_in import NamedTake
+from ...settings.resolved import NamedTake
 from ...verify.proof.expected import ExpectedClip
 from ..animation.keys.curves import key_points, plays
-from ..data.actions import animated_blocks, curve_collection, curves_of, fitting_actions, slot_of, slots_in, strips_of
+from ..data.actions import (
+    animated_data_blocks,
+    curve_collection,
+    curves_of,
+    fitting_actions,
+    slot_of,
+    slots_in,
+    strips_of,
+)
 from ..data.objects import pose_bones
 from ..state.clip_entries import clip_entries
 
@@ -52,7 +60,7 @@ class ClipInventory:
         self._scene, self._settings, self._written = scene, settings, written
         self.exported = nodes_moved_by(objects)
         """The exported objects, their shape keys and the rigs that they follow, each with the nodes that it moves."""
-        self.animated = list(animated_blocks())
+        self.animated = list(animated_data_blocks())
         self.unplayed = fitting_actions(self.exported, with_orphans=True)
         self._entries = clip_entries(scene) if settings.clips in ("auto", "list") else []
         self.unticked = {entry.source for entry in self._entries if not (entry.enabled or entry.is_strip)}
@@ -171,10 +179,10 @@ class ClipInventory:
         entries = [entry for entry in entries if entry.enabled and entry.name in ("", take.name)]
         if take.kind == "timeline" or not entries:
             return
-        if take.player is None:
+        if take.object_name is None:
             clip = (strips if take.kind == "strip" else actions)[take.source]
         else:
-            obj, action = bpy.data.objects[take.player], bpy.data.actions[take.source]
+            obj, action = bpy.data.objects[take.object_name], bpy.data.actions[take.source]
             clip = self._clip(take.name, action.frame_range[:], {obj: (action, take.slot and action.slots[take.slot])})
         shaped = (
             data_block

@@ -1,5 +1,6 @@
 """Which objects each route exports, and as what."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -9,13 +10,14 @@ import bpy
 from ...convert.snapshot import Kind
 from ...errors import EditError
 from ...settings import TRAITS, Route, Settings
-from ...settings.drop_in import OldNode
+from ...settings.resolved import OldNode
 from ..data.context import SceneContext
 from ..data.objects import with_ancestors
 from .helpers import Helpers, rendered_objects
 
 # The custom property by which an artist leaves an object or a collection out.
 LEAVE_OUT = "trueup_leave_out"
+_LOD = re.compile(r"(?<=.)_LOD\d+(?=(\.\d{3,})?$)", re.IGNORECASE)
 
 
 _FBX_KINDS: dict[str, Kind] = {
@@ -236,3 +238,9 @@ def set_left_out(data_block: Any, is_left_out: bool) -> None:
     elif LEAVE_OUT in data_block:
         del data_block[LEAVE_OUT]
     data_block.update_tag()
+
+
+def split_lod(name: str) -> tuple[str, str]:
+    """Split `Rock_LOD1` into `Rock` and `_LOD1`. The number that Blender gives a copy stays with the name."""
+    match = _LOD.search(name)
+    return (name[: match.start()] + name[match.end() :], match[0]) if match else (name, "")

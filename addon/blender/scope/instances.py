@@ -10,8 +10,7 @@ from mathutils import Matrix
 from ...settings import Settings
 from ..data.context import SceneContext
 from ..data.transforms import Channels
-from .export_filter import InstanceFilter, file_name_of, has_exported_type
-from .lods import split_lod
+from .export_filter import InstanceFilter, file_name_of, has_exported_type, split_lod
 
 _UNUSED_ID = 2147483647
 

@@ -11,8 +11,7 @@ from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ..data.context import SceneContext
 from ..data.objects import with_ancestors
-from .export_filter import has_exported_type, skin_rigs
-from .lods import split_lod
+from .export_filter import has_exported_type, skin_rigs, split_lod
 
 
 class NothingToExportError(SettingsError):

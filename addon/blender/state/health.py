@@ -7,7 +7,7 @@ import bpy
 
 from ... import rules
 from ...findings import Finding
-from ..data.actions import animated_blocks
+from ..data.actions import animated_data_blocks
 
 
 def health_findings() -> list[Finding]:
@@ -31,7 +31,7 @@ def _blocked_drivers() -> Iterator[Finding]:
     """Find the drivers that need Python while scripts are off. Blender runs simple expressions without Python."""
     if not bpy.app.autoexec_fail:
         return
-    for data_block in animated_blocks():
+    for data_block in animated_data_blocks():
         blocked = [curve for curve in data_block.animation_data.drivers if _needs_python(curve)]
         if blocked:
             drivers = "a driver" if len(blocked) == 1 else f"{len(blocked):,} drivers"

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..data.actions import (
     HAS_SLOTS,
-    animated_blocks,
+    animated_data_blocks,
     assign,
     curve_collection,
     drivers_and_curves,
@@ -36,7 +36,7 @@ def pose_restored(scene_context: SceneContext) -> Iterator[ExitStack]:
     scene = scene_context.scene
     scene_context.view_layer.update()
     frame, subframe, camera = scene.frame_current, scene.frame_subframe, scene.camera
-    restorers = [restorer for data_block in animated_blocks() for restorer in _restorers(data_block)]
+    restorers = [restorer for data_block in animated_data_blocks() for restorer in _restorers(data_block)]
     restore_selection = _selection_restorer()
     try:
         with ExitStack() as undo:
@@ -55,7 +55,7 @@ def pose_restored(scene_context: SceneContext) -> Iterator[ExitStack]:
 def unkeyed_poses_restored(scene_context: SceneContext) -> Iterator[None]:
     """Wrap an edit to curves. The scene then shows the new curves, but values that were not keyed yet stay."""
     scene_context.view_layer.update()
-    restorers = [restorer for data_block in animated_blocks() for restorer in _restorers(data_block)]
+    restorers = [restorer for data_block in animated_data_blocks() for restorer in _restorers(data_block)]
     restore_selection = _selection_restorer()
     scene_context.go_to(scene_context.frame)
     unkeyed = [restore for restore in restorers if restore()]
@@ -216,7 +216,7 @@ def _set_mode(layer: Any, objects: list[Any], mode: Any) -> None:
 def _restore_animated_values_later(undo: ExitStack, scene_context: SceneContext) -> None:
     """Put animated values back when `undo` closes. Enabling an object or changing its mode applies its keys again."""
     undo.callback(scene_context.view_layer.update)
-    for data_block in animated_blocks():
+    for data_block in animated_data_blocks():
         restore_values_later(undo, data_block, drivers_and_curves(data_block))
     undo.callback(scene_context.view_layer.update)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..data.actions import animated_blocks, played_curves
+from ..data.actions import animated_data_blocks, played_curves
 from ..data.context import SceneContext
 from .restore import restore_value, values_at
 
@@ -19,7 +19,7 @@ class UnkeyedValues(NamedTuple):
 def unkeyed_values(scene_context: SceneContext) -> UnkeyedValues:
     """Find the values that differ from their curves. What NLA strips retime or blend differs too, and is included."""
     frame = scene_context.frame
-    found = {_identity(data_block): dict(off_their_curves(data_block, frame)) for data_block in animated_blocks()}
+    found = {_identity(data_block): dict(off_their_curves(data_block, frame)) for data_block in animated_data_blocks()}
     return UnkeyedValues(frame, {identity: values for identity, values in found.items() if values})
 
 
@@ -28,7 +28,7 @@ def evaluate_keeping(scene_context: SceneContext, unkeyed: UnkeyedValues) -> Non
     if not unkeyed.values or scene_context.frame != unkeyed.frame:
         return
     held = []
-    for data_block in animated_blocks():
+    for data_block in animated_data_blocks():
         before = unkeyed.values.get(_identity(data_block), {})
         held += [
             (data_block, path, value) for path, value in values_at(data_block, before).items() if value == before[path]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...settings.drop_in import StockStyle
+from ...settings.resolved import StockStyle
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 from ..axes import Z_UP_TO_Y_UP

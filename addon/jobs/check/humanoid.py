@@ -13,7 +13,7 @@ from ...errors import FileError
 from ...findings import Finding
 from ...prepare.humanoid import HumanoidMap, map_humanoid
 from ...settings import Settings
-from ...settings.humanoid import stored_corrections
+from ...settings.stored import stored_corrections
 from ...settings.targets import last_target
 from ...unity_project.model_meta import ModelMeta
 from ..plan.in_memory import part_asset

@@ -11,7 +11,7 @@ from ...blender.extract.unwritten import image_uses, keyed_properties, simplifie
 from ...findings import Finding, length_text, names_text
 from ...prepare.weights import limit_error, weight_counts
 from ...results import LeftOut
-from ...settings.importer import ImporterFacts
+from ...settings.meta import ImporterFacts
 from ..check.contents import duplicate_names
 from ..plan.files import ExportFile
 

@@ -10,7 +10,7 @@ from ...asset import Asset, Clip
 from ...findings import Finding, names_text
 from ...prepare.added_nodes import travelling_rig
 from ...prepare.rest_pose import bind_pose_take
-from ...settings.importer import AnimationType
+from ...settings.meta import AnimationType
 from ...unity_project.imported_model import ImportedModel
 from ...unity_project.meta_update import Choices, Contents, ImporterSetup
 from ...unity_project.meta_update.contents import extra_moving_bones, has_no_mask

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...asset import Asset
+from ...blender.animation.dependencies.independent import updates_collected
 from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
-from ...blender.animation.dependencies.updates import updates_collected
 from ...blender.data.context import SceneContext
 from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory

@@ -16,9 +16,9 @@ from ...files.staging import replacing_all
 from ...findings import Finding
 from ...results import Result, joined
 from ...settings import Settings
-from ...settings.humanoid import stored_corrections
 from ...settings.precedence import from_files
 from ...settings.presets import set_by
+from ...settings.stored import stored_corrections
 from ...settings.targets import Target
 from ..plan.existing import ExistingFiles
 from ..plan.export_plan import ExportPlan, Layout, plan_export

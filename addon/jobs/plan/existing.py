@@ -15,8 +15,8 @@ from ...fbx.read.document import Document, fbx_bytes
 from ...fbx.read.nodes import Nodes
 from ...fbx.read.records import damage_named
 from ...files import version_of
-from ...settings.drop_in import OldFiles, OldNode
 from ...settings.meta import MAX_BYTES, find_meta, unreadable
+from ...settings.resolved import OldFiles, OldNode
 from ...unity_project.meta_update.project_record import ProjectRecord, project_record_in
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.project import EditorVersion, editor_version, has_default_model_preset, project_of

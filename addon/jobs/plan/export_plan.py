@@ -12,7 +12,7 @@ from ...blender.state.storage import stored_text
 from ...errors import SettingsError
 from ...findings import Finding
 from ...settings import IMPORTER_FIELDS, Settings, resolve
-from ...settings.drop_in import StockRoute, StockStyle
+from ...settings.resolved import StockRoute, StockStyle
 from .existing import ExistingFiles, UnityProject
 from .matching import matched
 from .output_names import OutputNames

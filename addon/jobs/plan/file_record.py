@@ -14,8 +14,8 @@ from ...fbx.read.document import Document
 from ...fbx.read.records import damage_named
 from ...settings import Options, Settings
 from ...settings.decoding import decoded
-from ...settings.drop_in import StockStyle
 from ...settings.options import checked
+from ...settings.resolved import StockStyle
 
 CONVENTIONS = (
     "forward",

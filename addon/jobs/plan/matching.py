@@ -10,7 +10,7 @@ from ...blender.data.context import SceneContext
 from ...blender.scope.split import Part
 from ...findings import Finding
 from ...settings import Options, Settings
-from ...settings.drop_in import OldFiles, OldNode
+from ...settings.resolved import OldFiles, OldNode
 from .existing import ExistingFiles, clip_files_of, outline_of
 from .file_record import CONVENTIONS, FileRecord
 from .old_conventions import Guesses, guess_findings, may_be_imported

@@ -18,7 +18,7 @@ from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
 from ...findings import Finding
 from ...settings import TRAITS, Options, Settings
-from ...settings.drop_in import StockRoute, StockStyle
+from ...settings.resolved import StockRoute, StockStyle
 from ...unity_project.conventions import Conventions, conventions_of, has_turned_top_nodes
 from .existing import ExistingFiles, clip_files_of
 from .file_record import CONVENTIONS, FileRecord

@@ -14,7 +14,7 @@ from ...blender.animation.clips.take_names import TakeNames, stock_take_names
 from ...blender.data.context import SceneContext, open_file
 from ...settings import TRAITS, Settings
 from ...settings.clip_list import IMPORTED_ZERO
-from ...settings.drop_in import NamedTake
+from ...settings.resolved import NamedTake
 from ...unity_project.file_ids import takes_in_meta
 from ...unity_project.model_meta import ModelMeta
 from .existing import ExistingFiles

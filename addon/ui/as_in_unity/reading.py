@@ -11,7 +11,7 @@ from ...convert.snapshot import Source
 from ...findings import length_text
 from ...jobs.as_in_unity import PosedSkin, UnitySkin, compare_skins
 from ...preview.drawing import NEUTRAL, Caption, Colour, Drawing, Pen
-from ...settings.importer import ImporterFacts
+from ...settings.meta import ImporterFacts
 from ...settings.options import MOST_WEIGHTS
 from ..common import revision
 from ..common.effective import effective_settings
@@ -95,7 +95,7 @@ def _doubts(context: Any, skins: Mapping[Source, UnitySkin]) -> Iterator[str]:
     if any(find_object(skin.movers[0]).hide_viewport for skin in skins.values()):
         yield "A rig is disabled in viewports, so its pose may be old."
     most = max(skin.weights_in_blender for skin in skins.values())
-    is_assumed = not found.destination and unity_weight_limit(context) == MOST_WEIGHTS
+    is_assumed = not found.last_target and unity_weight_limit(context) == MOST_WEIGHTS
     if is_assumed and min(most, found.settings.max_weights or most) > usual_limit:
         yield f"Unless you export into a Unity project, Unity keeps only {usual_limit} weights for a vertex."
 

@@ -19,7 +19,7 @@ from ...errors import TrueUpError
 from ...jobs.as_in_unity import UnitySkin
 from ...jobs.clip_list import clip_objects
 from ...settings import Settings
-from ...settings.importer import ImporterFacts
+from ...settings.meta import ImporterFacts
 from ...settings.options import MOST_WEIGHTS
 from ...unity_project.project import project_of
 from ..common import revision
@@ -98,8 +98,8 @@ def unity_weight_limit(context: Any) -> int:
     if facts := found.settings.importer_facts:
         return facts.max_weights
     writes_meta = found.settings.meta
-    if writes_meta == "auto" and found.destination:
-        writes_meta = project_of(Path(bpy.path.abspath(found.destination.path))) is not None
+    if writes_meta == "auto" and found.last_target:
+        writes_meta = project_of(Path(bpy.path.abspath(found.last_target.path))) is not None
     return MOST_WEIGHTS if writes_meta else ImporterFacts().max_weights
 
 

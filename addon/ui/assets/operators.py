@@ -204,7 +204,7 @@ class TRUEUP_OT_export_all(Command):
 
     bl_idname = "trueup.export_all"
     bl_label = "Export All"
-    needs_own_actions = True
+    ends_viewing = True
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:

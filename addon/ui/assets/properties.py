@@ -110,7 +110,7 @@ def _value(name: str, target: Target) -> Any:
     if name == "to_origin" and _pivot_kind(target) != _NONE:
         return True
     value = getattr(found.given, name)
-    return value if name in found.dictated else target.options.get(name, value)
+    return value if name in found.locked_by else target.options.get(name, value)
 
 
 def _changes(name: str, target: Target, value: Any) -> dict[str, Any]:

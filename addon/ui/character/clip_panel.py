@@ -28,7 +28,7 @@ class _OnChosenClip(Command):
     """An operator that acts on the highlighted row of the clip list."""
 
     bl_options = {"UNDO", "INTERNAL"}
-    needs_own_actions = True
+    ends_viewing = True
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
@@ -49,7 +49,7 @@ class TRUEUP_OT_play_clip(_OnChosenClip):
     bl_idname = "trueup.play_clip"
     bl_label = "Play Clip"
     bl_options = {"INTERNAL"}
-    needs_own_actions = False
+    ends_viewing = False
 
     def run(self, context: Any) -> None:
         entry, scene_context = chosen_row(context).entry, SceneContext.of(context)
@@ -100,7 +100,7 @@ class TRUEUP_OT_add_strip_clip(Command):
     bl_idname = "trueup.add_strip_clip"
     bl_label = "Add Strip as Clip"
     bl_options = {"UNDO", "INTERNAL"}
-    needs_own_actions = True
+    ends_viewing = True
     strip: bpy.props.StringProperty()
 
     def run(self, context: Any) -> None:

@@ -14,7 +14,7 @@ from ...blender.state.storage import store_text, stored_text
 from ...errors import EditError, SettingsError, TrueUpError
 from ...jobs.check.humanoid import corrected_map, map_in_unity, rigged_assets
 from ...prepare.humanoid import HumanoidMap
-from ...settings.humanoid import stored_corrections, with_corrections
+from ...settings.stored import stored_corrections, with_corrections
 from ...unity_project.human_bones import FINGERS, PARENTS, REQUIRED, SIDES
 from ..common import revision, status
 from ..common.base import Command, SettingsPanel, registrar
@@ -124,7 +124,7 @@ class TRUEUP_OT_map_humanoid(Command):
     bl_idname = "trueup.map_humanoid"
     bl_label = "Map Bones"
     bl_options = {"INTERNAL"}
-    needs_own_actions = True
+    ends_viewing = True
 
     def run(self, context: Any) -> None:
         if not read_skeleton(context):

@@ -48,7 +48,7 @@ class TRUEUP_OT_toggle_sockets(Command):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        if source := effective_settings(context.scene).dictated.get("sockets"):
+        if source := effective_settings(context.scene).locked_by.get("sockets"):
             return f"{source} decides the sockets"
         return None if context.mode == "POSE" and selected_bones(context) else "Select bones in Pose Mode"
 

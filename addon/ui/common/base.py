@@ -30,7 +30,7 @@ class WorkbenchPanel(FoldedPanel):
 class Command(bpy.types.Operator):
     """An operator that reports True Up's errors as messages. `run` returns what to tell the artist, if anything."""
 
-    needs_own_actions = False
+    ends_viewing = False
     """Whether the operator may swap actions. If so, a clip that is being viewed is put away first."""
 
     @classmethod
@@ -49,7 +49,7 @@ class Command(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[Any]:
         try:
-            if self.needs_own_actions:
+            if self.ends_viewing:
                 stop_viewing_actions(context)
                 remember_unkeyed_pose(context)
             message = self.run(context)

@@ -27,9 +27,9 @@ class EffectiveSettings(NamedTuple):
     """What an export would use, including the conventions of the file that Export Again would replace."""
     given: Settings
     """The same without that file's conventions: what the scene, `trueup.toml` and the `.meta` say."""
-    dictated: dict[str, str]
+    locked_by: dict[str, str]
     """For each setting that a `.meta` or `trueup.toml` gives, that file's name."""
-    destination: Target | None = None
+    last_target: Target | None = None
     problem: str | None = None
     """Why the settings cannot be read. No number may be shown then."""
 
@@ -55,16 +55,16 @@ def usable_settings(scene: Any) -> Settings:
 def _read(scene: Any) -> EffectiveSettings:
     """On route `clean` Unity imports the exported file, so the `.meta` that counts is the one beside it."""
     try:
-        settings, model, destination = settings_of(scene), open_file(), last_target(stored_text(scene))
+        settings, model, target = settings_of(scene), open_file(), last_target(stored_text(scene))
         given = settings
-        if settings.traits.written_by_true_up and destination:
-            model = Path(bpy.path.abspath(destination.path))
+        if settings.traits.written_by_true_up and target:
+            model = Path(bpy.path.abspath(target.path))
             settings = given = resolve({}, model, stored_text(scene), open_file())
             if given.split == "none":
                 settings = as_recorded_at(
                     model, replace(given, chosen=given.chosen - {"route"}), bool(bpy.data.armatures)
                 )
-        dictated = {name: path.name for path, values in from_files(model, open_file()) for name in set_by(values)}
+        locked_by = {name: path.name for path, values in from_files(model, open_file()) for name in set_by(values)}
     except (SettingsError, OSError) as error:
         return EffectiveSettings(Settings(), Settings(), {}, None, str(error))
-    return EffectiveSettings(settings, given, dictated, destination)
+    return EffectiveSettings(settings, given, locked_by, target)

@@ -39,7 +39,7 @@ class LockDistance(NamedTuple):
         return cls(order, float(batch.lock_distance(angles, order)))
 
 
-def own_lock_distance(target: Any) -> LockDistance | None:
+def euler_lock_distance(target: Any) -> LockDistance | None:
     """How far an object or a pose bone is from gimbal lock in Blender. None unless it turns by Euler angles."""
     if target is None or not is_euler(target.rotation_mode):
         return None
@@ -81,7 +81,7 @@ class Selection:
     def lock_distances(self) -> tuple[LockDistance | None, LockDistance | None]:
         """The active one's distance from gimbal lock in Blender and in Unity, each None where it has no angles."""
         unitys = LockDistance.of(self.node.local_euler, UNITY_ORDER) if self.view.sources else None
-        return own_lock_distance(find_target(self.active)), unitys
+        return euler_lock_distance(find_target(self.active)), unitys
 
     @cached_property
     def matrices(self) -> dict[str, Floats]:

@@ -27,7 +27,7 @@ from .runner import DIALOG_WIDTH, Export, dialog_text, export_all, run_export
 
 
 class _Export(Command):
-    needs_own_actions = True
+    ends_viewing = True
 
     def export(
         self, context: Any, target: Target, options: Mapping[str, object], to_store: Mapping[str, object] | None
@@ -71,7 +71,7 @@ class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
         found = effective_settings(context.scene)
         show_in_dialog(found.given, self.properties)
         self.own_options = self.remember = self.from_dialog = True
-        last = found.destination or Target("")
+        last = found.last_target or Target("")
         self.selection, self.collection = last.selection, last.collection
         self.filepath = remembered.suggested_path(context, last)
         return ExportHelper.invoke(self, context, event)
@@ -112,7 +112,7 @@ class TRUEUP_OT_export_again(_Export):
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
         found = effective_settings(context.scene)
-        return found.problem or (None if found.destination else "Export once, to choose where")
+        return found.problem or (None if found.last_target else "Export once, to choose where")
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         if self.overwrite or not _question(context):
@@ -134,7 +134,7 @@ class TRUEUP_OT_export_again(_Export):
 
 
 def _last_target(context: Any) -> Target:
-    target = effective_settings(context.scene).destination
+    target = effective_settings(context.scene).last_target
     assert target is not None
     return target
 

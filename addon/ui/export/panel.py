@@ -32,7 +32,7 @@ class TRUEUP_PT_export(SidebarPanel):
         layout: Any = self.layout
         found, row, task = effective_settings(context.scene), layout.row(align=True), current_task()
         row.scale_y, row.enabled = 1.3, task is None
-        if (last := found.destination) is None:
+        if (last := found.last_target) is None:
             row.operator("trueup.export_fbx", text="Export FBX…", icon="EXPORT")
         else:
             row.operator("trueup.export_again", icon="EXPORT")

@@ -25,7 +25,7 @@ class TRUEUP_OT_use_preset(Command):
     bl_idname = "trueup.use_preset"
     bl_label = "Use Export Preset"
     bl_options = {"UNDO", "INTERNAL"}
-    needs_own_actions = True
+    ends_viewing = True
     preset: bpy.props.EnumProperty(items=[(label, label, "") for label in _DESCRIPTIONS])
 
     @classmethod
@@ -35,14 +35,14 @@ class TRUEUP_OT_use_preset(Command):
     def run(self, context: Any) -> str | None:
         values = PRESETS.get(self.preset.lower(), {})
         store_settings(context.scene, {"preset": self.preset}, _ALSO_RESET)
-        settings, dictated = usable_settings(context.scene), effective_settings(context.scene).dictated
+        settings, locked_by = usable_settings(context.scene), effective_settings(context.scene).locked_by
         if settings.rig == "humanoid":
             # If the skeleton cannot be read, the button Show the Map reports why.
             with suppress(TrueUpError):
                 read_skeleton(context)
         if overruled := [name for name, value in values.items() if getattr(settings, name) != value]:
             labels = names_text([OPTIONS[name].label for name in overruled])
-            self.report({"WARNING"}, f"{self.preset} is set, but {dictated[overruled[0]]} decides {labels}")
+            self.report({"WARNING"}, f"{self.preset} is set, but {locked_by[overruled[0]]} decides {labels}")
             return None
         return f"{self.preset}: {_DESCRIPTIONS[self.preset]}"
 

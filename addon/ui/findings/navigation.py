@@ -164,7 +164,9 @@ class TRUEUP_OT_previous_finding(_Jump):
 
 def draw_back_button(layout: Any) -> None:
     """Draw the button that ends the viewing of an action or a clip."""
-    names = (viewed.own_name for viewed in viewed_actions().values() if viewed.own_name not in (None, viewed.name))
+    names = (
+        viewed.replaced_name for viewed in viewed_actions().values() if viewed.replaced_name not in (None, viewed.name)
+    )
     text = f"Back to {next(names, 'the Timeline')}"
     layout.operator("trueup.stop_viewing", text=text, icon="LOOP_BACK", translate=False)
 

@@ -62,9 +62,9 @@ def draw_fix_buttons(layout: bpy.types.UILayout, index: int, finding: Finding, w
 
 
 def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> str:
-    dictated = effective_settings(scene).dictated
-    if fixed := sorted(changes.keys() & dictated.keys()):
-        raise EditError(f"{dictated[fixed[0]]} sets {fixed[0]}, so change it there")
+    locked_by = effective_settings(scene).locked_by
+    if fixed := sorted(changes.keys() & locked_by.keys()):
+        raise EditError(f"{locked_by[fixed[0]]} sets {fixed[0]}, so change it there")
     store_settings(scene, changes)
     return f"The scene now has {', '.join(f'{name} = {value}' for name, value in changes.items())}."
 
@@ -79,7 +79,7 @@ class TRUEUP_OT_check(Command):
 
     bl_idname = "trueup.check"
     bl_label = "Check"
-    needs_own_actions = True
+    ends_viewing = True
 
     def run(self, context: Any) -> str:
         findings = dismissals_of(context.scene).without(check(context))
@@ -87,7 +87,7 @@ class TRUEUP_OT_check(Command):
 
 
 class _Fix(Command):
-    needs_own_actions = True
+    ends_viewing = True
     bl_options = {"UNDO", "INTERNAL"}
 
     def fixed(self, context: Any, changes: list[str]) -> str:
@@ -209,7 +209,7 @@ class TRUEUP_OT_choose_mode(Command):
 
     bl_idname = "trueup.choose_mode"
     bl_label = "Change Rotation Mode…"
-    needs_own_actions = True
+    ends_viewing = True
     bl_options = {"INTERNAL"}
     index: bpy.props.IntProperty(default=-1, options={"SKIP_SAVE"})
 

@@ -17,7 +17,7 @@ from ..common import revision
 from ..common.effective import effective_settings
 from ..common.modal import progress_text
 from ..common.running import current_task
-from ..common.selection import own_lock_distance, selection
+from ..common.selection import euler_lock_distance, selection
 from ..common.state import unsaved
 from ..common.viewing import viewed_name
 from .canvas import DARK, Canvas, canvas_of
@@ -81,7 +81,7 @@ def _lock_banner(context: Any) -> Banner | None:
     nearest = []
     for source in sources:
         target = find_target(source)
-        if (lock := own_lock_distance(target)) is None:
+        if (lock := euler_lock_distance(target)) is None:
             continue
         angles, distance = target.rotation_euler[:], lock.degrees
         is_turned = at_first.setdefault(source, angles) != angles or is_transforming(context.window)

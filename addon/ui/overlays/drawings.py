@@ -74,7 +74,7 @@ def _extent(context: Any, view: View, source: Source) -> tuple[Floats, float]:
 def _rings(context: Any) -> Drawing:
     drawing, view = Drawing(), selection(context).drawn
     for source in filter(view.is_finite, view.sources):
-        gimbal = view.own_gimbal(source) if overlays(context).rings_of == "OWN" else view.unity_gimbal(source)
+        gimbal = view.blender_gimbal(source) if overlays(context).rings_of == "OWN" else view.unity_gimbal(source)
         if gimbal is not None:
             centre, radius = _extent(context, view, source)
             gizmos.add_rings(drawing, gimbal, centre, 1.15 * radius, view.settings.lock_angle)

@@ -88,7 +88,7 @@ def _shown(options: Options, name: str) -> object:
 
 
 def _changeable(context: Any) -> list[str]:
-    return [name for name in EXPORT_OPTIONS if name not in effective_settings(context.scene).dictated]
+    return [name for name in EXPORT_OPTIONS if name not in effective_settings(context.scene).locked_by]
 
 
 def _described(name: str, value: Any) -> str:

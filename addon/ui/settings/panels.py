@@ -22,7 +22,7 @@ def draw_option(layout: Any, context: Any, name: str, holder: Any = None, **keyw
     """Draw one option. It is greyed out where a `.meta` or `trueup.toml` decides it."""
     option, holder = OPTIONS[name], holder or context.scene.trueup
     row = layout.row()
-    row.enabled = name not in effective_settings(context.scene).dictated
+    row.enabled = name not in effective_settings(context.scene).locked_by
     if isinstance(option.type, SomeOf):
         grid = row.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for choice in option.type.choices:
@@ -99,7 +99,7 @@ class TRUEUP_PT_route(SettingsPanel):
         draw_group(layout, context, Group.ROUTE)
         if found.settings.traits.written_by_true_up:
             draw_option(layout, context, "forward")
-        if files := sorted(set(found.dictated.values())):
+        if files := sorted(set(found.locked_by.values())):
             wrapped_label(layout, context, f"Grey settings come from {' and '.join(files)}.", "LOCKED")
 
 

@@ -73,7 +73,7 @@ def _value_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
     if any(abs(typed - angle) > 0.01 for typed, angle in zip(shown, angles, strict=True)):
         yield Remark(f"Unity will write these angles as {numbers(angles, 2)}.")
     yield from _lock_remarks(context, chosen)
-    if settings.stock and (destination := effective_settings(context.scene).destination):
+    if settings.stock and (destination := effective_settings(context.scene).last_target):
         yield Remark(f"These match {bpy.path.basename(destination.path)}, which has the axes of Blender's exporter.")
     if chosen.rest_remark:
         yield Remark(chosen.rest_remark, "TIME")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ...asset import Asset
 from ...files.meta_text import quoted
-from ...settings.importer import AnimationType
+from ...settings.meta import AnimationType
 from ..avatar import misfits, t_posed_skeleton
 from ..file_ids import AVATAR_ID
 from ..human_bones import REQUIRED

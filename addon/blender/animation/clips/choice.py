@@ -10,7 +10,7 @@ import bpy
 from ....errors import SettingsError
 from ....settings import Settings
 from ....settings.clip_list import IMPORTED_ZERO, ClipEntry
-from ....settings.drop_in import NamedTake
+from ....settings.resolved import NamedTake
 from ...data.actions import curve_collection, curves_of
 from ...data.context import SceneContext
 from ...data.nla import playing_users
@@ -99,7 +99,7 @@ def _automatic_takes(scene_context: SceneContext, settings: Settings, sources: T
     new = [
         (entry, listed_take(entry, source))
         for entry, source in entries
-        if entry.enabled and entry not in used and has_own_clip(sources, entry, source)
+        if entry.enabled and entry not in used and gets_separate_clip(sources, entry, source)
     ]
     new = [(entry, take) for entry, take in new if entry != ClipEntry(entry.source) or not _is_among(take, kept)]
     if _old_timeline_holds(settings, sources, new):
@@ -182,11 +182,11 @@ def _timeline_take(scene_context: SceneContext, sources: TakeSources, name: str)
 
 def _named_take(sources: TakeSources, named: NamedTake) -> Take:
     """The take that plays what a take of the old file stands for, under that take's name."""
-    if named.player is None:
+    if named.object_name is None:
         take = (sources.strips if named.kind == "strip" else sources.all_actions)[named.source]
     else:
         action: Any = bpy.data.actions[named.source]
-        obj = next(each for each in sources.objects if each.name == named.player)
+        obj = next(each for each in sources.objects if each.name == named.object_name)
         take = sources.action_on(obj, action, named.slot and action.slots[named.slot])
     if named.frames:
         take = replace(take, first=named.frames[0], last=named.frames[1], zero=IMPORTED_ZERO)
@@ -264,7 +264,7 @@ def listed_take(entry: ClipEntry, source: Take) -> Take:
     return take if entry.loop is None else replace(take, loop=entry.loop, chosen_loop=entry.loop)
 
 
-def has_own_clip(sources: TakeSources, entry: ClipEntry, source: Take) -> bool:
+def gets_separate_clip(sources: TakeSources, entry: ClipEntry, source: Take) -> bool:
     """Whether `clips=auto` makes a clip of a ticked entry, rather than leave its action to the timeline's take.
 
     A rig's action has a clip of its own. So has a loop, an action whose entry the artist has changed, and any action

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ....settings.clip_list import OLD_TIMELINE_NAME
-from ....settings.drop_in import NamedTake
+from ....settings.resolved import NamedTake
 from ...data.actions import slot_of
 from ...state.clip_entries import clip_entries
 from . import Take, TakeSources

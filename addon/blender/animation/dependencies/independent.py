@@ -4,7 +4,8 @@ Blender goes through the whole scene to swap an action or to set a frame. Played
 would take time that grows with the square of their number.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -13,7 +14,30 @@ import bpy
 from ...data.actions import all_curves
 from ...data.context import SceneContext
 from .simulations import has_unbaked_simulation
-from .updates import updates_collected
+
+
+@contextmanager
+def updates_collected(scene_context: SceneContext) -> Iterator[dict[Any, bool]]:
+    """Yield a dict that collects each data-block that Blender evaluates, and whether its geometry changed.
+
+    The caller may clear the dict at any time.
+    """
+    updated: dict[Any, bool] = {}
+
+    def collect(_scene: object, depsgraph: bpy.types.Depsgraph) -> None:
+        if depsgraph == scene_context.view_layer.depsgraph:
+            for update in depsgraph.updates:
+                data_block = update.id.original  # type: ignore[union-attr]
+                updated[data_block] = update.is_updated_geometry or updated.get(data_block, False)
+
+    hooks: list[Any] = [bpy.app.handlers.frame_change_post, bpy.app.handlers.depsgraph_update_post]
+    for hook in hooks:
+        hook.append(collect)
+    try:
+        yield updated
+    finally:
+        for hook in hooks:
+            hook.remove(collect)
 
 
 class Playing(NamedTuple):

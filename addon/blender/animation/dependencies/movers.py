@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ....asset.posing import with_descendants
-from ...data.actions import animated_blocks, played_curves
+from ...data.actions import animated_data_blocks, played_curves
 from .simulations import simulated_bodies
 
 # These hold objects or give them their looks, but move nothing that an FBX holds.
@@ -56,7 +56,7 @@ class Movers:
     def _keyed(self) -> list[Any]:
         return [
             data_block
-            for data_block in animated_blocks()
+            for data_block in animated_data_blocks()
             if any(self.can_move(data_block, curve.data_path) for curve in played_curves(data_block))
         ]
 
@@ -74,7 +74,9 @@ class Movers:
 
     @cached_property
     def _drivers(self) -> list[tuple[Any, Any]]:
-        return [(data_block, curve) for data_block in animated_blocks() for curve in data_block.animation_data.drivers]
+        return [
+            (data_block, curve) for data_block in animated_data_blocks() for curve in data_block.animation_data.drivers
+        ]
 
     @cached_property
     def _paths_that_drivers_read(self) -> set[str]:

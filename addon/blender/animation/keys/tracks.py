@@ -16,7 +16,7 @@ from ....motion.tracks import Joint, Track
 from ....unity import batch
 from ....unity.batch.arrays import Floats
 from ...data.actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
-from ...data.transforms import own_rotation, rotation_property_of, xyzw
+from ...data.transforms import channel_rotation, rotation_property_of, xyzw
 from .curves import MAX_FRAMES, plays, read_curve, read_keyframes, refuse_too_long
 
 NodeRef = tuple[Any, str | None]
@@ -228,7 +228,7 @@ def unplayed_rotation(layer: ActionLayer, bone: str | None) -> KeyedRotation | N
             return None
         for keyed in (keyed for keyed in layer.keyed(bone, mode) if keyed.name == name):
             poses = poses_of(keyed.track.values, mode).rotations
-            differs = batch.angle_between(poses, xyzw(own_rotation(target))).max(initial=0.0) > _SAME_POSE
+            differs = batch.angle_between(poses, xyzw(channel_rotation(target))).max(initial=0.0) > _SAME_POSE
             if not keyed.track.is_still or (differs and not played):
                 return keyed
     return None

@@ -198,7 +198,7 @@ def test_the_proof_misses_a_timeline_that_the_writer_forgets(rig, path, monkeypa
 @pytest.mark.parametrize("last", [13, 60])
 def test_the_proof_misses_an_action_that_the_writer_forgets(rig, path, monkeypatch, last):
     swing(rig, "Arm", name="Wave") if last == 13 else slide(add_mesh("Ball"), "Wave", last=last)
-    monkeypatch.setattr("trueup.blender.animation.clips.choice.has_own_clip", lambda *_: False)
+    monkeypatch.setattr("trueup.blender.animation.clips.choice.gets_separate_clip", lambda *_: False)
     assert "The clip Wave is missing from the file." in [
         found.message for found in api.export(path, clips="auto").findings
     ]
