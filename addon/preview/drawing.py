@@ -35,7 +35,7 @@ KEY_POSE: Colour = (0.93, 0.93, 1.0)
 class Pen(NamedTuple):
     colour: Colour
     width: float = 2.0
-    """Pixels at a UI scale of 1."""
+    """The width in pixels at a UI scale of 1."""
     opacity: float = 1.0
 
 
@@ -73,7 +73,7 @@ class Drawing:
         self._lines.setdefault(pen, []).append(lines.reshape(-1, 2, 3))
 
     def strokes(self) -> Iterable[tuple[Pen, Floats]]:
-        """All lines of a pen together. Faint and wide ones come first, so that the others lie on top."""
+        """Each pen with all of its lines. Faint and wide pens come first, so that the others lie on top."""
         for pen in sorted(self._lines, key=lambda pen: (pen.opacity, -pen.width)):
             lines = np.concatenate(self._lines[pen])
             if len(lines := lines[np.isfinite(lines).all(axis=(1, 2))]):
@@ -91,7 +91,7 @@ def circle(centre: Floats, axis: Floats, radius: float) -> Floats:
 def arrow(start: Floats, end: Floats) -> Floats:
     along = end - start
     barbs = end - 0.12 * along + 0.04 * batch.magnitude(along) * _around(along, _CIRCLE[:-1:16])
-    return _spokes(end, np.vstack([start, barbs]))
+    return np.stack(np.broadcast_arrays(end, np.vstack([start, barbs])), axis=1)
 
 
 def star(centre: Floats, radius: float) -> Floats:
@@ -101,7 +101,3 @@ def star(centre: Floats, radius: float) -> Floats:
 def _around(axis: Floats, radians: Floats) -> Floats:
     across = perpendicular(axis)
     return np.cos(radians) * across + np.sin(radians) * batch.cross(unit(axis), across)
-
-
-def _spokes(hub: Floats, ends: Floats) -> Floats:
-    return np.stack(np.broadcast_arrays(hub, ends), axis=1)

@@ -1,5 +1,6 @@
 """What a model's `.meta` records: its GUID, its tables of IDs, its clips and its avatar."""
 
+import copy
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,8 +12,7 @@ from ..errors import SettingsError
 from ..files import read_text
 from ..files.meta_text import Entry, MetaText
 from ..settings import Settings
-from ..settings.importer import ImporterFacts
-from ..settings.meta import MAX_BYTES, find_meta, importer_values
+from ..settings.meta import MAX_BYTES, ImporterFacts, find_meta, importer_values
 
 UNITY_2019_3 = 19300
 """The first `serializedVersion` with hashed IDs, `avatarSetup` and `skinWeightsMode`."""
@@ -67,6 +67,12 @@ class ModelMeta:
             return cls(read_text(path, MAX_BYTES))
         except SettingsError as error:
             raise SettingsError(f"{path.name}: {error}") from error
+
+    def editable_copy(self) -> "ModelMeta":
+        duplicate = copy.copy(self)
+        duplicate.document = self.document.copy()
+        duplicate.importer = duplicate.document.root.find("ModelImporter") or Entry("ModelImporter", 0)
+        return duplicate
 
     def as_edited(self) -> "ModelMeta":
         """Parse the edited document again, since `settings` and `facts` do not follow edits."""

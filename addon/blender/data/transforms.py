@@ -13,7 +13,7 @@ _IDENTITY = Matrix.Identity(4)
 
 
 class Channels(NamedTuple):
-    """One row of each array of a Snapshot."""
+    """The matrices and the scale of one object or bone: one row of each array of a Snapshot."""
 
     world: Matrix
     local: Matrix
@@ -23,7 +23,7 @@ class Channels(NamedTuple):
 
 
 def matrix_array(matrices: Iterable[Matrix]) -> Floats:
-    """(N, 4, 4). Going through tuples is several times as fast as letting numpy walk the matrices."""
+    """Matrices as an (N, 4, 4) array. Going through tuples is several times as fast as letting numpy read them."""
     rows = [row[:] for matrix in matrices for row in matrix[:]]
     return np.fromiter(chain.from_iterable(rows), np.float64, 4 * len(rows)).reshape(-1, 4, 4)
 
@@ -41,7 +41,7 @@ def rotation_property_of(mode: str) -> str:
     return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
-def own_rotation(target: Any) -> Quaternion:
+def channel_rotation(target: Any) -> Quaternion:
     """The rotation channels of an object or a pose bone, without the delta."""
     if target.rotation_mode == "QUATERNION":
         return target.rotation_quaternion.normalized()
@@ -52,7 +52,7 @@ def own_rotation(target: Any) -> Quaternion:
 
 
 def delta_rotation(target: Any) -> Quaternion:
-    """Applied after `own_rotation`. Bones and axis-angle objects have none."""
+    """The delta rotation, which is applied after the rotation channels. Bones and axis-angle objects have none."""
     if not hasattr(target, "delta_scale") or target.rotation_mode == "AXIS_ANGLE":
         return Quaternion()
     if target.rotation_mode == "QUATERNION":
@@ -77,7 +77,7 @@ def object_channels(obj: Any) -> Channels:
         if obj.parent_type == "BONE" and parent.pose and (bone := parent.data.bones.get(obj.parent_bone)):
             to_tail = Matrix.Translation((0.0, bone.length, 0.0))
             local, parent_offset = to_tail @ local, to_tail @ parent_offset
-    rotation = delta_rotation(obj) @ own_rotation(obj)
+    rotation = delta_rotation(obj) @ channel_rotation(obj)
     placement = Matrix.LocRotScale(obj.location + obj.delta_location, rotation, None)
     return Channels(obj.matrix_world.copy(), local, parent_offset, placement, (obj.scale * obj.delta_scale)[:])
 
@@ -88,10 +88,11 @@ def bone_channels(rig: Any, posed: Any) -> Channels:
         local = parent.matrix.inverted_safe() @ local
         parent_offset = parent.bone.matrix_local.inverted_safe() @ parent_offset
     location = Vector() if posed.bone.use_connect else posed.location
-    placement = Matrix.LocRotScale(location[:], own_rotation(posed), None)
+    placement = Matrix.LocRotScale(location[:], channel_rotation(posed), None)
     return Channels(rig.matrix_world @ posed.matrix, local, parent_offset, placement, posed.scale[:])
 
 
 def leaf_channels(rig: Any, posed: Any) -> Channels:
+    """The channels of a leaf bone, which an export can add at the tail of a pose bone."""
     to_tail = Matrix.Translation((0.0, posed.bone.length, 0.0))
     return Channels(rig.matrix_world @ posed.matrix @ to_tail, to_tail, to_tail, _IDENTITY, (1.0, 1.0, 1.0))

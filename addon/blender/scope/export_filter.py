@@ -1,5 +1,6 @@
 """Which objects each route exports, and as what."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -9,12 +10,14 @@ import bpy
 from ...convert.snapshot import Kind
 from ...errors import EditError
 from ...settings import TRAITS, Route, Settings
-from ...settings.drop_in import OldNode
+from ...settings.resolved import OldNode
 from ..data.context import SceneContext
+from ..data.objects import with_ancestors
 from .helpers import Helpers, rendered_objects
 
 # The custom property by which an artist leaves an object or a collection out.
 LEAVE_OUT = "trueup_leave_out"
+_LOD = re.compile(r"(?<=.)_LOD\d+(?=(\.\d{3,})?$)", re.IGNORECASE)
 
 
 _FBX_KINDS: dict[str, Kind] = {
@@ -192,23 +195,6 @@ def deforming_bones(rig: Any) -> set[str]:
     return {bone.name for bone in with_ancestors(bone for bone in rig.data.bones if bone.use_deform)}
 
 
-def with_ancestors(objects: Iterable[Any]) -> list[Any]:
-    """Each object once, followed by those of its ancestors that are not listed yet."""
-    found = dict.fromkeys(objects)
-    for obj in list(found):
-        while (obj := obj.parent) is not None and obj not in found:
-            found[obj] = None
-    return list(found)
-
-
-def children_by_parent(objects: Iterable[Any]) -> dict[Any, list[Any]]:
-    """Top-level objects are under None. Blender's own `children` walks the whole file at each call."""
-    children: dict[Any, list[Any]] = {}
-    for obj in objects:
-        children.setdefault(obj.parent, []).append(obj)
-    return children
-
-
 def with_instanced(objects: Iterable[Any]) -> list[Any]:
     """Each object once, followed by those in the collections that they instance."""
     found, entered = list(objects), set()
@@ -252,3 +238,9 @@ def set_left_out(data_block: Any, is_left_out: bool) -> None:
     elif LEAVE_OUT in data_block:
         del data_block[LEAVE_OUT]
     data_block.update_tag()
+
+
+def split_lod(name: str) -> tuple[str, str]:
+    """Split `Rock_LOD1` into `Rock` and `_LOD1`. The number that Blender gives a copy stays with the name."""
+    match = _LOD.search(name)
+    return (name[: match.start()] + name[match.end() :], match[0]) if match else (name, "")

@@ -14,8 +14,7 @@ from ...blender.data.context import source_of
 from ...blender.state.clip_entries import clip_entries
 from ...checks.fault import Fault, whole_frames
 from ...findings import Finding, names_text
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 
 _WHY_LEFT_OUT = {"scene": "the timeline does not play", "actions": "nothing plays", "nla": "no NLA strip plays"}
 
@@ -49,7 +48,7 @@ def _left_out_actions(context: CheckContext) -> dict[Any, Any]:
     owners: dict[Any, Any] = {}
     written = set()
     exported = dict.fromkeys(obj for obj, _ in context.node_index_of)
-    for data_block in TakeSources(context.scene_context.scene, exported).blocks:
+    for data_block in TakeSources(context.scene_context.scene, exported).data_blocks:
         if data_block in context.data_blocks and (data_block.animation_data or context.fitting[data_block]):
             written |= {(layer.action, layer.slot) for layer in _written_layers(context, data_block)}
             uses = [

@@ -10,7 +10,7 @@ from ...blender.animation.clips import Take, timeline
 from ...blender.animation.dependencies.may_move import MayMove, moves_itself
 from ...blender.animation.dependencies.simulations import scene_without_simulations, simulated_bodies
 from ...blender.animation.keys.tracks import NodeRef, target_of
-from ...blender.animation.player import Player
+from ...blender.animation.player import TakePlayer
 from ...blender.animation.sampler import mute_skins
 from ...blender.data.actions import changes_with_time
 from ...blender.data.context import source_of
@@ -23,8 +23,7 @@ from ...convert.evidence import Remark
 from ...findings import Finding
 from ...motion.tracks import half_frames
 from ...steps import run_to_end
-from .context import CheckContext
-from .focus import Focus
+from .context import CheckContext, Focus
 from .keys import KeyFault, key_faults_of
 from .sampled_motion import SampledMotion
 from .samples import NodeSampler, Playback, SampledNode, Samples
@@ -73,13 +72,13 @@ def _judged_takes(
             node_refs = (node_ref for node in sampled for node_ref in (node.node_ref, node.parent) if node_ref)
             scene_context = undo.enter_context(scene_without_simulations(scene_context, {obj for obj, _ in node_refs}))
         mute_skins(scene_context.scene.objects, undo)
-        player = Player.of_export(scene_context, undo, takes, context.objects)
+        take_player = TakePlayer(scene_context, undo, takes, context.objects)
 
         def evaluated(obj: Any) -> Any:
             return obj.evaluated_get(scene_context.view_layer.depsgraph)
 
         for take in takes:
-            playback = Playback(partial(player.show, take), evaluated)
+            playback = Playback(partial(take_player.show, take), evaluated)
             sampler = NodeSampler(sampled, playback)
             motion = SampledMotion(context, take, playback, key_faults)
             for frame in half_frames(take.frames[0], take.frames[-1]).tolist():
@@ -125,12 +124,8 @@ def _may_change_skew(context: CheckContext, node_ref: NodeRef, may_move: MayMove
         return True
     moves = (may_move.bones_move(obj) if bone else moves_itself(obj)) or context.fitting[obj]
     # How far a skewed node lands off changes with the scale of its parents.
-    is_carried = context.model.remarks[Remark.SHEAR][node_index] and _has_moving_parent(obj)
+    is_carried = context.model.remarks[Remark.SHEAR][node_index] and any(map(moves_itself, with_ancestors([obj])))
     return bool(moves or is_carried) and can_skew(node_ref)
-
-
-def _has_moving_parent(obj: Any) -> bool:
-    return any(map(moves_itself, with_ancestors([obj])))
 
 
 def _zero_scales(

@@ -11,7 +11,7 @@ from ...convert.snapshot import Source
 from ...findings import length_text
 from ...jobs.as_in_unity import PosedSkin, UnitySkin, compare_skins
 from ...preview.drawing import NEUTRAL, Caption, Colour, Drawing, Pen
-from ...settings.importer import ImporterFacts
+from ...settings.meta import ImporterFacts
 from ...settings.options import MOST_WEIGHTS
 from ..common import revision
 from ..common.effective import effective_settings
@@ -27,7 +27,7 @@ _SAME_METRES = 1e-4
 @dataclass(eq=False)
 class Reading:
     headline: str
-    """The worst distance, or why there is none."""
+    """The worst distance as a sentence, or the reason why there is none."""
     skins: list[PosedSkin] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
@@ -39,7 +39,7 @@ class _Cache:
 
 
 def reading(context: Any) -> Reading:
-    """It gives no number that does not hold for the scene as it stands."""
+    """Measure the meshes at the playhead. While any of them is out of date, this gives a reason and no number."""
     effective = effective_settings(context.scene)
     if effective.problem:
         return Reading("The settings cannot be read")
@@ -52,7 +52,7 @@ def reading(context: Any) -> Reading:
 
 
 def drawing(context: Any) -> Drawing:
-    """The legend, and a line from Blender's worst vertex to Unity's. The skins have a shader of their own."""
+    """The legend, and a line from Blender's worst vertex to Unity's. The skins themselves are drawn by `draw_skins`."""
     shown = reading(context)
     return unsaved[_Cache].drawing.get(shown, lambda: _annotations(shown))
 
@@ -78,6 +78,7 @@ def _measure(context: Any, skins: Mapping[Source, UnitySkin | str]) -> Reading:
 
 
 def _has_its_names(source: Source, skin: UnitySkin) -> bool:
+    """Whether the shape keys and the bones that a skin was read with still have their names."""
     keys = find_object(source).data.shape_keys if skin.mesh.shapes else None
     has_shapes = all(keys and shape.name in keys.key_blocks for shape in skin.mesh.shapes)
     return has_shapes and all(map(find_target, skin.movers))
@@ -94,7 +95,7 @@ def _doubts(context: Any, skins: Mapping[Source, UnitySkin]) -> Iterator[str]:
     if any(find_object(skin.movers[0]).hide_viewport for skin in skins.values()):
         yield "A rig is disabled in viewports, so its pose may be old."
     most = max(skin.weights_in_blender for skin in skins.values())
-    is_assumed = not found.destination and unity_weight_limit(context) == MOST_WEIGHTS
+    is_assumed = not found.last_target and unity_weight_limit(context) == MOST_WEIGHTS
     if is_assumed and min(most, found.settings.max_weights or most) > usual_limit:
         yield f"Unless you export into a Unity project, Unity keeps only {usual_limit} weights for a vertex."
 

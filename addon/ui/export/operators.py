@@ -1,17 +1,15 @@
 """The operators of File > Export and Export Again, and the file handler for Blender's collection exporters."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 from bpy_extras.io_utils import ExportHelper
 
-from ...blender.data.context import SceneContext
 from ...blender.state.storage import stored_text
 from ...errors import EditError
 from ...jobs.export.saved import output_folder
 from ...jobs.export.targets import export_steps
-from ...results import Result
 from ...settings.targets import Target, last_origin
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings
@@ -29,21 +27,19 @@ from .runner import DIALOG_WIDTH, Export, dialog_text, export_all, run_export
 
 
 class _Export(Command):
-    needs_own_actions = True
+    ends_viewing = True
 
     def export(
         self, context: Any, target: Target, options: Mapping[str, object], to_store: Mapping[str, object] | None
     ) -> None:
         """Export a target. Once it is written, the scene remembers it and `to_store`, unless that is None."""
 
-        def steps(scene_context: SceneContext, options: Mapping[str, object]) -> Generator[str, None, Result]:
-            return export_steps(scene_context, target, options)
-
         def remember(context: Any, answer: Mapping[str, object]) -> None:
             if to_store is not None:
                 remembered.remember(context, target, {**to_store, **answer})
 
-        run_export(self, context, Export(steps, options, remember))
+        export = Export(lambda scene_context, options: export_steps(scene_context, target, options), options, remember)
+        run_export(self, context, export)
 
 
 class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
@@ -75,7 +71,7 @@ class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
         found = effective_settings(context.scene)
         show_in_dialog(found.given, self.properties)
         self.own_options = self.remember = self.from_dialog = True
-        last = found.destination or Target("")
+        last = found.last_target or Target("")
         self.selection, self.collection = last.selection, last.collection
         self.filepath = remembered.suggested_path(context, last)
         return ExportHelper.invoke(self, context, event)
@@ -116,7 +112,7 @@ class TRUEUP_OT_export_again(_Export):
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
         found = effective_settings(context.scene)
-        return found.problem or (None if found.destination else "Export once, to choose where")
+        return found.problem or (None if found.last_target else "Export once, to choose where")
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         if self.overwrite or not _question(context):
@@ -138,7 +134,7 @@ class TRUEUP_OT_export_again(_Export):
 
 
 def _last_target(context: Any) -> Target:
-    target = effective_settings(context.scene).destination
+    target = effective_settings(context.scene).last_target
     assert target is not None
     return target
 

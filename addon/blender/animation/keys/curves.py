@@ -9,6 +9,7 @@ from ....errors import SettingsError
 from ....motion.curves import BEZIER, Curve
 from ....motion.keyframes import KEY, Keyframes
 from ....unity.batch.arrays import Floats, Indices
+from ...data.arrays import numbers
 
 # Nearly an hour at 30 frames a second.
 MAX_FRAMES = 100_000
@@ -24,7 +25,7 @@ def refuse_too_long(name: str, first: float, last: float) -> None:
 
 
 def plays(fcurve: Any) -> bool:
-    """Whether Blender evaluates it."""
+    """Whether Blender evaluates an F-Curve: it is not empty, and neither it nor its group is muted."""
     if fcurve.mute or ((group := fcurve.group) is not None and group.mute):
         return False
     return not fcurve.is_empty
@@ -38,9 +39,9 @@ def read_curve(fcurve: Any) -> Curve:
     if not len(keys) and len(fcurve.sampled_points):
         keys = left = right = _points(fcurve.sampled_points, "co")
         interpolation = np.full(len(keys), BEZIER + 1)
-    beyond_us = modified or not len(keys) or interpolation.max() > BEZIER
+    needs_blender = modified or not len(keys) or interpolation.max() > BEZIER
     extrapolates = fcurve.extrapolation == "LINEAR"
-    return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if beyond_us else None)
+    return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if needs_blender else None)
 
 
 def key_points(fcurve: Any) -> Floats:
@@ -49,9 +50,7 @@ def key_points(fcurve: Any) -> Floats:
 
 def key_numbers(fcurve: Any, name: str) -> Indices:
     """An enum property of every key, by Blender's numbers."""
-    numbers = np.empty(len(fcurve.keyframe_points), dtype=np.int32)
-    fcurve.keyframe_points.foreach_get(name, numbers)
-    return numbers.astype(np.intp)
+    return numbers(fcurve.keyframe_points, name, np.int32).astype(np.intp)
 
 
 def write_points(fcurve: Any, curve: Curve) -> None:
@@ -63,7 +62,7 @@ def write_points(fcurve: Any, curve: Curve) -> None:
 
 
 def read_keyframes(fcurve: Any) -> Keyframes:
-    """All that its keys store. This is slower than `read_curve`, and only fixes need it."""
+    """Everything that an F-Curve's keys store. This is slower than `read_curve`, and only fixes need it."""
     points = np.zeros(len(fcurve.keyframe_points), KEY)
     for name in KEY.names or ():
         flat = _as_stored(points[name])
@@ -74,7 +73,7 @@ def read_keyframes(fcurve: Any) -> Keyframes:
 
 
 def write_keyframes(fcurve: Any, keyframes: Keyframes) -> None:
-    """Replace its keys. Blender then recomputes the automatic handles."""
+    """Replace an F-Curve's keys. Blender then recomputes the automatic handles."""
     fcurve.keyframe_points.clear()
     fcurve.keyframe_points.add(len(keyframes.points))
     for name in KEY.names or ():
@@ -90,6 +89,4 @@ def _as_stored(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _points(collection: Any, name: str) -> Floats:
-    flat = np.empty(2 * len(collection), dtype=np.float32)
-    collection.foreach_get(name, flat)
-    return flat.astype(np.float64).reshape(-1, 2)
+    return numbers(collection, name, np.float32, 2).astype(np.float64)
