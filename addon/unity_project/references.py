@@ -1,6 +1,5 @@
 """Finds the prefabs, scenes, controllers and other assets of a Unity project that refer to a model. It only reads."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..files.meta_text import MetaText
+from .asset_index import imported_files
 from .project import project_of
 
 # Unity writes these as text unless a project asks otherwise.
@@ -49,6 +49,10 @@ class Project:
             {path for file_id in (by_id if file_ids is None else file_ids) for path in by_id.get(file_id, ())}
         )
 
+    def used_ids(self, guid: str) -> set[int]:
+        """The file IDs of the objects in an asset that any file refers to."""
+        return set(self._users.get(guid, ()))
+
     def clips_that_move(self, paths: Collection[str]) -> list[str]:
         """The `.anim` files that animate any of these paths. Such a clip names no model, only paths."""
         return [path for path, scan in self._scanned.items() if not scan.paths.isdisjoint(paths)]
@@ -71,16 +75,8 @@ class Project:
         return {path.relative_to(self.folder).as_posix(): _scan(path) for path in sorted(self._files())}
 
     def _files(self) -> Iterator[Path]:
-        visited = set()
-        for top in _FOLDERS:
-            for folder, subfolders, names in os.walk(self.folder / top, followlinks=True):
-                if (real := os.path.realpath(folder)) in visited:
-                    subfolders.clear()
-                    continue
-                visited.add(real)
-                subfolders[:] = sorted(filter(_is_imported, subfolders))
-                wanted = (name for name in names if name.lower().endswith(_ALWAYS_TEXT + _MAYBE_TEXT))
-                yield from (Path(folder, name) for name in wanted if _is_imported(name))
+        files = imported_files(self.folder, _FOLDERS)
+        return (Path(folder, name) for folder, name in files if name.lower().endswith(_ALWAYS_TEXT + _MAYBE_TEXT))
 
 
 class Projects:
@@ -93,10 +89,6 @@ class Projects:
         """The project in which to look for what refers to `model`, even if it is only a partial checkout."""
         folder = project_of(model, may_lack_settings=True)
         return None if folder is None else self._by_folder.setdefault(folder, Project(folder))
-
-
-def _is_imported(name: str) -> bool:
-    return not name.startswith(".") and not name.endswith("~")
 
 
 def _scan(path: Path) -> _Scan:
