@@ -179,6 +179,16 @@ MISSING_TEXTURE = Rule(
     "missing-texture", "warning", "files", "missing texture",
     "Restore the file, or use File > External Data > Find Missing Files.",
 )
+PROJECT_SETTINGS = Rule(
+    "project-settings", "warning", "files", "project settings",
+    "Restore the file, or set Asset Serialization to Force Text in Unity. To do without .mat files, "
+    "export with --materials fbx.",
+)
+UNITY_MATERIAL = Rule(
+    "unity-material", "note", "files", "Unity material",
+    "Check the material in Unity.",
+    is_grouped=False,
+)
 ROOT_MOVES = Rule(
     "root-moves", "warning", "files", "root moves",
     "Parent it to an empty, turn on Preserve Hierarchy in Unity, or export with --no-match to add a root.",

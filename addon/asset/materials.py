@@ -1,6 +1,5 @@
 """Materials and their textures, and the custom properties that they share with nodes and meshes."""
 
-from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -36,12 +35,13 @@ class Image(NamedTuple):
 
 
 class Texture(NamedTuple):
+    """An image in a slot of an FBX's material. It is read at uv * tiling + offset."""
+
     use: TextureUse
     image: Image
-    repeats: bool = True
-    translation: tuple[float, ...] = (0.0, 0.0, 0.0)
-    rotation: tuple[float, ...] = (0.0, 0.0, 0.0)
-    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+    wrap: Wrap = "repeat"
+    tiling: tuple[float, ...] = (1.0, 1.0)
+    offset: tuple[float, ...] = (0.0, 0.0)
 
 
 class ImageUse(NamedTuple):
@@ -213,11 +213,3 @@ class Material(NamedTuple):
 
 def linear_to_srgb(values: Floats) -> Floats:
     return np.where(values <= 0.0031308, 12.92 * values, 1.055 * np.maximum(values, 0) ** (1 / 2.4) - 0.055)
-
-
-def with_images(materials: Iterable[Material], new_images: Mapping[Image, Image]) -> tuple[Material, ...]:
-    """The materials with each image replaced by the one that `new_images` gives for it."""
-    return tuple(
-        material._replace(textures=tuple(slot._replace(image=new_images[slot.image]) for slot in material.textures))
-        for material in materials
-    )

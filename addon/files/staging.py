@@ -64,6 +64,19 @@ class StagedFiles:
             self._files[destination].models.add(for_model)
         return self._files[destination].temporary
 
+    def current(self, path: Path) -> Path:
+        """Where the content lies that `path` is going to have: in its staged file if one is written, else in itself."""
+        staged = self._files.get(path)
+        return staged.temporary if staged and staged.temporary.exists() else path
+
+    def withdraw(self, model: Path) -> None:
+        """Drop the files that were staged for this model alone, because the model is not going to be replaced."""
+        for destination, file in self._files.items():
+            if file.models == {model}:
+                file.temporary.unlink(missing_ok=True)
+                self._guards.pop(destination, None)
+            file.models.discard(model)
+
     def guard(self, path: Path, check: Callable[[], None]) -> None:
         """Run `check` before each round of replacing, until `path` itself is replaced. It may raise an error."""
         self._guards[path] = check

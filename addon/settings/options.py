@@ -109,6 +109,13 @@ _PATH_MODES = {
     4: Choice("STRIP", "Name Only", "The file's name, without its folder"),
     5: Choice("COPY", "Copy", "Copy the textures beside the file"),
 }
+_MATERIALS = {
+    0: Choice(
+        "auto", "Automatic", "In a Unity project, write .mat files, unless it uses the materials inside the model"
+    ),
+    1: Choice("unity", "Unity Materials", "Write .mat files, also for a model in use whose look may change by that"),
+    2: Choice("fbx", "FBX Only", "Write no .mat files. Unity makes its materials from the FBX"),
+}
 _META_MENU = (
     Choice("auto", "In a Project", "Write the .meta where the file goes into a Unity project"),
     Choice("always", "Always", "Also elsewhere. Copied into a project, its new GUID would replace the one in use"),
@@ -274,6 +281,18 @@ class Options(Thresholds):
         "Kinds of object to leave out, separated by commas. They still act through modifiers and constraints",
     )
 
+    materials: Literal["auto", "unity", "fbx"] = option(
+        OneOf("auto", _MATERIALS),
+        Group.DATA,
+        "Materials",
+        "Whether to write Unity's .mat files, or only the materials inside the FBX. By default .mat files in a project",
+    )
+    bake_size: int = option(
+        WholeNumber(1024, least=16, most=8192),
+        Group.DATA,
+        "Bake Size",
+        "The width and height in pixels of a texture that is baked from nodes without an image",
+    )
     path_mode: Literal["AUTO", "ABSOLUTE", "RELATIVE", "MATCH", "STRIP", "COPY"] = option(
         OneOf("AUTO", _PATH_MODES), Group.DATA, "Textures", "How the file refers to textures"
     )

@@ -147,3 +147,15 @@ def test_of_the_files_that_have_no_lock_only_those_of_an_ended_run_go(tmp_path):
     os.utime(ended, (1e9, 1e9))
     write_all([tmp_path / "ours.fbx"])
     assert contents(tmp_path).keys() == {going.name, "c~", "ours.fbx"}
+
+
+def test_withdrawing_a_model_drops_only_the_files_that_no_other_model_needs(tmp_path):
+    first, second = tmp_path / "a.fbx", tmp_path / "b.fbx"
+    alone, shared = tmp_path / "Alone" / "a.mat", tmp_path / "shared.mat"
+    with staging.replacing_all() as staged:
+        for path, model in ((alone, first), (shared, first), (shared, second)):
+            staged.stage(path, for_model=model).write_text("new")
+        staged.guard(alone, lambda: pytest.fail("a dropped file is still guarded"))
+        staged.withdraw(first)
+        assert (staged.current(alone), staged.current(shared).read_text()) == (alone, "new")
+    assert list(tmp_path.iterdir()) == [shared]

@@ -22,6 +22,7 @@ from ..data.context import SceneContext
 from ..data.custom_properties import custom_properties
 from ..scope.export_filter import skin_rigs
 from ..scope.instances import Instances
+from .materials.assets import ShownMesh
 from .mesh.materials import Materials
 from .mesh.meshes import SourceMesh
 from .objects import SnapshotReader
@@ -52,6 +53,8 @@ class NodeExtractor:
         self.ids = [self._id(row) for row in self.rows]
         self.shaped_meshes: dict[Any, dict[int, list[int]]] = {}
         """Filled by `asset`: for each set of shape keys, the meshes that use it and the keys that each has."""
+        self.shown_meshes: dict[int, ShownMesh] = {}
+        """What each mesh node comes from, once the asset is made."""
 
     def mesh_objects(self) -> Iterator[tuple[Any, Any]]:
         """Each object whose mesh the file holds, with the rig that skins it there or None."""
@@ -74,7 +77,9 @@ class NodeExtractor:
             if nodes[index].kind != "mesh":
                 continue
             obj, instance, rig = self.reader.targets[row][0], self.reader.instance_of.get(row), self._rig_of(row)
-            source = meshes[(instance.instancer, instance.name) if instance and instance.is_bare_geometry else obj]
+            is_bare = bool(instance and instance.is_bare_geometry)
+            source = meshes[(instance.instancer, instance.name) if instance and is_bare else obj]
+            self.shown_meshes[index] = ShownMesh(obj, is_bare, self.snapshot.world[row], source.materials)
             # In FBX a skin belongs to the mesh, yet it depends on the node's place. So skinned meshes are not shared.
             key = (row,) if rig else id(source.mesh)
             if key not in mesh_indices:

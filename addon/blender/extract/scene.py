@@ -20,6 +20,7 @@ from ..scope.instances import Instances
 from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown
 from .clips import TakeRecorder
 from .fine_sampling import with_recorded_clips
+from .materials.assets import InUse, with_surfaces
 from .mesh.materials import Materials
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
@@ -71,6 +72,8 @@ def extract_assets(
         }
         meshes = extractor.of_objects(rig_of) | (extractor.of_bare_geometry(instances, bare) if bare else {})
         assets = [file.asset(meshes, materials, hidden) for file in files]
+        shown = [(asset, file.shown_meshes, InUse()) for asset, file in zip(assets, files, strict=True)]
+        assets = with_surfaces(scene_context, settings, shown, may_bake=True)
 
         if takes:
             mute_skins(rig_of, undo)

@@ -3,6 +3,7 @@
 import math
 
 from ...asset import Image, Material, Texture
+from ...asset.materials import TextureUse
 from ..binary import PROPERTY_OF_TEXTURE
 from .document import Document, Element, properties
 
@@ -10,7 +11,7 @@ _USE_OF_PROPERTY = {name.encode(): use for use, name in PROPERTY_OF_TEXTURE.item
 
 
 def read_material(document: Document, element: Element) -> Material:
-    """Its Phong values are taken to stand for a Principled BSDF, as Blender's importer takes them."""
+    """Read a Phong material as the inputs of a Principled BSDF, the way Blender's importer does."""
     values = properties(element.record)
 
     def number(name: bytes, default: float) -> float:
@@ -27,10 +28,22 @@ def read_material(document: Document, element: Element) -> Material:
         metallic=number(b"ReflectionFactor", 0.0),
         normalmap_strength=number(b"BumpFactor", 0.0),
         textures=tuple(
-            Texture(_USE_OF_PROPERTY[name], _image(document, texture))
+            _texture(document, texture, _USE_OF_PROPERTY[name])
             for texture, name in document.linked(element.id)
             if texture.record.name == b"Texture" and name in _USE_OF_PROPERTY
         ),
+        is_marked_pbr=b"ClassIDa" in values,
+    )
+
+
+def _texture(document: Document, texture: Element, use: TextureUse) -> Texture:
+    values = properties(texture.record)
+    return Texture(
+        use,
+        _image(document, texture),
+        "clamp" if values.get(b"WrapModeU", [0])[0] else "repeat",
+        tuple(values.get(b"Scaling", (1.0, 1.0))[:2]),
+        tuple(values.get(b"Translation", (0.0, 0.0))[:2]),
     )
 
 

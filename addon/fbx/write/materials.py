@@ -1,14 +1,18 @@
 """Writes materials as the Phong values that importers read back as a Principled BSDF, and their textures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from ...asset import Image, Material, Texture
+from ...asset.materials import linear_to_srgb
 from ..binary import PROPERTY_OF_TEXTURE
 from .encoder import (
     BOOL,
     COLOUR,
     DOUBLE,
     ENUM,
+    INTEGER,
     NUMBER,
     TEXT,
     URL,
@@ -19,10 +23,18 @@ from .encoder import (
 )
 
 _ALPHA_FROM_CHANNEL = 2
+_PBR_CLASS_IDS = {"ClassIDa": -804315648, "ClassIDb": -1099438848}
+_PBR_PROPERTY_OF_TEXTURE = {
+    "base_color": "base_color_map",
+    "emission_color": "emit_color_map",
+    "normalmap": "norm_map",
+    "metallic": "metalness_map",
+    "roughness": "roughness_map",
+}
 
 
 def write_materials(out: Encoder, materials: Sequence[Material]) -> list[int]:
-    """Returns the number of each."""
+    """Write the materials with their textures, and return each material's object number."""
     numbers = [_write_material(out, material) for material in materials]
     videos: dict[str, int] = {}
     for material, number in zip(materials, numbers, strict=True):
@@ -30,9 +42,19 @@ def write_materials(out: Encoder, materials: Sequence[Material]) -> list[int]:
             if texture.image.path not in videos:
                 videos[texture.image.path] = _write_video(out, texture.image)
             written = _write_texture(out, texture)
-            out.connect(written, number, PROPERTY_OF_TEXTURE[texture.use])
+            for name in _properties_for(texture, material):
+                out.connect(written, number, name)
             out.connect(videos[texture.image.path], written)
     return numbers
+
+
+def _properties_for(texture: Texture, material: Material) -> Iterator[str]:
+    yield PROPERTY_OF_TEXTURE[texture.use]
+    if texture.use == "alpha":
+        # Unity makes a material transparent only for a texture on this one.
+        yield "TransparentColor"
+    if material.is_marked_pbr and texture.use in _PBR_PROPERTY_OF_TEXTURE:
+        yield _PBR_PROPERTY_OF_TEXTURE[texture.use]
 
 
 def _write_material(out: Encoder, material: Material) -> int:
@@ -70,8 +92,35 @@ def _write_material(out: Encoder, material: Material) -> int:
                 out.property(name, NUMBER, factor, flags="A")
             out.property("NormalMap", VECTOR_3D, 0, 0, 0)
             out.property("BumpFactor", DOUBLE, material.normalmap_strength)
+            if material.is_marked_pbr:
+                _write_pbr_properties(out, material)
             write_custom_properties(out, material.properties)
     return number
+
+
+def _write_pbr_properties(out: Encoder, material: Material) -> None:
+    """Unity reads metallic from no Phong material, but does from one that has the names of 3ds Max's PBR material.
+
+    Other readers look for those names behind the prefix `3dsMax|`, and so still see a Phong material. The built-in
+    pipeline reads only these names then, so they repeat the rest of the material too.
+    """
+    for name, class_id in _PBR_CLASS_IDS.items():
+        out.property(name, INTEGER, class_id)
+    # Unity takes this colour as it is, and so it has to be encoded already.
+    out.property("basecolor", COLOUR, *linear_to_srgb(np.array(material.base_color)).tolist(), flags="A")
+    emission = (value * material.emission_strength for value in material.emission_color)
+    out.property("emit_color", COLOUR, *emission, flags="A")
+    numbers = {
+        "metalness": material.metallic,
+        "roughness": material.roughness,
+        "bump_map_amt": material.normalmap_strength,
+    }
+    for name, number in numbers.items():
+        out.property(name, NUMBER, number, flags="A")
+    # Unity drops a texture whose property is not declared.
+    for texture in material.textures:
+        if texture.use in _PBR_PROPERTY_OF_TEXTURE:
+            out.property(_PBR_PROPERTY_OF_TEXTURE[texture.use], COLOUR, 0.0, 0.0, 0.0, flags="A")
 
 
 def _write_texture(out: Encoder, texture: Texture) -> int:
@@ -88,11 +137,11 @@ def _write_texture(out: Encoder, texture: Texture) -> int:
             out.property("AlphaSource", ENUM, _ALPHA_FROM_CHANNEL * image.has_alpha)
             out.property("PremultiplyAlpha", BOOL, image.has_alpha)
             out.property("CurrentMappingType", ENUM, 0)
-            out.property("WrapModeU", ENUM, not texture.repeats)
-            out.property("WrapModeV", ENUM, not texture.repeats)
-            out.property("Translation", VECTOR_3D, *texture.translation)
-            out.property("Rotation", VECTOR_3D, *(0.0 - angle for angle in texture.rotation))
-            out.property("Scaling", VECTOR_3D, *(1 / (factor or 1.0) for factor in texture.scale))
+            out.property("WrapModeU", ENUM, texture.wrap == "clamp")
+            out.property("WrapModeV", ENUM, texture.wrap == "clamp")
+            out.property("Translation", VECTOR_3D, *texture.offset, 0.0)
+            out.property("Rotation", VECTOR_3D, 0.0, 0.0, 0.0)
+            out.property("Scaling", VECTOR_3D, *texture.tiling, 1.0)
             out.property("UseMaterial", BOOL, True)
             out.property("UseMipMap", BOOL, False)
     return number

@@ -73,7 +73,7 @@ def _pass_steps(
             written, paths = [], {plan.path for plan in plans}
             for plan, contents in zip(plans, extracted, strict=True):
                 yield f"Writing {plan.path.name}"
-                files = unity.set_up(plan, files_of(scene_context, plan, contents), paths, staged)
+                files = yield from unity.set_up(plan, files_of(scene_context, plan, contents), paths, staged)
                 written.append(write_model(plan, files, staged, unity))
 
             # Read the written files back, and compare them with Blender.
@@ -81,7 +81,7 @@ def _pass_steps(
             proof = yield from prove(scene_context, settings, inventory, by_staged_path)
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
 
-        # Hold back the models that would do harm, and stage what belongs beside the others.
+        # Hold back the models that would do harm, with all that was staged for them alone.
         written = judged_models(written, proof, settings, dismissals)
         for model in written:
             if model.reasons_to_keep_old:

@@ -1,6 +1,6 @@
-"""What an export does for the Unity project: the images, the Humanoid map, the `.meta`, and what replacing breaks."""
+"""What an export does for the Unity project: materials, the Humanoid map, the `.meta`, and what replacing breaks."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,8 @@ from ...files.staging import StagedFiles
 from ...findings import Finding
 from ...prepare.humanoid import map_humanoid
 from ...settings.meta import find_meta
+from ...unity_project.asset_index import meta_of
+from ...unity_project.materials.remaps import with_remaps, without_remaps
 from ...unity_project.meta_update import ImporterSetup, updated_meta
 from ...unity_project.meta_update.project_record import ProjectRecord
 from ...unity_project.model_meta import ModelMeta
@@ -19,17 +21,15 @@ from ..diff import replacement_findings
 from ..plan.existing import OldFbx, meta_bytes
 from ..plan.export_plan import PlannedModel
 from ..plan.files import ExportFile
-from ..plan.textures import has_no_path_choice
 from .importer import choices_of, has_bones, importer_findings, importer_setup, over_old_file
-from .project_images import ProjectImages
+from .materials.project_materials import ProjectMaterials, WrittenMaterials
+from .materials.shared_files import ModelExport
 
 
 class _Meta(NamedTuple):
-    """The `.meta` of one file, before and after the export."""
+    """The `.meta` that one file had before the export, and the findings about its import."""
 
     old: bytes | None
-    new: bytes | None
-    """The same as `old` if the export does not write the `.meta`."""
     findings: list[Finding]
 
 
@@ -38,7 +38,7 @@ class UnitySide:
     """Serves all files of one export, so that a project is searched only once.
 
     For each model, the export calls `set_up` before writing its FBX files, `breaks` after that, and
-    `stage_companions` once it is sure that they will replace the old ones.
+    `confirm` once it is sure that they will replace the old ones.
     """
 
     corrections: Mapping[str, str]
@@ -49,27 +49,29 @@ class UnitySide:
     """By the path of the FBX."""
     _parsed: dict[Path, tuple[ModelMeta, ModelMeta]] = field(default_factory=dict)
     """The old and the new `.meta` of the files that are between `set_up` and `breaks`."""
-    _images: ProjectImages = field(default_factory=ProjectImages)
-    _projects: Projects = field(default_factory=Projects)
+    materials: ProjectMaterials = field(default_factory=lambda: ProjectMaterials(Projects()))
+    written_materials: dict[Path, WrittenMaterials] = field(default_factory=dict)
+    """By the path of the model."""
 
     def set_up(
         self, plan: PlannedModel, files: Sequence[ExportFile], models: Collection[Path], staged: StagedFiles
-    ) -> list[ExportFile]:
-        """Return a model and its clip files with the image paths and the importer's settings that they will have.
+    ) -> Generator[str, None, list[ExportFile]]:
+        """Stage what belongs beside a model and its clip files. Return them with their materials and import settings.
 
         `models` are the paths of all models that are exported along with this one.
         """
         model, *clip_files = files
-        if has_no_path_choice(model.settings):
-            model = replace(model, asset=self._images.referred_to(model.asset, model.path, models, staged))
+        export = ModelExport(model.path, models, staged)
+        asset, self.written_materials[model.path] = yield from self.materials.set_up(plan, model.asset, export)
+        model = replace(model, asset=asset)
         human = self._humanoid_map(plan, model)
         gains_clip_files = bool(clip_files) and not any(file.path.is_file() for file in clip_files)
         setup = replace(importer_setup(model, human, plan.project), gains_clip_files=gains_clip_files)
-        ready = [self._with_meta(plan, model, setup)]
+        ready = [self._with_meta(plan, model, setup, staged)]
         _, model_meta = self._parsed[model.path]
         for file in clip_files:
             setup = replace(importer_setup(file, human, plan.project), avatar_source=model_meta)
-            ready.append(self._with_meta(plan, file, setup))
+            ready.append(self._with_meta(plan, file, setup, staged))
         return ready
 
     def record(self, file: ExportFile) -> ProjectRecord:
@@ -77,26 +79,26 @@ class UnitySide:
         is_animated = file.asset.clips or has_bones(file.asset)
         choices = choices_of(file) if file.settings.meta and is_animated else None
         looping = frozenset(clip.name for clip in file.asset.clips if clip.loop)
-        return ProjectRecord(choices, self._images.copies_for(file.path), looping)
+        if (written := self.written_materials.get(file.path)) is None:
+            return ProjectRecord(choices, looping=looping)
+        return ProjectRecord(choices, written.copies, looping, written.links, written.image_guids)
 
     def breaks(self, file: ExportFile, old: OldFbx, is_changed: bool) -> list[Finding]:
         """What Unity would lose if the file replaced the `old` one. `is_changed` says that their bytes differ."""
         before, after = self._parsed.pop(file.path)
         if not is_changed and after is before:
             return []
+        if (written := self.written_materials.get(file.path)) and written.unedited_and_gone:
+            before = without_remaps(before, written.unedited_and_gone)
         updated = after if file.settings.meta else None
-        return replacement_findings(old, before, file.asset, updated, file.settings, self._projects)
+        return replacement_findings(old, before, file.asset, updated, file.settings, self.materials.projects)
 
-    def stage_companions(self, file: ExportFile, staged: StagedFiles) -> None:
-        """Stage the images and the `.meta` of a file that is not held back."""
+    def confirm(self, file: ExportFile, staged: StagedFiles) -> None:
+        """Take the findings of a file that is not held back, and guard its `.meta` against changes made meanwhile."""
         meta = self._metas[file.path]
         self.findings += meta.findings
-        self._images.stage(file.path, staged)
         if file.settings.meta:
-            destination = find_meta(file.path) or file.path.with_name(f"{file.path.name}.meta")
-            staged.guard(destination, partial(_refuse_if_changed, file.path, meta.old))
-            if meta.new is not None and meta.new != meta.old:
-                staged.stage(destination, for_model=file.path).write_bytes(meta.new)
+            staged.guard(meta_path(file.path), partial(_refuse_if_changed, file.path, meta.old))
 
     def _humanoid_map(self, plan: PlannedModel, model: ExportFile) -> dict[str, str]:
         if model.settings.rig != "humanoid" or not has_bones(model.asset):
@@ -106,20 +108,30 @@ class UnitySide:
         self.findings += problems
         return human
 
-    def _with_meta(self, plan: PlannedModel, file: ExportFile, setup: ImporterSetup) -> ExportFile:
-        """Work out the file's new `.meta`, and return the file with the importer's settings from that."""
+    def _with_meta(self, plan: PlannedModel, file: ExportFile, setup: ImporterSetup, staged: StagedFiles) -> ExportFile:
+        """Stage the file's new `.meta`, and return the file with the importer's settings from that."""
         old, before = plan.existing.meta(file.path)
         new, after = old, before
         old_fbx = plan.existing.fbx(file.path)
         # Without a .meta, Unity has never imported the old file, so no setting was made for its contents.
         old_asset = old_fbx.asset if old else None
+        written = self.written_materials.get(file.path)
         if file.settings.meta:
             new = updated_meta(before, file.asset, over_old_file(setup, file, old_asset, old_fbx))
+            if written and written.remaps:
+                new = with_remaps(new, {name: placed.guid for name, placed in written.remaps.items()})
+            if new != old:
+                staged.stage(meta_path(file.path), for_model=file.path).write_bytes(new)
             after = before if new == old else ModelMeta.of_bytes(new)
             file = replace(file, settings=replace(file.settings, **after.values))
         found = list(importer_findings(file, after, old_asset)) if new else []
-        self._metas[file.path], self._parsed[file.path] = _Meta(old, new, found), (before, after)
+        found += written.findings if written else ()
+        self._metas[file.path], self._parsed[file.path] = _Meta(old, found), (before, after)
         return file
+
+
+def meta_path(model: Path) -> Path:
+    return find_meta(model) or meta_of(model)
 
 
 def _refuse_if_changed(model: Path, meta: bytes | None) -> None:

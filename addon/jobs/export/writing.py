@@ -54,17 +54,16 @@ def write_model(plan: PlannedModel, files: Sequence[ExportFile], staged: StagedF
 def discard_model(model: WrittenModel, staged: StagedFiles) -> None:
     for file in model.files:
         staged.stage(file.path).unlink()
+        staged.withdraw(file.path)
 
 
 def finish_models(models: Sequence[WrittenModel], staged: StagedFiles, unity: UnitySide) -> None:
-    """Stage what goes with the models that will replace their old files: the `.meta` files and the images."""
+    """Complete the models that will replace their old files."""
     for model in models:
         if model.now_accepted != model.accepted:
             _stage(model.plan, model.files[0], model.now_accepted, staged, unity)
         for file in model.files:
-            unity.stage_companions(file, staged)
-    for textures in dict.fromkeys(model.plan.textures for model in models):
-        textures.stage(staged)
+            unity.confirm(file, staged)
 
 
 def _stage(

@@ -57,6 +57,7 @@ class OldMeta(NamedTuple):
 class UnityProject(NamedTuple):
     """The settings of a Unity project that matter to an export."""
 
+    folder: Path
     editor: EditorVersion | None
     has_default_model_preset: bool
 
@@ -86,7 +87,7 @@ class ExistingFiles:
         if (folder := project_of(model)) is None:
             return None
         if folder not in self._projects:
-            self._projects[folder] = UnityProject(editor_version(folder), has_default_model_preset(folder))
+            self._projects[folder] = UnityProject(folder, editor_version(folder), has_default_model_preset(folder))
         return self._projects[folder]
 
     def limit_memory(self) -> None:

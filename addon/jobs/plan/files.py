@@ -67,7 +67,7 @@ class ExportFile:
 def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extracted) -> list[ExportFile]:
     """The model's file, followed by those of its clips if they are to have their own."""
     asset, move = prepared_asset(scene_context, plan.part, extracted, plan.settings)
-    asset = _with_steady_uvs(plan.textures.referred_to(asset), plan)
+    asset = _with_steady_uvs(asset, plan)
     form = _expected_form(extracted, plan.settings, scene_context.unit_scale, move)
     nodes = model_with_root(extracted.model) if has_added_root(asset) else extracted.model
     whole = ExportFile(plan.path, asset, plan.settings, form, nodes, asset)

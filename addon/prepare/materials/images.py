@@ -75,13 +75,13 @@ def grey_image(surface: Surface, role: str, value: ValueInput, read_from: Channe
     return _packed(surface, role, [PackedChannel(value.factor, used)], use)
 
 
-def mask_image(surface: Surface, with_occlusion: bool) -> SlotImage | None:
+def mask_image(surface: Surface) -> SlotImage | None:
     """Metallic in red, occlusion in green and smoothness in alpha, which suits all three pipelines.
 
     The factors of metallic and roughness are multiplied in, since most shaders ignore them once they have this map.
     """
     metallic, roughness = surface.metallic, surface.roughness
-    occlusion = surface.occlusion.map if with_occlusion else None
+    occlusion = surface.occlusion.map
     if (first := roughness.map or metallic.map or occlusion) is None:
         return None
     use = ImageUse("data", first.wrap, first.is_pixelated, "data")

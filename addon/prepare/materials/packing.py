@@ -1,6 +1,7 @@
 """Makes the image that a `Packing` describes. It holds the pixels of only one source at a time."""
 
 import hashlib
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,13 +23,20 @@ class PackingError(Exception):
         self.source = source
 
 
-def recipe_digest(packing: Packing) -> str:
-    """Changes whenever the packed pixels would. Nothing is decoded or baked to find it."""
+def recipe_digest(packing: Packing, identify: Callable[[Pixels], str] = lambda pixels: pixels.digest()) -> str:
+    """Changes whenever the packed pixels would, unless `identify` knows a source by less than its content."""
     parts: list[object] = [packing.is_srgb]
     for factor, used, is_complement in packing.channels:
         parts += [f"{factor:.6f}", is_complement]
         if used is not None:
-            parts += [used.pixels.digest(), used.channels, used.is_srgb, used.is_inverted, used.wrap, used.is_pixelated]
+            parts += [
+                identify(used.pixels),
+                used.channels,
+                used.is_srgb,
+                used.is_inverted,
+                used.wrap,
+                used.is_pixelated,
+            ]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:DIGEST_LETTERS]
 
 

@@ -4,6 +4,8 @@ The record is one line of JSON in the comment of the FBX's header. It holds name
 """
 
 import json
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, get_args
@@ -14,6 +16,7 @@ _START = "True Up in the project: "
 # The line starts within this many bytes.
 _HEADER_BYTES = 4096
 _MOST_BYTES = 1 << 22
+_GUID = re.compile("[0-9a-f]{32}")
 
 
 class ImageCopy(NamedTuple):
@@ -30,16 +33,32 @@ class ImageCopy(NamedTuple):
     """False for a file that was there already, with the same content."""
 
 
+class MaterialLink(NamedTuple):
+    """The `.mat` that an export has given to one of the model's materials."""
+
+    name: str
+    """The material's name in the FBX."""
+    file_name: str
+    """What the `.mat` was called at first. It may have been renamed in Unity since."""
+    guid: str
+    source: str
+    """A digest of where the material came from, which tells two materials of one name apart."""
+
+
 class ProjectRecord(NamedTuple):
     choices: Choices | None = None
     """None if the export did not write the `.meta`."""
     images: tuple[ImageCopy, ...] = ()
     looping: frozenset[str] = frozenset()
     """The takes that loop, by the artist's choice or because they end as they start."""
+    materials: tuple[MaterialLink, ...] = ()
+    image_guids: Mapping[str, str] = {}
+    """The GUIDs of `images` by their file names, by which they are found when they have been moved in Unity."""
 
     def as_text(self) -> str:
         """The line for the FBX's header, which is empty if there is nothing to note."""
-        values: dict[str, Any] = {"images": self.images} if self.images else {}
+        values: dict[str, Any] = {"images": self.images, "materials": self.materials, "image_guids": self.image_guids}
+        values = {key: value for key, value in values.items() if value}
         if self.choices is not None:
             rig, loops, root_motion = self.choices
             values |= {"rig": rig, "loops": dict(loops), "root_motion": sorted(root_motion)}
@@ -63,8 +82,13 @@ def project_record_in(file: BinaryIO) -> ProjectRecord:
             ImageCopy(str(file_name), str(image), str(source), str(digest), is_ours is True)
             for file_name, image, source, digest, is_ours in values.get("images", ())
         )
+        materials = tuple(MaterialLink(*map(str, link)) for link in values.get("materials", ()))
+        guids = {name: str(guid) for name, guid in values.get("image_guids", {}).items()}
+        if not all(map(_GUID.fullmatch, [*guids.values(), *(link.guid for link in materials)])):
+            return ProjectRecord()
+        record = ProjectRecord(images=images, materials=materials, image_guids=guids)
         if values.get("rig") not in get_args(Rig):
-            return ProjectRecord(images=images)
+            return record
         choices = Choices(values["rig"], dict(values["loops"]), frozenset(values["root_motion"]))
-        return ProjectRecord(choices, images, frozenset(values["looping"]))
+        return record._replace(choices=choices, looping=frozenset(values["looping"]))
     return ProjectRecord()

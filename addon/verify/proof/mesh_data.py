@@ -59,7 +59,6 @@ def surface_faults(
         )
         if not agree(written, wanted, 0.5):
             yield "its materials are missing, or on other faces"
-        yield from _material_faults(materials, expected.materials)
 
 
 def _in_order_of(mesh: Mesh, shown: Mesh) -> Mesh:
@@ -129,18 +128,6 @@ def _material_by_corner(mesh: Mesh, numbers: list[int]) -> Floats:
         return np.empty((0, 1))
     by_face = np.take(numbers, mesh.face_materials, mode="clip")
     return by_face.repeat(np.diff(mesh.face_ends, prepend=0))[:, None]
-
-
-def _material_faults(written: Sequence[Material], wanted: Sequence[Material | None]) -> Iterator[str]:
-    by_name = {material.name: material for material in written}
-    for material in filter(None, wanted):
-        if (found := by_name.get(material.name)) is None:
-            continue
-        values = ((*each.base_color, each.alpha, each.metallic) for each in (found, material))
-        if any(abs(one - other) > _VALUE for one, other in zip(*values, strict=True)):
-            yield f"its material {material.name} has other values"
-        if {texture.use for texture in material.textures} - {texture.use for texture in found.textures}:
-            yield f"its material {material.name} lacks a texture"
 
 
 def shape_errors(mesh: Mesh, expected: ExpectedMesh, to_object: Floats) -> Iterator[tuple[str, float]]:

@@ -22,6 +22,7 @@ def test_a_packed_image_is_written_beside_the_file(path, tmp_path):
 
 def test_unsaved_paint_is_written_and_still_counts_as_unsaved(path, tmp_path):
     image, pixels = bpy.data.images.new("Paint", 3, 2, alpha=True), np.arange(24) / 255
+    pixels[3::4] = 1
     image.pixels = pixels
     textured("Crate", image)
     api.export(path)

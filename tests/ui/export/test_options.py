@@ -126,6 +126,7 @@ SAVED_NUMBERS = {
     "clips": {"scene": 0, "actions": 1, "all": 2, "nla": 3, "list": 4, "none": 5, "auto": 6},
     "rig": {"as-is": 0, "game": 1, "humanoid": 2},
     "bone_axis": {"Y": 0, "X": 1, "Z": 2, "-Y": 3, "-X": 4, "-Z": 5},
+    "materials": {"auto": 0, "unity": 1, "fbx": 2},
     "path_mode": {"AUTO": 0, "ABSOLUTE": 1, "RELATIVE": 2, "MATCH": 3, "STRIP": 4, "COPY": 5},
 }
 

@@ -11,11 +11,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....asset import Image, Material, Texture
-from ....asset.materials import TextureUse
+from ....asset import Image, Material
 from ....settings import Settings
 from ...data.custom_properties import custom_properties
-from ...data.shaders import principled_of, texture_nodes
 
 _SUFFIXES = {
     "JPEG": ".jpg",
@@ -47,24 +45,7 @@ class Materials:
         if material is None:
             names = (f"No Material{'_' * count}" for count in range(len(bpy.data.materials) + 1))
             return Material(next(name for name in names if name not in bpy.data.materials))
-        shader = principled_of(material)
-        return Material(
-            material.name,
-            tuple(shader.base_color)[:3],
-            shader.alpha,
-            tuple(shader.emission_color)[:3],
-            shader.emission_strength,
-            shader.specular,
-            shader.roughness,
-            shader.metallic,
-            shader.normalmap_strength,
-            tuple(self._texture(use, node) for use, node in texture_nodes(shader).items()),
-            custom_properties(material, self._settings),
-        )
-
-    def _texture(self, use: TextureUse, node: Any) -> Texture:
-        placement = (tuple(vector) for vector in (node.translation, node.rotation, node.scale))
-        return Texture(use, self._image(node.image), node.extension == "REPEAT", *placement)
+        return Material(material.name, properties=custom_properties(material, self._settings))
 
     def _read_image(self, image: Any) -> Image:
         """Its path is absolute, and it has content where no file on disk holds what Blender shows."""
