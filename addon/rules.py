@@ -184,6 +184,10 @@ PROJECT_SETTINGS = Rule(
     "Restore the file, or set Asset Serialization to Force Text in Unity. To do without .mat files, "
     "export with --materials fbx.",
 )
+APPROXIMATE_MATERIAL = Rule(
+    "approximate-material", "note", "files", "approximate material",
+    "Look at it in Unity, and give it another shader there if the difference matters.",
+)
 UNITY_MATERIAL = Rule(
     "unity-material", "note", "files", "Unity material",
     "Check the material in Unity.",

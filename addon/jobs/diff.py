@@ -203,4 +203,4 @@ def _read_blend(
         settings = matched(
             scene_context, settings, lambda tried: {replaced: whole_scene(tried)}, ExistingFiles()
         ).settings
-    return part_asset(scene_context, settings, whole_scene(settings))
+    return part_asset(scene_context, settings, whole_scene(settings), with_surfaces=True)

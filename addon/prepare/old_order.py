@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..asset import Asset, Layer, Mesh
+from ..asset.materials import ADDED_UV_MAP
 from ..settings.resolved import OldFiles
 from ..unity.batch.arrays import Indices
 
@@ -25,11 +26,20 @@ def in_old_order(asset: Asset, old_files: OldFiles, with_layers: bool) -> Asset:
             names = [asset.materials[material].name for material in node.materials]
             mesh = _starting_with(mesh, [names.index(name) for name in wanted])
         if with_layers:
-            uv_maps = _in_old_places([layer.name for layer in mesh.uvs], old.uv_maps)
+            uv_maps = uv_maps_in_old_order([layer.name for layer in mesh.uvs], old.uv_maps)
             colours = _in_old_places([layer.name for layer in mesh.colours], old.colours)
             mesh = mesh.with_layers_first(uv_maps, colours)
         meshes[node.mesh] = mesh
     return replace(asset, meshes=tuple(meshes))
+
+
+def uv_maps_in_old_order(names: Sequence[str], old_names: Sequence[str]) -> list[str]:
+    """A set that is added for a bake stays first. It has moved the UV map that was first to the end."""
+    if names and names[0] == ADDED_UV_MAP:
+        return list(names)
+    if old_names and old_names[0] == ADDED_UV_MAP:
+        old_names = [*old_names[1:][-1:], *old_names[1:-1]]
+    return _in_old_places(names, old_names)
 
 
 def _in_old_places(names: Sequence[str], old_names: Sequence[str]) -> list[str]:

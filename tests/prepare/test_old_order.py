@@ -112,7 +112,7 @@ def test_the_layers_that_a_material_names_come_first(layered, path):
     uv, mapping, image, rough, paint = (
         nodes.new(f"ShaderNode{kind}") for kind in ("UVMap", "Mapping", "TexImage", "TexImage", "VertexColor")
     )
-    uv.uv_map, paint.layer_name = "Third", "First Paint"
+    uv.uv_map, paint.layer_name, image.image = "Third", "First Paint", bpy.data.images.new("Wood", 1, 1)
     link(uv.outputs[0], mapping.inputs[0]), link(mapping.outputs[0], image.inputs[0])
     for node, socket in ((image, "Base Color"), (rough, "Roughness"), (paint, "Metallic")):
         link(node.outputs[0], nodes["Principled BSDF"].inputs[socket])

@@ -2,9 +2,10 @@
 
 import bpy
 import numpy as np
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import binary_erosion, map_coordinates
 
 from trueup.blender.data.context import SceneContext
+from trueup.blender.extract.materials.assets import InUse
 from trueup.blender.extract.scene import extract_assets
 from trueup.settings import Settings
 from trueup.steps import run_to_end
@@ -16,7 +17,7 @@ def read_asset(objects=None, **options):
     bpy.context.view_layer.update()
     objects = list(bpy.context.scene.objects) if objects is None else objects
     settings = Settings(**{"bake_size": BAKE_SIZE, **options})
-    (extracted,) = run_to_end(extract_assets(SceneContext.of(), settings, [objects], (), ()))
+    (extracted,) = run_to_end(extract_assets(SceneContext.of(), settings, [objects], (), (), [InUse()], may_bake=True))
     return extracted.asset
 
 
@@ -52,7 +53,7 @@ def values_at(surface, name, uvs):
 def cycles_bakes(obj, mesh, kind="DIFFUSE", size=BAKE_SIZE):
     """Bake a pass of the artist's own object and materials onto the first UV set of its exported mesh.
 
-    Returns the (N, 2) UVs of the pixels that faces cover, and the (N, 3) values there. It spoils the scene.
+    Returns the (N, 2) UVs of the pixels well inside its islands, and the (N, 3) values there. It spoils the scene.
     """
     scene, layers = bpy.context.scene, obj.data.uv_layers
     name, uvs = mesh.uvs[0]
@@ -69,7 +70,7 @@ def cycles_bakes(obj, mesh, kind="DIFFUSE", size=BAKE_SIZE):
     with bpy.context.temp_override(active_object=obj, selected_objects=[obj], selected_editable_objects=[obj]):
         bpy.ops.object.bake(type=kind, pass_filter={"COLOR"}, margin=0, use_clear=False, uv_layer=name)
     pixels = np.array(image.pixels).reshape(size, size, 4)
-    rows, columns = np.nonzero(pixels[..., 3] > 0.5)
+    rows, columns = np.nonzero(binary_erosion(pixels[..., 3] > 0.5))
     return (np.column_stack([columns, rows]) + 0.5) / size, pixels[rows, columns, :3]
 
 

@@ -22,8 +22,7 @@ from ..data.context import SceneContext
 from ..data.custom_properties import custom_properties
 from ..scope.export_filter import skin_rigs
 from ..scope.instances import Instances
-from .materials.assets import ShownMesh
-from .mesh.materials import Materials
+from .materials.assets import ShownMesh, named_material
 from .mesh.meshes import SourceMesh
 from .objects import SnapshotReader
 
@@ -63,7 +62,7 @@ class NodeExtractor:
             if item.kind == "mesh" and not (instance and instance.is_bare_geometry):
                 yield self.reader.targets[row][0], self._rig_of(row)
 
-    def asset(self, meshes: Mapping[Any, SourceMesh], materials: Materials, hidden: Collection[Any]) -> Asset:
+    def asset(self, meshes: Mapping[Any, SourceMesh], hidden: Collection[Any]) -> Asset:
         """The file's model without clips. Its meshes are still in the local axes of their Blender objects.
 
         `meshes` is by object, or by instancer and name for geometry that is no object. `hidden` objects are invisible.
@@ -98,7 +97,7 @@ class NodeExtractor:
             self.model.rotations,
             self.model.scales,
             tuple(asset_meshes),
-            tuple(map(materials.of, material_indices)),
+            tuple(named_material(material, self.settings) for material in material_indices),
             frame_rate=self._scene_context.frame_rate,
             metres_per_unit=self.model.metres_per_unit,
             axes=self.model.axes,

@@ -21,7 +21,6 @@ from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins
 from .clips import TakeRecorder
 from .fine_sampling import with_recorded_clips
 from .materials.assets import InUse, with_surfaces
-from .mesh.materials import Materials
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
 
@@ -51,8 +50,13 @@ def extract_assets(
     parts: Sequence[Sequence[bpy.types.Object]],
     takes: Sequence[Take],
     hidden: Collection[bpy.types.Object],
+    in_use: Sequence[InUse] = (),
+    may_bake: bool = False,
 ) -> Generator[str, None, list[Extracted]]:
-    """Read a model for each list of objects in `parts`, yielding progress texts. The scene is restored afterward."""
+    """Read a model for each list of objects in `parts`, yielding progress texts. The scene is restored afterward.
+
+    Materials get surfaces only if `in_use` has an entry for each list, and Cycles runs only with `may_bake`.
+    """
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
     takes_by_part = takes_of_parts(scene_context.scene, settings, takes, parts)
     wanted = [{take.name for take in part_takes} for part_takes in takes_by_part]
@@ -66,14 +70,16 @@ def extract_assets(
         rig_of: dict[Any, Any] = {}
         for obj, rig in (pair for file in files for pair in file.mesh_objects()):
             rig_of[obj] = rig or rig_of.get(obj)
-        extractor, materials = MeshExtractor(scene_context, settings), Materials(settings)
+        extractor = MeshExtractor(scene_context, settings)
         bare = {
             first.instancer for file in files for first in file.reader.instance_of.values() if first.is_bare_geometry
         }
         meshes = extractor.of_objects(rig_of) | (extractor.of_bare_geometry(instances, bare) if bare else {})
-        assets = [file.asset(meshes, materials, hidden) for file in files]
-        shown = [(asset, file.shown_meshes, InUse()) for asset, file in zip(assets, files, strict=True)]
-        assets = with_surfaces(scene_context, settings, shown, may_bake=True)
+        assets = [file.asset(meshes, hidden) for file in files]
+        if in_use:
+            yield "Reading materials"
+            models = list(zip(assets, (file.shown_meshes for file in files), in_use, strict=True))
+            assets = with_surfaces(scene_context, settings, models, may_bake)
 
         if takes:
             mute_skins(rig_of, undo)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -17,6 +18,7 @@ def unsaved_paint_kept() -> Iterator[None]:
     Raises `UnreadableImageError` beforehand for an image whose pixels could not be put back.
     """
     kept = []
+    image: Any
     for image in bpy.data.images if bpy.app.background else ():
         if image.is_dirty and not image.packed_file and image.source != "GENERATED":
             if image.source != "FILE" or not Path(bpy.path.abspath(image.filepath, library=image.library)).is_file():

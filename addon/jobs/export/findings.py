@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import rules
 from ...blender.data.context import SceneContext
-from ...blender.extract.unwritten import image_uses, keyed_properties, simplified_meshes
+from ...blender.extract.unwritten import keyed_properties, simplified_meshes
 from ...findings import Finding, length_text, names_text
 from ...prepare.weights import limit_error, weight_counts
 from ...results import LeftOut
@@ -33,23 +33,9 @@ def file_findings(file: ExportFile) -> Iterator[Finding]:
 def scene_findings(
     scene_context: SceneContext, objects: "Sequence[bpy.types.Object]", with_clips: bool
 ) -> tuple[list[Finding], list[LeftOut]]:
-    """Find the images, keys and subdivision levels that the files cannot take, and list what is left out."""
-    findings, left_out = [], []
-    uses = list(image_uses(objects))
-    for use in (use for use in uses if use.missing_file is not None):
-        message = f"The image {use.image} of the material {use.material} is missing: {use.missing_file}."
-        findings.append(rules.MISSING_TEXTURE.finding(message, use.object))
-        left_out.append(LeftOut("texture", use.image, "its file is missing"))
-    if unwritten := [use for use in uses if use.missing_file is None and not use.is_written]:
-        images = list(dict.fromkeys(use.image for use in unwritten))
-        materials = list(dict.fromkeys(use.material for use in unwritten))
-        message = (
-            f"The file cannot hold images that are used through other nodes: {names_text(images, _MOST_NAMES)}, "
-            f"in {names_text(materials, _MOST_NAMES)}."
-        )
-        advice = "Link them straight to a Principled BSDF, or assign them in Unity."
-        findings.append(rules.NOT_EXPORTED.advising(advice).finding(message, unwritten[0].object))
-        left_out += (LeftOut("texture", image, "it is not linked straight to a Principled BSDF") for image in images)
+    """Find the keys and subdivision levels that the files cannot take, and list what is left out."""
+    findings: list[Finding] = []
+    left_out: list[LeftOut] = []
     if with_clips and (keyed := keyed_properties(objects)):
         values = [f"{name}: {value}" for name, properties in keyed.items() for value in properties]
         named = [f"{value} of {name}" for name, properties in keyed.items() for value in properties]

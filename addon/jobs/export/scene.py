@@ -23,6 +23,8 @@ from ..plan.files import files_of
 from ..plan.matching import objects_in
 from .findings import file_findings, scene_findings
 from .keep_safe import judged_models, with_way_to_overwrite
+from .materials.findings import material_findings
+from .materials.in_use import in_use_of
 from .proof import Proven, prove
 from .unity_side import UnitySide
 from .writing import WrittenModel, discard_model, finish_models, write_model
@@ -67,7 +69,8 @@ def _pass_steps(
             # Read from Blender all that the files will hold.
             takes = takes_of(scene_context, settings, objects)
             parts = [plan.part.objects for plan in plans]
-            extracted = yield from extract_assets(scene_context, settings, parts, takes, hidden)
+            in_use = [in_use_of(plan, unity.materials.choice_for(plan), unity.materials.projects) for plan in plans]
+            extracted = yield from extract_assets(scene_context, settings, parts, takes, hidden, in_use, may_bake=True)
 
             # Write each model under a temporary name, and work out what belongs beside it in the project.
             written, paths = [], {plan.path for plan in plans}
@@ -80,6 +83,7 @@ def _pass_steps(
             by_staged_path = {staged.stage(file.path): file for model in written for file in model.files}
             proof = yield from prove(scene_context, settings, inventory, by_staged_path)
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
+        approximate, lost_images = material_findings(contents.asset for contents in extracted)
 
         # Hold back the models that would do harm, with all that was staged for them alone.
         written = judged_models(written, proof, settings, dismissals)
@@ -89,11 +93,13 @@ def _pass_steps(
         finish_models([model for model in written if not model.reasons_to_keep_old], staged, unity)
 
     result = _result(settings, written, takes, proof)
-    found = dismissals.without(dict.fromkeys([*result.findings, *unity.findings, *unwritten, *_in_files(written)]))
+    found = dismissals.without(
+        dict.fromkeys([*result.findings, *unity.findings, *approximate, *unwritten, *_in_files(written)])
+    )
     return replace(
         result,
         findings=settings.judged(_merged(with_way_to_overwrite(found, written), checked)),
-        left_out=[*proof.left_out, *left_out],
+        left_out=[*proof.left_out, *lost_images, *left_out],
         humanoid=unity.humanoid,
     )
 

@@ -6,6 +6,7 @@ from ...asset import Asset
 from ...blender.animation.clips import rigs_in_bind_pose, takes_of
 from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext
+from ...blender.extract.materials.assets import InUse
 from ...blender.extract.scene import Extracted, extract_assets, ready_to_read
 from ...blender.scope.split import Part
 from ...blender.state.restore import outside_modes
@@ -23,12 +24,13 @@ from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 
 
-def part_asset(scene_context: SceneContext, settings: Settings, part: Part) -> Asset:
-    """Read one part of the scene, and return it as its file would hold it."""
+def part_asset(scene_context: SceneContext, settings: Settings, part: Part, with_surfaces: bool = False) -> Asset:
+    """Read one part of the scene, and return it as its file would hold it. This never bakes."""
     hidden = disabled_objects()
     with outside_modes(scene_context, with_meshes=True), ready_to_read(scene_context, part.objects):
         takes = takes_of(scene_context, settings, part.objects)
-        (extracted,) = run_to_end(extract_assets(scene_context, settings, [part.objects], takes, hidden))
+        in_use = [InUse()] if with_surfaces else []
+        (extracted,) = run_to_end(extract_assets(scene_context, settings, [part.objects], takes, hidden, in_use))
     return prepared_asset(scene_context, part, extracted, settings)[0]
 
 

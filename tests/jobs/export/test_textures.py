@@ -72,12 +72,7 @@ def test_a_missing_image_is_a_warning_until_it_is_restored(path, tmp_path, optio
     assert api.export(path, **options).findings == []
 
 
-def test_an_image_behind_other_nodes_is_named(path, tmp_path):
+def test_an_image_behind_other_nodes_is_written(path, tmp_path):
     textured("Crate", image_on_disk(tmp_path / "rust.png"), through="ShaderNodeInvert")
     result = api.export(path)
-    assert [(found.code, found.severity) for found in result.findings] == [("not-exported", "note")]
-    assert [(item.kind, item.name) for item in result.left_out] == [("texture", "rust.png")]
-    assert "straight to a Principled BSDF" in result.findings[0].fix
-    tree = bpy.data.objects["Crate"].active_material.node_tree
-    tree.links.new(tree.nodes["Image Texture"].outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
-    assert (api.export(path).findings, len(read_with_ufbx(path)["textures"])) == ([], 1)
+    assert (result.findings, result.left_out, len(read_with_ufbx(path)["textures"])) == ([], [], 1)

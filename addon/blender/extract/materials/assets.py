@@ -4,26 +4,32 @@ Unity's Standard and URP Lit shaders read all their images through the first UV 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 from ....asset import Asset, Layer, Material, Mesh
 from ....asset.materials import ADDED_UV_MAP, Surface
-from ....prepare.uv_layout import can_bake_on, tangents_for, unwrap
+from ....prepare.old_order import uv_maps_in_old_order
+from ....prepare.uv_layout import tangents_for, unwrap
 from ....settings import Settings
 from ....unity.batch.arrays import Floats
 from ...data.context import SceneContext
+from ...data.custom_properties import custom_properties
 from .mesh_uses import MeshUse
 from .reader import Look, SurfaceReader
 
 # With more different looks than this on copies of one mesh, they all get that of the first.
 _MOST_LOOKS = 16
 _MOST_UV_MAPS = 8
-_FIXED_UVS = "its UVs are not fit to bake on, and the file in use allows no new ones (--no-match does)"
+_FIXED_UVS = (
+    "it is baked on UVs that overlap or are stretched, because the mesh must keep its first UV map "
+    "(over a file in use, --no-match lifts that)"
+)
 
 
 class ShownMesh(NamedTuple):
@@ -38,14 +44,31 @@ class ShownMesh(NamedTuple):
 class InUse(NamedTuple):
     """What a Unity project relies on in the file that an asset replaces."""
 
-    first_uv_maps: Mapping[str, str] = {}
-    """By the name of a node, the UV map that must stay its first."""
     materials: Collection[str] = ()
     """The materials that must stay one material, since the project has replaced them or refers to them."""
+    allows_new_uvs: Callable[[], bool] = lambda: True
+    """Whether a mesh of that file may get another first UV set. Finding out may take a search of the project."""
+
+
+class _SlotUvs(NamedTuple):
+    """What the first UV set must hold for the faces of one material slot."""
+
+    use: MeshUse
+    uv_map: str | None
+    """The UV map that has these UVs. None for new ones."""
+    uvs: Floats
 
 
 _Place = tuple[int, int]
 """A node of an asset, and one of its material slots."""
+
+
+def named_material(material: Any, settings: Settings) -> Material:
+    """A material without its surface. None is an empty slot, whose faces would otherwise take another's material."""
+    if material is None:
+        names = (f"No Material{'_' * length}" for length in count())
+        return Material(next(name for name in names if name not in bpy.data.materials))
+    return Material(material.name, properties=custom_properties(material, settings))
 
 
 def with_surfaces(
@@ -88,7 +111,8 @@ class _Model:
         self._copies: dict[_Place, _Place] = {}
         """For a place that looks just like an earlier one on the same mesh, that earlier one."""
         places_by_mesh: dict[int, list[_Place]] = defaultdict(list)
-        for index, source in shown.items():
+        # The first node keeps a material's name, so that must not depend on the order in which objects were added.
+        for index, source in sorted(shown.items(), key=lambda pair: asset.nodes[pair[0]].name):
             mesh = asset.nodes[index].mesh
             assert mesh is not None
             for slot, material in enumerate(source.materials):
@@ -159,63 +183,74 @@ class _Model:
 
     def _arrange_uvs(self, index: int, places: Sequence[_Place]) -> None:
         """Choose the UVs for each material of a mesh, and plan the bakes on that mesh."""
-        mesh = self._meshes[index]
+        mesh, nodes = self._meshes[index], [self._asset.nodes[node] for node, _ in places]
         places = [place for place in places if self.looks[place].dependences]
         if not places or (len(mesh.uvs) < 2 and not any(self.looks[place].needs_mesh for place in places)):
             return
-        fixed = self._fixed_uv_map(mesh, places)
-        first = fixed or (mesh.uvs[0].name if mesh.uvs else "")
-        chosen: dict[int, tuple[MeshUse, str | None, Floats]] = {}
-        for slot in dict.fromkeys(slot for _, slot in places):
-            alike = [place for place in places if place[1] == slot]
-            use = self.uses[alike[0]]
-            if not len(use.faces.corners):
-                continue
-            wanted = [self._wanted_uv_map(place) for place in alike]
-            name = wanted[0]
-            if name is None or len(set(wanted)) > 1 or (fixed and name != fixed):
-                names = [fixed] if fixed else [layer.name for layer in mesh.uvs]
-                name = next((name for name in names if can_bake_on(use.faces, use.uvs(name)[use.faces.corners])), None)
-                if name is None and fixed:
-                    name = fixed
-                    self._approximations |= dict.fromkeys(alike, _FIXED_UVS)
-            margin = max(2 / self._settings.bake_size, 1 / 256)
-            uvs = unwrap(use.faces, margin) if name is None else use.uvs(name)[use.faces.corners]
-            chosen[slot] = use, name, uvs
-            for place, wish in zip(alike, wanted, strict=True):
-                if wish is None or wish != name:
-                    self.baked[place] = self._reader.on_mesh(self.looks[place], self.uses[place], uvs, name)
-        names_in_use = {name for _, name, _ in chosen.values()} or {first}
-        if len(names_in_use) == 1 and (only := names_in_use.pop()) is not None:
-            self._meshes[index] = mesh.with_layers_first([only], [])
+        old_files, names = self._settings.old_files, [layer.name for layer in mesh.uvs]
+        old_nodes = (old_files.objects.get(node.name) for node in nodes) if old_files else ()
+        old_names = next((old.uv_maps for old in old_nodes if old), ())
+        if old_names and not self._settings.active_first:
+            mesh = mesh.with_layers_first(uv_maps_in_old_order(names, old_names), [])
+        keeps_order = bool(names and old_names) or self._settings.active_first
+
+        def may_add() -> bool:
+            if len(names) >= _MOST_UV_MAPS or (self._settings.active_first and len(names) > 1):
+                return False
+            if not (names and old_names) or old_names[0] == ADDED_UV_MAP:
+                return True
+            materials = (self._asset.materials[slot].name for node in nodes for slot in node.materials)
+            return not any(name in self._in_use.materials for name in materials) and self._in_use.allows_new_uvs()
+
+        by_slot = {slot: [place for place in places if place[1] == slot] for _, slot in places}
+        parts = [
+            self._plan_slot(alike, [layer.name for layer in mesh.uvs], keeps_order, may_add)
+            for alike in by_slot.values()
+            if len(self.uses[alike[0]].faces.corners)
+        ]
+        first = mesh.uvs[0].name if mesh.uvs else ""
+        self._meshes[index] = _with_added_uv_map(mesh, parts) if any(part.uv_map != first for part in parts) else mesh
+
+    def _plan_slot(
+        self, places: Sequence[_Place], names: Sequence[str], keeps_order: bool, may_add: Callable[[], bool]
+    ) -> _SlotUvs:
+        """Choose the UVs for the faces of one slot, and plan a bake for each material that does not read those."""
+        use, wanted = self.uses[places[0]], [self._wanted_uv_map(place) for place in places]
+        name = wanted[0] if len(set(wanted)) == 1 else None
+        if name is None or (names and name != names[0]):
+            fit = filter(use.can_bake_on, names)
+            first_fit = next(fit, None) if name is None or keeps_order or not may_add() else None
+            if names and first_fit == names[0]:
+                name = first_fit
+            elif may_add():
+                name = name or first_fit
+            else:
+                name = names[0]
+                self._approximations |= dict.fromkeys(places, _FIXED_UVS)
+        if name is None:
+            uvs = unwrap(use.faces, margin=max(2 / self._settings.bake_size, 1 / 256))
         else:
-            self._meshes[index] = _with_added_uv_map(mesh, list(chosen.values()))
+            uvs = use.uvs(name)[use.faces.corners]
+        for place, wish in zip(places, wanted, strict=True):
+            if wish is None or wish != name:
+                self.baked[place] = self._reader.on_mesh(self.looks[place], self.uses[place], uvs, name)
+        return _SlotUvs(use, name, uvs)
 
     def _wanted_uv_map(self, place: _Place) -> str | None:
         """The UV map that a material's images can be read through. None if it must be baked on the mesh."""
         look = self.looks[place]
         return None if look.needs_mesh else next(iter(look.uv_maps), "") or self.uses[place].default_uv_map
 
-    def _fixed_uv_map(self, mesh: Mesh, places: Sequence[_Place]) -> str | None:
-        """The UV map that must be the mesh's first, if it has to keep one there."""
-        names = [layer.name for layer in mesh.uvs]
-        if len(names) > 1 and self._settings.active_first:
-            return names[0]
-        for node, _ in places:
-            if (name := self._in_use.first_uv_maps.get(self._asset.nodes[node].name)) in names:
-                return name
-        return names[0] if len(names) >= _MOST_UV_MAPS else None
 
-
-def _with_added_uv_map(mesh: Mesh, parts: Sequence[tuple[MeshUse, str | None, Floats]]) -> Mesh:
-    """The mesh with a new first UV set, made of these faces' UVs, which are new or those of the UV map that is named.
+def _with_added_uv_map(mesh: Mesh, parts: Sequence[_SlotUvs]) -> Mesh:
+    """The mesh with a new first UV set, which is made of these parts.
 
     The set that was first goes last, so that the one for lightmaps stays second.
     """
     corners = len(mesh.corner_vertices)
     taken = {layer.name for layer in mesh.uvs}
     name = next(name for name in _numbered(ADDED_UV_MAP) if name not in taken)
-    uvs = mesh.uvs[0].values.copy() if mesh.uvs else np.zeros((corners, 2), np.float32)
+    uvs: Any = mesh.uvs[0].values.copy() if mesh.uvs else np.zeros((corners, 2), np.float32)
     for use, _, values in parts:
         uvs[use.faces.corners] = values
 

@@ -11,7 +11,7 @@ from ....unity.batch.arrays import Flags, Floats
 from ...data.context import SceneContext
 from .coordinates import Tile, texture_matrix, textures_on_uv
 from .cycles import TARGET_UV, Canvas, render
-from .graph import Node, Value, normal_map, vector_math, walk
+from .graph import Color, Node, Value, math, normal_map, vector_math, walk
 from .images import SourceImage, encode_srgb
 
 LARGEST_SIZE = 4096
@@ -43,7 +43,10 @@ class Bake:
         self._textures, reads_only_textures = textures_on_uv([value])
         is_on_square = not len(canvas.mesh.normals)
         self._follows_textures = is_on_square and reads_only_textures and bool(self._textures)
-        self._value = _in_tangent_space(value) if encoding == "normal" else value
+        self._value = value
+        if encoding == "normal":
+            # Unity takes its tangents from the mesh's UVs, whatever the tiling is.
+            self._value = _in_tangent_space(value, "" if is_on_square else TARGET_UV)
 
     @property
     def is_pixelated(self) -> bool:
@@ -86,8 +89,8 @@ class Bake:
         found = hashlib.sha256(repr((_RECIPE, self._encoding, size, _graph_digest(self._value))).encode())
         mesh, target, matrix = self._canvas
         layers = (*mesh.uvs, *mesh.colours)
-        for array in (mesh.corner_vertices, mesh.face_ends):
-            found.update(array.astype("<i4").tobytes())
+        for indices in (mesh.corner_vertices, mesh.face_ends):
+            found.update(indices.astype("<i4").tobytes())
         for array in (mesh.positions, matrix):
             found.update((array + 0.0).astype("<f4").tobytes())
         # Some modifiers give other last bits each time, so these are rounded to steps too fine to show.
@@ -118,20 +121,25 @@ class Bake:
         return np.max(sizes, axis=0).round().astype(int)
 
 
-def _in_tangent_space(normal: Value) -> Value:
-    """A normal as the colour of a normal map for the UVs that it is baked on."""
+def _in_tangent_space(normal: Value, uv_name: str) -> Value:
+    """A normal as the colour of a normal map for the UV map with this name, in the frame that Unity builds."""
 
-    def in_object_space(vector: Value) -> Node:
-        settings = {"vector_type": "NORMAL", "convert_from": "WORLD", "convert_to": "OBJECT"}
-        return Node("VectorTransform", "Vector", {"Vector": vector}, settings)
+    def along_surface(color: Color) -> Value:
+        # A Normal Map node moves its result to the world as a normal, which is wrong for a tangent under uneven scale.
+        local = _transformed(normal_map(color, uv_name), "NORMAL", "WORLD", "OBJECT")
+        return vector_math("NORMALIZE", _transformed(local, "VECTOR", "OBJECT", "WORLD"), None)
 
-    local = in_object_space(normal)
-    axes = {"X": (1.0, 0.5, 0.5), "Y": (0.5, 1.0, 0.5), "Z": (0.5, 0.5, 1.0)}
-    parts = {
-        name: vector_math("DOT_PRODUCT", local, in_object_space(normal_map(color, TARGET_UV)))
-        for name, color in axes.items()
-    }
+    tangent, up = along_surface((1.0, 0.5, 0.5)), normal_map(uv_name=uv_name)
+    across = vector_math("CROSS_PRODUCT", up, tangent)
+    handedness = math("SIGN", vector_math("DOT_PRODUCT", across, along_surface((0.5, 1.0, 0.5))), None)
+    frame = {"X": tangent, "Y": vector_math("MULTIPLY", across, handedness), "Z": up}
+    parts = {name: vector_math("DOT_PRODUCT", normal, axis) for name, axis in frame.items()}
     return vector_math("ADD", vector_math("MULTIPLY", Node("CombineXYZ", "Vector", parts), 0.5), 0.5)
+
+
+def _transformed(vector: Value, vector_type: str, source: str, target: str) -> Node:
+    settings = {"vector_type": vector_type, "convert_from": source, "convert_to": target}
+    return Node("VectorTransform", "Vector", {"Vector": vector}, settings)
 
 
 def _graph_digest(value: Value) -> str:

@@ -47,10 +47,11 @@ class Tile(NamedTuple):
 
 def dependences(values: Iterable[Value]) -> set[Dependence]:
     """Empty for graphs that give a constant."""
-    return {dependence for node in walk(values) for dependence in _dependences_of(node)}
+    return {dependence for node in walk(values) for dependence in dependences_of(node)}
 
 
-def _dependences_of(node: Node) -> tuple[Dependence, ...]:
+def dependences_of(node: Node) -> tuple[Dependence, ...]:
+    """What a node reads apart from its inputs."""
     match node.kind:
         case "UVMap":
             return ("uv",)
@@ -144,7 +145,8 @@ def repeating_tile(textures: Sequence[Node]) -> Tile | None:
     if across is None or up is None:
         return None
     offsets = (matrix[:, 2] for matrix in matrices if np.allclose(matrix[:, :2], np.diag([across, up])))
-    return Tile((across, up), tuple(next(offsets, np.zeros(2)).tolist()), "repeat")
+    u, v = next(offsets, np.zeros(2)).tolist()
+    return Tile((across, up), (u, v), "repeat")
 
 
 def _common_frequency(frequencies: Floats) -> float | None:

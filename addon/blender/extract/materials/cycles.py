@@ -25,7 +25,7 @@ _NAME = ".True Up Bake"
 _TRACED_SAMPLES = 16
 # Added to a constant while it is computed, since Cycles emits no negative light.
 _CONSTANT_BIAS = 16.0
-_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64)
 
 
 class Canvas(NamedTuple):
@@ -79,7 +79,7 @@ def render(scene_context: SceneContext, value: Value, canvas: Canvas, width: int
         undo.callback(ScratchScene(scene_context, [parent, obj]).close, scene_context)
         is_traced = any(node.kind in ("AmbientOcclusion", "Bevel") for node in walk([value]))
         _bake(obj, _TRACED_SAMPLES if is_traced else 1)
-        pixels = np.empty((height, width, 4), np.float32)
+        pixels: Any = np.empty((height, width, 4), np.float32)
         image.pixels.foreach_get(pixels.ravel())
     return pixels
 

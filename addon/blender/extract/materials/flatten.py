@@ -37,8 +37,7 @@ class Flattener:
     def value_of(self, socket: Any, groups: _Groups = ()) -> Value:
         """What arrives at an input."""
         link = self._links(socket.id_data).get(socket)
-        value = self._output(link.from_socket, groups) if link else None
-        if value is None:
+        if link is None or (value := self._output(link.from_socket, groups)) is None:
             return _unlinked_value(socket)
         return _converted(value, link.from_socket.type, socket.type)
 
@@ -54,8 +53,10 @@ class Flattener:
             if len(self._outputs) > _MOST_NODES or self._depth > _DEEPEST:
                 raise TooComplexError
             self._depth += 1
-            self._outputs[socket, groups] = self._read_output(socket, groups)
+            value = self._outputs[socket, groups] = self._read_output(socket, groups)
             self._depth -= 1
+            if isinstance(value, Node) and value.depth > _DEEPEST:
+                raise TooComplexError
         return self._outputs[socket, groups]
 
     def _read_output(self, socket: Any, groups: _Groups) -> Value:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 Color = tuple[float, ...]
@@ -32,6 +33,11 @@ class Node:
     inputs: Mapping[str, "Value"] = field(default_factory=dict)
     """By identifier, in the node's order. Sockets that the node's settings hide are left out."""
     settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def depth(self) -> int:
+        """How many nodes the longest way to it passes."""
+        return 1 + max((operand.depth for operand in self.operands if isinstance(operand, Node)), default=0)
 
     @property
     def operands(self) -> tuple["Value", ...]:
@@ -204,8 +210,11 @@ def _simplified_mix(node: Node, is_constant: bool) -> Value:
     if isinstance(factor, float | tuple):
         factor = saturated(as_number(factor)) if node.settings["clamp_factor"] else as_number(factor)
     if is_constant and blend_type in ("MIX", "ADD", "SUBTRACT", "MULTIPLY"):
-        blend = _ARITHMETIC.get(blend_type, lambda _, second: second)
-        result = [x * (1 - factor) + blend(x, y) * factor for x, y in zip(as_color(a), as_color(b), strict=True)]
+        blend = _ARITHMETIC.get(blend_type)
+        result = [
+            x * (1 - factor) + (blend(x, y) if blend else y) * factor
+            for x, y in zip(as_color(a), as_color(b), strict=True)
+        ]
         color = tuple(map(saturated, result) if clamps(node) else result)
         return color if isinstance(a, tuple) or isinstance(b, tuple) else color[0]
     if clamps(node):

@@ -154,7 +154,7 @@ class SourceImage:
         if not image.is_dirty or image.source != "FILE":
             yield image
             return
-        painted = bpy.data.images.new(image.name, *image.size, alpha=True, float_buffer=image.is_float)
+        painted: Any = bpy.data.images.new(image.name, *image.size, alpha=True, float_buffer=image.is_float)
         try:
             if self.is_data or not image.is_float:
                 painted.colorspace_settings.name = image.colorspace_settings.name

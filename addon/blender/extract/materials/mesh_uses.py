@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ....asset import Layer, Mesh
-from ....prepare.uv_layout import Faces
+from ....prepare.uv_layout import Faces, can_bake_on
 from ....unity.batch.arrays import Floats
 from ...animation.scratch_scene import ScratchScene
 from ...data.arrays import numbers, positions
@@ -79,10 +79,13 @@ class MeshUse:
         found = (layer.values for layer in self.mesh.uvs if layer.name == (name or self.default_uv_map))
         return np.nan_to_num(next(found, np.zeros((len(self.mesh.corner_vertices), 2), np.float32)), posinf=0, neginf=0)
 
+    def can_bake_on(self, uv_map: str) -> bool:
+        return bool(len(self.faces.corners)) and can_bake_on(self.faces, self.uvs(uv_map)[self.faces.corners])
+
     def custom_property(self, name: str) -> Color | None:
         """What an Attribute node reads from the object or from its mesh."""
         for owner in (self.obj, self.obj.data):
-            value = owner.get(name.removeprefix('["').removesuffix('"]')) if owner else None
+            value: Any = owner.get(name.removeprefix('["').removesuffix('"]')) if owner else None
             if isinstance(value, int | float):
                 return as_color(float(value))
             if hasattr(value, "to_list"):
@@ -97,7 +100,7 @@ class MeshUse:
         colors = dict(self.mesh.colours)
         layers = []
         for name in names:
-            values = np.ones((len(self.mesh.corner_vertices), 4), np.float32)
+            values: Any = np.ones((len(self.mesh.corner_vertices), 4), np.float32)
             if name in colors:
                 values[:] = colors[name]
                 if not has_linear_colors:

@@ -14,7 +14,7 @@ _UNMAPPED = [(0, 0, 0), (0, 0, 0), (1, 1, 1), "X", "Y", "Z"]
 
 def read_settings(node: Any) -> dict[str, Any]:
     """The image of an Image Texture node and the object of a Texture Coordinate node stay data-blocks."""
-    settings = _values(node, _setting_names(type(node)))
+    settings = _values(node, _setting_names(node.bl_idname))
     if ramp := getattr(node, "color_ramp", None):
         stops = tuple((stop.position, tuple(stop.color)) for stop in ramp.elements)
         settings["color_ramp"] = _values(ramp, _RAMP), stops
@@ -41,11 +41,11 @@ def apply_settings(node: Any, settings: Mapping[str, Any]) -> None:
 
 
 @cache
-def _setting_names(node_class: Any) -> tuple[str, ...]:
+def _setting_names(class_name: str) -> tuple[str, ...]:
     common: Any = bpy.types.ShaderNode.bl_rna.properties
     return tuple(
         setting.identifier
-        for setting in node_class.bl_rna.properties
+        for setting in getattr(bpy.types, class_name).bl_rna.properties
         if setting.identifier not in common
         and not setting.is_readonly
         and (setting.type not in ("POINTER", "COLLECTION") or setting.identifier in ("image", "object"))

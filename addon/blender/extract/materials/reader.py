@@ -20,7 +20,16 @@ from .graph import Node, Value, rewriter, walk
 from .images import Images
 from .mesh_uses import MeshUse
 from .shaders import Shading, shading_of
-from .stand_ins import Fact, fact_for, nodes_that_read_object, with_constants, with_facts, without_view
+from .stand_ins import (
+    IGNORED_COLORS,
+    Fact,
+    fact_for,
+    is_vertex_color,
+    nodes_that_read_object,
+    with_constants,
+    with_facts,
+    without_view,
+)
 from .surfaces import Layout, surface_of
 
 _PLAIN_INPUTS: dict[str, Value] = {"alpha": 1.0, "normal": None, "emission": 0.0, "occlusion": 1.0}
@@ -48,7 +57,8 @@ class Look:
         elif "rotation" in self.dependences:
             felt[:3, :3] = matrix[:3, :3]
         elif "scale" in self.dependences:
-            felt[:3, :3] = np.diag(np.linalg.norm(matrix[:3, :3], axis=0))
+            _, stretches, axes = np.linalg.svd(np.nan_to_num(matrix[:3, :3], posinf=0, neginf=0))
+            felt[:3, :3] = axes.T * stretches @ axes
         return felt.round(5) + 0.0
 
 
@@ -60,10 +70,17 @@ class SurfaceReader:
         self._read = cache(self._read_material)
         self.look = cache(self._look)
         self._bakes: dict[tuple[str, str], Bake] = {}
+        self._on_meshes: dict[object, Surface] = {}
+        self._fit_uvs: dict[tuple[int, int], bool] = {}
 
     def facts(self, use: MeshUse) -> tuple[Fact, ...]:
         """What the material's nodes read from this object."""
-        return tuple(fact_for(node, use) for node in self._read(use.material)[1])
+        shading, nodes = self._read(use.material)
+        facts = tuple(fact_for(node, use) for node in nodes)
+        # A bake on new UVs would blur a tiling image for the sake of its tint, and spoil the UVs for another shader.
+        if any(map(is_vertex_color, facts)) and uv_maps_read(shading.inputs.values()) and not self._has_fit_uvs(use):
+            return tuple(IGNORED_COLORS if is_vertex_color(fact) else fact for fact in facts)
+        return facts
 
     def on_uv_map(self, look: Look, uses: Sequence[MeshUse]) -> Surface:
         """The one surface for all these uses of a material that depends on one UV map at most."""
@@ -91,7 +108,7 @@ class SurfaceReader:
 
     def on_mesh(self, look: Look, use: MeshUse, uvs: Floats, uv_map: str | None) -> Surface:
         """The surface for one mesh, whose first UV set has `uvs` on the faces: those of `uv_map`, or new ones."""
-        tile, target = Tile.around(uvs), np.full((len(use.mesh.corner_vertices), 2), -1, np.float32)
+        tile, target = Tile.around(uvs), np.full((len(use.mesh.corner_vertices), 2), -1.0)
         target[use.faces.corners] = uvs * tile.tiling + tile.offset
 
         def reads_as_it_is(texture: Node) -> bool:
@@ -106,10 +123,14 @@ class SurfaceReader:
                 colours=use.attributes(attributes, self._settings.linear_colors),
             )
             canvas = Canvas(mesh, target, look.felt_transform(use.matrix))
-            return self._bake(f"{look.material.name}_{use.obj.name}_{name}", value, encoding, canvas, tile)
+            owner = "_".join(dict.fromkeys((look.material.name, use.obj.name)))
+            return self._bake(f"{owner}_{name}", value, encoding, canvas, tile)
 
         surface = self._surface(look.material, look.shading, Layout(tile, reads_as_it_is, bake))
-        return surface._replace(baked_for=use.obj.name)
+        # Duplicates of an object have equal meshes, and share the surface of the first.
+        key = look, uv_map, tile, tuple(used.pixels.digest() for used in surface.maps.values())
+        surface = surface._replace(baked_for=use.obj.name)
+        return surface if surface.unreadable_images else self._on_meshes.setdefault(key, surface)
 
     def unbaked(self, look: Look) -> Look:
         """The look with the material's viewport settings in place of each input that varies."""
@@ -118,6 +139,12 @@ class SurfaceReader:
         plain |= {"metallic": material.metallic, "roughness": material.roughness}
         varying: Any = {name: plain[name] for name, value in look.shading.inputs.items() if isinstance(value, Node)}
         return Look(material, look.shading._replace(**varying))
+
+    def _has_fit_uvs(self, use: MeshUse) -> bool:
+        key = id(use.mesh), use.slot
+        if key not in self._fit_uvs:
+            self._fit_uvs[key] = any(use.can_bake_on(layer.name) for layer in use.mesh.uvs)
+        return self._fit_uvs[key]
 
     def _read_material(self, material: Any) -> tuple[Shading, list[Node]]:
         shading = without_view(shading_of(material, self._images))

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from ....asset.materials import UnreadableImageError
-from .coordinates import dependences
+from .coordinates import dependences_of
 from .graph import Color, Node, Value, as_number, attribute, rewriter, uv_map, vector_math, walk
 from .mesh_uses import GENERATED, MeshUse
 from .shaders import Shading
@@ -17,6 +18,7 @@ _NUMBER_OUTPUTS = ("Value", "Val", "Fac", "Alpha", "Result_Float")
 
 Fact = float | Color | str | tuple[str, str] | None
 """What an object or its mesh gives to one node: a constant, the name of a layer, or None if it lacks that."""
+IGNORED_COLORS = "ignored", "colors"
 
 
 def without_view(shading: Shading) -> Shading:
@@ -103,6 +105,10 @@ def fact_for(node: Node, use: MeshUse) -> Fact:
     return ("attribute", name) if use.has_attribute(name) else None
 
 
+def is_vertex_color(fact: Fact) -> bool:
+    return isinstance(fact, tuple) and fact[0] == "colors"
+
+
 def _attribute_name(node: Node) -> str:
     return GENERATED if node.settings["attribute_name"] == "generated" else node.settings["attribute_name"]
 
@@ -134,6 +140,9 @@ def with_facts(shading: Shading, facts: dict[Node, Fact]) -> Shading:
                 name = node.settings.get("layer_name") or node.settings.get("attribute_name") or "for colours"
                 found.append(f"a mesh or an object lacks its attribute {name}")
                 return float(node.output == "Alpha")
+            case ("ignored", _):
+                found.append("Unity's standard shaders ignore vertex colours, so its images show without them")
+                return 1.0
             case ("uv", str(name)):
                 return _attribute_output(uv_map(name), node.output)
             case (str(kind), str(name)):
@@ -158,8 +167,13 @@ def with_constants(shading: Shading, compute: Callable[[Node], Color]) -> Shadin
     """The shading with the value of each graph that is the same everywhere, such as that of a Blackbody node."""
     found = []
 
+    @cache
+    def varies(value: Value) -> bool:
+        return isinstance(value, Node) and bool(dependences_of(value) or any(map(varies, value.operands)))
+
+    @cache
     def as_constant(value: Value) -> Value:
-        if not isinstance(value, Node) or dependences([value]):
+        if not isinstance(value, Node) or varies(value):
             return value
         try:
             color = compute(value)
@@ -169,7 +183,7 @@ def with_constants(shading: Shading, compute: Callable[[Node], Color]) -> Shadin
         return as_number(color) if value.output in _NUMBER_OUTPUTS else color
 
     def with_constant_tint(node: Node) -> Value:
-        if node.kind not in ("Mix", "Math", "Mapping") or not dependences([node]):
+        if node.kind not in ("Mix", "Math", "Mapping") or not varies(node):
             return node
         return replace(node, inputs={name: as_constant(operand) for name, operand in node.inputs.items()})
 

@@ -1,0 +1,33 @@
+"""Names the materials that Unity cannot show as Blender does, and the images that are missing."""
+
+from collections.abc import Iterable
+
+from .... import rules
+from ....asset import Asset
+from ....findings import Finding
+from ....results import LeftOut
+
+
+def material_findings(assets: Iterable[Asset]) -> tuple[list[Finding], list[LeftOut]]:
+    """One finding for each of Blender's materials and each of its lost images, however many files hold it."""
+    first_users: dict[str, str] = {}
+    reasons: dict[str, dict[str, None]] = {}
+    lost: dict[tuple[str, str], str] = {}
+    left_out: dict[LeftOut, None] = {}
+    for asset in assets:
+        for index, node in enumerate(asset.nodes):
+            for material in (asset.materials[slot] for slot in node.materials):
+                if (surface := material.surface) is None:
+                    continue
+                name = surface.source
+                first_users.setdefault(name, node.name)
+                if surface.approximations and material.name in asset.material_order(index):
+                    reasons.setdefault(name, {}).update(dict.fromkeys(surface.approximations))
+                for image, path, trouble in surface.unreadable_images:
+                    lost[name, image] = f"The image {image} of the material {name} {trouble}: {path}."
+                    left_out[LeftOut("texture", image, f"its file {trouble}")] = None
+    findings = [rules.MISSING_TEXTURE.finding(message, first_users[name]) for (name, _), message in lost.items()]
+    for name, found in reasons.items():
+        message = f"The material {name} will look different in Unity: {'; '.join(found)}."
+        findings.append(rules.APPROXIMATE_MATERIAL.finding(message, first_users[name]))
+    return findings, list(left_out)
