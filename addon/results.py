@@ -9,6 +9,22 @@ from .findings import Finding
 
 
 @dataclass(frozen=True, slots=True)
+class ExportedMaterial:
+    """A material of an exported file, and how near it is to Blender's."""
+
+    name: str
+    fidelity: Literal["exact", "baked", "approximate"]
+    path: str | None = None
+    """The `.mat` that was written for it. None where Unity uses the FBX's material, or one of the project's."""
+    difference: float | None = None
+    """The worst difference from Blender in any input, in steps of 255. None unless all inputs are proven."""
+    note: str = ""
+    """Why it is not proven."""
+    _swatch: str = field(default="", repr=False, compare=False)
+    """What its picture is drawn from. It is private, and stays out of the JSON."""
+
+
+@dataclass(frozen=True, slots=True)
 class Proof:
     """How far an exported file, read back from disk, is from Blender at its worst."""
 
@@ -22,6 +38,8 @@ class Proof:
     """The kinds of data that the file holds and that were compared, such as `normals`."""
     matches: bool = True
     """False if an `export-mismatch` is about this file, or about something that is in no file."""
+    materials: tuple[ExportedMaterial, ...] = ()
+    """Those that the file's faces have."""
 
 
 @dataclass(frozen=True, slots=True)

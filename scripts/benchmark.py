@@ -9,7 +9,7 @@ from pathlib import Path
 
 import bpy
 
-PARTS = ("kernels", "panel", "overlay", "check", "live", "export", "folder")
+PARTS = ("kernels", "panel", "overlay", "check", "live", "export", "materials", "folder")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..convert.nodes import Node, Note
 from ..findings import Finding, Plot
-from ..results import ExportedClip, FileResult, LeftOut, Proof, Result
+from ..results import ExportedClip, ExportedMaterial, FileResult, LeftOut, Proof, Result
 
 # Starts each line that a worker sends, to tell it from what Blender prints while starting.
 MARK = b"\x1etrueup "
@@ -43,7 +43,8 @@ class Task:
 
 
 _KINDS = {
-    kind.__name__: kind for kind in (Task, FileResult, Result, Node, Note, Finding, Plot, Proof, ExportedClip, LeftOut)
+    kind.__name__: kind
+    for kind in (Task, FileResult, Result, Node, Note, Finding, Plot, Proof, ExportedClip, ExportedMaterial, LeftOut)
 }
 
 

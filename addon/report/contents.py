@@ -8,6 +8,7 @@ from .. import rules
 from ..convert.nodes import Node, Note
 from ..findings import MISMATCH, Finding, names_text
 from ..results import ExportedClip, LeftOut, Proof, Result
+from .materials import proven_materials_sentence
 from .wording import counted, frames_text, numbers, printable
 
 HEADINGS = ("Name", "Position", "Rotation", "Scale", "Notes")
@@ -83,7 +84,8 @@ def _proof_sentence(proof: Proof, findings: list[Finding]) -> str:
         is_reported = any(finding.code == MISMATCH for finding in findings)
         cause = f"; see {MISMATCH}" if is_reported else ", in a way that was dismissed"
         return f"{proof.path} does not match Blender{cause}. It was compared over {extent}."
-    return (
+    sentence = (
         f"{proof.path} read back: at worst {proof.millimetres:.4f} mm and {proof.degrees:.4f}° from Blender"
         f"{limits_clause(findings)}, over {extent}."
     )
+    return f"{sentence} {proven_materials_sentence(proof.materials)}".rstrip()

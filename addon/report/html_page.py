@@ -1,21 +1,25 @@
 """The HTML report: one page that needs nothing else."""
 
+import base64
 import html
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from ..findings import MILDEST_FIRST, Finding
-from ..results import FileResult, Result
+from ..results import ExportedMaterial, FileResult, Result
 from ..version import VERSION
 from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
 from .grouping import FindingGroup, grouped
+from .material_picture import ball_png
+from .materials import material_remark, materials_of, materials_title
 from .plot import plot_svg
 from .run import INTERRUPTED, Run
 from .wording import counted, place_of, printable
 
 # The outputs of a larger split go on inside the file's fold.
 _MOST_OUTPUTS_IN_ROW = 24
+_FIDELITY_STYLES = {"exact": "good", "baked": "note", "approximate": "warning"}
 # With more files than this, all start folded, so that the browser lays out only their titles.
 _MOST_UNFOLDED = 12
 
@@ -27,7 +31,7 @@ _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>True Up {command}: {summary}</title>
 <style>{style}</style>
@@ -70,6 +74,7 @@ def _file_section(run: Run, file: FileResult, unfolded: bool) -> str:
         *_paragraphs("faint", ["The run was interrupted before this file was done."] * (file.error == INTERRUPTED)),
         *map(_group, groups),
         *_paragraphs("change", (f"Fixed: {change}" for change in result.changes)),
+        _materials(result),
         *_export_tables(result),
         _hierarchy(result, is_the_point=run.command == "inspect", unfolded=unfolded),
     ]
@@ -130,6 +135,26 @@ def _finding(finding: Finding) -> str:
         f'<article class="finding" data-severity="{finding.severity}" data-code="{finding.code}"><div>'
         f'<h3 class="title">{_title(finding, location)}</h3><p>{_html_text(finding.message)}</p>{advice}</div>'
         f"{plot_svg(finding._plot, finding.frames) if finding._plot else ''}</article>"
+    )
+
+
+def _materials(result: Result) -> str:
+    if not (materials := materials_of(result)):
+        return ""
+    return (
+        f'<details class="materials" open><summary>{materials_title(materials)}</summary>'
+        f"<ul>{''.join(map(_material, materials))}</ul></details>"
+    )
+
+
+def _material(material: ExportedMaterial) -> str:
+    picture = ""
+    if material._swatch:
+        picture = f'<img alt="" src="data:image/png;base64,{base64.b64encode(ball_png(material._swatch)).decode()}">'
+    badge = _badge(_FIDELITY_STYLES[material.fidelity], material.fidelity)
+    return (
+        f"<li>{picture}<div><b>{_html_text(material.name)}</b> {badge}"
+        f'<p class="faint">{_html_text(material_remark(material))}</p></div></li>'
     )
 
 

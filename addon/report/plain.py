@@ -9,6 +9,7 @@ from ..findings import names_text
 from ..results import FileResult, Result
 from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
 from .grouping import FindingGroup, grouped
+from .materials import material_remark, materials_of
 from .run import INTERRUPTED, Run
 from .wording import counted, printable
 
@@ -68,12 +69,23 @@ def _output_lines(result: Result, paint: Paint) -> Iterator[str]:
         yield f"  {paint('warning', 'not replaced')}  {printable(old)}"
     for clip in result.clips:
         yield f"  clip  {printable(clip.name)}, {clip_frames(clip)}"
+    yield from _material_lines(result)
     for (kind, reason), names in left_out_by_reason(result.left_out).items():
         yield printable(f"  left out  {kind} {names_text(names, _MOST_NAMES)}: {reason}")
     if result.humanoid:
         yield f"  humanoid  {counted(len(result.humanoid), 'bone')} mapped"
     for sentence in proof_sentences(result):
         yield paint("faint", f"  {printable(sentence)}")
+
+
+def _material_lines(result: Result) -> Iterator[str]:
+    """Materials that are proven share a line for each kind. The others have a line for each reason."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for material in materials_of(result):
+        remark = f" ({material_remark(material)})" if material.note else ""
+        names.setdefault((material.fidelity, remark), []).append(material.name)
+    for (fidelity, remark), alike in names.items():
+        yield printable(f"  material  {fidelity}: {', '.join(alike)}{remark}")
 
 
 def _node_lines(nodes: Sequence[Node], paint: Paint) -> Iterator[str]:

@@ -392,7 +392,7 @@ def shaders_mixed_by_mask(tree, images):
 
 @_setup("baked")
 def bump_from_height(tree, images):
-    return tree.principled(normal=tree.node("Bump", {"Height": tree.texture(images.grey), "Distance": 0.05}))
+    return tree.principled(normal=tree.node("Bump", {"Height": tree.texture(images.grey), "Distance": 0.15}))
 
 
 @_setup("approximate", surface="blend")

@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ...asset import EMPTY_MESH, Image, Layer, Material, Mesh, Texture, node_id
+from ...asset import EMPTY_MESH, Layer, Mesh, node_id
 from ...settings import Settings
 from ...unity.batch.arrays import Floats, Indices
-from ...verify.proof.expected import ExpectedMesh
+from ...verify.proof.expected import ExpectedMaterial, ExpectedMesh
 from ..data.arrays import numbers, positions
 from ..data.context import SceneContext
-from ..data.shaders import principled_of, texture_nodes
 from ..state.restore import set_temporarily
 
 
@@ -60,7 +58,6 @@ class MeshReference:
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
-        self._material = cache(_material)
 
     def of_objects(self, objects: Sequence[Any], skinned: Collection[Any]) -> dict[Any, ExpectedMesh]:
         """The mesh of each object before shape keys deform it. For `skinned` ones, also before the armature does."""
@@ -117,7 +114,13 @@ class MeshReference:
                 Layer(layer.name, values if layer.domain == "CORNER" else values[vertices]) for layer, values in colours
             ),
         )
-        return ExpectedMesh(read, tuple(slot and self._material(slot.original) for slot in slots), hint=_OTHER_MOTION)
+        return ExpectedMesh(
+            read,
+            tuple(slot and _expected_material(slot.original) for slot in slots),
+            rendered_uv_map=next((layer.name for layer in mesh.uv_layers if layer.active_render), None),
+            texture_space=(mesh.texspace_location[:], mesh.texspace_size[:]),
+            hint=_OTHER_MOTION,
+        )
 
     def _of_object(self, obj: Any, is_skinned: bool) -> ExpectedMesh:
         depsgraph = self._scene_context.view_layer.depsgraph
@@ -228,9 +231,5 @@ def _weights(obj: Any, mesh: Any, rig: Any) -> Iterator[tuple[int | None, tuple[
     yield None, (np.flatnonzero(~is_moved), np.ones(len(totals) - is_moved.sum()))
 
 
-def _material(material: Any) -> Material:
-    shader = principled_of(material)
-    textures = tuple(Texture(use, Image(node.image.name, "")) for use, node in texture_nodes(shader).items())
-    return Material(
-        material.name, tuple(shader.base_color)[:3], shader.alpha, metallic=shader.metallic, textures=textures
-    )
+def _expected_material(material: Any) -> ExpectedMaterial:
+    return ExpectedMaterial(material.name, material.library and material.library.filepath)

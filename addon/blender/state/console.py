@@ -1,10 +1,12 @@
 """Keeps what Blender itself prints out of the output of the program that called True Up."""
 
 import ctypes
+import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 
 
 @contextmanager
@@ -18,9 +20,11 @@ def console_silenced() -> Iterator[None]:
         return
     try:
         _flush()
-        with open(os.devnull, "wb") as nowhere:
+        with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 1)
-        yield
+        # An operator's reports go through Python.
+        with redirect_stdout(io.StringIO()):
+            yield
     finally:
         _flush()
         os.dup2(kept, 1)

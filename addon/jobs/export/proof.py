@@ -1,32 +1,40 @@
 """Reads the written files back, and measures them against what Blender shows."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ...asset import Asset
+from ...asset import Asset, node_id
 from ...blender.animation.dependencies.independent import updates_collected
 from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
 from ...blender.data.context import SceneContext
 from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory
+from ...blender.reference.materials.node_trees import has_animated_materials
 from ...blender.reference.playback import ClipPlayback
 from ...blender.reference.scene import SceneReference
 from ...blender.state.restore import pose_restored
-from ...fbx.read.asset import read_fbx
+from ...fbx.read.asset import read_asset, read_fbx
+from ...fbx.read.document import Document
+from ...fbx.read.records import damage_named
 from ...findings import MISMATCH, Finding
-from ...results import LeftOut, Proof
+from ...results import ExportedMaterial, LeftOut, Proof
 from ...settings import Settings
 from ...verify.proof.binding import Binding
 from ...verify.proof.clip_files import with_clips_of
 from ...verify.proof.expected import Expected, ExpectedNode
 from ...verify.proof.half_frames import HalfFrameProof, half_frames
+from ...verify.proof.materials.fbx_materials import fbx_materials
+from ...verify.proof.materials.shading import UnityMaterial
+from ...verify.proof.materials.written import ModelClaims
 from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
 from ..plan.files import ExportFile
+from .materials.proof import ModelReadBack, prove_materials
 
 # Where in each clip the vertices of linear meshes are compared. Uneven, so that a loop is caught in several poses.
 _SPOT_CHECKS = np.array([0.23, 0.59, 1.0])
@@ -49,10 +57,15 @@ class _Model(NamedTuple):
     asset: Asset
     files: list[ExportFile]
     faults: list[str]
+    fbx_materials: dict[str, UnityMaterial]
 
 
 def prove(
-    scene_context: SceneContext, settings: Settings, inventory: Inventory, files: Mapping[Path, ExportFile]
+    scene_context: SceneContext,
+    settings: Settings,
+    inventory: Inventory,
+    files: Mapping[Path, ExportFile],
+    claims: Mapping[Path, ModelClaims],
 ) -> Generator[str, None, Proven]:
     """Compare the written files with Blender, yielding a line of progress between steps.
 
@@ -79,7 +92,7 @@ def prove(
         for binding, model in zip(bindings, models, strict=True):
             for reason in model.faults:
                 binding.verdict.file_differs(reason)
-            binding.compare_data()
+            binding.compare_data({name: claim.source for name, claim in claims[model.files[0].path].materials.items()})
             motions.append(MotionProof(binding, [clip.expected for clip in clips.clips], len(model.files) > 1))
             motions[-1].compare_rest()
         yield from _compare_clips(reference, playback, clips.clips, motions)
@@ -94,13 +107,20 @@ def prove(
             lacking = [motion for motion in motions if not (has_timeline and motion.has_clip(remainder.expected))]
             if lacking:
                 yield from _look_for_lost_motion(reference, playback, remainder, lacking)
+        written_models = [
+            ModelReadBack(model.files[0].path, binding, model.fbx_materials, claims[model.files[0].path])
+            for binding, model in zip(bindings, models, strict=True)
+        ]
+        objects = {node_id(obj.name_full, None): obj for obj in inventory.objects}
+        with playback.base_pose() if has_animated_materials() else nullcontext():
+            materials = yield from prove_materials(scene_context, written_models, objects)
 
     absent, left_out = _account_for(reference.expected, assets, inventory)
     for (name, reason), fix in reference.problems.items():
         absent.differs(ExpectedNode(0, "empty", name), reason, fix)
     proofs = [
-        _proof(file.path, binding.verdict, absent)
-        for model, binding in zip(models, bindings, strict=True)
+        _proof(file.path, binding.verdict, absent, [] if file.clip else of_model)
+        for model, binding, of_model in zip(models, bindings, materials, strict=True)
         for file in model.files
     ]
     verdicts = [*(binding.verdict for binding in bindings), absent]
@@ -118,10 +138,13 @@ def _read_models(files: Mapping[Path, ExportFile]) -> list[_Model]:
     models: list[_Model] = []
     for path, file in files.items():
         if file.clip is None:
-            models.append(_Model(read_fbx(path), [file], []))
+            with damage_named():
+                document = Document.read(path)
+                models.append(_Model(read_asset(document), [file], [], fbx_materials(document, file.path.parent)))
         else:
-            asset, faults = with_clips_of(models[-1].asset, read_fbx(path), file.path.name)
-            models[-1] = _Model(asset, [*models[-1].files, file], models[-1].faults + faults)
+            model = models[-1]
+            asset, faults = with_clips_of(model.asset, read_fbx(path), file.path.name)
+            models[-1] = model._replace(asset=asset, files=[*model.files, file], faults=model.faults + faults)
     return models
 
 
@@ -225,9 +248,19 @@ def _account_for(expected: Expected, assets: Sequence[Asset], inventory: Invento
     return absent, left_out
 
 
-def _proof(path: Path, verdict: Verdict, absent: Verdict) -> Proof:
+def _proof(path: Path, verdict: Verdict, absent: Verdict, materials: Sequence[ExportedMaterial]) -> Proof:
     matches = not any(finding.severity == "error" for finding in (*verdict.findings, *absent.findings))
     frames, compared = max(len(verdict.frames), 1), tuple(verdict.compared)
+    if materials and all(material.difference is not None for material in materials):
+        compared = tuple("materials" if kind == "material slots" else kind for kind in compared)
     return Proof(
-        str(path), 1000 * verdict.metres, verdict.degrees, verdict.nodes, verdict.vertices, frames, compared, matches
+        str(path),
+        1000 * verdict.metres,
+        verdict.degrees,
+        verdict.nodes,
+        verdict.vertices,
+        frames,
+        compared,
+        matches,
+        tuple(materials),
     )

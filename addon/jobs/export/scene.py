@@ -23,6 +23,7 @@ from ..plan.files import files_of
 from ..plan.matching import objects_in
 from .findings import file_findings, scene_findings
 from .keep_safe import judged_models, with_way_to_overwrite
+from .materials.claims import claims_of
 from .materials.findings import material_findings
 from .materials.in_use import in_use_of
 from .proof import Proven, prove
@@ -81,7 +82,11 @@ def _pass_steps(
 
             # Read the written files back, and compare them with Blender.
             by_staged_path = {staged.stage(file.path): file for model in written for file in model.files}
-            proof = yield from prove(scene_context, settings, inventory, by_staged_path)
+            claims = {
+                model.files[0].path: claims_of(model.files[0], unity.written_materials[model.files[0].path], staged)
+                for model in written
+            }
+            proof = yield from prove(scene_context, settings, inventory, by_staged_path, claims)
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
         approximate, lost_images = material_findings(contents.asset for contents in extracted)
 

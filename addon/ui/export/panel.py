@@ -10,6 +10,7 @@ from ...blender.state.storage import stored_text
 from ...findings import MISMATCH, Finding, names_text
 from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
 from ...report.contents import left_out_by_reason, left_out_text, limits_clause
+from ...report.materials import materials_of
 from ...report.wording import counted
 from ...results import Result
 from ...settings.targets import has_saved_list
@@ -20,6 +21,7 @@ from ..common.modal import progress_text
 from ..common.running import current_task
 from ..common.state import unsaved
 from ..common.widgets import wrapped_label
+from .material_list import draw_material_menu, draw_materials, forget_pictures
 
 _MOST_NAMES = 3
 
@@ -58,6 +60,7 @@ class _LastExport:
 
 
 def set_last_export(context: Any, result: Result | None) -> None:
+    forget_pictures()
     unsaved[_LastExport].by_scene = {revision.scene_key(context): result} if result else {}
 
 
@@ -106,8 +109,21 @@ def _draw_summary(layout: Any, context: Any) -> None:
         wrapped_label(box, context, f"{names_text(parts)}.", "ARMATURE_DATA")
     if clips := _clip_names(result):
         wrapped_label(box, context, f"{counted(len(clips), 'clip')}: {names_text(clips, _MOST_NAMES)}.", "ACTION")
+    if materials := materials_of(result):
+        draw_materials(box, context, materials)
+        box.menu("TRUEUP_MT_materials")
     if result.left_out:
         box.menu("TRUEUP_MT_left_out", text=f"Left out: {left_out_text(result)}", translate=False)
+
+
+class TRUEUP_MT_materials(bpy.types.Menu):
+    """Each exported material, and how near it is to Blender's"""
+
+    bl_label = "All Materials"
+
+    def draw(self, context: Any) -> None:
+        result = last_export(context)
+        draw_material_menu(self.layout, materials_of(result) if result else [])
 
 
 class TRUEUP_MT_left_out(bpy.types.Menu):
@@ -161,4 +177,9 @@ def _contents(result: Result) -> str:
     return f" with {names_text(parts)}" if parts else ""
 
 
-register, unregister = registrar(TRUEUP_MT_left_out, TRUEUP_PT_export)
+register, _unregister_classes = registrar(TRUEUP_MT_materials, TRUEUP_MT_left_out, TRUEUP_PT_export)
+
+
+def unregister() -> None:
+    forget_pictures()
+    _unregister_classes()

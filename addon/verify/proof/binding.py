@@ -74,8 +74,11 @@ class Binding:
                 bounds[cluster.node] = _bounds(np.vstack([moved, bounds[cluster.node]]))
         return np.stack([bounds.mean(axis=1), np.ptp(bounds, axis=1) / 2], axis=1)
 
-    def compare_data(self) -> None:
-        """Compare the parents, names, cameras, lights, meshes and skins, and record what differs in `verdict`."""
+    def compare_data(self, sources: Mapping[str, str]) -> None:
+        """Compare the parents, names, cameras, lights, meshes and skins, and record what differs in `verdict`.
+
+        `sources` gives, by the name of each material in the file, the name of the one in Blender that it is made from.
+        """
         ids = {node.id for node in self.asset.nodes}
         # How many metres a unit of each object's local space is at most.
         worlds = self.blender_to_metres @ self.expected.base.worlds[0, self.expected_of]
@@ -102,13 +105,16 @@ class Binding:
             self.verdict.vertices += len(self.asset.meshes[node.mesh].positions)
             if (key := (node.mesh, node.materials, id(shown.mesh))) not in compared:
                 compared.add(key)
-                self._compare_mesh(index, shown.mesh, turns[index], sizes[index])
+                materials = [sources.get(self.asset.materials[slot].name, "") for slot in node.materials]
+                self._compare_mesh(index, shown.mesh, materials, turns[index], sizes[index])
             elif len(self.asset.meshes[node.mesh].positions) != len(shown.mesh.mesh.positions):
                 self.broken.add(index)
             if shown.mesh.rig in ids and shown.name is not None:
                 self._compare_skin(index, shown.mesh)
 
-    def _compare_mesh(self, index: int, expected: ExpectedMesh, turn: Floats, size: float) -> None:
+    def _compare_mesh(
+        self, index: int, expected: ExpectedMesh, materials: list[str], turn: Floats, size: float
+    ) -> None:
         node, shown, verdict = self.asset.nodes[index], self.shown(index), self.verdict
         mesh, to_object = self.asset.meshes[node.mesh or 0], self.local_axes[index].T
         written, wanted = len(mesh.positions), len(expected.mesh.positions)
@@ -118,12 +124,11 @@ class Binding:
             return
         verdict.compared |= dict.fromkeys(kinds_of_data(mesh))
         if node.materials:
-            verdict.compared["materials"] = None
+            verdict.compared["material slots"] = None
         metres = size * farthest(mesh.positions @ to_object, expected.mesh.positions)
         verdict.metres = max(verdict.metres, metres)
         if not metres <= METRES:
             verdict.misplaced(shown, Moment(None, 0), metres)
-        materials = [self.asset.materials[material] for material in node.materials]
         for reason in surface_faults(mesh, materials, expected, turn, self.conventions.triangulated):
             verdict.differs(shown, reason)
         for name, error in shape_errors(mesh, expected, to_object):

@@ -3,14 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from ...asset import Kind, Material, Mesh
+from ...asset import Kind, Mesh
 from ...unity.batch.arrays import Flags, Floats, Indices
+
+
+class ExpectedMaterial(NamedTuple):
+    """Identifies a material in Blender, where two may have one name if they come from different files."""
+
+    name: str
+    library: str | None
 
 
 class ExpectedMesh(NamedTuple):
     mesh: Mesh
     """The mesh before shape keys and skinning. Its faces' materials are indices into `materials`."""
-    materials: tuple[Material | None, ...]
+    materials: tuple[ExpectedMaterial | None, ...]
     shapes: Mapping[str, Floats | None] = {}
     """For each shape key: its vertices at full weight, or None where only the frames can tell."""
     lost_shapes: tuple[str, ...] = ()
@@ -23,6 +30,10 @@ class ExpectedMesh(NamedTuple):
     """Why an FBX cannot deform it just as Blender does."""
     hint: str = ""
     """The advice to give if its vertices are off."""
+    rendered_uv_map: str | None = None
+    """The UV map that a shader node reads unless it names another."""
+    texture_space: tuple[tuple[float, ...], tuple[float, ...]] = ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
+    """The centre and the half size of the box in which Generated coordinates run from 0 to 1."""
 
 
 class ExpectedCamera(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...asset import Layer, Material, Mesh
+from ...asset import Layer, Mesh
 from ...asset.posing import shaped_positions
 from ...unity.batch.arrays import Floats, Indices
 from .expected import ExpectedMesh
@@ -25,9 +25,12 @@ def kinds_of_data(mesh: Mesh) -> Iterator[str]:
 
 
 def surface_faults(
-    mesh: Mesh, materials: Sequence[Material], expected: ExpectedMesh, turn: Floats, triangulated: bool
+    mesh: Mesh, materials: Sequence[str], expected: ExpectedMesh, turn: Floats, triangulated: bool
 ) -> Iterator[str]:
-    """What differs in a mesh that has the right vertices. `turn` takes rows from the node's axes to the object's."""
+    """What differs in a mesh that has the right vertices. `turn` takes rows from the node's axes to the object's.
+
+    `materials` has, for each slot of the node, the name of the material in Blender that it was made from.
+    """
     shown = expected.mesh if triangulated else _in_order_of(mesh, expected.mesh)
     if reason := (_triangle_fault if triangulated else _face_fault)(mesh, shown):
         yield reason
@@ -53,11 +56,11 @@ def surface_faults(
     if any(expected.materials) or materials:
         # Materials are numbered by name. One that stands in for an empty slot has no such name.
         numbers = {material.name: index for index, material in enumerate(expected.materials) if material}
-        written, wanted = (
-            _material_by_corner(faces, [numbers.get(material.name, -1) if material else -1 for material in slots])
-            for faces, slots in ((mesh, materials), (shown, expected.materials))
-        )
-        if not agree(written, wanted, 0.5):
+        written = [numbers.get(name, -1) for name in materials]
+        wanted = [numbers[material.name] if material else -1 for material in expected.materials]
+        # With one material, every face has it whatever its index.
+        is_single = len(written) == 1 and written == wanted
+        if not is_single and not agree(_material_by_corner(mesh, written), _material_by_corner(shown, wanted), 0.5):
             yield "its materials are missing, or on other faces"
 
 
