@@ -120,15 +120,37 @@ class MaterialFolder(SharedFolder):
         self, wanted: MaterialNote, stem: str, link: MaterialLink | None, rendering: Rendering, export: ModelExport
     ) -> _Files | None:
         for guid, file_name in self._candidates(wanted.material, stem, link):
-            if (given := self._given.get(guid)) is not None:
-                if given.placed.note.has_values_of(wanted):
-                    return given
-            elif (path := self.find(guid, file_name)) and (old := self.ours_at(path)):
-                if old.note.has_values_of(wanted):
-                    return _updated(old, wanted._replace(source=old.note.source), rendering)
-                is_same_material = old.note.source == wanted.source or (link is not None and link.guid == guid)
-                if is_same_material and self._sources_using(guid, export) <= {wanted.source}:
-                    return _updated(old, wanted, rendering)
+            is_linked = link is not None and link.guid == guid
+            files = self._files_if_fit(guid, file_name, is_linked, wanted, rendering, export)
+            if files is None:
+                continue
+            # A material that leaves its file must not lose what was set on that in Unity.
+            left = self.linked(link) if link and not is_linked else None
+            copy = _copy_with_changes(left.path, stem, wanted, rendering) if left else None
+            if copy is None or copy.changed_in_unity <= files.placed.changed_in_unity:
+                return files
+        return None
+
+    def _files_if_fit(
+        self,
+        guid: str,
+        file_name: str,
+        is_linked: bool,
+        wanted: MaterialNote,
+        rendering: Rendering,
+        export: ModelExport,
+    ) -> _Files | None:
+        """The `.mat` with this GUID, if it has the wanted values or may be given them."""
+        if (given := self._given.get(guid)) is not None:
+            return given if given.placed.note.has_values_of(wanted) or (is_linked and given.placed.damage) else None
+        path = self.find(guid, file_name)
+        if path is None or (old := self.ours_at(path)) is None:
+            return None
+        if old.note.has_values_of(wanted):
+            return _updated(old, wanted._replace(source=old.note.source), rendering)
+        is_same_material = is_linked or old.note.source == wanted.source
+        if is_same_material and self._sources_using(guid, export) <= {wanted.source}:
+            return _updated(old, wanted, rendering)
         return None
 
     def _candidates(self, material: str, stem: str, link: MaterialLink | None) -> Iterator[tuple[str, str]]:

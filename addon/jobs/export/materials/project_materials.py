@@ -28,7 +28,7 @@ from .mat_files import MatFiles
 from .material_folder import MaterialFolder, PlacedMaterial
 from .model_images import ModelImages
 from .remap_choice import RemapChoice, choose_remaps
-from .shared_files import ModelExport
+from .shared_files import ModelExport, changed_meanwhile
 
 T = TypeVar("T")
 
@@ -71,17 +71,17 @@ class ProjectMaterials:
         self._image_folder, self._image_metas = cache(ImageFolder), cache(ImageMetas)
         self._material_folder = cache(MaterialFolder)
         self._choices: dict[Path, RemapChoice] = {}
+        self._remaps_when_chosen: dict[Path, dict[str, str]] = {}
 
     def choice_for(self, plan: PlannedModel) -> RemapChoice:
         """Which of the model's materials get a `.mat`. This is known before the scene is read."""
         if plan.path not in self._choices:
-            assets = self._assets_for(plan)
+            assets, remaps = self._assets_for(plan), remaps_of(plan.existing.meta(plan.path).parsed)
             if assets and isinstance(self._rendering(plan), Rendering):
                 choice = choose_remaps(plan, self._material_folder(plan.path.parent, assets), self.projects)
             else:
-                remaps = remaps_of(plan.existing.meta(plan.path).parsed)
                 choice = RemapChoice({}, frozenset(filter(remaps.get, remaps)), adds_remaps=False)
-            self._choices[plan.path] = choice
+            self._choices[plan.path], self._remaps_when_chosen[plan.path] = choice, remaps
         return self._choices[plan.path]
 
     def set_up(
@@ -125,6 +125,9 @@ class ProjectMaterials:
                 steps = fbx.finished(material, material.surface, material.name in remapped)
                 materials[index] = yield from _doing(f"Making the material {material.name}", steps)
 
+        # Baking leaves time enough for someone to remap a material in Unity.
+        if written.remaps and remaps_of(plan.existing.meta(plan.path).parsed) != self._remaps_when_chosen[plan.path]:
+            raise changed_meanwhile(meta_of(plan.path))
         written = written._replace(
             unreadable=frozenset(name for name, surface in surfaces.items() if self._has_lost_an_image(surface)),
             findings=[*findings, *self._failure_findings(surfaces)],

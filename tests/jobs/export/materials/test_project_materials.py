@@ -1,6 +1,7 @@
 """With no options, a model gets materials in its project, shares them with its kit, and harms nothing that is there."""
 
 import shutil
+from contextlib import suppress
 
 import bpy
 import numpy as np
@@ -23,7 +24,12 @@ from support.unity_materials import (
 )
 from support.unity_projects import write_prefab
 from trueup import api
+from trueup.blender.data.context import SceneContext
 from trueup.blender.extract.materials.images import SourceImage
+from trueup.errors import FileError
+from trueup.jobs.export.targets import export_steps
+from trueup.settings.targets import Target
+from trueup.steps import run_to_end
 from trueup.unity_project.file_ids import PREFAB_ID, hashed_id
 
 RED, GREEN, BLUE = (1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1)
@@ -478,3 +484,55 @@ def test_a_repainted_image_reaches_the_mask_that_several_blends_share(models, tm
     assert codes(api.export(models / "b.fbx")) == []
     after = contents(models / "Textures")
     assert {str(name) for name in after if after[name] != before.get(name)} == {"rough.png", "rough_Mask.png"}
+
+
+@pytest.mark.parametrize("moment", ["Making the material Wood", "Reading back"])
+@pytest.mark.parametrize("changed", ["the remap", "the material"])
+def test_a_change_in_unity_during_the_export_is_not_overwritten(models, tmp_path, moment, changed):
+    mapped(tmp_path / "art")
+    api.export(model := models / "crate.fbx")
+    mat, theirs = remapped(model)["Wood"], f"{{fileID: 2100000, guid: {'56' * 16}, type: 2}}"
+    set_input(1.0, "Metallic")
+    steps = export_steps(SceneContext.of(), Target(str(model)), {})
+    while next(steps) != moment:
+        pass
+    path, key, value = (meta_of(model), "second", theirs) if changed == "the remap" else (mat, "_BumpScale", 0.25)
+    edit(path, **{key: value})
+    with suppress(FileError):
+        run_to_end(steps)
+    assert setting(path.read_text(), key) == value
+
+
+def test_all_pieces_of_a_kit_keep_a_damaged_mat(models):
+    add_box("Barrel", plain().data.materials[0])
+    outputs = api.export(models / "kit.fbx", split="object").outputs
+    (mat,) = models.rglob("*.mat")
+    mat.write_bytes(b"\0")
+    set_input(GREEN)
+    api.export(models / "kit.fbx", split="object")
+    assert [remapped(models / output)["Wood"] for output in outputs] == [mat, mat]
+
+
+def test_a_material_that_was_changed_in_unity_joins_no_mat_that_lacks_the_change(models):
+    for name, colour in (("a", RED), ("b", RED), ("c", GREEN), ("b", GREEN)):
+        start_again()
+        plain(colour=colour)
+        api.export(models / f"{name}.fbx")
+        edit(models / "Materials" / "Wood.mat", _Metallic=0.3)
+    assert [setting(remapped(models / f"{name}.fbx")["Wood"].read_text(), "_Metallic") for name in "abc"] == [
+        0.3,
+        0.3,
+        0,
+    ]
+
+
+def test_a_material_that_differs_by_object_is_not_overwritten_by_another_piece(models, tmp_path):
+    material = new_material("Wood", lambda tree: tree.principled(base_color=tree.node("ObjectInfo").outputs["Color"]))
+    boxes = [add_box(name, material) for name in "ab"]
+    boxes[0].color, boxes[1].color = RED, GREEN
+    save(tmp_path / "kit.blend")
+    for box in boxes:
+        for other in boxes:
+            other.select_set(other is box)
+        api.export(models / f"{box.name}.fbx", selection=True, bake_size=16)
+    assert remapped(models / "a.fbx")["Wood"] != remapped(models / "b.fbx")["Wood"]
