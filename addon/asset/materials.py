@@ -153,6 +153,11 @@ class Surface(NamedTuple):
     """The `.blend` that holds the material, if that is saved."""
     baked_for: str = ""
     """The object on whose mesh it is baked, if it is. It then fits no other mesh."""
+    fitted_to: str = ""
+    """Stands for all that it took from the objects that have it, such as their colour or the extent of their UVs.
+
+    Another export of the same material may have other objects, and then does not replace this one's files.
+    """
     approximations: tuple[str, ...] = ()
     """What Unity will not show as Blender does, each as a phrase such as "it depends on the view"."""
     unreadable_images: tuple[UnreadableImage, ...] = ()
@@ -185,6 +190,8 @@ class Packing(NamedTuple):
     channels: tuple[PackedChannel, ...]
     """Grey alone, or red, green and blue, with or without alpha."""
     is_srgb: bool
+    fitted_to: str = ""
+    """That of the surface which it is made for."""
 
     @property
     def sources(self) -> tuple[Pixels, ...]:

@@ -143,7 +143,7 @@ def _unchanged(used: Map, file: Image, use: ImageUse) -> SlotImage:
 
 def _packed(surface: Surface, role: str, channels: Sequence[PackedChannel], use: ImageUse) -> SlotImage:
     """The file is named after its source, so materials that pack it alike share it. The image is the material's."""
-    packing = Packing(tuple(channels), is_srgb=use.kind == "color")
+    packing = Packing(tuple(channels), use.kind == "color", surface.fitted_to)
     first = packing.sources[0]
     is_plain_bake = first.file is None and role != "Mask"
     image = Image(

@@ -176,7 +176,8 @@ class ImageFolder(SharedFolder):
         """
         if image.content is None and image.packing is None:
             return source_digest(Path(image.path), self.models_folder, "")
-        by_name = source_digest(Path(image.blend_file or model), self.models_folder, image.name)
+        name = image.name + (image.packing.fitted_to if image.packing else "")
+        by_name = source_digest(Path(image.blend_file or model), self.models_folder, name)
         if image.packing is None:
             return by_name
         files = {pixels: pixels.file for pixels in image.packing.sources if pixels.file and pixels.file.content is None}

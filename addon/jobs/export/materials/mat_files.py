@@ -54,7 +54,8 @@ class MatFiles:
         old = folder.linked(link) if link else None
         # An unsaved scene has no name, so its materials count as their model's.
         blend_file = Path(surface.blend_file or self._export.path)
-        source = source_digest(blend_file, folder.assets.project, f"{surface.source or name}|{surface.baked_for}")
+        identity = f"{surface.source or name}|{surface.baked_for}|{surface.fitted_to}"
+        source = source_digest(blend_file, folder.assets.project, identity)
         wanted = yield from self._note_for(name, surface, source, old)
         is_unchanged = old is not None and old.note.has_values_of(wanted)
         if link and name in self._choice.guessed and link.source != source and not is_unchanged:
