@@ -1,32 +1,26 @@
-"""Gives the materials of an export their surfaces, and its meshes the first UV set that these need.
-
-Unity's Standard and URP Lit shaders read all their images through the first UV set.
-"""
+"""Gives the materials of an export their surfaces, and its meshes the first UV set that these need."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 
-from ....asset import Asset, Layer, Material, Mesh
-from ....asset.materials import ADDED_UV_MAP, Surface
-from ....prepare.old_order import uv_maps_in_old_order
-from ....prepare.uv_layout import tangents_for, unwrap
+from ....asset import Asset, Material
+from ....asset.materials import Surface
 from ....settings import Settings
 from ....unity.batch.arrays import Floats
 from ...data.context import SceneContext
 from ...data.custom_properties import custom_properties
+from .first_uv_set import FirstUvSet, numbered
 from .mesh_uses import MeshUse
 from .reader import Look, SurfaceReader
 
 # With more different looks than this on copies of one mesh, they all get that of the first.
 _MOST_LOOKS = 16
-_MOST_UV_MAPS = 8
-_FIXED_UVS = (
+_UNFIT_UVS = (
     "it is baked on UVs that overlap or are stretched, because the mesh must keep its first UV map "
     "(over a file in use, --no-match lifts that)"
 )
@@ -48,15 +42,6 @@ class InUse(NamedTuple):
     """The materials that must stay one material, since the project has replaced them or refers to them."""
     allows_new_uvs: Callable[[], bool] = lambda: True
     """Whether a mesh of that file may get another first UV set. Finding out may take a search of the project."""
-
-
-class _SlotUvs(NamedTuple):
-    """What the first UV set must hold for the faces of one material slot."""
-
-    use: MeshUse
-    uv_map: str | None
-    """The UV map that has these UVs. None for new ones."""
-    uvs: Floats
 
 
 _Place = tuple[int, int]
@@ -182,59 +167,28 @@ class _Model:
                 self._approximations[alike[0]] = "it differs between objects, and the project uses it as one material"
 
     def _arrange_uvs(self, index: int, places: Sequence[_Place]) -> None:
-        """Choose the UVs for each material of a mesh, and plan the bakes on that mesh."""
+        """Give a mesh the first UV set that its materials need, and plan a bake for each that does not read it."""
         mesh, nodes = self._meshes[index], [self._asset.nodes[node] for node, _ in places]
         places = [place for place in places if self.looks[place].dependences]
         if not places or (len(mesh.uvs) < 2 and not any(self.looks[place].needs_mesh for place in places)):
             return
-        old_files, names = self._settings.old_files, [layer.name for layer in mesh.uvs]
-        old_nodes = (old_files.objects.get(node.name) for node in nodes) if old_files else ()
-        old_names = next((old.uv_maps for old in old_nodes if old), ())
-        if old_names and not self._settings.active_first:
-            mesh = mesh.with_layers_first(uv_maps_in_old_order(names, old_names), [])
-        keeps_order = bool(names and old_names) or self._settings.active_first
-
-        def may_add() -> bool:
-            if len(names) >= _MOST_UV_MAPS or (self._settings.active_first and len(names) > 1):
-                return False
-            if not (names and old_names) or old_names[0] == ADDED_UV_MAP:
-                return True
-            materials = (self._asset.materials[slot].name for node in nodes for slot in node.materials)
-            return not any(name in self._in_use.materials for name in materials) and self._in_use.allows_new_uvs()
-
-        by_slot = {slot: [place for place in places if place[1] == slot] for _, slot in places}
-        parts = [
-            self._plan_slot(alike, [layer.name for layer in mesh.uvs], keeps_order, may_add)
-            for alike in by_slot.values()
-            if len(self.uses[alike[0]].faces.corners)
-        ]
-        first = mesh.uvs[0].name if mesh.uvs else ""
-        self._meshes[index] = _with_added_uv_map(mesh, parts) if any(part.uv_map != first for part in parts) else mesh
-
-    def _plan_slot(
-        self, places: Sequence[_Place], names: Sequence[str], keeps_order: bool, may_add: Callable[[], bool]
-    ) -> _SlotUvs:
-        """Choose the UVs for the faces of one slot, and plan a bake for each material that does not read those."""
-        use, wanted = self.uses[places[0]], [self._wanted_uv_map(place) for place in places]
-        name = wanted[0] if len(set(wanted)) == 1 else None
-        if name is None or (names and name != names[0]):
-            fit = filter(use.can_bake_on, names)
-            first_fit = next(fit, None) if name is None or keeps_order or not may_add() else None
-            if names and first_fit == names[0]:
-                name = first_fit
-            elif may_add():
-                name = name or first_fit
-            else:
-                name = names[0]
-                self._approximations |= dict.fromkeys(places, _FIXED_UVS)
-        if name is None:
-            uvs = unwrap(use.faces, margin=max(2 / self._settings.bake_size, 1 / 256))
-        else:
-            uvs = use.uvs(name)[use.faces.corners]
-        for place, wish in zip(places, wanted, strict=True):
-            if wish is None or wish != name:
-                self.baked[place] = self._reader.on_mesh(self.looks[place], self.uses[place], uvs, name)
-        return _SlotUvs(use, name, uvs)
+        names = [self._asset.materials[slot].name for node in nodes for slot in node.materials]
+        is_relied_on = any(name in self._in_use.materials for name in names)
+        uv_set = FirstUvSet(mesh, nodes, self._settings, lambda: not is_relied_on and self._in_use.allows_new_uvs())
+        by_slot: dict[int, list[_Place]] = defaultdict(list)
+        for place in places:
+            if len(self.uses[place].faces.corners):
+                by_slot[place[1]].append(place)
+        for alike in by_slot.values():
+            wanted = [self._wanted_uv_map(place) for place in alike]
+            chosen = uv_set.choose(self.uses[alike[0]], wanted[0] if len(set(wanted)) == 1 else None)
+            for place, name in zip(alike, wanted, strict=True):
+                if name is None or name != chosen.uv_map:
+                    look, use = self.looks[place], self.uses[place]
+                    self.baked[place] = self._reader.on_mesh(look, use, chosen.uvs, chosen.uv_map)
+                    if not chosen.is_fit:
+                        self._approximations[place] = _UNFIT_UVS
+        self._meshes[index] = uv_set.mesh()
 
     def _wanted_uv_map(self, place: _Place) -> str | None:
         """The UV map that a material's images can be read through. None if it must be baked on the mesh."""
@@ -242,43 +196,10 @@ class _Model:
         return None if look.needs_mesh else next(iter(look.uv_maps), "") or self.uses[place].default_uv_map
 
 
-def _with_added_uv_map(mesh: Mesh, parts: Sequence[_SlotUvs]) -> Mesh:
-    """The mesh with a new first UV set, which is made of these parts.
-
-    The set that was first goes last, so that the one for lightmaps stays second.
-    """
-    corners = len(mesh.corner_vertices)
-    taken = {layer.name for layer in mesh.uvs}
-    name = next(name for name in _numbered(ADDED_UV_MAP) if name not in taken)
-    uvs: Any = mesh.uvs[0].values.copy() if mesh.uvs else np.zeros((corners, 2), np.float32)
-    for use, _, values in parts:
-        uvs[use.faces.corners] = values
-
-    def in_front(layers: tuple[Layer, ...], values: Floats) -> tuple[Layer, ...]:
-        return Layer(name, values), *layers[1:], *layers[:1]
-
-    mesh = mesh._replace(uvs=in_front(mesh.uvs, uvs))
-    if not mesh.tangents:
-        return mesh
-    tangents, binormals = mesh.tangents[0].values.copy(), mesh.binormals[0].values.copy()
-    for use, source, values in parts:
-        at = use.faces.corners
-        if source is None:
-            tangents[at], binormals[at] = tangents_for(use.faces, values, mesh.normals[at])
-        else:
-            tangents[at], binormals[at] = dict(mesh.tangents)[source][at], dict(mesh.binormals)[source][at]
-    return mesh._replace(tangents=in_front(mesh.tangents, tangents), binormals=in_front(mesh.binormals, binormals))
-
-
 def _variant_of(material: Material, object_name: str, others: Sequence[Material]) -> Material:
     taken = {other.name for other in others}
-    names = _numbered(f"{material.name}_{object_name}")
+    names = numbered(f"{material.name}_{object_name}")
     return material._replace(name=next(name for name in names if name not in taken))
-
-
-def _numbered(name: str) -> Iterator[str]:
-    yield name
-    yield from (f"{name}_{number}" for number in count(2))
 
 
 def _with_approximations(material: Material, reasons: Sequence[str]) -> Material:
