@@ -119,12 +119,12 @@ class _Model:
         for place, use in self.uses.items():
             (node, slot), first = place, self._copies.get(place, place)
             surface = self.baked.get(first) or shared[self.looks[first]]
-            known, bare = variants[slots[node][slot]], surface._replace(approximations=())
+            known, bare = variants[slots[node][slot]], surface._replace(approximations=(), fitted_to="")
             if bare not in known:
                 known[bare] = len(materials) if known else slots[node][slot]
                 if known[bare] == len(materials):
                     materials.append(_variant_of(materials[slots[node][slot]], use.obj.name, materials))
-                materials[known[bare]] = materials[known[bare]]._replace(surface=bare)
+                materials[known[bare]] = materials[known[bare]]._replace(surface=surface)
             slots[node][slot] = known[bare]
             if surface.approximations or first in self._approximations:
                 reasons = (*surface.approximations, self._approximations.get(first, ""))

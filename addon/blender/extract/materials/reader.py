@@ -38,8 +38,8 @@ _PLAIN_INPUTS: dict[str, Value] = {"alpha": 1.0, "normal": None, "emission": 0.0
 class Look:
     """A material as it is on the objects that give its nodes the same facts."""
 
-    def __init__(self, material: Any, shading: Shading) -> None:
-        self.material, self.shading = material, shading
+    def __init__(self, material: Any, shading: Shading, facts: tuple[Fact, ...]) -> None:
+        self.material, self.shading, self.facts = material, shading, facts
         self.values = list(shading.inputs.values())
         self.dependences = dependences(self.values)
         self.uv_maps = uv_maps_read(self.values)
@@ -88,14 +88,17 @@ class SurfaceReader:
         textures, reads_only_textures = textures_on_uv(look.values)
         tile = repeating_tile(textures) if reads_only_textures else None
         clipped = []
+        fitted_to: list[object] = [fact for fact in look.facts if fact != ""]
         if tile is None or any(texture.settings["extension"] == "CLIP" for texture in textures):
             uvs = np.concatenate([use.uvs(name)[use.faces.corners] for use in uses])
             clipped = [texture for texture in textures if is_clipped(texture, uvs)]
             if tile is None or clipped:
                 tile = Tile.around(uvs)
+                fitted_to.append((tile.tiling, tile.offset, len(clipped)))
         metres_per_uv = 1.0
         if "scale" in look.dependences:
             metres_per_uv, is_even = _metres_per_uv(uses, name)
+            fitted_to.append(metres_per_uv)
             if not is_even:
                 shading = shading.noting("its objects differ in size, and share a bump of one depth")
         canvas = Canvas.square(lambda places: (places - tile.offset) / tile.tiling, metres_per_uv)
@@ -104,7 +107,7 @@ class SurfaceReader:
             return self._bake(f"{look.material.name}_{name}", rewriter(_on_default_uv)(value), encoding, canvas, tile)
 
         layout = Layout(tile, lambda texture: tile.fits(texture) and texture not in clipped, bake)
-        return self._surface(look.material, shading, layout)
+        return self._surface(look.material, shading, layout)._replace(fitted_to=" ".join(map(repr, fitted_to)))
 
     def on_mesh(self, look: Look, use: MeshUse, uvs: Floats, uv_map: str | None) -> Surface:
         """The surface for one mesh, whose first UV set has `uvs` on the faces: those of `uv_map`, or new ones."""
@@ -138,7 +141,7 @@ class SurfaceReader:
         plain = {"base_color": tuple(material.diffuse_color)[:3], **_PLAIN_INPUTS}
         plain |= {"metallic": material.metallic, "roughness": material.roughness}
         varying: Any = {name: plain[name] for name, value in look.shading.inputs.items() if isinstance(value, Node)}
-        return Look(material, look.shading._replace(**varying))
+        return Look(material, look.shading._replace(**varying), ("viewport",))
 
     def _has_fit_uvs(self, use: MeshUse) -> bool:
         key = id(use.mesh), use.slot
@@ -155,7 +158,7 @@ class SurfaceReader:
         if nodes:
             shading = with_facts(shading, dict(zip(nodes, facts, strict=True)))
         compute = partial(computed_constant, self._scene_context) if self._may_bake else lambda _: (0.5, 0.5, 0.5)
-        return Look(material, with_constants(shading, compute))
+        return Look(material, with_constants(shading, compute), facts)
 
     def _bake(self, name: str, value: Value, encoding: Encoding, canvas: Canvas, tile: Tile) -> Bake:
         """Equal bakes are one object, so that their surfaces are equal too."""
