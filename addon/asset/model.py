@@ -12,6 +12,8 @@ from .meshes import Mesh
 
 Channel = Literal["position", "rotation", "scale", "shape", "focal_length"]
 Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
+LightUnits = Literal["watts", "built-in", "inverse-square"]
+"""What a lamp's power is given in: Blender's watts, or an intensity for the way that a pipeline fades its lamps."""
 TRANSFORM_CHANNELS: tuple[Channel, ...] = ("position", "rotation", "scale")
 
 # Times within this many seconds count as the same, since FBX rounds them to its ticks.
@@ -89,6 +91,9 @@ class Light(NamedTuple):
     cone: tuple[float, float] = (0.0, 45.0)
     """A spot's inner and outer angle, in degrees."""
     properties: Properties = ()
+    units: LightUnits = "watts"
+    range: float | None = None
+    """The distance at which a lamp ends, in the Asset's unit. None leaves it to Unity."""
 
 
 class AssetNode(NamedTuple):

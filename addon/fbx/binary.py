@@ -28,6 +28,7 @@ FRAME_RATES: dict[int, float] = {
     **{10: 25, 11: 24, 12: 1000, 13: 24 / 1.001, 15: 96, 16: 72, 17: 60 / 1.001},
 }
 CUSTOM_TIME_MODE = 14
+LINEAR_DECAY, INVERSE_SQUARE_DECAY = 1, 2
 LIGHT_TYPES = ("POINT", "SUN", "SPOT", "AREA")
 AXIS_CHANNELS = ("d|X", "d|Y", "d|Z")
 PROPERTY_OF_CHANNEL: dict[Channel, str] = {

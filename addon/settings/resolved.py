@@ -53,6 +53,9 @@ class OldNode(NamedTuple):
     """In Unity's order, which is that of the first face that uses each."""
     uv_maps: tuple[str, ...] = ()
     colours: tuple[str, ...] = ()
+    light_units: Literal["watts", "built-in", "inverse-square"] | None = None
+    """What the power of its lamp is given in. None if it is no lamp."""
+    is_visible: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -236,6 +236,8 @@ def _light_of(data: Any, length_scale: float, settings: Settings) -> Light:
         _DECAY_START * length_scale,
         properties=custom_properties(data, settings),
     )
+    if data.type != "SUN" and data.use_custom_distance:
+        light = light._replace(range=data.cutoff_distance * length_scale)
     if data.type != "SPOT":
         return light
     outer = math.degrees(data.spot_size)

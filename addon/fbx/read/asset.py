@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...asset import Asset, AssetNode, Camera, Channel, Clip, ClipCurve, Light
-from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL
+from ..binary import LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL
 from .curves import TakeCurves
 from .document import Document, Element, properties
 from .materials import read_material
@@ -120,7 +120,7 @@ def _light(values: Mapping[bytes, list[Any]]) -> Light:
     number = partial(_number, values)
 
     kind: Any = dict(enumerate(LIGHT_TYPES)).get(int(number(b"LightType")), "POINT")
-    return Light(
+    light = Light(
         kind,
         tuple(values.get(b"Color", (1.0, 1.0, 1.0))),
         number(b"Intensity", 100.0) / 100,
@@ -128,3 +128,7 @@ def _light(values: Mapping[bytes, list[Any]]) -> Light:
         number(b"DecayStart"),
         (number(b"InnerAngle"), number(b"OuterAngle", 45.0)),
     )
+    if not number(b"EnableFarAttenuation"):
+        return light
+    light = light._replace(range=number(b"FarAttenuationEnd"), units="inverse-square")
+    return light._replace(units="built-in") if number(b"DecayType") == LINEAR_DECAY else light

@@ -9,11 +9,11 @@ from ...asset.posing import with_descendants
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import signed_euler
-from ..binary import LIGHT_TYPES, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL, ROOT
+from ..binary import INVERSE_SQUARE_DECAY, LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL, ROOT
 from .encoder import BOOL, COLOUR, DOUBLE, ENUM, INTEGER, NUMBER, VECTOR, Encoder, write_custom_properties
 
 _MODEL_TYPES = {"mesh": "Mesh", "bone": "LimbNode", "camera": "Camera", "light": "Light"}
-_FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL, _INVERSE_SQUARE = 2, 3, 2, 2
+_FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL = 2, 3, 2
 
 
 def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
@@ -127,8 +127,11 @@ def _write_light(out: Encoder, name: str, light: Light) -> int:
             out.property("CastLight", BOOL, True)
             out.property("Color", COLOUR, *light.colour, flags="A")
             out.property("Intensity", NUMBER, 100 * light.power, flags="A")
-            out.property("DecayType", ENUM, _INVERSE_SQUARE)
+            out.property("DecayType", ENUM, LINEAR_DECAY if light.units == "built-in" else INVERSE_SQUARE_DECAY)
             out.property("DecayStart", DOUBLE, light.decay_start)
+            if light.range is not None:
+                out.property("EnableFarAttenuation", BOOL, True)
+                out.property("FarAttenuationEnd", DOUBLE, light.range)
             out.property("CastShadows", BOOL, light.casts_shadows)
             out.property("ShadowColor", COLOUR, 0, 0, 0, flags="A")
             out.property("InnerAngle", DOUBLE, light.cone[0])

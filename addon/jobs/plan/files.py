@@ -1,28 +1,34 @@
 """Turns a planned model, once it has been read from Blender, into the files to write."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ...asset import Asset, Kind, Layer
+from ...asset.model import LightUnits
 from ...blender.animation.clips import Take
 from ...blender.data.context import SceneContext
 from ...blender.extract.scene import Extracted
-from ...blender.scope.export_filter import with_instanced
+from ...blender.scope.export_filter import improves_on_stock, with_instanced
 from ...convert.file_nodes import FileNodes
 from ...convert.importer import imported, top_node_is_root
 from ...convert.nodes import Node, nodes_of
 from ...convert.routes.clean import world_to_file
 from ...convert.routes.shared import FBX_TURNS
 from ...convert.routes.stock_fbx import object_frame_of
+from ...errors import SettingsError
 from ...prepare.added_nodes import has_added_root, model_with_root
 from ...prepare.clip_files import clip_file
+from ...prepare.lights import has_lamps, with_unity_lamps
 from ...results import ExportedClip
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
+from ...unity_project.asset_index import AssetIndex
+from ...unity_project.materials.pipeline import read_rendering
 from ...verify.proof.expected import ExpectedForm
 from .export_plan import PlannedModel
 from .in_memory import prepared_asset
@@ -68,6 +74,9 @@ def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extract
     """The model's file, followed by those of its clips if they are to have their own."""
     asset, move = prepared_asset(scene_context, plan.part, extracted, plan.settings)
     asset = _with_steady_uvs(asset, plan)
+    if has_lamps(asset):
+        length_scale = float(np.linalg.norm(world_to_file(plan.settings, scene_context.unit_scale)[0]))
+        asset = with_unity_lamps(asset, _lamp_units(plan), plan.settings.old_objects, length_scale)
     form = _expected_form(extracted, plan.settings, scene_context.unit_scale, move)
     nodes = model_with_root(extracted.model) if has_added_root(asset) else extracted.model
     whole = ExportFile(plan.path, asset, plan.settings, form, nodes, asset)
@@ -78,6 +87,16 @@ def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extract
         path = plan.names.for_clip(plan.path, clip.name)
         files.append(replace(whole, path=path, asset=clip_file(asset, clip), clip=clip.name))
     return files
+
+
+def _lamp_units(plan: PlannedModel) -> LightUnits:
+    """The units for a new lamp. A file that is to be just like one of Blender's exporter has its watts."""
+    if not improves_on_stock(plan.settings):
+        return "watts"
+    with suppress(SettingsError):
+        if plan.project and read_rendering(AssetIndex(plan.project.folder), plan.project.editor).pipeline != "built-in":
+            return "inverse-square"
+    return "built-in"
 
 
 def _with_steady_uvs(asset: Asset, plan: PlannedModel) -> Asset:

@@ -146,7 +146,8 @@ def _old_node(asset: Asset, index: int) -> OldNode:
     node, parent = asset.nodes[index], asset.parents[index]
     parent_name = asset.nodes[parent].name if parent >= 0 else None
     if node.mesh is None:
-        return OldNode(parent_name)
+        light_units = node.light.units if node.light and node.light.kind != "SUN" else None
+        return OldNode(parent_name, light_units=light_units)
     mesh = asset.meshes[node.mesh]
     uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
-    return OldNode(parent_name, asset.material_order(index), uv_maps, colours)
+    return OldNode(parent_name, asset.material_order(index), uv_maps, colours, is_visible=node.visible)

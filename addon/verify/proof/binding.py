@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...asset import Asset
+from ...asset import Asset, Light
 from ...asset.posing import moved_points
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats
@@ -162,6 +162,12 @@ class Binding:
         if not (_are_close(links, wanted[1:]) and _are_close(in_pose, wanted[1:]) and _are_close(of_mesh, wanted[:1])):
             self.verdict.differs(shown, "its bind pose differs")
 
+    def in_watts(self, light: Light, intensity: float) -> float:
+        """The power in Blender that an intensity of this light stands for."""
+        if light.units == "inverse-square":
+            return float(intensity * 4 * math.pi**2 / batch.magnitude(self.blender_to_metres[:3, 0]) ** 2)
+        return 1000 * intensity if light.units == "built-in" else intensity
+
     def _camera_or_light_faults(self, index: int, ids: set[int]) -> Iterator[str]:
         node, shown = self.asset.nodes[index], self.shown(index)
         if shown.data_holder in ids:
@@ -188,7 +194,7 @@ class Binding:
             if not (
                 node.light
                 and node.light.kind == shown.light[0]
-                and math.isclose(node.light.power, shown.light[1], rel_tol=_SHARE)
+                and math.isclose(self.in_watts(node.light, node.light.power), shown.light[1], rel_tol=_SHARE)
             ):
                 yield "its light differs"
 
