@@ -42,7 +42,8 @@ class Bake:
         self._tile, self._default_size = tile, default_size
         self._textures, reads_only_textures = textures_on_uv([value])
         is_on_square = not len(canvas.mesh.normals)
-        self._follows_textures = is_on_square and reads_only_textures and bool(self._textures)
+        has_pattern = any(node.kind.startswith("Tex") and node.kind != "TexImage" for node in walk([value]))
+        self._follows_textures = is_on_square and reads_only_textures and bool(self._textures) and not has_pattern
         self._value = value
         if encoding == "normal":
             # Unity takes its tangents from the mesh's UVs, whatever the tiling is.

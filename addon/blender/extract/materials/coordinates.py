@@ -65,7 +65,7 @@ def dependences_of(node: Node) -> tuple[Dependence, ...]:
             return "mesh", "position"
         case "VectorTransform" if node.settings["vector_type"] == "POINT":
             return "mesh", "position"
-        case "NewGeometry" | "NormalMap" | "Tangent" | "VectorTransform":
+        case "NewGeometry" | "NormalMap" | "Tangent" | "VectorTransform" | "Displacement" | "VectorDisplacement":
             return "mesh", "rotation"
         case "AmbientOcclusion" | "Bevel" | "Wireframe":
             return "mesh", "scale"

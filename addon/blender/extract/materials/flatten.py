@@ -10,8 +10,11 @@ from .images import Images
 from .node_settings import read_settings
 
 _MOST_NODES, _DEEPEST = 5000, 120
-# What these give comes from hair, particles, volumes, scripts or the rest of the scene.
-_UNREADABLE = ("HairInfo", "ParticleInfo", "PointInfo", "VolumeInfo", "Script", "TexPointDensity", "TexIES", "Raycast")
+# What these give comes from hair, particles, volumes, scripts or the rest of the scene, or Cycles lacks them.
+_UNREADABLE = {
+    *("HairInfo", "ParticleInfo", "PointInfo", "VolumeInfo", "UVAlongStroke", "Script", "Squeeze", "Raycast"),
+    *("TexPointDensity", "TexIES", "TexSky", "LightIterInternalInput"),
+}
 # The glTF importer links occlusion to a node group with one of these names, which has no effect in Blender.
 _GLTF_GROUPS = ("gltf material output", "gltf settings")
 

@@ -42,6 +42,9 @@ class Look:
         self.material, self.shading, self.facts = material, shading, facts
         self.values = list(shading.inputs.values())
         self.dependences = dependences(self.values)
+        # Anywhere but in the Normal input, a bent normal is a direction in the world.
+        if any(node.kind in ("NormalMap", "Bump") for node in walk(shading._replace(normal=None).inputs.values())):
+            self.dependences |= {"mesh", "rotation"}
         self.uv_maps = uv_maps_read(self.values)
 
     @cached_property

@@ -131,14 +131,15 @@ def with_facts(shading: Shading, facts: dict[Node, Fact]) -> Shading:
     def stand_in(node: Node) -> Value:
         if name := node.settings.get("uv_map"):
             if uv_names[name] is None:
-                found.append(f"a mesh lacks its UV map {name}, so the mesh's own is used")
+                found.append(f"it reads the UV map {name}, and takes the default one where a mesh lacks that")
             return replace(node, settings={**node.settings, "uv_map": uv_names[name] or ""})
         if node not in facts:
             return node
         match facts[node]:
             case None:
-                name = node.settings.get("layer_name") or node.settings.get("attribute_name") or "for colours"
-                found.append(f"a mesh or an object lacks its attribute {name}")
+                name = node.settings.get("layer_name") or node.settings.get("attribute_name")
+                lacking = f"the attribute {name}" if name else "vertex colours"
+                found.append(f"it reads {lacking}, and takes black where an object has none")
                 return float(node.output == "Alpha")
             case ("ignored", _):
                 found.append("Unity's standard shaders ignore vertex colours, so its images show without them")

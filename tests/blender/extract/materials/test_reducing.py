@@ -106,6 +106,7 @@ COLOURS = {
     "overlay": ("baked", lambda t, i: t.mix_colours("OVERLAY", 0.7, t.texture(i.colour), t.texture(i.glow))),
     "alpha left unlinked": ("baked", lambda t, i: t.texture(i.veil)),
     "alpha used elsewhere": ("baked", _colour_with_used_alpha),
+    "normal as a colour": ("baked", lambda t, i: t.node("NormalMap", {"Color": t.texture(i.normal)})),
     "voronoi": ("baked", lambda t, i: t.node("TexVoronoi", {"Scale": 2}, feature="SMOOTH_F1").outputs["Distance"]),
 }
 
