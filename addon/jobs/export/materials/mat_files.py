@@ -25,7 +25,7 @@ _MOST_NAMES = 4
 
 
 class MatFiles:
-    """Materials go by their names in the FBX."""
+    """Writes the `.mat` files of one model, and collects the results by the materials' names in the FBX."""
 
     def __init__(
         self,
@@ -61,7 +61,8 @@ class MatFiles:
         if link and name in self._choice.guessed and link.source != source and not is_unchanged:
             self.taken_over.add(name)
             return
-        stem = file_stem("_".join(filter(None, (surface.source or name, surface.baked_for))), "Material")
+        words = dict.fromkeys(filter(None, (surface.source or name, surface.baked_for)))
+        stem = file_stem("_".join(words), "Material")
         placed = self.remaps[name] = folder.place(wanted, stem, link, self._rendering, self._export)
         if link and is_unchanged and name not in self._choice.guessed:
             # The FBX then stays the same when the .blend is saved under another name.

@@ -190,7 +190,7 @@ def _embedded_findings(plan: PlannedModel, names: list[str]) -> Iterator[Finding
         return
     message = (
         f"The project uses the materials inside {plan.path.name}, so no .mat takes their place. "
-        f"An FBX cannot hold all of {names_text(sorted(names), _MOST_NAMES)}."
+        f"With .mat files, {names_text(sorted(names), _MOST_NAMES)} would look more as in Blender."
     )
     if plan.settings.materials == "unity":
         rule = rules.UNITY_MATERIAL.advising("In Unity, assign other materials where these are used directly.")

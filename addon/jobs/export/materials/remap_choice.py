@@ -22,7 +22,7 @@ _WITHOUT_MATERIALS = ("Mesh", "AnimationClip", "Avatar")
 
 
 class RemapChoice(NamedTuple):
-    """Materials go by their names in the FBX."""
+    """What becomes of each of a model's materials, which go by their names in the FBX."""
 
     links: Mapping[str, MaterialLink]
     """The `.mat` of True Up's that each material has had."""
