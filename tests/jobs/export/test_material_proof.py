@@ -275,3 +275,52 @@ def test_a_failure_in_cycles_leaves_nothing_behind(assets, tmp_path, monkeypatch
 
     assert contents() == before
     assert not list(assets.glob("**/*.mat"))
+
+
+def test_what_no_export_could_match_is_neither_wrong_nor_proven(assets, tmp_path):
+    images = Images(tmp_path)
+
+    def stripes(tree):
+        return tree.principled(base_color=tree.node("TexWave", {"Scale": 30}))
+
+    def crossed_maps(tree):
+        return tree.principled(normal=tree.node("NormalMap", {"Color": tree.texture(images.normal)}, uv_map="Detail"))
+
+    def summed(tree):
+        return tree.node("AddShader", {0: tree.principled(alpha=0.5), 1: tree.principled(alpha=0.7, base_color=NAVY)})
+
+    for build in (stripes, crossed_maps, summed):
+        add_box("Box", new_material(build.__name__, build), "two maps")
+    result, materials = export(assets)
+
+    assert not mismatches(result)
+    assert unproven(materials).keys() == {"stripes", "crossed_maps", "summed"}
+    assert "finer detail" in materials["stripes"].note
+
+
+def test_an_image_that_tiles_very_often_is_still_compared_pixel_by_pixel(assets, tmp_path):
+    pixels = np.random.default_rng(0).random((256, 256, 4))
+    pixels[..., 3] = 1
+    image = saved_image(tmp_path / "gravel.png", pixels)
+
+    def build(tree):
+        return tree.principled(base_color=tree.texture(image, tree.mapping(Scale=(400, 400, 1))))
+
+    add_box("Ground", new_material("Gravel", build))
+    assert export(assets)[1]["Gravel"].difference <= 2
+
+
+def test_an_animated_material_is_proven_at_the_start_and_poses_that_are_not_keyed_stay(scene, assets, tmp_path):
+    (box,) = add_setups(tmp_path / "art", ["colour_image"]).values()
+    roughness = box.active_material.node_tree.nodes["Principled BSDF"].inputs["Roughness"]
+    scene.frame_end = 5
+    for frame in (1, 5):
+        roughness.default_value, box.location.z = frame / 6, frame
+        roughness.keyframe_insert("default_value", frame=frame)
+        box.keyframe_insert("location", frame=frame)
+    scene.frame_set(3)
+    box.location.z = 9
+    before = contents()
+
+    assert not unproven(export(assets)[1])
+    assert contents() == before

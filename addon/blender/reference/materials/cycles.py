@@ -27,6 +27,8 @@ _NAME = ".True Up proof"
 _FACE_SIZE = 1 / 1024
 # A face's corners in the image, in pixels from the centre of its own pixel.
 _AROUND_PIXEL = np.array([(-0.4, -0.3), (0.4, -0.3), (0.0, 0.6)])
+# Blender bakes each pixel a little beside its centre.
+_BAKED_POINT = np.array([0.501, 0.502])
 _MOST_UV_MAPS = 8
 
 
@@ -109,6 +111,8 @@ def _shown(measurement: Measurement, pixels: Floats, world: Floats) -> ShownInpu
     if (shown := inputs_from(pixels.reshape(READINGS, -1, 3))) is None:
         return None
     shown["normal"] = measurement.points.in_tangent_space(shown["normal"], world[:3, :3])
+    # No normal map can hold a normal that points into the surface.
+    shown["normal"][shown["normal"][:, 2] < 0] = np.nan
     if source_of(output_of(measurement.material).inputs["Displacement"]):
         # Displacement tilts the normal too, by rules that depend on the render engine.
         del shown["normal"]
@@ -136,7 +140,7 @@ def _add_faces(mesh: Any, all_points: Sequence[SurfacePoints], side: int) -> Non
     layers: dict[str, Any] = {name: rows[:, 7 + 2 * index : 9 + 2 * index] for index, name in enumerate(names)}
     layers = layers or {"UVMap": np.zeros((3 * count, 2))}
     pixels = np.column_stack(np.divmod(np.arange(count), side)[::-1])
-    layers[_NAME.lstrip(".")] = (pixels[:, None] + 0.5 + _AROUND_PIXEL) / side
+    layers[_NAME.lstrip(".")] = (pixels[:, None] + _BAKED_POINT + _AROUND_PIXEL) / side
     for name, uvs in layers.items():
         mesh.uv_layers.new(name=name, do_init=False).uv.foreach_set("vector", uvs.astype(np.float32).ravel())
     mesh.uv_layers[0].active_render = True

@@ -1,4 +1,4 @@
-"""Reads from a material's nodes how it has to be measured, and whether the measurement can be trusted."""
+"""Reads from a material's nodes how it has to be measured."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,16 +13,6 @@ _OCCLUSION_GROUPS = ("gltf material output", "gltf settings")
 _PRINCIPLED_INPUTS = ("Base Color", "Alpha", "Metallic", "Roughness", "Normal", "Emission Color", "Emission Strength")
 # The result of these nodes differs with the object's place, size or texture space.
 _OBJECT_NODES = frozenset({"NEW_GEOMETRY", "OBJECT_INFO", "VECT_TRANSFORM", "BUMP", "TANGENT"})
-# These read what a few loose faces do not have: the rest of the mesh, its attributes, the scene or a viewer.
-_UNMEASURABLE_NODES = frozenset(
-    {"AMBIENT_OCCLUSION", "BEVEL", "WIREFRAME", "VERTEX_COLOR", "ATTRIBUTE", "PARTICLE_INFO", "SCRIPT", "RAYCAST"}
-    | {"CAMERA", "FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH", "SHADERTORGB"}
-)
-_UNMEASURABLE_OUTPUTS = frozenset(
-    {"Pointiness", "Random Per Island", "Parametric", "Random", "Incoming", "Camera", "Window", "Reflection"}
-)
-# Generated coordinates follow the vertices through these modifiers. Others move the vertices away from them.
-_BUILDING_MODIFIERS = ("ARRAY", "BEVEL", "EDGE_SPLIT", "MIRROR", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL")
 
 
 def find_material(expected: ExpectedMaterial) -> Any:
@@ -92,64 +82,35 @@ class NodesInUse:
     """The nodes that lead to a material's output. Of a node group, all linked nodes count."""
 
     def __init__(self, material: Any) -> None:
-        self._material = material
         output = output_of(material)
         ends = [output.inputs["Surface"], occlusion_socket(material.node_tree)] if output else []
-        self._outputs = list(_outputs_that_feed([socket for socket in ends if socket]))
-        self._nodes = {socket.node for socket in self._outputs}
-        self._image_nodes = [node for node in self._nodes if node.type in ("TEX_IMAGE", "TEX_ENVIRONMENT")]
+        self.outputs = list(_outputs_that_feed([socket for socket in ends if socket]))
+        """The output sockets that are linked."""
+        self.nodes = {socket.node for socket in self.outputs}
+        self.image_nodes = [node for node in self.nodes if node.type in ("TEX_IMAGE", "TEX_ENVIRONMENT")]
 
     @property
     def depend_on_object(self) -> bool:
         """Whether the same point of the same mesh may look otherwise on another object."""
-        return self._read_generated_coordinates or any(map(_depends_on_object, self._outputs))
+        return self.read_generated_coordinates or any(map(_depends_on_object, self.outputs))
 
     @property
-    def _read_generated_coordinates(self) -> bool:
-        return any(map(_reads_generated_coordinates, self._outputs))
+    def read_generated_coordinates(self) -> bool:
+        return any(map(_reads_generated_coordinates, self.outputs))
 
-    @property
-    def repeat_all_images(self) -> bool:
-        return all(getattr(node, "extension", "REPEAT") == "REPEAT" for node in self._image_nodes)
-
-    @property
-    def blend_many_shaders(self) -> bool:
-        return sum(node.type in ("MIX_SHADER", "ADD_SHADER") for node in self._nodes) > 1
-
-    @property
-    def have_normal_map(self) -> bool:
-        return any(node.type == "NORMAL_MAP" for node in self._nodes)
+    def count(self, *node_types: str) -> int:
+        return sum(node.type in node_types for node in self.nodes)
 
     def resample_images(self, for_number: bool) -> bool:
         """Whether a written image cannot be filtered as Cycles filters the images that it is made of.
 
         That is so for cubic filters, for images of several sizes, and where a number is computed from sRGB colours.
         """
-        images = [node.image for node in self._image_nodes if node.image]
+        images = [node.image for node in self.image_nodes if node.image]
         if for_number and not all(image.colorspace_settings.is_data for image in images):
             return True
-        is_cubic = any(node.interpolation in ("Cubic", "Smart") for node in self._image_nodes)
+        is_cubic = any(node.interpolation in ("Cubic", "Smart") for node in self.image_nodes)
         return is_cubic or len({tuple(image.size) for image in images}) > 1
-
-    def doubt(self, obj: Any) -> str | None:
-        """Why the values measured on this object, or on an instance, may differ from those of a correct export."""
-        if any(node.image is None or not node.image.size[0] for node in self._image_nodes):
-            return "one of its images is missing or unreadable"
-        if any(node.image.is_dirty for node in self._image_nodes):
-            return "Cycles does not see the unsaved changes to its image"
-        for socket in self._outputs:
-            if socket.node.type in _UNMEASURABLE_NODES or socket.name in _UNMEASURABLE_OUTPUTS:
-                return f"its {socket.node.bl_label} node cannot be measured at single points"
-        trees = {node.id_data for node in self._nodes}
-        if any(data_block.animation_data for data_block in (self._material, *trees)):
-            return "it is animated"
-        if any(node.type == "TEX_COORD" and node.object for node in self._nodes):
-            return "it takes coordinates from another object"
-        if obj is None and any(node.type == "OBJECT_INFO" for node in self._nodes):
-            return "its Object Info node cannot be measured on an instance"
-        if self._read_generated_coordinates and not _keeps_generated_coordinates(obj):
-            return "its Generated coordinates cannot be measured on a deformed mesh"
-        return None
 
 
 def _outputs_that_feed(inputs: list[Any]) -> Iterator[Any]:
@@ -183,10 +144,3 @@ def _reads_generated_coordinates(output: Any) -> bool:
     # A procedural texture reads them unless it is given a vector. An image reads the UVs instead.
     is_procedural = node.type.startswith("TEX_") and node.type != "TEX_IMAGE"
     return is_procedural and "Vector" in node.inputs and source_of(node.inputs["Vector"]) is None
-
-
-def _keeps_generated_coordinates(obj: Any) -> bool:
-    """Whether an object's Generated coordinates follow from the positions of its vertices and its texture space."""
-    if obj is None or obj.type != "MESH" or obj.data.shape_keys or obj.data.texture_mesh:
-        return False
-    return all(modifier.type in _BUILDING_MODIFIERS for modifier in obj.modifiers if modifier.show_viewport)

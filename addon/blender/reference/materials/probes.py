@@ -1,6 +1,6 @@
 """Copies a material so that it emits its own inputs, which lets Cycles measure them without any light.
 
-Each shader node is replaced by a probe: a node group that takes the same inputs and emits one of six readings,
+Each shader node is replaced by a probe: a node group that takes the same inputs and emits one of five readings,
 chosen by an attribute of the face. Mix Shader and Add Shader nodes stay, so Cycles itself weighs the readings.
 """
 
@@ -14,12 +14,12 @@ from ....unity.batch.arrays import Floats
 from ....verify.proof.materials.samples import ShownInputs, unit_rows
 from .node_trees import occlusion_socket, output_of, source_of
 
-READINGS = 6
+READINGS = 5
 READING_ATTRIBUTE = "trueup_reading"
 """The mesh attribute that says which reading a face emits."""
 
 _BLACK = (0.0, 0.0, 0.0, 1.0)
-# A probe's inputs, with their socket types and defaults. `Reflects` and `Shines` are 1 for a shader that does so.
+# A probe's inputs, with their socket types and defaults. `Reflects` is 1 for a shader that reflects light.
 # `Marker` sums to exactly 1 where Cycles ran the material and met only shaders that are listed below.
 _PROBE_INPUTS: dict[str, tuple[str, Any]] = {
     "Color": ("Color", _BLACK),
@@ -30,17 +30,15 @@ _PROBE_INPUTS: dict[str, tuple[str, Any]] = {
     "Emission": ("Color", _BLACK),
     "Strength": ("Float", 1.0),
     "Reflects": ("Float", 0.0),
-    "Shines": ("Float", 0.0),
     "Clearness": ("Float", 1.0),
     "Occlusion": ("Float", 0.0),
     "Marker": ("Float", 0.0),
 }
 # For each type of shader node, what the probe's inputs get: the node's input of that name, or a number.
-_DIFFUSE: dict[str, str | float] = {"Color": "Color", "Normal": "Normal", "Reflects": 1}
-_SHINY: dict[str, str | float] = {**_DIFFUSE, "Roughness": "Roughness", "Shines": 1}
+_REFLECTING: dict[str, str | float] = {"Color": "Color", "Roughness": "Roughness", "Normal": "Normal", "Reflects": 1}
 _SHADERS: dict[str, Mapping[str, str | float]] = {
     "BSDF_PRINCIPLED": {
-        **_SHINY,
+        **_REFLECTING,
         "Color": "Base Color",
         "Alpha": "Alpha",
         "Metallic": "Metallic",
@@ -48,9 +46,9 @@ _SHADERS: dict[str, Mapping[str, str | float]] = {
         "Strength": "Emission Strength",
         "Marker": "Transmission Weight",
     },
-    "BSDF_DIFFUSE": _DIFFUSE,
-    "BSDF_GLOSSY": {**_SHINY, "Metallic": 1},
-    "BSDF_METALLIC": {**_SHINY, "Color": "Base Color", "Metallic": 1},
+    "BSDF_DIFFUSE": {**_REFLECTING, "Roughness": 1},
+    "BSDF_GLOSSY": {**_REFLECTING, "Metallic": 1},
+    "BSDF_METALLIC": {**_REFLECTING, "Color": "Base Color", "Metallic": 1},
     "EMISSION": {"Emission": "Color", "Strength": "Strength"},
     "BACKGROUND": {"Emission": "Color", "Strength": "Strength"},
     "BSDF_TRANSPARENT": {"Alpha": 0, "Clearness": "Color"},
@@ -123,17 +121,16 @@ class Probes:
 
 def inputs_from(readings: Floats) -> ShownInputs | None:
     """Turn (READINGS, N, 3) emitted values into inputs, with normals in world space. None if they cannot be used."""
-    colour, metallic, roughness, normal, emission, extras = readings.astype(np.float64)
+    colour, shares, normal, emission, extras = readings.astype(np.float64)
     if not (np.abs(extras[:, 2] - 1) < 1e-3).all():
         return None
     alpha = np.clip(1 - extras[:, :1], 0, 1)
-    weights = np.array([alpha, metallic[:, 1:2], roughness[:, 1:2]])
-    visible, reflecting, shining = np.where(weights < _LEAST_WEIGHT, np.nan, weights)
+    visible, reflecting = (np.where(weight < _LEAST_WEIGHT, np.nan, weight) for weight in (alpha, shares[:, 2:]))
     return {
         "base colour": colour / visible,
         "alpha": alpha,
-        "metallic": metallic[:, :1] / reflecting,
-        "roughness": roughness[:, :1] / shining,
+        "metallic": shares[:, :1] / reflecting,
+        "roughness": shares[:, 1:2] / reflecting,
         "normal": unit_rows(2 * normal / reflecting - 1),
         "occlusion": extras[:, 1:2],
         "emission": emission / visible,
@@ -167,8 +164,7 @@ def _build_probe(tree: Any) -> None:
     clearness = math("MULTIPLY", math("SUBTRACT", 1.0, alpha), given["Clearness"])
     weighted_readings = [
         (given["Color"], alpha),
-        (vector(clamped("Metallic"), 1.0), reflecting),
-        (vector(clamped("Roughness"), 1.0), math("MULTIPLY", alpha, given["Shines"])),
+        (vector(clamped("Metallic"), clamped("Roughness"), 1.0), reflecting),
         (vector_math("MULTIPLY_ADD", normal, half, half), reflecting),
         (given["Emission"], math("MULTIPLY", alpha, given["Strength"])),
         (vector(clearness, given["Occlusion"], given["Marker"]), 1.0),

@@ -28,6 +28,7 @@ def claims_of(model: ExportFile, written: WrittenMaterials, staged: StagedFiles)
             surface.source,
             surface.fidelity,
             surface.approximations,
+            is_baked_on_mesh=bool(surface.baked_for),
             mat_file=written.remaps[name].path if name in written.remaps else None,
             changed_in_unity=frozenset(_INPUT_NAMES[field] for field in changed & _INPUT_NAMES.keys()),
             is_replaced=name in written.taken_over,

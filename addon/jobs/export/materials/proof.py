@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ....blender.data.context import SceneContext
 from ....blender.reference.materials.cycles import Measurement, measure
+from ....blender.reference.materials.doubts import reason_to_differ
 from ....blender.reference.materials.images import read_pixels
 from ....blender.reference.materials.node_trees import NodesInUse, find_material, plain_inputs
 from ....blender.reference.materials.points import scatter_points
@@ -17,7 +18,7 @@ from ....verify.proof.binding import Binding
 from ....verify.proof.materials.comparison import BAKED, EXACT, RESAMPLED, Comparison
 from ....verify.proof.materials.mat_files import ProjectFiles, UnusableMaterialError
 from ....verify.proof.materials.samples import InputName, MaterialUse, ShownInputs, SurfacePoints
-from ....verify.proof.materials.shading import ShaderInput, Texels, UnityMaterial, texels_at
+from ....verify.proof.materials.shading import Texels, UnityMaterial, texels_at
 from ....verify.proof.materials.swatch import SWATCH_UVS, swatch_of
 from ....verify.proof.materials.written import MaterialClaim, ModelClaims, material_uses
 
@@ -45,6 +46,8 @@ class _Sample:
     """None where the material is the same all over, in Blender and as it is written."""
     texels: dict[InputName, Texels] = field(default_factory=dict)
     shown: ShownInputs | None = None
+    a_pixel_away: ShownInputs | None = None
+    """For a baked material, what Blender shows one pixel of the bake beside each point."""
 
 
 @dataclass(eq=False)
@@ -205,12 +208,16 @@ def _measure_in_cycles(scene_context: SceneContext, cases: Sequence[_Case], obje
     for case in cases:
         depends_on_object = NodesInUse(case.in_blender).depend_on_object
         for sample in case.samples:
-            if sample.points:
+            if points := sample.points:
+                if case.claim.fidelity == "baked" and sample.texels:
+                    points = points.with_neighbours(max(texels.pixel_size for texels in sample.texels.values()))
                 samples.append(sample)
                 obj = objects.get(sample.use.node.id)
-                measurements.append(Measurement(case.in_blender, sample.points, depends_on_object, obj))
+                measurements.append(Measurement(case.in_blender, points, depends_on_object, obj))
     for sample, shown in zip(samples, measure(scene_context, measurements), strict=True):
-        sample.shown = shown
+        sample.shown = shown and {name: values[:_POINTS] for name, values in shown.items()}
+        if shown and len(shown["alpha"]) > _POINTS:
+            sample.a_pixel_away = {name: values[_POINTS:] for name, values in shown.items()}
 
 
 def _judge(case: _Case, written: UnityMaterial, sample: _Sample, obj: Any) -> None:
@@ -228,26 +235,14 @@ def _judge(case: _Case, written: UnityMaterial, sample: _Sample, obj: Any) -> No
             is_number = name in ("alpha", "metallic", "roughness", "occlusion")
             tolerance = RESAMPLED if NodesInUse(case.in_blender).resample_images(is_number) else EXACT
             difference = comparison.difference(name, tolerance)
-        if difference.is_tolerated:
+        if sample.a_pixel_away and comparison.is_finer_than_its_image(name, sample.a_pixel_away):
+            case.gaps.append(f"its {name} has finer detail than the baked image can hold")
+        elif difference.is_tolerated:
             case.difference = max(case.difference, difference.worst)
-        elif excuse := _excuse(case, written.inputs[name], name, sample.use, obj):
+        elif excuse := reason_to_differ(case.in_blender, case.claim, name, written.inputs[name], sample.use, obj):
             case.gaps.append(excuse)
         elif difference.is_rare:
             case.gaps.append(f"its {name} differs at a few points")
         else:
             cause = comparison.cause(name, tolerance)
             case.faults.append(f"the {name} is off by {difference.worst:.0f} of 255, since {cause}")
-
-
-def _excuse(case: _Case, written: ShaderInput, name: InputName, use: MaterialUse, obj: Any) -> str | None:
-    """Why an input may differ from Cycles' although the export made no mistake."""
-    nodes = NodesInUse(case.in_blender)
-    if written.limit:
-        return f"Unity reads no {written.limit} from an FBX"
-    if case.claim.mat_file is None and written.texture and not nodes.repeat_all_images:
-        return "Unity reads no wrap mode from an FBX"
-    if name in ("metallic", "roughness", "normal") and nodes.blend_many_shaders:
-        return f"its blend of several shaders has no single {name}"
-    if name == "normal" and nodes.have_normal_map and nodes.depend_on_object and use.is_stretched:
-        return "Blender stretches its normal map with the object, and Unity does not"
-    return nodes.doubt(obj)

@@ -26,15 +26,21 @@ RESAMPLED = Tolerance(2.0, 0.25, is_resampled=True)
 # A bake loses what is finer than its pixels, and what lies on faces that are smaller than one.
 BAKED = Tolerance(6.0, 0.25, is_resampled=True)
 
-# Rounding moves a point by a little, even where it lies on a pixel's centre.
-_LEAST_TEXEL_WEIGHT = 0.005
+# Rounding moves a point by a little, even where it lies on a pixel's centre: by this much of a pixel, and in UV.
+_PIXEL_ROUNDING, _UV_ROUNDING = 0.005, 3e-7
+# Detail explains a difference of up to so many times what Blender's own value changes from one pixel to the next.
+_DETAIL_FACTOR = 3
+_HIGH_CONTRAST = 48
 _RARE_SHARE = 0.04
+_COLOURS = ("base colour", "emission")
 # Between these values of Blender's alpha, a point lies on the edge of a cut-out.
 _CLEAR, _SOLID = 0.02, 0.98
 
 
 class Difference(NamedTuple):
     worst: float
+    typical: float
+    """Three in four points are no further off than this."""
     is_tolerated: bool
     is_rare: bool
     """Whether so few points are off that rounding at a sharp edge may be the cause."""
@@ -49,6 +55,17 @@ class Comparison:
 
     def difference(self, name: InputName, tolerance: Tolerance) -> Difference:
         return self._difference(name, self._material.inputs[name], tolerance)
+
+    def is_finer_than_its_image(self, name: InputName, a_pixel_away: ShownInputs) -> bool:
+        """Whether Blender's input changes so fast from pixel to pixel that its baked image cannot follow it."""
+        if name not in self._texels:
+            return False
+        changes = 255 * np.abs(_as_stored(name, self._shown[name]) - _as_stored(name, a_pixel_away[name])).max(axis=1)
+        change, loose = _typical(changes[~np.isnan(changes)]), self.difference(name, BAKED)
+        if not loose.is_tolerated:
+            return loose.typical <= _DETAIL_FACTOR * change
+        # Among 4×4 pixels of such contrast, any value would be found.
+        return change > _HIGH_CONTRAST and not self.difference(name, BAKED._replace(is_resampled=False)).is_tolerated
 
     def cause(self, name: InputName, tolerance: Tolerance) -> str:
         """What is wrong with an input that differs: the first of the usual mistakes whose mending makes it agree."""
@@ -84,7 +101,7 @@ class Comparison:
             # Bright light is compared as if the exposure were lowered until it fits.
             peak = max(1.0, *written.factor, np.nan_to_num(shown).max())
             values, shown = values / peak, shown / peak
-        least, most = _filtered_range(_as_stored(name, values), texels, tolerance.is_resampled)
+        least, most = _filtered_range(name, _as_stored(name, values), texels, tolerance.is_resampled)
         shown = _as_stored(name, shown)
         if name == "normal" and texels is not None:
             # Blending shortens normals, and the shader makes up for that.
@@ -101,17 +118,25 @@ class Comparison:
             steps = steps * self._shown["alpha"][:, 0].clip(0, 1)
         steps = steps[~np.isnan(steps)]
         share = int(np.count_nonzero(steps > tolerance.steps)) / max(len(steps), 1)
-        return Difference(float(steps.max(initial=0.0)), share <= tolerance.share_of_points, share <= _RARE_SHARE)
+        return Difference(
+            float(steps.max(initial=0.0)), _typical(steps), share <= tolerance.share_of_points, share <= _RARE_SHARE
+        )
+
+
+def _typical(steps: Floats) -> float:
+    return float(np.sort(steps)[3 * len(steps) // 4]) if len(steps) else 0.0
 
 
 def _as_stored(name: InputName, values: Floats) -> Floats:
     """Linear values as an image would hold them, from 0 to 1."""
     if name == "normal":
         return 0.5 + values / 2
-    return to_srgb(values.clip(0, 1)) if name in ("base colour", "emission") else values.clip(0, 1)
+    return to_srgb(values.clip(0, 1)) if name in _COLOURS else values.clip(0, 1)
 
 
-def _filtered_range(values: Floats, texels: Texels | None, is_resampled: bool) -> tuple[Floats, Floats]:
+def _filtered_range(
+    name: InputName, values: Floats, texels: Texels | None, is_resampled: bool
+) -> tuple[Floats, Floats]:
     """The least and the most that filtering can make of the texels around each point.
 
     Cycles blends pixels before it decodes them and a graphics card does so after, and either may take the nearest.
@@ -124,5 +149,9 @@ def _filtered_range(values: Floats, texels: Texels | None, is_resampled: bool) -
     middle = [5, 6, 9, 10]
     values, weights = values[:, middle], texels.weights[:, middle, None]
     blended = (values * weights).sum(axis=1)
-    spread = 2 * (np.abs(values - blended[:, None]) * (weights + _LEAST_TEXEL_WEIGHT)).sum(axis=1)
+    rounding = _PIXEL_ROUNDING + _UV_ROUNDING / texels.pixel_size
+    spread = 2 * (np.abs(values - blended[:, None]) * (weights + rounding)).sum(axis=1)
+    if name in _COLOURS:
+        # Cycles also weighs the pixels of a colour by their alpha.
+        spread[np.ptp(texels.values[:, middle, 3], axis=1) > 0.1] = 1
     return np.maximum(blended - spread, values.min(axis=1)), np.minimum(blended + spread, values.max(axis=1))

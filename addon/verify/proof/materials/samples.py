@@ -68,6 +68,16 @@ class SurfacePoints(NamedTuple):
         uvs = self.use.mesh.uvs
         return self.at_points(uvs[0].values) if uvs else np.zeros((len(self.corners), 2))
 
+    def with_neighbours(self, uv_distance: float) -> "SurfacePoints":
+        """These points, and then for each another that is about this far from it in the first UV set."""
+        sizes = np.ones((len(self.corners), 1))
+        if self.use.mesh.uvs:
+            sizes = np.ptp(self.use.mesh.uvs[0].values[self.corners], axis=1).max(axis=1, keepdims=True)
+        share = uv_distance / np.maximum(sizes, 2 * uv_distance)
+        farthest_corner = np.eye(3)[self.weights.argmin(axis=1)]
+        moved = self.weights + share * (farthest_corner - self.weights)
+        return self._replace(corners=np.tile(self.corners, (2, 1)), weights=np.vstack([self.weights, moved]))
+
     def in_tangent_space(self, vectors: Floats, to_world: Floats) -> Floats:
         """Express vectors of the world along the first UV set, as Unity does. `to_world` is the object's 3×3.
 

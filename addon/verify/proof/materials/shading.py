@@ -49,10 +49,12 @@ class Texels(NamedTuple):
     """(N, 16, 4), as the file stores them."""
     weights: Floats
     """(N, 16): the share of each in Unity's bilinear filter. Only the middle four have any."""
+    pixel_size: float
+    """How far apart the pixels are in the mesh's UVs."""
 
     def blurred(self) -> "Texels":
         """The mean around each point, as its only texel."""
-        return Texels(self.values.mean(axis=1, keepdims=True), np.ones((len(self.values), 1), np.float32))
+        return self._replace(values=self.values.mean(axis=1, keepdims=True), weights=np.ones((len(self.values), 1)))
 
 
 def texels_at(pixels: Floats, texture: UnityTexture, uvs: Floats) -> Texels:
@@ -65,7 +67,8 @@ def texels_at(pixels: Floats, texture: UnityTexture, uvs: Floats) -> Texels:
     values = pixels[rows[:, :, None], columns[:, None, :]].reshape(-1, 16, 4)
     if not texture.has_alpha:
         values[..., 3] = 1
-    return Texels(values, (shares[:, 1, :, None] * shares[:, 0, None, :]).reshape(-1, 16))
+    weights = (shares[:, 1, :, None] * shares[:, 0, None, :]).reshape(-1, 16)
+    return Texels(values, weights, 1 / max(float(np.abs(size * texture.tiling).max()), 1.0))
 
 
 def shaded(name: InputName, shader_input: ShaderInput, texels: Texels | None) -> Floats:
@@ -80,7 +83,7 @@ def shaded(name: InputName, shader_input: ShaderInput, texels: Texels | None) ->
     # Each pipeline weakens a normal along a slightly different curve. This is Blender's, so that what is compared
     # is the map and the strength.
     strength, tilted = shader_input.factor[0], 2 * stored - 1
-    upward = 1 + min(strength, 1) * (tilted[..., 2:] - 1)
+    upward = 1 + np.clip(strength, 0, 1) * (tilted[..., 2:] - 1)
     return unit_rows(np.concatenate([strength * tilted[..., :2], upward], axis=-1))
 
 

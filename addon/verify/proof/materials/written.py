@@ -19,6 +19,7 @@ class MaterialClaim(NamedTuple):
     """The name of the material in Blender. Several of a file's may come from one, if that is baked on their meshes."""
     fidelity: Fidelity
     approximations: tuple[str, ...] = ()
+    is_baked_on_mesh: bool = False
     mat_file: Path | None = None
     """The `.mat` of ours that Unity uses for it, if there is one."""
     changed_in_unity: frozenset[InputName] = frozenset()
