@@ -134,7 +134,8 @@ def _in_tangent_space(normal: Value, uv_name: str) -> Value:
     across = vector_math("CROSS_PRODUCT", up, tangent)
     handedness = math("SIGN", vector_math("DOT_PRODUCT", across, along_surface((0.5, 1.0, 0.5))), None)
     frame = {"X": tangent, "Y": vector_math("MULTIPLY", across, handedness), "Z": up}
-    parts = {name: vector_math("DOT_PRODUCT", normal, axis) for name, axis in frame.items()}
+    unit = vector_math("NORMALIZE", normal, None)
+    parts = {name: vector_math("DOT_PRODUCT", unit, axis) for name, axis in frame.items()}
     return vector_math("ADD", vector_math("MULTIPLY", Node("CombineXYZ", "Vector", parts), 0.5), 0.5)
 
 

@@ -1,6 +1,7 @@
 """Finds what a graph depends on, and the one tiling and offset through which Unity is to read all its images."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from mathutils import Euler
 
 from ....asset.materials import Wrap
 from ....unity.batch.arrays import Floats
-from .graph import Node, Value, as_color, walk
+from .graph import Node, Value, as_color, blend_type_of, walk
 
 Dependence = Literal["uv", "mesh", "scale", "rotation", "position"]
 """The last three are parts of the object's transform."""
@@ -72,6 +73,25 @@ def dependences_of(node: Node) -> tuple[Dependence, ...]:
         case "TexCoord" | "Attribute":
             return ("mesh",)
     return ()
+
+
+def turns_with_surface(normal: Value) -> bool:
+    """Whether a normal is made of Normal Map and Bump nodes alone, so that it is the same on any face."""
+
+    @cache
+    def turns(value: Value) -> bool:
+        if not isinstance(value, Node):
+            return value is None
+        operation = value.settings.get("operation")
+        if value.kind == "Bump":
+            return turns(value.inputs["Normal"])
+        if value.kind == "Mix" and blend_type_of(value) in ("MIX", "ADD"):
+            return all(map(turns, value.operands[1:]))
+        if value.kind == "VectorMath" and operation in ("ADD", "SUBTRACT", "NORMALIZE", "SCALE"):
+            return all(map(turns, value.operands[: 1 if operation == "SCALE" else 2]))
+        return value.kind == "NormalMap"
+
+    return turns(normal)
 
 
 def uv_maps_read(values: Iterable[Value]) -> list[str]:

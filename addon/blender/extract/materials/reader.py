@@ -14,7 +14,7 @@ from ....settings import Settings
 from ....unity.batch.arrays import Floats
 from ...data.context import SceneContext
 from .bakes import Bake, Encoding
-from .coordinates import Tile, dependences, is_clipped, repeating_tile, textures_on_uv, uv_maps_read
+from .coordinates import Tile, dependences, is_clipped, repeating_tile, textures_on_uv, turns_with_surface, uv_maps_read
 from .cycles import Canvas, computed_constant
 from .graph import Node, Value, rewriter, walk
 from .images import Images
@@ -42,8 +42,9 @@ class Look:
         self.material, self.shading, self.facts = material, shading, facts
         self.values = list(shading.inputs.values())
         self.dependences = dependences(self.values)
-        # Anywhere but in the Normal input, a bent normal is a direction in the world.
-        if any(node.kind in ("NormalMap", "Bump") for node in walk(shading._replace(normal=None).inputs.values())):
+        # A bent normal in another input, and any other vector in the Normal input, is a direction in the world.
+        others = walk(shading._replace(normal=None).inputs.values())
+        if any(node.kind in ("NormalMap", "Bump") for node in others) or not turns_with_surface(shading.normal):
             self.dependences |= {"mesh", "rotation"}
         self.uv_maps = uv_maps_read(self.values)
 

@@ -113,8 +113,8 @@ class _Inputs:
         is_usual = settings.get("space") == "TANGENT" and settings.get("convention", "OPENGL") == "OPENGL"
         sample = self._sample(value.inputs["Color"]) if is_usual else None
         is_plain = sample and sample == Sample(sample.texture, "rgb") and not sample.texture.settings["image"].is_srgb
-        if sample and is_plain and isinstance(strength, float):
-            return ValueInput(max(strength, 0.0), _map_of(sample))
+        if sample and is_plain and isinstance(strength, float) and strength > 0:
+            return ValueInput(strength, _map_of(sample))
         return ValueInput(1.0, self._baked("Normal", value, "normal"))
 
     def _sample(self, value: Value) -> Sample | None:

@@ -141,6 +141,8 @@ NORMALS = {
     "mirrored bump": lambda t, i: t.node(
         "Bump", {"Height": t.texture(i.grey, t.mapping(Scale=(-1, 1, 1))), "Distance": 0.2}
     ),
+    "negative strength": lambda t, i: t.node("NormalMap", {"Color": t.texture(i.normal), "Strength": -0.2}),
+    "no Normal Map node": lambda t, i: t.texture(i.normal),
     "object space": lambda t, i: t.node("NormalMap", {"Color": t.texture(i.normal)}, space="OBJECT"),
 }
 
