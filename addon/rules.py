@@ -212,6 +212,19 @@ HELPER_EXPORTED = Rule(
     "Leave it out of exports.", "leave-out",
 )
 DUPLICATE_NAME = Rule("duplicate-name", "warning", "scene", "duplicate name", "Rename the object.")
+COLLIDER_PREFAB = Rule(
+    "collider-prefab", "warning", "files", "no collider prefab",
+    "Export into a project of Unity 2019.1 or later with Write Import Settings on, or add the colliders in Unity.",
+    is_grouped=False,
+)
+LOD_GROUP = Rule(
+    "lod-group", "warning", "files", "one LOD Group",
+    "If they are separate props, give each a file, as the Kit preset does.",
+)
+LIGHTMAP_UVS = Rule(
+    "lightmap-uvs", "warning", "files", "no lightmap UVs",
+    "Give every mesh a second UV map, or remove them all so that Unity generates them.",
+)
 SIMPLIFIED_MESH = Rule(
     "simplified-mesh", "warning", "files", "simplified",
     "Turn off Simplify in the Render properties, or lower the levels of the modifier itself.",

@@ -9,6 +9,7 @@ import numpy as np
 from ..unity.batch.arrays import Flags, Floats, Indices
 from .materials import Material, Properties
 from .meshes import Mesh
+from .names import Collider
 
 Channel = Literal["position", "rotation", "scale", "shape", "focal_length"]
 Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
@@ -96,6 +97,14 @@ class Light(NamedTuple):
     """The distance at which a lamp ends, in the Asset's unit. None leaves it to Unity."""
 
 
+class JoinedMesh(NamedTuple):
+    """One of the meshes that have been joined into one: the ID of its node, and the names that its layers had."""
+
+    id: int
+    uv_maps: tuple[str, ...]
+    colours: tuple[str, ...]
+
+
 class AssetNode(NamedTuple):
     id: int
     name: str
@@ -114,6 +123,17 @@ class AssetNode(NamedTuple):
     """The custom properties of an armature's data, or of a bone as opposed to its pose bone."""
     null_type: str = "Null"
     """The type of an empty's attribute in the FBX. The custom property `fbx_type` can set another."""
+    collider: Collider | None = None
+    joined: tuple[JoinedMesh, ...] = ()
+    """What its mesh is joined from, in order. An FBX holds neither this nor `collider`."""
+
+    @property
+    def is_collision_only(self) -> bool:
+        return self.collider is not None and not self.collider.is_drawn
+
+    @property
+    def is_drawn_mesh(self) -> bool:
+        return self.mesh is not None and not self.is_collision_only
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Tells what would break in Unity if one model replaced another, and names the project's files that use it."""
 
-from collections.abc import Collection, Iterator, Mapping
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import rules
 from ..asset import Asset
@@ -32,6 +34,14 @@ from .plan.old_takes import with_route_takes
 
 MATCH_ADVICE = "To keep the old file's conventions, export over it with Match Existing File (--match)."
 _MOST_USERS_NAMED = 50
+
+
+class ExportedPrefab(NamedTuple):
+    """The prefab variant that an export updates along with its model."""
+
+    path: Path
+    needed_ids: Callable[[], set[int]]
+    """The model's objects on which work in Unity rests, in the variant or by way of it. Its other references follow."""
 
 
 def diff_files(old: Path, new: Path, options: Mapping[str, object], run_scripts: bool = False) -> Result:
@@ -74,7 +84,13 @@ def diff_files(old: Path, new: Path, options: Mapping[str, object], run_scripts:
 
 
 def replacement_findings(
-    old: OldFbx, meta: ModelMeta, new: Asset, new_meta: ModelMeta | None, settings: Settings, projects: Projects
+    old: OldFbx,
+    meta: ModelMeta,
+    new: Asset,
+    new_meta: ModelMeta | None,
+    settings: Settings,
+    projects: Projects,
+    prefab: ExportedPrefab | None = None,
 ) -> list[Finding]:
     """What breaks if an export writes `new` over the `old` FBX, which has `meta`. What nothing uses is only a note.
 
@@ -95,7 +111,7 @@ def replacement_findings(
         return []
     # A clip that is just as an export wrote it into the .meta holds nobody's work.
     edited = takes_edited_in_unity(meta, old.path, old.asset, old.project_record)
-    users = _Users(old.path, before.meta.guid, projects, edited)
+    users = _Users(old.path, before.meta.guid, projects, edited, prefab)
     minds_unused = settings.keep_safe and "keep_safe" in settings.chosen
     found = []
     for change in changes:
@@ -139,10 +155,17 @@ def _unreadable(old: OldFbx, meta: ModelMeta, projects: Projects) -> Finding:
 class _Users:
     """Finds what uses the parts of the model at `home` that change: files of its project, or its own `.meta`."""
 
-    def __init__(self, home: Path, guid: str | None, projects: Projects, takes_in_use: Collection[str]) -> None:
+    def __init__(
+        self,
+        home: Path,
+        guid: str | None,
+        projects: Projects,
+        takes_in_use: Collection[str],
+        prefab: ExportedPrefab | None = None,
+    ) -> None:
         """`takes_in_use` are the takes for which the `.meta` has a clip that would be missed."""
         self._home, self._guid, self._takes_in_use = home, guid or "", takes_in_use
-        self._project = projects.holding(home) if guid else None
+        self._project, self._prefab = projects.holding(home) if guid else None, prefab
 
     def finding(self, difference: Difference, may_match: bool) -> Finding:
         """`may_match` says that Match Existing File is worth advising."""
@@ -173,6 +196,11 @@ class _Users:
         if self._project is None:
             return []
         users = self._project.users(self._guid, difference.file_ids)
+        if self._prefab:
+            name = Path(os.path.relpath(self._prefab.path, self._project.folder)).as_posix()
+            users = [user for user in users if user != name]
+            if not self._prefab.needed_ids().isdisjoint(difference.file_ids):
+                users.append(name)
         if difference.paths and self._project.users(self._guid):
             users += self._project.clips_that_move(difference.paths)
         return users

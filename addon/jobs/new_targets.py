@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..asset.names import levels_among, split_lod
+from ..blender.data.colliders import Pieces
 from ..blender.data.context import SceneContext
 from ..blender.data.objects import with_ancestors
-from ..blender.scope.export_filter import exported_objects, kind_of, split_lod
+from ..blender.scope.export_filter import exported_objects, kind_of
 from ..blender.scope.split import Part, parts_of
 from ..errors import EditError
 from ..settings import Settings
@@ -20,18 +22,28 @@ from .plan.output_names import OutputNames
 def of_objects(objects: Collection[Any], preferred: Any = None) -> Target:
     """A target of these objects, whose path is only a name until it is `placed`.
 
-    It names only the topmost objects, so that children may come and go.
+    It names only the topmost objects, so that children and colliders may come and go.
     """
+    piece_of = Pieces(objects).by_collider
+    objects = [obj for obj in objects if obj not in piece_of]
+    preferred = piece_of.get(preferred, preferred)
     main = main_object(objects, preferred)
     names = tuple(sorted(obj.name_full for obj in _tops(objects)))
     return Target(split_lod(main.name)[0], objects=names, children=True, pivot_object=main.name_full)
 
 
 def of_each_object(scene_context: SceneContext, settings: Settings, selected: Collection[Any]) -> list[Target]:
-    """A target for each selected top-level object. Modelling helpers, lights and cameras get none."""
+    """A target for each selected top-level object. Modelling helpers, lights and cameras get none.
+
+    Hidden levels of detail, which cannot be selected, go with the others.
+    """
     usable = _usable(scene_context, settings)
     carriers = set(with_ancestors(filter(_is_model, usable)))
     chosen = [obj for obj in selected if obj in usable and obj in carriers]
+    levels = levels_among(obj.name for obj in usable)
+    models = {levels[obj.name].model for obj in chosen if obj.name in levels}
+    hidden = (obj for obj in usable if obj.name in levels and not obj.visible_get(view_layer=scene_context.view_layer))
+    chosen += (obj for obj in hidden if levels[obj.name].model in models)
     settings = replace(settings, split="object", group_lods=True)
     parts = parts_of(scene_context, chosen, settings, None) if chosen else []
     return [of_objects(part.objects, part.objects[0])._replace(path=part.name or "") for part in parts]

@@ -54,7 +54,8 @@ PRESET_CHOICES = {
     2: Choice(
         "kit",
         "Kit",
-        "A file for each top-level object with its LODs, each moved to the origin, without cameras and lights",
+        "A file for each top-level object with its LODs and lightmap UVs, each moved to the origin, "
+        "without cameras and lights",
     ),
     3: Choice(
         "character",
@@ -225,6 +226,13 @@ class Options(Thresholds):
         shown_if=lambda options: options.split != "none",
     )
     to_origin: bool = option(Switch(), Group.FILES, "Move to Origin", "Move what each file holds to the origin")
+    join: bool = option(
+        Switch(),
+        Group.FILES,
+        "Join Meshes",
+        "Make one mesh of those in a file that never move against each other. "
+        "Skins, meshes with shape keys, colliders and levels of detail stay apart",
+    )
     saved: bool = option(
         Switch(),
         Group.FILES,
@@ -299,6 +307,9 @@ class Options(Thresholds):
     embed_textures: bool = option(Switch(), Group.DATA, "Embed Textures", "Put the textures inside the FBX")
     use_triangles: bool = option(Switch(), Group.DATA, "Triangulate", "Write all faces as triangles")
     use_tspace: bool = option(Switch(), Group.DATA, "Tangents", "Write tangents, for meshes that have a UV map")
+    lightmap_uvs: bool = option(
+        Switch(), Group.DATA, "Lightmap UVs", "Have Unity generate lightmap UVs, unless the model has a second UV map"
+    )
     linear_colors: bool = option(
         Switch(), Group.DATA, "Linear Vertex Colors", "Write vertex colors as linear, not as sRGB"
     )

@@ -10,7 +10,7 @@ _CHARACTER = _MODELS_ONLY | {"rig": "game", "clips": "auto"}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "prop": _MODELS_ONLY | {"to_origin": True},
-    "kit": _MODELS_ONLY | {"to_origin": True, "split": "object", "group_lods": True},
+    "kit": _MODELS_ONLY | {"to_origin": True, "split": "object", "group_lods": True, "lightmap_uvs": True},
     "character": _CHARACTER,
     # Only a `.meta` can tell Unity that a model is a Humanoid.
     "humanoid": _CHARACTER | {"rig": "humanoid", "meta": True},

@@ -56,6 +56,7 @@ class OldNode(NamedTuple):
     light_units: Literal["watts", "built-in", "inverse-square"] | None = None
     """What the power of its lamp is given in. None if it is no lamp."""
     is_visible: bool = True
+    has_mesh: bool = False
 
 
 @dataclass(frozen=True, eq=False)

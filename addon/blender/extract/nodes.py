@@ -18,6 +18,7 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
 from ..animation.dependencies.may_move import ActiveActions
+from ..data.colliders import collider_of
 from ..data.context import SceneContext
 from ..data.custom_properties import custom_properties
 from ..scope.export_filter import skin_rigs
@@ -78,9 +79,14 @@ class NodeExtractor:
             obj, instance, rig = self.reader.targets[row][0], self.reader.instance_of.get(row), self._rig_of(row)
             is_bare = bool(instance and instance.is_bare_geometry)
             source = meshes[(instance.instancer, instance.name) if instance and is_bare else obj]
+            key: object = id(source.mesh)
+            old = self.settings.old_objects.get(nodes[index].name)
+            if nodes[index].is_collision_only and not (old and old.materials):
+                source = source._replace(mesh=source.mesh._replace(face_materials=None), materials=())
+                key = key, "without materials"
             self.shown_meshes[index] = ShownMesh(obj, is_bare, self.snapshot.world[row], source.materials)
             # In FBX a skin belongs to the mesh, yet it depends on the node's place. So skinned meshes are not shared.
-            key = (row,) if rig else id(source.mesh)
+            key = (row,) if rig else key
             if key not in mesh_indices:
                 mesh_indices[key] = len(asset_meshes)
                 asset_meshes.append(source.mesh._replace(skin=skins.bind(index, rig, source)) if rig else source.mesh)
@@ -150,6 +156,9 @@ class NodeExtractor:
             self.ids[index], item.file_name, item.kind, visible, properties=custom_properties(obj, settings)
         )
         match item.kind:
+            case "mesh" if not (instance and instance.is_bare_geometry):
+                node = node._replace(collider=collider_of(obj, settings, item.file_name))
+                return node._replace(visible=False) if node.is_collision_only else node
             case "camera":
                 return node._replace(
                     camera=_camera_of(obj.data, self._scene_context.scene.render, self._length_scale, settings)

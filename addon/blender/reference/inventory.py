@@ -12,6 +12,7 @@ from ...results import LeftOut
 from ...settings import Settings
 from ...settings.targets import Target
 from ...verify.proof.expected import ExpectedParent
+from ..data.colliders import Pieces, is_collision_only
 from ..data.context import SceneContext
 from .helpers import HelperReasons
 
@@ -51,7 +52,13 @@ class _Scope(NamedTuple):
 def take_inventory(scene_context: SceneContext, settings: Settings, targets: Sequence[Target]) -> Inventory:
     """List the objects of these targets, as written or as left out. Call it before hidden objects are enabled."""
     layer, inventory = scene_context.view_layer, Inventory([], [], [])
-    scopes = _scopes_of(scene_context, targets)
+    piece_of = {
+        obj: piece for obj, piece in Pieces(layer.objects).by_collider.items() if is_collision_only(obj, settings)
+    }
+    scopes = [
+        scope._replace(objects=scope.objects | {obj for obj, piece in piece_of.items() if piece in scope.objects})
+        for scope in _scopes_of(scene_context, targets)
+    ]
     in_layer, members = set(layer.objects), set().union(*(scope.objects for scope in scopes))
     reasons = _reasons_by_collection(scene_context.scene.collection, settings)
     modifiers = (modifier for obj in in_layer for modifier in obj.modifiers) if settings.rig != "as-is" else ()
@@ -64,6 +71,9 @@ def take_inventory(scene_context: SceneContext, settings: Settings, targets: Seq
         reason = None if obj in in_layer else "its collection is excluded from the view layer"
         if not reason:
             reason = reasons.get(obj) or _reason_in_scene(obj, settings, layer)
+            if not reason and settings.skip and (piece := piece_of.get(obj)) and piece.type != "EMPTY":
+                is_skipped = reasons.get(piece) or _reason_in_scene(piece, settings, layer)
+                reason = f"it is a collider of {piece.name}, which is left out" if is_skipped else None
             if obj.type == "ARMATURE" and deforming - {None} and obj not in deforming and not obj.children:
                 reason = reason or "it is a metarig or a control rig, which deforms nothing"
         if not reason and obj.type not in KINDS:
@@ -190,7 +200,8 @@ def _instanced_by(obj: Any) -> Any:
 def _reasons_by_collection(top: Any, settings: Settings) -> dict[Any, str]:
     reasons = {}
     if settings.skips("unrendered"):
-        reasons = dict.fromkeys(top.all_objects, "its collection is disabled in renders")
+        drawn = (obj for obj in top.all_objects if not is_collision_only(obj, settings))
+        reasons = dict.fromkeys(drawn, "its collection is disabled in renders")
         pending = [] if top.hide_render else [top]
         for collection in pending:
             pending += [child for child in collection.children if not child.hide_render]
@@ -205,7 +216,7 @@ def _reasons_by_collection(top: Any, settings: Settings) -> dict[Any, str]:
 def _reason_in_scene(obj: Any, settings: Settings, layer: Any) -> str | None:
     if obj.type == "MESH" and obj.name[:4] == "WGT-" and not (settings.stock and settings.stock.keeps_bone_shapes):
         return "it is the shape of a bone"
-    if settings.skips("hidden") and not obj.visible_get(view_layer=layer):
+    if settings.skips("hidden") and not obj.visible_get(view_layer=layer) and not is_collision_only(obj, settings):
         return "the export skips hidden objects"
     return _reason_anywhere(obj, settings)
 
@@ -214,7 +225,7 @@ def _reason_anywhere(obj: Any, settings: Settings) -> str | None:
     """A reason to leave the object out that holds both in the scene and in an instanced collection."""
     if obj.get("trueup_leave_out"):
         return "it is set to be left out"
-    if obj.hide_render and settings.skips("unrendered"):
+    if obj.hide_render and settings.skips("unrendered") and not is_collision_only(obj, settings):
         return "the export skips unrendered objects"
     return _type_reason(obj, settings)
 

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ...asset import node_id
+from ...asset.names import levels_among
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ...verify.proof.expected import (
@@ -23,6 +24,7 @@ from ...verify.proof.expected import (
 from ..animation.dependencies.independent import Playing, independent_groups
 from ..animation.dependencies.simulations import run_up_to
 from ..data.arrays import matrices, numbers, positions
+from ..data.colliders import is_collision_only
 from ..data.context import SceneContext
 from ..data.transforms import matrix_array
 from ..state.restore import set_temporarily
@@ -198,6 +200,11 @@ class SceneReference:
         data = obj.data
         if obj.type == "LIGHT":
             return node._replace(light=(data.type, data.energy * 2 ** getattr(data, "exposure", 0)))
+        if node.kind == "mesh":
+            level = levels_among([obj.name]).get(obj.name)
+            return node._replace(
+                is_collider=is_collision_only(obj, self._settings), level=level.number if level else None
+            )
         if obj.type != "CAMERA":
             return node
         corners = np.array(data.view_frame(scene=self._scene_context.scene))

@@ -1,6 +1,5 @@
 """Which objects each route exports, and as what."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -11,13 +10,13 @@ from ...convert.snapshot import Kind
 from ...errors import EditError
 from ...settings import TRAITS, Route, Settings
 from ...settings.resolved import OldNode
+from ..data.colliders import Pieces, is_collision_only
 from ..data.context import SceneContext
 from ..data.objects import with_ancestors
 from .helpers import Helpers, rendered_objects
 
 # The custom property by which an artist leaves an object or a collection out.
 LEAVE_OUT = "trueup_leave_out"
-_LOD = re.compile(r"(?<=.)_LOD\d+(?=(\.\d{3,})?$)", re.IGNORECASE)
 
 
 _FBX_KINDS: dict[str, Kind] = {
@@ -42,7 +41,7 @@ class ExportFilter:
 
     def __init__(self, scene_context: SceneContext, settings: Settings) -> None:
         self._scene_context, self._settings = scene_context, settings
-        self._helpers = Helpers(scene_context)
+        self._helpers, self._pieces = Helpers(scene_context), Pieces(scene_context.view_layer.objects)
 
     def among(self, objects: Iterable[Any], named: Collection[Any] = ()) -> list[Any]:
         """The `objects` that are exported. A modelling helper is, if the artist `named` it or there is nothing else."""
@@ -82,6 +81,10 @@ class ExportFilter:
             return True
         if settings.rig != "as-is" and obj.pose and self._skinning_rigs and obj not in self._skinning_rigs:
             return not obj.children
+        if settings.skip and is_collision_only(obj, settings):
+            # A collider is hidden to be out of the way, so it is skipped only if its piece is.
+            piece = self._pieces.by_collider.get(obj)
+            return piece is not None and piece.type != "EMPTY" and self._is_left_out(piece)
         return bool(settings.skip) and (
             (settings.skips("hidden") and not obj.visible_get(view_layer=self._scene_context.view_layer))
             or (settings.skips("unrendered") and (obj.hide_render or obj not in self._in_rendered_collections))
@@ -131,7 +134,8 @@ class InstanceFilter:
         left_out |= {obj for obj in objects if obj.get(LEAVE_OUT) or _is_skipped_type(obj, self._settings)}
         if self._settings.skips("unrendered"):
             rendered = rendered_objects(collection)
-            left_out |= {obj for obj in objects if obj.hide_render or obj not in rendered}
+            unrendered = (obj for obj in objects if obj.hide_render or obj not in rendered)
+            left_out |= {obj for obj in unrendered if not is_collision_only(obj, self._settings)}
         if improves_on_stock(self._settings):
             cutters = [obj for obj in objects if self._helpers.is_cutter(obj, instanced=collection)]
             left_out |= {obj for obj in cutters if not self._old_file_instances(obj)}
@@ -238,9 +242,3 @@ def set_left_out(data_block: Any, is_left_out: bool) -> None:
     elif LEAVE_OUT in data_block:
         del data_block[LEAVE_OUT]
     data_block.update_tag()
-
-
-def split_lod(name: str) -> tuple[str, str]:
-    """Split `Rock_LOD1` into `Rock` and `_LOD1`. The number that Blender gives a copy stays with the name."""
-    match = _LOD.search(name)
-    return (name[: match.start()] + name[match.end() :], match[0]) if match else (name, "")

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from mathutils import Matrix
 
+from ...asset.names import split_lod
 from ...settings import Settings
 from ..data.context import SceneContext
 from ..data.transforms import Channels
-from .export_filter import InstanceFilter, file_name_of, has_exported_type, split_lod
+from .export_filter import InstanceFilter, file_name_of, has_exported_type
 
 _UNUSED_ID = 2147483647
 

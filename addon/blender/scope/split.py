@@ -1,17 +1,19 @@
 """Divides the objects of an export among its files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...asset.names import Level, levels_among, split_lod
 from ...errors import SettingsError
 from ...findings import names_text
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
+from ..data.colliders import Pieces, is_collision_only
 from ..data.context import SceneContext
 from ..data.objects import with_ancestors
-from .export_filter import has_exported_type, skin_rigs, split_lod
+from .export_filter import has_exported_type, skin_rigs
 
 
 class NothingToExportError(SettingsError):
@@ -35,16 +37,26 @@ class Part(NamedTuple):
         return tops.mean(axis=0) if self.collection or self.name is None else tops[0]
 
 
-def parts_of(scene_context: SceneContext, chosen: Iterable[Any], settings: Settings, within: Any) -> list[Part]:
-    """Split the objects as the settings say. `within` is the collection that is exported, or None for the scene."""
+def parts_of(
+    scene_context: SceneContext,
+    chosen: Iterable[Any],
+    settings: Settings,
+    within: Any,
+    keeps_file: Callable[[str], bool] = lambda _: False,
+) -> list[Part]:
+    """Split the objects as the settings say. `within` is the collection that is exported, or None for the scene.
+
+    `keeps_file` tells by a part's name whether it has a file in use, so that it must not become part of another.
+    """
     objects = dict.fromkeys(sorted(chosen, key=lambda obj: obj.name_full))
     if settings.split == "none":
         parts = [Part(None, list(objects), within)]
     else:
         above = within or scene_context.scene.collection
         parts = _by_top_object(objects) if settings.split == "object" else _by_collection(objects, above)
+        parts = _with_colliders_at_pieces(parts, Pieces(objects), settings, keeps_file)
         parts = [part for part in parts if not all(map(_is_reference_image, part.objects))]
-        parts = _with_lods_joined(parts) if settings.group_lods else parts
+        parts = _with_lods_joined(parts, keeps_file) if settings.group_lods else parts
     if not any(part.objects for part in parts):
         raise NothingToExportError(f"there is nothing to export: {_why_nothing(scene_context, settings)}")
     return sorted(parts, key=lambda part: part.name or "")
@@ -90,16 +102,46 @@ def _by_collection(objects: dict[Any, None], above: Any) -> list[Part]:
     return [*parts, Part(None, [obj for obj in objects if obj not in placed])]
 
 
-def _with_lods_joined(parts: Sequence[Part]) -> list[Part]:
+def _with_colliders_at_pieces(
+    parts: list[Part], pieces: Pieces, settings: Settings, keeps_file: Callable[[str], bool]
+) -> list[Part]:
+    """Move each collider to the parts that hold its piece."""
+    piece_of = {obj: piece for obj, piece in pieces.by_collider.items() if is_collision_only(obj, settings)}
+    if not piece_of:
+        return parts
+    for part in parts:
+        is_collision = all(obj in piece_of or obj.type == "EMPTY" for obj in part.objects)
+        if is_collision and part.name and keeps_file(part.name):
+            piece_of = {obj: piece for obj, piece in piece_of.items() if obj not in part.objects}
+    colliders_of: dict[Any, list[Any]] = {}
+    for obj, piece in piece_of.items():
+        colliders_of.setdefault(piece, []).append(obj)
+    moved = []
+    for part in parts:
+        colliders = [collider for obj in part.objects for collider in colliders_of.get(obj, ())]
+        staying = (obj for obj in part.objects if obj not in piece_of or obj in colliders)
+        moved.append(part._replace(objects=list(dict.fromkeys([*staying, *colliders]))))
+    return moved
+
+
+def _with_lods_joined(parts: Sequence[Part], keeps_file: Callable[[str], bool]) -> list[Part]:
     """Join the parts that are levels of detail of one model. The finest comes first, so `to_origin` follows it."""
-    with_lods = {name for part in parts if part.name for name, lod in [split_lod(part.name)] if lod}
+    level_of = levels_among(part.name for part in parts if part.name)
+    for name, level in level_of.items():
+        if (stem := split_lod(name)[0]) != level.model and keeps_file(stem):
+            level_of[name] = level._replace(model=stem)
+    with_lods = {level.model for level in level_of.values()}
+
+    def level_of_part(part: Part) -> Level:
+        return level_of.get(part.name or "", Level(part.name or "", -1))
+
     groups: dict[object, list[Part]] = {}
     for index, part in enumerate(parts):
-        name = part.name and split_lod(part.name)[0]
+        name = level_of_part(part).model
         groups.setdefault(name if name in with_lods else index, []).append(part)
     joined = []
     for key, levels in groups.items():
-        levels.sort(key=lambda level: int(split_lod(level.name or "")[1].lower().removeprefix("_lod") or -1))
+        levels.sort(key=lambda part: level_of_part(part).number)
         objects = list(dict.fromkeys(obj for level in levels for obj in level.objects))
         joined.append(levels[0]._replace(name=key, objects=objects) if isinstance(key, str) else levels[0])
     return joined

@@ -14,6 +14,7 @@ from ...results import LeftOut
 from ...settings.meta import ImporterFacts
 from ..check.contents import duplicate_names
 from ..plan.files import ExportFile
+from .props import prop_findings
 
 if TYPE_CHECKING:
     import bpy
@@ -27,6 +28,7 @@ def file_findings(file: ExportFile) -> Iterator[Finding]:
     yield from _root_findings(file)
     if file.clip is None:
         yield from _weight_findings(file)
+        yield from prop_findings(file)
         yield from duplicate_names(file.asset.nodes, file.asset.parents.tolist(), file.settings, file.path.name)
 
 

@@ -28,6 +28,7 @@ from ...verify.proof.binding import Binding
 from ...verify.proof.clip_files import with_clips_of
 from ...verify.proof.expected import Expected, ExpectedNode
 from ...verify.proof.half_frames import HalfFrameProof, half_frames
+from ...verify.proof.joined_meshes import taken_apart
 from ...verify.proof.materials.fbx_materials import fbx_materials
 from ...verify.proof.materials.shading import UnityMaterial
 from ...verify.proof.materials.written import ModelClaims
@@ -85,9 +86,11 @@ def prove(
         with playback.base_pose():
             reference = SceneReference(scene_context, settings, inventory.objects, skinned, updated)
         index_of_id = {node.id: index for index, node in enumerate(reference.expected.nodes)}
-        bindings = [
-            Binding(model.asset, reference.expected, index_of_id, model.files[0].conventions) for model in models
-        ]
+        bindings = []
+        for model in models:
+            form = model.files[0].conventions
+            asset = taken_apart(model.asset, reference.expected, index_of_id, form)
+            bindings.append(Binding(asset, reference.expected, index_of_id, form))
         motions = []
         for binding, model in zip(bindings, models, strict=True):
             for reason in model.faults:
@@ -115,7 +118,7 @@ def prove(
         with playback.base_pose() if has_animated_materials() else nullcontext():
             materials = yield from prove_materials(scene_context, written_models, objects)
 
-    absent, left_out = _account_for(reference.expected, assets, inventory)
+    absent, left_out = _account_for(reference.expected, [binding.asset for binding in bindings], inventory)
     for (name, reason), fix in reference.problems.items():
         absent.differs(ExpectedNode(0, "empty", name), reason, fix)
     proofs = [

@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...blender.data.colliders import Pieces, is_collision_only
 from ...blender.data.context import SceneContext, file_path, open_file
 from ...blender.reference.inventory import take_inventory
 from ...blender.scope.export_filter import ExportFilter, skin_rigs
@@ -58,6 +59,7 @@ class Planner:
         scene_context.view_layer.update()
         self.finder = TargetFinder(scene_context)
         self.existing = ExistingFiles()
+        self._pieces = Pieces(scene_context.view_layer.objects)
         self._scene_context, self._longer_stems = scene_context, longer_stems
         self._options = {name: value for name, value in options.items() if value is not None}
         self._filter_for = cache(lambda settings: ExportFilter(scene_context, settings))
@@ -72,8 +74,14 @@ class Planner:
 
         def layout_for(settings: Settings) -> Layout:
             names = OutputNames(path, settings.name, self._longer_stems)
-            chosen = self._filter_for(replace(settings, importer_facts=None)).among(members, named)
-            parts = parts_of(scene_context, chosen, settings, finder.collections.get(target.collection))
+            # Colliders are often hidden, so that they cannot be selected, or are kept in a collection apart.
+            colliders = {obj for obj in self._pieces.colliders_of(members) if is_collision_only(obj, settings)}
+            chosen = self._filter_for(replace(settings, importer_facts=None)).among(members | colliders, named)
+
+            def keeps_file(part: str) -> bool:
+                return settings.match and names.plain_for_part(part).is_file()
+
+            parts = parts_of(scene_context, chosen, settings, finder.collections.get(target.collection), keeps_file)
             return Layout({names.for_part(part.name): part._replace(pivot=pivot) for part in parts}, names)
 
         textures_for = partial(self._textures_for, target, path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,16 +14,18 @@ from ...settings.meta import find_meta
 from ...unity_project.asset_index import meta_of
 from ...unity_project.materials.remaps import with_remaps, without_remaps
 from ...unity_project.meta_update import ImporterSetup, updated_meta
-from ...unity_project.meta_update.project_record import ProjectRecord
+from ...unity_project.meta_update.project_record import LightmapUvs, ProjectRecord
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.references import Projects
-from ..diff import replacement_findings
+from ..diff import ExportedPrefab, replacement_findings
 from ..plan.existing import OldFbx, meta_bytes
 from ..plan.export_plan import PlannedModel
 from ..plan.files import ExportFile
 from .importer import choices_of, has_bones, importer_findings, importer_setup, over_old_file
 from .materials.project_materials import ProjectMaterials, WrittenMaterials
 from .materials.shared_files import ModelExport
+from .prefabs import ColliderPrefabs
+from .props import generate_switch, lightmap_findings, lightmap_uvs_for
 
 
 class _Meta(NamedTuple):
@@ -52,6 +54,12 @@ class UnitySide:
     materials: ProjectMaterials = field(default_factory=lambda: ProjectMaterials(Projects()))
     written_materials: dict[Path, WrittenMaterials] = field(default_factory=dict)
     """By the path of the model."""
+    _exported_prefabs: dict[Path, ExportedPrefab | None] = field(default_factory=dict)
+    _lightmap_uvs: dict[Path, LightmapUvs | None] = field(default_factory=dict)
+
+    @cached_property
+    def _prefabs(self) -> ColliderPrefabs:
+        return ColliderPrefabs(self.materials.projects)
 
     def set_up(
         self, plan: PlannedModel, files: Sequence[ExportFile], models: Collection[Path], staged: StagedFiles
@@ -67,8 +75,13 @@ class UnitySide:
         human = self._humanoid_map(plan, model)
         gains_clip_files = bool(clip_files) and not any(file.path.is_file() for file in clip_files)
         setup = replace(importer_setup(model, human, plan.project), gains_clip_files=gains_clip_files)
+        old_fbx, has_meta = plan.existing.fbx(model.path), plan.existing.meta(model.path).content is not None
+        lightmap_uvs = self._lightmap_uvs[model.path] = lightmap_uvs_for(model, old_fbx, has_meta)
+        setup = replace(setup, generates_lightmap_uvs=generate_switch(model, lightmap_uvs, old_fbx, has_meta))
         ready = [self._with_meta(plan, model, setup, staged)]
         _, model_meta = self._parsed[model.path]
+        self._exported_prefabs[model.path], found = self._prefabs.set_up(plan, model.asset, model_meta, export)
+        self._metas[model.path].findings.extend([*found, *lightmap_findings(model, lightmap_uvs)])
         for file in clip_files:
             setup = replace(importer_setup(file, human, plan.project), avatar_source=model_meta)
             ready.append(self._with_meta(plan, file, setup, staged))
@@ -81,7 +94,9 @@ class UnitySide:
         looping = frozenset(clip.name for clip in file.asset.clips if clip.loop)
         if (written := self.written_materials.get(file.path)) is None:
             return ProjectRecord(choices, looping=looping)
-        return ProjectRecord(choices, written.copies, looping, written.links, written.image_guids)
+        return ProjectRecord(
+            choices, written.copies, looping, written.links, written.image_guids, self._lightmap_uvs[file.path]
+        )
 
     def breaks(self, file: ExportFile, old: OldFbx, is_changed: bool) -> list[Finding]:
         """What Unity would lose if the file replaced the `old` one. `is_changed` says that their bytes differ."""
@@ -91,7 +106,8 @@ class UnitySide:
         if (written := self.written_materials.get(file.path)) and written.unedited_and_gone:
             before = without_remaps(before, written.unedited_and_gone)
         updated = after if file.settings.meta else None
-        return replacement_findings(old, before, file.asset, updated, file.settings, self.materials.projects)
+        prefab = self._exported_prefabs.get(file.path)
+        return replacement_findings(old, before, file.asset, updated, file.settings, self.materials.projects, prefab)
 
     def confirm(self, file: ExportFile, staged: StagedFiles) -> None:
         """Take the findings of a file that is not held back, and guard its `.meta` against changes made meanwhile."""

@@ -29,6 +29,7 @@ CONVENTIONS = (
     "leaf_bones",
     "camera_leaves",
     "clip_files",
+    "join",
 )
 """The options that decide a file's axes, nodes and takes."""
 

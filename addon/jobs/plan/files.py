@@ -47,16 +47,14 @@ class ExportFile:
     """These include the importer's settings from the `.meta` beside `path`."""
     conventions: ExpectedForm
     model: FileNodes
-    """The nodes as they were extracted, below their root if one is added."""
+    """The same nodes, with the objects that they come from."""
     with_clips: Asset
     """The model with all its clips, even where each of those has a file of its own."""
     clip: str | None = None
     """For a clip file, the name of its one clip."""
 
     def unity_nodes(self) -> list[Node]:
-        asset = self.asset
-        model = replace(self.model, positions=asset.positions, rotations=asset.rotations, scales=asset.scales)
-        return nodes_of(imported(model, self.settings))
+        return nodes_of(imported(self.model, self.settings))
 
     @property
     def top_is_root(self) -> bool:
@@ -78,8 +76,8 @@ def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extract
         length_scale = float(np.linalg.norm(world_to_file(plan.settings, scene_context.unit_scale)[0]))
         asset = with_unity_lamps(asset, _lamp_units(plan), plan.settings.old_objects, length_scale)
     form = _expected_form(extracted, plan.settings, scene_context.unit_scale, move)
-    nodes = model_with_root(extracted.model) if has_added_root(asset) else extracted.model
-    whole = ExportFile(plan.path, asset, plan.settings, form, nodes, asset)
+    form = form._replace(joined={node.id: node.joined for node in asset.nodes if node.joined})
+    whole = ExportFile(plan.path, asset, plan.settings, form, _nodes_as_written(extracted, asset), asset)
     if not plan.settings.clip_files:
         return [whole]
     files = [replace(whole, asset=replace(asset, clips=()))]
@@ -87,6 +85,27 @@ def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extract
         path = plan.names.for_clip(plan.path, clip.name)
         files.append(replace(whole, path=path, asset=clip_file(asset, clip), clip=clip.name))
     return files
+
+
+def _nodes_as_written(extracted: Extracted, asset: Asset) -> FileNodes:
+    """The extracted nodes with the root, the order, the parents and the names that they have in the prepared asset."""
+    model, ids = extracted.model, [node.id for node in extracted.asset.nodes]
+    if has_added_root(asset):
+        model, ids = model_with_root(model), [asset.nodes[0].id, *ids]
+    assert model.node_frames is not None
+    row_of = {identity: row for row, identity in enumerate(ids)}
+    rows = [row_of[node.id] for node in asset.nodes]
+    pairs = zip(rows, asset.nodes, strict=True)
+    return replace(
+        model,
+        labels=[model.labels[row]._replace(file_name=node.name, kind=node.kind) for row, node in pairs],
+        parents=asset.parents,
+        positions=asset.positions,
+        rotations=asset.rotations,
+        scales=asset.scales,
+        remarks={remark: flags[rows] for remark, flags in model.remarks.items()},
+        node_frames=model.node_frames[rows],
+    )
 
 
 def _lamp_units(plan: PlannedModel) -> LightUnits:

@@ -8,13 +8,17 @@ from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext
 from ...blender.extract.materials.assets import InUse
 from ...blender.extract.scene import Extracted, extract_assets, ready_to_read
+from ...blender.scope.export_filter import improves_on_stock
 from ...blender.scope.split import Part
 from ...blender.state.restore import outside_modes
 from ...convert.importer import top_node_is_root
 from ...convert.routes.clean import world_to_file
 from ...prepare.added_nodes import asset_with_root, needs_root, top_node_moves, with_parents_shown, with_steady_skews
 from ...prepare.axes import moved, with_meshes_in_node_axes
+from ...prepare.hierarchy import piece_tops, with_colliders_below_piece
+from ...prepare.joining import with_meshes_joined
 from ...prepare.keys import with_fewer_keys, without_unneeded_curves
+from ...prepare.levels import with_levels_grouped
 from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
 from ...prepare.weights import with_most_weights
@@ -40,6 +44,8 @@ def prepared_asset(
     """The part as one model with all its clips, and the 4×4 matrix by which it was moved to its origin."""
     assert extracted.model.node_frames is not None
     asset = with_meshes_in_node_axes(extracted.asset, extracted.model.node_frames)
+    if improves_on_stock(settings):
+        asset = with_levels_grouped(asset, settings.old_objects)
     asset = with_steady_skews(with_parents_shown(asset))
     if settings.old_files is not None:
         asset = in_old_order(asset, settings.old_files, with_layers=not settings.active_first)
@@ -52,13 +58,17 @@ def prepared_asset(
         move = affine(to_file) @ np.linalg.inv(affine(to_file) @ part.pivot)
         asset = moved(asset, move)
     elif settings.to_origin:
-        move[:3, 3] = -to_file @ part.origin(asset.positions[asset.parents < 0] @ np.linalg.inv(to_file).T)
+        move[:3, 3] = -to_file @ part.origin(asset.positions[piece_tops(asset)] @ np.linalg.inv(to_file).T)
         asset = moved(asset, move)
     if needs_root(extracted.model, settings, lambda: top_node_moves(extracted.asset)):
         asset = asset_with_root(asset)
     if asset.clips:
         asset = with_fewer_keys(without_unneeded_curves(asset, top_node_is_root(extracted.model, settings)))
-    return asset, move
+    if settings.join:
+        asset = with_meshes_joined(asset, settings.old_objects)
+        if settings.old_files is not None:
+            asset = in_old_order(asset, settings.old_files, with_layers=False)
+    return with_colliders_below_piece(asset, settings.old_objects), move
 
 
 def _with_rest_pose(asset: Asset, part: Part, settings: Settings) -> Asset:

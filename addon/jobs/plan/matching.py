@@ -150,4 +150,4 @@ def _old_node(asset: Asset, index: int) -> OldNode:
         return OldNode(parent_name, light_units=light_units)
     mesh = asset.meshes[node.mesh]
     uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
-    return OldNode(parent_name, asset.material_order(index), uv_maps, colours, is_visible=node.visible)
+    return OldNode(parent_name, asset.material_order(index), uv_maps, colours, is_visible=node.visible, has_mesh=True)

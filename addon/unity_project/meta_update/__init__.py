@@ -64,6 +64,8 @@ def _write_model_settings(meta: ModelMeta, wanted: ImporterSetup, was: Contents,
     ):
         if is_needed:
             meta.write(f"meshes/{key}", value)
+    if wanted.generates_lightmap_uvs is not None:
+        meta.write("meshes/generateSecondaryUV", int(wanted.generates_lightmap_uvs))
 
 
 def _write_shape_settings(meta: ModelMeta, was: Contents, now: Contents) -> None:

@@ -50,6 +50,8 @@ class ImporterSetup:
     """Whether the file's axes or scale change, so that the old Scale Factor and related settings no longer suit it."""
     turns_on_contents: bool = False
     """Whether to turn on the import of all that the model holds, and not only of what it has gained."""
+    generates_lightmap_uvs: bool | None = None
+    """What to set Generate Lightmap UVs to. None leaves it."""
     editor: EditorVersion | None = None
     old_asset: Asset | None = None
     """The file that is being replaced, which tells what is new in Blender and what was trimmed in Unity."""

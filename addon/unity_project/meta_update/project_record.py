@@ -8,9 +8,11 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, get_args
+from typing import Any, BinaryIO, Literal, NamedTuple, get_args
 
 from .importer_setup import Choices, Rig
+
+LightmapUvs = Literal["authored", "generated"]
 
 _START = "True Up in the project: "
 # The line starts within this many bytes.
@@ -54,10 +56,13 @@ class ProjectRecord(NamedTuple):
     materials: tuple[MaterialLink, ...] = ()
     image_guids: Mapping[str, str] = {}
     """The GUIDs of `images` by their file names, by which they are found when they have been moved in Unity."""
+    lightmap_uvs: LightmapUvs | None = None
+    """Where the lightmap UVs come from, if the export has set that in the `.meta`."""
 
     def as_text(self) -> str:
         """The line for the FBX's header, which is empty if there is nothing to note."""
         values: dict[str, Any] = {"images": self.images, "materials": self.materials, "image_guids": self.image_guids}
+        values["lightmap_uvs"] = self.lightmap_uvs
         values = {key: value for key, value in values.items() if value}
         if self.choices is not None:
             rig, loops, root_motion = self.choices
@@ -87,6 +92,8 @@ def project_record_in(file: BinaryIO) -> ProjectRecord:
         if not all(map(_GUID.fullmatch, [*guids.values(), *(link.guid for link in materials)])):
             return ProjectRecord()
         record = ProjectRecord(images=images, materials=materials, image_guids=guids)
+        if values.get("lightmap_uvs") in get_args(LightmapUvs):
+            record = record._replace(lightmap_uvs=values["lightmap_uvs"])
         if values.get("rig") not in get_args(Rig):
             return record
         choices = Choices(values["rig"], dict(values["loops"]), frozenset(values["root_motion"]))

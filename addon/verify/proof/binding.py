@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ...asset import Asset, Light
-from ...asset.posing import moved_points
+from ...asset.posing import moved_points, with_ancestors
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats
 from ...unity.batch.matrices import affine
@@ -86,14 +86,19 @@ class Binding:
         turns = (self.local_axes / np.linalg.norm(self.local_axes[:, :, :1], axis=1, keepdims=True)).swapaxes(1, 2)
         by_index = {index: self.shown(index) for index in self.node_of.values()}
         self.verdict.compared["parents"] = None
-        for index, reason in parent_faults(self.asset, self.expected, by_index):
+        joined = {source.id for sources in self.conventions.joined.values() for source in sources[1:]}
+        unjoined = {index: node for index, node in by_index.items() if node.id not in joined}
+        for index, reason in parent_faults(self.asset, self.expected, unjoined):
             self.verdict.differs(by_index[index], reason)
         compared: set[object] = set()
         for index in self.node_of.values():
             node, shown = self.asset.nodes[index], self.shown(index)
             self.verdict.nodes += 1
-            if shown.name not in (None, node.name):
+            is_named_as_level = shown.level is not None and node.name.endswith(f"_LOD{shown.level}")
+            if shown.name not in (None, node.name) and not is_named_as_level:
                 self.verdict.differs(shown, f"its node is called {node.name}")
+            if shown.is_collider and shown.name is not None and node.visible:
+                self.verdict.differs(shown, "it is drawn although it is a collider")
             for reason in self._camera_or_light_faults(index, ids):
                 self.verdict.differs(shown, reason)
             if shown.mesh is None:
@@ -129,6 +134,8 @@ class Binding:
         verdict.metres = max(verdict.metres, metres)
         if not metres <= METRES:
             verdict.misplaced(shown, Moment(None, 0), metres)
+        if shown.is_collider and not materials:
+            expected = expected._replace(materials=())
         for reason in surface_faults(mesh, materials, expected, turn, self.conventions.triangulated):
             verdict.differs(shown, reason)
         for name, error in shape_errors(mesh, expected, to_object):
@@ -220,13 +227,15 @@ def parent_faults(asset: Asset, expected: Expected, shown: Mapping[int, Expected
     for index, node in shown.items():
         if node.bone is not None:
             bones[node.object].add(index)
+    # The export may hang a collider, or the empty that holds it, from its piece.
+    colliders = set(with_ancestors(parents, (index for index, node in shown.items() if node.is_collider)).tolist())
     for index, node in shown.items():
         written = parents[index]
         while written >= 0 and written not in shown:
             written = parents[written]
         link = expected.parents[node.id]
         bones_of_rig = bones[node.object] if link.may_be_rehung else set()
-        if written in bones_of_rig:
+        if written in bones_of_rig or (index in colliders and link.id not in index_of):
             continue
         may_be_top = link.may_be_detached
         while link.id is not None and (link.id not in index_of or index_of[link.id] in bones_of_rig):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from ...asset import Kind, Mesh
+from ...asset.model import JoinedMesh
 from ...unity.batch.arrays import Flags, Floats, Indices
 
 
@@ -59,6 +60,10 @@ class ExpectedNode(NamedTuple):
     """Its type and its power."""
     data_holder: int | None = None
     """The id of a leaf node that may hold its camera or light."""
+    is_collider: bool = False
+    """Whether it only collides, so that it must be hidden, needs no material and may hang from its piece."""
+    level: int | None = None
+    """Its level of detail. Its node may then have another name, which must end in that level."""
 
 
 class ExpectedParent(NamedTuple):
@@ -151,3 +156,5 @@ class ExpectedForm(NamedTuple):
     """The same by id, for the nodes whose axes an option changes."""
     triangulated: bool = False
     max_weights: int = 0
+    joined: Mapping[int, Sequence[JoinedMesh]] = {}
+    """By the id of a node, the meshes that it holds as one."""

@@ -1,0 +1,1 @@
+"""The prefab variant that adds colliders to a model."""
