@@ -43,7 +43,8 @@ class Bake:
         self._textures, reads_only_textures = textures_on_uv([value])
         is_on_square = not len(canvas.mesh.normals)
         has_pattern = any(node.kind.startswith("Tex") and node.kind != "TexImage" for node in walk([value]))
-        self._follows_textures = is_on_square and reads_only_textures and bool(self._textures) and not has_pattern
+        is_lined_up = bool(self._textures) and all(map(self._lines_up_with, self._textures))
+        self._follows_textures = is_on_square and reads_only_textures and is_lined_up and not has_pattern
         self._value = value
         if encoding == "normal":
             # Unity takes its tangents from the mesh's UVs, whatever the tiling is.
@@ -107,6 +108,14 @@ class Bake:
         matrix = texture_matrix(texture)
         assert matrix is not None
         return np.abs(matrix[:, :2] / self._tile.tiling)
+
+    def _lines_up_with(self, texture: Node) -> bool:
+        """Whether the bake holds whole, upright or quarter-turned copies of a texture, and so needs no more pixels."""
+        repeats, matrix = self._repeats(texture), texture_matrix(texture)
+        assert matrix is not None
+        start = matrix @ (*np.divide(self._tile.offset, np.negative(self._tile.tiling)), 1)
+        counts = np.append(repeats, 4 * start)
+        return bool(np.allclose(counts, counts.round(), atol=1e-3) and np.count_nonzero(repeats.round()) == 2)
 
     def _wanted_size(self) -> Any:
         """The width and height that keep every pixel of the source images."""

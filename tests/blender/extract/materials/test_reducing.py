@@ -165,6 +165,13 @@ def test_images_that_repeat_together_share_a_tile_that_keeps_their_pixels(images
     assert pixels_of(surface.base_color.map).shape == (96, 96, 4)
 
 
+@pytest.mark.parametrize(("degrees", "size"), [(90, 32), (20, 64)])
+def test_a_bake_gets_more_pixels_where_they_do_not_line_up_with_its_image(images, degrees, size):
+    turned = _placed(Rotation=(0, 0, math.radians(degrees)))
+    surface = surface_of(lambda tree: tree.principled(base_color=turned(tree, images)))
+    assert pixels_of(surface.base_color.map).shape == (size, size, 4)
+
+
 def test_bright_emission_keeps_its_strength_when_it_is_baked(images):
     def build(tree):
         return tree.node("Emission", {"Color": tree.ramp(tree.texture(images.grey), NAVY, AMBER), "Strength": 8})
