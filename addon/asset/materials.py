@@ -216,6 +216,10 @@ class Material(NamedTuple):
     """What Blender shows, from which the values above are made. None in a material that was read from a file."""
     is_marked_pbr: bool = False
     """Whether the FBX also describes it as a PBR material of 3ds Max, from which Unity reads its metallic."""
+    keyed: frozenset[str] = frozenset()
+    """Those of `base_color`, `emission` and `alpha` that clips have curves for."""
+    lost_keys: frozenset[str] = frozenset()
+    """Those of the three that change in Blender in a way that no curve can follow."""
 
 
 def linear_to_srgb(values: Floats) -> Floats:

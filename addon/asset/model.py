@@ -11,7 +11,8 @@ from .materials import Material, Properties
 from .meshes import Mesh
 from .names import Collider
 
-Channel = Literal["position", "rotation", "scale", "shape", "focal_length"]
+AppearanceChannel = Literal["visibility", "light_color", "light_power", "base_color", "emission", "alpha"]
+Channel = Literal["position", "rotation", "scale", "shape", "focal_length", "parameter", AppearanceChannel]
 Kind = Literal["mesh", "empty", "armature", "bone", "camera", "light"]
 LightUnits = Literal["watts", "built-in", "inverse-square"]
 """What a lamp's power is given in: Blender's watts, or an intensity for the way that a pipeline fades its lamps."""
@@ -26,7 +27,7 @@ class ClipCurve(NamedTuple):
 
     channel: Channel
     target: int
-    """An index into the asset's nodes or, for a shape, into its meshes."""
+    """An index into the asset's nodes or, for a shape, into its meshes. See also `Clip.appearance`."""
     component: int
     """The axis, or the index of the shape."""
     seconds: Floats
@@ -42,6 +43,13 @@ class ClipCurve(NamedTuple):
         return np.where(self.holds[before], self.values[before], values)
 
 
+class ClipEvent(NamedTuple):
+    """A marker, which becomes an animation event."""
+
+    seconds: float
+    name: str
+
+
 class Clip(NamedTuple):
     """An animation clip, which FBX calls a take. Its times are in seconds."""
 
@@ -55,11 +63,21 @@ class Clip(NamedTuple):
     """This, `loop` and `root_motion` are for Unity's importer settings. An FBX does not hold them."""
     chosen_loop: bool | None = None
     """What the artist said in Blender about looping. None if they said nothing, so that `loop` is a guess."""
+    appearance: tuple[ClipCurve, ...] = ()
+    """The curves on visibility, lights and materials. Their target is a node's ID or a `material_id`, not an index."""
+    events: tuple[ClipEvent, ...] = ()
+    parameters: tuple[tuple[str, ClipCurve], ...] = ()
+    """The curves for the Animator's parameters, by name. Only a `.meta` holds these and the events."""
 
 
 def node_id(*names: object) -> int:
     """A node's ID in an FBX, hashed from the names that identify it in Blender. It is the same in every export."""
     return int.from_bytes(hashlib.blake2b(repr(names).encode(), digest_size=8).digest()) >> 1
+
+
+def material_id(name: str) -> int:
+    """The number by which a clip's curves refer to a material."""
+    return node_id(name, None, "material")
 
 
 def skew_node_id(child_id: int) -> int:
@@ -161,6 +179,10 @@ class Asset:
         for index, parent in enumerate(self.parents.tolist()):
             children.setdefault(parent, []).append(index)
         return children
+
+    def appearance_targets(self, channel: Channel) -> set[int]:
+        """The IDs of the nodes or the materials on which any clip keys this channel."""
+        return {curve.target for clip in self.clips for curve in clip.appearance if curve.channel == channel}
 
     def material_order(self, index: int) -> tuple[str, ...]:
         """The names of a node's materials as Unity lists them: by the first face that uses each."""

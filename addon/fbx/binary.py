@@ -38,6 +38,14 @@ PROPERTY_OF_CHANNEL: dict[Channel, str] = {
     "shape": "DeformPercent",
     "focal_length": "FocalLength",
 }
+PROPERTY_OF_APPEARANCE: dict[Channel, str] = {
+    "visibility": "Visibility",
+    "light_color": "Color",
+    "light_power": "Intensity",
+    "base_color": "DiffuseColor",
+    "emission": "EmissiveColor",
+    "alpha": "TransparencyFactor",
+}
 PROPERTY_OF_TEXTURE: dict[TextureUse, str] = {
     "base_color": "DiffuseColor",
     "alpha": "TransparencyFactor",

@@ -15,6 +15,8 @@ MOST_METRES, MOST_DEGREES = 5e-5, 0.005
 
 # What lies below these is the rounding of Blender's 32-bit matrices.
 STILL: dict[Channel, float] = {"position": 1e-6, "rotation": 5e-5, "scale": 1e-6, "shape": 1e-6, "focal_length": 1e-4}
+# A curve that moves nothing keeps within this share of its largest value.
+_VALUE_SHARE = 1e-5
 _TRIES = (16.0, 4.0, 1.0, 0.1)
 _MOST_REFINEMENTS = 12
 _EARLY_SECONDS = 1e-6
@@ -76,8 +78,19 @@ def with_fewer_keys(asset: Asset) -> Asset:
     radii = _radii(asset) if asset.clips else np.empty(0)
     parents, children = asset.parents.tolist(), asset.children()
     clips = (_thinned_clip(asset, clip, radii, parents, children) for clip in asset.clips)
-    return replace(
-        asset, clips=tuple(clip._replace(curves=tuple(map(_with_early_steps, clip.curves))) for clip in clips)
+    return replace(asset, clips=tuple(map(_finished, clips)))
+
+
+def _finished(clip: Clip) -> Clip:
+    """The clip with its steps in place, and with the curves that move nothing thinned too."""
+
+    def thinned(curve: ClipCurve) -> ClipCurve:
+        return _thinned(curve, _VALUE_SHARE * float(np.abs(curve.values).max()))
+
+    return clip._replace(
+        curves=tuple(map(_with_early_steps, clip.curves)),
+        appearance=tuple(_with_early_steps(thinned(curve)) for curve in clip.appearance),
+        parameters=tuple((name, thinned(curve)) for name, curve in clip.parameters),
     )
 
 

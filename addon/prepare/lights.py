@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..asset import Asset, Light
+from ..asset import Asset, ClipCurve, Light
 from ..asset.model import LightUnits
 from ..settings.resolved import OldNode
 
@@ -32,19 +32,33 @@ def with_unity_lamps(asset: Asset, units: LightUnits, old_nodes: Mapping[str, Ol
     `length_scale` is the length of one of Blender's units in the file.
     """
     nodes = list(asset.nodes)
+    factors: dict[int, float] = {}
+    powers = [curve for clip in asset.clips for curve in clip.appearance if curve.channel == "light_power"]
     for index, node in enumerate(nodes):
         if node.light is None or node.light.kind == "SUN":
             continue
         old = old_nodes.get(node.name)
         lamp_units = old.light_units if old and old.light_units else units
-        factor = intensity_per_watt(lamp_units, length_scale * asset.metres_per_unit)
-        reach = None if lamp_units == "watts" else _range_of(node.light, node.light.power, length_scale)
+        factors[node.id] = factor = intensity_per_watt(lamp_units, length_scale * asset.metres_per_unit)
+        # Unity takes no keys on the range, so that is the range of the brightest frame.
+        keyed = (float(abs(curve.values).max()) for curve in powers if curve.target == node.id)
+        most_watts = max([abs(node.light.power), *keyed])
+        reach = None if lamp_units == "watts" else _range_of(node.light, most_watts, length_scale)
         nodes[index] = node._replace(
             light=node.light._replace(power=factor * node.light.power, units=lamp_units, range=reach)
         )
-    return replace(asset, nodes=tuple(nodes))
+    clips = (
+        clip._replace(appearance=tuple(_scaled(curve, factors) for curve in clip.appearance)) for clip in asset.clips
+    )
+    return replace(asset, nodes=tuple(nodes), clips=tuple(clips))
+
+
+def _scaled(curve: ClipCurve, factors: Mapping[int, float]) -> ClipCurve:
+    if curve.channel != "light_power":
+        return curve
+    return curve._replace(values=factors.get(curve.target, 1.0) * curve.values)
 
 
 def _range_of(light: Light, most_watts: float, length_scale: float) -> float:
     """The lamp's Custom Distance, or else the distance at which it has all but faded. It is never zero."""
-    return light.range or length_scale * max(math.sqrt(abs(most_watts) / _DIMMEST) / (2 * math.pi), 1.0)
+    return light.range or length_scale * max(math.sqrt(most_watts / _DIMMEST) / (2 * math.pi), 1.0)

@@ -179,7 +179,8 @@ class TakeRecorder:
             values[..., 3:7] = without_flips(values[..., 3:7], frames, flips_of(values[keys, :, 3:7], steps))
         others = file.value_curves(take, seconds, animated)
         if span.is_probed and self._is_stepped[take.name]:
-            curves = tuple(map(_with_steps, (*_node_curves(nodes, seconds, values), *others)))
+            probed = (*_node_curves(nodes, seconds, values), *others)
+            curves = tuple(with_steps(curve, NOISE[curve.channel]) for curve in probed)
         else:
             thinned = (curve._replace(seconds=seconds[keys], values=curve.values[keys]) for curve in others)
             curves = (*_node_curves(nodes, seconds[keys], values[keys]), *thinned)
@@ -263,11 +264,11 @@ def _node_curves(nodes: Indices, seconds: Floats, values: Floats) -> Iterator[Cl
             yield from (ClipCurve(channel, node, axis, seconds, vectors[:, column, axis]) for axis in range(3))
 
 
-def _with_steps(curve: ClipCurve) -> ClipCurve:
+def with_steps(curve: ClipCurve, noise: float) -> ClipCurve:
     """Drop the probes from a curve. A key is stepped if its probe has the same value and the next key another."""
     if len(curve.values) < 3:
         return curve
-    values, noise = curve.values[::2], NOISE[curve.channel]
+    values = curve.values[::2]
     holds = (np.abs(curve.values[1::2] - values[:-1]) <= noise) & (np.abs(np.diff(values)) > 50 * noise)
     return curve._replace(
         seconds=curve.seconds[::2], values=values, holds=np.append(holds, False) if holds.any() else None

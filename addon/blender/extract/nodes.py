@@ -164,7 +164,7 @@ class NodeExtractor:
                     camera=_camera_of(obj.data, self._scene_context.scene.render, self._length_scale, settings)
                 )
             case "light":
-                return node._replace(light=_light_of(obj.data, self._length_scale, settings))
+                return node._replace(light=light_of(obj.data, self._length_scale, settings))
             case "armature":
                 return node._replace(data_properties=custom_properties(obj.data, settings))
             case "empty" if isinstance(null_type := obj.get("fbx_type"), str) and null_type:
@@ -234,7 +234,7 @@ def _camera_of(data: Any, render: Any, length_scale: float, settings: Settings) 
     )
 
 
-def _light_of(data: Any, length_scale: float, settings: Settings) -> Light:
+def light_of(data: Any, length_scale: float, settings: Settings) -> Light:
     # Exposure and temperature came with Blender 4.5.
     tint = data.temperature_color if getattr(data, "use_temperature", False) else (1.0, 1.0, 1.0)
     light = Light(

@@ -23,6 +23,7 @@ from .fine_sampling import with_recorded_clips
 from .materials.assets import InUse, with_surfaces
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
+from .value_curves import with_keyed_values
 
 
 class Extracted(NamedTuple):
@@ -86,6 +87,7 @@ def extract_assets(
             scene_context.view_layer.update()
             recorder = TakeRecorder(scene_context, player, files, instances, updated, takes)
             assets = yield from with_recorded_clips(recorder, takes, assets, settings)
+    assets = yield from with_keyed_values(scene_context, settings, assets, files, takes, objects, hidden)
     return [
         Extracted(replace(asset, clips=tuple(clip for clip in asset.clips if clip.name in names)), file.model)
         for asset, file, names in zip(assets, files, wanted, strict=True)

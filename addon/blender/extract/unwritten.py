@@ -1,35 +1,46 @@
 """Finds what exported objects have that their file cannot take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..animation.keyed_values import CUSTOM_PROPERTY, effects_on_material, is_carried, with_node_trees
 from ..animation.keys.curves import plays, read_curve
 from ..data.actions import played_curves
 from ..scope.export_filter import with_instanced
 
-_KEYED_ON_OBJECTS = ("hide_viewport", "hide_render", "color")
+_MOTION = ("pose.", "loc", "rot", "sca")
 
 
 def keyed_properties(objects: Sequence[Any]) -> dict[str, list[str]]:
-    """By object, what changes over time though clips hold only transforms, shape weights and focal lengths."""
+    """By object, what changes over time and is in no clip, such as a spot's angle or a material's roughness."""
     found: dict[str, dict[str, None]] = {}
     seen = set()
     for obj in objects:
-        names = [path for path in _changing_paths(obj) if path in _KEYED_ON_OBJECTS]
+        names = [path for path in _changing_paths(obj) if path == "color"]
         if obj.type in ("LIGHT", "CAMERA"):
-            names += [path for path in _changing_paths(obj.data) if path != "lens"]
+            names += [path for path in _changing_paths(obj.data) if path != "lens" and not is_carried(obj.data, path)]
         for material in (slot.material for slot in obj.material_slots if slot.material and slot.material not in seen):
             seen.add(material)
-            names += [f"the material {material.name}"] * any(map(_changing_paths, (material, material.node_tree)))
+            names += [f"{name} of the material {material.name}" for name in _other_keyed_inputs(material)]
         if names:
             found[obj.name] = dict.fromkeys(names)
     return {name: list(paths) for name, paths in found.items()}
 
 
-def _changing_paths(block: Any) -> list[str]:
-    if block is None or block.animation_data is None:
+def _other_keyed_inputs(material: Any) -> Iterator[str]:
+    """The names of what is keyed in a material besides its colour, emission and alpha."""
+    for data_block in with_node_trees(material):
+        for path in _changing_paths(data_block):
+            if "other" not in effects_on_material(data_block, path) or CUSTOM_PROPERTY.fullmatch(path):
+                continue
+            socket_path = path.removesuffix(".default_value")
+            yield data_block.path_resolve(socket_path).name if socket_path != path else path.rpartition(".")[2]
+
+
+def _changing_paths(data_block: Any) -> list[str]:
+    if data_block.animation_data is None:
         return []
-    curves = (curve for curve in played_curves(block) if not curve.data_path.startswith(("pose.", "loc", "rot", "sca")))
+    curves = (curve for curve in played_curves(data_block) if not curve.data_path.startswith(_MOTION))
     return [curve.data_path for curve in curves if plays(curve) and not read_curve(curve).is_flat]
 
 

@@ -1,6 +1,6 @@
 """Lets a job look at other frames, other modes and hidden objects, and then puts everything back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -25,6 +25,10 @@ from ..data.context import SceneContext
 # Blender deletes a bone of this length or less, with its constraints, on leaving Edit Mode.
 _DELETED_LENGTH = 1e-6
 _STAND_IN_LENGTH = 1e-4
+
+SUSPENDED_SWITCHES: set[Any] = set()
+"""The curves on Disable in Viewports that `all_evaluated` has muted for now. To the artist, they play."""
+_ENABLED_FOR_NOW: set[Any] = set()
 
 
 @contextmanager
@@ -107,6 +111,9 @@ def all_evaluated(scene_context: SceneContext) -> Iterator[None]:
         if objects or collections or curves:
             undo.callback(_selection_restorer())
             _restore_animated_values_later(undo, scene_context)
+        for noted, changed in ((SUSPENDED_SWITCHES, {c for c in curves if not c.mute}), (_ENABLED_FOR_NOW, objects)):
+            noted |= changed
+            undo.callback(noted.difference_update, changed)
         for curve in curves:
             set_temporarily(undo, curve, "mute", True)
         for collection, disabled in ((bpy.data.collections, collections), (bpy.data.objects, objects)):
@@ -114,6 +121,17 @@ def all_evaluated(scene_context: SceneContext) -> Iterator[None]:
             _set_disabled(collection, disabled, False)
         scene_context.view_layer.update()
         yield
+
+
+def play_viewport_switches(undo: ExitStack, objects: Collection[Any]) -> None:
+    """Within `all_evaluated`, let these objects be disabled again, and by their keys too, until `undo` closes."""
+    if not objects:
+        return
+    enabled = [obj for obj in bpy.data.objects if not obj.hide_viewport]
+    undo.callback(lambda: _set_disabled(bpy.data.objects, {obj for obj in enabled if obj.hide_viewport}, False))
+    _set_disabled(bpy.data.objects, _ENABLED_FOR_NOW.intersection(objects), True)
+    for curve in SUSPENDED_SWITCHES:
+        set_temporarily(undo, curve, "mute", False)
 
 
 def _set_disabled(collection: Any, data_blocks: set[Any], disabled: bool) -> None:

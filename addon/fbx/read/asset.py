@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...asset import Asset, AssetNode, Camera, Channel, Clip, ClipCurve, Light
-from ..binary import LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH, PROPERTY_OF_CHANNEL
+from ...asset.model import material_id
+from ..binary import LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH, PROPERTY_OF_APPEARANCE, PROPERTY_OF_CHANNEL
 from .curves import TakeCurves
 from .document import Document, Element, properties
 from .materials import read_material
@@ -15,6 +16,7 @@ from .nodes import Nodes
 from .records import damage_named
 
 _CHANNEL_OF_PROPERTY = {name.encode(): channel for channel, name in PROPERTY_OF_CHANNEL.items()}
+_APPEARANCE_OF_PROPERTY = {name.encode(): channel for channel, name in PROPERTY_OF_APPEARANCE.items()}
 
 
 def read_fbx(path: Path) -> Asset:
@@ -36,6 +38,8 @@ def read_asset(document: Document) -> Asset:
     # By the ID of each object that can be animated: the target and the component of its ClipCurves. The component is
     # None where the curve's axis gives it.
     targets: dict[int, tuple[int, int | None]] = {}
+    # By the ID of each node, light and material: the target of the curves on its appearance.
+    appearances = {element.id: element.id for element in nodes.elements}
     binds = {
         entry.child(b"Node").values[0]: entry.array(b"Matrix").reshape(4, 4).T
         for pose in document.all(b"Pose")
@@ -51,10 +55,12 @@ def read_asset(document: Document) -> Asset:
                 placement = mesh_placement(element, nodes.origins[index])
                 node = node._replace(mesh=geometries.setdefault((held.id, placement), len(geometries)))
             elif held.record.name == b"Material":
+                appearances[held.id] = material_id(held.name)
                 node = node._replace(materials=(*node.materials, materials.setdefault(held.id, len(materials))))
             elif held.record.name == b"NodeAttribute" and held.kind == b"Camera":
                 node, targets[held.id] = node._replace(camera=_camera(properties(held.record))), (index, 0)
             elif held.record.name == b"NodeAttribute" and held.kind == b"Light":
+                appearances[held.id] = element.id
                 node = node._replace(light=_light(properties(held.record)))
         read_nodes.append(node)
     for (number, _), mesh_index in geometries.items():
@@ -72,7 +78,7 @@ def read_asset(document: Document) -> Asset:
             for number, placement in geometries
         ),
         tuple(read_material(document, document.elements[number]) for number in materials),
-        tuple(Clip(take.name, take.start, take.stop, tuple(_curves(take, targets))) for take in takes),
+        tuple(_clip(take, targets, appearances) for take in takes),
         nodes.frame_rate,
         static.metres_per_unit,
         static.axes,
@@ -81,6 +87,22 @@ def read_asset(document: Document) -> Asset:
 
 def _is_visible(model: Element) -> bool:
     return bool(properties(model.record, (b"Visibility",)).get(b"Visibility", [1])[0])
+
+
+def _clip(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]], appearances: Mapping[int, int]) -> Clip:
+    curves, appearance = tuple(_curves(take, targets)), tuple(_appearance_curves(take, appearances))
+    return Clip(take.name, take.start, take.stop, curves, appearance=appearance)
+
+
+def _appearance_curves(take: TakeCurves, targets: Mapping[int, int]) -> Iterator[ClipCurve]:
+    for (number, name, axis), keyed in take.curves.items():
+        if (channel := _APPEARANCE_OF_PROPERTY.get(name)) and number in targets:
+            seconds, values, holds = keyed.keys
+            if channel == "alpha":
+                values = 1 - values
+            elif channel == "light_power":
+                values = values / 100
+            yield ClipCurve(channel, targets[number], axis, seconds, values, holds)
 
 
 def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> Iterator[ClipCurve]:

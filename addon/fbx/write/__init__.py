@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...asset import Asset
+from ...asset.model import material_id
 from ..binary import CUSTOM_TIME_MODE, FRAME_RATES, TICKS_PER_SECOND
 from .clips import write_clips, write_take_list
 from .encoder import COLOUR_RGB, CREATION_TIME, DOUBLE, ENUM, FILE_ID, INTEGER, TEXT, TIME, VERSION, Encoder, full_name
@@ -50,7 +51,7 @@ def encode_asset(asset: Asset, blender_series: tuple[int, int], comment: str = "
 
 
 def _write_objects(out: Encoder, asset: Asset) -> None:
-    cameras = write_nodes(out, asset)
+    attributes = write_nodes(out, asset)
     materials = write_materials(out, asset.materials)
     geometries = [write_mesh(out, mesh) for mesh in asset.meshes]
     shapes = [write_shapes(out, mesh, geometry) for mesh, geometry in zip(asset.meshes, geometries, strict=True)]
@@ -61,7 +62,8 @@ def _write_objects(out: Encoder, asset: Asset) -> None:
         for material in node.materials:
             out.connect(materials[material], node.id)
     write_bind_pose(out, asset)
-    write_clips(out, asset, shapes, cameras)
+    by_material = dict(zip((material_id(material.name) for material in asset.materials), materials, strict=True))
+    write_clips(out, asset, shapes, attributes | by_material)
 
 
 def _write_header(out: Encoder, creator: str, comment: str) -> None:

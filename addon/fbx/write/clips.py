@@ -6,7 +6,7 @@ import numpy as np
 
 from ...asset import TRANSFORM_CHANNELS, Asset, Clip, ClipCurve
 from ...unity.batch.euler import signed_euler
-from ..binary import AXIS_CHANNELS, KEY_HOLDS, PROPERTY_OF_CHANNEL, TICKS_PER_SECOND
+from ..binary import AXIS_CHANNELS, KEY_HOLDS, PROPERTY_OF_APPEARANCE, PROPERTY_OF_CHANNEL, TICKS_PER_SECOND
 from .encoder import NUMBER, TIME, Encoder
 
 # The flags of a linear key, and the default tangent weights that readers expect with them.
@@ -15,8 +15,11 @@ _KEY_DATA = np.array([0, 0, 0x0F3F0F3F, 0], np.int32).view(np.float32)
 _CURVE_NODE_NAMES = {"position": "T", "rotation": "R", "scale": "S"}
 
 
-def write_clips(out: Encoder, asset: Asset, shapes: Sequence[Sequence[int]], cameras: Mapping[int, int]) -> None:
-    """Write the clips' curves. `shapes` has the IDs of each mesh's channels, and `cameras` those of the cameras."""
+def write_clips(out: Encoder, asset: Asset, shapes: Sequence[Sequence[int]], objects: Mapping[int, int]) -> None:
+    """Write the clips' curves. `shapes` has the IDs of each mesh's channels.
+
+    `objects` has those of the cameras and lights by their node's ID, and those of the materials by `material_id`.
+    """
     if not asset.clips:
         return
     static = {"position": asset.positions, "rotation": signed_euler(asset.rotations, "XYZ"), "scale": asset.scales}
@@ -31,7 +34,12 @@ def write_clips(out: Encoder, asset: Asset, shapes: Sequence[Sequence[int]], cam
                 percents = curve._replace(values=100 * curve.values)
                 groups[shapes[curve.target][curve.component], name] = {f"d|{name}": percents}
             else:
-                groups[cameras[curve.target], name] = {f"d|{name}": curve}
+                groups[objects[asset.nodes[curve.target].id], name] = {f"d|{name}": curve}
+        for curve in clip.appearance:
+            name = PROPERTY_OF_APPEARANCE[curve.channel]
+            target = curve.target if curve.channel == "visibility" else objects[curve.target]
+            channel = AXIS_CHANNELS[curve.component] if name.endswith("Color") else f"d|{name}"
+            groups.setdefault((target, name), {})[channel] = _in_fbx_units(curve)
         for (target, name), curves in groups.items():
             any_curve = next(iter(curves.values()))
             defaults = {}
@@ -46,6 +54,12 @@ def write_clips(out: Encoder, asset: Asset, shapes: Sequence[Sequence[int]], cam
             out.connect(group, target, name)
             for channel, curve in curves.items():
                 out.connect(_write_curve(out, curve), group, channel)
+
+
+def _in_fbx_units(curve: ClipCurve) -> ClipCurve:
+    if curve.channel == "alpha":
+        return curve._replace(values=1 - curve.values)
+    return curve._replace(values=100 * curve.values) if curve.channel == "light_power" else curve
 
 
 def write_take_list(out: Encoder, clips: Sequence[Clip]) -> None:

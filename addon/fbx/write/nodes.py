@@ -17,12 +17,14 @@ _FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL = 2, 3, 2
 
 
 def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
-    """Write all nodes. Returns the ID of each camera's attribute object, by the index of its node."""
+    """Write all nodes. Returns the ID of each camera's and each light's attribute object, by the ID of its node."""
     # Adding zero turns −0 into 0.
     values = np.stack([asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales], axis=1) + 0.0
     keyed = {(curve.target, curve.channel) for clip in asset.clips for curve in clip.curves}
-    below_hidden = with_descendants(asset.children(), (i for i, node in enumerate(asset.nodes) if not node.visible))
-    cameras = {}
+    switched = asset.appearance_targets("visibility")
+    hidden = {index for index, node in enumerate(asset.nodes) if not node.visible or node.id in switched}
+    below_hidden = with_descendants(asset.children(), hidden)
+    attributes = {}
     for index, (node, parent, vectors) in enumerate(
         zip(asset.nodes, asset.parents.tolist(), values.tolist(), strict=True)
     ):
@@ -33,22 +35,26 @@ def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
                 for channel, vector in zip(TRANSFORM_CHANNELS, vectors, strict=True):
                     name = PROPERTY_OF_CHANNEL[channel]
                     out.property(name, (name, "", "DDD"), *vector, flags="A+" if (index, channel) in keyed else "A")
-                if not node.visible:
-                    out.property("Visibility", ("Visibility", "", "D"), 0.0, flags="A")
-                elif index in below_hidden:
+                if index in hidden:
+                    flags = "A+" if node.id in switched else "A"
+                    out.property("Visibility", ("Visibility", "", "D"), float(node.visible), flags=flags)
+                # In Blender, a child shows while its parent is hidden.
+                if parent in below_hidden and (node.visible or node.id in switched):
                     out.property("Visibility Inheritance", ("Visibility Inheritance", "", "I"), 0)
                 out.recurring(_write_fixed_properties)
                 write_custom_properties(out, node.properties)
             out.recurring(_write_fixed_records)
         out.connect(node.id, ROOT if parent < 0 else asset.nodes[parent].id)
         if node.camera:
-            cameras[index] = _write_camera(out, node.name, node.camera, asset.positions[index], asset.rotations[index])
-            out.connect(cameras[index], node.id)
+            pose = asset.positions[index], asset.rotations[index]
+            attributes[node.id] = _write_camera(out, node.name, node.camera, *pose)
+            out.connect(attributes[node.id], node.id)
         elif node.light:
-            out.connect(_write_light(out, node.name, node.light), node.id)
+            attributes[node.id] = _write_light(out, node.name, node.light)
+            out.connect(attributes[node.id], node.id)
         elif node.kind != "mesh":
             out.connect(_write_null_or_limb(out, node), node.id)
-    return cameras
+    return attributes
 
 
 def _write_fixed_properties(out: Encoder) -> None:

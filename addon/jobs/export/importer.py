@@ -14,6 +14,7 @@ from ...settings.meta import AnimationType
 from ...unity_project.imported_model import ImportedModel
 from ...unity_project.meta_update import Choices, Contents, ImporterSetup
 from ...unity_project.meta_update.contents import extra_moving_bones, has_no_mask
+from ...unity_project.meta_update.events import WrittenToClips
 from ...unity_project.meta_update.frames import Span, is_trimmed
 from ...unity_project.meta_update.importer_setup import Rig
 from ...unity_project.model_meta import ModelMeta
@@ -63,6 +64,7 @@ def over_old_file(setup: ImporterSetup, file: ExportFile, old: Asset | None, old
         turns_on_contents=mends,
         old_asset=old,
         old_choices=old_choices,
+        old_additions=old_fbx.project_record.additions,
     )
 
 
@@ -109,6 +111,9 @@ def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> I
             yield lost(f"a Scale Factor of {factor:g}", "changes the model's size", "set Scale Factor to 1", True)
     if now.shapes and not facts.import_blend_shapes:
         yield lost("Import BlendShapes off", "drops its shape keys", "turn on Import BlendShapes", not was.shapes)
+    if now.posed_shapes and meta.importer.text("importBlendShapeDeformPercent") == "0":
+        effect = "sets the weights of its shape keys to 0"
+        yield lost("Import Deform Percent off", effect, "turn on Import Deform Percent", not was.posed_shapes)
     if now.hidden_meshes and not facts.import_visibility:
         is_new = not was.hidden_meshes
         yield lost("Import Visibility off", "shows its hidden objects", "turn on Import Visibility", is_new)
@@ -131,6 +136,18 @@ def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> I
         if bones := _bones_without_mask(ImportedModel(asset, meta)):
             effect = f"drops the motion of {names_text(bones, _MOST_NAMES)}"
             yield lost("Humanoid clips with no mask", effect, "set each clip's Mask to Create From This Model", False)
+
+
+def namesake_findings(file: ExportFile, meta: ModelMeta, additions: Mapping[str, WrittenToClips]) -> Iterator[Finding]:
+    """Name the keyed custom properties that get no curve, since a curve of their name was made in Unity."""
+    listed = {entry.take for entry in meta.clips} if additions else set()
+    for clip in (clip for clip in file.asset.clips if clip.name in listed):
+        if names := [name for name, _ in clip.parameters if name not in additions[clip.name].curves]:
+            rule = rules.IMPORTER_SETTING.filled(change="remove that curve from the clip").graded("note")
+            yield rule.finding(
+                f"{file.path.name}.meta has a curve from Unity for {names_text(names, _MOST_NAMES)} in {clip.name}, "
+                "which stays in place of the keys from Blender."
+            )
 
 
 def _cut_takes(asset: Asset, meta: ModelMeta) -> list[str]:

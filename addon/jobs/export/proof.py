@@ -12,6 +12,7 @@ from ...asset import Asset, node_id
 from ...blender.animation.dependencies.independent import updates_collected
 from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
 from ...blender.data.context import SceneContext
+from ...blender.reference.appearance import shown_appearance
 from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory
 from ...blender.reference.materials.node_trees import has_animated_materials
@@ -24,6 +25,7 @@ from ...fbx.read.records import damage_named
 from ...findings import MISMATCH, Finding
 from ...results import ExportedMaterial, LeftOut, Proof
 from ...settings import Settings
+from ...verify.proof.appearance import compare_appearance
 from ...verify.proof.binding import Binding
 from ...verify.proof.clip_files import with_clips_of
 from ...verify.proof.expected import Expected, ExpectedNode
@@ -117,6 +119,10 @@ def prove(
         objects = {node_id(obj.name_full, None): obj for obj in inventory.objects}
         with playback.base_pose() if has_animated_materials() else nullcontext():
             materials = yield from prove_materials(scene_context, written_models, objects)
+
+    appearance = yield from shown_appearance(scene_context, settings, inventory.objects, written)
+    for binding in bindings if appearance else ():
+        compare_appearance(binding, appearance)
 
     absent, left_out = _account_for(reference.expected, [binding.asset for binding in bindings], inventory)
     for (name, reason), fix in reference.problems.items():

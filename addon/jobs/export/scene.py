@@ -21,6 +21,7 @@ from ..check.scene import check_scene
 from ..plan.export_plan import PlannedModel
 from ..plan.files import files_of
 from ..plan.matching import objects_in
+from .clip_findings import clip_findings
 from .findings import file_findings, scene_findings
 from .keep_safe import judged_models, with_way_to_overwrite
 from .materials.claims import claims_of
@@ -88,6 +89,9 @@ def _pass_steps(
             }
             proof = yield from prove(scene_context, settings, inventory, by_staged_path, claims)
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
+        all_files = [file for model in written for file in model.files]
+        unheld, not_in_clips = clip_findings(scene_context.scene, objects, takes, all_files, unity.written_materials)
+        unwritten, left_out = unwritten + unheld, left_out + not_in_clips
         approximate, lost_images = material_findings(contents.asset for contents in extracted)
 
         # Hold back the models that would do harm, with all that was staged for them alone.

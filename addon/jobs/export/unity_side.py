@@ -14,6 +14,8 @@ from ...settings.meta import find_meta
 from ...unity_project.asset_index import meta_of
 from ...unity_project.materials.remaps import with_remaps, without_remaps
 from ...unity_project.meta_update import ImporterSetup, updated_meta
+from ...unity_project.meta_update.clips import additions_in
+from ...unity_project.meta_update.events import WrittenToClips
 from ...unity_project.meta_update.project_record import LightmapUvs, ProjectRecord
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.references import Projects
@@ -21,7 +23,7 @@ from ..diff import ExportedPrefab, replacement_findings
 from ..plan.existing import OldFbx, meta_bytes
 from ..plan.export_plan import PlannedModel
 from ..plan.files import ExportFile
-from .importer import choices_of, has_bones, importer_findings, importer_setup, over_old_file
+from .importer import choices_of, has_bones, importer_findings, importer_setup, namesake_findings, over_old_file
 from .materials.project_materials import ProjectMaterials, WrittenMaterials
 from .materials.shared_files import ModelExport
 from .prefabs import ColliderPrefabs
@@ -33,6 +35,8 @@ class _Meta(NamedTuple):
 
     old: bytes | None
     findings: list[Finding]
+    additions: Mapping[str, WrittenToClips]
+    """The events and curves that exports have given each take, this one included."""
 
 
 @dataclass
@@ -92,10 +96,17 @@ class UnitySide:
         is_animated = file.asset.clips or has_bones(file.asset)
         choices = choices_of(file) if file.settings.meta and is_animated else None
         looping = frozenset(clip.name for clip in file.asset.clips if clip.loop)
+        additions = self._metas[file.path].additions
         if (written := self.written_materials.get(file.path)) is None:
-            return ProjectRecord(choices, looping=looping)
+            return ProjectRecord(choices, looping=looping, additions=additions)
         return ProjectRecord(
-            choices, written.copies, looping, written.links, written.image_guids, self._lightmap_uvs[file.path]
+            choices,
+            written.copies,
+            looping,
+            written.links,
+            written.image_guids,
+            self._lightmap_uvs[file.path],
+            additions,
         )
 
     def breaks(self, file: ExportFile, old: OldFbx, is_changed: bool) -> list[Finding]:
@@ -132,17 +143,21 @@ class UnitySide:
         # Without a .meta, Unity has never imported the old file, so no setting was made for its contents.
         old_asset = old_fbx.asset if old else None
         written = self.written_materials.get(file.path)
+        additions = old_fbx.project_record.additions
         if file.settings.meta:
-            new = updated_meta(before, file.asset, over_old_file(setup, file, old_asset, old_fbx))
+            setup = over_old_file(setup, file, old_asset, old_fbx)
+            new = updated_meta(before, file.asset, setup)
             if written and written.remaps:
                 new = with_remaps(new, {name: placed.guid for name, placed in written.remaps.items()})
             if new != old:
                 staged.stage(meta_path(file.path), for_model=file.path).write_bytes(new)
             after = before if new == old else ModelMeta.of_bytes(new)
             file = replace(file, settings=replace(file.settings, **after.values))
+            additions = additions_in(after, file.asset, setup)
         found = list(importer_findings(file, after, old_asset)) if new else []
+        found += namesake_findings(file, after, additions) if file.settings.meta else ()
         found += written.findings if written else ()
-        self._metas[file.path], self._parsed[file.path] = _Meta(old, found), (before, after)
+        self._metas[file.path], self._parsed[file.path] = _Meta(old, found, additions), (before, after)
         return file
 
 

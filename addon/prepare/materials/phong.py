@@ -28,6 +28,10 @@ def with_phong(material: Material, surface: Surface, is_remapped: bool) -> Mater
     """The material with the values of `surface`, and with the images that `phong_images` chooses."""
     images = phong_images(surface, is_remapped)
     emission_color, emission_strength = _emission(surface)
+    if "emission" in material.keyed:
+        # Unity switches emission on only for a strength above 0, and its curves hold the strength themselves.
+        emission_strength = emission_strength or 1.0
+    is_metal = surface.metallic.factor > 0 and surface.alpha_mode == "opaque"
     tinted = () if is_remapped else images
     return material._replace(
         base_color=WHITE if "base_color" in tinted else surface.base_color.factor,
@@ -41,7 +45,7 @@ def with_phong(material: Material, surface: Surface, is_remapped: bool) -> Mater
         textures=tuple(
             Texture(use, slot.image, slot.use.wrap, surface.tiling, surface.offset) for use, slot in images.items()
         ),
-        is_marked_pbr=surface.metallic.factor > 0 and surface.alpha_mode == "opaque" and not is_remapped,
+        is_marked_pbr=is_metal and not is_remapped and not material.keyed,
     )
 
 

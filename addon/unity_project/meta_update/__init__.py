@@ -18,6 +18,7 @@ from .rig import write_rig
 
 __all__ = ["Choices", "Contents", "ImporterSetup", "updated_meta"]
 
+_SHAPE_WEIGHTS = "importBlendShapeDeformPercent"
 _SHAPE_NORMALS = "tangentSpace/blendShapeNormalImportMode"
 
 
@@ -69,11 +70,14 @@ def _write_model_settings(meta: ModelMeta, wanted: ImporterSetup, was: Contents,
 
 
 def _write_shape_settings(meta: ModelMeta, was: Contents, now: Contents) -> None:
-    if was.shapes or not now.shapes:
+    gains_shapes = now.shapes and not was.shapes
+    # Unity turns this off by itself in the `.meta` of an older Editor, so a 0 is not taken for someone's choice.
+    if (gains_shapes or now.posed_shapes) and meta.importer.find(_SHAPE_WEIGHTS):
+        meta.write(_SHAPE_WEIGHTS, 1)
+    if not gains_shapes:
         return
-    for path in ("meshes/importBlendShapes", "importBlendShapeDeformPercent"):
-        if meta.importer.find(path):
-            meta.write(path, 1)
+    if meta.importer.find("meshes/importBlendShapes"):
+        meta.write("meshes/importBlendShapes", 1)
     imports_normals = meta.importer.text("tangentSpace/normalImportMode") in ("", "0")
     if now.shape_normals and imports_normals and meta.importer.text(_SHAPE_NORMALS) != "2":
         meta.write(_SHAPE_NORMALS, 0, since=UNITY_2019_3)

@@ -7,6 +7,7 @@ from ..file_ids import CLASS_NUMBERS, clip_ids, hashed_id
 from ..imported_model import ImportedModel
 from ..model_meta import UNITY_2019_3, MetaClip, ModelMeta
 from .contents import add_new_nodes, extra_moving_bones, has_no_mask, write_whole_mask
+from .events import EventsAndCurves, WrittenToClips, written_to
 from .frames import Span, follow_take, write_frames
 from .importer_setup import Choices, ImporterSetup
 from .new_meta import NEW_CLIP
@@ -30,9 +31,33 @@ def with_clips(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, before: Mod
     writer = _ClipWriter(ImportedModel(asset, meta), wanted, before)
     for clip in wanted.clips_of(asset):
         writer.write(clip, had_list)
+        earlier = wanted.written_before(clip, asset)
+        for entry in _events_and_curves(meta, asset, clip, earlier):
+            entry.write_events(meta.document, earlier)
+            entry.write_curves(meta.document, earlier)
     if before is None or had_list or _needs_list(meta, asset, wanted):
         return str(meta.document)
     return unchanged
+
+
+def additions_in(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> dict[str, WrittenToClips]:
+    """The events and curves that the export has given each take in its updated `meta`, for the next export."""
+    # The entry of a take that is gone stays, and the take may come back.
+    gone = {clip.take for clip in meta.clips} - {clip.name for clip in asset.clips} if wanted.old_additions else set()
+    additions = {take: written for take, written in wanted.old_additions.items() if take in gone}
+    for clip in (clip for clip in asset.clips if clip.events or clip.parameters):
+        earlier = wanted.written_before(clip, asset)
+        additions[clip.name] = written_to(_events_and_curves(meta, asset, clip, earlier), earlier)
+    return additions
+
+
+def _events_and_curves(
+    meta: ModelMeta, asset: Asset, clip: Clip, earlier: WrittenToClips | None
+) -> list[EventsAndCurves]:
+    if not (clip.events or clip.parameters or any(earlier or ())):
+        return []
+    entries = (entry for entry in meta.clip_entries if entry.text("takeName") == clip.name)
+    return [EventsAndCurves(entry, clip, asset.frame_rate) for entry in entries]
 
 
 class _ClipWriter:
@@ -126,7 +151,8 @@ def _needs_list(meta: ModelMeta, asset: Asset, wanted: ImporterSetup) -> bool:
     old_takes = {clip.name: wanted.old_take(clip.name, asset) for clip in asset.clips}
     is_renamed = any(old and old.name != name for name, old in old_takes.items())
     hides_new_take = wanted.unlisted_take is not None and old_takes[wanted.unlisted_take] is None
-    return has_settings or is_renamed or hides_new_take
+    has_additions = any(clip.events or clip.parameters for clip in asset.clips)
+    return has_settings or has_additions or is_renamed or hides_new_take
 
 
 def _follow_renamed_takes(meta: ModelMeta, takes: list[str]) -> None:

@@ -24,6 +24,8 @@ class Contents(NamedTuple):
     skins: bool = False
     shapes: bool = False
     shape_normals: bool = False
+    posed_shapes: bool = False
+    """Whether a shape rests at another weight than 0."""
     hidden_meshes: bool = False
     steps: bool = False
     most_weights: int = 0
@@ -35,13 +37,15 @@ class Contents(NamedTuple):
         shapes = [shape for mesh in asset.meshes for shape in mesh.shapes]
         skins = [[bone.vertices[bone.weights > 0] for bone in mesh.skin] for mesh in asset.meshes if mesh.skin]
         most_weights = max((int(np.bincount(np.concatenate(skin)).max(initial=0)) for skin in skins), default=0)
+        has_hidden_mesh = any(node.mesh is not None and not node.visible for node in asset.nodes)
         return cls(
             takes=bool(curves),
-            motion=any(map(_moves, curves)),
+            motion=any(map(_moves, curves)) or any(_moves(curve) for clip in asset.clips for curve in clip.appearance),
             skins=bool(skins),
             shapes=bool(shapes),
             shape_normals=any(shape.normal_offsets.any() for shape in shapes),
-            hidden_meshes=any(node.mesh is not None and not node.visible for node in asset.nodes),
+            posed_shapes=any(shape.weight for shape in shapes),
+            hidden_meshes=has_hidden_mesh or bool(asset.appearance_targets("visibility")),
             steps=any(map(_has_step, curves)),
             most_weights=min(most_weights, MOST_WEIGHTS),
         )

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from ...asset import Asset, Clip
 from ...files.meta_text import Entry, MetaText
 from ..model_meta import ModelMeta
+from .events import WrittenToClips, has_additions_from_unity
 from .new_meta import NEW_CLIP
 from .project_record import ProjectRecord
 
 _PLAIN_ENTRY = MetaText(NEW_CLIP).root.children[0]
 # An export writes these itself, with values that depend on the clip.
 _SET_BY_EXPORT = ("name", "takeName", "internalID", "firstFrame", "lastFrame", "loopTime", "maskType", "transformMask")
+_ADDITIONS = ("events", "curves")
 _ROOT_MOTION = ("loopBlendOrientation", "loopBlendPosition", "keepOriginal")
 
 
@@ -95,14 +97,15 @@ def takes_edited_in_unity(meta: ModelMeta, path: Path, model: Asset, record: Pro
             or is_trimmed(entry, Span.of(takes[take], model))
             or (entry.text("loopTime") == "1") != (take in record.looping)
             or _has_changed_settings(entry)
+            or has_additions_from_unity(entry, record.additions.get(take, WrittenToClips()))
         ):
             edited.add(take)
     return edited
 
 
 def _has_changed_settings(entry: Entry) -> bool:
-    """Whether a clip has anything set in Unity, such as events, curves, Loop Pose, or a mask that turns a bone off."""
-    keys = (child.key for child in _PLAIN_ENTRY.children if child.key not in _SET_BY_EXPORT)
+    """Whether a clip has anything set in Unity, such as Loop Pose or a mask that turns a bone off."""
+    keys = (child.key for child in _PLAIN_ENTRY.children if child.key not in _SET_BY_EXPORT + _ADDITIONS)
     return (
         any(entry.text(key) != _PLAIN_ENTRY.text(key) for key in keys if not key.startswith(_ROOT_MOTION))
         or entry.text("maskType") == "1"

@@ -9,6 +9,7 @@ from ...asset import Asset, Clip
 from ..conventions import action_of
 from ..model_meta import ModelMeta
 from ..project import EditorVersion
+from .events import WrittenToClips
 
 Rig = Literal["none", "generic", "humanoid"]
 
@@ -57,6 +58,8 @@ class ImporterSetup:
     """The file that is being replaced, which tells what is new in Blender and what was trimmed in Unity."""
     old_choices: Choices | None = None
     """The choices of the export that wrote the old file, if that export also wrote the `.meta`."""
+    old_additions: Mapping[str, WrittenToClips] = field(default_factory=dict)
+    """The events and curves that earlier exports gave each take."""
 
     @property
     def model_name(self) -> str:
@@ -68,6 +71,13 @@ class ImporterSetup:
 
     def clips_of(self, asset: Asset) -> list[Clip]:
         return [clip for clip in asset.clips if clip.name != self.unlisted_take]
+
+    def written_before(self, clip: Clip, asset: Asset) -> WrittenToClips | None:
+        """The events and curves that earlier exports gave a take. None if the old file is gone, so nothing tells."""
+        if self.old_asset is None:
+            return None
+        old_take = self.old_take(clip.name, asset)
+        return self.old_additions.get(old_take.name if old_take else clip.name, WrittenToClips())
 
     def old_take(self, name: str, asset: Asset) -> Clip | None:
         """The old file's take that `asset` now calls `name`. The old name of `Walk` may have been `Armature|Walk`."""

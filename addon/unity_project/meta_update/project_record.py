@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple, get_args
 
+from .events import WrittenToClips
 from .importer_setup import Choices, Rig
 
 LightmapUvs = Literal["authored", "generated"]
@@ -58,11 +59,14 @@ class ProjectRecord(NamedTuple):
     """The GUIDs of `images` by their file names, by which they are found when they have been moved in Unity."""
     lightmap_uvs: LightmapUvs | None = None
     """Where the lightmap UVs come from, if the export has set that in the `.meta`."""
+    additions: Mapping[str, WrittenToClips] = {}
+    """The events and curves that exports have given each take in the `.meta`."""
 
     def as_text(self) -> str:
         """The line for the FBX's header, which is empty if there is nothing to note."""
         values: dict[str, Any] = {"images": self.images, "materials": self.materials, "image_guids": self.image_guids}
         values["lightmap_uvs"] = self.lightmap_uvs
+        values["events_and_curves"] = self.additions
         values = {key: value for key, value in values.items() if value}
         if self.choices is not None:
             rig, loops, root_motion = self.choices
@@ -91,7 +95,8 @@ def project_record_in(file: BinaryIO) -> ProjectRecord:
         guids = {name: str(guid) for name, guid in values.get("image_guids", {}).items()}
         if not all(map(_GUID.fullmatch, [*guids.values(), *(link.guid for link in materials)])):
             return ProjectRecord()
-        record = ProjectRecord(images=images, materials=materials, image_guids=guids)
+        additions = {take: _written(*written) for take, written in values.get("events_and_curves", {}).items()}
+        record = ProjectRecord(images=images, materials=materials, image_guids=guids, additions=additions)
         if values.get("lightmap_uvs") in get_args(LightmapUvs):
             record = record._replace(lightmap_uvs=values["lightmap_uvs"])
         if values.get("rig") not in get_args(Rig):
@@ -99,3 +104,10 @@ def project_record_in(file: BinaryIO) -> ProjectRecord:
         choices = Choices(values["rig"], dict(values["loops"]), frozenset(values["root_motion"]))
         return record._replace(choices=choices, looping=frozenset(values["looping"]))
     return ProjectRecord()
+
+
+def _written(events: Any, curves: Any) -> WrittenToClips:
+    return WrittenToClips(
+        {name: [list(map(float, times)) for times in rows] for name, rows in events.items()},
+        {name: list(map(str, digests)) for name, digests in curves.items()},
+    )

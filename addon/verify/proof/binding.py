@@ -198,11 +198,13 @@ class Binding:
                     yield "its field of view differs"
         elif shown.light is not None:
             self.verdict.compared["lights"] = None
-            if not (
-                node.light
-                and node.light.kind == shown.light[0]
-                and math.isclose(self.in_watts(node.light, node.light.power), shown.light[1], rel_tol=_SHARE)
-            ):
+            # A keyed light rests with no power if it starts hidden, which `compare_appearance` checks.
+            is_keyed = node.id in self.asset.appearance_targets("light_power")
+            if node.light is None or node.light.kind != shown.light[0]:
+                yield "its light differs"
+                return
+            watts = self.in_watts(node.light, node.light.power)
+            if not (is_keyed or math.isclose(watts, shown.light[1], rel_tol=_SHARE)):
                 yield "its light differs"
 
 

@@ -180,10 +180,10 @@ def test_a_buoy_on_a_wave_moves_when_it_is_exported_alone(scene, path):
 
 
 def test_keys_that_no_clip_can_hold_are_named(path):
-    key(add_light("Lamp").data, "energy", {1: 0, 10: 100})
+    key(add_light("Lamp").data, "shadow_soft_size", {1: 0, 10: 1})
     result = api.export(path)
     assert [(found.code, found.object) for found in result.findings] == [("not-exported", "Lamp")]
-    assert [item.name for item in result.left_out] == ["Lamp: energy"]
+    assert [item.name for item in result.left_out] == ["Lamp: shadow_soft_size"]
 
 
 def test_the_same_scene_gives_the_same_bytes_in_another_process_and_folder(scene, path, tmp_path):

@@ -86,7 +86,7 @@ class TakeSources:
         self.inside = dict.fromkeys(animation_sources(self.objects))
         """The objects, their shape keys and the rigs that their bones follow."""
         self.outside = self.timeline.movers.outside(self.inside)
-        """What moves the objects without being one of them: a parent that is left out, an IK target, a lens."""
+        """What moves the objects without being one of them: a parent that is left out, an IK target, a light."""
         self.data_blocks = self.inside | dict.fromkeys(self.outside)
 
     @cached_property
@@ -272,7 +272,7 @@ class TimelineContents:
             for layer in self._playing(data_block):
                 is_passing = comes_or_goes(layer, *self._frames)
                 curves = (curve for curve in playing_curves(layer) if is_passing or not read_curve(curve).is_flat)
-                if any(self.movers.can_move(data_block, curve.data_path) for curve in curves):
+                if any(self.movers.can_change_clips(data_block, curve.data_path) for curve in curves):
                     yield layer
 
     def _differs_from_its_clip(self, layer: ActionLayer) -> bool:

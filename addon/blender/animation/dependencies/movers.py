@@ -9,7 +9,9 @@ from typing import Any
 import bpy
 
 from ....asset.posing import with_descendants
-from ...data.actions import animated_data_blocks, played_curves
+from ...data.actions import animated_data_blocks, drivers_and_curves, played_curves
+from ..keyed_values import changes_appearance, is_carried, value_holders
+from ..keys.curves import is_on
 from .simulations import simulated_bodies
 
 # These hold objects or give them their looks, but move nothing that an FBX holds.
@@ -37,9 +39,19 @@ class Movers:
             return True
         return any(path.endswith(read) or read.partition(path)[1] for read in self._paths_that_drivers_read)
 
+    def can_change_clips(self, data_block: Any, path: str) -> bool:
+        """Whether changing a property can move anything, or alter a value that clips carry, such as a light's power."""
+        return self.can_move(data_block, path) or is_carried(data_block, path)
+
     def outside(self, sources: Collection[Any]) -> list[Any]:
-        """The other data-blocks whose actions can move `sources`, such as a parent that is left out, or a lens."""
-        return self._reaching([data_block for data_block in self._keyed if data_block not in sources], sources)
+        """The other data-blocks whose actions can change `sources`: a parent that is left out, a lens, a material."""
+        objects = (data_block for data_block in sources if data_block.id_type == "OBJECT")
+        held = [each for each in value_holders(objects) if each in self._with_values] if self._with_values else []
+        drivers = (curve.driver for data_block in held for curve in data_block.animation_data.drivers)
+        read = [target.id for driver in drivers for target in _targets(driver) if target.id]
+        keyed = [data_block for data_block in self._keyed if data_block not in sources]
+        found = [*self._reaching(keyed, [*sources, *read]), *held]
+        return [data_block for data_block in dict.fromkeys(found) if data_block not in sources]
 
     def moves_without_keys(self, sources: Collection[Any]) -> bool:
         """Whether a simulation, a cache, or a driver or node that reads the frame can move `sources`."""
@@ -61,12 +73,23 @@ class Movers:
         ]
 
     @cached_property
+    def _with_values(self) -> set[Any]:
+        """The data-blocks with keys or drivers on a value that clips carry. Rigs are found through their motion."""
+        return {
+            data_block
+            for data_block in animated_data_blocks()
+            if not getattr(data_block, "pose", None)
+            and any(is_carried(data_block, curve.data_path) for curve in drivers_and_curves(data_block))
+        }
+
+    @cached_property
     def _moving_by_time(self) -> list[Any]:
         """The data-blocks that change with the frame without any keys."""
         driven = (
             data_block
             for data_block, curve in self._drivers
-            if not curve.mute and _reads_the_frame(curve.driver) and self.can_move(data_block, curve.data_path)
+            if is_on(curve) and _reads_the_frame(curve.driver)
+            if self.can_move(data_block, curve.data_path) or changes_appearance(data_block, curve.data_path)
         )
         trees = (tree for tree in bpy.data.node_groups if any(node.bl_idname in _CLOCK_NODES for node in tree.nodes))
         emitted = (system for system in bpy.data.particles if system.type == "EMITTER" and system.render_type != "HALO")

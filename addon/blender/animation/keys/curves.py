@@ -10,6 +10,7 @@ from ....motion.curves import BEZIER, Curve
 from ....motion.keyframes import KEY, Keyframes
 from ....unity.batch.arrays import Floats, Indices
 from ...data.arrays import numbers
+from ...state.restore import SUSPENDED_SWITCHES
 
 # Nearly an hour at 30 frames a second.
 MAX_FRAMES = 100_000
@@ -24,9 +25,14 @@ def refuse_too_long(name: str, first: float, last: float) -> None:
         )
 
 
+def is_on(fcurve: Any) -> bool:
+    """Whether the artist has left an F-Curve or a driver unmuted."""
+    return not fcurve.mute or fcurve in SUSPENDED_SWITCHES
+
+
 def plays(fcurve: Any) -> bool:
     """Whether Blender evaluates an F-Curve: it is not empty, and neither it nor its group is muted."""
-    if fcurve.mute or ((group := fcurve.group) is not None and group.mute):
+    if not is_on(fcurve) or ((group := fcurve.group) is not None and group.mute):
         return False
     return not fcurve.is_empty
 

@@ -99,6 +99,8 @@ class ProjectMaterials:
         rendering = self._rendering(plan)
         if assets and isinstance(rendering, Rendering):
             mats = MatFiles(export, rendering, self._material_folder(plan.path.parent, assets), choice, images)
+            # Unity is only known to make curves of a material's keys while that material is inside the model.
+            shown -= {material.name for material in asset.materials if material.keyed} - choice.links.keys()
             for name in (name for name in surfaces if name in shown and choice.gets_mat(name)):
                 yield from _doing(f"Making the material {name}", mats.write(name, surfaces[name]))
             written = written._replace(

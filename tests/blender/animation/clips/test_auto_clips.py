@@ -182,7 +182,7 @@ def test_keys_that_move_nothing_make_no_timeline(rig, path):
     swing(rig, "Arm", name="Wave")
     rig.children[0].data.materials.append(material := bpy.data.materials.new("Glow"))
     key(material, "roughness", {1: 0, 13: 1})
-    key(add_mesh("Lamp"), "hide_render", {1: False, 13: True})
+    key(add_mesh("Lamp"), "show_wire", {1: False, 13: True})
     assert names(path) == ["Wave"]
 
 

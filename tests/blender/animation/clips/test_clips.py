@@ -122,9 +122,9 @@ def test_an_object_moves_on_while_its_keys_hide_it(scene, path):
     ghost = add_mesh("Ghost", parent=add("Top"))
     key(ghost, "location", {1: (0, 0, 0), 13: (12, 0, 0)}, "LINEAR")
     key(ghost, "hide_viewport", {1: True, 10: False})
-    assert [found.code for found in exported(path).findings] == ["not-exported"]
+    assert not exported(path).findings
     node = read_with_ufbx(path, [("Scene", 0.25)])["poses"][0]["Ghost"]
-    assert (node["translation"][0], node["visible"]) == (pytest.approx(6), True)
+    assert (node["translation"][0], node["visible"]) == (pytest.approx(6), False)
 
 
 def test_an_action_keys_its_still_bones_too(rig, path):

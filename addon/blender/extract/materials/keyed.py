@@ -1,0 +1,87 @@
+"""Reads the colour, emission and alpha of a keyed material on the frame that the scene shows."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from ....asset import Channel
+from ....asset.materials import Surface
+from ....unity.batch.arrays import Floats
+from ...state.restore import values_at
+from .graph import WHITE, Color, Node, Value, as_color, as_number, blend_type_of, clamps, equals, walk
+from .images import Images
+from .samples import as_sample
+from .shaders import shading_of
+from .stand_ins import without_view
+
+MATERIAL_CHANNELS: dict[Channel, slice] = {"base_color": slice(0, 3), "emission": slice(3, 6), "alpha": slice(6, 7)}
+"""Where each input lies among the numbers that `KeyedMaterial.sample` gives."""
+
+
+class KeyedMaterial:
+    """Samples the numbers by which Unity multiplies a material's maps. Create it in the base pose."""
+
+    def __init__(self, material: Any, paths: Collection[tuple[Any, Collection[str]]], images: Images) -> None:
+        """`paths` has the material and its node trees, each with the data paths that keys or drivers change."""
+        self._material, self._paths, self._images = material, paths, images
+        self._base = self._inputs()
+        self._samples: dict[object, Floats] = {}
+
+    def sample(self) -> Floats:
+        """The seven numbers. They are NaN for an input that differs from the base pose by more than a factor."""
+        state = tuple(tuple(values_at(data_block, paths).values()) for data_block, paths in self._paths)
+        if state not in self._samples:
+            color, emission, alpha = map(_factor, self._inputs(), self._base)
+            self._samples[state] = np.array([*np.clip(color, 0, 1), *np.maximum(emission, 0), np.clip(alpha[0], 0, 1)])
+        return self._samples[state]
+
+    def _inputs(self) -> list[Value]:
+        shading = without_view(shading_of(self._material, self._images))
+        alpha = as_number(shading.alpha) if isinstance(shading.alpha, tuple) else shading.alpha
+        return [shading.base_color, shading.emission, alpha]
+
+
+def _factor(value: Value, base: Value) -> tuple[float, ...]:
+    unknown = (np.nan,) * 3
+    if isinstance(value, float | tuple):
+        color = as_color(value)
+        return color if not isinstance(base, Node) or not any(color) else unknown
+    sample, base_sample = as_sample(value), as_sample(base)
+    if sample and base_sample:
+        is_same_map = sample.texture.settings["image"] is base_sample.texture.settings["image"]
+        return sample.factor if is_same_map and sample.is_inverted == base_sample.is_inverted else unknown
+    # This input is baked as it is in the base pose.
+    (baked, factor), (baked_at_base, _) = _without_factor(value), _without_factor(base)
+    return factor if _description(baked) == _description(baked_at_base) else unknown
+
+
+def _without_factor(value: Value) -> tuple[Value, Color]:
+    """A graph without the constant that it is multiplied by at its end, and that constant."""
+    if isinstance(value, Node) and value.kind == "Mix" and blend_type_of(value) == "MULTIPLY" and not clamps(value):
+        share, first, second = value.operands
+        for graph, constant in ((first, second), (second, first)):
+            if equals(share, 1) and isinstance(constant, float | tuple):
+                return graph, as_color(constant)
+    return value, WHITE
+
+
+def _description(value: Value) -> list[object]:
+    return [
+        (node.kind, node.output, [operand for operand in node.operands if not isinstance(operand, Node)])
+        for node in walk([value])
+    ]
+
+
+def tint_in_image(surface: Surface | None, channel: Channel, base: Floats) -> Floats:
+    """The part of an input's factor that the export has multiplied into its image, which a curve must leave out."""
+    if surface is None:
+        return np.ones(len(base))
+    factor, image = getattr(surface, channel)
+    if image and channel == "base_color":
+        return base
+    if image and channel == "emission":
+        # The image holds a colour within 0 to 1, and the material holds the strength.
+        return base / max(*factor, 1.0)
+    # A bake, or a constant that Cycles has computed, includes all that the base pose multiplies it by.
+    return np.where(np.isclose(base, factor, atol=1e-6), 1.0, base / np.maximum(factor, 1e-12))
