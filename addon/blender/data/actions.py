@@ -107,6 +107,20 @@ def played_curves(data_block: Any) -> list[Any]:
     return [curve for user in (animation, *strips_of(animation)) for curve in curves_of(user)]
 
 
+def is_on_throughout(obj: Any, switch: str) -> bool:
+    """Whether a switch such as `hide_render` is on, and not just on this frame: no key turns it off."""
+    if not getattr(obj, switch):
+        return False
+    curves = (curve for curve in played_curves(obj) if curve.data_path == switch) if obj.animation_data else ()
+    return all(point.co.y for curve in curves if not curve.mute for point in curve.keyframe_points)
+
+
+def is_hidden_throughout(obj: Any, view_layer: Any) -> bool:
+    """Whether an object is hidden in the viewport, and not just because keys disable it on this frame."""
+    is_hidden_by_keys = obj.hide_viewport and not is_on_throughout(obj, "hide_viewport")
+    return not (is_hidden_by_keys or obj.visible_get(view_layer=view_layer))
+
+
 def drivers_and_curves(data_block: Any) -> list[Any]:
     """A data-block's drivers and its `played_curves`. Empty if it has no animation data."""
     return [*data_block.animation_data.drivers, *played_curves(data_block)] if data_block.animation_data else []

@@ -12,6 +12,7 @@ from ...results import LeftOut
 from ...settings import Settings
 from ...settings.targets import Target
 from ...verify.proof.expected import ExpectedParent
+from ..data.actions import is_hidden_throughout, is_on_throughout
 from ..data.colliders import Pieces, is_collision_only
 from ..data.context import SceneContext
 from .helpers import HelperReasons
@@ -216,7 +217,7 @@ def _reasons_by_collection(top: Any, settings: Settings) -> dict[Any, str]:
 def _reason_in_scene(obj: Any, settings: Settings, layer: Any) -> str | None:
     if obj.type == "MESH" and obj.name[:4] == "WGT-" and not (settings.stock and settings.stock.keeps_bone_shapes):
         return "it is the shape of a bone"
-    if settings.skips("hidden") and not obj.visible_get(view_layer=layer) and not is_collision_only(obj, settings):
+    if settings.skips("hidden") and is_hidden_throughout(obj, layer) and not is_collision_only(obj, settings):
         return "the export skips hidden objects"
     return _reason_anywhere(obj, settings)
 
@@ -225,7 +226,7 @@ def _reason_anywhere(obj: Any, settings: Settings) -> str | None:
     """A reason to leave the object out that holds both in the scene and in an instanced collection."""
     if obj.get("trueup_leave_out"):
         return "it is set to be left out"
-    if obj.hide_render and settings.skips("unrendered") and not is_collision_only(obj, settings):
+    if settings.skips("unrendered") and is_on_throughout(obj, "hide_render") and not is_collision_only(obj, settings):
         return "the export skips unrendered objects"
     return _type_reason(obj, settings)
 

@@ -10,6 +10,7 @@ from ...convert.snapshot import Kind
 from ...errors import EditError
 from ...settings import TRAITS, Route, Settings
 from ...settings.resolved import OldNode
+from ..data.actions import is_hidden_throughout, is_on_throughout
 from ..data.colliders import Pieces, is_collision_only
 from ..data.context import SceneContext
 from ..data.objects import with_ancestors
@@ -86,8 +87,8 @@ class ExportFilter:
             piece = self._pieces.by_collider.get(obj)
             return piece is not None and piece.type != "EMPTY" and self._is_left_out(piece)
         return bool(settings.skip) and (
-            (settings.skips("hidden") and not obj.visible_get(view_layer=self._scene_context.view_layer))
-            or (settings.skips("unrendered") and (obj.hide_render or obj not in self._in_rendered_collections))
+            (settings.skips("hidden") and is_hidden_throughout(obj, self._scene_context.view_layer))
+            or (settings.skips("unrendered") and _is_unrendered(obj, self._in_rendered_collections))
             or _is_skipped_type(obj, settings)
         )
 
@@ -134,7 +135,7 @@ class InstanceFilter:
         left_out |= {obj for obj in objects if obj.get(LEAVE_OUT) or _is_skipped_type(obj, self._settings)}
         if self._settings.skips("unrendered"):
             rendered = rendered_objects(collection)
-            unrendered = (obj for obj in objects if obj.hide_render or obj not in rendered)
+            unrendered = (obj for obj in objects if _is_unrendered(obj, rendered))
             left_out |= {obj for obj in unrendered if not is_collision_only(obj, self._settings)}
         if improves_on_stock(self._settings):
             cutters = [obj for obj in objects if self._helpers.is_cutter(obj, instanced=collection)]
@@ -157,6 +158,10 @@ def improves_on_stock(settings: Settings) -> bool:
 def old_node_of(obj: Any, settings: Settings) -> OldNode | None:
     """The object's node in the file that is being replaced."""
     return settings.old_objects.get(file_name_of(obj, "fbx")) or settings.old_objects.get(obj.name)
+
+
+def _is_unrendered(obj: Any, in_rendered_collections: Collection[Any]) -> bool:
+    return obj not in in_rendered_collections or is_on_throughout(obj, "hide_render")
 
 
 def _is_skipped_type(obj: Any, settings: Settings) -> bool:

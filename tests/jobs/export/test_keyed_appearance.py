@@ -73,6 +73,15 @@ def test_a_flash_shows_for_its_three_frames_and_its_child_throughout(scene, path
     assert path.read_bytes() == first
 
 
+@pytest.mark.parametrize(("switch", "skip"), [("hide_render", "unrendered"), ("hide_viewport", "hidden")])
+def test_an_object_that_keys_hide_on_this_frame_is_not_skipped(scene, path, switch, skip):
+    key(add_mesh("Flash"), switch, FLASH)
+    key(add_mesh("Guide"), switch, {1: True})
+    scene.frame_set(1)
+    assert [item.name for item in export_auto(path, skip=skip).left_out if item.kind == "object"] == ["Guide"]
+    assert curves(path)["Scene"]["Flash.Visibility"][:, 0].tolist() == SHOWN
+
+
 def test_every_clip_keys_a_visibility_that_a_rig_drives_and_its_clip_file_has_the_mesh(path):
     add_skin("Body", rig := add_rig("Rig"))
     drive(add_mesh("Sword", parent=rig), "hide_viewport", -1, "not drawn", drawn=(rig, '["drawn"]'))
