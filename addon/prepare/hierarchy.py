@@ -82,9 +82,8 @@ def with_colliders_below_piece(asset: Asset, old_nodes: Mapping[str, OldNode]) -
     below_piece = np.linalg.inv(matrices[piece]) @ matrices[loose]
     if skew(below_piece).max() > _LEAST_SKEW:
         return asset
-    parents, positions, rotations, scales = (
-        values.copy() for values in (asset.parents, asset.positions, asset.rotations, asset.scales)
-    )
+    parents = asset.parents.copy()
+    positions, rotations, scales = asset.positions.copy(), asset.rotations.copy(), asset.scales.copy()
     parents[loose] = piece
     positions[loose], rotations[loose], scales[loose] = batch.decompose(below_piece)
     last = with_descendants(asset.children(), loose)

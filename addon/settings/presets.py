@@ -15,7 +15,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     # Only a `.meta` can tell Unity that a model is a Humanoid.
     "humanoid": _CHARACTER | {"rig": "humanoid", "meta": True},
 }
-DISTINGUISHING = ("skip", "to_origin", "split", "group_lods", "rig")
+DISTINGUISHING = ("skip", "to_origin", "split", "group_lods", "lightmap_uvs", "rig")
 """The options in which the presets differ from each other and from the defaults."""
 
 
@@ -40,8 +40,9 @@ def set_by(values: Mapping[str, Any]) -> set[str]:
 
 
 def preset_of(options: Options) -> str:
-    """Return the preset that these options amount to, or `none`."""
+    """Return the preset that these options amount to, or `none`. A kit is one with lightmap UVs or without."""
+    names = [name for name in DISTINGUISHING if name != "lightmap_uvs"]
     for preset, values in PRESETS.items():
-        if all(getattr(options, name) == values.get(name, getattr(Options, name)) for name in DISTINGUISHING):
+        if all(getattr(options, name) == values.get(name, getattr(Options, name)) for name in names):
             return preset
     return "none"

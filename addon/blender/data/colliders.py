@@ -43,7 +43,8 @@ def _named_collider(obj: Any) -> Collider | None:
     return collider
 
 
-def _is_undrawn(obj: Any) -> bool:
+def is_undrawn_collider(obj: Any) -> bool:
+    """Whether its name makes it a collider that is not drawn, whatever an old file holds."""
     collider = _named_collider(obj)
     return collider is not None and not collider.is_drawn
 
@@ -56,14 +57,14 @@ class Pieces:
 
     @cached_property
     def by_collider(self) -> dict[Any, Any]:
-        return {obj: piece for obj in self._objects if _is_undrawn(obj) and (piece := self._piece_of(obj))}
+        return {obj: piece for obj in self._objects if is_undrawn_collider(obj) and (piece := self._piece_of(obj))}
 
     def colliders_of(self, pieces: Collection[Any]) -> set[Any]:
         return {collider for collider, piece in self.by_collider.items() if piece in pieces}
 
     def _piece_of(self, collider: Any) -> Any:
         """The mesh or rig that it is parented to, or else the nearest object that it is named after, or its parent."""
-        parents = [obj for obj in with_ancestors([collider]) if not _is_undrawn(obj)]
+        parents = [obj for obj in with_ancestors([collider]) if not is_undrawn_collider(obj)]
         if holder := next((obj for obj in parents if obj.type != "EMPTY"), None):
             return holder
         names = [name.casefold() for name in piece_names(collider.name)]
@@ -83,7 +84,7 @@ class Pieces:
     def _by_name(self) -> dict[str, list[Any]]:
         found: dict[str, list[Any]] = {}
         for obj in self._objects:
-            if obj.type in _PIECE_TYPES and not _is_undrawn(obj):
+            if obj.type in _PIECE_TYPES and not is_undrawn_collider(obj):
                 found.setdefault(without_copy_number(name_as_piece(obj.name)).casefold(), []).append(obj)
         return found
 

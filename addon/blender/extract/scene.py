@@ -15,7 +15,9 @@ from ..animation.dependencies.independent import updates_collected
 from ..animation.dependencies.may_move import active_actions
 from ..animation.player import TakePlayer, leave_tweak_mode
 from ..animation.sampler import mute_skins
+from ..data.colliders import is_undrawn_collider
 from ..data.context import SceneContext
+from ..scope.export_filter import with_instanced
 from ..scope.instances import Instances
 from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown
 from .clips import TakeRecorder
@@ -40,6 +42,12 @@ def ready_to_read(scene_context: SceneContext, objects: Sequence[bpy.types.Objec
     """Temporarily enable what artists switch off to work faster, leave NLA tweak mode, and unpin shape keys."""
     with all_evaluated(scene_context), skins_shown(scene_context, objects), ExitStack() as undo:
         leave_tweak_mode(scene_context, undo)
+        # Blender makes no instances of what is disabled in a collection outside the scene, as colliders often are.
+        if disabled := [obj for obj in with_instanced(objects) if obj.hide_viewport and is_undrawn_collider(obj)]:
+            undo.callback(scene_context.view_layer.update)
+            for obj in disabled:
+                set_temporarily(undo, obj, "hide_viewport", False)
+            scene_context.view_layer.update()
         for obj in objects:
             set_temporarily(undo, obj, "show_only_shape_key", False)
         yield

@@ -6,7 +6,7 @@ import bpy
 import pytest
 
 from support.exports import problems
-from support.kits import add_collection, nodes_in, save_assets, with_code
+from support.kits import add_collection, add_instance, nodes_in, save_assets, with_code
 from support.new_projects import new_project, stamps
 from support.scenes import add, add_mesh, select
 from support.unity_materials import guid_of, move
@@ -128,6 +128,19 @@ def test_a_selection_and_a_saved_asset_take_the_colliders_of_their_objects(tmp_p
     select(crate)
     exported(tmp_path / "selected.fbx", selection=True)
     assert set(nodes_in(tmp_path / "saved.fbx")) == set(nodes_in(tmp_path / "selected.fbx")) == {"Crate", hull.name}
+
+
+def test_each_instance_of_a_piece_gets_its_disabled_collider(tmp_path):
+    source = bpy.data.collections.new("Source")
+    add_mesh("Wall", collection=source)
+    hull = add_mesh("UCX_Wall", collection=source, hide_viewport=True)
+    add_instance("A", source)
+    add_instance("B", source, location=(3, 0, 0))
+    path = new_project(tmp_path) / "Level.fbx"
+    exported(path)
+    assert [node["visible"] for name, node in nodes_in(path).items() if "UCX" in name] == [False, False]
+    assert len(colliders_in(path.with_suffix(".prefab"))) == 2
+    assert hull.hide_viewport
 
 
 def test_a_pistol_is_no_sphere(path):
