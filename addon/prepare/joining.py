@@ -53,15 +53,15 @@ def with_meshes_joined(asset: Asset, old_nodes: Mapping[str, OldNode]) -> Asset:
 
 def _groups(asset: Asset, is_flat: Sequence[bool]) -> list[list[int]]:
     """The mesh nodes that may be joined, grouped by what carries them and by their level of detail."""
-    keyed, levels = keyed_nodes(asset), levels_in(asset)
+    moving, switched, levels = _moving_nodes(asset), asset.appearance_targets("visibility"), levels_in(asset)
     bones = {cluster.node for mesh in asset.meshes for cluster in mesh.skin}
     children = asset.children()
     below_levels = with_descendants(children, [child for level in levels for child in children.get(level, ())])
     carriers: dict[int, int] = {-1: -1}
     groups: dict[object, list[int]] = {}
     for index, (node, parent) in enumerate(zip(asset.nodes, asset.parents.tolist(), strict=True)):
-        carriers[index] = index if index in keyed or node.kind == "bone" else carriers[parent]
-        if node.mesh is None or node.collider or node.properties or not node.visible:
+        carriers[index] = index if index in moving or node.kind == "bone" else carriers[parent]
+        if node.mesh is None or node.collider or node.properties or not node.visible or node.id in switched:
             continue
         mesh = asset.meshes[node.mesh]
         if mesh.skin or mesh.shapes or not len(mesh.face_ends) or is_flat[index] or index in bones:
@@ -69,6 +69,17 @@ def _groups(asset: Asset, is_flat: Sequence[bool]) -> list[list[int]]:
         if index in levels or index not in below_levels:
             groups.setdefault((carriers[index], levels[index].number if index in levels else None), []).append(index)
     return list(groups.values())
+
+
+def _moving_nodes(asset: Asset) -> set[int]:
+    """A clip that moves nothing has curves that hold a node's scale, and those do not count."""
+    return {
+        curve.target
+        for clip in asset.clips
+        for curve in clip.curves
+        if curve.channel in ("position", "rotation")
+        or (curve.channel == "scale" and not np.allclose(curve.values, asset.scales[curve.target, curve.component]))
+    }
 
 
 def _with_blank_material(asset: Asset, groups: Sequence[Sequence[int]]) -> tuple[Asset, int]:

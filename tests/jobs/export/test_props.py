@@ -117,6 +117,15 @@ def test_joined_meshes_keep_their_places_faces_materials_and_uvs(path, options):
     assert stamps(path.parent) == before
 
 
+def test_a_mesh_with_keyed_visibility_is_not_joined(path):
+    add_mesh("Barrel")
+    add_mesh("Grip")
+    key(add_mesh("Flash"), "hide_render", {1: True, 3: False, 5: True})
+    bpy.context.scene.frame_end = 6
+    exported(path, join=True)
+    assert set(nodes_in(path)) == {"Barrel", "Flash"}
+
+
 def test_a_mirrored_part_faces_outward_in_blenders_importer(path):
     add_mesh("Left")
     add_mesh("Right", scale=(-1, 1, 1), location=(-1, 0, 0))
