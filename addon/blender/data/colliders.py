@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,7 @@ class Pieces:
 
     def __init__(self, objects: Iterable[Any]) -> None:
         self._objects = objects
+        self._collections_of = cache(lambda obj: set(obj.users_collection))
 
     @cached_property
     def by_collider(self) -> dict[Any, Any]:
@@ -71,12 +72,15 @@ class Pieces:
         namesakes = self._by_name.get(names[1]) or self._by_name.get(names[2])
         if not namesakes:
             return next(iter(parents), None)
+        if len(namesakes) == 1:
+            return namesakes[0]
 
-        def unlikeliness(obj: Any) -> tuple[bool, float, bool, str]:
+        def unlikeliness(obj: Any) -> tuple[bool, bool, float, bool, str]:
             """Blender numbers the copies of a piece and of its colliders apart, so the number only breaks a tie."""
             is_sibling = obj in parents or obj.parent == collider.parent
+            is_apart = self._collections_of(obj).isdisjoint(self._collections_of(collider))
             distance = round(math.dist(_place(obj), _place(collider)), 3)
-            return not is_sibling, distance, name_as_piece(obj.name).casefold() != names[0], obj.name_full
+            return not is_sibling, is_apart, distance, name_as_piece(obj.name).casefold() != names[0], obj.name_full
 
         return min(namesakes, key=unlikeliness)
 

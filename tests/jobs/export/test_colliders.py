@@ -117,6 +117,14 @@ def test_colliders_go_with_their_piece_and_are_not_drawn(tmp_path, split):
     assert {finding.severity for finding in with_code(result, "collider-prefab")} == {"note"}
 
 
+def test_among_namesakes_a_collider_takes_the_piece_in_its_collection(tmp_path):
+    add_mesh("Wall", collection=add_collection("Brick"))
+    add_mesh("Wall.001", collection=(stone := add_collection("Stone")))
+    add_mesh("UCX_Wall", collection=stone)
+    exported(tmp_path / "k.fbx", split="collection")
+    assert set(nodes_in(tmp_path / "k_Stone.fbx")) == {"Wall.001", "UCX_Wall"}
+
+
 def test_a_selection_and_a_saved_asset_take_the_colliders_of_their_objects(tmp_path):
     crate, hull = add_mesh("Crate"), add_mesh("UCX_Crate_01")
     add_mesh("Barrel")
