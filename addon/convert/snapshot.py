@@ -56,6 +56,10 @@ class Item:
     """Whether the export adds it above its one child, to hold the stretch that would skew that child."""
     holds_position: bool = False
     """Whether that node holds the child's position too, since a changing stretch would bend the child's path."""
+    has_stretch_leaf: bool = False
+    """Whether it is a bone whose node stays unscaled, because a leaf below it holds its scale."""
+    holds_stretch: bool = False
+    """Whether it is that leaf. It lies just as the bone does in Blender, and has the bone's weights."""
     applied_transform: tuple[float, ...] | None = None
     """For a game rig: the rotation and even scale, as a flat 3×3, that move from this node into its mesh or bones.
 

@@ -61,7 +61,9 @@ def _reach(scene_context: SceneContext, settings: Settings, source: Source, targ
         if goal.miss(view.hierarchy, row) < _REACHED:
             break
     if not goal.miss(view.hierarchy, row) < _NEAR_ENOUGH:
-        raise EditError(f"{source} cannot take that {goal.channel}: {_failure_reason(target)}")
+        leaf = view.stretch_leaf(source) if goal.channel == "scale" else None
+        reason = f"in Unity, {leaf} holds its scale. Use Blender's own fields" if leaf else _failure_reason(target)
+        raise EditError(f"{source} cannot take that {goal.channel}: {reason}")
     if goal.channel != "scale":
         target.scale = np.where(flat, 0.0, target.scale)
 

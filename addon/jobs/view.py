@@ -13,6 +13,7 @@ from ..blender.data.objects import with_ancestors
 from ..blender.data.transforms import rotation_property
 from ..blender.extract.objects import SnapshotReader
 from ..blender.extract.rest_pose import rest_frame
+from ..blender.extract.stretch import are_stretched, may_gain_leaves, may_leave_parents
 from ..blender.state.clip_entries import clip_entries
 from ..convert.edit import RotationMapping, transform_of
 from ..convert.importer import imported
@@ -45,6 +46,9 @@ class View:
             source: (target.rotation_mode, np.array(getattr(target, rotation_property(target)), dtype=np.float64))
             for source, target in targets.items()
         }
+        self._stretch_leaves = {
+            reader.items[bone].source: reader.exported_rows.index(leaf) for bone, leaf in reader.stretch_leaf_of.items()
+        }
         self._rows = {item.source: row for row, item in enumerate(self.snapshot.items)}
 
     @cached_property
@@ -61,13 +65,21 @@ class View:
         """Convert a point or a vector from Blender's world to Unity's."""
         return np.asarray(np.linalg.solve(self.to_blender, in_blender), dtype=np.float64)
 
+    def stretch_leaf(self, source: Source) -> str | None:
+        """The name of the node that holds a bone's scale in its place, if it has one."""
+        row = self._stretch_leaves.get(source)
+        return None if row is None else self.hierarchy.labels[row].file_name
+
     def is_finite(self, source: Source) -> bool:
         return bool(np.isfinite(self.hierarchy.world[0][self.hierarchy.row_of[source]]).all())
 
     def worlds_in_blender(self, sources: Sequence[Source]) -> Floats:
-        """Their world matrices as Unity composes them, taken back to Blender's world and their own axes there."""
+        """Their world matrices as Unity composes them, taken back to Blender's world and their own axes there.
+
+        For a bone with a stretch leaf, it is the matrix of that leaf, which moves the bone's vertices.
+        """
         assert self.hierarchy.node_frames is not None
-        rows = [self.hierarchy.row_of[source] for source in sources]
+        rows = [self._stretch_leaves.get(source, self.hierarchy.row_of[source]) for source in sources]
         to_nodes = np.linalg.inv(self.hierarchy.node_frames[rows])
         return affine(self.to_blender) @ self.hierarchy.world[0][rows] @ affine(to_nodes)
 
@@ -117,6 +129,20 @@ class View:
         parent = self.hierarchy.parents[self.hierarchy.row_of[source]]
         above = np.eye(3) if parent < 0 else self.hierarchy.world[0][parent, :3, :3]
         return Gimbal(UNITY_ORDER, np.array(self.nodes[source].local_euler), self.to_blender @ above)
+
+
+def stretch_remark(view: View, source: Source) -> str | None:
+    """A sentence on where a stretched bone's scale goes, or None. Only an export sees whether a clip skews the bone."""
+    if leaf := view.stretch_leaf(source):
+        return f"In Unity its scale and its weights are on {leaf}."
+    if source.bone is None or not view.settings.has_true_up_style:
+        return None
+    rig = find_object(source)
+    posed = rig.pose.bones[source.bone]
+    axes = np.array([bone.matrix.to_3x3() for bone in (posed, posed.parent or posed)])
+    if are_stretched(axes).any() and may_leave_parents(rig, view.settings) and may_gain_leaves(rig, view.settings):
+        return "If a clip skews a bone here, the export moves the stretch to a leaf, and these values differ."
+    return None
 
 
 def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str | None:

@@ -127,9 +127,9 @@ def with_steady_skews(asset: Asset) -> Asset:
 
 
 def _holds_skew(asset: Asset, node: int) -> bool:
-    """Whether the export added this node above a skewed object, which then comes right after it."""
+    """Whether the export added this node above a skewed object or stretch leaf, which then comes right after it."""
     outer, *child = asset.nodes[node : node + 2]
-    return outer.kind == "empty" and bool(child) and outer.id == skew_node_id(child[0].id)
+    return outer.kind in ("empty", "bone") and bool(child) and outer.id == skew_node_id(child[0].id)
 
 
 def _steadied(asset: Asset, clip: Clip, outer: int) -> Clip:

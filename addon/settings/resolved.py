@@ -1,6 +1,6 @@
 """The artist's options, together with all that is worked out from the route, the `.meta` and the old file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -65,6 +65,10 @@ class OldFiles:
 
     objects: Mapping[str, OldNode]
     takes: tuple[str, ...]
+    bones: Mapping[str, str | None]
+    """The name of each bone's parent."""
+    has_stretched_bones: Callable[[], bool]
+    """Tells whether any bone is ever scaled unevenly. It reads all clips, so it is asked only when that matters."""
 
 
 @dataclass(frozen=True)
@@ -102,3 +106,8 @@ class Settings(Options):
     def old_objects(self) -> Mapping[str, OldNode]:
         """The old files' nodes other than bones, by name. It is empty for a new file."""
         return self.old_files.objects if self.old_files else {}
+
+    @property
+    def old_bones(self) -> Mapping[str, str | None]:
+        """The old files' bones, each with the name of its parent. It is empty for a new file."""
+        return self.old_files.bones if self.old_files else {}

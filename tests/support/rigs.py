@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import addon_utils
 import bpy
+from mathutils import Vector
 
 from .scenes import add, add_rig, key
 
@@ -39,6 +40,20 @@ def rigify_rig(kind="basic_human", keep_metarig=False):
         if not keep_metarig:
             bpy.data.objects.remove(metarig)
     return bpy.data.objects["rig"]
+
+
+def skin_every_bone(rig):
+    bones = [bone for bone in rig.data.bones if bone.use_deform]
+    mesh, aside = bpy.data.meshes.new("Body"), Vector((0.3, 0.2, 0.1))
+    corners = [
+        point for bone in bones for point in (bone.head_local, bone.tail_local, bone.head_local + aside * bone.length)
+    ]
+    mesh.from_pydata(corners, [], [range(first, first + 3) for first in range(0, len(corners), 3)])
+    body = add("Body", mesh, rig)
+    for place, bone in enumerate(bones):
+        body.vertex_groups.new(name=bone.name).add(range(3 * place, 3 * place + 3), 1.0, "REPLACE")
+    body.modifiers.new("Armature", "ARMATURE").object = rig
+    return body
 
 
 def walking_leg():

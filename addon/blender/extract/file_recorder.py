@@ -38,7 +38,7 @@ class FileRecorder:
         self._rows_of: dict[Any, list[int]] = {}
         self._cameras: dict[Any, list[int]] = {}
         for row, (item, (obj, _)) in enumerate(zip(reader.items, reader.targets, strict=True)):
-            if item.source:
+            if item.source or (item.kind == "bone" and not item.is_added_leaf):
                 self._rows_of.setdefault(obj, []).append(row)
             if item.kind == "camera" and item.exported:
                 self._cameras.setdefault(obj.data, []).append(extractor.node_of_row[row])

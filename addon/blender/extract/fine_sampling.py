@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...asset import Asset
+from ...asset.stretch import stretched_bones
 from ...motion.playback import visible_nodes
 from ...settings import Settings
-from ...unity.batch.arrays import Flags
+from ...unity.batch.arrays import Flags, Indices
 from ..animation.clips import Take
 from .clips import Recording, TakeRecorder
 
@@ -63,7 +64,7 @@ def _needed_rates(
     far_off: set[_Place] = set()
     for file, recorded in recordings.items():
         if recorded.strays and (off := recorded.strays.degrees > _RAISE_ABOVE * settings.drift_angle).any():
-            pending |= _places(file, recorded, take.first, off & np.isin(recorded.nodes, visible_nodes(assets[file])))
+            pending |= _places(file, recorded, take.first, off & np.isin(recorded.nodes, _turning_nodes(assets[file])))
             far_off |= _places(file, recorded, take.first, recorded.strays.degrees > _SPIN_DEGREES)
             excused |= _with_neighbours(
                 _places(file, recorded, take.first, recorded.strays.steps | recorded.strays.flips)
@@ -93,6 +94,12 @@ def _needed_rates(
         pending &= still_off
     excused |= _with_neighbours(pending)
     return {(place[0], rate) for place, rate in needed.items() if place not in excused}
+
+
+def _turning_nodes(asset: Asset) -> Indices:
+    """The nodes whose turns can be seen. A stretch leaf only undoes the turn of the node above it, however fast."""
+    added = [node for stretched in stretched_bones(asset) for node in stretched.added]
+    return np.setdiff1d(visible_nodes(asset), np.array(added, dtype=np.intp))
 
 
 def _places(file: int, recording: Recording, first: int, flags: Flags) -> set[_Place]:

@@ -11,6 +11,7 @@ import numpy as np
 from ...asset import Asset, AssetNode, Camera, Cluster, Light, Mesh, node_id
 from ...asset.model import skew_node_id
 from ...asset.posing import with_ancestors
+from ...asset.stretch import stretch_leaf_id
 from ...convert.routes import exported_model
 from ...convert.routes.clean import world_to_file
 from ...settings import Settings
@@ -26,6 +27,7 @@ from ..scope.instances import Instances
 from .materials.assets import ShownMesh, named_material
 from .mesh.meshes import SourceMesh
 from .objects import SnapshotReader
+from .stretch import RigStretch
 
 # Where a light starts to fade, in Blender's units. Blender's exporter writes this for every light.
 _DECAY_START = 25.0
@@ -41,9 +43,10 @@ class NodeExtractor:
         objects: Sequence[Any],
         instances: Instances,
         active_actions: ActiveActions | None = None,
+        stretches: Mapping[Any, RigStretch] = {},
     ) -> None:
         self._scene_context, self.settings, self._chosen = scene_context, settings, set(objects)
-        self.reader = SnapshotReader.of_scene(scene_context, settings, objects, instances, active_actions)
+        self.reader = SnapshotReader.of_scene(scene_context, settings, objects, instances, active_actions, stretches)
         self.snapshot = self.reader.snapshot()
         self.model = exported_model(self.snapshot, settings)
         self.rows = self.reader.exported_rows
@@ -115,12 +118,13 @@ class NodeExtractor:
         rigs = {obj: row for row, (obj, bone) in enumerate(self.reader.targets) if bone is None and obj.pose}
         for index, row in enumerate(self.rows):
             obj, bone = self.reader.targets[row]
-            if bone is not None and self.reader.items[row].source:
+            if bone is not None and not self.reader.items[row].is_added_leaf:
                 worlds[index] = self.snapshot.world[rigs[obj]] @ np.array(obj.data.bones[bone].matrix_local, np.float64)
         model = self.model
         assert model.node_frames is not None
         binds = affine(world_to_file(self.settings, self.snapshot.unit_scale)) @ worlds @ affine(model.node_frames)
-        for index in (index for index, row in enumerate(self.rows) if self.reader.items[row].holds_skew):
+        items = [self.reader.items[row] for row in self.rows]
+        for index in (index for index, item in enumerate(items) if item.holds_skew and item.kind != "bone"):
             above = binds[parent] if (parent := model.parents[index]) >= 0 else np.eye(4)
             binds[index] = above @ batch.trs(model.positions[index], model.rotations[index], model.scales[index])
         return binds
@@ -134,14 +138,16 @@ class NodeExtractor:
         obj, bone = self.reader.targets[row]
         if self.reader.items[row].holds_skew:
             return skew_node_id(self._id(row + 1))
+        if self.reader.items[row].holds_stretch:
+            return stretch_leaf_id(node_id(obj.name_full, bone))
         if instance := self.reader.instance_of.get(row):
             return node_id(instance.instancer.name_full, obj.name_full, instance.number)
         return node_id(obj.name_full, bone) if self.reader.items[row].source else node_id(obj.name_full, bone, "leaf")
 
     def _node(self, index: int, row: int, hidden: Collection[Any]) -> AssetNode:
         item, (obj, bone), settings = self.reader.items[row], self.reader.targets[row], self.settings
-        if item.holds_skew:
-            return AssetNode(self.ids[index], item.file_name, "empty")
+        if item.holds_skew or item.holds_stretch:
+            return AssetNode(self.ids[index], item.file_name, item.kind)
         if bone is not None:
             return AssetNode(
                 self.ids[index],
@@ -204,13 +210,16 @@ class _Skins:
 
     @cached_property
     def _nodes_by_object(self) -> dict[Any, dict[str | None, int]]:
-        """The nodes of each rig's bones by name. Under None is the node that holds vertices without weights."""
+        """The nodes of each rig's bones by name. A stretch leaf stands in for its bone.
+
+        Under None is the node that holds vertices without weights.
+        """
         reader = self._extractor.reader
         found: dict[Any, dict[str | None, int]] = defaultdict(dict)
-        for index, row in enumerate(self._extractor.rows):
+        for row in self._extractor.rows:
             item, (obj, bone) = reader.items[row], reader.targets[row]
             if (obj.pose and item.source) or (item.kind == "empty" and obj.type == "MESH" and not item.holds_skew):
-                found[obj][bone] = index
+                found[obj][bone] = self._extractor.node_of_row[reader.stretch_leaf_of.get(row, row)]
         return found
 
 

@@ -1,6 +1,6 @@
 """Reads the objects, bones and instances of a scene into snapshots, from which `convert` makes a file's nodes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any, Literal
@@ -29,6 +29,7 @@ from ..scope.instances import Instance, Instances, instance_channels, instanced_
 from .added_nodes import AddedNodes, NodeRef, has_fixed_stretch
 from .mesh.skins import bone_weights
 from .skeleton import game_skeleton
+from .stretch import RigStretch, StretchLeaf
 
 _PARENTING: dict[str, Literal["plain", "deform", "vertex"]] = {
     "OBJECT": "plain",
@@ -50,6 +51,7 @@ class SnapshotReader:
         settings: Settings,
         chosen: Callable[[Any], bool],
         active_actions: ActiveActions | None = None,
+        stretches: Mapping[Any, RigStretch] = {},
     ) -> None:
         self.items: list[Item] = []
         self.targets: list[tuple[Any, str | None]] = []
@@ -69,6 +71,9 @@ class SnapshotReader:
         self._visibility_animated = cache(any_visibility_animated)
         self._added = AddedNodes(settings, chosen, active_actions or {})
         self._camera_leaves: list[Item] = []
+        self._stretches, self._stretch_leaves = stretches, cache(self._stretch_leaves_of)
+        self.stretch_leaf_of: dict[int, int] = {}
+        """For the row of each bone that has a stretch leaf, the row of that leaf."""
 
     @classmethod
     def of_scene(
@@ -78,14 +83,16 @@ class SnapshotReader:
         objects: Iterable[Any] | None = None,
         instances: Instances | None = None,
         active_actions: ActiveActions | None = None,
+        stretches: Mapping[Any, RigStretch] = {},
     ) -> "SnapshotReader":
         """A reader for all that an export of `objects`, or of the whole scene, holds. The scene must be evaluated.
 
         Several readers can share their `instances`. Call `instances.forget()` before reading those in another pose.
         If actions have been taken off their objects in order to play clips, pass them as `active_actions`.
+        `stretches` has what was measured of each rig in the clips. The present pose is added to that.
         """
         chosen = dict.fromkeys(exported_objects(scene_context, settings) if objects is None else objects)
-        reader = cls(scene_context, settings, chosen.__contains__, active_actions)
+        reader = cls(scene_context, settings, chosen.__contains__, active_actions, stretches)
         for obj in chosen:
             reader._add_lineage(obj, None)
             for bone in obj.pose.bones if obj.pose else ():
@@ -151,11 +158,16 @@ class SnapshotReader:
                 parent = self._add_object(obj, parent)
             else:
                 parent = self._add_link(obj, bone, parent, exported, source_of(obj, bone))
+                if exported and (leaf := self._stretch_leaves(obj).get(self.items[parent].name)):
+                    self._add_stretch_leaf(parent, leaf)
             self._rows[obj, bone] = parent
 
     def _add_object(self, obj: Any, parent: int) -> int:
         """Add an exported object with the nodes that the export adds to it. Returns the object's own row."""
-        above = self._exported_at_or_above(parent)
+        above, old = self._exported_at_or_above(parent), old_node_of(obj, self._settings)
+        # An object on a stretched bone is stretched with it. One that the old file has on the bone keeps its path.
+        if parent in self.stretch_leaf_of and not (old and old.parent == self.items[parent].name):
+            parent = self.stretch_leaf_of[parent]
         if name := self._added.above_object(obj, above):
             parent = self._add_skew_node(name, obj, parent, holds_position=not has_fixed_stretch(obj, above))
         row = self._add_link(obj, None, parent, True, source_of(obj))
@@ -163,6 +175,23 @@ class SnapshotReader:
             self._camera_leaves.append(Item(name, name, kind_of(obj), None, row, is_added_leaf=True))
             self.items[row] = replace(self.items[row], kind="empty")
         return row
+
+    def _stretch_leaves_of(self, rig: Any) -> dict[str, StretchLeaf]:
+        if not self._settings.has_true_up_style:
+            return {}
+        stretch = self._stretches.get(rig) or RigStretch(rig, self._settings)
+        stretch.add_present_pose()
+        return stretch.leaves()
+
+    def _add_stretch_leaf(self, row: int, leaf: StretchLeaf) -> None:
+        """Add the nodes that hold the scale of the bone in `row`. `convert` works out their real values."""
+        target, read, parent = self.targets[row], self._readers[row], row
+        added = replace(self.items[row], source=None, leaf_length=None)
+        self.items[row] = replace(self.items[row], has_stretch_leaf=True)
+        if name := leaf.skew_name:
+            parent = self._add(replace(added, name=name, file_name=name, parent=row, holds_skew=True), target, read)
+        item = replace(added, name=leaf.name, file_name=leaf.name, parent=parent, holds_stretch=True)
+        self.stretch_leaf_of[row] = self._add(item, target, read)
 
     def _exported_at_or_above(self, row: int) -> NodeRef:
         while row >= 0 and not self.items[row].exported:
@@ -251,13 +280,16 @@ class SnapshotReader:
         return "vertex" if old is not None and old.parent is None else "plain"
 
     def _add_leaves(self) -> None:
-        bones = [index for index, item in enumerate(self.items) if item.kind == "bone" and item.exported]
+        bones = [
+            index for index, item in enumerate(self.items) if item.kind == "bone" and item.exported and item.source
+        ]
         inner = {self.items[index].parent for index in bones}
         for index in (index for index in bones if index not in inner):
             name, (rig, bone) = f"{self.items[index].name}_end", self.targets[index]
             read = partial(leaf_channels, rig, rig.pose.bones[bone])
             applied = self.items[index].applied_transform
-            leaf = Item(name, name, "bone", None, index, is_added_leaf=True, applied_transform=applied)
+            parent = self.stretch_leaf_of.get(index, index)
+            leaf = Item(name, name, "bone", None, parent, is_added_leaf=True, applied_transform=applied)
             self._add(leaf, (rig, bone), read)
 
     def _add_holders_of_unweighted(self) -> None:

@@ -14,6 +14,7 @@ from ...convert.importer import rest_model
 from ...convert.routes import exported_model
 from ...convert.snapshot import Snapshot
 from ...settings import Settings
+from ...steps import run_to_end
 from ...unity.batch.arrays import Flags
 from ...unity.batch.euler import signed_euler
 from ..animation.clips import rigs_in_bind_pose, takes_of, timeline
@@ -26,6 +27,7 @@ from ..data.objects import shape_key_set
 from ..scope.export_filter import exported_objects
 from ..state.restore import all_evaluated, outside_modes, pose_restored
 from .objects import SnapshotReader
+from .stretch import StretchSurvey
 
 # As shares of a channel's value: the rounding of 32 bits, and what the FBX exporter's Simplify ignores by default.
 _NOISE, _SIMPLIFIED_AWAY = 1e-4, 1e-3
@@ -58,10 +60,13 @@ def _clean_model(
     if not (bound or any(take.data_blocks for take in takes) or changes_with_time(scene_context.scene)):
         return exported_model(SnapshotReader.of_scene(scene_context, settings, objects).snapshot(), settings)
     with pose_restored(scene_context) as undo:
-        active = active_actions()
+        active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
+        run_to_end(survey.measure(player))
         player.show_base(bound)
-        reader = SnapshotReader.of_scene(scene_context, settings, objects, active_actions=active)
+        reader = SnapshotReader.of_scene(
+            scene_context, settings, objects, active_actions=active, stretches=survey.by_rig
+        )
         if takes and not (bound or (settings.clip_files and frame is None)):
             player.show(takes[0], takes[0].first if frame is None else frame)
             reader.instances.forget()

@@ -25,6 +25,7 @@ from .fine_sampling import with_recorded_clips
 from .materials.assets import InUse, with_surfaces
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
+from .stretch import StretchSurvey
 from .value_curves import with_keyed_values
 
 
@@ -70,11 +71,12 @@ def extract_assets(
     takes_by_part = takes_of_parts(scene_context.scene, settings, takes, parts)
     wanted = [{take.name for take in part_takes} for part_takes in takes_by_part]
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
-        active = active_actions()
+        active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
+        yield from survey.measure(player)
         player.show_base(rigs_in_bind_pose(settings, objects))
         instances = Instances(scene_context, settings)
-        files = [NodeExtractor(scene_context, settings, part, instances, active) for part in parts]
+        files = [NodeExtractor(scene_context, settings, part, instances, active, survey.by_rig) for part in parts]
         yield "Reading meshes"
         rig_of: dict[Any, Any] = {}
         for obj, rig in (pair for file in files for pair in file.mesh_objects()):

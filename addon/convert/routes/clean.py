@@ -14,6 +14,7 @@ from ..file_nodes import FileNodes
 from ..snapshot import Item, Snapshot
 from . import shared
 from .skew import split_skew
+from .stretch import with_stretch_in_leaves
 
 # Just above Blender's 32-bit rounding.
 _NO_SKEW = 2e-6
@@ -37,6 +38,7 @@ def world_to_file(settings: Settings, unit_scale: float) -> Floats:
 
 def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     """The nodes of a Y-up file in metres. A negative scale stays on the axis where the artist put it."""
+    snapshot = with_stretch_in_leaves(snapshot)
     rows, parents = clean_rows(snapshot.items)
     items = [snapshot.items[row] for row in rows]
     outer, inner, true_parents = _skew_pairs(items, parents)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ... import rules
 from ...blender.animation.keys.tracks import ROTATIONS, NodeRef
 from ...blender.data.context import source_of
 from ...blender.data.transforms import parent_ref
+from ...blender.extract.stretch import may_gain_leaves
 from ...checks.fault import Span, whole_frames
 from ...checks.shear import landing_error, lost_by_skew, shear, shear_when_turned
 from ...convert.evidence import Remark
@@ -52,6 +54,7 @@ class Skews:
     def __init__(self, context: CheckContext, skipped: Collection[NodeRef]) -> None:
         self._context = context
         self._worst: dict[int, _Skew] = {}
+        self._gains_leaves = cache(lambda rig: may_gain_leaves(rig, context.settings))
         world, indices = context.snapshot.world, context.snapshot_indices
         for node_index in np.flatnonzero(context.model.remarks[Remark.SHEAR][: len(indices)]).tolist():
             snapshot_index, parent = indices[node_index], context.model.parents[node_index]
@@ -66,6 +69,8 @@ class Skews:
         for index, lost in samples.lost.items():
             node_index = self._context.seen.get(sampled[index].node_ref)
             if node_index is None or _has_skew_node(self._context, node_index):
+                continue
+            if self._is_held_by_leaves(sampled[index]):
                 continue
             skewed, metres = samples.frames[samples.skewed[:, index]], self._metres_off(node_index, lost)
             if node_index not in self._worst or metres > self._worst[node_index].metres * (1 + 1e-4):
@@ -92,6 +97,11 @@ class Skews:
                 yield replace(fault.finding(source_of(*node_ref), skew.clip), clip=None)
         yield from _notes(context, {node_ref for skews in by_object.values() for node_ref in skews})
 
+    def _is_held_by_leaves(self, sampled: SampledNode) -> bool:
+        """Whether it is a bone whose skew within its rig the export will hand to stretch leaves."""
+        obj, bone = sampled.node_ref
+        return bone is not None and sampled.parent is not None and sampled.parent[0] == obj and self._gains_leaves(obj)
+
     def _metres_off(self, node_index: int, lost: Floats) -> float:
         return landing_error(lost, self._context.points_of(node_index)) * self._context.scene_context.unit_scale
 
@@ -110,6 +120,15 @@ def _rule_for(context: CheckContext, node_ref: NodeRef) -> rules.Rule:
         return rules.SHEAR.advising(advice, "empties")
     if bone is None:
         return rules.SHEAR.advising("Scale it and its parents evenly, or apply their scale.")
+    rule = _rule_for_bone(context, node_ref)
+    if context.settings.has_true_up_style and not may_gain_leaves(obj, context.settings):
+        cure = "Or export once without Match Existing File (--no-match), which adds leaves that hold the stretch."
+        return replace(rule, advice=f"{rule.advice} {cure}")
+    return rule
+
+
+def _rule_for_bone(context: CheckContext, node_ref: NodeRef) -> rules.Rule:
+    obj, bone = node_ref
     if context.influences.stretching_solvers(node_ref):
         advice = "Turn off Stretch in the rig's IK constraints. Limbs then keep their length."
         return rules.SHEAR.advising(advice, "ik-stretch")

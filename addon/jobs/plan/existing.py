@@ -4,11 +4,13 @@ import glob
 import hashlib
 import io
 import os
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ...asset import Asset
+from ...asset.stretch import has_stretched_bones
 from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_asset
 from ...fbx.read.document import Document, fbx_bytes
@@ -175,9 +177,14 @@ def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRe
             model = Nodes(document).model(None)
     except FileError:
         return None, None
-    objects = {
-        label.name: OldNode(model.labels[parent].name if parent >= 0 else None)
-        for label, parent in zip(model.labels, model.parents.tolist(), strict=True)
-        if label.kind != "bone"
-    }
-    return OldFiles(objects, ()), record_in(document)
+    parents = [model.labels[parent].name if parent >= 0 else None for parent in model.parents.tolist()]
+    pairs = list(zip(model.labels, parents, strict=True))
+    objects = {label.name: OldNode(parent) for label, parent in pairs if label.kind != "bone"}
+    bones = {label.name: parent for label, parent in pairs if label.kind == "bone"}
+    return OldFiles(objects, (), bones, cache(lambda: any_stretches_bones([path]))), record_in(document)
+
+
+def any_stretches_bones(models: Iterable[Path]) -> bool:
+    """Whether any of these models, or of their clip files, scales a bone unevenly."""
+    assets = (_read_fbx(path).asset for model in models for path in (model, *clip_files_of(model)))
+    return any(asset is not None and has_stretched_bones(asset) for asset in assets)

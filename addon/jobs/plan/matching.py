@@ -1,7 +1,8 @@
 """Gives an export the conventions, nodes and takes of the files that it replaces."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from ...blender.scope.split import Part
 from ...findings import Finding
 from ...settings import Options, Settings
 from ...settings.resolved import OldFiles, OldNode
-from .existing import ExistingFiles, clip_files_of, outline_of
+from .existing import ExistingFiles, any_stretches_bones, clip_files_of, outline_of
 from .file_record import CONVENTIONS, FileRecord
 from .old_conventions import Guesses, guess_findings, may_be_imported
 from .old_takes import with_old_frame_rate, with_old_takes, with_route_takes
@@ -48,7 +49,7 @@ def matched(
     old = _readable_files(parts, existing) if settings.match else {}
     if not old:
         return Matched(with_route_takes(scene_context, replace(settings, match=False), objects), [], {})
-    settings = replace(settings, old_files=_contents_of(list(old.values())))
+    settings = replace(settings, old_files=_contents_of(old))
     by_conventions: dict[Settings, dict[Path, Asset]] = {}
     findings: list[Finding] = []
     guesses = Guesses(scene_context, settings, existing)
@@ -133,13 +134,19 @@ def _readable_files(paths: Iterable[Path], existing: ExistingFiles) -> dict[Path
     return {path: asset for path in paths if (asset := existing.fbx(path).asset) is not None}
 
 
-def _contents_of(assets: Sequence[Asset]) -> OldFiles:
+def _contents_of(assets: Mapping[Path, Asset]) -> OldFiles:
     objects: dict[str, OldNode] = {}
-    for asset in assets:
+    bones: dict[str, str | None] = {}
+    with_bones: dict[Path, None] = {}
+    for path, asset in assets.items():
         for index, node in enumerate(asset.nodes):
             if node.kind != "bone":
                 objects.setdefault(node.name, _old_node(asset, index))
-    return OldFiles(objects, tuple(dict.fromkeys(clip.name for asset in assets for clip in asset.clips)))
+            else:
+                bones.setdefault(node.name, _old_node(asset, index).parent)
+                with_bones[path] = None
+    takes = tuple(dict.fromkeys(clip.name for asset in assets.values() for clip in asset.clips))
+    return OldFiles(objects, takes, bones, cache(lambda: any_stretches_bones(with_bones)))
 
 
 def _old_node(asset: Asset, index: int) -> OldNode:

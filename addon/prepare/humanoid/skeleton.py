@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...asset import Asset
+from ...asset.stretch import stretched_bones
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
 from .names import hints_of
@@ -26,10 +27,14 @@ class Skeleton:
         world = batch.local_to_world(asset.parents, asset.positions, asset.rotations, asset.scales)[0]
         self.points: list[Point] = [(x, y, z) for x, y, z in (world[:, :3, 3] @ asset.axes.T).tolist()]
 
+        # A stretch leaf is no joint, and its weights count for its bone.
+        bone_of = {node: stretched.bone for stretched in stretched_bones(asset) for node in stretched.added}
+        for bone in set(bone_of.values()):
+            self.children[bone] = [child for child in self.children[bone] if child not in bone_of]
         self.weights = [0.0] * len(self.names)
         for mesh in asset.meshes:
             for cluster in mesh.skin:
-                self.weights[cluster.node] += float(cluster.weights.sum())
+                self.weights[bone_of.get(cluster.node, cluster.node)] += float(cluster.weights.sum())
         self.moves_skin = [weight > 0 for weight in self.weights]
         """Whether a node, or one below it, has weights."""
         for node in reversed(range(len(self.names))):
@@ -39,7 +44,8 @@ class Skeleton:
         # A figure without bones is built of empties or rigid parts.
         joint_kinds = {"bone"} if "bone" in self.kinds else {"empty", "mesh"}
         self.is_joint = [
-            kind in joint_kinds or weight > 0 for kind, weight in zip(self.kinds, self.weights, strict=True)
+            (kind in joint_kinds or self.weights[node] > 0) and node not in bone_of
+            for node, kind in enumerate(self.kinds)
         ]
         self.hints = hints_of(self.names, self.is_joint)
 

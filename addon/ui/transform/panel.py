@@ -75,6 +75,8 @@ def _value_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
     yield from _lock_remarks(context, chosen)
     if settings.stock and (destination := effective_settings(context.scene).last_target):
         yield Remark(f"These match {bpy.path.basename(destination.path)}, which has the axes of Blender's exporter.")
+    if chosen.stretch_remark:
+        yield Remark(chosen.stretch_remark, "CON_STRETCHTO")
     if chosen.rest_remark:
         yield Remark(chosen.rest_remark, "TIME")
     if settings.traits.written_by_true_up and (settings.to_origin or settings.split != "none"):

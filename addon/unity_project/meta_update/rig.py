@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...asset import Asset
+from ...asset.stretch import stretched_bones
 from ...files.meta_text import quoted
 from ...settings.meta import AnimationType
 from ..avatar import misfits, t_posed_skeleton
@@ -43,6 +44,11 @@ def write_rig(meta: ModelMeta, asset: Asset, wanted: ImporterSetup, is_new: bool
         _copy_avatar(meta, source)
     elif not source:
         _create_avatar(model, wanted, rig_type, gains_animation)
+    if rig_type is AnimationType.HUMANOID and stretched_bones(asset):
+        # A Humanoid's joints keep their distances unless Translation DoF is on, while the leaves stretch the skin.
+        had_leaves = wanted.old_asset is None or stretched_bones(wanted.old_asset)
+        if is_new or wanted.rig_is_newly_chosen or not had_leaves:
+            meta.write("humanDescription/hasTranslationDoF", 1)
     _keep_root(model, rig_type)
 
 

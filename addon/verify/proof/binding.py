@@ -9,6 +9,7 @@ import numpy as np
 
 from ...asset import Asset, Light
 from ...asset.posing import moved_points, with_ancestors
+from ...asset.stretch import stretched_bones
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats
 from ...unity.batch.matrices import affine
@@ -35,6 +36,11 @@ class Binding:
         """For each node, its index among the expected ones, or −1 if the export added it."""
         self.node_of = {index: node for node, index in enumerate(self.expected_of.tolist()) if index >= 0}
         """For each expected node that the file has, its node."""
+        self.bone_of_leaf = {
+            each.leaf: each.bone for each in stretched_bones(asset) if self.expected_of[each.bone] >= 0
+        }
+        """For each stretch leaf, its bone. The leaf must match all of Blender's bone, and the bone's node its head."""
+        self.expected_of[list(self.bone_of_leaf)] = self.expected_of[list(self.bone_of_leaf.values())]
         local_axes = (conventions.other_axes.get(node.id, conventions.local_axes[node.kind]) for node in asset.nodes)
         self.local_axes = np.reshape(list(local_axes), (-1, 3, 3))
         self.file_to_metres = affine(asset.axes * asset.metres_per_unit)
@@ -45,6 +51,14 @@ class Binding:
     def shown(self, node: int) -> ExpectedNode:
         """What Blender shows for a node of the file."""
         return self.expected.nodes[self.expected_of[node]]
+
+    def weighted_id(self, node: int) -> int:
+        """The id of the bone whose weights a node should have."""
+        return self.asset.nodes[self.bone_of_leaf.get(node, node)].id
+
+    def are_unscaled(self, nodes: np.ndarray) -> Flags:
+        """Which of these nodes are bones that leave their scale to a stretch leaf."""
+        return np.isin(nodes, list(self.bone_of_leaf.values()))
 
     def in_metres(self, worlds: Floats, nodes: np.ndarray) -> Floats:
         """What the world matrices of these nodes should be in the file, given Blender's."""
@@ -151,10 +165,11 @@ class Binding:
             return
         bones = [asset.nodes[cluster.node] for cluster in skin]
         written = {
-            bone.id if bone.kind == "bone" else None: (cluster.vertices, cluster.weights)
+            self.weighted_id(cluster.node) if bone.kind == "bone" else None: (cluster.vertices, cluster.weights)
             for bone, cluster in zip(bones, skin, strict=True)
         }
-        if not weights_agree(written, expected, self.conventions.max_weights):
+        misses_leaf = self.are_unscaled(np.array([cluster.node for cluster in skin])).any()
+        if misses_leaf or not weights_agree(written, expected, self.conventions.max_weights):
             self.broken.add(index)
             self.verdict.differs(shown, "its weights differ")
         # A node that only the file has holds unweighted vertices, at the place of the mesh.

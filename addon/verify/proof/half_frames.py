@@ -11,6 +11,7 @@ from ...rules import PLAYBACK_DRIFT
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices
 from ...unity.batch.matrices import skew
+from ...unity.batch.vectors import unit
 from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .placement import axes_apart, with_added_nodes
@@ -53,6 +54,8 @@ class HalfFrameProof:
         worlds, _ = binding.shown_worlds(nodes, poses)
         in_file = np.linalg.inv(binding.file_to_metres) @ binding.in_metres(worlds, nodes)
         parents = parents_among(self._asset.parents, nodes)
+        for column in np.flatnonzero(binding.are_unscaled(nodes)).tolist():
+            in_file[:, column, :3, :3] = unit(in_file[:, column, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
         if (expected < 0).any():
             actual = world_matrices(self._asset, clip, (poses.frames - shown.zero) / binding.expected.frame_rate, nodes)
             in_file = with_added_nodes(in_file, actual, parents, expected < 0)

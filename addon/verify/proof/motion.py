@@ -74,7 +74,7 @@ class MotionProof:
     def compare_rest(self) -> None:
         """Compare both rest poses: Unity takes the start of the first take, and other programs the nodes' values."""
         base, asset = self._binding.expected.base, self._asset
-        at_base = set(self._binding.node_of.values()) - self._off_base
+        at_base = {*self._binding.node_of.values(), *self._binding.bone_of_leaf} - self._off_base
         self._is_off_at_rest = self._compare(None, None, base, np.zeros(1), at_base)
         if self._first is not None:
             nodes = np.array(sorted(self._keyed(self._first.name)), dtype=np.intp)
@@ -142,7 +142,10 @@ class MotionProof:
         expected = binding.expected_of[nodes]
         worlds, present = binding.shown_worlds(nodes, poses)
         parents = parents_among(self._asset.parents, nodes)
-        wanted = with_added_nodes(binding.in_metres(worlds, nodes), actual, parents, expected < 0)
+        wanted, unscaled = binding.in_metres(worlds, nodes), binding.are_unscaled(nodes)
+        # Only the head of such a bone is compared here. Its axes are compared on its leaf.
+        wanted[:, unscaled, :3, :3] = actual[:, unscaled, :3, :3]
+        wanted = with_added_nodes(wanted, actual, parents, expected < 0)
         run = _Run(name, clip, poses.frames, seconds, nodes, actual, wanted)
 
         is_counted = np.isin(nodes, list(counted)) & (expected >= 0)
@@ -255,7 +258,7 @@ class MotionProof:
             return Skinning(mesh)
 
         def unlimited(cluster: Cluster) -> Cluster:
-            vertices, weights = shown.weights.get(self._asset.nodes[cluster.node].id, cluster[1:3])
+            vertices, weights = shown.weights.get(self._binding.weighted_id(cluster.node), cluster[1:3])
             return cluster._replace(vertices=vertices, weights=weights)
 
         return Skinning(mesh._replace(skin=tuple(map(unlimited, mesh.skin))))

@@ -5,15 +5,14 @@ import re
 import bpy
 import numpy as np
 import pytest
-from mathutils import Vector
 from numpy.testing import assert_allclose
 
 from support.autodesk import AutodeskScene, farthest_from
-from support.exports import Y_UP, shown
+from support.exports import shown
 from support.judges import assert_same_nodes, read_with_ufbx
 from support.projects import primitive, stretch
-from support.rigs import rigify_enabled, rigify_rig
-from support.scenes import add, add_mesh, add_rig, add_skin, key, state
+from support.rigs import rigify_enabled, rigify_rig, skin_every_bone
+from support.scenes import add_mesh, add_rig, key, state
 from trueup import api
 from trueup.blender.data.actions import assign
 from trueup.jobs.inspect_fbx import inspect_fbx
@@ -21,20 +20,6 @@ from trueup.unity_project.model_meta import ModelMeta
 
 FRAMES = (1, 4, 7, 12, 13)
 MILLIMETRE = 1e-3
-
-
-def skin_every_bone(rig):
-    bones = [bone for bone in rig.data.bones if bone.use_deform]
-    mesh, aside = bpy.data.meshes.new("Body"), Vector((0.3, 0.2, 0.1))
-    corners = [
-        point for bone in bones for point in (bone.head_local, bone.tail_local, bone.head_local + aside * bone.length)
-    ]
-    mesh.from_pydata(corners, [], [range(first, first + 3) for first in range(0, len(corners), 3)])
-    body = add("Body", mesh, rig)
-    for place, bone in enumerate(bones):
-        body.vertex_groups.new(name=bone.name).add(range(3 * place, 3 * place + 3), 1.0, "REPLACE")
-    body.modifiers.new("Armature", "ARMATURE").object = rig
-    return body
 
 
 def keep(rig, name):
@@ -153,13 +138,18 @@ def assert_three_judges_agree(path, rig, clips, within=MILLIMETRE):
 def test_a_rigify_human_goes_out_whole(rigify, path):
     before, result = state(), api.export(path, preset="character")
     assert state() == before
-    assert [code for code, _ in warnings(result)] == ["shear"]
+    assert warnings(result) == []
     assert [clip.name for clip in result.clips] == ["Idle", "Stepped", "Walk"]
     nodes = read_with_ufbx(path)["poses"][0]
     bones = [name for name in nodes if name in rigify.data.bones]
     assert sorted(bones) == sorted(bone.name for bone in rigify.data.bones if bone.use_deform)
     assert len(bones) == 35
-    assert nodes.keys() - bones == {"rig", "Body", "Face", "Sword"}
+    assert {name for name in nodes.keys() - bones if not name.endswith(("_Stretch", "_Skew"))} == {
+        "rig",
+        "Body",
+        "Face",
+        "Sword",
+    }
     assert [name for name in bones if nodes[name]["parent"] == "rig"] == ["DEF-spine"]
     assert "DEF-spine.003/DEF-shoulder.R/DEF-upper_arm.R/" in nodes["Sword"]["path"]
     assert nodes["Face"]["shapes"] == ["Smile"]
@@ -169,12 +159,9 @@ def test_a_rigify_human_goes_out_whole(rigify, path):
     assert_three_judges_agree(path, rigify, ["Idle", "Walk", "Stepped"], within=(sum(sizes) + 1) * MILLIMETRE)
 
 
-def test_rigify_is_exact_once_the_advice_is_followed(rigify, path):
-    assert "Turn off Stretch" in api.export(path, preset="character").findings[0].fix
-    for bone in rigify.pose.bones:
-        bone.bone.bbone_segments = 1
-        for solver in (each for each in bone.constraints if each.type == "IK"):
-            solver.use_stretch = False
+def test_rigify_is_exact_without_bendy_bones(rigify, path):
+    for bone in rigify.data.bones:
+        bone.bbone_segments = 1
     assert api.export(path, preset="character").findings == []
     assert_three_judges_agree(path, rigify, ["Idle", "Walk", "Stepped"])
 
@@ -194,7 +181,7 @@ def test_a_mixamo_rig_arrives_upright_at_scale_one(mixamo, path):
 def test_the_humanoid_preset_writes_the_map(character, hand, path, request):
     request.getfixturevalue(character)
     result = api.export(path, preset="humanoid")
-    assert {code for code, _ in warnings(result)} <= {"shear"}
+    assert warnings(result) == []
     assert result.humanoid["LeftHand"] == hand
     meta = ModelMeta.beside(path)
     assert meta.human == result.humanoid
@@ -227,23 +214,6 @@ def test_the_model_rests_in_its_bind_pose(mixamo, path, clip_files):
     mixamo.data.pose_position = "REST"
     for pose in read_with_ufbx(path, [(None, 0), (first_take, 0)])["poses"]:
         assert_allclose(pose["Body"]["vertices"], shown()["Body"][0], atol=1e-5)
-
-
-def test_a_stretched_bone_keeps_its_joints_and_says_how_far_the_skin_is_off(scene, path):
-    scene.frame_end = 13
-    rig = add_rig("Rig")
-    add_skin("Body", rig)
-    rig.data.bones["Arm"].inherit_scale = "NONE"
-    key(rig.pose.bones["Hip"], "scale", {1: (1, 1, 1), 13: (1, 2, 1)})
-    key(rig.pose.bones["Arm"], "rotation_quaternion", {1: (1, 0, 0, 0), 13: (0.92, 0.39, 0, 0)})
-    (finding,) = [found for found in api.export(path, rig="game", clips="scene").findings if found.severity != "note"]
-    scene.frame_set(13)
-    pose = read_with_ufbx(path, [("Scene", 0.5)])["poses"][0]
-    for bone in rig.pose.bones:
-        assert_allclose(np.array(pose[bone.name]["world"])[:3, 3], Y_UP["-Y"] @ bone.head, atol=1e-4)
-    metres = np.linalg.norm(pose["Body"]["vertices"] - shown()["Body"][0], axis=1).max()
-    assert finding.code == "shear"
-    assert f"{metres * 1000:.0f} mm" in finding.message or f"{metres:.2f} m" in finding.message
 
 
 @pytest.mark.parametrize("axis", ["X", "Z", "-X", "-Y", "-Z"])

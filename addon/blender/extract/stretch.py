@@ -1,0 +1,233 @@
+"""Finds the bones that must hand their scale to a leaf, because they would skew or be skewed by another bone.
+
+A Transform holds no skew. But a bone that is stretched and whose child is turned without inheriting all of that
+stretch, as under Stretch To or IK, skews the child. So the bone's node stays unscaled, and a leaf below it takes its
+scale, its weights and the objects that it carries. If the bone is itself skewed, a second node goes above the leaf.
+
+Almost any control rig could stretch, so this is measured on the frames of the clips, and not told from constraints.
+"""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...settings import Settings
+from ...unity import batch
+from ...unity.batch.arrays import Flags, Floats
+from ...unity.batch.matrices import SKEW_TOLERANCE, affine, skew
+from ..animation.clips import Take, animation_sources
+from ..animation.dependencies.movers import Movers
+from ..animation.dependencies.simulations import has_unbaked_simulation, run_up_to
+from ..animation.keys.curves import key_points
+from ..animation.player import TakePlayer
+from ..animation.sampler import mute_skins
+from ..data.actions import all_curves, drivers_and_curves
+from ..data.arrays import matrices, numbers
+from ..data.context import SceneContext
+from ..scope.export_filter import deforming_bones
+from .skeleton import game_skeleton
+
+# The share by which the lengths of a bone's axes must differ, or the cosine between them, to count as a stretch.
+_LEAST_STRETCH = SKEW_TOLERANCE / 2
+_SCALING = frozenset({"STRETCH_TO", "MAINTAIN_VOLUME", "SPLINE_IK", "TRANSFORM", "ACTION", "LIMIT_SCALE", "COPY_SCALE"})
+_PASSING_ON_SCALE = frozenset({"COPY_TRANSFORMS", "CHILD_OF", "ARMATURE"})
+
+
+class StretchLeaf(NamedTuple):
+    """The names of the nodes that an export adds below a stretched bone."""
+
+    name: str
+    skew_name: str | None
+    """The node between the bone and the leaf, if the bone is ever skewed within its rig."""
+
+
+class RigStretch:
+    """Collects how the bones of one rig are stretched, pose by pose, and tells which of them need a leaf."""
+
+    def __init__(self, rig: Any, settings: Settings) -> None:
+        self._rig, self._settings = rig, settings
+        self._is_stretched, self._is_skewed, self._is_skewed_by_parent = np.zeros((3, len(rig.pose.bones)), np.bool_)
+        self._parents: dict[int, int] | None = None
+
+    @np.errstate(all="ignore")
+    def add_present_pose(self) -> None:
+        axes = matrices(self._rig.pose.bones, "matrix")[:, :3, :3].astype(np.float64)
+        if not (is_stretched := are_stretched(axes)).any():
+            return
+        poses, parents = affine(np.nan_to_num(axes, posinf=0.0, neginf=0.0)), self._parents_in_file()
+        bones, above = list(parents), np.concatenate([poses, np.eye(4)[None]])[list(parents.values())]
+        self._is_stretched |= is_stretched
+        self._is_skewed |= skew(poses) > _LEAST_STRETCH
+        self._is_skewed_by_parent[bones] |= skew(batch.inverse(above) @ poses[bones]) > SKEW_TOLERANCE
+
+    def leaves(self) -> dict[str, StretchLeaf]:
+        """The leaves by the names of their bones: those that the old file has, and those that the poses need."""
+        old_bones = self._settings.old_bones
+        if not (old_bones or self._is_skewed_by_parent.any()):
+            return {}
+        names = self._rig.pose.bones.keys()
+        kept = {}
+        for bone, name in enumerate(names):
+            if (leaf := _leaf_in_old_file(self._rig, name, old_bones)) is not None:
+                kept[bone] = leaf
+        may_need_more = self._is_skewed_by_parent.any() or (kept and self._is_skewed.any())
+        if not (may_need_more and may_gain_leaves(self._rig, self._settings)):
+            return {names[bone]: leaf for bone, leaf in kept.items()}
+        leaves = {}
+        for bone in self._unscaled_bones(kept):
+            skew_name = _unused_name(self._rig, f"{names[bone]}_Skew") if self._is_skewed[bone] else None
+            new = StretchLeaf(_unused_name(self._rig, f"{names[bone]}_Stretch"), skew_name)
+            leaves[names[bone]] = kept.get(bone, new)
+        return leaves
+
+    def _unscaled_bones(self, kept: Iterable[int]) -> set[int]:
+        """The bones whose nodes must be unscaled, beginning with the `kept` ones.
+
+        An unscaled node needs a parent that is not stretched. And it no longer passes on the stretch by which a child
+        may be skewed within the rig, so such a child needs a leaf too.
+        """
+        parents, children = self._parents_in_file(), defaultdict(list)
+        for bone, parent in parents.items():
+            children[parent].append(bone)
+        skewed = np.flatnonzero(self._is_skewed_by_parent).tolist()
+        pending = [bone for bone in kept if bone in parents]
+        pending += [bone for bone in skewed if self._is_skewed[bone]]
+        pending += [parents[bone] for bone in skewed if parents[bone] >= 0 and self._is_stretched[parents[bone]]]
+        unscaled: set[int] = set()
+        for bone in pending:
+            if bone not in unscaled:
+                unscaled.add(bone)
+                pending += [child for child in children[bone] if self._is_skewed[child]]
+                if parents[bone] >= 0 and self._is_stretched[parents[bone]]:
+                    pending.append(parents[bone])
+        return unscaled
+
+    def _parents_in_file(self) -> dict[int, int]:
+        """For each bone that the file has, the index of the bone that it hangs from there, or −1."""
+        if self._parents is None:
+            rig, settings, posed = self._rig, self._settings, self._rig.pose.bones
+            if settings.rig != "as-is":
+                by_name = game_skeleton(rig, settings.socket_names)
+            else:
+                written = deforming_bones(rig) if settings.deform_only else set(posed.keys())
+                by_name = {bone.name: bone.parent and bone.parent.name for bone in posed if bone.name in written}
+            index_of = {None: -1} | {name: index for index, name in enumerate(posed.keys())}
+            self._parents = {index_of[name]: index_of[parent] for name, parent in by_name.items()}
+        return self._parents
+
+
+class StretchSurvey:
+    """Measures the rigs whose bones may skew. Make it before a TakePlayer takes the actions off their objects."""
+
+    def __init__(
+        self, scene_context: SceneContext, settings: Settings, takes: Sequence[Take], objects: Iterable[Any]
+    ) -> None:
+        self._scene_context = scene_context
+        rigs = [obj for obj in objects if obj.pose] if takes and settings.has_true_up_style else []
+        self.by_rig = {rig: RigStretch(rig, settings) for rig in rigs if _may_skew(rig, settings, takes)}
+        self._takes: list[Take] = []
+        if self.by_rig:
+            sources = set(animation_sources(list(self.by_rig)))
+            sources.update(Movers(scene_context.scene).outside(sources))
+            self._takes = [take for take in takes if take.is_timeline or not sources.isdisjoint(take.data_blocks)]
+
+    def measure(self, player: TakePlayer) -> Generator[str, None, None]:
+        """Play the takes that move these rigs, yielding progress texts."""
+        if not self._takes:
+            return
+        scene = self._scene_context.scene
+        with ExitStack() as undo:
+            mute_skins(scene.objects, undo)
+            for take in self._takes:
+                if has_unbaked_simulation(scene):
+                    player.show(take, take.first)
+                    run_up_to(self._scene_context, take.first)
+                for frame in take.frames:
+                    player.show(take, frame)
+                    for stretch in self.by_rig.values():
+                        stretch.add_present_pose()
+                yield f"Measuring the stretch in {take.name}"
+
+
+def may_gain_leaves(rig: Any, settings: Settings) -> bool:
+    """Whether the export gives a rig's bones the leaves that they need.
+
+    It does not over a file whose bones are stretched without leaves, since the project may rely on their scale. Nor
+    does it over one with leaf bones at the tails, which would have to move below the new leaves.
+    """
+    old = settings.old_files
+    if not settings.has_true_up_style:
+        return False
+    if old is None or old.bones.keys().isdisjoint(rig.pose.bones.keys()):
+        return True
+    if settings.leaf_bones:
+        return False
+    return _has_old_leaves(rig, settings) or not old.has_stretched_bones()
+
+
+def may_leave_parents(rig: Any, settings: Settings) -> bool:
+    """Whether some bone may do other than follow its parent in the file. If none does, no stretch can skew any."""
+    if settings.rig != "as-is" or any(bone.constraints for bone in rig.pose.bones) or _has_old_leaves(rig, settings):
+        return True
+    return not all(bone.inherit_scale == "FULL" and bone.use_inherit_rotation for bone in rig.data.bones)
+
+
+def _has_old_leaves(rig: Any, settings: Settings) -> bool:
+    return any(_leaf_in_old_file(rig, bone.name, settings.old_bones) for bone in rig.pose.bones)
+
+
+def _leaf_in_old_file(rig: Any, bone: str, old_bones: Mapping[str, str | None]) -> StretchLeaf | None:
+    name = f"{bone}_Stretch"
+    while name in old_bones and name in rig.pose.bones:
+        name += "_"
+    if (parent := old_bones.get(name)) == bone:
+        return StretchLeaf(name, None)
+    return StretchLeaf(name, parent) if parent and old_bones.get(parent) == bone else None
+
+
+def _unused_name(rig: Any, name: str) -> str:
+    while name in rig.pose.bones or name in bpy.data.objects:
+        name += "_"
+    return name
+
+
+def are_stretched(axes: Floats) -> Flags:
+    """Which of these 3×3 matrices are more than a rotation and an even scale."""
+    products = axes.swapaxes(1, 2) @ axes
+    sizes = np.trace(products, axis1=1, axis2=2)[:, None, None] / 3
+    return np.asarray((np.abs(products - sizes * np.eye(3)) > _LEAST_STRETCH * sizes).any(axis=(1, 2)))
+
+
+def _may_skew(rig: Any, settings: Settings, takes: Sequence[Take]) -> bool:
+    """Whether something can stretch a bone, while some bone may not simply follow its parent in the file."""
+    posed = rig.pose.bones
+    if not may_leave_parents(rig, settings):
+        return False
+    for constraint in (constraint for bone in posed for constraint in bone.constraints):
+        if constraint.type in _SCALING or (constraint.type == "IK" and any(bone.ik_stretch for bone in posed)):
+            return True
+        if constraint.type in _PASSING_ON_SCALE and getattr(constraint, "target", None) != rig:
+            return True
+    if (np.ptp(np.abs(numbers(posed, "scale", np.float32, 3)), axis=1) > _LEAST_STRETCH).any():
+        return True
+    actions = {action for take in takes for action in take.actions if action}
+    return any(map(_may_scale_unevenly, [drivers_and_curves(rig), *map(all_curves, actions)]))
+
+
+def _may_scale_unevenly(curves: Iterable[Any]) -> bool:
+    """Whether these curves give some bone a scale that is not keyed alike on all three axes."""
+    by_path = defaultdict(list)
+    for curve in curves:
+        if curve.data_path.endswith("].scale"):
+            if curve.driver or curve.modifiers:
+                return True
+            by_path[curve.data_path].append(key_points(curve))
+    for first, *others in by_path.values():
+        is_alike = all(keys.shape == first.shape and np.allclose(keys, first, 0, 1e-5) for keys in others)
+        if not is_alike or len(others) % 3 != 2:
+            return True
+    return False
