@@ -197,7 +197,8 @@ def test_an_object_below_a_skewed_bone_is_no_mismatch(path):
     )
     result = api.export(path)
     assert not problems(result)
-    assert {(finding.object, finding.bone) for finding in with_code(result, "shear")} == {("Rig", "Arm")}
+    assert with_code(result, "shear") == []
+    export_and_judge(path)
 
 
 def test_what_needs_no_added_node_gets_none(path):

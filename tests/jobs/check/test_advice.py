@@ -273,6 +273,7 @@ def test_empties_end_the_shear_of_a_keyed_door(scene):
 
 
 def test_the_advice_for_shear_works_on_rigify(scene):
+    scene.trueup.route = "fbx"
     scene.frame_end = 4
     rig = rigify_rig()
     key(rig.pose.bones["torso"], "location", {1: (0, 0, 0), 4: (0, 0, -0.2)})
@@ -283,14 +284,14 @@ def test_the_advice_for_shear_works_on_rigify(scene):
 
     before = ends()
     press("shear")
-    assert (of_code("shear"), ends()) == ([], pytest.approx(before, abs=1e-3))
+    assert (of_code("shear", route="fbx"), ends()) == ([], pytest.approx(before, abs=1e-3))
     key(rig.pose.bones["foot_ik.L"], "location", {1: (0, 0, 0), 4: (0, -0.8, 0.1)})
     before = ends()
-    assert "clear the parent of DEF-toe.L" in advice("shear")
+    assert "clear the parent of DEF-toe.L" in advice("shear", route="fbx")
     bpy.ops.object.mode_set(mode="EDIT")
     rig.data.edit_bones["DEF-toe.L"].parent = None
     bpy.ops.object.mode_set(mode="OBJECT")
-    assert (of_code("shear"), ends()) == ([], pytest.approx(before, abs=1e-4))
+    assert (of_code("shear", route="fbx"), ends()) == ([], pytest.approx(before, abs=1e-4))
 
 
 @pytest.mark.parametrize("inherit", ["NONE", "AVERAGE", "ALIGNED", "FIX_SHEAR"])
@@ -300,12 +301,12 @@ def test_the_advice_for_a_bone_that_does_not_inherit_its_parents_stretch(inherit
     hip, arm = rig.pose.bones["Hip"], rig.pose.bones["Arm"]
     hip.scale, arm.bone.inherit_scale = (1, 2, 1), inherit
     key(arm, "rotation_quaternion", quaternions(0, 40))
-    assert advice("shear") == "Set Inherit Scale to Full, or scale its parent Hip evenly."
+    assert advice("shear", route="fbx") == "Set Inherit Scale to Full, or scale its parent Hip evenly."
     if cure == "inherit in full":
         arm.bone.inherit_scale = "FULL"
     else:
         hip.scale = (2, 2, 2)
-    assert (warned(), travel(arm, 1, 11) > 30) == ([], True)
+    assert (warned(route="fbx"), travel(arm, 1, 11) > 30) == ([], True)
 
 
 def test_finding_a_missing_library_brings_its_objects_back(tmp_path):

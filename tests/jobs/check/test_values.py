@@ -68,7 +68,8 @@ def test_inherit_scale_off_skews_a_bone(scene):
     turn(rig.pose.bones["Arm"], (30, 0, 30))
     assert warned() == []
     rig.data.bones["Arm"].inherit_scale = "NONE"
-    assert [(found.code, found.bone) for found in warnings()] == [("shear", "Arm")]
+    assert warned() == []
+    assert [(found.code, found.bone) for found in warnings(route="fbx")] == [("shear", "Arm")]
 
 
 def test_shape_keys_are_lost_under_a_modifier(scene):
