@@ -25,7 +25,7 @@ from ..scope.export_filter import (
     old_node_of,
     skin_rigs,
 )
-from ..scope.instances import Instance, Instances, instance_channels, instanced_collection
+from ..scope.instances import Instance, Instances, has_nodes, instance_channels, instanced_collection
 from .added_nodes import AddedNodes, NodeRef, has_fixed_stretch
 from .mesh.skins import bone_weights
 from .skeleton import game_skeleton
@@ -111,6 +111,9 @@ class SnapshotReader:
             else:
                 for instance in reader.instances.of(obj).values():
                     reader._add_instance(instance)
+                if reader._only_holds_instances(obj):
+                    row = reader._rows[obj, None]
+                    reader.items[row] = replace(reader.items[row], kind="empty")
         return reader
 
     @classmethod
@@ -302,6 +305,20 @@ class SnapshotReader:
                     name = f"{item.name}_Unweighted"
                     holder = Item(name, name, "empty", None, index, applied_transform=item.applied_transform)
                     self._add(holder, (obj, None), partial(_leaf_at_origin, obj))
+
+    def _only_holds_instances(self, obj: Any) -> bool:
+        """Whether geometry nodes leave an object instances and no vertices. If it was a mesh, it stays one."""
+        if not (self._settings.has_true_up_style and has_nodes(obj) and self.instances.of(obj)):
+            return False
+        item, old = self.items[self._rows[obj, None]], old_node_of(obj, self._settings)
+        if item.kind != "mesh" or item.skinned or (old and old.has_mesh):
+            return False
+        evaluated = obj.evaluated_get(self._scene_context.view_layer.depsgraph)
+        try:
+            mesh = evaluated.to_mesh()
+            return mesh is None or not mesh.vertices
+        finally:
+            evaluated.to_mesh_clear()
 
     def _add_instance(self, first: Instance) -> None:
         kind = "mesh" if first.is_bare_geometry else kind_of(first.original)

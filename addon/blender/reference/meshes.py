@@ -12,6 +12,7 @@ from ...unity.batch.arrays import Floats, Indices
 from ...verify.proof.expected import ExpectedMaterial, ExpectedMesh
 from ..data.arrays import numbers, positions
 from ..data.context import SceneContext
+from ..data.uv_attributes import uv_attributes
 from ..state.restore import set_temporarily
 
 
@@ -102,6 +103,10 @@ class MeshReference:
         vertices = numbers(mesh.loops, "vertex_index", np.int32)
         colour = "color" if self._settings.linear_colors else "color_srgb"
         colours = ((layer, numbers(layer.data, colour, np.float32, 4)) for layer in mesh.color_attributes)
+        uvs = [Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers]
+        for stored in uv_attributes(mesh):
+            vectors = numbers(stored.data, "vector", np.float32, 3 if stored.data_type == "FLOAT_VECTOR" else 2)
+            uvs.append(Layer(stored.name, (vectors if stored.domain == "CORNER" else vectors[vertices])[:, :2]))
         read = Mesh(
             mesh.name,
             positions(mesh),
@@ -109,7 +114,7 @@ class MeshReference:
             ends,
             numbers(mesh.corner_normals, "vector", np.float32, 3),
             face_materials=numbers(mesh.polygons, "material_index", np.int32) if slots else None,
-            uvs=tuple(Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers),
+            uvs=tuple(uvs),
             colours=tuple(
                 Layer(layer.name, values if layer.domain == "CORNER" else values[vertices]) for layer, values in colours
             ),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+import bpy
 from mathutils import Matrix
 
 from ...asset.names import split_lod
@@ -39,6 +40,7 @@ class Instances:
         self._naming = settings.imitated_route
         self._filter = InstanceFilter(scene_context, settings)
         self._lod_last = settings.group_lods and settings.traits.written_by_true_up
+        self._settings, self._has_plain_names = settings, cache(self._gets_plain_names)
         self._found: dict[Any, dict[str, Instance]] | None = None
 
     def forget(self) -> None:
@@ -57,6 +59,7 @@ class Instances:
         """Each instance with an object that stands for it, which is valid only until the next one is asked for."""
         name_of = cache(lambda data_block: file_name_of(data_block, self._naming))
         depths: dict[tuple[Any, Any], int] = {}
+        taken = set(bpy.data.objects.keys())
         for found in self._scene_context.view_layer.depsgraph.object_instances:
             if not found.is_instance:
                 continue
@@ -79,8 +82,34 @@ class Instances:
             lod = ""
             if self._lod_last:
                 source_name, lod = split_lod(source_name)
-            name = f"{name_of(instancer)}|{source_name}|Dupli|{_number_text(number)}{lod}"
+            if self._has_plain_names(instancer):
+                name = _unused_name(f"{instancer.name}_{source_name}_{_plain_number(number)}", lod, taken)
+            else:
+                name = f"{name_of(instancer)}|{source_name}|Dupli|{_number_text(number)}{lod}"
             yield Instance(name, instancer, original, found.matrix_world.copy(), number, is_bare), shown
+
+    def _gets_plain_names(self, instancer: Any) -> bool:
+        """Whether it instances by geometry nodes, and no old file has Blender's names for its instances."""
+        if not (self._settings.has_true_up_style and has_nodes(instancer)) or instancer.instance_type != "NONE":
+            return False
+        start = f"{instancer.name}|"
+        return not any(name.startswith(start) and "|Dupli|" in name for name in self._settings.old_objects)
+
+
+def _unused_name(start: str, ending: str, taken: set[str]) -> str:
+    """A name that is not among those `taken`, to which it is then added."""
+    while start + ending in taken:
+        start += "_"
+    taken.add(start + ending)
+    return start + ending
+
+
+def _plain_number(number: tuple[int, ...]) -> str:
+    """A persistent id with its outermost level first. Blender hashes the ids of scattered points into 32 bits."""
+    levels = [level % 2**32 for level in reversed(number)] or [0]
+    while len(levels) > 1 and levels[-1] == 0:
+        levels.pop()
+    return "_".join(map(str, levels))
 
 
 def _number_text(number: tuple[int, ...]) -> str:

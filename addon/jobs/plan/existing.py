@@ -179,7 +179,9 @@ def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRe
         return None, None
     parents = [model.labels[parent].name if parent >= 0 else None for parent in model.parents.tolist()]
     pairs = list(zip(model.labels, parents, strict=True))
-    objects = {label.name: OldNode(parent) for label, parent in pairs if label.kind != "bone"}
+    objects = {
+        label.name: OldNode(parent, has_mesh=label.kind == "mesh") for label, parent in pairs if label.kind != "bone"
+    }
     bones = {label.name: parent for label, parent in pairs if label.kind == "bone"}
     return OldFiles(objects, (), bones, cache(lambda: any_stretches_bones([path]))), record_in(document)
 

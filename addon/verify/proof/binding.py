@@ -115,7 +115,7 @@ class Binding:
                 self.verdict.differs(shown, "it is drawn although it is a collider")
             for reason in self._camera_or_light_faults(index, ids):
                 self.verdict.differs(shown, reason)
-            if shown.mesh is None:
+            if shown.mesh is None or (node.mesh is None and not len(shown.mesh.mesh.positions)):
                 continue
             if node.mesh is None:
                 self.broken.add(index)

@@ -220,7 +220,10 @@ class MotionProof:
         """Compare the deformed vertices. Nodes are compared elsewhere, so Blender's matrices pose the file's mesh."""
         shown, mesh_index = self._binding.shown(node), self._asset.nodes[node].mesh
         assert shown.mesh is not None
-        assert mesh_index is not None
+        if mesh_index is None:
+            if any(len(sample.positions) for sample in poses.vertices[int(self._binding.expected_of[node])]):
+                self._verdict.differs(shown, "it has vertices on some frames, while the file has none", shown.mesh.hint)
+            return
         mesh, column = self._asset.meshes[mesh_index], run.columns(node)
         weights = shape_weights(self._asset, run.clip, run.seconds, mesh_index)
         to_node = np.linalg.inv(self._binding.local_axes[node]).T

@@ -144,7 +144,7 @@ def test_a_cameras_lens_range_and_field_of_view(scene, path, fit, size):
 def test_instances_of_bare_geometry_share_one_mesh(path, source, options):
     instance_on_a_line(add_mesh("Fence", location=(5, 0, 0)), add_mesh("Post") if source == "object" else None)
     assert not problems(api.export(path, **options))
-    posts = [found for name, found in read_with_ufbx(path)["poses"][0].items() if "Dupli" in name]
+    posts = [found for name, found in read_with_ufbx(path)["poses"][0].items() if name.startswith("Fence_")]
     assert [found["world"][1][3] for found in posts] == [0, 1, 2]
     assert {(found["geometry"], len(found["vertices"])) for found in posts} == {
         (posts[0]["geometry"], 8 if source == "cube" else 4)

@@ -11,6 +11,7 @@ from ....asset import Layer, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Flags, Floats, Indices
 from ...data.arrays import numbers, positions
+from ...data.uv_attributes import uv_attributes
 
 _CORNER_SOURCE = "trueup_corner"
 
@@ -42,7 +43,7 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
         corner_vertices,
         face_ends,
         numbers(mesh.corner_normals, "vector", np.float32, 3),
-        uvs=tuple(Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers),
+        uvs=tuple(_uvs(mesh, corner_vertices)),
         colours=tuple(
             Layer(layer.name, values[corner_vertices] if layer.domain == "POINT" else values)
             for layer in mesh.color_attributes
@@ -57,6 +58,15 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
     materials = attribute(mesh, "material_index", np.int32)
     read = read._replace(edge_corners=edge_corners, smooth_edges=smooth_edges, face_materials=materials)
     return _with_tangents(read, mesh) if settings.use_tspace and read.uvs and len(face_ends) else read
+
+
+def _uvs(mesh: Any, corner_vertices: Indices) -> Iterator[Layer]:
+    """The UV maps, and after them the attributes that hold UVs."""
+    for layer in mesh.uv_layers:
+        yield Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2))
+    for stored in uv_attributes(mesh):
+        values = numbers(stored.data, "vector", np.float32, 2 if stored.data_type == "FLOAT2" else 3)[:, :2]
+        yield Layer(stored.name, values[corner_vertices] if stored.domain == "POINT" else values.copy())
 
 
 def _first_layers(mesh: Any, settings: Settings) -> tuple[list[str], list[str]]:
@@ -125,6 +135,11 @@ def _with_tangents(read: Mesh, mesh: Any) -> Mesh:
     """Blender computes tangents on triangles and quads only, so those of an n-gon come from its triangles."""
     has_ngons = np.diff(read.face_ends, prepend=0).max() > 4
     sources = _triangulate(mesh, fewest_corners=5) if has_ngons else np.arange(len(read.normals))
+
+    for name, uvs in (layer for layer in read.uvs if layer.name not in mesh.uv_layers):
+        # Blender computes tangents only from a real UV map.
+        mesh.attributes.remove(mesh.attributes[name])
+        mesh.attributes.new(name, "FLOAT2", "CORNER").data.foreach_set("vector", uvs[sources].ravel())
 
     def layers(name: str) -> Iterator[Layer]:
         mesh.calc_tangents(uvmap=name)
