@@ -33,6 +33,9 @@ from .skeleton import game_skeleton
 
 # The share by which the lengths of a bone's axes must differ, or the cosine between them, to count as a stretch.
 _LEAST_STRETCH = SKEW_TOLERANCE / 2
+# A rig gains leaves once a bone is skewed by this cosine, which moves a point a metre away by a millimetre. Blender's
+# IK solver leaves less than that in bones that do not stretch.
+_VISIBLE_SKEW = 2e-3
 _SCALING = frozenset({"STRETCH_TO", "MAINTAIN_VOLUME", "SPLINE_IK", "TRANSFORM", "ACTION", "LIMIT_SCALE", "COPY_SCALE"})
 _PASSING_ON_SCALE = frozenset({"COPY_TRANSFORMS", "CHILD_OF", "ARMATURE"})
 
@@ -51,6 +54,7 @@ class RigStretch:
     def __init__(self, rig: Any, settings: Settings) -> None:
         self._rig, self._settings = rig, settings
         self._is_stretched, self._is_skewed, self._is_skewed_by_parent = np.zeros((3, len(rig.pose.bones)), np.bool_)
+        self._has_visible_skew = False
         self._parents: dict[int, int] | None = None
 
     @np.errstate(all="ignore")
@@ -62,19 +66,22 @@ class RigStretch:
         bones, above = list(parents), np.concatenate([poses, np.eye(4)[None]])[list(parents.values())]
         self._is_stretched |= is_stretched
         self._is_skewed |= skew(poses) > _LEAST_STRETCH
-        self._is_skewed_by_parent[bones] |= skew(batch.inverse(above) @ poses[bones]) > SKEW_TOLERANCE
+        skews = skew(batch.inverse(above) @ poses[bones])
+        self._is_skewed_by_parent[bones] |= skews > SKEW_TOLERANCE
+        lengths = numbers(self._rig.pose.bones, "length", np.float32)[bones] * self._rig.matrix_world.median_scale
+        self._has_visible_skew |= bool((skews * np.maximum(lengths, 1.0) > _VISIBLE_SKEW).any())
 
     def leaves(self) -> dict[str, StretchLeaf]:
         """The leaves by the names of their bones: those that the old file has, and those that the poses need."""
         old_bones = self._settings.old_bones
-        if not (old_bones or self._is_skewed_by_parent.any()):
+        if not (old_bones or self._has_visible_skew):
             return {}
         names = self._rig.pose.bones.keys()
         kept = {}
         for bone, name in enumerate(names):
             if (leaf := _leaf_in_old_file(self._rig, name, old_bones)) is not None:
                 kept[bone] = leaf
-        may_need_more = self._is_skewed_by_parent.any() or (kept and self._is_skewed.any())
+        may_need_more = self._has_visible_skew or (kept and (self._is_skewed | self._is_skewed_by_parent).any())
         if not (may_need_more and may_gain_leaves(self._rig, self._settings)):
             return {names[bone]: leaf for bone, leaf in kept.items()}
         leaves = {}

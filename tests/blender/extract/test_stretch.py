@@ -144,6 +144,29 @@ def test_bones_that_never_skew_gain_no_node(path):
     assert added(path) == set()
 
 
+def test_a_skew_that_nobody_can_see_adds_no_node(path):
+    keyed_scale((1, 1.0005, 1))
+    assert [found.message for found in api.export(path).findings if found.severity != "note"] == []
+    assert added(path) == set()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_way_of_inheriting_any_scale(seed, path):
+    random, bones = np.random.default_rng(seed), {}
+    for index in range(7):
+        head = random.normal(size=3)
+        bones[f"Bone{index}"] = head, head + random.normal(size=3), f"Bone{random.integers(index)}" if index else None
+    skin_every_bone(rig := add_rig("Rig", bones))
+    for bone in rig.pose.bones:
+        bone.bone.inherit_scale = random.choice(["FULL", "FULL", "FIX_SHEAR", "ALIGNED", "AVERAGE", "NONE"])
+        bone.bone.use_inherit_rotation = random.random() < 0.8
+        key(bone, "rotation_quaternion", {1: (1, 0, 0, 0), 5: (1, *random.normal(size=3) / 2)})
+        if random.random() < 0.5:
+            key(bone, "scale", {1: (1, 1, 1), 5: random.uniform(0.6, 1.6, 3)})
+    export_and_judge(path, FRAMES, rig=("as-is", "game")[seed % 2])
+    assert added(path)
+
+
 def test_a_clip_that_is_not_playing_counts_and_clip_files_have_the_same_nodes(path):
     rig = keyed_scale()
     action = rig.animation_data.action
