@@ -13,7 +13,7 @@ from ..blender.data.objects import with_ancestors
 from ..blender.data.transforms import rotation_property
 from ..blender.extract.objects import SnapshotReader
 from ..blender.extract.rest_pose import rest_frame
-from ..blender.extract.stretch import are_stretched, may_gain_leaves, may_leave_parents
+from ..blender.extract.stretch import are_stretched, has_cause_of_stretch, may_gain_leaves, may_leave_parents
 from ..blender.state.clip_entries import clip_entries
 from ..convert.edit import RotationMapping, transform_of
 from ..convert.importer import imported
@@ -140,7 +140,9 @@ def stretch_remark(view: View, source: Source) -> str | None:
     rig = find_object(source)
     posed = rig.pose.bones[source.bone]
     axes = np.array([bone.matrix.to_3x3() for bone in (posed, posed.parent or posed)])
-    if are_stretched(axes).any() and may_leave_parents(rig, view.settings) and may_gain_leaves(rig, view.settings):
+    if not (are_stretched(axes).any() and has_cause_of_stretch(rig)):
+        return None
+    if may_leave_parents(rig, view.settings) and may_gain_leaves(rig, view.settings):
         return "If a clip skews a bone here, the export moves the stretch to a leaf, and these values differ."
     return None
 

@@ -33,8 +33,7 @@ from .skeleton import game_skeleton
 
 # The share by which the lengths of a bone's axes must differ, or the cosine between them, to count as a stretch.
 _LEAST_STRETCH = SKEW_TOLERANCE / 2
-# A rig gains leaves once a bone is skewed by this cosine, which moves a point a metre away by a millimetre. Blender's
-# IK solver leaves less than that in bones that do not stretch.
+# A rig gains leaves once a bone is skewed by this cosine, which moves a point a metre away by a millimetre.
 _VISIBLE_SKEW = 2e-3
 _SCALING = frozenset({"STRETCH_TO", "MAINTAIN_VOLUME", "SPLINE_IK", "TRANSFORM", "ACTION", "LIMIT_SCALE", "COPY_SCALE"})
 _PASSING_ON_SCALE = frozenset({"COPY_TRANSFORMS", "CHILD_OF", "ARMATURE"})
@@ -69,7 +68,8 @@ class RigStretch:
         skews = skew(batch.inverse(above) @ poses[bones])
         self._is_skewed_by_parent[bones] |= skews > SKEW_TOLERANCE
         lengths = numbers(self._rig.pose.bones, "length", np.float32)[bones] * self._rig.matrix_world.median_scale
-        self._has_visible_skew |= bool((skews * np.maximum(lengths, 1.0) > _VISIBLE_SKEW).any())
+        if not self._has_visible_skew and (skews * np.maximum(lengths, 1.0) > _VISIBLE_SKEW).any():
+            self._has_visible_skew = has_cause_of_stretch(self._rig)
 
     def leaves(self) -> dict[str, StretchLeaf]:
         """The leaves by the names of their bones: those that the old file has, and those that the poses need."""
@@ -211,18 +211,25 @@ def are_stretched(axes: Floats) -> Flags:
 
 def _may_skew(rig: Any, settings: Settings, takes: Sequence[Take]) -> bool:
     """Whether something can stretch a bone, while some bone may not simply follow its parent in the file."""
-    posed = rig.pose.bones
     if not may_leave_parents(rig, settings):
         return False
+    actions = {action for take in takes for action in take.actions if action}
+    curves = [drivers_and_curves(rig), *map(all_curves, actions)]
+    return has_cause_of_stretch(rig) or any(map(_may_scale_unevenly, curves))
+
+
+def has_cause_of_stretch(rig: Any) -> bool:
+    """Whether a bone has a constraint that can stretch it, or an uneven scale in the present pose.
+
+    Without one, a stretch is only the error of Blender's IK solver, which is no reason to add nodes.
+    """
+    posed = rig.pose.bones
     for constraint in (constraint for bone in posed for constraint in bone.constraints):
         if constraint.type in _SCALING or (constraint.type == "IK" and any(bone.ik_stretch for bone in posed)):
             return True
         if constraint.type in _PASSING_ON_SCALE and getattr(constraint, "target", None) != rig:
             return True
-    if (np.ptp(np.abs(numbers(posed, "scale", np.float32, 3)), axis=1) > _LEAST_STRETCH).any():
-        return True
-    actions = {action for take in takes for action in take.actions if action}
-    return any(map(_may_scale_unevenly, [drivers_and_curves(rig), *map(all_curves, actions)]))
+    return bool((np.ptp(np.abs(numbers(posed, "scale", np.float32, 3)), axis=1) > _LEAST_STRETCH).any())
 
 
 def _may_scale_unevenly(curves: Iterable[Any]) -> bool:
