@@ -60,13 +60,27 @@ def _effects_of(socket: Any) -> set[Effect]:
             sockets += [link.to_socket for link in each.links if link.to_socket not in sockets]
         elif node.type.startswith("TEX_") or node.type in ("MAPPING", "BUMP", "NORMAL_MAP", "DISPLACEMENT"):
             effects.add("other")
-        elif node.type in ("GROUP", "GROUP_OUTPUT", "OUTPUT_MATERIAL"):
-            effects.add("color")
+        elif node.type in ("GROUP", "GROUP_OUTPUT"):
+            sockets += [output for output in _across_group(each) if output not in sockets]
+        elif node.type == "OUTPUT_MATERIAL":
+            effects.add("color" if each.name == "Surface" else "other")
         elif any(output.type == "SHADER" for output in node.outputs):
-            effects.add("color" if each.name in _COLOR_INPUTS or each.type == "SHADER" else "other")
+            is_color = each.name in _COLOR_INPUTS or each.type == "SHADER"
+            effects.add("color" if is_color and "VOLUME" not in node.type else "other")
         else:
             sockets += [output for output in node.outputs if output not in sockets]
     return effects
+
+
+def _across_group(socket: Any) -> list[Any]:
+    """The outputs at which an input of a group node, or of a Group Output node, comes out on the other side."""
+    if socket.node.type == "GROUP":
+        tree = socket.node.node_tree
+        nodes = [node for node in tree.nodes if node.type == "GROUP_INPUT"] if tree else []
+    else:
+        trees = [*bpy.data.node_groups, *(material.node_tree for material in bpy.data.materials if material.node_tree)]
+        nodes = [node for tree in trees for node in tree.nodes if getattr(node, "node_tree", None) == socket.id_data]
+    return [output for node in nodes for output in node.outputs if output.identifier == socket.identifier]
 
 
 def value_holders(objects: Iterable[Any]) -> list[Any]:

@@ -27,7 +27,7 @@ def clip_findings(
 ) -> tuple[list[Finding], list[LeftOut]]:
     written = {clip.name for file in files for clip in file.asset.clips}
     takes = [take for take in takes if take.name in written]
-    findings = [finding for file in files for finding in _material_findings(file, materials.get(file.path))]
+    findings = list(_material_findings(files, materials))
     left_out: list[LeftOut] = []
     holders = dict.fromkeys([*value_holders(objects), *animation_sources(objects)] if takes else ())
     layers = [layer for take in takes for layer in layers_in(take, holders.keys() | take.data_blocks, scene)]
@@ -60,18 +60,22 @@ def clip_findings(
     return findings, list(dict.fromkeys(left_out))
 
 
-def _material_findings(file: ExportFile, written: WrittenMaterials | None) -> Iterator[Finding]:
-    if written is None:
-        return
-    for material in file.asset.materials:
-        if material.lost_keys:
-            inputs = " and ".join(_INPUT_NAMES[channel] for channel in sorted(material.lost_keys))
-            yield rules.NOT_EXPORTED.finding(
-                f"Clips cannot hold the keys on the {inputs} of the material {material.name}, "
-                "since they do more than tint or dim what it shows at the start of the timeline."
-            )
-        if material.keyed and (material.name in written.remaps or material.name in written.taken_over):
-            advice = "If they do not play, set that material to None on the model's Materials tab."
-            yield rules.NOT_EXPORTED.advising(advice).finding(
-                f"Unity may ignore the keys on the material {material.name}, since a .mat takes its place."
-            )
+def _material_findings(files: Sequence[ExportFile], written: Mapping[Path, WrittenMaterials]) -> Iterator[Finding]:
+    lost: dict[str, None] = {}
+    replaced: dict[str, None] = {}
+    for file in (file for file in files if file.path in written):
+        remapped = {*written[file.path].remaps, *written[file.path].taken_over}
+        for material in file.asset.materials:
+            lost |= {f"the {_INPUT_NAMES[name]} of {material.name}": None for name in sorted(material.lost_keys)}
+            if material.keyed and material.name in remapped:
+                replaced[material.name] = None
+    if lost:
+        yield rules.NOT_EXPORTED.finding(
+            f"Clips cannot hold the keys on {names_text(list(lost), _MOST_NAMES)}. "
+            "A curve can only tint or dim the map that a material shows at the start of the timeline."
+        )
+    if replaced:
+        advice = "If they do not play, set the material to None on the model's Materials tab."
+        yield rules.NOT_EXPORTED.advising(advice).finding(
+            f"Unity may ignore the keys on a material that has a .mat: {names_text(list(replaced), _MOST_NAMES)}."
+        )

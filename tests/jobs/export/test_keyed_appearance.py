@@ -215,8 +215,22 @@ def test_only_what_no_curve_can_hold_is_named(path):
     key(inputs["Emission Strength"], "default_value", {1: 0, 9: 1})
     roughness, colour = notes(export_auto(path))
     assert roughness == "Clips cannot hold the keys on Roughness of the material Glow of Orb."
-    assert "keys on the colour of the material Glow" in colour
+    assert "keys on the colour of Glow" in colour
     assert list(curves(path)["Scene"]) == ["Glow.EmissiveColor"]
+
+
+def test_keys_inside_a_node_group_are_followed_to_the_inputs_that_they_feed(path):
+    inputs = principled(add_mesh("Orb"))
+    tree, group = inputs["Alpha"].id_data, bpy.data.node_groups.new("Pulse", "ShaderNodeTree")
+    (node := tree.nodes.new("ShaderNodeGroup")).node_tree, end = group, group.nodes.new("NodeGroupOutput")
+    for name in ("Alpha", "Roughness"):
+        group.interface.new_socket(name, in_out="OUTPUT", socket_type="NodeSocketFloat")
+        (value := group.nodes.new("ShaderNodeValue").outputs[0]).name = name
+        group.links.new(value, end.inputs[name])
+        tree.links.new(node.outputs[name], inputs[name])
+        key(value, "default_value", {1: 1, 9: 0}, "LINEAR")
+    assert notes(export_auto(path)) == ["Clips cannot hold the keys on Roughness of the material Glow of Orb."]
+    assert_allclose(curves(path)["Scene"]["Glow.TransparencyFactor"][:, 0], np.linspace(0, 1, 9), atol=1e-5)
 
 
 def test_a_material_that_has_a_mat_already_keeps_it_and_is_named(tmp_path):
@@ -224,5 +238,5 @@ def test_a_material_that_has_a_mat_already_keeps_it_and_is_named(tmp_path):
     inputs = principled(add_mesh("Orb"))
     export_auto(path)
     key(inputs["Emission Strength"], "default_value", {1: 0, 9: 1})
-    assert notes(export_auto(path)) == ["Unity may ignore the keys on the material Glow, since a .mat takes its place."]
+    assert notes(export_auto(path)) == ["Unity may ignore the keys on a material that has a .mat: Glow."]
     assert "name: Glow" in Path(f"{path}.meta").read_text()
