@@ -100,7 +100,7 @@ class _ModelValues:
             if take.name not in recorded and not changes:
                 continue
             clip = recorded.get(take.name) or self._new_clip(take)
-            markers = markers_in(take, self._holders.keys() | take.data_blocks, self._scene)
+            markers = markers_in(take, take.data_blocks or self._holders, self._scene)
             events = {ClipEvent(take.seconds(frame, self._rate), marker.name.strip()) for marker, frame in markers}
             clips.append(
                 clip._replace(

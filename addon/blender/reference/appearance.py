@@ -3,13 +3,14 @@
 from collections.abc import Collection, Generator, Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...asset import node_id
 from ...settings import Settings
 from ...verify.proof.appearance import ShownAppearance
 from ..animation.keys.curves import is_on, plays
-from ..data.actions import curve_collection, drivers_and_curves
+from ..data.actions import curve_collection, drivers_and_curves, slots_in
 from ..data.context import SceneContext
 from ..state.restore import play_viewport_switches, pose_restored
 from .clips import ClipInventory
@@ -26,7 +27,7 @@ def shown_appearance(
     `written` has the names of the takes in the files. The scene is restored.
     """
     animated = [obj for obj in objects if obj.animation_data or (obj.type == "LIGHT" and obj.data.animation_data)]
-    if not written or not any(obj.type != "ARMATURE" for obj in animated):
+    if not written or not (any(obj.type == "LIGHT" for obj in animated) or _any_switch_is_keyed(animated)):
         return {}
     inventory = ClipInventory(scene_context.scene, settings, objects, written)
     switches = {obj: _keyed_switches(obj, inventory) for obj in animated if obj.type not in ("ARMATURE", "CAMERA")}
@@ -51,11 +52,17 @@ def shown_appearance(
                     rows.append(read())
                     yield f"Proving {clip.expected.name}"
             in_clips[clip.expected] = np.array(rows, dtype=np.float64)
-    found = {}
+    found: dict[int, ShownAppearance] = {}
     for column, obj in enumerate(watched):
         shown = ShownAppearance(base[column], {clip: rows[:, column] for clip, rows in in_clips.items()})
         found |= dict.fromkeys([node_id(obj.name_full, None), node_id(obj.name_full, None, "leaf")], shown)
     return found
+
+
+def _any_switch_is_keyed(objects: Sequence[Any]) -> bool:
+    collections = [curve_collection(action, slot) for action in bpy.data.actions for slot in slots_in(action)]
+    collections += [obj.animation_data.drivers for obj in objects]
+    return any(curves.find(name) for curves in collections if curves for name in _SWITCHES)
 
 
 def _keyed_switches(obj: Any, inventory: ClipInventory) -> set[str]:

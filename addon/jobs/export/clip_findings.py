@@ -30,8 +30,8 @@ def clip_findings(
     findings = list(_material_findings(files, materials))
     left_out: list[LeftOut] = []
     holders = dict.fromkeys([*value_holders(objects), *animation_sources(objects)] if takes else ())
-    layers = [layer for take in takes for layer in layers_in(take, holders.keys() | take.data_blocks, scene)]
-    used = {marker for take in takes for marker, _ in markers_in(take, holders.keys() | take.data_blocks, scene)}
+    layers = [layer for take in takes for layer in layers_in(take, take.data_blocks or holders, scene)]
+    used = {marker for take in takes for marker, _ in markers_in(take, take.data_blocks or holders, scene)}
     actions = dict.fromkeys(layer.action for layer in layers)
     for marker in (*scene.timeline_markers, *(marker for action in actions for marker in action.pose_markers)):
         if marker not in used:

@@ -254,6 +254,16 @@ def test_properties_of_still_objects_make_a_clip_and_namesakes_are_told_apart(pa
     assert list(parameters(path, "Scene")) == ["Left.Heat", "Right.Heat"]
 
 
+def test_each_piece_of_a_split_gets_only_its_events_and_curves(path):
+    mark(slide(add_mesh("Door")), "Creak", 6)
+    key_property(add_mesh("Stove"), "Heat", {1: 0.0, 21: 1.0})
+    add_mesh("Wall")
+    door, stove, wall = sorted(map(Path, export_auto(path, split="object").outputs))
+    assert (events(door, "Scene"), parameters(door, "Scene")) == ([("Creak", 0.25)], {})
+    assert (events(stove, "Scene"), list(parameters(stove, "Scene"))) == ([], ["Heat"])
+    assert not entries(wall)
+
+
 def test_curves_follow_blender_and_those_from_unity_stay(rig, path):
     key_property(rig, "Speed", {1: 0.0, 21: 1.0})
     export_auto(path)
