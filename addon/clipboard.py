@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .convert.edit import Channel, Wanted
+from .convert.edit import Channel, Wanted, imported_values
 from .convert.nodes import Node
 from .errors import PasteError
 from .unity import batch
@@ -77,14 +77,12 @@ def as_csharp(node: Node, part: Part, matrix: Floats, in_world: bool) -> str:
 
 
 def _values(node: Node, part: Part, in_world: bool) -> Iterable[float]:
+    if part in ("position", "scale"):
+        return imported_values(node, part, in_world)
     rotation = node.rotation if in_world else node.local_rotation
     if part == "rotation":
         # Blender's 32 bits blur the fifth decimal of an angle.
         return (batch.quaternion_to_euler(rotation).round(4) % 360).tolist()
-    if part == "position":
-        return node.position if in_world else node.local_position
-    if part == "scale":
-        return node.lossy_scale if in_world else node.local_scale
     return rotation
 
 
@@ -195,11 +193,8 @@ def _unlabelled(value: Value, channel: Channel | None, in_world: bool) -> list[W
         # The console rounds to five decimals.
         if not np.allclose(batch.trs(position, rotation, scale), numbers, rtol=0, atol=1e-4 * max(*np.abs(scale), 1)):
             raise PasteError("the matrix is not a position, a rotation and a scale")
-        return [
-            Wanted("position", position, in_world),
-            Wanted("rotation", rotation, in_world),
-            Wanted("scale", scale, in_world),
-        ]
+        parts: dict[Channel, Floats] = {"position": position, "rotation": rotation, "scale": scale}
+        return [Wanted(name, part, in_world) for name, part in parts.items()]
     if kind == "quaternion":
         # The console of older Unity versions rounds to one decimal.
         if abs(batch.magnitude(numbers) - 1) > 0.1:

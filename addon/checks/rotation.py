@@ -103,10 +103,8 @@ def _locked_stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault])
     for start, end in runs(near):
         if any(flip.overlaps((frames[start], frames[end])) for flip in flips):
             continue
-        from_key, to_key = (
-            bounds[np.searchsorted(bounds, start, side="right") - 1],
-            bounds[np.searchsorted(bounds, end)],
-        )
+        from_key = bounds[np.searchsorted(bounds, start, side="right") - 1]
+        to_key = bounds[np.searchsorted(bounds, end)]
         moving = np.ptp(travel[from_key : to_key + 1], axis=0) > _MOVES
         locked = start + np.flatnonzero(((np.abs(changes[start:end]) > 1e-6) & moving).sum(axis=1) >= 2)
         if locked.size:
@@ -141,9 +139,6 @@ def motion_faults(
     Each rule passes over the frames that an earlier one explains, so that one cause gives one fault.
     """
     explained = [*flips, *jumps]
-    faults = [
-        *explained,
-        *fast_spins(motion, thresholds.spin_angle, explained),
-        *gimbal_locks(motion, thresholds.lock_angle, explained),
-    ]
+    faults = [*explained, *fast_spins(motion, thresholds.spin_angle, explained)]
+    faults += gimbal_locks(motion, thresholds.lock_angle, explained)
     return [*faults, *playback_drifts(motion, thresholds.drift_angle, faults)]

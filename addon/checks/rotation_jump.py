@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rules
-from ..motion.curves import CONSTANT
 from ..motion.flips import baked_stretches
 from ..motion.rotations import poses_of
 from ..motion.tracks import Motion, Track
@@ -82,8 +81,7 @@ def baked_jumps(track: Track, motion: Motion) -> list[Fault]:
     """Jumps among keys on every frame. A fast move between keys that were set by hand is the animator's."""
     if len(track.times) < 5 or 3 * motion.turns.max(initial=0.0) < _SMALLEST_JUMP:
         return []
-    baked = baked_stretches(track)
-    baked &= ((track.interpolations != CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
+    baked = baked_stretches(track) & track.has_blends
     if not baked.any():
         return []
     times, key_before = _filled_times(track)
@@ -175,10 +173,7 @@ class Point(NamedTuple):
 
 
 def ik_cause(name: str, root: Point, joints: Floats, target: Point, pole: Point | None) -> JumpCause:
-    """The cause of a jump in an IK chain.
-
-    `joints` is (2, N, 3): the heads of the chain's bones from the root on, and then the last tail.
-    """
+    """The cause of a jump in an IK chain. `joints` is (2, N, 3): each bone's head from the root on, then the tail."""
     lines = target.positions - root.positions
     swing = _angle(lines)
     roll = _roll(lines, pole.positions - root.positions) if pole else 0.0

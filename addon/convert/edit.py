@@ -13,10 +13,9 @@ from ..unity.batch.matrices import affine
 from ..unity.batch.vectors import unit
 from .axes import rotation_in_axes
 from .importer import UnityHierarchy
+from .nodes import Node
 
 Channel = Literal["position", "rotation", "scale"]
-
-
 _WORLD_NAMES: dict[Channel, str] = {"position": "position", "rotation": "rotation", "scale": "lossy_scale"}
 
 
@@ -26,6 +25,15 @@ class Wanted(NamedTuple):
     channel: Channel
     value: Floats
     in_world: bool
+
+
+def imported_values(node: Node, channel: Channel, in_world: bool) -> tuple[float, ...]:
+    """What Unity's Inspector shows for a channel. A rotation comes as Euler angles."""
+    if channel == "position":
+        return node.position if in_world else node.local_position
+    if channel == "rotation":
+        return node.euler if in_world else node.local_euler
+    return node.lossy_scale if in_world else node.local_scale
 
 
 def transform_of(hierarchy: UnityHierarchy, row: int) -> Transform:

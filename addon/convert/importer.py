@@ -137,10 +137,8 @@ def top_node_is_root(model: FileNodes, settings: Settings) -> bool:
 
 def _turned(positions: Floats, rotations: Floats, chosen: Flags, turn: Floats) -> tuple[Floats, Floats]:
     """The `chosen` rows multiplied by `turn` from the left."""
-    return (
-        np.where(chosen[:, None], batch.rotate(turn, positions), positions),
-        np.where(chosen[:, None], batch.multiply(turn, rotations), rotations),
-    )
+    positions = np.where(chosen[:, None], batch.rotate(turn, positions), positions)
+    return positions, np.where(chosen[:, None], batch.multiply(turn, rotations), rotations)
 
 
 @cache

@@ -7,7 +7,6 @@ from dataclasses import replace
 from ..blender.animation.keys.curves import read_curve
 from ..blender.animation.keys.tracks import ActionLayer
 from ..blender.data.context import SceneContext
-from ..blender.edit.keys import write_keys
 from ..blender.scope.export_filter import exported_objects
 from ..blender.state.restore import unkeyed_poses_restored
 from ..blender.state.storage import dismissals_of
@@ -41,11 +40,10 @@ def fix_safely(scene_context: SceneContext, settings: Settings, wanted: Callable
 
 def fix_flip(scene_context: SceneContext, settings: Settings, finding: Finding) -> list[str]:
     """Fix one flip, even one that may be a meant turn."""
-    if changes := _take_short_ways(
-        scene_context, settings, lambda other: other == finding and other._remedy is not None
-    ):
-        return changes
-    raise EditError("The scene has changed since it was checked. Check again")
+    changes = _take_short_ways(scene_context, settings, lambda other: other == finding and other._remedy is not None)
+    if not changes:
+        raise EditError("The scene has changed since it was checked. Check again")
+    return changes
 
 
 def _take_short_ways(scene_context: SceneContext, settings: Settings, wanted: Callable[[Finding], bool]) -> list[str]:
@@ -68,7 +66,7 @@ def _shorten(context: CheckContext, faults: list[KeyFault]) -> list[str]:
     flips = [found.flip for found in faults if found.flip]
     times = probe_times(keyed.track)
     before = keyed.track.at(times)
-    added = write_keys(keyed, shortened(keyed.track, keyed.keyframes(), flips))
+    added = keyed.write_keys(shortened(keyed.track, keyed.keyframes(), flips))
     after = replace(keyed.track, curves=tuple(fcurve and read_curve(fcurve) for fcurve in keyed.fcurves)).at(times)
     users = context.fix_blockers.users_of(keyed)
     played = [layer for obj in users for layer in context.assigned_layers(obj) if layer.action == keyed.layer.action]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
 from ..blender.animation.keys.tracks import ActionLayer, layers_of, unassigned_layers
@@ -20,9 +20,6 @@ from ..steps import Steps
 from .check import run_checks
 from .check.context import CheckContext, Focus
 from .check.moments import merged_by_moment
-
-if TYPE_CHECKING:
-    import bpy
 
 _LayersByAction = dict[Hashable, list[ActionLayer]]
 _Scopes = tuple[Scope, ...]
@@ -69,7 +66,7 @@ class LiveCheck:
     when its `version_of` has changed: a character may have dozens stashed.
     """
 
-    def __init__(self, version_of: Callable[["bpy.types.Action"], Hashable] = lambda _: object()) -> None:
+    def __init__(self, version_of: Callable[[Any], Hashable] = lambda _: object()) -> None:
         self._version_of = version_of
         self._watched: dict[Source, _Watched] = defaultdict(_Watched)
 
@@ -83,7 +80,7 @@ class LiveCheck:
         self,
         scene_context: SceneContext,
         settings: Settings,
-        obj: "bpy.types.Object",
+        obj: Any,
         fix_blockers: FixBlockers | None = None,
         with_loops: bool = True,
     ) -> Steps[bool]:
@@ -144,9 +141,7 @@ class LiveCheck:
         return tasks
 
 
-def _layers_by_action(
-    scene_context: SceneContext, settings: Settings, obj: "bpy.types.Object", watched: _Watched
-) -> _LayersByAction:
+def _layers_by_action(scene_context: SceneContext, settings: Settings, obj: Any, watched: _Watched) -> _LayersByAction:
     """The layers that the object plays or has stashed. An action with a finding is kept after it is unassigned."""
     layers: _LayersByAction = {}
     for layer in layers_of(obj, scene_context.scene, settings.takes_whole_actions):
@@ -167,15 +162,11 @@ def live_context(
 ) -> Steps[CheckContext]:
     """A context for these objects alone. What takes long to work out on a large rig gets a separate step."""
     yield "short"
-    attached = [child for obj in objects for child in _attachments(obj)]
+    # The objects that hang from the bones of a rig make a bone count, even if it deforms nothing.
+    attached = [child for obj in objects if obj.pose for child in obj.children if child.parent_type == "BONE"]
     context = CheckContext(scene_context, settings, [*objects, *attached], fix_blockers)
     for name in ("snapshot", "model", "rotation_sources", "thresholds"):
         yield "short"
         getattr(context, name)
     yield "short"
     return context
-
-
-def _attachments(obj: "bpy.types.Object") -> list["bpy.types.Object"]:
-    """The objects that hang from the bones of a rig. They make a bone count even if it deforms nothing."""
-    return [child for child in obj.children if child.parent_type == "BONE"] if obj.pose else []

@@ -101,7 +101,8 @@ class LiveMotion:
         if not by_take:
             return
         yield "long"
-        scratch = ScratchScene(scene_context, dict.fromkeys(_objects_of(by_take.values())))
+        needed = (ref for sampled in by_take.values() for node in sampled for ref in (node.node_ref, node.parent))
+        scratch = ScratchScene(scene_context, dict.fromkeys(ref[0] for ref in needed if ref))
         try:
             yield "long"
             scratch.show(scene_context.frame)
@@ -129,10 +130,9 @@ class LiveMotion:
             yield "short"
             findings = merged_by_moment((yield from motion.findings(sampled, sampler.samples())))
             findings = [finding for finding in findings if RULES[finding.code].scope == "motion"]
-            span = (
-                -math.inf if first == take.first else first + _MARGIN,
-                math.inf if last == take.last else last - _MARGIN,
-            )
+            since = -math.inf if first == take.first else first + _MARGIN
+            until = math.inf if last == take.last else last - _MARGIN
+            span = since, until
             for source in dict.fromkeys(source_of(node.node_ref[0]) for node in sampled):
                 found = (finding for finding in findings if object_of_finding(finding) == source)
                 judged = self._judged[source, clip]
@@ -164,16 +164,10 @@ def _objects_that_move(influences: Influences, obj: Any) -> set[Any]:
     return influences.objects_upstream_of((obj, bone) for bone in (None, *(obj.pose.bones.keys() if obj.pose else ())))
 
 
-def _objects_of(groups: Collection[list[SampledNode]]) -> Iterator[Any]:
-    return (ref[0] for sampled in groups for node in sampled for ref in (node.node_ref, node.parent) if ref)
-
-
 def _playing_layers(context: CheckContext, obj: Any) -> list[ActionLayer]:
     """The layers that move an object on the timeline, including those of all that it follows."""
-    movers = _objects_that_move(context.influences, obj)
-    layers = (
-        layer for mover in movers for layer in playing_layers(context.assigned_layers(mover), -math.inf, math.inf)
-    )
+    assigned = map(context.assigned_layers, _objects_that_move(context.influences, obj))
+    layers = (layer for of_mover in assigned for layer in playing_layers(of_mover, -math.inf, math.inf))
     return [layer for layer in layers if curves_of(layer.user)]
 
 

@@ -13,6 +13,7 @@ from ..preview.paths import Paths, Timing
 from ..preview.poses import Pose, Trajectory
 from ..report.wording import number
 from ..settings import Settings
+from ..unity import batch
 from ..unity.batch.arrays import Floats
 from .view import View
 
@@ -81,8 +82,9 @@ def of_captures(view: View, source: Source, captures: Mapping[str, Pose]) -> Out
     if not captures:
         return Outcome(None, "Pose it, then press Set Start.")
     pose = view.pose(source)
-    ends = captures.get("A", pose), captures.get("B", pose)
-    ways = paths.between_captures(pose, ends, view.rotation_mapping(source, pose))
+    # The captured poses are local, so they follow the parent.
+    start, end = (replace(captures.get(slot, pose), above=pose.above) for slot in "AB")
+    ways = paths.between_poses(start, end, view.rotation_mapping(source, pose))
     remark = f"Rotate it: the {'end' if 'A' in captures else 'start'} follows." if len(captures) == 1 else ""
     return Outcome(Preview(ways, POSE_NAMES), remark)
 
@@ -90,4 +92,7 @@ def of_captures(view: View, source: Source, captures: Mapping[str, Pose]) -> Out
 def of_angles(view: View, source: Source, typed: Floats) -> Outcome:
     """The preview between two rotations that are typed as in Unity."""
     pose = view.pose(source)
-    return Outcome(Preview(paths.between_angles(pose, view.rotation_mapping(source, pose), typed), POSE_NAMES))
+    mapping = view.rotation_mapping(source, pose)
+    first, last = mapping.to_blender(batch.euler_to_quaternion(typed))
+    start = pose.turned(first)
+    return Outcome(Preview(paths.between_poses(start, start.turned(last), mapping, typed), POSE_NAMES))

@@ -5,14 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..blender.animation.keys.tracks import (
-    ActionLayer,
-    KeyedRotation,
-    layers_of,
-    target_of,
-    unassigned_layers,
-    unplayed_rotation,
-)
+from ..blender.animation.keys import tracks
+from ..blender.animation.keys.tracks import ActionLayer, KeyedRotation
 from ..blender.data.actions import unassigned_actions_by_owner
 from ..blender.data.context import SceneContext, find_object
 from ..blender.data.transforms import rotation_property
@@ -67,13 +61,12 @@ def fixed_motion(
     """
     layers = _layers(scene_context, source, finding)
     if finding._remedy == "unplayed":
-        unplayed = next(filter(None, (unplayed_rotation(layer, source.bone) for layer in layers)), None)
+        unplayed = next(filter(None, (tracks.unplayed_rotation(layer, source.bone) for layer in layers)), None)
         return unplayed and _played_again(unplayed)
     for keyed in (keyed for layer in layers for keyed in layer.keyed(source.bone)):
         if finding._remedy == "mode":
-            motion = _in_another_mode(
-                keyed, finding, mode, judged_flips(keyed, dismissals_of(scene_context.scene), flip_angle)
-            )
+            judged = judged_flips(keyed, dismissals_of(scene_context.scene), flip_angle)
+            motion = _in_another_mode(keyed, finding, mode, judged)
         else:
             flips = (flip for flip in find_flips(keyed.track, flip_angle) if _is_found_as(flip, keyed.track, finding))
             motion = next((_the_short_way(keyed, flip) for flip in flips), None)
@@ -85,15 +78,15 @@ def fixed_motion(
 def _layers(scene_context: SceneContext, source: Source, finding: Finding) -> list[ActionLayer]:
     """Each way in which a check may have read the finding's action."""
     obj, scene = find_object(source), scene_context.scene
-    layers = [*layers_of(obj, scene), *layers_of(obj, scene, whole_actions=True)]
+    layers = [*tracks.layers_of(obj, scene), *tracks.layers_of(obj, scene, whole_actions=True)]
     if all(layer.action.name != finding.clip for layer in layers):
-        layers += unassigned_layers(obj, scene, unassigned_actions_by_owner().get(obj, ()))
+        layers += tracks.unassigned_layers(obj, scene, unassigned_actions_by_owner().get(obj, ()))
     return [layer for layer in layers if finding.clip in (layer.action.name, None)]
 
 
 def _played_again(keyed: KeyedRotation) -> FixedMotion:
     """The largest move among keys that do not play, compared with the pose that is held instead."""
-    track, target = keyed.track, target_of(keyed.obj, keyed.bone)
+    track, target = keyed.track, tracks.target_of(keyed.obj, keyed.bone)
     key = int(np.append(np.abs(np.diff(track.values, axis=0)).sum(axis=1), -1.0).argmax())
     held = np.tile(getattr(target, rotation_property(target))[:], (len(PHASES), 1))
     motion = _compared(keyed, track.times[key], track.times[min(key + 1, len(track.times) - 1)])

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..blender.data.context import SceneContext, find_object, find_target
+from ..blender.data.transforms import rotation_property
 from ..blender.edit.fix_blockers import is_linked
-from ..blender.edit.transforms import move_by, restore_channels_later
+from ..blender.edit.transforms import move_by
 from ..convert.edit import Goal, Wanted, local_value
 from ..convert.snapshot import Source
 from ..errors import EditError
@@ -29,7 +30,8 @@ def set_unity_values(scene_context: SceneContext, settings: Settings, source: So
         raise EditError(f"{source} is linked from another file")
     with ExitStack() as undo:
         undo.callback(scene_context.view_layer.update)
-        restore_channels_later(undo, target)
+        for name in ("location", rotation_property(target), "scale"):
+            undo.callback(setattr, target, name, getattr(target, name)[:])
         for wanted in sorted(values, key=lambda wanted: _ORDER.index(wanted.channel)):
             _reach(scene_context, settings, source, target, wanted)
         undo.pop_all()

@@ -73,11 +73,6 @@ class Curve:
         before = np.searchsorted(self.frames, times - SAME_FRAME)
         return np.searchsorted(self.frames, times + SAME_FRAME, side="right") > before
 
-    @property
-    def _pace(self) -> bytes:
-        """The timing of the keys and handles. Curves that share it also share the result of `_progress`."""
-        return np.stack([self.frames, self.left[:, 0], self.right[:, 0], self.interpolation]).tobytes()
-
     def _progress(self, at: Floats) -> tuple[Indices, Floats]:
         """The key before each frame, and the parameter of the cubic that follows that key."""
         span, timing, _ = self._cubics
@@ -90,7 +85,9 @@ class Curve:
             return np.fromiter(map(self.by_blender, at.tolist()), np.float64, len(at))
         if np.array_equal(at, self.frames) and np.diff(at).min(initial=1.0) > SAME_FRAME:
             return self.values.copy()
-        if (pace := self._pace) not in progress:
+        # Curves whose keys and handles have the same timing share the result of `_progress`.
+        pace = np.stack([self.frames, self.left[:, 0], self.right[:, 0], self.interpolation]).tobytes()
+        if pace not in progress:
             progress[pace] = self._progress(at)
         stretch, t = progress[pace]
         values = self.values[stretch] + _cubic(self._cubics[2].take(stretch, axis=1), t)

@@ -9,7 +9,7 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats, ratio
 from ..unity.batch.euler import euler_axes, nearest_euler, other_euler, signed_euler, wrap_near
-from .curves import BEZIER, CONSTANT, SAME_FRAME, Curve
+from .curves import BEZIER, SAME_FRAME, Curve
 from .ease import progress
 from .flips import Flip, is_wide_swing
 from .in_betweens import Span, subdivided, whole_frames_in
@@ -66,7 +66,8 @@ def long_turns(track: Track, flips: Sequence[Flip]) -> Flags:
     """
     angles = poses_of(track.values, track.mode).angles
     goes_round, is_keyed_long = go_the_long_way(track), have_long_angles(track)
-    is_long = (goes_round | is_keyed_long) & ~_is_stepped(track)
+    is_stepped = track.has_steps & ~track.has_blends
+    is_long = (goes_round | is_keyed_long) & ~is_stepped
     is_long[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = False
     may_be_meant = {jump.key for flip in flips for jump in flip.jumps}
     for key in np.flatnonzero(is_long).tolist():
@@ -89,12 +90,6 @@ def go_the_long_way(track: Track) -> Flags:
 def have_long_angles(track: Track) -> Flags:
     """For each stretch, whether any one angle changes by more than 180°."""
     return (np.abs(np.diff(poses_of(track.values, track.mode).angles, axis=0)) > HALF_TURN).any(axis=1)
-
-
-def _is_stepped(track: Track) -> Flags:
-    """For each stretch between keys, whether every channel that changes in it does so by a step."""
-    changes = np.diff(track.values, axis=0) != 0
-    return changes.any(axis=1) & ~(changes & (track.interpolations != CONSTANT)).any(axis=1)
 
 
 def direct_channels(rotations: Floats, mode: str) -> Floats:

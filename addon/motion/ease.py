@@ -68,9 +68,8 @@ class Ease:
         times = self.times
         moves = np.abs(np.pad(self.changes, ((1, 1), (0, 0))))
         leader = np.where(self._is_keyed, moves[1:] + 1e-3 * moves[:-1], -1.0).argmax(axis=1)
-        keys = np.where(
-            self._is_keyed.any(axis=1), self._points[np.arange(len(times)), leader], generated_keys(times, times)
-        )
+        leading = self._points[np.arange(len(times)), leader]
+        keys = np.where(self._is_keyed.any(axis=1), leading, generated_keys(times, times))
         # An artist marks a breakdown or an extreme on any one channel.
         types = self._points["type"]
         is_marked = self._is_keyed & (types != 0) & (types != GENERATED)
@@ -107,11 +106,8 @@ class Ease:
         slopes = np.stack(slopes_beside(self.track.at, self.times))
         # Where a channel has Bézier handles, they give the slope exactly.
         for side, rows in ((0, slice(-1)), (1, slice(1, None))):
-            slopes[1 - side, rows] = np.where(
-                self._has_handles,
-                ratio(self._handles[side, ..., 1], self._handles[side, ..., 0]),
-                slopes[1 - side, rows],
-            )
+            exact = ratio(self._handles[side, ..., 1], self._handles[side, ..., 0])
+            slopes[1 - side, rows] = np.where(self._has_handles, exact, slopes[1 - side, rows])
         return slopes
 
     @cached_property

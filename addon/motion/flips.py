@@ -103,8 +103,7 @@ def baked_stretches(track: Track) -> Flags:
 def _sign_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
     keys = batch.normalize_quaternion(track.values)
     closeness = batch.dot(keys[:-1], keys[1:])
-    blends = ((track.interpolations != CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
-    long_way = (closeness < -1e-6) & blends & track.values[1:].any(axis=1)
+    long_way = (closeness < -1e-6) & track.has_blends & track.values[1:].any(axis=1)
     if not long_way.any():
         return
     written = np.degrees(2 * np.arccos(np.clip(closeness, -1.0, 1.0)))

@@ -54,10 +54,8 @@ def rekeyed(
     like = next(filter(None, keyframes))
     like = replace(like, extrapolates=False, is_cyclic=any(keys.is_cyclic for keys in keyframes if keys))
     if len(ease.times) == 1:
-        return [
-            replace(like, points=_lone_key(ease, value))
-            for value in channels_of(track.rotations_at(ease.times), mode)[0]
-        ]
+        channels = channels_of(track.rotations_at(ease.times), mode)[0]
+        return [replace(like, points=_lone_key(ease, value)) for value in channels]
     stretch_of = np.searchsorted(track.times, ease.times[:-1] + SAME_FRAME) - 1
     is_flip = np.isin(stretch_of, [jump.key for flip in flips if not flip.doubt for jump in flip.jumps])
     blends = ease.keys["interpolation"][:-1] != CONSTANT
@@ -159,7 +157,8 @@ def _place_handles(points: Points, ease: Ease, values: Floats, mode: str, fits: 
     is_bezier = np.pad(points["interpolation"][:-1, 0] == BEZIER, 1)
     is_fitted = np.isin(np.arange(-1, len(points)), list(fits))
     old_slopes, slopes = ease.slopes.copy(), ratio(sides[..., 1], sides[..., 0])
-    if any(keys.is_cyclic for keys in ease.keyframes if keys) and _end_as_they_start(values, mode):
+    is_cyclic = any(keys.is_cyclic for keys in ease.keyframes if keys)
+    if is_cyclic and batch.angle_between(*poses_of(values[[0, -1]], mode).rotations) < 0.01:
         factor = rewriting(values[-1], values[0], mode)[0]
         slopes[0, 0], slopes[1, -1] = slopes[0, -1] * factor, slopes[1, 0] * factor
         old_slopes[0, 0], old_slopes[1, -1] = old_slopes[0, -1], old_slopes[1, 0]
@@ -174,10 +173,6 @@ def _place_handles(points: Points, ease: Ease, values: Floats, mode: str, fits: 
     points["handle_left"], points["handle_right"] = points["co"] - sides[0], points["co"] + sides[1]
     was_free = (ease.keys["handle_left_type"] == FREE) | (ease.keys["handle_right_type"] == FREE)
     points["handle_left_type"] = points["handle_right_type"] = np.where(is_smooth & ~was_free, ALIGNED, FREE)[:, None]
-
-
-def _end_as_they_start(values: Floats, mode: str) -> bool:
-    return bool(batch.angle_between(*poses_of(values[[0, -1]], mode).rotations) < 0.01)
 
 
 def _offsets(ease: Ease, values: Floats, mode: str) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..unity import batch
 from ..unity.batch.arrays import Flags, Floats
-from .curves import BEZIER, CONSTANT, LINEAR, SAME_FRAME, Curve
+from .curves import BEZIER, LINEAR, SAME_FRAME, Curve
 from .direct_way import NEAR_LOCK, go_the_long_way, have_long_angles, long_turns
 from .ease import STILL, progress
 from .flips import find_flips
@@ -74,7 +74,7 @@ def plan_slerp(
     is_flip = np.zeros_like(plan.baked)
     flips = find_flips(track, flip_angle)
     is_flip[[jump.key for flip in flips if not flip.doubt for jump in flip.jumps]] = True
-    is_stepped = _has_steps(track) & (not is_picked)
+    is_stepped = track.has_steps & (not is_picked)
     is_long_way = go_the_long_way(track)
     is_keyed_long = is_long_way if track.mode == QUATERNION else have_long_angles(track)
     is_long = (is_keyed_long if is_picked else is_keyed_long | is_long_way) & ~is_flip
@@ -140,7 +140,7 @@ def _bake(plan: SlerpPlan, track: Track, keys: range, errors: Floats, tolerance:
 def _fit(track: Track, key: int, ends: Floats, tolerance: float) -> Fit:
     """The keys for the slerp from a key to the next, which have the channel values `ends`."""
     span, (start, end) = (track.times[key], track.times[key + 1]), track.values[key : key + 2]
-    slerp, has_steps = _slerp(start[None], end[None], track.mode), _has_steps(track)[key]
+    slerp, has_steps = _slerp(start[None], end[None], track.mode), track.has_steps[key]
 
     def wanted(times: Floats) -> Floats:
         # A step has no ease to keep.
@@ -148,10 +148,6 @@ def _fit(track: Track, key: int, ends: Floats, tolerance: float) -> Fit:
         return slerp(phases[:, None])[:, 0]
 
     return fit_keys(wanted, whole_frames_in(span), ends, track.mode, _MARGIN * tolerance)
-
-
-def _has_steps(track: Track) -> Flags:
-    return ((track.interpolations == CONSTANT) & (np.diff(track.values, axis=0) != 0)).any(axis=1)
 
 
 def _present_errors(track: Track, keyframes: Sequence[Keyframes | None]) -> Floats:
@@ -168,7 +164,7 @@ def _present_errors(track: Track, keyframes: Sequence[Keyframes | None]) -> Floa
     errors = np.where(is_generated[:-1] | is_generated[1:], off_the_arc, errors).max(axis=0)
     # A hold has no slerp, and between baked frames there is no room for a key.
     stays = (np.abs(ends - starts) <= STILL).all(axis=1) | (spans <= 1 + SAME_FRAME)
-    return np.where(stays, 0.0, np.where(_has_steps(track), np.inf, errors))
+    return np.where(stays, 0.0, np.where(track.has_steps, np.inf, errors))
 
 
 def _is_keyed_or_still(curve: Curve, times: Floats) -> Flags:

@@ -59,6 +59,16 @@ class Track:
         return kinds
 
     @property
+    def has_blends(self) -> Flags:
+        """For each stretch, whether a channel changes in it gradually."""
+        return ((self.interpolations != CONSTANT) & (np.diff(self.values, axis=0) != 0)).any(axis=1)
+
+    @property
+    def has_steps(self) -> Flags:
+        """For each stretch, whether a channel changes in it by a step."""
+        return ((self.interpolations == CONSTANT) & (np.diff(self.values, axis=0) != 0)).any(axis=1)
+
+    @property
     def is_still(self) -> bool:
         return all(curve is None or curve.is_flat for curve in self.curves)
 

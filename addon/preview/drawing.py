@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..unity import batch
 from ..unity.batch.arrays import Floats
-from ..unity.batch.vectors import perpendicular, unit
 from .meshes import Mesh
 from .paths import Method
 
 Colour = tuple[float, float, float]
-_CIRCLE = np.linspace(0, 2 * np.pi, 65)[:, None]
 
 # From the palette of Okabe and Ito, which stays distinct with every common kind of colour blindness.
 METHOD_COLOURS: dict[Method, Colour] = {
@@ -82,22 +79,3 @@ class Drawing:
 
 def polyline(points: Floats) -> Floats:
     return np.stack([points[:-1], points[1:]], axis=1)
-
-
-def circle(centre: Floats, axis: Floats, radius: float) -> Floats:
-    return polyline(centre + radius * _around(axis, _CIRCLE))
-
-
-def arrow(start: Floats, end: Floats) -> Floats:
-    along = end - start
-    barbs = end - 0.12 * along + 0.04 * batch.magnitude(along) * _around(along, _CIRCLE[:-1:16])
-    return np.stack(np.broadcast_arrays(end, np.vstack([start, barbs])), axis=1)
-
-
-def star(centre: Floats, radius: float) -> Floats:
-    return np.stack([centre - radius * np.eye(3), centre + radius * np.eye(3)], axis=1)
-
-
-def _around(axis: Floats, radians: Floats) -> Floats:
-    across = perpendicular(axis)
-    return np.cos(radians) * across + np.sin(radians) * batch.cross(unit(axis), across)

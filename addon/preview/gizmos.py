@@ -8,8 +8,10 @@ from ..unity import batch
 from ..unity.batch.arrays import Floats
 from ..unity.batch.euler import euler_axes
 from ..unity.batch.vectors import perpendicular, unit
-from .drawing import AXIS_COLOURS, NEUTRAL, WARNING, Caption, Colour, Drawing, Pen, arrow, circle, star
+from .drawing import AXIS_COLOURS, NEUTRAL, WARNING, Caption, Colour, Drawing, Pen, polyline
+from .meshes import around
 
+_CIRCLE = np.linspace(0, 2 * np.pi, 65)[:, None]
 AXIS_NAMES = ("X right", "Y up", "Z forward")
 CALM: Colour = (0.36, 0.56, 0.86)
 CAUTION: Colour = (1.0, 0.8, 0.15)
@@ -53,7 +55,7 @@ def add_rings(drawing: Drawing, gimbal: Gimbal, centre: Floats, radius: float, l
         alarm = 0.0 if index == 1 else float(nearness)
         red, green, blue = batch.vector_lerp(AXIS_COLOURS[axis], WARNING, alarm).round(2).tolist()
         normal, size = gimbal.axes[axis], radius * (0.8 + 0.1 * index)
-        drawing.add(Pen((red, green, blue), 2.5), circle(centre, normal, size))
+        drawing.add(Pen((red, green, blue), 2.5), polyline(centre + size * around(normal, _CIRCLE)))
         point = centre + size * batch.rotate(batch.angle_axis_to_quaternion(25 * index, normal), perpendicular(normal))
         drawing.captions.append(Caption(point, "XYZ"[axis], (red, green, blue)))
     drawing.legend |= {f"{name} ring": colour for name, colour in zip("XYZ", AXIS_COLOURS, strict=True)}
@@ -70,10 +72,12 @@ def add_axes(drawing: Drawing, centre: Floats, axes: Floats, length: float, inve
 
 
 def add_arrow(drawing: Drawing, start: Floats, along: Floats, name: str, colour: Colour) -> None:
-    drawing.add(Pen(colour, 2.5), arrow(start, start + along))
+    tip = start + along
+    barbs = tip - 0.12 * along + 0.04 * batch.magnitude(along) * around(along, _CIRCLE[:-1:16])
+    drawing.add(Pen(colour, 2.5), np.stack(np.broadcast_arrays(tip, np.vstack([start, barbs])), axis=1))
     drawing.captions.append(Caption(start + 1.05 * along, name, colour))
 
 
 def add_point(drawing: Drawing, point: Floats, size: float, name: str) -> None:
-    drawing.add(Pen(NEUTRAL, 2.5), star(point, size))
+    drawing.add(Pen(NEUTRAL, 2.5), np.stack([point - size * np.eye(3), point + size * np.eye(3)], axis=1))
     drawing.captions.append(Caption(np.add(point, (0.0, 0.0, size)), name, NEUTRAL))

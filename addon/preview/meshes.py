@@ -93,16 +93,18 @@ def spheres(centres: Floats, radius: float) -> Mesh:
     grid = np.arange(rows * columns).reshape(rows, columns)
     beside = np.roll(grid, 1, axis=1)
     triangles = np.stack([grid[:-1], grid[1:], beside[1:], grid[:-1], beside[1:], beside[:-1]], axis=-1).ravel()
-    return Mesh.of(
-        centres[:, None] + radius * normals,
-        np.tile(normals, (len(centres), 1)),
-        triangles + grid.size * np.arange(len(centres))[:, None],
-    )
+    of_all = triangles + grid.size * np.arange(len(centres))[:, None]
+    return Mesh.of(centres[:, None] + radius * normals, np.tile(normals, (len(centres), 1)), of_all)
+
+
+def around(axis: Floats, radians: Floats) -> Floats:
+    """The unit vectors at right angles to `axis`, at these (N, 1) angles about it."""
+    across = perpendicular(axis)
+    return np.cos(radians) * across + np.sin(radians) * batch.cross(unit(axis), across)
 
 
 def _ring(axis: Floats, count: int) -> Floats:
-    radians, across = (np.arange(count)[:, None] + 0.5) * 2 * np.pi / count, perpendicular(axis)
-    return np.cos(radians) * across + np.sin(radians) * batch.cross(unit(axis), across)
+    return around(axis, (np.arange(count)[:, None] + 0.5) * 2 * np.pi / count)
 
 
 def _fan(hub: Floats, rim: Floats) -> Floats:

@@ -1,8 +1,6 @@
 """The paths that Blender and Unity take from one rotation to another, and the frames to sample for them."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -84,7 +82,7 @@ def between_keys(pose: Pose, rotation_mapping: RotationMapping, timing: Timing, 
     times = np.searchsorted(timing.whole_frames, np.floor(moments)) + moments % 1
     turns = _unity_turns(rotations[0], rotations[count - 1], rotation_mapping)
     turns["playback"] = unity_playback(rotations[count:], times), None
-    played = trajectory.take(slice(count))
+    played = Trajectory(*(values[:count] for values in trajectory))
     return _paths(played.above, positions[:count], scales[:count], turns, played, pose)
 
 
@@ -93,19 +91,6 @@ def between_poses(a: Pose, b: Pose, rotation_mapping: RotationMapping, typed: Fl
     positions, scales = (batch.vector_lerp(a.parts[part], b.parts[part], PHASES) for part in (0, 2))
     turns = _unity_turns(a.parts[1], b.parts[1], rotation_mapping, typed)
     return _paths(a.above, positions, scales, turns, linear_trajectory(a, b, PHASES), a)
-
-
-def between_angles(pose: Pose, rotation_mapping: RotationMapping, typed: Floats) -> Paths:
-    """The paths between two local rotations, given as Unity's Euler angles."""
-    start, end = rotation_mapping.to_blender(batch.euler_to_quaternion(typed))
-    a = pose.turned(start)
-    return between_poses(a, a.turned(end), rotation_mapping, typed)
-
-
-def between_captures(now: Pose, captures: Iterable[Pose], rotation_mapping: RotationMapping) -> Paths:
-    """The paths between two captured poses. Those are local, so they follow the parent."""
-    a, b = (replace(pose, above=now.above) for pose in captures)
-    return between_poses(a, b, rotation_mapping)
 
 
 _Turns = dict[Method, tuple[Floats, Floats | None]]
@@ -129,9 +114,8 @@ def _paths(
     if played is not None:
         played_rotations = pose.split(played.local)[1]
         path = _keyed_path(above @ played.local, played_rotations, played.channels, pose.mode)
-        paths["blender"] = path._replace(
-            off_slerp=float(degrees_off_arc(played_rotations, played_rotations[0], played_rotations[-1]).max())
-        )
+        off_arc = degrees_off_arc(played_rotations, played_rotations[0], played_rotations[-1])
+        paths["blender"] = path._replace(off_slerp=float(off_arc.max()))
     for method, (rotations, locks) in turns.items():
         paths[method] = Path.of(above @ batch.trs(positions, rotations, scales), rotations, locks)
     return paths
@@ -173,11 +157,8 @@ def trajectory_from(samples: dict[float, Sample], timing: Timing) -> Trajectory 
     places = np.interp(timing.frames, frames, np.arange(len(frames)))
     before = np.minimum(places.astype(np.intp), len(frames) - 2)
     shares = places - before
-    return Trajectory(
-        _between(above, before, shares),
-        _between(local, before, shares),
-        channels[before] + shares[:, None] * np.diff(channels, axis=0)[before],
-    )
+    channels = channels[before] + shares[:, None] * np.diff(channels, axis=0)[before]
+    return Trajectory(_between(above, before, shares), _between(local, before, shares), channels)
 
 
 def _between(matrices: Floats, before: Indices, shares: Floats) -> Floats:
@@ -185,9 +166,6 @@ def _between(matrices: Floats, before: Indices, shares: Floats) -> Floats:
     signs = np.where(np.arange(3) == 0, handedness(matrices)[:, None], 1.0)
     positions, rotations, _ = batch.decompose(matrices, signs)
     rest = batch.inverse(batch.trs(positions, rotations, np.ones(3))) @ matrices
-    turned = batch.trs(
-        batch.vector_lerp(positions[before], positions[before + 1], shares),
-        batch.even_slerp(rotations[before], rotations[before + 1], shares),
-        np.ones(3),
-    )
+    moved = batch.vector_lerp(positions[before], positions[before + 1], shares)
+    turned = batch.trs(moved, batch.even_slerp(rotations[before], rotations[before + 1], shares), np.ones(3))
     return turned @ (rest[before] + shares[:, None, None] * np.diff(rest, axis=0)[before])

@@ -22,9 +22,6 @@ class Trajectory(NamedTuple):
     channels: Floats
     """(N, 3) or (N, 4) rotation channels."""
 
-    def take(self, rows: slice) -> "Trajectory":
-        return Trajectory(self.above[rows], self.local[rows], self.channels[rows])
-
 
 @dataclass(frozen=True)
 class Pose:
@@ -47,10 +44,7 @@ class Pose:
         return self.split(self.local)
 
     def split(self, local: Floats) -> tuple[Floats, Floats, Floats]:
-        """Split local matrices into position, rotation and scale, with the artist's signs.
-
-        A further mirror goes on X.
-        """
+        """Split local matrices into position, rotation and scale with the artist's signs. Another mirror goes on X."""
         signs = scale_signs(self.scale)
         added = handedness(local)[..., None] * signs.prod()
         return batch.decompose(local, signs * np.where(np.arange(3) == 0, added, 1.0))
@@ -62,9 +56,8 @@ class Pose:
     @cached_property
     def delta(self) -> Floats:
         """The delta rotation, which is applied after that of the channels."""
-        return batch.multiply(
-            batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(self.channel_rotation)
-        )
+        placed = batch.matrix_to_quaternion(self.placement[:3, :3])
+        return batch.multiply(placed, batch.conjugate(self.channel_rotation))
 
     @property
     def is_plain(self) -> bool:
@@ -90,9 +83,7 @@ def linear_trajectory(a: Pose, b: Pose, phases: Floats) -> Trajectory | None:
         return None
     channels = batch.vector_lerp(a.channels, b.channels, phases)
     delta = batch.even_slerp(a.delta, b.delta, phases)
-    basis = batch.trs(
-        batch.vector_lerp(a.placement[:3, 3], b.placement[:3, 3], phases),
-        batch.multiply(delta, poses_of(channels, a.mode).rotations),
-        batch.vector_lerp(a.scale, b.scale, phases),
-    )
+    positions = batch.vector_lerp(a.placement[:3, 3], b.placement[:3, 3], phases)
+    rotations = batch.multiply(delta, poses_of(channels, a.mode).rotations)
+    basis = batch.trs(positions, rotations, batch.vector_lerp(a.scale, b.scale, phases))
     return Trajectory(np.broadcast_to(a.above, basis.shape), a.parent_offset @ basis, channels)

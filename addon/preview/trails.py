@@ -99,10 +99,7 @@ class Comparison:
         return furthest_sweeping(self.shape, [trail.path.world for trail in self.trails])
 
     def in_lane(self, lane: float) -> Floats:
-        """A point in the shape's space, some lanes beyond the tip.
-
-        Each trail has a lane, so that none hides another.
-        """
+        """A point in the shape's space, some lanes beyond the tip. Each trail has a lane, so none hides another."""
         return self.tip.point + LANE * lane * self.tip.outward
 
     def points(self, lane: int) -> Floats:

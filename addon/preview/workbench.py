@@ -72,15 +72,6 @@ def matrices_of(transform: Transform) -> dict[str, Floats]:
     return {name: np.asarray(matrix) for name, matrix in matrices.items()}
 
 
-def turned(transform: Transform, turn: ArrayLike, from_the_right: bool) -> Floats:
-    """The world rotation after `turn`.
-
-    From the right it turns about local axes, and from the left about the world's.
-    """
-    now = transform.rotation
-    return batch.multiply(now, turn) if from_the_right else batch.multiply(turn, now)
-
-
 def direction(values: ArrayLike, name: str) -> Floats:
     """Normalise a vector. For a zero vector Unity quietly turns nothing, but this raises EditError."""
     if not (normalised := batch.normalize(values)).any():

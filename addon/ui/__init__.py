@@ -1,72 +1,66 @@
-"""Panels, operators and overlays. They show what the other packages compute.
+"""Panels, operators and overlays. They show what the other packages compute."""
 
-Each folder lists the `MODULES` that register something, a parent panel before its children.
-"""
-
-import importlib
-from dataclasses import dataclass
+from contextlib import ExitStack
+from importlib import import_module
 from types import ModuleType
-from typing import Any
 
 import bpy
 
 from .. import cli
-from . import (
-    as_in_unity,
-    assets,
-    character,
-    checking,
-    common,
-    export,
-    findings,
-    inspect_fbx,
-    live,
-    overlays,
-    preview,
-    sections,
-    settings,
-    transform,
-    workbench,
-)
-from .common import modal, state
+from . import export
+from .common import events, modal
+from .common.base import registrar
 from .common.state import unsaved
 
-_FOLDERS = (
-    common,
-    settings,
-    checking,
-    workbench,
-    transform,
-    findings,
-    live,
-    as_in_unity,
-    overlays,
-    preview,
-    export,
-    character,
-    assets,
+# The classes of these modules whose names start with TRUEUP_ are registered in the order in which they are defined,
+# so a parent panel must come before its children. Importing a module also makes it listen for its `events`.
+_NAMES = (
+    "sections",
+    "common.overlay_options",
+    "settings.properties",
+    "settings.panels",
+    "checking.switch",
+    "workbench.fields",
+    "workbench.panel",
+    "transform.fields",
+    "transform.panel",
+    "findings.navigation",
+    "findings.operators",
+    "findings.panel",
+    "live.hooks",
+    "overlays.panel",
+    "overlays.viewport",
+    "preview.panel",
+    "character.clip_rows",
+    "character.clip_panel",
+    "character.skeleton_panel",
+    "character.humanoid_panel",
+    "assets.properties",
+    "assets.operators",
+    "assets.panel",
+    "inspect_fbx",
 )
-# `modal` is the first to be unregistered, so that a running task ends while all else is there.
-_MODULES = (state, sections, *(module for folder in _FOLDERS for module in folder.MODULES), inspect_fbx, modal)
-
-
-@dataclass
-class _CommandLine:
-    handle: Any = None
+_MODULES = [import_module(f".{name}", __name__) for name in _NAMES]
+_CLASSES = [kind for module in _MODULES for name, kind in vars(module).items() if name.startswith("TRUEUP_")]
+_undo = ExitStack()
 
 
 def register() -> None:
-    for module in _MODULES:
+    _undo.callback(unsaved.clear)
+    register_classes, unregister_classes = registrar(*_CLASSES)
+    register_classes()
+    _undo.callback(unregister_classes)
+    events.start_listening(_undo)
+    # `modal` is the first to be unregistered, so that a running task ends while all else is there.
+    for module in (*export.MODULES, modal):
         module.register()
-    unsaved[_CommandLine].handle = bpy.utils.register_cli_command("trueup", cli.main)
-    _let_bpy_go_at_exit(importlib.import_module("..", __name__))
+        _undo.callback(module.unregister)
+    _undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("trueup", cli.main))
+    _let_bpy_go_at_exit(import_module("..", __name__))
 
 
 def unregister() -> None:
-    bpy.utils.unregister_cli_command(unsaved[_CommandLine].handle)
-    for module in reversed(_MODULES):
-        module.unregister()
-    unsaved.clear()
+    _undo.close()
 
 
 def _let_bpy_go_at_exit(module: ModuleType) -> None:

@@ -11,10 +11,9 @@ from ..errors import FileError
 from ..jobs.inspect_fbx import inspect_fbx
 from ..report.wording import counted
 from ..settings.meta import find_meta
-from .common.base import Command, WorkbenchPanel, registrar
+from .common.base import Command, WorkbenchPanel
 from .common.state import unsaved
 from .common.widgets import node_remarks, node_values, wrapped_label
-from .findings.properties import TRUEUP_row
 
 _DEEPEST_INDENT = 8
 
@@ -27,7 +26,7 @@ class _Inspected:
 class TRUEUP_fbx(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_fbx"
     title: bpy.props.StringProperty()
-    rows: bpy.props.CollectionProperty(type=TRUEUP_row)
+    rows: bpy.props.CollectionProperty(type=bpy.types.PropertyGroup)
     index: bpy.props.IntProperty(name="Node", description="Click to see its Transform in Unity")
 
 
@@ -71,17 +70,13 @@ class TRUEUP_PT_fbx(WorkbenchPanel):
     bl_order = 10
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         state, nodes = context.window_manager.trueup_fbx, unsaved[_Inspected].nodes
-        layout.operator("trueup.inspect_fbx", text="Choose a File…", icon="FILE_FOLDER")
+        self.layout.operator("trueup.inspect_fbx", text="Choose a File…", icon="FILE_FOLDER")
         if not nodes or len(state.rows) != len(nodes):
             return
-        wrapped_label(layout, context, state.title)
-        layout.template_list("TRUEUP_UL_nodes", "", state, "rows", state, "index", rows=min(len(nodes), 6))
-        node, box = nodes[state.index % len(nodes)], layout.box()
+        wrapped_label(self.layout, context, state.title)
+        self.layout.template_list("TRUEUP_UL_nodes", "", state, "rows", state, "index", rows=min(len(nodes), 6))
+        node, box = nodes[state.index % len(nodes)], self.layout.box()
         node_values(box, node)
         for remark in node_remarks(node):
             wrapped_label(box, context, *remark)
-
-
-register, unregister = registrar(TRUEUP_fbx, TRUEUP_OT_inspect_fbx, TRUEUP_UL_nodes, TRUEUP_PT_fbx)

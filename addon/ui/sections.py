@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .common.base import FoldedPanel, registrar
+from .common.base import FoldedPanel
 from .export.presets import draw_presets
 
 
@@ -19,8 +19,4 @@ class TRUEUP_PT_settings(FoldedPanel):
     bl_order = 5
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        draw_presets(layout, context)
-
-
-register, unregister = registrar(TRUEUP_PT_previews, TRUEUP_PT_settings)
+        draw_presets(self.layout, context)

@@ -17,8 +17,9 @@ EXTENSION = "bl_ext.user_default.trueup"
 
 
 def panels():
-    """In the order in which they are registered."""
-    modules = sys.modules[f"{EXTENSION}.ui"]._MODULES
+    """The panels of the sidebar, each parent before its children."""
+    ui = sys.modules[f"{EXTENSION}.ui"]
+    modules = *ui._MODULES, *ui.export.MODULES
     kinds = (kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_"))
     return [kind for kind in kinds if kind.bl_region_type == "UI"]
 
@@ -159,9 +160,9 @@ class Window:
 
     def find(self, label, region="UI", size=11):
         """Where a label shows on the screen, or None. Of several, the highest."""
-        own = self.region(region)
-        left, top = own.x, self.window.height - own.y - own.height
-        found = find_label(self.grab().crop((left, top, left + own.width, top + own.height)), label, size)
+        bounds = self.region(region)
+        left, top = bounds.x, self.window.height - bounds.y - bounds.height
+        found = find_label(self.grab().crop((left, top, left + bounds.width, top + bounds.height)), label, size)
         return found and (left + found[0], top + found[1])
 
     def click(self, label, region="UI", down=0, x_from_right=None):
@@ -169,8 +170,8 @@ class Window:
         yield from self.settle()
         found = self.find(label, region)
         assert found, f"{label} is not on the screen"
-        own = self.region(region)
-        x = found[0] if x_from_right is None else own.x + own.width - x_from_right
+        bounds = self.region(region)
+        x = found[0] if x_from_right is None else bounds.x + bounds.width - x_from_right
         # Blender highlights a button only once the mouse has moved over it.
         yield from self.xdotool("mousemove", x - 1, found[1] + down, "sleep", 0.05, "mousemove", x, found[1] + down)
         yield from self.xdotool("click", 1)

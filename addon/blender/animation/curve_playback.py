@@ -24,17 +24,10 @@ class CurvePlayback:
         self._lineage = [node_ref]
         while (above := parent_ref(*self._lineage[-1]))[0] is not None:
             self._lineage.append(above)
-        self._known_depth = next(
-            (depth for depth, node_ref in enumerate(self._lineage) if not self._follows_its_curves(node_ref)), None
-        )
-
-    @property
-    def curves_tell_local_motion(self) -> bool:
-        return self._known_depth != 0
-
-    @property
-    def curves_tell_world_motion(self) -> bool:
-        return self._known_depth is None
+        unexplained = (depth for depth, node_ref in enumerate(self._lineage) if not self._follows_its_curves(node_ref))
+        self._known_depth = next(unexplained, None)
+        self.curves_tell_local_motion = self._known_depth != 0
+        self.curves_tell_world_motion = self._known_depth is None
 
     @property
     def may_move(self) -> bool:

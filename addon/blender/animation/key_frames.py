@@ -68,10 +68,7 @@ def keys_around(frames: Floats, playhead: float) -> tuple[float, float] | None:
 
 
 def _curves(layers: PlayingLayers, keyed: Iterable[tuple[NodeRef, str]]) -> list[tuple[ActionLayer, Any]]:
-    """The playing curves of these properties.
-
-    Where the active action keys a property, the strips' curves are hidden.
-    """
+    """The playing curves of these properties. Where the active action keys one, the strips' curves are hidden."""
     found = []
     for node_ref, name in keyed:
         having = [layer for layer in layers.of(node_ref) if name in layer.fcurves[node_ref[1]]]

@@ -80,10 +80,10 @@ def view_take(
     _refuse_what_cannot_be_swapped(take)
     scene_context.view_layer.update()
     paths, frame = _changeable_paths(scene_context, take), scene_context.frame
-    before = _states_of(paths)
+    before = {data_block: AnimationState.of(data_block, paths[data_block]) for data_block in paths}
     with pose_restored(scene_context) as undo:
         TakePlayer(scene_context, undo, [take], objects).show(take, take.first)
-        during = _states_of(paths)
+        during = {data_block: AnimationState.of(data_block, paths[data_block]) for data_block in paths}
     name = take.action.name if take.action else take.name
     for data_block, original in before.items():
         record: dict[str, Any] = {"name": name, "offset": offset, "stretch": stretch}
@@ -93,9 +93,8 @@ def view_take(
             kept = {*dict(off_their_curves(data_block, frame) if data_block.animation_data else ()), _POSE_POSITION}
             original, viewed = (_with_values_at(state, kept) for state in (original, viewed))
             record["plays_on"] = True
-        original = original._replace(
-            nla={key: is_on for key, is_on in original.nla.items() if viewed.nla.get(key) != is_on}
-        )
+        switched = {key: is_on for key, is_on in original.nla.items() if viewed.nla.get(key) != is_on}
+        original = original._replace(nla=switched)
         if "plays_on" not in record or original.values:
             _write_record(data_block, record, original, viewed.action, frame)
             if "plays_on" not in record:
@@ -109,7 +108,8 @@ def stop_viewing(scene_context: SceneContext) -> None:
     restored, frame = {}, None
     for data_block, record in _records():
         original, frame = _original_state(record), json.loads(record["before"])["frame"]
-        plays_on, is_replaced = record.get("plays_on"), _action_of(data_block) != record.get("viewed")
+        action = data_block.animation_data and data_block.animation_data.action
+        plays_on, is_replaced = record.get("plays_on"), action != record.get("viewed")
         del data_block[_KEY]
         if not is_replaced:
             restored[data_block] = original
@@ -117,7 +117,8 @@ def stop_viewing(scene_context: SceneContext) -> None:
             playback = original
             if is_replaced:
                 picked = AnimationState.of(data_block, ())
-                playback = original._replace(action=picked.action, slot=picked.slot, settings=_playback_of(original))
+                settings = {name: value for name, value in original.settings.items() if name in PLAYBACK_SETTINGS}
+                playback = original._replace(action=picked.action, slot=picked.slot, settings=settings)
             playback.put_playback(data_block)
         if original.action and not original.action.users:
             original.action.use_fake_user = True
@@ -148,10 +149,6 @@ def viewing_suspended() -> Iterator[None]:
         _put_states(viewed)
 
 
-def _states_of(paths: dict[Any, set[str]]) -> dict[Any, AnimationState]:
-    return {data_block: AnimationState.of(data_block, paths[data_block]) for data_block in paths}
-
-
 def _put_states(states: dict[Any, AnimationState]) -> None:
     for data_block, state in states.items():
         state.put_playback(data_block)
@@ -159,10 +156,9 @@ def _put_states(states: dict[Any, AnimationState]) -> None:
 
 
 def _refuse_what_cannot_be_swapped(take: Take) -> None:
-    if tweaked := next(
-        (data_block for data_block in animated_data_blocks() if data_block.animation_data.use_tweak_mode), None
-    ):
-        raise EditError(f"{take.name} cannot be shown while {tweaked.name} is in NLA tweak mode")
+    for data_block in animated_data_blocks():
+        if data_block.animation_data.use_tweak_mode:
+            raise EditError(f"{take.name} cannot be shown while {data_block.name} is in NLA tweak mode")
     if linked := next((data_block for data_block in take.data_blocks if data_block.library), None):
         raise EditError(f"{take.name} cannot be shown, since {linked.name} is linked from another file")
 
@@ -170,11 +166,8 @@ def _refuse_what_cannot_be_swapped(take: Take) -> None:
 def _changeable_paths(scene_context: SceneContext, take: Take) -> dict[Any, set[str]]:
     """For each data-block, the data paths that a change of action or of frame can overwrite."""
     rigs = [obj for obj in scene_context.scene.objects if obj.pose and obj.data.pose_position == "REST"]
-    data_blocks = [
-        data_block
-        for data_block in dict.fromkeys([*take.data_blocks, *animated_data_blocks(), *rigs])
-        if data_block.library is None
-    ]
+    candidates = dict.fromkeys([*take.data_blocks, *animated_data_blocks(), *rigs])
+    data_blocks = [data_block for data_block in candidates if data_block.library is None]
     paths = {}
     for data_block, uses in fitting_actions(data_blocks, with_orphans=True).items():
         uses += [(take.action, take.slots[data_block])] if data_block in take.slots else []
@@ -188,22 +181,13 @@ def _with_values_at(state: AnimationState, paths: set[str]) -> AnimationState:
     return state._replace(values={path: value for path, value in state.values.items() if path in paths})
 
 
-def _playback_of(state: AnimationState) -> dict[str, Any]:
-    return {name: value for name, value in state.settings.items() if name in PLAYBACK_SETTINGS}
-
-
-def _action_of(data_block: Any) -> Any:
-    return data_block.animation_data.action if data_block.animation_data else None
-
-
 def _write_record(
     data_block: Any, record: dict[str, Any], original: AnimationState, viewed_action: Any, frame: float
 ) -> None:
     before = original._asdict() | {"frame": frame}
     actions = {"own": before.pop("action"), "viewed": viewed_action}
-    data_block[_KEY] = (
-        record | {"before": json.dumps(before)} | {key: action for key, action in actions.items() if action}
-    )
+    record = record | {key: action for key, action in actions.items() if action}
+    data_block[_KEY] = record | {"before": json.dumps(before)}
 
 
 def _original_state(record: Any) -> AnimationState:
@@ -214,11 +198,8 @@ def _original_state(record: Any) -> AnimationState:
 
 def _records() -> list[tuple[Any, Any]]:
     data_blocks = dict.fromkeys([*bpy.data.objects, *bpy.data.shape_keys, *animated_data_blocks()])
-    return [
-        (data_block, data_block[_KEY])
-        for data_block in data_blocks
-        if _KEY in data_block and data_block.library is None
-    ]
+    local = (data_block for data_block in data_blocks if data_block.library is None)
+    return [(data_block, data_block[_KEY]) for data_block in local if _KEY in data_block]
 
 
 def _show_range(scene_context: SceneContext, take: Take, frame: float) -> None:

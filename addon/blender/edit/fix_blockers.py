@@ -9,7 +9,7 @@ import bpy
 
 from ...motion.flips import Flip
 from ...motion.rotations import QUATERNION, is_euler
-from ..animation.keys.tracks import KeyedRotation, split_path, target_of
+from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, split_path, target_of, unassigned_layers
 from ..data.actions import animated_data_blocks, curves_of, slot_of, strips_of, unassigned_actions_by_owner
 from ..data.nla import has_transitions, is_set_to_blend
 from ..data.transforms import rotation_property
@@ -37,11 +37,15 @@ class FixBlockers:
     def objects_using(self, action: Any, slot: Any) -> Collection[Any]:
         return self._users[action, slot]
 
+    def all_layers(self, obj: Any, scene: Any) -> list[ActionLayer]:
+        """Every action that an object plays or that was made for it, each at its full length."""
+        unassigned = unassigned_layers(obj, scene, self.unassigned_actions.get(obj, ()))
+        return [*layers_of(obj, scene, whole_actions=True), *unassigned]
+
     def has_drivers_around(self, obj: Any) -> bool:
         """Whether an object has a driver, or any driver reads a position or a scale of it or its bones."""
-        drivers = (
-            fcurve.driver for data_block in animated_data_blocks() for fcurve in data_block.animation_data.drivers
-        )
+        animations = (data_block.animation_data for data_block in animated_data_blocks())
+        drivers = (fcurve.driver for animation in animations for fcurve in animation.drivers)
         targets = (
             target
             for driver in drivers
@@ -113,11 +117,10 @@ class FixBlockers:
         return None
 
     def is_read_by_a_driver(self, obj: Any, bone: str | None) -> str | None:
-        readers = self._readers.get((obj, bone), ())
-        return next(
-            (f"a driver on {reader} reads its rotation" for name, reader in readers if not name or "rotation" in name),
-            None,
-        )
+        for name, reader in self._readers.get((obj, bone), ()):
+            if not name or "rotation" in name:
+                return f"a driver on {reader} reads its rotation"
+        return None
 
     @cached_property
     def unassigned_actions(self) -> dict[Any, list[tuple[Any, Any]]]:
@@ -144,10 +147,7 @@ class FixBlockers:
 
 
 def _read_by(data_block: Any, drivers: Iterable[Any]) -> Iterator[tuple[Any, str | None, str]]:
-    """The object, the bone and the property that each of these drivers reads.
-
-    An empty name means the whole rotation.
-    """
+    """The object, the bone and the property that each driver reads. An empty name means the whole rotation."""
     for fcurve in drivers:
         if fcurve.driver.use_self and "rotation" in fcurve.driver.expression:
             yield data_block, split_path(fcurve.data_path)[0], ""

@@ -62,12 +62,12 @@ def _actions_of(rig: Any, fix_blockers: FixBlockers) -> list[tuple[Any, Any]]:
 
 def _scaled_curves(uses: list[tuple[Any, Any]]) -> list[Any]:
     """The curves of the bones' locations and of the rig's own scale."""
-    fcurves = (fcurve for use in uses for fcurve in curve_collection(*use) or ())
-    return [
-        fcurve
-        for fcurve in fcurves
-        if (path := split_path(fcurve.data_path))[1] == ("scale" if path[0] is None else "location")
-    ]
+    found = []
+    for fcurve in (fcurve for use in uses for fcurve in curve_collection(*use) or ()):
+        bone, name = split_path(fcurve.data_path)
+        if (bone, name) == (None, "scale") or (bone is not None and name == "location"):
+            found.append(fcurve)
+    return found
 
 
 def _keep_children_in_place(parent: Any, factor: float) -> None:

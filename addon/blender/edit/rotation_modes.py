@@ -21,14 +21,7 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import EULER_ORDERS
 from ..animation.keys.curves import plays, write_keyframes
-from ..animation.keys.tracks import (
-    ActionLayer,
-    KeyedRotation,
-    layers_of,
-    target_of,
-    unassigned_layers,
-    unplayed_rotation,
-)
+from ..animation.keys.tracks import ActionLayer, KeyedRotation, layers_of, target_of, unplayed_rotation
 from ..data.actions import curve_collection, curves_of, new_curve
 from ..data.context import SceneContext
 from ..data.transforms import channel_rotation, delta_rotation, rotation_property, rotation_property_of, xyzw
@@ -42,7 +35,7 @@ _NOTABLE_DETOUR = 10.0
 
 def order_ranking(scene_context: SceneContext, obj: Any, bone: str | None) -> list[tuple[str, float]]:
     """Each Euler order with the least degrees from gimbal lock that any action would have in it, the safest first."""
-    tracks = [keyed.track for keyed in _tracks(scene_context, obj, bone, FixBlockers())]
+    tracks = [keyed.track for keyed in _tracks(scene_context.scene, obj, bone, FixBlockers())]
     if not tracks:
         raise EditError(f"{subject(obj.name, bone)} has no rotation keys")
     return ranked_orders(tracks)
@@ -55,7 +48,7 @@ def order_detours(
 
     They are measured in the action named `action`, or else in the first.
     """
-    tracks = [keyed for keyed in _tracks(scene_context, obj, bone, FixBlockers()) if keyed.has_keyframes]
+    tracks = [keyed for keyed in _tracks(scene_context.scene, obj, bone, FixBlockers()) if keyed.has_keyframes]
     keyed = max(tracks, key=lambda keyed: keyed.layer.action.name == action, default=None)
     if keyed is None:
         return {}
@@ -66,9 +59,7 @@ def order_detours(
 
 def mode_blocker(scene_context: SceneContext, obj: Any, bone: str | None, mode: str) -> str | None:
     """Why the rotation mode cannot be changed to `mode`, or None if it can."""
-    fix_blockers = FixBlockers()
-    objects, tracks = _objects_and_tracks(scene_context, obj, bone, mode, fix_blockers)
-    return _first_reason(objects, tracks, bone, fix_blockers)
+    return _plan_change(scene_context, obj, bone, mode)[2]
 
 
 def judged_flips(keyed: KeyedRotation, dismissals: Dismissals, flip_angle: float) -> list[Flip]:
@@ -84,17 +75,14 @@ def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: s
 
     Other objects that share those actions change their mode too.
     """
-    name, fix_blockers = subject(obj.name, bone), FixBlockers()
+    name, scene = subject(obj.name, bone), scene_context.scene
     if target_of(obj, bone).rotation_mode == mode:
         raise EditError(f"{name} is in that mode already")
-    objects, tracks = _objects_and_tracks(scene_context, obj, bone, mode, fix_blockers)
-    resumed = {
-        user
-        for user in objects
-        if any(_has_keys_waiting(layer, bone, mode) for layer in layers_of(user, scene_context.scene))
-    }
-    if reason := _first_reason(objects, tracks, bone, fix_blockers):
+    objects, tracks, reason = _plan_change(scene_context, obj, bone, mode)
+    if reason:
         raise EditError(f"{name} cannot change its mode: {reason}")
+    layers = (layer for user in objects for layer in layers_of(user, scene))
+    resumed = {layer.obj for layer in layers if _has_keys_waiting(layer, bone, mode)}
     targets = [target_of(user, bone) for user in objects]
     rotations = [(xyzw(channel_rotation(target)), xyzw(delta_rotation(target))) for target in targets]
     with unkeyed_poses_restored(scene_context):
@@ -118,14 +106,14 @@ def change_mode(scene_context: SceneContext, obj: Any, bone: str | None, mode: s
 
 def switch_to_unplayed_keys(scene_context: SceneContext, obj: Any, bone: str | None, flip_angle: float) -> str:
     """Go back to the mode of the keys that do not play. Actions that were keyed since are converted to it."""
-    mode = _unplayed(scene_context, obj, bone, FixBlockers())[0].track.mode
+    mode = _unplayed(scene_context.scene, obj, bone, FixBlockers())[0].track.mode
     return change_mode(scene_context, obj, bone, mode, flip_angle)
 
 
 def convert_unplayed_keys(scene_context: SceneContext, obj: Any, bone: str | None, flip_angle: float) -> str:
     """Convert keys that are for another rotation mode to the mode in use. Returns a message for the artist."""
     name, mode, fix_blockers = subject(obj.name, bone), target_of(obj, bone).rotation_mode, FixBlockers()
-    tracks = _unplayed(scene_context, obj, bone, fix_blockers)
+    tracks = _unplayed(scene_context.scene, obj, bone, fix_blockers)
     reasons = [
         f"{user.name} shares the action {keyed.layer.action.name}, but has another rotation mode"
         for keyed in tracks
@@ -144,19 +132,12 @@ def _set_rotation(target: Any, rotation: Floats) -> None:
     setattr(target, path, channels_of(rotation[None], target.rotation_mode, np.array(getattr(target, path)))[0])
 
 
-def _layers(scene_context: SceneContext, obj: Any, fix_blockers: FixBlockers) -> list[ActionLayer]:
-    scene, unassigned = scene_context.scene, fix_blockers.unassigned_actions.get(obj, ())
-    return [*layers_of(obj, scene, whole_actions=True), *unassigned_layers(obj, scene, unassigned)]
+def _tracks(scene: Any, obj: Any, bone: str | None, fix_blockers: FixBlockers) -> list[KeyedRotation]:
+    return [keyed for layer in fix_blockers.all_layers(obj, scene) for keyed in layer.keyed(bone)]
 
 
-def _tracks(scene_context: SceneContext, obj: Any, bone: str | None, fix_blockers: FixBlockers) -> list[KeyedRotation]:
-    return [keyed for layer in _layers(scene_context, obj, fix_blockers) for keyed in layer.keyed(bone)]
-
-
-def _unplayed(
-    scene_context: SceneContext, obj: Any, bone: str | None, fix_blockers: FixBlockers
-) -> list[KeyedRotation]:
-    tracks = [unplayed_rotation(layer, bone) for layer in _layers(scene_context, obj, fix_blockers)]
+def _unplayed(scene: Any, obj: Any, bone: str | None, fix_blockers: FixBlockers) -> list[KeyedRotation]:
+    tracks = [unplayed_rotation(layer, bone) for layer in fix_blockers.all_layers(obj, scene)]
     if not any(tracks):
         raise EditError(f"All the rotation keys of {subject(obj.name, bone)} play. Check again")
     return list(filter(None, tracks))
@@ -168,13 +149,14 @@ def _has_keys_waiting(layer: ActionLayer, bone: str | None, mode: str) -> bool:
     return waiting is not None and waiting.name == rotation_property_of(mode)
 
 
-def _objects_and_tracks(
-    scene_context: SceneContext, obj: Any, bone: str | None, mode: str, fix_blockers: FixBlockers
-) -> tuple[list[Any], list[KeyedRotation]]:
-    """The object and those that share its actions, with the tracks that must be converted to `mode`."""
+def _plan_change(
+    scene_context: SceneContext, obj: Any, bone: str | None, mode: str
+) -> tuple[list[Any], list[KeyedRotation], str | None]:
+    """The object and those that share its actions, the tracks to convert to `mode`, and the first reason against it."""
+    fix_blockers = FixBlockers()
     objects, tracks, met, asked = [obj], [], {obj}, set()
     for user in objects:
-        for keyed in _tracks(scene_context, user, bone, fix_blockers):
+        for keyed in _tracks(scene_context.scene, user, bone, fix_blockers):
             tracks.append(keyed)
             if keyed.fcurves not in asked:
                 asked.add(keyed.fcurves)
@@ -182,7 +164,9 @@ def _objects_and_tracks(
                 met.update(users)
                 objects += users
     # Keys that were waiting for this mode play again, and must not give way to a pose that was keyed since.
-    return objects, [keyed for keyed in tracks if not _has_keys_waiting(keyed.layer, bone, mode)]
+    tracks = [keyed for keyed in tracks if not _has_keys_waiting(keyed.layer, bone, mode)]
+    reasons = chain(_reasons_against_objects(objects, bone, fix_blockers), _reasons_against_keys(tracks, fix_blockers))
+    return objects, tracks, next(reasons, None)
 
 
 def _convert(scene_context: SceneContext, tracks: list[KeyedRotation], mode: str, flip_angle: float) -> str:
@@ -220,13 +204,6 @@ def _detour_text(plans: list[tuple[KeyedRotation, list[Keyframes]]], order: str)
         return ""
     where = f"in {keyed.layer.action.name} {during(keyed.track.frames_of(*span))}"
     return f" It strays up to {degrees:.0f}° from the direct way {where}, which a quaternion would take."
-
-
-def _first_reason(
-    objects: list[Any], tracks: list[KeyedRotation], bone: str | None, fix_blockers: FixBlockers
-) -> str | None:
-    reasons = chain(_reasons_against_objects(objects, bone, fix_blockers), _reasons_against_keys(tracks, fix_blockers))
-    return next(reasons, None)
 
 
 def _reasons_against_objects(objects: list[Any], bone: str | None, fix_blockers: FixBlockers) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Moves an object or a bone by its channels."""
 
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,6 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity.batch.hierarchy import scale_signs
 from ..data.transforms import delta_rotation, matrix_array, object_channels, rotation_property, xyzw
-
-
-def restore_channels_later(undo: ExitStack, target: Any) -> None:
-    for name in ("location", rotation_property(target), "scale"):
-        undo.callback(setattr, target, name, getattr(target, name)[:])
 
 
 def move_by(target: Any, step: Floats, channel: Channel) -> None:

@@ -32,8 +32,6 @@ def store_clip_entries(scene: Any, entries: Sequence[ClipEntry]) -> None:
     sources = dict.fromkeys(entry.source for entry in entries if not entry.is_strip)
     # A linked action cannot be renamed from here.
     actions: list[Any] = [bpy.data.actions.get((source, None)) for source in sources]
+    scene.pop(_KEY, None)
     if links := [{"source": action.name, "action": action} for action in actions if action]:
-        scene.pop(_KEY, None)
         scene[_KEY] = links
-    elif _KEY in scene:
-        del scene[_KEY]

@@ -120,10 +120,8 @@ def _set_disabled(collection: Any, data_blocks: set[Any], disabled: bool) -> Non
     """Set Disable in Viewports on many at once. Blender goes through the whole file each time that one is set."""
     if not data_blocks:
         return
-    collection.foreach_set(
-        "hide_viewport",
-        [disabled if data_block in data_blocks else data_block.hide_viewport for data_block in collection],
-    )
+    values = [disabled if data_block in data_blocks else data_block.hide_viewport for data_block in collection]
+    collection.foreach_set("hide_viewport", values)
     for data_block in data_blocks:
         data_block.update_tag()
     next(iter(data_blocks)).hide_viewport = disabled
@@ -131,16 +129,9 @@ def _set_disabled(collection: Any, data_blocks: set[Any], disabled: bool) -> Non
 
 @contextmanager
 def skins_shown(scene_context: SceneContext, objects: Iterable[Any]) -> Iterator[None]:
-    """Show Armature modifiers for a while.
-
-    Artists switch them off in viewports for speed, but the export needs them.
-    """
-    skins = [
-        modifier
-        for obj in objects
-        for modifier in obj.modifiers
-        if modifier.type == "ARMATURE" and modifier.show_render
-    ]
+    """Show Armature modifiers for a while. Artists switch them off in viewports for speed, but exports need them."""
+    modifiers = (modifier for obj in objects for modifier in obj.modifiers)
+    skins = [modifier for modifier in modifiers if modifier.type == "ARMATURE" and modifier.show_render]
     switches = ((skin.id_data, skin.path_from_id("show_viewport")) for skin in skins if skin.id_data.animation_data)
     curves = [curve for obj, path in switches for curve in _curves_on(obj, path)]
     with ExitStack() as undo:

@@ -9,7 +9,7 @@ import bpy
 from ...errors import EditError, SettingsError
 from ...findings import Finding
 from ...settings import Settings, resolve
-from ...settings.dismissals import Dismissal, Dismissals
+from ...settings.dismissals import Dismissals
 from ...settings.stored import with_settings
 from ..data.context import open_file
 from .name_marks import NameMarks, mark_subjects
@@ -57,10 +57,7 @@ def store_current_names() -> None:
 
 
 def _mark_dismissed() -> None:
-    entries: list[Dismissal] = []
-    for scene in _readable_scenes():
-        entries += Dismissals(stored_text(scene)).entries
-    mark_subjects(entries)
+    mark_subjects([entry for scene in _readable_scenes() for entry in Dismissals(stored_text(scene)).entries])
 
 
 def _readable_scenes() -> list[Any]:

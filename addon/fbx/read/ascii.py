@@ -39,20 +39,12 @@ class _TextArray(NamedTuple):
 
 
 class _TextRecord(Record):
-    __slots__ = ("_children", "_values")
+    __slots__ = ("children", "values")
 
     def __init__(self, name: bytes) -> None:
         self.name = name
-        self._values: list[Any] = []
-        self._children: list[Record] = []
-
-    @property
-    def values(self) -> list[Any]:
-        return self._values
-
-    @property
-    def children(self) -> list[Record]:
-        return self._children
+        self.values: list[Any] = []
+        self.children: list[Record] = []
 
 
 def parse_ascii(data: bytes) -> Record:

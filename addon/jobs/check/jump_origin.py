@@ -48,6 +48,9 @@ class _Moment:
         offset = (0.0, 0.0 if bone is None else along * obj.data.bones[bone].length, 0.0)
         return Point(_name(node_ref), batch.multiply_point_3x4(self.worlds(node_ref)[1:3], offset))
 
+    def turns_smoothly(self, source: NodeRef, origin: NodeRef) -> bool:
+        return bool(self.turns(source)[1] < self.turns(origin)[1] / 2)
+
 
 class JumpOrigins:
     """Looks into the jumps of one take. It changes nothing but Blender's evaluated copies, and puts those back."""
@@ -61,7 +64,8 @@ class JumpOrigins:
         """Find what makes an object or a bone jump. `upstream` has all that moves it, and itself."""
         moment = yield from self._moment(jump.steepest, frozenset(obj for obj, _ in upstream))
         sudden = []
-        for each in filter(self._is_solved, upstream):
+        solved = (each for each in upstream if self._influences.constraints_on(each) or self._drivers_of(each))
+        for each in solved:
             before, within, after = moment.turns(each)
             if within >= max(_LEAST_SHARE * jump.degrees, 2 * min(before, after)):
                 sudden.append((len(self._influences.upstream_of(each, False)), _name(each), each))
@@ -71,9 +75,6 @@ class JumpOrigins:
         if (key := (origin, *jump.steepest)) not in self._causes:
             self._causes[key] = yield from self._cause_in(origin, jump, moment)
         return self._causes[key] if sudden else self._causes[key]._replace(is_flip=False)
-
-    def _is_solved(self, node_ref: NodeRef) -> bool:
-        return bool(self._influences.constraints_on(node_ref) or self._drivers_of(node_ref))
 
     def _drivers_of(self, node_ref: NodeRef) -> list[Any]:
         drivers = self._influences.drivers(node_ref[0]).get(node_ref[1], ())
@@ -170,7 +171,7 @@ def _constraint_cause(constraint: Any, origin: NodeRef, jump: Jump, moment: _Mom
         return rotation_jump.locked_track_cause(name, moment.point(owner), aim)
     if kind in AIMS:
         return rotation_jump.aim_cause(name, moment.point(owner), aim)
-    if kind in _READ_ANGLES and _reads_rotation(constraint) and _turns_smoothly(target, origin, moment):
+    if kind in _READ_ANGLES and _reads_rotation(constraint) and moment.turns_smoothly(target, origin):
         return rotation_jump.wrap_cause(name, _name(target), jump.is_instant)
     return rotation_jump.unknown_cause(name)
 
@@ -178,7 +179,7 @@ def _constraint_cause(constraint: Any, origin: NodeRef, jump: Jump, moment: _Mom
 def _driver_cause(drivers: list[Any], origin: NodeRef, jump: Jump, moment: _Moment) -> JumpCause:
     name = f"the driver on the rotation of {_name(origin)}"
     for source in (source for fcurve in drivers for source in rotations_read_by(fcurve)):
-        if _turns_smoothly(source, origin, moment) and _passes_half_a_turn(source, moment):
+        if moment.turns_smoothly(source, origin) and _passes_half_a_turn(source, moment):
             return rotation_jump.wrap_cause(name, _name(source), jump.is_instant)
     return rotation_jump.unknown_cause(name)
 
@@ -187,10 +188,6 @@ def _reads_rotation(constraint: Any) -> bool:
     if constraint.type == "TRANSFORM":
         return bool(constraint.map_from == "ROTATION")
     return constraint.type != "ACTION" or constraint.transform_channel.startswith("ROTATION")
-
-
-def _turns_smoothly(source: NodeRef, origin: NodeRef, moment: _Moment) -> bool:
-    return bool(moment.turns(source)[1] < moment.turns(origin)[1] / 2)
 
 
 def _passes_half_a_turn(node_ref: NodeRef, moment: _Moment) -> bool:

@@ -106,9 +106,8 @@ class SampledMotion:
     def _suspects(self, node_ref: NodeRef, index: int, samples: Samples) -> Iterator[_Suspect]:
         context = self._context
         for motion, is_solved in self._motions(node_ref, index, samples):
-            if motion_faults(motion, context.thresholds) or (
-                self._can_jump(node_ref, is_solved) and solved_jumps(motion)
-            ):
+            can_jump = self._can_jump(node_ref, is_solved)
+            if motion_faults(motion, context.thresholds) or (can_jump and solved_jumps(motion)):
                 upstream = context.influences.upstream_of(node_ref, by_drivers_alone=not is_solved)
                 yield _Suspect(node_ref, motion, is_solved, upstream)
 

@@ -109,8 +109,4 @@ def _misplaced(skeleton: Skeleton, nodes: Mapping[str, int]) -> Iterator[tuple[s
             fix = f"Parent {bone} to {skeleton.names[parent]} or to a bone below it, or correct the bone map."
             yield f"{lower} does not hang from {upper}", fix, bone
         elif human != "Jaw" and skeleton.distance(node, parent) <= _SAME_PLACE * size:
-            yield (
-                f"{lower} starts at the same point as {upper}",
-                f"Move the head of {bone} in Edit Mode.",
-                bone,
-            )
+            yield f"{lower} starts at the same point as {upper}", f"Move the head of {bone} in Edit Mode.", bone

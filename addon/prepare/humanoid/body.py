@@ -181,11 +181,8 @@ def _face_bone(figure: Figure, head: int | None, part: str, side: int) -> int | 
     skeleton = figure.skeleton
     if head is None:
         return None
-    named = [
-        node
-        for node in skeleton.joints_below(head)
-        if skeleton.is_named(node, part) and skeleton.hints[node].side == side
-    ]
+    on_side = (node for node in skeleton.joints_below(head) if skeleton.hints[node].side == side)
+    named = (node for node in on_side if skeleton.is_named(node, part))
     return next((node for node in named if part == "Jaw" or figure.are_apart(node, head)), None)
 
 

@@ -61,14 +61,10 @@ def find_limbs(
 def _chains(figure: Figure) -> Iterator[tuple[int, int, int]]:
     """Every three joints of one line of descent that could be a limb."""
     skeleton, joints = figure.skeleton, set(figure.joints)
-    above = {
-        node: [
-            ancestor
-            for ancestor in skeleton.ancestors(node)[:_MOST_BONES_IN_A_SEGMENT]
-            if ancestor in joints and figure.distance(ancestor, node) > 0.02
-        ]
-        for node in figure.joints
-    }
+    above = {}
+    for node in figure.joints:
+        near = skeleton.ancestors(node)[:_MOST_BONES_IN_A_SEGMENT]
+        above[node] = [ancestor for ancestor in near if ancestor in joints and figure.distance(ancestor, node) > 0.02]
     return ((upper, lower, end) for end in figure.joints for lower in above[end] for upper in above[lower])
 
 

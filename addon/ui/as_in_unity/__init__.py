@@ -1,5 +1,1 @@
 """What the overlay As in Unity shows: the exported meshes, and how far they are from Blender's."""
-
-from . import skins
-
-MODULES = (skins,)

@@ -15,7 +15,6 @@ from ...settings.meta import ImporterFacts
 from ...settings.options import MOST_WEIGHTS
 from ..common import revision
 from ..common.effective import effective_settings
-from ..common.state import unsaved
 from .skins import current_skins, export_settings, is_editing, unity_weight_limit
 
 # The tint runs from the first colour to the last as a vertex strays by these many metres.
@@ -32,10 +31,8 @@ class Reading:
     doubts: list[str] = field(default_factory=list)
 
 
-@dataclass
-class _Cache:
-    reading: revision.Latest[Reading] = field(default_factory=revision.Latest)
-    drawing: revision.Latest[Drawing] = field(default_factory=revision.Latest)
+_reading = revision.Latest[Reading]()
+_drawing = revision.Latest[Drawing]()
 
 
 def reading(context: Any) -> Reading:
@@ -48,13 +45,13 @@ def reading(context: Any) -> Reading:
     if (skins := current_skins(context)) is None:
         return Reading("Reading the meshes…")
     key = revision.current(), SceneContext.of(context).unit_scale, effective.settings, tuple(skins.items())
-    return unsaved[_Cache].reading.get(key, lambda: _measure(context, skins))
+    return _reading.get(key, lambda: _measure(context, skins))
 
 
 def drawing(context: Any) -> Drawing:
     """The legend, and a line from Blender's worst vertex to Unity's. The skins themselves are drawn by `draw_skins`."""
     shown = reading(context)
-    return unsaved[_Cache].drawing.get(shown, lambda: _annotations(shown))
+    return _drawing.get(shown, lambda: _annotations(shown))
 
 
 def _measure(context: Any, skins: Mapping[Source, UnitySkin | str]) -> Reading:

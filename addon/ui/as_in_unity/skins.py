@@ -25,6 +25,7 @@ from ...unity_project.project import project_of
 from ..common import revision
 from ..common.base import redraw
 from ..common.effective import effective_settings
+from ..common.events import DISABLED, on
 from ..common.overlay_options import overlays
 from ..common.running import current_task
 from ..common.state import unsaved
@@ -187,10 +188,7 @@ def _rest_stamp(bones: Any) -> Hashable:
     return tuple(bones.keys()), rest.tobytes(), deforming.tobytes()
 
 
-def register() -> None:
-    """The timer is started when it is first needed."""
-
-
-def unregister() -> None:
+@on(DISABLED)
+def _stop_timer() -> None:
     if bpy.app.timers.is_registered(_read_when_settled):
         bpy.app.timers.unregister(_read_when_settled)

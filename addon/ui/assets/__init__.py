@@ -1,5 +1,1 @@
 """The list of saved assets, Export All, and the switch that leaves things out."""
-
-from . import operators, panel, properties
-
-MODULES = (properties, operators, panel)

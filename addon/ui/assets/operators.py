@@ -12,19 +12,12 @@ from ...errors import EditError
 from ...jobs import new_targets
 from ...report.wording import counted
 from ...settings.targets import Target
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.effective import effective_settings, usable_settings
 from ..common.selection import NOTHING_SELECTED
+from ..export import saved_targets
 from ..export.remembered import portable
 from ..export.runner import export_all
-from ..export.saved_targets import (
-    active_index,
-    active_target,
-    change_active,
-    current_targets,
-    store_targets,
-    target_list,
-)
 
 SOURCES = [
     ("SELECTION", "Selection", "One asset of the selected objects and their children"),
@@ -45,7 +38,7 @@ class _Edit(Command):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        return None if target_list(context).targets else "There is no asset yet"
+        return None if saved_targets.target_list(context).targets else "There is no asset yet"
 
 
 class _WithFolder:
@@ -53,7 +46,7 @@ class _WithFolder:
     filter_folder: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def ask_for_folder(self, context: Any) -> set[Any]:
-        if target := active_target(context):
+        if target := saved_targets.active_target(context):
             self.directory = bpy.path.abspath(target.folder)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -78,21 +71,22 @@ class TRUEUP_OT_add_assets(Command, _WithFolder):
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         """Ask for a folder only for the first target. Later ones go beside the active one."""
         lacks_selection = self.source in ("SELECTION", "OBJECTS") and not context.view_layer.objects.selected
-        if self.directory or active_target(context) or lacks_selection:
+        if self.directory or saved_targets.active_target(context) or lacks_selection:
             return self.execute(context)
         return self.ask_for_folder(context)
 
     def run(self, context: Any) -> str:
-        scene_context, beside, found = SceneContext.of(context), active_target(context), self._found(context)
+        scene_context, beside = SceneContext.of(context), saved_targets.active_target(context)
+        found = self._found(context)
         if not (self.directory or beside):
             raise EditError("Choose a folder for the files")
-        targets = current_targets(scene_context)
+        targets = saved_targets.current_targets(scene_context)
         folder = self.typed_folder() if self.directory or beside is None else beside.folder
         shared = next(filter(None, (old.textures for old in targets)), (open_file() or Path("Textures")).stem)
         added = new_targets.placed(found, targets, folder, shared)
         if not added:
             raise EditError("That is in the list already" if found else "That holds no model to export")
-        store_targets(scene_context, [*targets, *added])
+        saved_targets.store_targets(scene_context, [*targets, *added])
         context.window_manager.trueup_assets.index = len(targets)
         message = f"Added {counted(len(added), 'asset')}"
         if len(found) > len(added):
@@ -120,9 +114,9 @@ class TRUEUP_OT_remove_asset(_Edit):
     all: bpy.props.BoolProperty(options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> None:
-        targets = current_targets(SceneContext.of(context))
-        del targets[active_index(context, len(targets))]
-        store_targets(SceneContext.of(context), [] if self.all else targets)
+        targets = saved_targets.current_targets(SceneContext.of(context))
+        del targets[saved_targets.active_index(context, len(targets))]
+        saved_targets.store_targets(SceneContext.of(context), [] if self.all else targets)
 
 
 class TRUEUP_OT_move_assets(_Edit, _WithFolder):
@@ -138,9 +132,8 @@ class TRUEUP_OT_move_assets(_Edit, _WithFolder):
         if not self.directory:
             raise EditError("Choose a folder for the files")
         scene_context, folder = SceneContext.of(context), self.typed_folder()
-        store_targets(
-            scene_context, [old._replace(path=folder + old.file_name) for old in current_targets(scene_context)]
-        )
+        moved = [old._replace(path=folder + old.file_name) for old in saved_targets.current_targets(scene_context)]
+        saved_targets.store_targets(scene_context, moved)
 
 
 class TRUEUP_OT_copy_drop_rotation(_Edit):
@@ -150,9 +143,10 @@ class TRUEUP_OT_copy_drop_rotation(_Edit):
     bl_label = "Copy Drop Rotation to All"
 
     def run(self, context: Any) -> None:
-        targets = current_targets(SceneContext.of(context))
-        drops = targets[active_index(context, len(targets))].drop_rotation
-        store_targets(SceneContext.of(context), [target._replace(drop_rotation=drops) for target in targets])
+        targets = saved_targets.current_targets(SceneContext.of(context))
+        drops = targets[saved_targets.active_index(context, len(targets))].drop_rotation
+        changed = [target._replace(drop_rotation=drops) for target in targets]
+        saved_targets.store_targets(SceneContext.of(context), changed)
 
 
 class TRUEUP_OT_asset_from_selection(_Edit):
@@ -162,13 +156,13 @@ class TRUEUP_OT_asset_from_selection(_Edit):
     bl_label = "Use Selection"
 
     def run(self, context: Any) -> None:
-        selected, target = _selected(context), active_target(context)
+        selected, target = _selected(context), saved_targets.active_target(context)
         assert target is not None
         fresh, pivot = new_targets.of_objects(selected, context.view_layer.objects.active), target.pivot_object
         if pivot and pivot not in TargetFinder(SceneContext.of(context)).objects:
             pivot = fresh.pivot_object
         names = fresh.objects if target.children else tuple(sorted(obj.name_full for obj in selected))
-        change_active(context, objects=names, collection="", pivot_object=pivot)
+        saved_targets.change_active(context, objects=names, collection="", pivot_object=pivot)
 
 
 class TRUEUP_OT_select_asset(_Edit):
@@ -178,7 +172,8 @@ class TRUEUP_OT_select_asset(_Edit):
     bl_label = "Select"
 
     def run(self, context: Any) -> None:
-        target, finder, layer = active_target(context), TargetFinder(SceneContext.of(context)), context.view_layer
+        target = saved_targets.active_target(context)
+        finder, layer = TargetFinder(SceneContext.of(context)), context.view_layer
         assert target is not None
         in_layer = set(layer.objects)
         names = target.objects and tuple(name for name in target.objects if finder.objects.get(name) in in_layer)
@@ -196,7 +191,7 @@ class TRUEUP_OT_reset_asset_options(_Edit):
     bl_label = "Use the Scene's Options"
 
     def run(self, context: Any) -> None:
-        change_active(context, options={})
+        saved_targets.change_active(context, options={})
 
 
 class TRUEUP_OT_export_all(Command):
@@ -208,7 +203,7 @@ class TRUEUP_OT_export_all(Command):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        listed = target_list(context)
+        listed = saved_targets.target_list(context)
         has_any = listed.targets or any(collection.exporters for collection in bpy.data.collections)
         return effective_settings(context.scene).problem or listed.damage or (None if has_any else "Add an asset first")
 
@@ -235,16 +230,3 @@ class TRUEUP_OT_leave_out(Command):
         # A linked data-block is refused. Trying those first means that a refusal changes nothing.
         for data_block in sorted(data_blocks, key=lambda data_block: data_block.library is None):
             set_left_out(data_block, self.left_out)
-
-
-register, unregister = registrar(
-    TRUEUP_OT_add_assets,
-    TRUEUP_OT_remove_asset,
-    TRUEUP_OT_move_assets,
-    TRUEUP_OT_copy_drop_rotation,
-    TRUEUP_OT_asset_from_selection,
-    TRUEUP_OT_select_asset,
-    TRUEUP_OT_reset_asset_options,
-    TRUEUP_OT_export_all,
-    TRUEUP_OT_leave_out,
-)

@@ -9,7 +9,7 @@ from ...findings import names_text
 from ...report.wording import counted
 from ...settings.targets import Target
 from ..common import status
-from ..common.base import SidebarPanel, registrar
+from ..common.base import SidebarPanel
 from ..common.running import current_task
 from ..common.widgets import split_layout, wrapped_label
 from ..export.saved_targets import TargetList, active_index, active_target, target_list
@@ -26,9 +26,8 @@ class TRUEUP_UL_assets(bpy.types.UIList):
         listed = target_list(context)
         if index < len(listed.targets):
             layout.alert = bool(listed.problems[index])
-            layout.label(
-                text=row.name, icon="ERROR" if layout.alert else _icon_of(listed.targets[index]), translate=False
-            )
+            icon = "ERROR" if layout.alert else _icon_of(listed.targets[index])
+            layout.label(text=row.name, icon=icon, translate=False)
 
 
 class TRUEUP_MT_add_assets(bpy.types.Menu):
@@ -64,7 +63,7 @@ class TRUEUP_PT_assets(SidebarPanel):
     bl_order = 8
 
     def draw(self, context: Any) -> None:
-        layout, listed = self.layout.column(), target_list(context)  # type: ignore[union-attr]
+        layout, listed = self.layout.column(), target_list(context)
         if listed.damage:
             wrapped_label(layout, context, listed.damage, "CANCEL", alert=True)
             return
@@ -77,9 +76,8 @@ class TRUEUP_PT_assets(SidebarPanel):
         if listed.targets or any(collection.exporters for collection in bpy.data.collections):
             row = layout.row()
             row.scale_y = 1.2
-            row.operator(
-                "trueup.export_all", text=f"Export All ({len(listed.targets):,})".replace(" (0)", ""), icon="EXPORT"
-            )
+            text = f"Export All ({len(listed.targets):,})".replace(" (0)", "")
+            row.operator("trueup.export_all", text=text, icon="EXPORT")
         if listed.targets:
             index = active_index(context, len(listed.targets))
             _draw_target(layout.box().column(), context, listed.targets[index], listed.problems[index])
@@ -98,15 +96,14 @@ class TRUEUP_PT_asset_options(SidebarPanel):
         return active_target(context) is not None
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         if (target := active_target(context)) and target.options:
-            layout.operator("trueup.reset_asset_options", icon="LOOP_BACK")
+            self.layout.operator("trueup.reset_asset_options", icon="LOOP_BACK")
         else:
-            wrapped_label(layout, context, "They follow the scene's, but for what you change here.")
+            wrapped_label(self.layout, context, "They follow the scene's, but for what you change here.")
         options = context.scene.trueup_asset.options
         for group in export_groups(context, options):
-            layout.label(text=group.title)
-            draw_group(layout, context, group, options)
+            self.layout.label(text=group.title)
+            draw_group(self.layout, context, group, options)
 
 
 def _icon_of(target: Target) -> str:
@@ -187,8 +184,3 @@ def _draw_switches(layout: Any, context: Any) -> None:
         icon = "CHECKBOX_HLT" if is_on else "CHECKBOX_DEHLT"
         button = row.operator("trueup.leave_out", text=name, icon=icon, emboss=False, translate=False)
         button.collection, button.left_out = is_collection, not is_on
-
-
-register, unregister = registrar(
-    TRUEUP_UL_assets, TRUEUP_MT_add_assets, TRUEUP_MT_all_assets, TRUEUP_PT_assets, TRUEUP_PT_asset_options
-)

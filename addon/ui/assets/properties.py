@@ -1,7 +1,6 @@
 """Blender properties that read and write the active saved target."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import bpy
@@ -9,12 +8,12 @@ from mathutils import Matrix
 
 from ...blender.data.context import SceneContext
 from ...blender.scope.targets import TargetFinder, unscaled
-from ...errors import EditError, TrueUpError
+from ...errors import EditError
 from ...jobs.new_targets import main_object, present_origin
 from ...settings.options import checked
 from ...settings.targets import Target
 from ..common import status
-from ..common.base import registrar
+from ..common.base import menu_property
 from ..common.effective import effective_settings
 from ..export.remembered import portable
 from ..export.saved_targets import active_target, change_active
@@ -31,19 +30,18 @@ _OBJECT, _POINT, _NONE = range(len(_PIVOTS))
 _PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
-def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict[str, Any]]) -> dict[str, Any]:
-    """A property's `get` and `set` for the active target. A property cannot report, so the panel shows any error."""
+def _target() -> Target:
+    return active_target(bpy.context) or Target("")
 
-    def get(_: Any) -> Any:
-        return read(active_target(bpy.context) or Target(""))
+
+def _access(read: Callable[[Target], Any], changes: Callable[[Target, Any], dict[str, Any]]) -> dict[str, Any]:
+    """A property's keywords for the active target. A property cannot report, so the panel shows any error."""
 
     def put(_: Any, value: Any) -> None:
-        try:
-            change_active(bpy.context, **changes(active_target(bpy.context) or Target(""), value))
-        except TrueUpError as error:
-            status.refuse(str(error))
+        with status.errors_shown():
+            change_active(bpy.context, **changes(_target(), value))
 
-    return {"get": get, "set": put}
+    return {"get": lambda _: read(_target()), "set": put, "options": set()}
 
 
 def _field(name: str) -> dict[str, Any]:
@@ -84,7 +82,7 @@ def _pivot_kind(target: Target) -> int:
     return _NONE if target.pivot_point is None else _POINT
 
 
-def _with_pivot_kind(target: Target, kind: int) -> dict[str, Any]:
+def _with_pivot(target: Target, kind: int) -> dict[str, Any]:
     """The changes for another kind of pivot. A new point starts at the present origin, so that nothing moves."""
     if kind == _pivot_kind(target):
         return {}
@@ -102,9 +100,9 @@ def _with_pivot_kind(target: Target, kind: int) -> dict[str, Any]:
     return _NO_PIVOT | {"pivot_point": frame.translation[:], "pivot_rotation": frame.to_euler()[:]}
 
 
-def _value(name: str, target: Target) -> Any:
+def _read_option(_: Any, name: str) -> Any:
     """The value that an option has for a target. It is the scene's until the artist changes it for this target."""
-    found = effective_settings(bpy.context.scene)
+    target, found = _target(), effective_settings(bpy.context.scene)
     if name == "split" and target.one_file:
         return "none"
     if name == "to_origin" and _pivot_kind(target) != _NONE:
@@ -113,22 +111,17 @@ def _value(name: str, target: Target) -> Any:
     return value if name in found.locked_by else target.options.get(name, value)
 
 
-def _changes(name: str, target: Target, value: Any) -> dict[str, Any]:
-    options = dict(target.options) | checked({name: value})
-    if options[name] == getattr(effective_settings(bpy.context.scene).given, name):
-        del options[name]
-    changed: dict[str, Any] = {"options": dict(sorted(options.items()))}
-    if name == "split":
-        changed["one_file"] = value == "none"
-    return changed | _NO_PIVOT if name == "to_origin" and not value else changed
-
-
-def _read_option(holder: Any, name: str) -> Any:
-    return _access(partial(_value, name), partial(_changes, name))["get"](holder)
-
-
-def _write_option(holder: Any, name: str, value: Any) -> None:
-    _access(partial(_value, name), partial(_changes, name))["set"](holder, value)
+def _write_option(_: Any, name: str, value: Any) -> None:
+    with status.errors_shown():
+        options = dict(_target().options) | checked({name: value})
+        if options[name] == getattr(effective_settings(bpy.context.scene).given, name):
+            del options[name]
+        changes: dict[str, Any] = {"options": dict(sorted(options.items()))}
+        if name == "split":
+            changes["one_file"] = value == "none"
+        if name == "to_origin" and not value:
+            changes |= _NO_PIVOT
+        change_active(bpy.context, **changes)
 
 
 class TRUEUP_asset_options(bpy.types.PropertyGroup):
@@ -142,46 +135,28 @@ class TRUEUP_asset(bpy.types.PropertyGroup):
 
     home = bpy.types.Scene, "trueup_asset"
     path: bpy.props.StringProperty(
-        name="File", subtype="FILE_PATH", options=_PATH_OPTIONS, **_access(lambda target: target.path, _with_path)
+        name="File", subtype="FILE_PATH", **_access(lambda target: target.path, _with_path) | {"options": _PATH_OPTIONS}
     )
-    collection: bpy.props.StringProperty(name="Collection", options=set(), **_required("collection"))
+    collection: bpy.props.StringProperty(name="Collection", **_required("collection"))
     children: bpy.props.BoolProperty(
         name="With Children",
         description="Take along all that hangs from its objects, also what is added later",
-        options=set(),
         **_field("children"),
     )
-    pivot: bpy.props.EnumProperty(
-        name="Pivot",
-        description="What becomes the origin of the file",
-        items=_PIVOTS,
-        options=set(),
-        **_access(_pivot_kind, _with_pivot_kind),
-    )
-    pivot_object: bpy.props.StringProperty(name="Object", options=set(), **_required("pivot_object"))
-    pivot_point: bpy.props.FloatVectorProperty(
-        name="Point", subtype="TRANSLATION", options=set(), **_triple("pivot_point")
-    )
-    pivot_rotation: bpy.props.FloatVectorProperty(
-        name="Rotation", subtype="EULER", options=set(), **_triple("pivot_rotation")
-    )
+    pivot: menu_property("Pivot", "What becomes the origin of the file", _PIVOTS, **_access(_pivot_kind, _with_pivot))
+    pivot_object: bpy.props.StringProperty(name="Object", **_required("pivot_object"))
+    pivot_point: bpy.props.FloatVectorProperty(name="Point", subtype="TRANSLATION", **_triple("pivot_point"))
+    pivot_rotation: bpy.props.FloatVectorProperty(name="Rotation", subtype="EULER", **_triple("pivot_rotation"))
     drop_rotation: bpy.props.BoolProperty(
         name="Drop Rotation",
         description="Undo the pivot's rotation too, for a piece that is turned to fit the layout",
-        options=set(),
         **_field("drop_rotation"),
     )
     options: bpy.props.PointerProperty(type=TRUEUP_asset_options)
 
 
-class TRUEUP_asset_row(bpy.types.PropertyGroup):
-    """Blender's list needs an item for each row. Its name is what the search matches."""
-
-
 class TRUEUP_assets(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_assets"
-    rows: bpy.props.CollectionProperty(type=TRUEUP_asset_row)
+    # Blender's list needs an item for each row. Its name is what the search matches.
+    rows: bpy.props.CollectionProperty(type=bpy.types.PropertyGroup)
     index: bpy.props.IntProperty(name="Asset")
-
-
-register, unregister = registrar(TRUEUP_asset_options, TRUEUP_asset, TRUEUP_asset_row, TRUEUP_assets)

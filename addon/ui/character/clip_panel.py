@@ -14,7 +14,7 @@ from ...settings.clip_list import ClipEntry
 from ...settings.option_types import Group
 from ..checking.rows import keeping_findings_current
 from ..common import status
-from ..common.base import Command, FoldedPanel, SidebarPanel, registrar
+from ..common.base import Command, FoldedPanel, SidebarPanel
 from ..common.effective import effective_settings, usable_settings
 from ..common.viewing import push_undo_step, start_viewing_take, stop_viewing_actions, viewed_name
 from ..common.widgets import wrapped_label
@@ -173,7 +173,7 @@ class TRUEUP_PT_animation(SidebarPanel):
         return has_animation(effective_settings(context.scene).settings)
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         draw_group(layout, context, Group.ANIMATION)
         if not _has_clip_list(context):
             return
@@ -205,8 +205,7 @@ class TRUEUP_PT_chosen_clip(FoldedPanel):
         return False
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        _draw_chosen(layout.column(), context, chosen_row(context))
+        _draw_chosen(self.layout.column(), context, chosen_row(context))
 
 
 def _has_clip_list(context: Any) -> bool:
@@ -252,17 +251,3 @@ def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
     if (clip.loop or clip.entry.root_motion) and not effective_settings(context.scene).settings.meta:
         wrapped_label(layout, context, "Loop and Root Motion reach Unity only with:", "INFO")
         draw_option(layout, context, "meta")
-
-
-register, unregister = registrar(
-    TRUEUP_OT_play_clip,
-    TRUEUP_OT_copy_clip,
-    TRUEUP_OT_reset_clip,
-    TRUEUP_OT_add_strip_clip,
-    TRUEUP_OT_tick_clips,
-    TRUEUP_UL_clips,
-    TRUEUP_MT_add_clip,
-    TRUEUP_MT_tick_clips,
-    TRUEUP_PT_animation,
-    TRUEUP_PT_chosen_clip,
-)

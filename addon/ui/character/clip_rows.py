@@ -9,13 +9,12 @@ import bpy
 from ...blender.animation.viewed_action import set_preview_range
 from ...blender.data.context import SceneContext
 from ...blender.state.storage import stored_text
-from ...errors import EditError, TrueUpError
+from ...errors import EditError
 from ...jobs.clip_list import ClipRow, clip_rows, source_names, store_rows
 from ...settings.clip_list import ClipEntry
 from ...settings.options import MAX_FRAME
 from ..checking.watcher import is_transforming
 from ..common import revision, status
-from ..common.base import registrar
 from ..common.effective import effective_settings
 from ..common.running import current_task
 from ..common.state import unsaved
@@ -116,10 +115,8 @@ def _edit(index: int, **changes: Any) -> None:
     if "source" in changes and not edited.entry.is_strip:
         # The edited row replaces the unchanged row that the new action had.
         rows = [row for row in rows if row is edited or row.entry != ClipEntry(edited.entry.source)]
-    try:
+    with status.errors_shown():
         store(context, rows, edited if index == unsaved[_ClipList].chosen else None)
-    except TrueUpError as error:
-        status.refuse(str(error))
 
 
 def list_holder(context: Any) -> Any:
@@ -241,6 +238,3 @@ class TRUEUP_chosen_clip(bpy.types.PropertyGroup):
         description="In Unity the clip moves the character itself",
         **_of_chosen(lambda row: row.entry.root_motion, lambda _, is_on: {"root_motion": is_on}),
     )
-
-
-register, unregister = registrar(TRUEUP_clip_row, TRUEUP_clips, TRUEUP_chosen_clip)

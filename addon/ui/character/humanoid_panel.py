@@ -11,13 +11,13 @@ import bpy
 from ...asset import Asset
 from ...blender.data.context import SceneContext
 from ...blender.state.storage import store_text, stored_text
-from ...errors import EditError, SettingsError, TrueUpError
+from ...errors import EditError, SettingsError
 from ...jobs.check.humanoid import corrected_map, map_in_unity, rigged_assets
 from ...prepare.humanoid import HumanoidMap
 from ...settings.stored import stored_corrections, with_corrections
 from ...unity_project.human_bones import FINGERS, PARENTS, REQUIRED, SIDES
 from ..common import revision, status
-from ..common.base import Command, SettingsPanel, registrar
+from ..common.base import Command, SettingsPanel
 from ..common.effective import effective_settings, usable_settings
 from ..common.state import unsaved
 from ..common.widgets import wrapped_label
@@ -71,13 +71,9 @@ def is_out_of_date(context: Any) -> bool:
 def _stamp(context: Any) -> Hashable:
     """Return all that the map depends on, to tell when it is out of date. Posing changes none of it."""
     settings, objects = effective_settings(context.scene).settings, context.scene.objects
-    bones = tuple(
-        (bone.name, bone.parent and bone.parent.name, bone.use_deform, bone.head_local[:])
-        for rig in objects
-        if rig.type == "ARMATURE"
-        for bone in rig.data.bones
-    )
-    return bones, frozenset(objects.keys()), settings.sockets, settings.skip, settings.split
+    bones = (bone for rig in objects if rig.type == "ARMATURE" for bone in rig.data.bones)
+    rest = tuple((bone.name, bone.parent and bone.parent.name, bone.use_deform, bone.head_local[:]) for bone in bones)
+    return rest, frozenset(objects.keys()), settings.sockets, settings.skip, settings.split
 
 
 def property_name(human: str) -> str:
@@ -97,10 +93,8 @@ def _bone_property(human: str) -> Any:
 
     def put(group: Any, bone: str) -> None:
         stored = stored_text(group.id_data)
-        try:
+        with status.errors_shown():
             store_text(group.id_data, with_corrections(stored, stored_corrections(stored) | {human: bone}))
-        except TrueUpError as error:
-            status.refuse(str(error))
 
     return bpy.props.StringProperty(
         name=human,
@@ -168,13 +162,12 @@ class TRUEUP_PT_humanoid(SettingsPanel):
         return effective_settings(context.scene).settings.rig == "humanoid" and bool(bpy.data.armatures)
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
         with suppress(SettingsError):
             if (bone_map := shown_map(context)) and bone_map.problems:
-                layout.label(icon="ERROR")
+                self.layout.label(icon="ERROR")
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         try:
             bone_map = shown_map(context)
         except SettingsError as error:
@@ -224,8 +217,3 @@ def _draw_rows(layout: Any, context: Any, bone_map: HumanoidMap) -> None:
         field.prop(context.scene.trueup_humanoid, property_name(human), text="")
         if human in corrections:
             field.operator("trueup.drop_correction", text="", icon="LOOP_BACK").human = human
-
-
-register, unregister = registrar(
-    TRUEUP_humanoid, TRUEUP_OT_map_humanoid, TRUEUP_OT_drop_correction, TRUEUP_humanoid_view, TRUEUP_PT_humanoid
-)

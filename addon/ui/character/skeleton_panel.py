@@ -9,7 +9,7 @@ from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...findings import names_text
 from ...settings.option_types import Group
-from ..common.base import Command, SettingsPanel, registrar
+from ..common.base import Command, SettingsPanel
 from ..common.effective import effective_settings, usable_settings
 from ..common.widgets import wrapped_label
 from ..settings.panels import draw_group
@@ -24,19 +24,14 @@ class TRUEUP_PT_skeleton(SettingsPanel):
         return bool(bpy.data.armatures)
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        draw_group(layout, context, Group.SKELETON)
+        draw_group(self.layout, context, Group.SKELETON)
         if (settings := effective_settings(context.scene).settings).rig == "as-is":
             return
-        layout.operator("trueup.toggle_sockets", icon="BONE_DATA")
+        self.layout.operator("trueup.toggle_sockets", icon="BONE_DATA")
         names = sorted(filter(None, settings.socket_names))
         if unknown := [name for name in names if not any(name in rig.bones for rig in bpy.data.armatures)]:
-            wrapped_label(
-                layout,
-                context,
-                f"No rig has a bone called {names_text(unknown)}. Correct the name under Sockets.",
-                "ERROR",
-            )
+            text = f"No rig has a bone called {names_text(unknown)}. Correct the name under Sockets."
+            wrapped_label(self.layout, context, text, "ERROR")
 
 
 class TRUEUP_OT_toggle_sockets(Command):
@@ -57,6 +52,3 @@ class TRUEUP_OT_toggle_sockets(Command):
         if unlistable := sorted(name for name in selected if {",", ";"} & set(name)):
             raise EditError(f"Rename {names_text(unlistable)}: a socket's name cannot hold a comma or a semicolon")
         store_settings(context.scene, {"sockets": sockets - selected if selected <= sockets else sockets | selected})
-
-
-register, unregister = registrar(TRUEUP_OT_toggle_sockets, TRUEUP_PT_skeleton)

@@ -23,7 +23,6 @@ from ...settings.dismissals import Dismissal
 from ...steps import run_to_end
 from ..common import revision
 from ..common.effective import effective_settings, usable_settings
-from ..common.state import unsaved
 from .switch import is_live
 
 
@@ -49,16 +48,14 @@ class SceneFindings:
     chosen: int = -1
 
 
-@dataclass
-class _Cache:
-    of_scene: revision.Latest[SceneFindings] = field(default_factory=revision.Latest)
-    dismissed: revision.Latest[list[bool]] = field(default_factory=revision.Latest)
-    groups: revision.Latest[list[list[int]]] = field(default_factory=revision.Latest)
+_of_scene = revision.Latest[SceneFindings]()
+_dismissed = revision.Latest[list[bool]]()
+_groups = revision.Latest[list[list[int]]]()
 
 
 def scene_findings(context: Any) -> SceneFindings:
     """The findings of the present scene. They start afresh in another scene or file."""
-    return unsaved[_Cache].of_scene.get(revision.scene_key(context), SceneFindings)
+    return _of_scene.get(revision.scene_key(context), SceneFindings)
 
 
 def last_check(context: Any) -> Checked | None:
@@ -124,7 +121,7 @@ def show_live_findings(context: Any) -> bool:
 def dismissed_flags(context: Any, checked: Checked) -> list[bool]:
     scene = context.scene
     key = checked, str(stored_text(scene))
-    return unsaved[_Cache].dismissed.get(key, lambda: list(map(dismissals_of(scene).cover, checked.findings)))
+    return _dismissed.get(key, lambda: list(map(dismissals_of(scene).cover, checked.findings)))
 
 
 def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
@@ -145,7 +142,7 @@ def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
 
     selected = state.scope == "SELECTION" and (revision.updates(), context.mode)
     key = checked, selected, state.show_notes, state.show_dismissed, str(stored_text(context.scene))
-    return unsaved[_Cache].groups.get(key, groups)
+    return _groups.get(key, groups)
 
 
 def group_of(context: Any, checked: Checked, index: int) -> list[int]:

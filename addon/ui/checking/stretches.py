@@ -1,7 +1,6 @@
 """Where the warnings of the selection lie on the timeline, and their short titles."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,7 +14,6 @@ from ...jobs.live_motion import object_of_finding
 from ...rules import RULES
 from ..common import revision
 from ..common.effective import effective_settings
-from ..common.state import unsaved
 from ..common.viewing import viewed_actions
 from .rows import Checked, concerns, dismissed_flags, last_check, selection_filter
 
@@ -41,9 +39,7 @@ class Stretch(NamedTuple):
         return first, last
 
 
-@dataclass
-class _Cache:
-    stretches: revision.Latest[list[Stretch]] = field(default_factory=revision.Latest)
+_of_selection = revision.Latest[list[Stretch]]()
 
 
 def selected_stretches(context: Any) -> list[Stretch]:
@@ -57,7 +53,7 @@ def selected_stretches(context: Any) -> list[Stretch]:
         return stretches_of(context, checked, {source_of(obj) for obj in selected if obj})
 
     key = checked, revision.updates(), context.mode, str(stored_text(context.scene))
-    return unsaved[_Cache].stretches.get(key, of_selection)
+    return _of_selection.get(key, of_selection)
 
 
 def stretches_of(context: Any, checked: Checked, objects: set[Source] | None = None) -> list[Stretch]:
@@ -74,9 +70,8 @@ def timing_of(context: Any, finding: Finding, viewed: ViewedAction | None) -> tu
     if viewed:
         return (0.0, 1.0) if is_in_clip_frames else (viewed.frame_of(0), 1 / viewed.stretch)
     obj, scene = find_object(object_of_finding(finding)), context.scene
-    played = (
-        next((layer for layer in layers_of(obj, scene) if layer.action.name == finding.clip), None) if obj else None
-    )
+    layers = layers_of(obj, scene) if obj else []
+    played = next((layer for layer in layers if layer.action.name == finding.clip), None)
     if played is None or not played.is_strip or not effective_settings(scene).settings.takes_whole_actions:
         return 0.0, 1.0
     whole = ActionLayer(obj, played.user, scene, whole_action=True)
@@ -96,9 +91,8 @@ def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> I
             continue
         obj = find(source)
         if obj and not (silent(obj, finding.clip) if finding.clip else source in viewing):
-            yield Stretch(
-                row, finding, is_selected(finding), *timing_of(context, finding, by_name.get(finding.clip or ""))
-            )
+            timing = timing_of(context, finding, by_name.get(finding.clip or ""))
+            yield Stretch(row, finding, is_selected(finding), *timing)
 
 
 def title_of(finding: Finding) -> str:

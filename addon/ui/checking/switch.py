@@ -1,12 +1,12 @@
 """The switch for live warnings. Blender's preferences keep it from one day to the next."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
-from ..common.base import redraw, registrar
+from ..common.base import redraw
+from ..common.events import ENABLED, LIVE_SWITCHED, announce, on
 from ..common.state import unsaved
 
 _ADDON = __name__.rpartition(".ui.")[0]
@@ -18,13 +18,12 @@ _TEXTS: dict[str, Any] = {
 
 
 @dataclass
-class Switch:
+class _Switch:
     is_on: bool = True
-    on_change: Callable[[], None] | None = None
 
 
 def is_live() -> bool:
-    return unsaved[Switch].is_on
+    return unsaved[_Switch].is_on
 
 
 def _preferences() -> Any:
@@ -34,10 +33,8 @@ def _preferences() -> Any:
 
 
 def _turn(is_on: bool) -> None:
-    switch = unsaved[Switch]
-    switch.is_on = is_on
-    if switch.on_change:
-        switch.on_change()
+    unsaved[_Switch].is_on = is_on
+    announce(LIVE_SWITCHED)
     redraw(bpy.context)
 
 
@@ -61,10 +58,7 @@ class TRUEUP_live(bpy.types.PropertyGroup):
     enabled: bpy.props.BoolProperty(**_TEXTS, get=lambda _: is_live(), set=_set_enabled)
 
 
-_register_classes, unregister = registrar(TRUEUP_preferences, TRUEUP_live)
-
-
-def register() -> None:
-    _register_classes()
+@on(ENABLED)
+def _read_preferences() -> None:
     if preferences := _preferences():
-        unsaved[Switch].is_on = preferences.live_warnings
+        unsaved[_Switch].is_on = preferences.live_warnings

@@ -84,7 +84,7 @@ def run_when_settled() -> float | None:
     """The timer. It returns the seconds until its next call."""
     if (wait := unsaved[_Progress].due - time.monotonic()) > 0:
         return wait
-    if current_task() or _is_busy(bpy.context):
+    if is_busy(bpy.context):
         return SETTLE
     if _is_playing(bpy.context):
         unsaved[_Progress].drop_work()
@@ -131,23 +131,24 @@ def _work(context: Any, progress: _Progress, state: SceneFindings, settings: Set
     selected = dict.fromkeys(filter(None, (objects.active if context.mode == "POSE" else None, *objects.selected)))
     # A full check that is still up to date has seen all that constraints and drivers do.
     needs_motion = state.stamp != scene_stamp(context)
-    yield from _check_keys(scene_context, settings, selected, progress, state, with_loops=False)
+    yield from _check_keys(scene_context, settings, selected, state, with_loops=False)
     if needs_motion:
-        yield from _check_motion(scene_context, settings, selected, progress, state)
-    yield from _check_keys(scene_context, settings, selected, progress, state, with_loops=True)
+        followers = yield from state.live_motion.followers(scene_context, settings, selected)
+        if pending := [obj for obj in followers if source_of(obj) not in progress.motion_done]:
+            try:
+                yield from state.live_motion.steps(scene_context, settings, pending)
+                progress.motion_done.update(map(source_of, pending))
+            except TrueUpError as error:
+                progress.problems[source_of(pending[0])] = str(error)
+    yield from _check_keys(scene_context, settings, selected, state, with_loops=True)
 
 
 def _check_keys(
-    scene_context: SceneContext,
-    settings: Settings,
-    selected: Collection[Any],
-    progress: _Progress,
-    state: SceneFindings,
-    with_loops: bool,
+    scene_context: SceneContext, settings: Settings, selected: Collection[Any], state: SceneFindings, with_loops: bool
 ) -> Steps[None]:
     """Check the keys of the selection, and then of all that has a warning, so that it goes when its cause does."""
     animated = [source_of(obj) for obj in selected if obj.animation_data or obj.pose]
-    viewing, fix_blockers = viewed_actions(), FixBlockers()
+    progress, viewing, fix_blockers = unsaved[_Progress], viewed_actions(), FixBlockers()
     for source in dict.fromkeys([*animated, *map(object_of_finding, state.live.findings())]):
         try:
             if (obj := find_object(source)) is None:
@@ -161,25 +162,10 @@ def _check_keys(
         yield "short"
 
 
-def _check_motion(
-    scene_context: SceneContext,
-    settings: Settings,
-    selected: Collection[Any],
-    progress: _Progress,
-    state: SceneFindings,
-) -> Steps[None]:
-    followers = yield from state.live_motion.followers(scene_context, settings, selected)
-    if pending := [obj for obj in followers if source_of(obj) not in progress.motion_done]:
-        try:
-            yield from state.live_motion.steps(scene_context, settings, pending)
-            progress.motion_done.update(map(source_of, pending))
-        except TrueUpError as error:
-            progress.problems[source_of(pending[0])] = str(error)
-
-
-def _is_busy(context: Any) -> bool:
-    """Whether a render or a drag is going on. Keys that are being dragged may be out of order."""
-    return bpy.app.is_job_running("RENDER") or any(map(is_transforming, context.window_manager.windows))
+def is_busy(context: Any) -> bool:
+    """Whether a task, a render or a drag is going on. Keys that are being dragged may be out of order."""
+    is_dragging = any(map(is_transforming, context.window_manager.windows))
+    return bool(current_task()) or bpy.app.is_job_running("RENDER") or is_dragging
 
 
 def _is_playing(context: Any) -> bool:

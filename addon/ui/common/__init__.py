@@ -1,5 +1,1 @@
 """What all panels share: base classes, the state that is not saved, the selection and the settings in effect."""
-
-from . import overlay_options, revision, viewing
-
-MODULES = (revision, viewing, overlay_options)

@@ -13,6 +13,7 @@ class SidebarPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "True Up"
+    layout: Any
 
 
 class FoldedPanel(SidebarPanel):
@@ -60,6 +61,10 @@ class Command(bpy.types.Operator):
             self.report({"INFO"}, message)
         redraw(context)
         return {"FINISHED"}
+
+
+def menu_property(name: str, description: str, items: list[tuple[str, str, str]], **keywords: Any) -> Any:
+    return bpy.props.EnumProperty(name=name, description=description, items=items, **keywords)
 
 
 def redraw(context: Any) -> None:

@@ -1,7 +1,7 @@
 """The settings that the panels follow, and which of them a `.meta` or `trueup.toml` decides."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ from ...settings.precedence import from_files
 from ...settings.presets import set_by
 from ...settings.targets import Target, last_target
 from .revision import Latest, files
-from .state import unsaved
 
 # The `.meta` and `trueup.toml` are read again only after this many seconds, because they may be on a slow drive.
 _FRESH_FOR = 1.0
@@ -34,19 +33,17 @@ class EffectiveSettings(NamedTuple):
     """Why the settings cannot be read. No number may be shown then."""
 
 
-@dataclass
-class _Cache:
-    settings: Latest[EffectiveSettings] = field(default_factory=Latest)
+_settings = Latest[EffectiveSettings]()
 
 
 def effective_settings(scene: Any) -> EffectiveSettings:
     key = (str(stored_text(scene)), bpy.data.filepath, files(), time.monotonic() // _FRESH_FOR)
-    return unsaved[_Cache].settings.get(key, lambda: _read(scene))
+    return _settings.get(key, lambda: _read(scene))
 
 
 def usable_settings(scene: Any) -> Settings:
     """Read the settings afresh, for an operator. Raises SettingsError if they cannot be read."""
-    unsaved[_Cache].settings.clear()
+    _settings.clear()
     if (found := effective_settings(scene)).problem:
         raise SettingsError(found.problem)
     return found.settings

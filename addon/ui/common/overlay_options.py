@@ -1,18 +1,15 @@
 """Which overlays are on, and their options. None of it is saved."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 
 from ...motion.rotations import QUATERNION
-from ...preview.drawing import METHOD_COLOURS
 from ...preview.paths import Method
 from ...preview.trails import METHOD_NAMES
 from ...unity.batch.euler import EULER_ORDERS
-from .base import redraw, registrar
-from .state import unsaved
+from .base import menu_property, redraw
+from .events import OVERLAY_SWITCHED, announce
 
 # Turning one of these on turns the others off, unless several are allowed at once.
 _EXCLUSIVE = ("show_paths", "show_rings", "show_axes", "show_marker", "show_turn", "show_unity")
@@ -24,21 +21,17 @@ _METHOD_TIPS: dict[Method, str] = {
     "euler": "A lerp of Unity's Euler angles, as a script on eulerAngles would do",
     "playback": "Unity's playback of the exported clip, without key reduction. It needs keys",
 }
-
-
-@dataclass
-class SwitchWatchers:
-    """What to call when an overlay is switched on or off."""
-
-    callbacks: list[Callable[[], None]] = field(default_factory=list)
+_ENDS = [
+    ("KEYS", "Keys", "The two rotation keys around the playhead"),
+    ("POSES", "Poses", "Two poses that you set, without keying them"),
+    ("TYPED", "Typed", "Two Unity rotations that you type"),
+]
+_MODES = [(QUATERNION, "Quaternion", ""), *((order, f"{order} Euler", "") for order in EULER_ORDERS)]
+_ORDERS = [("OWN", "Blender's", "Its own Euler order"), ("UNITY", "Unity's", "Unity's order: Z, then X, then Y")]
 
 
 def overlays(context: Any) -> Any:
     return context.window_manager.trueup_overlays
-
-
-def chosen_methods(state: Any) -> tuple[Method, ...]:
-    return tuple(method for method in METHOD_COLOURS if getattr(state, f"use_{method}"))
 
 
 def _switch(name: str, label: str, description: str) -> Any:
@@ -47,8 +40,7 @@ def _switch(name: str, label: str, description: str) -> Any:
             for other in _EXCLUSIVE:
                 if other != name and getattr(state, other):
                     setattr(state, other, False)
-        for watcher in unsaved[SwitchWatchers].callbacks:
-            watcher()
+        announce(OVERLAY_SWITCHED)
         redraw(context)
 
     return bpy.props.BoolProperty(name=label, description=description, update=switched)
@@ -78,15 +70,7 @@ class TRUEUP_overlays(bpy.types.PropertyGroup):
     show_marker: _switch("show_marker", "Marker", "Mark the point, direction or vector in the viewport")
     show_turn: _switch("show_turn", "Preview", "Draw the result in the viewport before you apply it")
 
-    between: bpy.props.EnumProperty(
-        name="Between",
-        description="The two rotations to compare the ways between",
-        items=[
-            ("KEYS", "Keys", "The two rotation keys around the playhead"),
-            ("POSES", "Poses", "Two poses that you set, without keying them"),
-            ("TYPED", "Typed", "Two Unity rotations that you type"),
-        ],
-    )
+    between: menu_property("Between", "The two rotations to compare the ways between", _ENDS)
     typed_a: _angles("Start", (0, 0, 0))
     typed_b: _angles("End", (60, 120, 0))
     use_blender: _method("blender", True)
@@ -106,20 +90,9 @@ class TRUEUP_overlays(bpy.types.PropertyGroup):
     ghosts: bpy.props.IntProperty(
         name="Ghosts", description="The most in-betweens to draw along each path", default=3, min=0, max=12
     )
-    fix_mode: bpy.props.EnumProperty(
-        name="Rotation Mode",
-        description="The rotation mode to preview",
-        items=[(QUATERNION, "Quaternion", ""), *((order, f"{order} Euler", "") for order in EULER_ORDERS)],
-    )
+    fix_mode: menu_property("Rotation Mode", "The rotation mode to preview", _MODES)
 
-    rings_of: bpy.props.EnumProperty(
-        name="Order",
-        description="Whose Euler angles to draw",
-        items=[("OWN", "Blender's", "Its own Euler order"), ("UNITY", "Unity's", "Unity's order: Z, then X, then Y")],
-    )
+    rings_of: menu_property("Order", "Whose Euler angles to draw", _ORDERS)
     inverse_axes: bpy.props.BoolProperty(
         name="World to Local", description="Draw the columns of worldToLocalMatrix instead"
     )
-
-
-register, unregister = registrar(TRUEUP_overlays)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 import bpy
-from bpy.app.handlers import persistent
 
+from .events import DISABLED, ENABLED, on
 from .running import current_task
 from .state import unsaved
 
@@ -99,7 +100,7 @@ def not_an_edit() -> Iterator[None]:
         counts.edits, counts.of_mesh = edits, of_mesh
 
 
-@persistent
+@on("frame_change_pre")
 def _note_pending_edits(scene: Any, *_: object) -> None:
     """Before a change of frame, note the dependency graphs in which an edit is waiting to be evaluated.
 
@@ -112,7 +113,7 @@ def _note_pending_edits(scene: Any, *_: object) -> None:
     }
 
 
-@persistent
+@on("frame_change_post")
 def _count_frame(scene: object, depsgraph: Any) -> None:
     counts = unsaved[_Counts]
     counts.changes += 1
@@ -120,7 +121,7 @@ def _count_frame(scene: object, depsgraph: Any) -> None:
         _count_update(scene, depsgraph)
 
 
-@persistent
+@on("undo_post", "redo_post")
 def _count_reload(*_: object) -> None:
     counts = unsaved[_Counts]
     counts.changes += 1
@@ -129,13 +130,13 @@ def _count_reload(*_: object) -> None:
     counts.reloads += 1
 
 
-@persistent
+@on(ENABLED, "load_post")
 def _count_file(*_: object) -> None:
     _count_reload()
     unsaved[_Counts].files += 1
 
 
-@persistent
+@on("depsgraph_update_post")
 def _count_update(_scene: object, depsgraph: Any) -> None:
     counts = unsaved[_Counts]
     counts.changes += 1
@@ -170,6 +171,7 @@ class Latest(Generic[T]):
 
     def __init__(self) -> None:
         self._kept: tuple[Hashable, T] | None = None
+        _caches.add(self)
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         if self._kept is None or self._kept[0] != key:
@@ -180,24 +182,11 @@ class Latest(Generic[T]):
         self._kept = None
 
 
-def _hooks() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    return [
-        (handlers.depsgraph_update_post, _count_update),
-        (handlers.frame_change_pre, _note_pending_edits),
-        (handlers.frame_change_post, _count_frame),
-        (handlers.undo_post, _count_reload),
-        (handlers.redo_post, _count_reload),
-        (handlers.load_post, _count_file),
-    ]
+_caches: WeakSet[Latest[Any]] = WeakSet()
 
 
-def register() -> None:
-    _count_file()
-    for hook, handler in _hooks():
-        hook.append(handler)
-
-
-def unregister() -> None:
-    for hook, handler in _hooks():
-        hook.remove(handler)
+@on(ENABLED, DISABLED)
+def _clear_caches() -> None:
+    """Their keys hold the counts, which start again each time the add-on is enabled."""
+    for cache in list(_caches):
+        cache.clear()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -21,7 +20,6 @@ from ...unity.batch.arrays import Floats
 from ...unity.batch.euler import UNITY_ORDER
 from . import revision
 from .effective import effective_settings
-from .state import unsaved
 
 # Panels list, and overlays draw, no more than this many.
 MOST_SHOWN = 12
@@ -105,7 +103,7 @@ class Selection:
         rig = find_object(self.active)
         # The search is too slow to repeat at every move, and posing does not change its answer.
         key = self.active, revision.reloads(), len(rig.data.bones)
-        name = unsaved[_Cache].deforming_bone.get(key, lambda: deforming_bone_moved_by(rig, control))
+        name = _deforming_bone.get(key, lambda: deforming_bone_moved_by(rig, control))
         source = self.active._replace(bone=name)
         return View(self._scene_context, self._effective.settings, [source]).nodes.get(source) if name else None
 
@@ -129,10 +127,8 @@ class Selection:
         return f"{self.active} has a NaN or infinity"
 
 
-@dataclass
-class _Cache:
-    deforming_bone: revision.Latest[str | None] = field(default_factory=revision.Latest)
-    selection: revision.Latest[Selection] = field(default_factory=revision.Latest)
+_deforming_bone = revision.Latest[str | None]()
+_selection = revision.Latest[Selection]()
 
 
 def selection(context: Any) -> Selection:
@@ -141,4 +137,4 @@ def selection(context: Any) -> Selection:
     # Blender reports neither a new name nor another active object as an update.
     names = active and active.name, bone and bone.name
     key = (revision.current(), layer.as_pointer(), context.mode, names, effective.settings, effective.problem)
-    return unsaved[_Cache].selection.get(key, lambda: Selection(context, key))
+    return _selection.get(key, lambda: Selection(context, key))

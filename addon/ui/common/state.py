@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import bpy
-from bpy.app.handlers import persistent
+
+from .events import on
 
 T = TypeVar("T")
 _GROUPS = ("trueup_overlays", "trueup_findings", "trueup_workbench")
@@ -32,7 +33,7 @@ class UnsavedState:
 unsaved = UnsavedState()
 
 
-@persistent
+@on("load_post")
 def _reset_switches(*_: object) -> None:
     """Open each file with the overlays off and the findings unfiltered. The window manager outlives a file."""
     manager: Any = bpy.context.window_manager
@@ -40,11 +41,3 @@ def _reset_switches(*_: object) -> None:
         for prop in group.bl_rna.properties:
             if prop.is_runtime and prop.type != "COLLECTION":
                 group.property_unset(prop.identifier)
-
-
-def register() -> None:
-    bpy.app.handlers.load_post.append(_reset_switches)
-
-
-def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_reset_switches)

@@ -1,8 +1,11 @@
 """Remembers why the last edit in a field was refused. A property cannot report, so a panel shows that for a while."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ...errors import TrueUpError
 from .state import unsaved
 
 _SHOWN_FOR = 8.0
@@ -16,6 +19,15 @@ class _Refusal:
 
 def refuse(reason: str) -> None:
     unsaved[_Refusal].reason, unsaved[_Refusal].since = reason, time.monotonic()
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Turn an error of True Up's into a refusal."""
+    try:
+        yield
+    except TrueUpError as error:
+        refuse(str(error))
 
 
 def clear() -> None:

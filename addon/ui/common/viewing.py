@@ -1,28 +1,21 @@
 """Shows a clip or an action for a look, and keeps an undo from dropping a pose that is not keyed yet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
+from ...blender.animation import viewed_action
 from ...blender.animation.clips import Take
-from ...blender.animation.viewed_action import (
-    ViewedAction,
-    is_viewing,
-    stop_viewing,
-    view_action,
-    view_take,
-    viewed_action,
-    viewed_clip_name,
-    viewing_objects,
-)
 from ...blender.data.context import SceneContext, find_object, source_of
 from ...blender.state.unkeyed import UnkeyedValues, evaluate_keeping, unkeyed_values
 from ...convert.snapshot import Source
 from . import revision
+from .events import DISABLED, on
 from .state import unsaved
+
+_sources = revision.Latest[list[Source]]()
 
 
 @dataclass
@@ -39,52 +32,47 @@ def remember_unkeyed_pose(context: Any) -> None:
     unsaved[_Pose].unkeyed = unkeyed_values(SceneContext.of(context))
 
 
-@persistent
+@on("undo_post", "redo_post")
 def _keep_pose(*_: object) -> None:
     if unkeyed := unsaved[_Pose].unkeyed:
         evaluate_keeping(SceneContext.of(bpy.context), unkeyed)
 
 
-@dataclass
-class _Cache:
-    sources: revision.Latest[list[Source]] = field(default_factory=revision.Latest)
-
-
-def viewed_actions() -> dict[Source, ViewedAction]:
+def viewed_actions() -> dict[Source, viewed_action.ViewedAction]:
     """The action that each object is being viewed with. The file is searched only after an undo, a load or a rename."""
-    cache = unsaved[_Cache].sources
-    sources = cache.get(revision.reloads(), lambda: [source_of(obj) for obj in viewing_objects()])
+    sources = _sources.get(revision.reloads(), lambda: [source_of(obj) for obj in viewed_action.viewing_objects()])
     objects = [find_object(source) for source in sources]
     if None in objects:
-        cache.clear()
+        _sources.clear()
         return viewed_actions()
-    return {source_of(obj): viewed for obj in objects if (viewed := viewed_action(obj))}
+    return {source_of(obj): viewed for obj in objects if (viewed := viewed_action.viewed_action(obj))}
 
 
 def viewed_name(context: Any) -> str | None:
     """The name of the clip or the action that is being viewed, if one is."""
-    return viewed_clip_name(context.scene) or next((viewed.name for viewed in viewed_actions().values()), None)
+    clip_name = viewed_action.viewed_clip_name(context.scene)
+    return clip_name or next((viewed.name for viewed in viewed_actions().values()), None)
 
 
 def start_viewing(context: Any, obj: bpy.types.Object, action_name: str, whole_action: bool) -> None:
     stop_viewing_actions(context)
     remember_unkeyed_pose(context)
-    view_action(SceneContext.of(context), obj, action_name, whole_action)
-    unsaved[_Cache].sources.clear()
+    viewed_action.view_action(SceneContext.of(context), obj, action_name, whole_action)
+    _sources.clear()
 
 
 def start_viewing_take(context: Any, take: Take, objects: Sequence[bpy.types.Object]) -> None:
     stop_viewing_actions(context)
     remember_unkeyed_pose(context)
-    view_take(SceneContext.of(context), take, objects)
-    unsaved[_Cache].sources.clear()
+    viewed_action.view_take(SceneContext.of(context), take, objects)
+    _sources.clear()
 
 
 def stop_viewing_actions(context: Any) -> None:
-    unsaved[_Cache].sources.clear()
-    if is_viewing(context.scene):
+    _sources.clear()
+    if viewed_action.is_viewing(context.scene):
         pause_playback(context)
-    stop_viewing(SceneContext.of(context))
+    viewed_action.stop_viewing(SceneContext.of(context))
 
 
 def pause_playback(context: Any) -> None:
@@ -100,19 +88,6 @@ def push_undo_step(name: str) -> None:
         bpy.ops.ed.undo_push(message=name)
 
 
-@persistent
-def _before_saving(*_: object) -> None:
-    stop_viewing_actions(bpy.context)
-
-
-def register() -> None:
-    bpy.app.handlers.save_pre.append(_before_saving)
-    bpy.app.handlers.undo_post.append(_keep_pose)
-    bpy.app.handlers.redo_post.append(_keep_pose)
-
-
-def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(_before_saving)
-    bpy.app.handlers.undo_post.remove(_keep_pose)
-    bpy.app.handlers.redo_post.remove(_keep_pose)
+@on("save_pre", DISABLED)
+def _stop_viewing(*_: object) -> None:
     stop_viewing_actions(bpy.context)

@@ -16,39 +16,24 @@ from ...jobs.clip_list import clip_objects
 from ...rules import DEFORM_DIFFERS
 from ..as_in_unity.skins import export_settings
 from ..character.clip_rows import choose_clip
-from ..checking.rows import (
-    chosen_finding,
-    keeping_findings_current,
-    last_check,
-    scene_findings,
-    source_of_finding,
-)
+from ..checking import rows
 from ..checking.stretches import Stretch, selected_stretches, stretches_of, timing_of
-from ..common import status
-from ..common.base import Command, redraw, registrar
+from ..common import status, viewing
+from ..common.base import Command, redraw
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
-from ..common.viewing import (
-    pause_playback,
-    push_undo_step,
-    start_viewing,
-    start_viewing_take,
-    stop_viewing_actions,
-    viewed_actions,
-    viewed_name,
-)
 
 
 def go_to_chosen(context: Any) -> None:
-    finding = chosen_finding(context)
-    if finding is None or (source := source_of_finding(finding)) is None:
+    finding = rows.chosen_finding(context)
+    if finding is None or (source := rows.source_of_finding(finding)) is None:
         return
     status.clear()
-    if viewed_name(context):
-        pause_playback(context)
-    viewed_before = viewed_name(context)
+    if viewing.viewed_name(context):
+        viewing.pause_playback(context)
+    viewed_before = viewing.viewed_name(context)
     frame: float | None
-    with keeping_findings_current(context):
+    with rows.keeping_findings_current(context):
         try:
             if finding.code == DEFORM_DIFFERS.code:
                 frame = _show_as_in_unity(context, finding)
@@ -59,17 +44,17 @@ def go_to_chosen(context: Any) -> None:
             status.refuse(f"{error}.")
         if reason := select_at_frame(SceneContext.of(context), source, frame):
             status.refuse(reason)
-    if viewed_name(context) != viewed_before:
+    if viewing.viewed_name(context) != viewed_before:
         with suppress(SettingsError):
-            choose_clip(context, viewed_name(context) or "")
-        push_undo_step("View Finding")
+            choose_clip(context, viewing.viewed_name(context) or "")
+        viewing.push_undo_step("View Finding")
     redraw(context)
 
 
 def _show_as_in_unity(context: Any, finding: Finding) -> float:
     """Turn the overlay on, view the clip in which the mesh strays most, and return that frame."""
     overlays(context).show_unity = True
-    stop_viewing_actions(context)
+    viewing.stop_viewing_actions(context)
     if finding.clip is None or finding.frames is None:
         return context.scene.frame_start
     scene_context, settings = SceneContext.of(context), export_settings(context)
@@ -79,7 +64,7 @@ def _show_as_in_unity(context: Any, finding: Finding) -> float:
     names = finding.clip, finding.clip.rpartition("|")[2]
     take = next((take for name in names for take in takes if take.name == name), None)
     if take is not None and not take.is_timeline:
-        start_viewing_take(context, take, objects)
+        viewing.start_viewing_take(context, take, objects)
     return finding.frames[0]
 
 
@@ -87,11 +72,12 @@ def _play_action_of(context: Any, finding: Finding, obj: Any) -> float | None:
     """View the action of a finding if it is not playing, and return the frame at which the finding then starts."""
     if obj is None or finding.frames is None:
         return None
-    if all(viewed.name != finding.clip for viewed in viewed_actions().values()):
-        stop_viewing_actions(context)
+    if all(viewed.name != finding.clip for viewed in viewing.viewed_actions().values()):
+        viewing.stop_viewing_actions(context)
         if finding.clip and is_silent(obj, finding.clip):
-            start_viewing(context, obj, finding.clip, effective_settings(context.scene).settings.takes_whole_actions)
-    viewed = next(iter(viewed_actions().values()), None)
+            whole_action = effective_settings(context.scene).settings.takes_whole_actions
+            viewing.start_viewing(context, obj, finding.clip, whole_action)
+    viewed = next(iter(viewing.viewed_actions().values()), None)
     return Stretch(-1, finding, True, *timing_of(context, finding, viewed)).frames[0]
 
 
@@ -115,8 +101,8 @@ class TRUEUP_OT_stop_viewing(Command):
     bl_options = {"UNDO", "INTERNAL"}
 
     def run(self, context: Any) -> None:
-        with keeping_findings_current(context):
-            stop_viewing_actions(context)
+        with rows.keeping_findings_current(context):
+            viewing.stop_viewing_actions(context)
 
 
 class _Jump(Command):
@@ -124,12 +110,12 @@ class _Jump(Command):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        checked = last_check(context)
+        checked = rows.last_check(context)
         return None if checked and checked.findings else "There are no findings"
 
     def run(self, context: Any) -> str:
         """Go to the next or previous warning, wrapping around at the ends. Several on one frame are each visited."""
-        state, scene_context = scene_findings(context), SceneContext.of(context)
+        state, scene_context = rows.scene_findings(context), SceneContext.of(context)
         assert state.checked is not None
         stretches = selected_stretches(context) or stretches_of(context, state.checked)
         if not stretches:
@@ -164,9 +150,8 @@ class TRUEUP_OT_previous_finding(_Jump):
 
 def draw_back_button(layout: Any) -> None:
     """Draw the button that ends the viewing of an action or a clip."""
-    names = (
-        viewed.replaced_name for viewed in viewed_actions().values() if viewed.replaced_name not in (None, viewed.name)
-    )
+    actions = viewing.viewed_actions().values()
+    names = (viewed.replaced_name for viewed in actions if viewed.replaced_name not in (None, viewed.name))
     text = f"Back to {next(names, 'the Timeline')}"
     layout.operator("trueup.stop_viewing", text=text, icon="LOOP_BACK", translate=False)
 
@@ -175,8 +160,3 @@ def draw_jump_buttons(layout: Any) -> None:
     row = layout.row(align=True)
     row.operator("trueup.previous_finding", text="", icon="TRIA_LEFT_BAR")
     row.operator("trueup.next_finding", text="", icon="TRIA_RIGHT_BAR")
-
-
-register, unregister = registrar(
-    TRUEUP_OT_show_finding, TRUEUP_OT_stop_viewing, TRUEUP_OT_next_finding, TRUEUP_OT_previous_finding
-)

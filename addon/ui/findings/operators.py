@@ -3,17 +3,10 @@
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ...blender.data.context import SceneContext, find_object, find_target, source_of
+from ...blender.edit import rotation_modes
 from ...blender.edit.rig_scale import apply_rig_scale
-from ...blender.edit.rotation_modes import (
-    change_mode,
-    convert_unplayed_keys,
-    order_detours,
-    order_ranking,
-    switch_to_unplayed_keys,
-)
 from ...blender.edit.skew import replace_parent_inverse, turn_off_ik_stretch
 from ...blender.scope.export_filter import set_left_out
 from ...blender.state.storage import dismissals_of, store_current_names, store_dismissals, store_settings
@@ -27,8 +20,9 @@ from ...rules import FIX_BUTTONS
 from ...settings.dismissals import can_be_dismissed
 from ...unity.batch.euler import EULER_ORDERS
 from ..checking.rows import check, finding_at, group_of, last_check, scope_filter, source_of_finding
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.effective import effective_settings, usable_settings
+from ..common.events import on
 from ..common.selection import NOTHING_SELECTED, selection
 
 
@@ -39,26 +33,19 @@ def _present(source: Source | None) -> tuple[Any, str | None]:
     return find_object(source), source.bone
 
 
-def draw_fix_buttons(layout: bpy.types.UILayout, index: int, finding: Finding, with_text: bool = True) -> None:
+def draw_fix_buttons(layout: Any, index: int, finding: Finding) -> None:
     """Draw a button for each way to fix the finding at `index` of the list. One without a remedy gets none."""
-
-    def add(operator: str, text: str, icon: Any = "TOOL_SETTINGS") -> None:
-        button: Any = layout.operator(operator, text=text if with_text else "", icon=icon, emboss=with_text)
-        button.index = index
-
     remedy = finding._remedy
-    if remedy is None:
-        return
     if remedy == "unplayed":
         # With icons too, the labels do not fit beside Dismiss at the default width.
-        add("trueup.fix", FIX_BUTTONS[remedy], "NONE" if with_text else "LOOP_BACK")
-        add("trueup.convert_keys", "Convert", "NONE" if with_text else "TOOL_SETTINGS")
+        layout.operator("trueup.fix", text=FIX_BUTTONS[remedy]).index = index
+        layout.operator("trueup.convert_keys", text="Convert").index = index
     elif remedy == "leave-out":
-        add("trueup.fix", FIX_BUTTONS[remedy], "NONE" if with_text else "TOOL_SETTINGS")
-        if with_text:
-            layout.operator("trueup.leave_out_helpers", text="All Such")
-    else:
-        add("trueup.choose_mode" if remedy == "mode" else "trueup.fix", FIX_BUTTONS[remedy])
+        layout.operator("trueup.fix", text=FIX_BUTTONS[remedy]).index = index
+        layout.operator("trueup.leave_out_helpers", text="All Such")
+    elif remedy is not None:
+        operator = "trueup.choose_mode" if remedy == "mode" else "trueup.fix"
+        layout.operator(operator, text=FIX_BUTTONS[remedy], icon="TOOL_SETTINGS").index = index
 
 
 def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> str:
@@ -124,8 +111,7 @@ class TRUEUP_OT_fix(_Fix):
         return finding_at(context, properties.index).fix.rstrip(".")
 
     def run(self, context: Any) -> str:
-        finding = finding_at(context, self.index)
-        return self.fixed(context, _apply_remedy(context, finding))
+        return self.fixed(context, _apply_remedy(context, finding_at(context, self.index)))
 
 
 def _apply_remedy(context: Any, finding: Finding) -> list[str]:
@@ -148,7 +134,7 @@ def _apply_remedy(context: Any, finding: Finding) -> list[str]:
         case "rig-scale":
             return [apply_rig_scale(scene_context, obj)]
         case "unplayed":
-            return [switch_to_unplayed_keys(scene_context, obj, bone, settings.flip_angle)]
+            return [rotation_modes.switch_to_unplayed_keys(scene_context, obj, bone, settings.flip_angle)]
     return fix_flip(scene_context, settings, finding)
 
 
@@ -177,7 +163,8 @@ class TRUEUP_OT_convert_keys(_Fix):
     def run(self, context: Any) -> str:
         obj, bone = _present(source_of_finding(finding_at(context, self.index)))
         flip_angle = usable_settings(context.scene).flip_angle
-        return self.fixed(context, [convert_unplayed_keys(SceneContext.of(context), obj, bone, flip_angle)])
+        change = rotation_modes.convert_unplayed_keys(SceneContext.of(context), obj, bone, flip_angle)
+        return self.fixed(context, [change])
 
 
 def _mode_target(context: Any, index: int) -> tuple[Any, str | None]:
@@ -199,9 +186,9 @@ class TRUEUP_OT_change_mode(_Fix):
 
     def run(self, context: Any) -> str:
         flip_angle = usable_settings(context.scene).flip_angle
-        return self.fixed(
-            context, [change_mode(SceneContext.of(context), *_mode_target(context, self.index), self.mode, flip_angle)]
-        )
+        obj, bone = _mode_target(context, self.index)
+        change = rotation_modes.change_mode(SceneContext.of(context), obj, bone, self.mode, flip_angle)
+        return self.fixed(context, [change])
 
 
 class TRUEUP_OT_choose_mode(Command):
@@ -217,9 +204,10 @@ class TRUEUP_OT_choose_mode(Command):
         index, node_ref = self.index, _mode_target(context, self.index)
         now = find_target(source_of(*node_ref)).rotation_mode
         scene_context, action = SceneContext.of(context), finding_at(context, index).clip if index >= 0 else None
-        detours = order_detours(scene_context, *node_ref, action, usable_settings(context.scene).flip_angle)
+        flip_angle = usable_settings(context.scene).flip_angle
+        detours = rotation_modes.order_detours(scene_context, *node_ref, action, flip_angle)
         choices = {QUATERNION: "Quaternion: never locks, and takes the direct way"}
-        for order, distance in order_ranking(scene_context, *node_ref):
+        for order, distance in rotation_modes.order_ranking(scene_context, *node_ref):
             detour = f", {number(detours[order], 0)}° off the direct way" if order in detours else ""
             choices[order] = f"{order} Euler: {number(distance, 0)}° from lock{detour}"
 
@@ -257,31 +245,7 @@ class TRUEUP_OT_dismiss(Command):
         store_dismissals(context.scene, findings, self.dismissed)
 
 
-@persistent
+@on("load_post", "save_pre")
 def _follow_renames(*_: object) -> None:
     """Update the names in the stored dismissals, and mark their objects so that later renames can be followed."""
     store_current_names()
-
-
-_register_classes, _unregister_classes = registrar(
-    TRUEUP_OT_check,
-    TRUEUP_OT_fix_all,
-    TRUEUP_OT_fix,
-    TRUEUP_OT_leave_out_helpers,
-    TRUEUP_OT_convert_keys,
-    TRUEUP_OT_change_mode,
-    TRUEUP_OT_choose_mode,
-    TRUEUP_OT_dismiss,
-)
-
-
-def register() -> None:
-    _register_classes()
-    for hook in (bpy.app.handlers.load_post, bpy.app.handlers.save_pre):
-        hook.append(_follow_renames)
-
-
-def unregister() -> None:
-    for hook in (bpy.app.handlers.load_post, bpy.app.handlers.save_pre):
-        hook.remove(_follow_renames)
-    _unregister_classes()

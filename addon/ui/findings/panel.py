@@ -12,17 +12,42 @@ from ..checking.rows import Checked, group_of, is_out_of_date, last_check, liste
 from ..checking.stretches import title_of
 from ..checking.watcher import live_problem, recheck_if_stale
 from ..common import status
-from ..common.base import SidebarPanel, registrar
+from ..common.base import SidebarPanel, menu_property
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.viewing import viewed_name
 from ..common.widgets import SEVERITY_ICONS, wrapped_label
 from ..overlays.panel import draw_reading
 from ..preview.fixes import draw_fix_preview
-from .navigation import draw_back_button, draw_jump_buttons
+from .navigation import draw_back_button, draw_jump_buttons, go_to_chosen
 from .operators import draw_fix_buttons
 
 _MOST_ROWS = 4
+_SCOPES = [
+    ("SCENE", "Scene", "The findings of everything in the scene"),
+    ("SELECTION", "Selection", "The findings of the selected objects or bones"),
+]
+
+
+def _choose(_: Any, index: int) -> None:
+    scene_findings(bpy.context).chosen = index
+
+
+class TRUEUP_findings(bpy.types.PropertyGroup):
+    home = bpy.types.WindowManager, "trueup_findings"
+    # Blender's list needs an item for each row. It holds nothing: only its index is used.
+    rows: bpy.props.CollectionProperty(type=bpy.types.PropertyGroup)
+    index: bpy.props.IntProperty(
+        name="Finding",
+        description="Click to select its object or bone and go to its frame",
+        default=-1,
+        get=lambda _: scene_findings(bpy.context).chosen,
+        set=_choose,
+        update=lambda _, context: go_to_chosen(context),
+    )
+    scope: menu_property("List", "Whose findings to list and fix", _SCOPES)
+    show_notes: bpy.props.BoolProperty(name="Notes", description="List notes, beside warnings and errors", default=True)
+    show_dismissed: bpy.props.BoolProperty(name="Dismissed", description="List dismissed findings, to take them back")
 
 
 def _dismiss_button(layout: Any, index: int, dismissed: bool, whole_group: bool = False, **options: Any) -> None:
@@ -67,13 +92,13 @@ class TRUEUP_PT_findings(SidebarPanel):
     bl_order = 3
 
     def draw_header_preset(self, context: Any) -> None:
-        row = self.layout.row()  # type: ignore[union-attr]
+        row = self.layout.row()
         row.emboss = "NORMAL"
         row.prop(context.window_manager.trueup_live, "enabled", text="Live")
         row.separator()
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         recheck_if_stale(context)
         row = layout.row(align=True)
         row.operator("trueup.check", icon="VIEWZOOM")
@@ -98,8 +123,7 @@ def _status_line(layout: Any, context: Any, checked: Checked | None) -> None:
         row.label(text="Out of date. Press Check again.", icon="FILE_REFRESH")
     else:
         row.active = False
-        is_listed = checked is not None and listed_groups(context, checked)
-        if is_listed:
+        if checked is not None and listed_groups(context, checked):
             row.label(text="Click a finding to go to it.")
         elif scene_findings(context).stamp is None:
             row.label(text="Start with Check. It changes nothing.")
@@ -170,6 +194,3 @@ class TRUEUP_MT_findings_filter(bpy.types.Menu):
         layout.separator()
         layout.prop(state, "show_notes")
         layout.prop(state, "show_dismissed")
-
-
-register, unregister = registrar(TRUEUP_UL_findings, TRUEUP_PT_findings, TRUEUP_MT_findings_filter)

@@ -1,5 +1,1 @@
 """What live warnings draw in the viewport and in the animation editors."""
-
-from . import hooks
-
-MODULES = (hooks,)

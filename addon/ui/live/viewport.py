@@ -1,6 +1,5 @@
 """Says in the viewport when the selection nears gimbal lock, or when the playhead is in one of its warnings."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import bpy
@@ -18,7 +17,6 @@ from ..common.effective import effective_settings
 from ..common.modal import progress_text
 from ..common.running import current_task
 from ..common.selection import euler_lock_distance, selection
-from ..common.state import unsaved
 from ..common.viewing import viewed_name
 from .canvas import DARK, Canvas, canvas_of
 
@@ -33,9 +31,7 @@ class Banner(NamedTuple):
     """How much of its meter is lit."""
 
 
-@dataclass
-class _WhenSelected:
-    angles: revision.Latest[dict[Source, tuple[float, ...]]] = field(default_factory=revision.Latest)
+_angles_when_selected = revision.Latest[dict[Source, tuple[float, ...]]]()
 
 
 def banners(context: Any) -> list[Banner]:
@@ -45,11 +41,9 @@ def banners(context: Any) -> list[Banner]:
     if context.mode not in ("OBJECT", "POSE"):
         return shown
     lock = _lock_banner(context)
-    stretches = [
-        stretch
-        for stretch in selected_stretches(context)
-        if stretch.is_selected and not (lock and stretch.finding.code == rules.GIMBAL_LOCK.code)
-    ]
+    stretches = [stretch for stretch in selected_stretches(context) if stretch.is_selected]
+    if lock:
+        stretches = [stretch for stretch in stretches if stretch.finding.code != rules.GIMBAL_LOCK.code]
     return [*shown, *filter(None, (lock, _finding_banner(stretches, SceneContext.of(context).frame)))]
 
 
@@ -65,9 +59,8 @@ def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
     def is_solved_jump(stretch: Stretch) -> bool:
         return stretch.finding.code == rules.ROTATION_JUMP.code and bool(stretch.finding._moved_by)
 
-    nearest = min(
-        (each for each in stretches if not distance(each) or is_solved_jump(each)), key=distance, default=None
-    )
+    candidates = (each for each in stretches if not distance(each) or is_solved_jump(each))
+    nearest = min(candidates, key=distance, default=None)
     return nearest and Banner(f"{title_of(nearest.finding)}, {frames_text(nearest.frames)}", CAUTION)
 
 
@@ -77,7 +70,7 @@ def _lock_banner(context: Any) -> Banner | None:
     A prop that merely stands at a right angle is sound, so one without animation counts only once it is turned.
     """
     sources, lock_angle = selection(context).sources, effective_settings(context.scene).settings.lock_angle
-    at_first = unsaved[_WhenSelected].angles.get((revision.files(), *sources), dict)
+    at_first = _angles_when_selected.get((revision.files(), *sources), dict)
     nearest = []
     for source in sources:
         target = find_target(source)

@@ -1,8 +1,8 @@
 """What each overlay draws now. A drawing is made again only when something in it has changed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,14 +22,10 @@ from ..as_in_unity import reading
 from ..common.overlay_options import overlays
 from ..common.revision import Latest
 from ..common.selection import selection
-from ..common.state import unsaved
 from ..preview import cache, fixes, shapes
 from ..workbench.fields import bench, converted, fields_key, turned
 
-
-@dataclass
-class _Cache:
-    drawings: dict[str, Latest[Drawing]] = field(default_factory=dict)
+_drawings: dict[str, Latest[Drawing]] = defaultdict(Latest)
 
 
 def drawings(context: Any) -> Iterator[Drawing]:
@@ -57,12 +53,12 @@ def drawings(context: Any) -> Iterator[Drawing]:
 
 
 def forget() -> None:
-    unsaved[_Cache].drawings.clear()
+    _drawings.clear()
     shapes.forget()
 
 
 def _cached(name: str, key: Hashable, make: Callable[[], Drawing]) -> Drawing:
-    return unsaved[_Cache].drawings.setdefault(name, Latest()).get(key, np.errstate(all="ignore")(make))
+    return _drawings[name].get(key, np.errstate(all="ignore")(make))
 
 
 def _extent(context: Any, view: View, source: Source) -> tuple[Floats, float]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..as_in_unity.reading import reading
-from ..common.base import FoldedPanel, SidebarPanel, registrar
+from ..common.base import FoldedPanel, SidebarPanel
 from ..common.overlay_options import overlays
 from ..common.running import current_task
 from ..common.selection import MOST_SHOWN, selection
@@ -17,10 +17,9 @@ class TRUEUP_PT_overlays(SidebarPanel):
     bl_options = {"HIDE_HEADER"}
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(overlays(context), "several")
+        self.layout.prop(overlays(context), "several")
         if selection(context).count > MOST_SHOWN:
-            wrapped_label(layout, context, f"Only {MOST_SHOWN} of the selection are drawn.", "INFO")
+            wrapped_label(self.layout, context, f"Only {MOST_SHOWN} of the selection are drawn.", "INFO")
 
 
 class OverlayPanel(FoldedPanel):
@@ -31,8 +30,7 @@ class OverlayPanel(FoldedPanel):
     switch = ""
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(overlays(context), self.switch, text="")
+        self.layout.prop(overlays(context), self.switch, text="")
 
 
 class TRUEUP_PT_rings(OverlayPanel):
@@ -40,12 +38,11 @@ class TRUEUP_PT_rings(OverlayPanel):
     switch = "show_rings"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         state, chosen = overlays(context), selection(context)
-        layout.row().prop(state, "rings_of", expand=True)
-        layout.operator("trueup.choose_mode")
+        self.layout.row().prop(state, "rings_of", expand=True)
+        self.layout.operator("trueup.choose_mode")
         if state.rings_of == "OWN" and not chosen.math_disabled_reason and chosen.lock_distances[0] is None:
-            wrapped_label(layout, context, f"{chosen.active} has no Euler angles, so it has no rings.", "INFO")
+            wrapped_label(self.layout, context, f"{chosen.active} has no Euler angles, so it has no rings.", "INFO")
 
 
 class TRUEUP_PT_axes(OverlayPanel):
@@ -53,18 +50,14 @@ class TRUEUP_PT_axes(OverlayPanel):
     switch = "show_axes"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         state, chosen = overlays(context), selection(context)
-        layout.prop(state, "inverse_axes")
+        self.layout.prop(state, "inverse_axes")
         if state.inverse_axes and not chosen.math_disabled_reason:
-            number_rows(layout, chosen.matrices["world_to_local"].tolist())
+            number_rows(self.layout, chosen.matrices["world_to_local"].tolist())
 
 
 def draw_reading(layout: Any, context: Any) -> None:
-    """Draw As in Unity's worst distance and its doubts.
-
-    The distance changes during playback, so its height is fixed.
-    """
+    """Draw As in Unity's worst distance and its doubts. The distance changes in playback, so its height is fixed."""
     if current_task():
         return
     shown = reading(context)
@@ -81,13 +74,9 @@ class TRUEUP_PT_as_in_unity(OverlayPanel):
     switch = "show_unity"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         if overlays(context).show_unity:
-            draw_reading(layout, context)
+            draw_reading(self.layout, context)
         else:
-            hint = fixed_height(layout, 1.5)
+            hint = fixed_height(self.layout, 1.5)
             hint.active = False
             wrapped_label(hint, context, "Draws the exported skin over Blender's, tinted where it strays.")
-
-
-register, unregister = registrar(TRUEUP_PT_overlays, TRUEUP_PT_rings, TRUEUP_PT_axes, TRUEUP_PT_as_in_unity)

@@ -9,14 +9,13 @@ import blf
 import bpy
 import gpu
 import numpy as np
-from bpy.app.handlers import persistent
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
 from ...preview.drawing import Colour, Drawing, Ghost, Pen
-from ...unity.batch.arrays import Floats
 from ..as_in_unity.reading import reading
-from ..common.overlay_options import SWITCHES, SwitchWatchers, overlays
+from ..common.events import DISABLED, OVERLAY_SWITCHED, on
+from ..common.overlay_options import SWITCHES, overlays
 from ..common.running import current_task
 from ..common.state import unsaved
 from ..common.widgets import ui_scale
@@ -99,30 +98,22 @@ def _is_light(context: Any) -> bool:
     return sum(colour[:3]) > 3 * 0.55
 
 
-def _darker(colour: Colour) -> Colour:
-    red, green, blue = (0.62 * part for part in colour)
-    return red, green, blue
-
-
 def _deepened(ghost: Ghost) -> Ghost:
-    return ghost._replace(colour=_darker(ghost.colour), opacity=1 - (1 - ghost.opacity) ** 2)
+    red, green, blue = (0.62 * part for part in ghost.colour)
+    return ghost._replace(colour=(red, green, blue), opacity=1 - (1 - ghost.opacity) ** 2)
 
 
 def _draw_lines(drawing: Drawing, scale: float) -> None:
     shader, batches = gpu.shader.from_builtin(_SHADER), unsaved[OnScreen].batches
     if drawing not in batches:
-        batches[drawing] = [(pen, _batch_of(shader, lines)) for pen, lines in drawing.strokes()]
+        strokes: Any = ((pen, lines.astype(np.float32).reshape(-1, 3)) for pen, lines in drawing.strokes())
+        batches[drawing] = [(pen, batch_for_shader(shader, "LINES", {"pos": points})) for pen, points in strokes]
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     for pen, batch in batches[drawing]:
         shader.uniform_float("lineWidth", pen.width * scale)
         shader.uniform_float("color", (*pen.colour, pen.opacity))
         batch.draw(shader)
-
-
-def _batch_of(shader: Any, lines: Floats) -> Any:
-    points: Any = np.ascontiguousarray(lines, np.float32).reshape(-1, 3)
-    return batch_for_shader(shader, "LINES", {"pos": points})
 
 
 def _draw_text() -> None:
@@ -178,7 +169,7 @@ def remove_handlers() -> None:
     drawings.forget()
 
 
-@persistent
+@on("load_post", OVERLAY_SWITCHED)
 def _follow_switches(*_: object) -> None:
     if not any(getattr(overlays(bpy.context), name) for name in SWITCHES):
         remove_handlers()
@@ -187,14 +178,8 @@ def _follow_switches(*_: object) -> None:
             unsaved[OnScreen].handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", moment))
 
 
-def register() -> None:
-    unsaved[SwitchWatchers].callbacks.append(_follow_switches)
-    bpy.app.handlers.load_post.append(_follow_switches)
-
-
-def unregister() -> None:
+@on(DISABLED)
+def _switch_off() -> None:
     for name in SWITCHES:
         overlays(bpy.context).property_unset(name)
-    bpy.app.handlers.load_post.remove(_follow_switches)
-    unsaved[SwitchWatchers].callbacks.remove(_follow_switches)
     remove_handlers()

@@ -1,5 +1,1 @@
 """The slerp preview, and the previews of fixes."""
-
-from . import panel, sampling
-
-MODULES = (sampling, panel)

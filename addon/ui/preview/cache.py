@@ -1,6 +1,5 @@
 """Caches the slerp previews of the selection, each until something changes that it depends on."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,9 +19,8 @@ from ...preview.trails import METHOD_NAMES, Comparison, Trail
 from ...unity.batch.arrays import Floats
 from ..common import revision
 from ..common.effective import effective_settings
-from ..common.overlay_options import chosen_methods, overlays
+from ..common.overlay_options import overlays
 from ..common.selection import selection
-from ..common.state import unsaved
 from . import sampling
 from .shapes import shape_of
 
@@ -35,16 +33,14 @@ class _SinceLastEdit:
     outcomes: dict[Source, Outcome] = field(default_factory=dict)
 
 
-@dataclass
-class _Cache:
-    captures: revision.Latest[dict[Source, dict[str, Pose]]] = field(default_factory=revision.Latest)
-    since_last_edit: revision.Latest[_SinceLastEdit] = field(default_factory=revision.Latest)
-    outcomes: revision.Latest[dict[Source, Outcome]] = field(default_factory=revision.Latest)
-    comparisons: revision.Latest[list[Comparison]] = field(default_factory=revision.Latest)
+_captures = revision.Latest[dict[Source, dict[str, Pose]]]()
+_since_last_edit = revision.Latest[_SinceLastEdit]()
+_outcomes = revision.Latest[dict[Source, Outcome]]()
+_comparisons = revision.Latest[list[Comparison]]()
 
 
 def captures_of(source: Source) -> dict[str, Pose]:
-    return unsaved[_Cache].captures.get(revision.files(), dict).setdefault(source, {})
+    return _captures.get(revision.files(), dict).setdefault(source, {})
 
 
 def capture(context: Any, slot: str) -> None:
@@ -53,7 +49,7 @@ def capture(context: Any, slot: str) -> None:
     view = selection(context).drawn
     for source in filter(view.is_finite, view.sources):
         captures_of(source)[slot] = view.pose(source)
-    unsaved[_Cache].outcomes.clear()
+    _outcomes.clear()
 
 
 def start_where_they_stand(context: Any) -> None:
@@ -63,27 +59,26 @@ def start_where_they_stand(context: Any) -> None:
     for source, outcome in outcomes(context).items():
         if outcome.preview is None and outcome.timing is None:
             captures_of(source)["A"] = view.pose(source)
-    unsaved[_Cache].outcomes.clear()
+    _outcomes.clear()
 
 
 def outcomes(context: Any) -> dict[Source, Outcome]:
     state = overlays(context)
     key = selection(context).key, state.between, state.typed_a[:], state.typed_b[:], sampling.finished()
-    return unsaved[_Cache].outcomes.get(key, lambda: _work_out(context))
+    return _outcomes.get(key, lambda: _work_out(context))
 
 
 def comparisons(context: Any) -> list[tuple[Comparison, float]]:
     """What to draw for the selection, each with its phase. Of several bones, only the active one has its limb."""
-    chosen, methods = selection(context), chosen_methods(overlays(context))
+    chosen = selection(context)
+    methods = tuple(method for method in METHOD_COLOURS if getattr(overlays(context), f"use_{method}"))
     shown = [
         (outcome, outcome.preview, shape_of(context, chosen.drawn, source, with_limb=source == chosen.active))
         for source, outcome in outcomes(context).items()
         if outcome.preview and not outcome.preview.paths.keys().isdisjoint(methods)
     ]
     key = methods, tuple((preview, shape) for _, preview, shape in shown)
-    made = unsaved[_Cache].comparisons.get(
-        key, lambda: [_comparison(preview, shape, methods) for _, preview, shape in shown]
-    )
+    made = _comparisons.get(key, lambda: [_comparison(preview, shape, methods) for _, preview, shape in shown])
     return [(comparison, phase_of(context, outcome)) for comparison, (outcome, *_) in zip(made, shown, strict=True)]
 
 
@@ -106,11 +101,6 @@ def _comparison(preview: Preview, shape: Mesh, methods: tuple[Method, ...]) -> C
     return Comparison(shape, tuple(trails), preview.ends)
 
 
-def _kept(context: Any) -> _SinceLastEdit:
-    key: Hashable = revision.edits(), context.view_layer.as_pointer(), effective_settings(context.scene).settings
-    return unsaved[_Cache].since_last_edit.get(key, _SinceLastEdit)
-
-
 @np.errstate(all="ignore")
 def _work_out(context: Any) -> dict[Source, Outcome]:
     view = selection(context).drawn
@@ -128,7 +118,8 @@ def _outcome_of(context: Any, view: View, source: Source) -> Outcome:
 
 
 def _between_keys(context: Any, view: View, source: Source) -> Outcome | None:
-    scene_context, kept = SceneContext.of(context), _kept(context)
+    scene_context, settings = SceneContext.of(context), effective_settings(context.scene).settings
+    kept = _since_last_edit.get((revision.edits(), context.view_layer.as_pointer(), settings), _SinceLastEdit)
     if source not in kept.key_frames:
         kept.key_frames[source] = key_frames(scene_context, (find_object(source), source.bone))
     if not (timings := timings_near_playhead(scene_context, kept.key_frames[source])):

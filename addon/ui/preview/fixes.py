@@ -1,7 +1,6 @@
 """Shows the chosen finding's fix before it is applied: in the Findings panel, and in the viewport."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import bpy
@@ -23,7 +22,6 @@ from ..common import revision
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.running import current_task
-from ..common.state import unsaved
 from ..common.widgets import wrapped_label
 from .shapes import shape_of
 
@@ -38,13 +36,11 @@ class _Subject(NamedTuple):
     view: View
 
 
-@dataclass
-class _Cache:
-    subject: revision.Latest[_Subject | None] = field(default_factory=revision.Latest)
-    motion: revision.Latest[FixedMotion | None] = field(default_factory=revision.Latest)
-    blocker: revision.Latest[str | None] = field(default_factory=revision.Latest)
-    trails: revision.Latest[tuple[Trail, Trail]] = field(default_factory=revision.Latest)
-    comparison: revision.Latest[Comparison] = field(default_factory=revision.Latest)
+_latest_subject = revision.Latest[_Subject | None]()
+_latest_motion = revision.Latest[FixedMotion | None]()
+_latest_blocker = revision.Latest[str | None]()
+_latest_trails = revision.Latest[tuple[Trail, Trail]]()
+_latest_comparison = revision.Latest[Comparison]()
 
 
 def draw_fix_preview(layout: bpy.types.UILayout, finding: Finding) -> None:
@@ -74,7 +70,7 @@ def comparisons(context: Any) -> list[tuple[Comparison, float]]:
         return []
     shape, (first, last) = shape_of(context, subject.view, subject.source), motion.frames
     ends = number(first, 2), number(last, 2)
-    comparison = unsaved[_Cache].comparison.get(
+    comparison = _latest_comparison.get(
         (shape, _motion_key(context), revision.current()), lambda: Comparison(shape, trails, ends, names_trails=True)
     )
     return [(comparison, (SceneContext.of(context).frame - first) / (last - first or 1))]
@@ -128,7 +124,7 @@ def _blocker(context: Any) -> str | None:
     if (subject := _subject(context)) is None:
         return None
     source, mode = subject.source, overlays(context).fix_mode
-    return unsaved[_Cache].blocker.get(
+    return _latest_blocker.get(
         _motion_key(context), lambda: mode_blocker(SceneContext.of(context), find_object(source), source.bone, mode)
     )
 
@@ -144,7 +140,7 @@ def _subject(context: Any) -> _Subject | None:
 
     # Blender does not report a new name as an update.
     exists = find_target(source) is not None
-    return unsaved[_Cache].subject.get((finding, exists, revision.current(), effective.settings), read)
+    return _latest_subject.get((finding, exists, revision.current(), effective.settings), read)
 
 
 def _motion_key(context: Any) -> Hashable:
@@ -158,7 +154,7 @@ def _motion(context: Any) -> FixedMotion | None:
         return None
     finding, source, view = subject
     scene_context, mode = SceneContext.of(context), overlays(context).fix_mode
-    return unsaved[_Cache].motion.get(
+    return _latest_motion.get(
         _motion_key(context), lambda: fixed_motion(scene_context, source, finding, view.settings.flip_angle, mode)
     )
 
@@ -172,9 +168,7 @@ def _trails(context: Any) -> tuple[Trail, Trail] | None:
         now, fixed = ("Long way", "Short way") if subject.finding._remedy == "short-way" else ("Now", "Fixed")
         before, after = motion.paths(subject.view.pose(subject.source))
         turns = motion.turns or (before.turn, after.turn)
-        return (
-            Trail(f"{now}: {turns[0]:.0f}°", _BEFORE, before, is_played=True),
-            Trail(f"{fixed}: {turns[1]:.0f}°", _AFTER, after),
-        )
+        played = Trail(f"{now}: {turns[0]:.0f}°", _BEFORE, before, is_played=True)
+        return played, Trail(f"{fixed}: {turns[1]:.0f}°", _AFTER, after)
 
-    return unsaved[_Cache].trails.get((_motion_key(context), revision.current()), named)
+    return _latest_trails.get((_motion_key(context), revision.current()), named)

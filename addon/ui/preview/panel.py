@@ -14,7 +14,7 @@ from ...preview.drawing import METHOD_COLOURS
 from ...preview.paths import METHODS, Method, Paths
 from ...preview.trails import METHOD_NAMES
 from ...report.wording import counted, number
-from ..common.base import Command, FoldedPanel, SidebarPanel, registrar
+from ..common.base import Command, FoldedPanel, SidebarPanel, menu_property
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.running import current_task
@@ -23,6 +23,11 @@ from ..common.widgets import cells, split_layout, wrapped_label
 from . import cache
 
 _MAIN_METHODS, _OTHER_METHODS = METHODS[:2], METHODS[2:]
+_SPANS = [
+    ("KEYS", "Two Keys", "Between the two rotation keys around the playhead"),
+    ("RANGE", "Frame Range…", "From key to key within a range of frames"),
+    ("ACTION", "Whole Action", "From key to key through the active action"),
+]
 
 
 class _OnSelection(Command):
@@ -67,16 +72,7 @@ class TRUEUP_OT_bake_slerp(_OnSelection):
     bl_idname = "trueup.bake_slerp"
     bl_label = "Bake Slerp"
     bl_options = {"REGISTER", "UNDO"}
-    span: bpy.props.EnumProperty(
-        name="Bake",
-        description="Which keys of the active action to bake between",
-        items=[
-            ("KEYS", "Two Keys", "Between the two rotation keys around the playhead"),
-            ("RANGE", "Frame Range…", "From key to key within a range of frames"),
-            ("ACTION", "Whole Action", "From key to key through the active action"),
-        ],
-        options={"SKIP_SAVE"},
-    )
+    span: menu_property("Bake", "Which keys of the active action to bake between", _SPANS, options={"SKIP_SAVE"})
     frame_start: bpy.props.IntProperty(name="Start", description="The range's first frame", options={"SKIP_SAVE"})
     frame_end: bpy.props.IntProperty(name="End", description="The range's last frame", options={"SKIP_SAVE"})
     tolerance: bpy.props.FloatProperty(
@@ -136,7 +132,7 @@ class TRUEUP_PT_paths(SidebarPanel):
     bl_order = 3
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         state, chosen = overlays(context), selection(context)
         text, icon = ("Hide Preview", "HIDE_OFF") if state.show_paths else ("Show Preview", "HIDE_ON")
         row = layout.row(align=True)
@@ -169,10 +165,9 @@ class TRUEUP_PT_more_paths(FoldedPanel):
         return overlays(context).show_paths and bool(selection(context).sources) and current_task() is None
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         preview = _active_outcome(context).preview
-        _draw_table(layout, context, preview.paths if preview else {}, _OTHER_METHODS)
-        layout.prop(overlays(context), "ghosts")
+        _draw_table(self.layout, context, preview.paths if preview else {}, _OTHER_METHODS)
+        self.layout.prop(overlays(context), "ghosts")
 
 
 def _active_outcome(context: Any) -> Outcome:
@@ -225,8 +220,3 @@ def _draw_table(layout: Any, context: Any, paths: Paths, methods: Iterable[Metho
         name.prop(overlays(context), f"use_{method}", text=METHOD_NAMES[method].removeprefix("Unity "))
         doubt = "≈" if method == "playback" else ""
         cells(row, [f"{doubt}{value:.1f}°" for value in (path.turn, path.off_slerp)] if path else ("", ""))
-
-
-register, unregister = registrar(
-    TRUEUP_OT_toggle_preview, TRUEUP_OT_capture, TRUEUP_OT_bake_slerp, TRUEUP_PT_paths, TRUEUP_PT_more_paths
-)

@@ -13,11 +13,11 @@ from ...blender.data.context import SceneContext, find_object, find_target
 from ...convert.snapshot import Source
 from ...preview.paths import Sample, Timing, frames_to_sample, trajectory_from
 from ...preview.poses import Trajectory
-from ..checking.watcher import is_transforming
+from ..checking.watcher import is_busy
 from ..common import revision
 from ..common.base import redraw
+from ..common.events import DISABLED, on
 from ..common.overlay_options import overlays
-from ..common.running import current_task
 from ..common.state import unsaved
 
 # In seconds: how long one slice of work may take, the pause between slices, and the wait while Blender is busy.
@@ -59,8 +59,7 @@ def keep_only(is_shown: Callable[[Source], bool]) -> None:
 def run_slice() -> float | None:
     """The timer. It returns the seconds until its next call."""
     context: Any = bpy.context
-    windows = context.window_manager.windows
-    if current_task() or bpy.app.is_job_running("RENDER") or any(map(is_transforming, windows)):
+    if is_busy(context):
         return _BUSY
     scene_context = SceneContext.of(context)
     # A script may have made an edit, and Blender not have drawn since.
@@ -111,11 +110,8 @@ def _close(state: _Sampling, scene_context: SceneContext) -> None:
     state.scratch = None
 
 
-def register() -> None:
-    """The timer starts when a preview first needs it."""
-
-
-def unregister() -> None:
+@on(DISABLED)
+def _stop() -> None:
     if bpy.app.timers.is_registered(run_slice):
         bpy.app.timers.unregister(run_slice)
     if unsaved[_Sampling].scratch:

@@ -1,5 +1,6 @@
 """The ghosts' shapes. Each is read again only after a change, and not during playback or a drag."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,19 +25,14 @@ class _Shape:
 
 @dataclass
 class _Shapes:
-    by_source: dict[Source, _Shape] = field(default_factory=dict)
+    by_source: dict[Source, _Shape] = field(default_factory=lambda: defaultdict(_Shape))
     asked_for: set[Source] = field(default_factory=set)
 
 
 def shape_of(context: Any, view: View, source: Source, with_limb: bool = True) -> Mesh:
-    """The mesh for the ghosts of an object or a bone.
-
-    Without `with_limb`, a bone is drawn without the skin it moves.
-    """
+    """The mesh for the ghosts of an object or a bone. Without `with_limb`, a bone lacks the skin that it moves."""
     shapes = unsaved[_Shapes]
     shapes.asked_for.add(source)
-    if source not in shapes.by_source:
-        shapes.by_source[source] = _Shape()
     shape, edit = shapes.by_source[source], (revision.edits(), context.view_layer.as_pointer(), with_limb)
     is_playing = context.screen is not None and context.screen.is_animation_playing
     is_stale = shape.edit != edit or (shape.change != revision.current() and not is_playing)
@@ -50,10 +46,10 @@ def shape_of(context: Any, view: View, source: Source, with_limb: bool = True) -
 def drop_unused() -> None:
     """Free the shapes that nothing has asked for since the last call."""
     shapes = unsaved[_Shapes]
-    shapes.by_source = {source: shapes.by_source[source] for source in shapes.asked_for}
+    for source in shapes.by_source.keys() - shapes.asked_for:
+        del shapes.by_source[source]
     shapes.asked_for = set()
 
 
 def forget() -> None:
-    shapes = unsaved[_Shapes]
-    shapes.by_source, shapes.asked_for = {}, set()
+    unsaved[_Shapes].by_source.clear()

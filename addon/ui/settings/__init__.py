@@ -1,5 +1,1 @@
 """The options as Blender properties, and the panels that show them."""
-
-from . import panels, properties
-
-MODULES = (properties, panels)

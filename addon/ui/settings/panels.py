@@ -12,7 +12,7 @@ from ...settings import Options
 from ...settings.option_types import Group, OneOf, SomeOf, Switch
 from ...settings.options import OPTIONS, options_in
 from ..common import status
-from ..common.base import FoldedPanel, SettingsPanel, registrar
+from ..common.base import FoldedPanel, SettingsPanel
 from ..common.effective import effective_settings
 from ..common.widgets import split_layout, wrapped_label
 from .properties import has_menu
@@ -122,14 +122,3 @@ TRUEUP_PT_export_data = _group_panel("export_data", Group.DATA, "export_options"
 TRUEUP_PT_export_project = _group_panel("export_project", Group.PROJECT, "export_options")
 TRUEUP_PT_export_older = _group_panel("export_older", Group.OLDER, "export_options")
 TRUEUP_PT_thresholds = _group_panel("thresholds", Group.THRESHOLDS, "settings", order=11)
-
-register, unregister = registrar(
-    TRUEUP_PT_route,
-    TRUEUP_PT_importer,
-    TRUEUP_PT_export_options,
-    TRUEUP_PT_export_left_out,
-    TRUEUP_PT_export_data,
-    TRUEUP_PT_export_project,
-    TRUEUP_PT_export_older,
-    TRUEUP_PT_thresholds,
-)

@@ -6,11 +6,9 @@ from typing import Any
 import bpy
 
 from ...blender.state.storage import store_settings
-from ...errors import TrueUpError
 from ...settings.option_types import Angle, Choice, OneOf, Option, PositiveNumber, SomeOf, Switch, WholeNumber
 from ...settings.options import OPTIONS
 from ..common import status
-from ..common.base import registrar
 from ..common.effective import effective_settings
 
 Read = Callable[[Any, str], Any]
@@ -116,10 +114,8 @@ def _read_from_scene(group: Any, name: str) -> Any:
 
 
 def _store_in_scene(group: Any, name: str, value: object) -> None:
-    try:
+    with status.errors_shown():
         store_settings(group.id_data, {name: as_ticked(name, value)})
-    except TrueUpError as error:
-        status.refuse(str(error))
 
 
 class TRUEUP_settings(bpy.types.PropertyGroup):
@@ -127,6 +123,3 @@ class TRUEUP_settings(bpy.types.PropertyGroup):
 
     home = bpy.types.Scene, "trueup"
     __annotations__ = linked_properties(SCENE_OPTIONS, _read_from_scene, _store_in_scene)
-
-
-register, unregister = registrar(TRUEUP_settings)

@@ -1,5 +1,1 @@
 """The Transform panel."""
-
-from . import fields, panel
-
-MODULES = (fields, panel)

@@ -8,18 +8,22 @@ import bpy
 import numpy as np
 
 from ...blender.data.context import SceneContext
-from ...convert.edit import Channel, Wanted
-from ...convert.nodes import Node
+from ...convert.edit import Channel, Wanted, imported_values
 from ...convert.snapshot import Source
 from ...errors import EditError, TrueUpError
 from ...jobs.set_values import set_unity_values
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..common import status
-from ..common.base import registrar
+from ..common.base import menu_property
 from ..common.effective import usable_settings
 from ..common.selection import Selection, selection
 from ..common.state import unsaved
+
+_SPACES = [
+    ("LOCAL", "Local", "Relative to the parent, as Unity's Inspector shows them"),
+    ("WORLD", "World", "Unity's position, rotation and lossyScale, with the model as it is imported"),
+]
 
 
 @dataclass
@@ -40,14 +44,6 @@ def in_world(context: Any) -> bool:
     return context.window_manager.trueup_space.space == "WORLD"
 
 
-def imported_values(node: Node, channel: Channel, world: bool) -> tuple[float, ...]:
-    if channel == "position":
-        return node.position if world else node.local_position
-    if channel == "rotation":
-        return node.euler if world else node.local_euler
-    return node.lossy_scale if world else node.local_scale
-
-
 def set_values(context: Any, values: Iterable[Wanted]) -> None:
     """Move the active object or bone so that Unity shows these values."""
     settings = usable_settings(context.scene)
@@ -66,10 +62,6 @@ def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -
             layout.prop(fields, channel, index=axis, text="")
     finally:
         drawing.values = None
-
-
-def _shown(channel: Channel) -> list[float]:
-    return unsaved[_Drawing].values or field_values(selection(bpy.context), channel, in_world(bpy.context))
 
 
 def field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
@@ -103,11 +95,14 @@ def _put(channel: Channel, values: Iterable[float]) -> None:
 
 
 def _field(channel: Channel, description: str, **options: Any) -> Any:
+    def get(_: Any) -> list[float]:
+        return unsaved[_Drawing].values or field_values(selection(bpy.context), channel, in_world(bpy.context))
+
     return bpy.props.FloatVectorProperty(
         name=channel.title(),
         description=f"{description}. Type a value to move the object or bone",
         subtype="XYZ",
-        get=lambda _: _shown(channel),
+        get=get,
         set=lambda _, values: _put(channel, values),
         options=set(),
         **options,
@@ -123,14 +118,4 @@ class TRUEUP_transform(bpy.types.PropertyGroup):
 
 class TRUEUP_space(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_space"
-    space: bpy.props.EnumProperty(
-        name="Space",
-        description="Which of Unity's values to show",
-        items=[
-            ("LOCAL", "Local", "Relative to the parent, as Unity's Inspector shows them"),
-            ("WORLD", "World", "Unity's position, rotation and lossyScale, with the model as it is imported"),
-        ],
-    )
-
-
-register, unregister = registrar(TRUEUP_transform, TRUEUP_space)
+    space: menu_property("Space", "Which of Unity's values to show", _SPACES)

@@ -5,18 +5,18 @@ from typing import Any
 
 import bpy
 
-from ...convert.edit import Channel
+from ...convert.edit import Channel, imported_values
 from ...convert.nodes import Node
 from ...preview.drawing import Colour
 from ...preview.gizmos import CALM, CAUTION, lock_colour
 from ...report.wording import number, numbers
 from ..common import status
-from ..common.base import SidebarPanel, registrar
+from ..common.base import SidebarPanel
 from ..common.effective import effective_settings
 from ..common.selection import Selection, selection
 from ..common.widgets import Remark, fixed_height, node_remarks, wrapped_label
 from ..settings.panels import draw_option
-from .fields import draw_field, field_values, imported_values, in_world
+from .fields import draw_field, field_values, in_world
 
 _POPOVER_UNITS = 14
 _CHANNELS: tuple[Channel, ...] = ("position", "rotation", "scale")
@@ -86,10 +86,8 @@ def _lock_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
         return
     limit, (in_blender, in_unity) = effective_settings(context.scene).settings.lock_angle, chosen.lock_distances
     if in_blender is not None and in_blender.degrees <= limit:
-        yield Remark(
-            f"{in_blender.order[0]} and {in_blender.order[2]} now turn about the same line. Keys here can wobble.",
-            "ERROR",
-        )
+        first, _, last = list(in_blender.order)
+        yield Remark(f"{first} and {last} now turn about the same line. Keys here can wobble.", "ERROR")
     if in_unity is not None and in_unity.degrees <= limit:
         yield Remark("Y and Z can jump in Unity's Inspector. The pose is fine.")
 
@@ -112,7 +110,7 @@ class TRUEUP_PT_transform(SidebarPanel):
     bl_order = 1
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         chosen = selection(context)
         node = chosen.deforming_node if chosen.disabled_reason else chosen.node
         row = layout.split(factor=0.22)
@@ -171,6 +169,3 @@ def _meter(layout: Any, name: str, distance: float, colour: Colour) -> None:
     for lamp in range(_LAMPS):
         is_lit = distance <= 90 * (1 - lamp / _LAMPS)
         lamps.template_node_socket(color=(*colour, 1.0) if is_lit else _UNLIT)
-
-
-register, unregister = registrar(TRUEUP_PT_remarks, TRUEUP_PT_transform)

@@ -1,5 +1,1 @@
 """The Workbench panel."""
-
-from . import fields, panel
-
-MODULES = (fields, panel)

@@ -1,6 +1,5 @@
 """The Workbench's fields, and the results that they give for the active object or bone."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import bpy
@@ -12,10 +11,9 @@ from ...preview import workbench
 from ...preview.workbench import Frame, Quantity, SpaceName
 from ...unity import batch
 from ...unity.batch.arrays import Floats
-from ..common.base import registrar
+from ..common.base import menu_property
 from ..common.revision import Latest
 from ..common.selection import selection
-from ..common.state import unsaved
 from ..transform.fields import in_world
 
 _SPACE_ITEMS = [
@@ -58,35 +56,33 @@ _LANGUAGE_ITEMS = [
 ]
 
 
-def _menu(name: str, description: str, items: list[tuple[str, str, str]], **keywords: Any) -> Any:
-    return bpy.props.EnumProperty(name=name, description=description, items=items, **keywords)
-
-
 def _vector(name: str, description: str, default: tuple[float, ...]) -> Any:
     return bpy.props.FloatVectorProperty(name=name, description=description, default=default, subtype="XYZ")
 
 
 class TRUEUP_workbench(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_workbench"
-    quantity: _menu("Kind", "What the numbers stand for", _QUANTITY_ITEMS)
-    origin: _menu("From", "Where the value comes from", _PLACE_ITEMS)
+    quantity: menu_property("Kind", "What the numbers stand for", _QUANTITY_ITEMS)
+    origin: menu_property("From", "Where the value comes from", _PLACE_ITEMS)
     value: _vector("Value", "In Unity's terms", (0, 0, 1))
     other: bpy.props.StringProperty(name="Object", description="The object whose origin to take")
-    given_in: _menu("In", "The space of the typed numbers", _SPACE_ITEMS)
-    polar_in: _menu("Polar", "The space of the cylindrical and spherical coordinates", _SPACE_ITEMS, default="world")
-    matrix: _menu("Matrix", "Local to world is T·Ry·Rx·Rz·S", _MATRIX_ITEMS)
-    turn: _menu("Turn", "How to turn it", _TURN_ITEMS)
-    side: _menu("Side", "The side from which the turn is multiplied", _SIDE_ITEMS)
+    given_in: menu_property("In", "The space of the typed numbers", _SPACE_ITEMS)
+    polar_in: menu_property(
+        "Polar", "The space of the cylindrical and spherical coordinates", _SPACE_ITEMS, default="world"
+    )
+    matrix: menu_property("Matrix", "Local to world is T·Ry·Rx·Rz·S", _MATRIX_ITEMS)
+    turn: menu_property("Turn", "How to turn it", _TURN_ITEMS)
+    side: menu_property("Side", "The side from which the turn is multiplied", _SIDE_ITEMS)
     angle: bpy.props.FloatProperty(
         name="Angle °", description="Degrees, clockwise from the axis's tip", default=45, step=100
     )
     axis: _vector("Axis", "The axis to turn about", (0, 1, 0))
-    aim: _menu("Target", "What to look at", _PLACE_ITEMS, default="CURSOR")
+    aim: menu_property("Target", "What to look at", _PLACE_ITEMS, default="CURSOR")
     aim_point: _vector("Point", "A point in Unity's world", (0, 0, 1))
     aim_object: bpy.props.StringProperty(name="Object", description="The object to look at")
     start: _vector("From", "The direction before", (0, 0, 1))
     end: _vector("To", "The direction after", (1, 0, 0))
-    language: _menu("Copy For", "The form in which to copy", _LANGUAGE_ITEMS)
+    language: menu_property("Copy For", "The form in which to copy", _LANGUAGE_ITEMS)
 
 
 class Converted(NamedTuple):
@@ -124,19 +120,17 @@ def fields_key(context: Any) -> tuple[object, ...]:
     return selection(context).key, context.scene.cursor.location[:], *fields
 
 
-@dataclass
-class _Cache:
-    converted: Latest[Converted] = field(default_factory=Latest)
-    turned: Latest[Turned] = field(default_factory=Latest)
+_converted = Latest[Converted]()
+_turned = Latest[Turned]()
 
 
 def converted(context: Any) -> Converted:
     """Like `turned`, this raises an EditError that says what the artist has yet to choose."""
-    return unsaved[_Cache].converted.get(fields_key(context), lambda: _convert(context))
+    return _converted.get(fields_key(context), lambda: _convert(context))
 
 
 def turned(context: Any) -> Turned:
-    return unsaved[_Cache].turned.get(fields_key(context), lambda: _turn(context))
+    return _turned.get(fields_key(context), lambda: _turn(context))
 
 
 def _convert(context: Any) -> Converted:
@@ -173,10 +167,11 @@ def _turn(context: Any) -> Turned:
     else:
         arrows = {"From": workbench.direction(state.start[:], "From"), "To": workbench.direction(state.end[:], "To")}
         turn = batch.from_to_rotation(*arrows.values())
-    is_local = state.side == "RIGHT"
-    if is_local:
-        arrows = {name: batch.rotate(transform.rotation, arrow) for name, arrow in arrows.items()}
-    return Turned(workbench.turned(transform, turn, is_local), arrows)
+    if state.side == "LEFT":
+        return Turned(batch.multiply(turn, transform.rotation), arrows)
+    # From the right, it turns about its local axes.
+    arrows = {name: batch.rotate(transform.rotation, arrow) for name, arrow in arrows.items()}
+    return Turned(batch.multiply(transform.rotation, turn), arrows)
 
 
 def _place(context: Any, origin: str, name: str) -> Floats:
@@ -187,6 +182,3 @@ def _place(context: Any, origin: str, name: str) -> Floats:
     else:
         raise EditError("Choose an object")
     return selection(context).view.to_unity(np.array(location, dtype=np.float64))
-
-
-register, unregister = registrar(TRUEUP_workbench)

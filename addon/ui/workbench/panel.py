@@ -10,7 +10,7 @@ from ...convert.edit import Wanted
 from ...errors import EditError, PasteError
 from ...report.wording import numbers
 from ...unity import batch
-from ..common.base import Command, FoldedPanel, WorkbenchPanel, registrar
+from ..common.base import Command, FoldedPanel, WorkbenchPanel
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.selection import selection
@@ -31,16 +31,18 @@ _PARTS = [
 _CHANNELS: dict[str, Any] = {"position": "position", "rotation": "rotation", "quaternion": "rotation", "scale": "scale"}
 
 
-class TRUEUP_OT_apply_turn(Command):
+class _MathCommand(Command):
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        return selection(context).math_disabled_reason
+
+
+class TRUEUP_OT_apply_turn(_MathCommand):
     """Give the object or bone this rotation"""
 
     bl_idname = "trueup.apply_turn"
     bl_label = "Apply"
     bl_options = {"UNDO", "INTERNAL"}
-
-    @classmethod
-    def disabled_reason(cls, context: Any) -> str | None:
-        return selection(context).math_disabled_reason
 
     def run(self, context: Any) -> None:
         context.view_layer.update()
@@ -77,7 +79,7 @@ class TRUEUP_PT_spaces(MathPanel):
     bl_label = "Spaces"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         state = bench(context)
         layout.row().prop(state, "quantity", expand=True)
         _named_row(layout, "From").prop(state, "origin", expand=True)
@@ -105,23 +107,22 @@ class TRUEUP_PT_matrices(MathPanel):
     bl_label = "Matrices"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         state, matrices = bench(context), selection(context).matrices
-        column = layout.column(align=True)
+        column = self.layout.column(align=True)
         for names in (list(matrices)[:2], list(matrices)[2:]):
             row = column.row(align=True)
             for name in names:
                 row.prop_enum(state, "matrix", name)
-        number_rows(layout, matrices[state.matrix].tolist())
+        number_rows(self.layout, matrices[state.matrix].tolist())
         if not batch.valid_trs(matrices["local_to_world"]):
-            wrapped_label(layout, context, "It is skewed or flat, so the factors do not give its matrix.", "ERROR")
+            wrapped_label(self.layout, context, "It is skewed or flat, so the factors do not give its matrix.", "ERROR")
 
 
 class TRUEUP_PT_turn(MathPanel):
     bl_label = "Rotate"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         state = bench(context)
         layout.row().prop(state, "turn", expand=True)
         if state.turn == "LOOK":
@@ -151,13 +152,12 @@ class TRUEUP_PT_more(MathPanel):
     bl_order = 1
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         node = selection(context).node
         rotation = node.rotation if in_world(context) else node.local_rotation
         angle_axis = np.append(*batch.quaternion_to_angle_axis(np.round(rotation, 7)))
-        number_rows(layout, [rotation], 4, "XYZW")
-        number_rows(layout, [angle_axis.tolist()], 3, ("Angle", "Axis X", "Axis Y", "Axis Z"))
-        number_rows(layout, shown_matrix(context).tolist())
+        number_rows(self.layout, [rotation], 4, "XYZW")
+        number_rows(self.layout, [angle_axis.tolist()], 3, ("Angle", "Axis X", "Axis Y", "Axis Z"))
+        number_rows(self.layout, shown_matrix(context).tolist())
 
 
 class TRUEUP_PT_others(WorkbenchPanel):
@@ -169,25 +169,20 @@ class TRUEUP_PT_others(WorkbenchPanel):
         return selection(context).count > 1 and not effective_settings(context.scene).problem
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         chosen = selection(context)
         for node in chosen.others.nodes.values():
-            box = layout.box().column(align=True)
+            box = self.layout.box().column(align=True)
             if node.certain:
                 box.label(text=node.name, icon=KIND_ICONS[node.kind], translate=False)
             else:
                 box.label(text=f"{node.name} (not certain)", icon="QUESTION", translate=False)
             node_values(box, node, in_world(context))
         if more := chosen.count - 1 - len(chosen.others.nodes):
-            layout.label(text=f"And {more:,} more")
+            self.layout.label(text=f"And {more:,} more")
 
 
-class _Clipboard(Command):
+class _Clipboard(_MathCommand):
     part: bpy.props.EnumProperty(name="Part", items=_PARTS, default="transform")
-
-    @classmethod
-    def disabled_reason(cls, context: Any) -> str | None:
-        return selection(context).math_disabled_reason
 
 
 class TRUEUP_OT_copy(_Clipboard):
@@ -228,27 +223,12 @@ class TRUEUP_PT_clipboard(MathPanel):
     bl_label = "Copy and Paste"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.row().prop(bench(context), "language", expand=True)
-        layout.row().prop(context.window_manager.trueup_space, "space", expand=True)
-        column = layout.column(align=True)
+        self.layout.row().prop(bench(context), "language", expand=True)
+        self.layout.row().prop(context.window_manager.trueup_space, "space", expand=True)
+        column = self.layout.column(align=True)
         for part, name, _ in _PARTS:
             row = column.split(factor=0.36, align=True)
             row.label(text=name)
             buttons = row.row(align=True)
             buttons.operator("trueup.copy", text="Copy", icon="COPYDOWN").part = part
             buttons.operator("trueup.paste", text="Paste", icon="PASTEDOWN").part = part
-
-
-register, unregister = registrar(
-    TRUEUP_OT_apply_turn,
-    TRUEUP_PT_workbench,
-    TRUEUP_PT_spaces,
-    TRUEUP_PT_matrices,
-    TRUEUP_PT_turn,
-    TRUEUP_PT_more,
-    TRUEUP_PT_others,
-    TRUEUP_OT_copy,
-    TRUEUP_OT_paste,
-    TRUEUP_PT_clipboard,
-)

@@ -43,12 +43,8 @@ def in_blocks(kernel: Callable[..., None], width: int, *inputs: Floats) -> Float
     The kernel gets each array as (components, rows), and writes `width` components into `out`.
     """
     lead = np.broadcast(*(array[..., 0] for array in inputs)).shape
-    rows = [
-        (array if array.shape[:-1] == lead else np.broadcast_to(array, (*lead, array.shape[-1]))).reshape(
-            -1, array.shape[-1]
-        )
-        for array in inputs
-    ]
+    full = (array if array.shape[:-1] == lead else np.broadcast_to(array, (*lead, array.shape[-1])) for array in inputs)
+    rows = [array.reshape(-1, array.shape[-1]) for array in full]
     out = np.empty((len(rows[0]), width))
     for start in range(0, len(out), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)

@@ -21,10 +21,12 @@ def changed_paths(comparison: Comparison) -> Iterator[Difference]:
     old, new = comparison.old, comparison.new
     below: dict[int, list[int]] = {}
     cause_of: dict[int, int] = {}
+    # A top node was the root and no longer is, or the reverse.
+    has_other_root = (old.root is None) != (new.root is None)
     for node, parent in enumerate(old.parents):
         if _follows(comparison, node) and parent in cause_of:
             cause_of[node] = cause_of[parent]
-        elif _follows(comparison, node) and parent < 0 and _has_other_root(comparison):
+        elif _follows(comparison, node) and parent < 0 and has_other_root:
             cause_of[node] = -1
         elif not _is_in_place(comparison, node):
             cause_of[node] = node
@@ -42,12 +44,11 @@ def changed_paths(comparison: Comparison) -> Iterator[Difference]:
         lost = ids_of(made for node in below[cause] for made in comparison.lost_on(node))
         moved = [node for node in below[cause] if not _keeps_path(comparison, node)]
         paths = frozenset(old.paths[node] for node in moved)
+        users = lost
         if any(old.asset.nodes[node].kind == "bone" for node in moved):
             # The avatar and the skins hold the skeleton, also in a prefab that has its own copy of the bones.
             skinned = (node for node, before, _ in comparison.mesh_pairs() if before.skin)
             users = lost | {AVATAR_ID} | comparison.ids_on(skinned, ["Mesh"])
-        else:
-            users = lost
         if cause < 0:
             yield Difference(old.names[0], *_root_wording(old, new), users, paths=paths)
         elif lost or is_animated:
@@ -61,11 +62,6 @@ def _keeps_path(comparison: Comparison, node: int) -> bool:
     return successor is not None and comparison.old.paths[node] == comparison.new.paths[successor]
 
 
-def _has_other_root(comparison: Comparison) -> bool:
-    """Whether a top node was the root and no longer is, or the reverse."""
-    return (comparison.old.root is None) != (comparison.new.root is None)
-
-
 def _follows(comparison: Comparison, node: int) -> bool:
     """Whether nothing happened to the node itself: it has its name and its parent, or it went with its parent."""
     old, new, successors = comparison.old, comparison.new, comparison.successors
@@ -73,19 +69,16 @@ def _follows(comparison: Comparison, node: int) -> bool:
     if node not in successors:
         return parent >= 0 and parent not in successors
     successor = successors[node]
-    return old.names[node] == new.names[successor] and new.parents[successor] == (
-        -1 if parent < 0 else successors.get(parent)
-    )
+    same_parent = -1 if parent < 0 else successors.get(parent)
+    return old.names[node] == new.names[successor] and new.parents[successor] == same_parent
 
 
 def _is_in_place(comparison: Comparison, node: int) -> bool:
-    old, new, successor = comparison.old, comparison.new, comparison.successors.get(node)
-    if successor is None or old.paths[node] != new.paths[successor]:
+    if not _keeps_path(comparison, node):
         return False
+    keeps_name = comparison.old.asset.nodes[node].name == comparison.new.asset.nodes[comparison.successors[node]].name
     # Unity names the root after the file, so the root's name in the file matters only for its mesh.
-    return not any(made.unity_class == "Mesh" for made in comparison.lost_on(node)) or (
-        old.asset.nodes[node].name == new.asset.nodes[successor].name
-    )
+    return keeps_name or not any(made.unity_class == "Mesh" for made in comparison.lost_on(node))
 
 
 def _is_lost_leaf_bone(comparison: Comparison, node: int) -> bool:
@@ -138,9 +131,8 @@ def changed_root_values(comparison: Comparison) -> Iterator[Difference]:
     rotations = [model.hierarchy.rotations[0] for model in (old, new)]
     scales = [model.hierarchy.scales[0] for model in (old, new)]
     if batch.quaternion_angle(*rotations) > _SAME_DEGREES and not _is_keyed(comparison, "rotation"):
-        changes.append(
-            "rotation changes from {} to {}".format(*(_triple(batch.inspector_angles(q)) for q in rotations))
-        )
+        angles = map(batch.inspector_angles, rotations)
+        changes.append("rotation changes from {} to {}".format(*map(_triple, angles)))
     if not np.allclose(scales[0], scales[1], rtol=_SAME_SCALE) and not _is_keyed(comparison, "scale"):
         changes.append("scale changes from {} to {}".format(*map(_triple, scales)))
     if changes:
@@ -171,14 +163,11 @@ def changed_unit(comparison: Comparison) -> Iterator[Difference]:
 
 def _is_keyed(comparison: Comparison, channel: str) -> bool:
     """Whether clips set this channel of the root in both models, which makes its static value a mere pose."""
-    return all(
-        any(
-            curve.channel == channel and curve.target == 0 and np.ptp(curve.values)
-            for clip in clips
-            for curve in clip.curves
-        )
-        for clips in (comparison.old.asset.clips, comparison.new.asset.clips)
-    )
+    for model in (comparison.old, comparison.new):
+        curves = (curve for clip in model.asset.clips for curve in clip.curves)
+        if not any(curve.channel == channel and curve.target == 0 and np.ptp(curve.values) for curve in curves):
+            return False
+    return True
 
 
 def _triple(values: Floats) -> str:

@@ -40,16 +40,12 @@ def rotation_fingerprint(target: Any, curves: CurvesDigest) -> Hashable:
         (name, *(None if index in keyed else value for index, value in enumerate(getattr(target, name, ())[:])))
         for name, keyed in curves.keyed.items()
     )
-    constraints = tuple(
-        (
-            bool(getattr(constraint, "target", None)),
-            constraint.influence == 1,
-            *(getattr(constraint, name, None) for name in _OVERRULING),
-        )
-        for constraint in target.constraints
-    )
+    constraints = []
+    for constraint in target.constraints:
+        settings = (getattr(constraint, name, None) for name in _OVERRULING)
+        constraints.append((bool(getattr(constraint, "target", None)), constraint.influence == 1, *settings))
     # The channels are compared as text, since a NaN does not equal itself.
-    return curves.digest, target.rotation_mode, repr(channels), constraints
+    return curves.digest, target.rotation_mode, repr(channels), tuple(constraints)
 
 
 def timing_fingerprint(layer: ActionLayer) -> Hashable:
@@ -57,14 +53,8 @@ def timing_fingerprint(layer: ActionLayer) -> Hashable:
     action, user = layer.action, layer.user
     strip = layer.is_strip and (user.action_frame_start, user.action_frame_end, user.repeat)
     manual_range = action.use_frame_range and (action.frame_start, action.frame_end, action.use_cyclic)
-    return (
-        action.name_full,
-        manual_range,
-        layer.offset,
-        layer.stretch,
-        strip,
-        layer.is_assigned and is_set_to_blend(user),
-    )
+    is_blended = layer.is_assigned and is_set_to_blend(user)
+    return action.name_full, manual_range, layer.offset, layer.stretch, strip, is_blended
 
 
 def _curve_digest(fcurve: Any) -> Hashable:

@@ -63,9 +63,8 @@ def playing_curves(layer: ActionLayer) -> list[Any]:
 def is_altered(layer: ActionLayer) -> bool:
     """Whether a layer is blended, or plays at another speed or in another direction than its action."""
     strip = layer.user
-    return blends(strip) or (
-        layer.is_strip and (abs(strip.scale - 1) > 1e-4 or strip.use_reverse or strip.use_animated_time)
-    )
+    is_retimed = layer.is_strip and (abs(strip.scale - 1) > 1e-4 or strip.use_reverse or strip.use_animated_time)
+    return blends(strip) or is_retimed
 
 
 def comes_or_goes(layer: ActionLayer, first: float, last: float) -> bool:
@@ -86,10 +85,8 @@ def plays_whole(layer: ActionLayer, playing: Sequence[ActionLayer], first: float
     if not times:
         return True
     start, end = min(times), max(times)
-    if (
-        layer.is_strip
-        and not layer.user.action_frame_start - 1e-3 <= start <= end <= layer.user.action_frame_end + 1e-3
-    ):
+    user = layer.user
+    if layer.is_strip and not user.action_frame_start - 1e-3 <= start <= end <= user.action_frame_end + 1e-3:
         return False
     if not first - 1e-3 <= layer.offset + layer.stretch * start <= layer.offset + layer.stretch * end <= last + 1e-3:
         return False

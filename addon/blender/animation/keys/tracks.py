@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from ....unity import batch
 from ....unity.batch.arrays import Floats
 from ...data.actions import curve_collection, curves_of, slot_of, strips_of, unassigned_actions_by_owner
 from ...data.transforms import channel_rotation, rotation_property_of, xyzw
-from .curves import MAX_FRAMES, plays, read_curve, read_keyframes, refuse_too_long
+from .curves import MAX_FRAMES, plays, read_curve, read_keyframes, refuse_too_long, write_keyframes
 
 NodeRef = tuple[Any, str | None]
 """An object, and the name of one of its bones or None for the object itself."""
@@ -70,6 +70,15 @@ class KeyedRotation(NamedTuple):
     def keyframes(self) -> list[Keyframes | None]:
         return [fcurve and read_keyframes(fcurve) for fcurve in self.fcurves]
 
+    def write_keys(self, planned: Sequence[Keyframes | None]) -> int:
+        """Write the keys of each channel that has new ones. Returns how many were added."""
+        added = 0
+        for fcurve, keyframes in zip(self.fcurves, planned, strict=True):
+            if keyframes is not None:
+                added += len(keyframes.points) - len(fcurve.keyframe_points)
+                write_keyframes(fcurve, keyframes)
+        return added
+
 
 class UnassignedAction(NamedTuple):
     """Takes the place of animation data or a strip, for an action that is neither active nor in the NLA."""
@@ -117,10 +126,7 @@ class ActionLayer:
         return {bone: dict(names) for bone, names in found.items()}
 
     def keyed(self, bone: str | None, mode: str | None = None) -> Iterator[KeyedRotation]:
-        """The keyed rotation of an object or a bone, and an object's delta rotation.
-
-        `mode` defaults to the one in use.
-        """
+        """The keyed rotation of an object or a bone, and an object's delta rotation: in `mode`, or the one in use."""
         target, names = target_of(self.obj, bone), self.fcurves.get(bone)
         if not names or target is None:
             return
@@ -128,9 +134,9 @@ class ActionLayer:
         rotation_name, joint = rotation_property_of(mode), None
         if bone is not None:
             joint = Joint(target.parent is not None, cache(partial(self._poses_in_other_actions, target, mode)))
-        for name in (
-            name for name in (rotation_name, f"delta_{rotation_name}") if name in names and hasattr(target, name)
-        ):
+        for name in (rotation_name, f"delta_{rotation_name}"):
+            if name not in names or not hasattr(target, name):
+                continue
             held = np.array(getattr(target, name), dtype=np.float64)
             fcurves = tuple(names[name].get(index) for index in range(len(held)))
             curves = tuple(fcurve and read_curve(fcurve) for fcurve in fcurves)
@@ -141,8 +147,7 @@ class ActionLayer:
 
     def steps(self, bone: str | None) -> Floats:
         """The scene frames at which an object or a bone jumps: at stepped keys, and at the ends of a strip."""
-        fcurves = (fcurve for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values())
-        times = np.concatenate([np.empty(0), *(read_curve(fcurve).steps for fcurve in fcurves)])
+        times = np.concatenate([np.empty(0), *(curve.steps for curve in self._curves(bone))])
         frames = self.offset + self.stretch * times
         if not self.is_strip or bone not in self.fcurves:
             return frames
@@ -152,11 +157,11 @@ class ActionLayer:
 
     def sudden_frames(self, bone: str | None) -> Floats:
         """The scene frames around which any keyed value of an object or a bone changes abruptly."""
-        frames = [np.empty(0)]
-        for fcurve in (fcurve for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values()):
-            curve = read_curve(fcurve)
-            frames.append(self.offset + self.stretch * curve.sudden_changes)
-        return np.concatenate(frames)
+        times = np.concatenate([np.empty(0), *(curve.sudden_changes for curve in self._curves(bone))])
+        return self.offset + self.stretch * times
+
+    def _curves(self, bone: str | None) -> list[Curve]:
+        return [read_curve(fcurve) for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values()]
 
     def _poses_in_other_actions(self, posed: Any, mode: str) -> Floats:
         """A bone's keyed rotations in the rig's other actions, whether or not they play."""
