@@ -23,7 +23,7 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds) -> Plot:
     margin = max((last - first) / 2, 5)
     shown = slice(*np.searchsorted(motion.frames, (first - margin, last + margin + 0.1)))
     frames = motion.frames[shown]
-    rotations, angles = motion.poses.take(shown)
+    rotations, angles = motion.poses.rotations[shown], motion.poses.angles[shown]
     order = motion.mode if is_euler(motion.mode) else None
     curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
     distance = _lock_distance(angles, order) if order else np.empty(0)

@@ -21,7 +21,6 @@ from ..motion.keyframes import Keyframes
 from ..motion.rekey import rekeyed
 from ..motion.rotations import QUATERNION
 from ..motion.short_keys import shortened
-from ..motion.tracks import Track
 from ..preview.paths import PHASES, Path, turning_in_place
 from ..preview.poses import Pose
 from ..unity.batch.arrays import Floats
@@ -68,8 +67,7 @@ def fixed_motion(
             judged = judged_flips(keyed, dismissals_of(scene_context.scene), flip_angle)
             motion = _in_another_mode(keyed, finding, mode, judged)
         else:
-            flips = (flip for flip in find_flips(keyed.track, flip_angle) if _is_found_as(flip, keyed.track, finding))
-            motion = next((_the_short_way(keyed, flip) for flip in flips), None)
+            motion = _the_short_way(keyed, finding, flip_angle)
         if motion:
             return motion
     return None
@@ -93,15 +91,14 @@ def _played_again(keyed: KeyedRotation) -> FixedMotion:
     return motion._replace(before=ChannelSamples(held, target.rotation_mode))
 
 
-def _is_found_as(flip: Flip, track: Track, finding: Finding) -> bool:
-    frames = track.frames_of(flip.first, flip.last)
-    return bool(flip.jumps) and np.allclose(frames, finding.frames or np.nan, rtol=0, atol=_ROUNDING)
-
-
-def _the_short_way(keyed: KeyedRotation, flip: Flip) -> FixedMotion:
-    motion = _compared(keyed, flip.first, flip.last, shortened(keyed.track, keyed.keyframes(), [flip]))
-    is_other_set = flip.jumps[0].other and keyed.track.mode != QUATERNION
-    return motion if is_other_set else motion._replace(turns=(flip.written, flip.apart))
+def _the_short_way(keyed: KeyedRotation, finding: Finding, flip_angle: float) -> FixedMotion | None:
+    for flip in find_flips(keyed.track, flip_angle):
+        frames = keyed.track.frames_of(flip.first, flip.last)
+        if flip.jumps and np.allclose(frames, finding.frames or np.nan, rtol=0, atol=_ROUNDING):
+            motion = _compared(keyed, flip.first, flip.last, shortened(keyed.track, keyed.keyframes(), [flip]))
+            is_other_set = flip.jumps[0].other and keyed.track.mode != QUATERNION
+            return motion if is_other_set else motion._replace(turns=(flip.written, flip.apart))
+    return None
 
 
 def _in_another_mode(keyed: KeyedRotation, finding: Finding, mode: str, flips: list[Flip]) -> FixedMotion | None:

@@ -19,6 +19,7 @@ from ..convert.importer import imported
 from ..convert.nodes import Node, nodes_of
 from ..convert.routes import exported_model, unity_to_blender
 from ..convert.snapshot import Source
+from ..motion.rotations import is_euler
 from ..preview.gizmos import Gimbal
 from ..preview.poses import Pose
 from ..settings import Settings
@@ -34,9 +35,8 @@ class View:
 
     def __init__(self, scene_context: SceneContext, settings: Settings, sources: Iterable[Source]) -> None:
         targets = {source: target for source in sources if (target := find_target(source)) is not None}
-        reader = SnapshotReader.of_lineages(
-            scene_context, settings, [(find_object(source), source.bone) for source in targets]
-        )
+        node_refs = [(find_object(source), source.bone) for source in targets]
+        reader = SnapshotReader.of_lineages(scene_context, settings, node_refs)
         self.settings, self.snapshot = settings, reader.snapshot()
         self.hierarchy = imported(exported_model(self.snapshot, settings), settings)
         self.sources = [source for source in targets if source in self.hierarchy.row_of]
@@ -107,11 +107,10 @@ class View:
     def blender_gimbal(self, source: Source) -> Gimbal | None:
         """The gimbal of its Euler angles in Blender. None in another rotation mode."""
         pose = self.pose(source)
-        if (degrees := pose.euler_degrees) is None:
+        if not is_euler(pose.mode):
             return None
-        return Gimbal(
-            pose.mode, degrees, (pose.above @ pose.parent_offset)[:3, :3] @ batch.quaternion_to_matrix(pose.delta)
-        )
+        frame = (pose.above @ pose.parent_offset)[:3, :3] @ batch.quaternion_to_matrix(pose.delta)
+        return Gimbal(pose.mode, np.degrees(pose.channels), frame)
 
     def unity_gimbal(self, source: Source) -> Gimbal:
         parent = self.hierarchy.parents[self.hierarchy.row_of[source]]
@@ -126,11 +125,8 @@ def rest_remark(scene_context: SceneContext, view: View, source: Source) -> str 
     held_at_rest = source.bone and obj.data.pose_position == "REST" and obj.animation_data and played_curves(obj)
     if held_at_rest and settings.traits.written_by_true_up and settings.clips != "none":
         return "This is the Rest Position. In Unity it rests as its first clip starts, which may differ."
-    if (
-        settings.traits.written_by_gltf_exporter
-        and source.bone
-        and not np.allclose(pose.local, pose.parent_offset, atol=1e-5)
-    ):
+    is_posed_bone = source.bone and not np.allclose(pose.local, pose.parent_offset, atol=1e-5)
+    if settings.traits.written_by_gltf_exporter and is_posed_bone:
         return "This is the posed bone. In Unity it rests unposed until a clip plays."
     facts = settings.importer_facts
     rests_at_playhead = settings.traits.written_by_fbx_exporter and facts and not facts.import_animation

@@ -54,8 +54,11 @@ def rekeyed(
     like = next(filter(None, keyframes))
     like = replace(like, extrapolates=False, is_cyclic=any(keys.is_cyclic for keys in keyframes if keys))
     if len(ease.times) == 1:
-        channels = channels_of(track.rotations_at(ease.times), mode)[0]
-        return [replace(like, points=_lone_key(ease, value)) for value in channels]
+        channels = channels_of(track.rotations_at(ease.times), mode)
+        lone_keys = np.repeat(ease.keys[None], channels.size, axis=0)
+        for name in ("co", "handle_left", "handle_right"):
+            lone_keys[name][..., 1] = channels.T
+        return [replace(like, points=points) for points in lone_keys]
     stretch_of = np.searchsorted(track.times, ease.times[:-1] + SAME_FRAME) - 1
     is_flip = np.isin(stretch_of, [jump.key for flip in flips if not flip.doubt for jump in flip.jumps])
     blends = ease.keys["interpolation"][:-1] != CONSTANT
@@ -72,13 +75,6 @@ def rekeyed(
         had = replace(like, points=np.where(ease.is_automatic, ease.keys, column)).with_added(added)
         planned.append(automatic_where_the_same(replace(like, points=column).with_added(added), had.points))
     return straightened(planned, mode) if is_euler(mode) else planned
-
-
-def _lone_key(ease: Ease, value: float) -> Points:
-    points = ease.keys.copy()
-    for name in ("co", "handle_left", "handle_right"):
-        points[name][:, 1] = value
-    return points
 
 
 def _values(ease: Ease, mode: str, is_long: Flags, is_flip: Flags) -> tuple[Floats, dict[int, Fit]]:

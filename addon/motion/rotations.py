@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..unity import batch
-from ..unity.batch.arrays import Flags, Floats, Indices
+from ..unity.batch.arrays import Floats
 from ..unity.batch.euler import euler_axes, signed_euler, wrap_near
 from ..unity.batch.quaternions import IDENTITY
 from ..unity.batch.vectors import unit
@@ -24,9 +24,6 @@ class Poses(NamedTuple):
     """(N, 4) unit quaternions as x, y, z, w."""
     angles: Floats
     """The angles in degrees, whole turns included: (N, 3) for Euler modes, (N, 1) for axis-angle, else (N, 0)."""
-
-    def take(self, rows: slice | Indices | Flags) -> "Poses":
-        return Poses(self.rotations[rows], self.angles[rows])
 
 
 def is_euler(mode: str) -> bool:

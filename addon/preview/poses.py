@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..motion.rotations import channels_of, is_euler, poses_of
+from ..motion.rotations import channels_of, poses_of
 from ..unity import batch
 from ..unity.batch.arrays import Floats
 from ..unity.batch.hierarchy import scale_signs
@@ -64,10 +64,6 @@ class Pose:
         """Whether its channels alone put the object or bone where it is, with no constraint."""
         authored = self.parent_offset @ self.placement * np.append(self.scale, 1.0)
         return bool(np.allclose(authored, self.local, rtol=0, atol=1e-4 * np.abs(self.local).max()))
-
-    @property
-    def euler_degrees(self) -> Floats | None:
-        return np.degrees(self.channels) if is_euler(self.mode) else None
 
     def turned(self, rotation: Floats) -> "Pose":
         """This pose with another local rotation."""

@@ -1,6 +1,6 @@
 """Reads the shape that a ghost shows: an object with its children, or the limb that a bone moves."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -68,7 +68,7 @@ class GhostShape:
         self._now.parts = [(mesh, to_local @ matrix) for mesh, matrix in parts]
         if not parts:
             size = obj.empty_display_size if obj.type == "EMPTY" else 1.0
-            self._now.parts = [(self._bone_solid(forward * size), np.eye(4))]
+            self._now.parts = [(self._solid(bone_solid, forward * size), np.eye(4))]
         if not _are_the_same(self._now.parts, self._last.parts):
             self._mesh = faded_at_the_pivot(joined(self._now.parts))
         self._last = _Reading()
@@ -95,10 +95,7 @@ class GhostShape:
     def _part(self, key: Hashable, evaluated: Any, world: Any, group_shares: Floats | None) -> Iterator[Part]:
         if self._now.triangles > MOST_TRIANGLES and group_shares is None:
             corners = np.array([corner[:] for corner in evaluated.bound_box])
-            box = corners.tobytes()
-            mesh = self._now.solids[box] = (
-                self._now.solids.get(box) or self._last.solids.get(box) or box_solid(corners.min(0), corners.max(0))
-            )
+            mesh = self._solid(box_solid, corners.min(0), corners.max(0))
         else:
             if key not in self._now.surfaces:
                 self._now.surfaces[key] = self._surface(key, evaluated, group_shares)
@@ -133,18 +130,19 @@ class GhostShape:
             self._last.weights[key] = vertex_weights(data)
         return self._now.weights.setdefault(key, self._last.weights[key])
 
+    def _solid(self, make: Callable[..., Mesh], *points: Floats) -> Mesh:
+        """A bone or a box. It is the very same mesh as at the last reading, unless its points have moved."""
+        key = make, np.round(points, 6).tobytes()
+        if key not in self._now.solids:
+            self._now.solids[key] = self._last.solids.get(key) or make(*points)
+        return self._now.solids[key]
+
     def _bone_parts(self, rig: Any, followers: Followers, only: str | None) -> Iterator[Part]:
         bones = [rig.pose.bones[only]] if only else pose_bones(rig)
         for bone in bones:
             if followers.share((rig, bone.name)) >= _FULL_SHARE:
-                solid = self._bone_solid(np.array([0.0, bone.bone.length, 0.0]))
+                solid = self._solid(bone_solid, np.array([0.0, bone.bone.length, 0.0]))
                 yield solid, matrix_array([rig.matrix_world @ bone.matrix])[0]
-
-    def _bone_solid(self, tail: Floats) -> Mesh:
-        key = tail.round(6).tobytes()
-        if key not in self._now.solids:
-            self._now.solids[key] = self._last.solids.get(key) or bone_solid(tail)
-        return self._now.solids[key]
 
 
 def reach_of(scene_context: SceneContext, obj: Any, bone: str | None, world: Floats) -> float:

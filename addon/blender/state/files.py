@@ -35,7 +35,10 @@ def open_blend(path: Path, run_scripts: bool) -> str | None:
         # Python gets this for any message of the rank of an error, even when the file has loaded.
         complaint = str(error).strip().splitlines()[0].removeprefix("Error: ")
         if not loads:
-            raise FileError(_explained(complaint)) from error
+            cause = "it is truncated, damaged or from a newer Blender"
+            if "newer" in complaint or "more recent" in complaint:
+                cause = f"it was saved by a newer Blender than this one ({bpy.app.version_string})"
+            raise FileError(f"{cause}: {complaint}") from error
     finally:
         with suppress(ValueError):
             bpy.app.handlers.load_post.remove(note_load)
@@ -84,12 +87,6 @@ def _newer(version: str) -> str:
     )
 
 
-def _explained(reason: str) -> str:
-    if "newer" in reason or "more recent" in reason:
-        return f"it was saved by a newer Blender than this one ({bpy.app.version_string}): {reason}"
-    return f"it is truncated, damaged or from a newer Blender: {reason}"
-
-
 def upgrade_warning() -> str | None:
     """A warning that the open file may no longer open in the older Blender that saved it, if that is so."""
     old, new = saving_version(), bpy.app.version[:2]
@@ -104,10 +101,9 @@ def upgrade_warning() -> str | None:
 def save_replacement(source: Path, destination: Path, last_check: Callable[[], None]) -> None:
     """Save the open file to `destination`. Relative paths stay as written, so it can take the place of `source`."""
     with replacing(destination, source, last_check) as temporary:
+        compress = is_compressed(source)
         try:
-            bpy.ops.wm.save_as_mainfile(
-                filepath=str(temporary), copy=True, relative_remap=False, compress=is_compressed(source)
-            )
+            bpy.ops.wm.save_as_mainfile(filepath=str(temporary), copy=True, relative_remap=False, compress=compress)
         except RuntimeError as error:
             reason = str(error).strip().splitlines()[0].rpartition(": ")[2]
             raise FileError(f"{destination} cannot be written: {reason}") from error

@@ -32,8 +32,8 @@ def _blocked_drivers() -> Iterator[Finding]:
     if not bpy.app.autoexec_fail:
         return
     for data_block in animated_data_blocks():
-        blocked = [curve for curve in data_block.animation_data.drivers if _needs_python(curve)]
-        if blocked:
+        scripted = (curve for curve in data_block.animation_data.drivers if curve.driver.type == "SCRIPTED")
+        if blocked := [curve for curve in scripted if not curve.mute and not curve.driver.is_simple_expression]:
             drivers = "a driver" if len(blocked) == 1 else f"{len(blocked):,} drivers"
             message = (
                 f"{data_block.name} has {drivers} that cannot run while scripts are off, such as the one on "
@@ -41,8 +41,3 @@ def _blocked_drivers() -> Iterator[Finding]:
             )
             object_name = data_block.name if isinstance(data_block, bpy.types.Object) else None
             yield rules.DRIVER_BLOCKED.finding(message, object_name)
-
-
-def _needs_python(curve: Any) -> bool:
-    driver = curve.driver
-    return not curve.mute and driver.type == "SCRIPTED" and not driver.is_simple_expression

@@ -8,17 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..data.actions import (
-    HAS_SLOTS,
-    animated_data_blocks,
-    assign,
-    curve_collection,
-    drivers_and_curves,
-    played_curves,
-    slot_of,
-    slots_in,
-    strips_of,
-)
+from ..data import actions
+from ..data.actions import HAS_SLOTS, animated_data_blocks, curve_collection, slot_of, strips_of
 from ..data.arrays import numbers
 from ..data.context import SceneContext
 
@@ -80,9 +71,9 @@ def assign_temporarily(undo: ExitStack, animation: Any, action: Any) -> None:
     """Play `action`, from its first slot, until `undo` closes."""
     if HAS_SLOTS:
         undo.callback(setattr, animation, "last_slot_identifier", animation.last_slot_identifier)
-    undo.callback(assign, animation, animation.action, slot_of(animation))
+    undo.callback(actions.assign, animation, animation.action, slot_of(animation))
     if animation.action != action:
-        assign(animation, action, action.slots[0] if HAS_SLOTS and action and action.slots else None)
+        actions.assign(animation, action, action.slots[0] if HAS_SLOTS and action and action.slots else None)
 
 
 def restore_values_later(undo: ExitStack, data_block: Any, curves: list[Any]) -> None:
@@ -148,12 +139,12 @@ def skins_shown(scene_context: SceneContext, objects: Iterable[Any]) -> Iterator
 def _curves_on(obj: Any, path: str) -> list[Any]:
     """The driver and the played curves on one property of an object that has animation data."""
     animation = obj.animation_data
-    actions = (curve_collection(user.action, slot_of(user)) for user in (animation, *strips_of(animation)))
-    return [curve for curves in (animation.drivers, *actions) if curves and (curve := curves.find(path))]
+    played = (curve_collection(user.action, slot_of(user)) for user in (animation, *strips_of(animation)))
+    return [curve for curves in (animation.drivers, *played) if curves and (curve := curves.find(path))]
 
 
 def _curves_in_any_action(path: str) -> list[Any]:
-    collections = (curve_collection(action, slot) for action in bpy.data.actions for slot in slots_in(action))
+    collections = (curve_collection(action, slot) for action in bpy.data.actions for slot in actions.slots_in(action))
     return [curve for curves in collections if curves and (curve := curves.find(path))]
 
 
@@ -208,7 +199,7 @@ def _restore_animated_values_later(undo: ExitStack, scene_context: SceneContext)
     """Put animated values back when `undo` closes. Enabling an object or changing its mode applies its keys again."""
     undo.callback(scene_context.view_layer.update)
     for data_block in animated_data_blocks():
-        restore_values_later(undo, data_block, drivers_and_curves(data_block))
+        restore_values_later(undo, data_block, actions.drivers_and_curves(data_block))
     undo.callback(scene_context.view_layer.update)
 
 
@@ -229,7 +220,7 @@ def _select_only(layer: Any, objects: set[Any]) -> None:
 
 
 def _restorers(data_block: Any) -> list[Callable[[], bool]]:
-    return restorers_of(data_block, {curve.data_path for curve in played_curves(data_block)})
+    return restorers_of(data_block, {curve.data_path for curve in actions.played_curves(data_block)})
 
 
 def restorers_of(data_block: Any, paths: set[str]) -> list[Callable[[], bool]]:

@@ -30,9 +30,8 @@ def evaluate_keeping(scene_context: SceneContext, unkeyed: UnkeyedValues) -> Non
     held = []
     for data_block in animated_data_blocks():
         before = unkeyed.values.get(_identity(data_block), {})
-        held += [
-            (data_block, path, value) for path, value in values_at(data_block, before).items() if value == before[path]
-        ]
+        now = values_at(data_block, before)
+        held += [(data_block, path, value) for path, value in now.items() if value == before[path]]
     if held:
         scene_context.view_layer.update()
     for data_block, path, value in held:

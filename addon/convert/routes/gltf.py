@@ -77,9 +77,8 @@ def _matrices(
         all_frames[rows] = affine(frames)
         written_world = _exported_worlds(snapshot, all_frames)[rows]
         written = batch.inverse(shared.of_parents(written_world, parents, np.eye(4))) @ written_world
-        misplaced &= ~np.isclose(written, shared.reframed(resting, frames, parents, np.eye(3)), 1e-4, 1e-4).all(
-            axis=(1, 2)
-        )
+        in_blender = shared.reframed(resting, frames, parents, np.eye(3))
+        misplaced &= ~np.isclose(written, in_blender, 1e-4, 1e-4).all(axis=(1, 2))
         if rest_bones:
             world, local[misplaced] = written_world, written[misplaced]
     return local, world, misplaced
@@ -91,13 +90,12 @@ def _remarks(all_items: Sequence[Item], items: Sequence[Item], parents: Indices)
         parent >= 0 and items[parent].kind == "bone" and all_items[item.parent].kind != "bone"
         for item, parent in zip(items, parents.tolist(), strict=True)
     ]
+    instanced = [item.parent >= 0 and all_items[item.parent].copies_children for item in items]
     return {
         Remark.GLTF_CHILD: aimed,
         Remark.GLTF_OPTIONAL: aimed | ((parents >= 0) & aimed[parents]),
         Remark.GLTF_LOST: shared.flags(lost),
-        Remark.GLTF_INSTANCED: shared.flags(
-            [item.parent >= 0 and all_items[item.parent].copies_children for item in items]
-        ),
+        Remark.GLTF_INSTANCED: shared.flags(instanced),
         Remark.NESTED_COLLECTION: shared.flags([item.instances_nested for item in items]),
     }
 

@@ -1,7 +1,7 @@
 """Finds loop seams: actions marked Cyclic Animation that end in a different pose than they start in."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,7 +72,9 @@ def _pose_gaps(context: CheckContext, layer: ActionLayer, ends: Floats) -> Steps
         moves[bone] = _move(context, layer, bone, ends)
         if bone and not all(read_curve(fcurve).is_flat for fcurve in layer.fcurves[bone].get("location", {}).values()):
             moving.append(obj.data.bones[bone])
-    root = _root_bone(obj, moving)
+    # Of the bones whose location changes, the one with most below it may carry the character along.
+    top = max(moving, key=lambda bone: len(bone.children_recursive), default=None)
+    root = top.name if top and carries_the_rig(obj, top) else None
     travel = moves[root] if root else np.zeros(3)
     for bone, move in moves.items():
         yield "short"
@@ -108,14 +110,6 @@ def _move(context: CheckContext, layer: ActionLayer, bone: str | None, ends: Flo
     if bone is not None and layer.obj.data.bones[bone].use_connect:
         return np.zeros(3)
     return to_world(layer.obj, bone) @ _change(layer, bone, "location", ends) * context.scene_context.unit_scale
-
-
-def _root_bone(rig: Any, moving: list[Any]) -> str | None:
-    """The bone that carries a character along: of those whose location changes, the one with most below it."""
-    if not moving:
-        return None
-    top = max(moving, key=lambda bone: len(bone.children_recursive))
-    return top.name if carries_the_rig(rig, top) else None
 
 
 def _tilt_between(first: Floats, last: Floats, into_world: Floats) -> float:

@@ -122,9 +122,8 @@ class Figure:
         # The lowest joints are the surest to come in pairs.
         lowest = points[body][points[body, 1] <= low[1] + (high[1] - low[1]) / 3]
         middle = np.median([np.median(points[body, 0]), (low[0] + high[0]) / 2, lowest[:, 0].mean()])
-        self.points: list[list[float]] = (
-            (points - (middle, low[1], np.median(points[body, 2]))) / self.height
-        ).tolist()
+        origin = middle, low[1], np.median(points[body, 2])
+        self.points: list[list[float]] = ((points - origin) / self.height).tolist()
 
     @staticmethod
     def _left_axis(points: Floats, sides: Indices) -> Floats:

@@ -205,7 +205,21 @@ class TRUEUP_PT_chosen_clip(FoldedPanel):
         return False
 
     def draw(self, context: Any) -> None:
-        _draw_chosen(self.layout.column(), context, chosen_row(context))
+        layout, clip = self.layout.column(), chosen_row(context)
+        chosen, kind = context.scene.trueup_clip, "Strip" if clip.entry.is_strip else "Action"
+        layout.prop(chosen, "name")
+        layout.prop(chosen, "source", text=kind)
+        if clip.is_missing:
+            text = f"This {kind.lower()} is gone, or fits nothing that is exported. Choose another, or remove the clip."
+            wrapped_label(layout, context, text, "ERROR")
+            return
+        for names in (("first", "last"), ("loop", "root_motion")):
+            row = layout.row(align=True)
+            for name in names:
+                row.prop(chosen, name)
+        if (clip.loop or clip.entry.root_motion) and not effective_settings(context.scene).settings.meta:
+            wrapped_label(layout, context, "Loop and Root Motion reach Unity only with:", "INFO")
+            draw_option(layout, context, "meta")
 
 
 def _has_clip_list(context: Any) -> bool:
@@ -234,20 +248,3 @@ def _draw_playback(layout: Any, context: Any) -> None:
     frame.enabled = back.enabled = is_viewed
     frame.prop(context.scene, "frame_current", text="")
     back.operator("trueup.stop_viewing", text="Back", icon="LOOP_BACK")
-
-
-def _draw_chosen(layout: Any, context: Any, clip: ClipRow) -> None:
-    chosen, kind = context.scene.trueup_clip, "Strip" if clip.entry.is_strip else "Action"
-    layout.prop(chosen, "name")
-    layout.prop(chosen, "source", text=kind)
-    if clip.is_missing:
-        text = f"This {kind.lower()} is gone, or fits nothing that is exported. Choose another, or remove the clip."
-        wrapped_label(layout, context, text, "ERROR")
-        return
-    for names in (("first", "last"), ("loop", "root_motion")):
-        row = layout.row(align=True)
-        for name in names:
-            row.prop(chosen, name)
-    if (clip.loop or clip.entry.root_motion) and not effective_settings(context.scene).settings.meta:
-        wrapped_label(layout, context, "Loop and Root Motion reach Unity only with:", "INFO")
-        draw_option(layout, context, "meta")

@@ -194,6 +194,12 @@ def _of_chosen(read: Callable[[ClipRow], Any], changes: Callable[[ClipRow, Any],
     return {"get": get, "set": put, "options": set()}
 
 
+def _frame(name: str, description: str, end: int, frames: Callable[[ClipRow, int], tuple[int, int]]) -> Any:
+    """Return the property for one end of the highlighted clip. `frames` gives both ends once that one is set."""
+    access = _of_chosen(lambda row: row.frames[end], lambda row, frame: {"frames": frames(row, frame)})
+    return bpy.props.IntProperty(name=name, description=description, min=-MAX_FRAME, max=MAX_FRAME, **access)
+
+
 def _sources(_: Any, context: Any, _text: str) -> list[str]:
     settings = effective_settings(context.scene).settings
     return source_names(SceneContext.of(context), settings, chosen_row(context).entry.is_strip)
@@ -214,20 +220,8 @@ class TRUEUP_chosen_clip(bpy.types.PropertyGroup):
         search_options=set(),
         **_of_chosen(lambda row: row.entry.source, lambda row, name: {"source": name or row.entry.source}),
     )
-    first: bpy.props.IntProperty(
-        name="Start",
-        description="The clip's first frame",
-        min=-MAX_FRAME,
-        max=MAX_FRAME,
-        **_of_chosen(lambda row: row.frames[0], lambda row, first: {"frames": (first, max(first, row.frames[1]))}),
-    )
-    last: bpy.props.IntProperty(
-        name="End",
-        description="The clip's last frame",
-        min=-MAX_FRAME,
-        max=MAX_FRAME,
-        **_of_chosen(lambda row: row.frames[1], lambda row, last: {"frames": (min(last, row.frames[0]), last)}),
-    )
+    first: _frame("Start", "The clip's first frame", 0, lambda row, first: (first, max(first, row.frames[1])))
+    last: _frame("End", "The clip's last frame", 1, lambda row, last: (min(last, row.frames[0]), last))
     loop: bpy.props.BoolProperty(
         name="Loop",
         description="Turn on Loop Time in Unity. At first it follows the action's Cyclic Animation",

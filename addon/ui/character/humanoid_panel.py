@@ -143,10 +143,6 @@ def _page_of(human: str) -> str:
     return next((page for page, words in _PAGES.items() if any(word in human for word in words)), "Body")
 
 
-def _label_of(human: str) -> str:
-    return " ".join(_SHORT_WORDS.get(word, word) for word in re.findall("[A-Z][a-z]+", human))
-
-
 class TRUEUP_humanoid_view(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_humanoid_view"
     page: bpy.props.EnumProperty(name="Part", items=[(page, page, "") for page in ("Body", "Arms", "Legs", "Fingers")])
@@ -212,7 +208,8 @@ def _draw_rows(layout: Any, context: Any, bone_map: HumanoidMap) -> None:
         row.alert = human in faulty
         title = row.row()
         title.active = human in REQUIRED or human in bone_map.bones
-        title.label(text=_label_of(human), translate=False)
+        words = (_SHORT_WORDS.get(word, word) for word in re.findall("[A-Z][a-z]+", human))
+        title.label(text=" ".join(words), translate=False)
         field = row.row(align=True)
         field.prop(context.scene.trueup_humanoid, property_name(human), text="")
         if human in corrections:

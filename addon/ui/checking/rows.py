@@ -111,7 +111,8 @@ def show_live_findings(context: Any) -> bool:
     live |= dict.fromkeys(state.live_motion.findings())
     state.not_live = [each for each in state.not_live if each not in live and not state.live_motion.has_judged(each)]
     findings = sorted([*state.not_live, *live], key=_list_order)
-    if state.checked and _contents(findings) == _contents(before):
+    # The plots are compared too, since a key can move without changing a message.
+    if state.checked and {each: each._plot for each in findings} == {each: each._plot for each in before}:
         return False
     _set_rows(context, findings)
     state.chosen = _next_choice(context, findings, chosen, set(before))
@@ -189,11 +190,6 @@ def concerns(finding: Finding, objects: Collection[Source]) -> bool:
 
 def _list_order(finding: Finding) -> tuple[object, ...]:
     return -MILDEST_FIRST.index(finding.severity), finding.object or "", finding.bone or "", finding.frames or ()
-
-
-def _contents(findings: Sequence[Finding]) -> dict[Finding, object]:
-    """What to compare two lists by. It includes the plots, since a key can move without changing a message."""
-    return {finding: finding._plot for finding in findings}
 
 
 def _next_choice(context: Any, findings: Sequence[Finding], chosen: Finding | None, before: set[Finding]) -> int:

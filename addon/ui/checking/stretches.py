@@ -1,6 +1,5 @@
 """Where the warnings of the selection lie on the timeline, and their short titles."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -56,11 +55,6 @@ def selected_stretches(context: Any) -> list[Stretch]:
     return _of_selection.get(key, of_selection)
 
 
-def stretches_of(context: Any, checked: Checked, objects: set[Source] | None = None) -> list[Stretch]:
-    """The warnings that concern these objects, or the whole scene, in order of time."""
-    return sorted(_stretches(context, checked, objects), key=lambda stretch: stretch.frames)
-
-
 def timing_of(context: Any, finding: Finding, viewed: ViewedAction | None) -> tuple[float, float]:
     """The offset and the scale by which the timeline now plays a finding's frames.
 
@@ -79,9 +73,10 @@ def timing_of(context: Any, finding: Finding, viewed: ViewedAction | None) -> tu
     return played.offset - (0.0 if is_in_clip_frames else scale * whole.offset), scale
 
 
-def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> Iterator[Stretch]:
+def stretches_of(context: Any, checked: Checked, objects: set[Source] | None = None) -> list[Stretch]:
+    """The warnings that concern these objects, or the whole scene, in order of time."""
     is_selected, silent, find = selection_filter(context), cache(is_silent), cache(find_object)
-    viewing = viewed_actions()
+    viewing, found = viewed_actions(), []
     by_name = {viewed.name: viewed for viewed in viewing.values()}
     for row, (finding, dismissed) in enumerate(zip(checked.findings, dismissed_flags(context, checked), strict=True)):
         source = object_of_finding(finding)
@@ -92,7 +87,8 @@ def _stretches(context: Any, checked: Checked, objects: set[Source] | None) -> I
         obj = find(source)
         if obj and not (silent(obj, finding.clip) if finding.clip else source in viewing):
             timing = timing_of(context, finding, by_name.get(finding.clip or ""))
-            yield Stretch(row, finding, is_selected(finding), *timing)
+            found.append(Stretch(row, finding, is_selected(finding), *timing))
+    return sorted(found, key=lambda stretch: stretch.frames)
 
 
 def title_of(finding: Finding) -> str:

@@ -84,12 +84,14 @@ def run_when_settled() -> float | None:
     """The timer. It returns the seconds until its next call."""
     if (wait := unsaved[_Progress].due - time.monotonic()) > 0:
         return wait
-    if is_busy(bpy.context):
+    context: Any = bpy.context
+    if is_busy(context):
         return SETTLE
-    if _is_playing(bpy.context):
+    screens = (window.screen for window in context.window_manager.windows)
+    if any(screen.is_animation_playing or screen.is_scrubbing for screen in screens):
         unsaved[_Progress].drop_work()
         return SETTLE
-    return None if recheck(bpy.context, SLICE) else PAUSE
+    return None if recheck(context, SLICE) else PAUSE
 
 
 def recheck(context: Any, seconds: float, clock: Callable[[], float] = time.monotonic) -> bool:
@@ -166,11 +168,6 @@ def is_busy(context: Any) -> bool:
     """Whether a task, a render or a drag is going on. Keys that are being dragged may be out of order."""
     is_dragging = any(map(is_transforming, context.window_manager.windows))
     return bool(current_task()) or bpy.app.is_job_running("RENDER") or is_dragging
-
-
-def _is_playing(context: Any) -> bool:
-    screens = (window.screen for window in context.window_manager.windows)
-    return any(screen.is_animation_playing or screen.is_scrubbing for screen in screens)
 
 
 def is_transforming(window: Any) -> bool:

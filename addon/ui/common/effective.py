@@ -58,9 +58,8 @@ def _read(scene: Any) -> EffectiveSettings:
             model = Path(bpy.path.abspath(target.path))
             settings = given = resolve({}, model, stored_text(scene), open_file())
             if given.split == "none":
-                settings = as_recorded_at(
-                    model, replace(given, chosen=given.chosen - {"route"}), bool(bpy.data.armatures)
-                )
+                without_route = replace(given, chosen=given.chosen - {"route"})
+                settings = as_recorded_at(model, without_route, bool(bpy.data.armatures))
         locked_by = {name: path.name for path, values in from_files(model, open_file()) for name in set_by(values)}
     except (SettingsError, OSError) as error:
         return EffectiveSettings(Settings(), Settings(), {}, None, str(error))

@@ -12,7 +12,7 @@ _listeners: dict[str, list[Callable[..., None]]] = defaultdict(list)
 
 
 def on(*events: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Have the decorated function called at these events. It comes after those of the modules that its own imports."""
+    """Have the decorated function called at these events. The listeners of the modules that it imports go first."""
 
     def listen(function: Callable[..., None]) -> Callable[..., None]:
         for event in events:

@@ -14,6 +14,7 @@ from .viewing import pause_playback
 
 # In seconds: the work between two redraws, and the pause after it.
 _SLICE, _PAUSE = 0.25, 0.01
+_HOOKS: list[Any] = [getattr(bpy.app.handlers, name) for name in ("save_pre", "load_pre", "undo_pre", "redo_pre")]
 
 
 def run_in_windows(context: Any, task: Task) -> None:
@@ -97,19 +98,14 @@ def _stop_task(*_: object) -> None:
     running.stop()
 
 
-def _hooks() -> tuple[Any, ...]:
-    handlers = bpy.app.handlers
-    return handlers.save_pre, handlers.load_pre, handlers.undo_pre, handlers.redo_pre
-
-
 def register() -> None:
     bpy.utils.register_class(TRUEUP_OT_run_task)
-    for hook in _hooks():
+    for hook in _HOOKS:
         hook.insert(0, _stop_task)
 
 
 def unregister() -> None:
     running.stop()
-    for hook in _hooks():
+    for hook in _HOOKS:
         hook.remove(_stop_task)
     bpy.utils.unregister_class(TRUEUP_OT_run_task)

@@ -84,7 +84,7 @@ def mesh_version(obj: Any) -> Hashable:
 
 
 def count_update() -> None:
-    """Count a change that Blender does not report, such as a new name."""
+    """Count a change. Call this for one that Blender does not report, such as a new name."""
     unsaved[_Counts].changes += 1
     unsaved[_Counts].updates += 1
 
@@ -123,9 +123,8 @@ def _count_frame(scene: object, depsgraph: Any) -> None:
 
 @on("undo_post", "redo_post")
 def _count_reload(*_: object) -> None:
+    count_update()
     counts = unsaved[_Counts]
-    counts.changes += 1
-    counts.updates += 1
     counts.edits += 1
     counts.reloads += 1
 
@@ -138,16 +137,14 @@ def _count_file(*_: object) -> None:
 
 @on("depsgraph_update_post")
 def _count_update(_scene: object, depsgraph: Any) -> None:
+    count_update()
     counts = unsaved[_Counts]
-    counts.changes += 1
-    counts.updates += 1
     counts.edits += current_task() is None and any(map(_is_an_edit, depsgraph.updates))
     counts.of_mesh.update(data_block.session_uid for data_block in _edited_geometry(depsgraph))
     if depsgraph.id_type_updated("ACTION"):
         data_blocks = (update.id.original for update in depsgraph.updates)
-        counts.of_action.update(
-            data_block.session_uid for data_block in data_blocks if isinstance(data_block, bpy.types.Action)
-        )
+        actions = (data_block for data_block in data_blocks if isinstance(data_block, bpy.types.Action))
+        counts.of_action.update(action.session_uid for action in actions)
 
 
 def _edited_geometry(depsgraph: Any) -> list[Any]:

@@ -56,11 +56,6 @@ def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> s
     return f"The scene now has {', '.join(f'{name} = {value}' for name, value in changes.items())}."
 
 
-def _widen_frame_range(scene: bpy.types.Scene, frames: tuple[float, float]) -> str:
-    scene.frame_start, scene.frame_end = min(scene.frame_start, int(frames[0])), max(scene.frame_end, int(frames[1]))
-    return f"The timeline now runs from frame {scene.frame_start} to {scene.frame_end}."
-
-
 class TRUEUP_OT_check(Command):
     """Look for gimbal lock, flips and other faults across whole clips. Nothing changes"""
 
@@ -123,7 +118,9 @@ def _apply_remedy(context: Any, finding: Finding) -> list[str]:
     obj, bone = _present(source_of_finding(finding))
     match finding._remedy:
         case "frame-range" if finding.frames:
-            return [_widen_frame_range(context.scene, finding.frames)]
+            scene, (first, last) = context.scene, map(int, finding.frames)
+            scene.frame_start, scene.frame_end = min(scene.frame_start, first), max(scene.frame_end, last)
+            return [f"The timeline now runs from frame {scene.frame_start} to {scene.frame_end}."]
         case "empties":
             return [replace_parent_inverse(obj)]
         case "leave-out":

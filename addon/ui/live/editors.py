@@ -20,14 +20,11 @@ from .canvas import DARK, Canvas, canvas_of
 # At a UI scale of 1, in pixels.
 _RULER, _SCROLL_BAR, _MARKERS, _EDGE, _LABEL, _TEXT, _PLOT = 23, 13, 42, 3, 16, 11, 44
 _SHADE = 0.16
-
-
-def _shows_scene_frames(space: Any) -> bool:
-    return space.mode in ("TIMELINE", "DOPESHEET", "ACTION", "FCURVES")
+_IN_SCENE_FRAMES = ("TIMELINE", "DOPESHEET", "ACTION", "FCURVES")
 
 
 def draw_header(header: Any, context: Any) -> None:
-    if _shows_scene_frames(context.space_data) and (stretches := selected_stretches(context)):
+    if context.space_data.mode in _IN_SCENE_FRAMES and (stretches := selected_stretches(context)):
         row = header.layout.row(align=True)
         row.label(text=f"{len(stretches):,}", icon="ERROR")
         draw_jump_buttons(row)
@@ -36,7 +33,7 @@ def draw_header(header: Any, context: Any) -> None:
 def draw() -> None:
     context: Any = bpy.context
     recheck_if_stale(context)
-    if not _shows_scene_frames(context.space_data) or not (stretches := selected_stretches(context)):
+    if context.space_data.mode not in _IN_SCENE_FRAMES or not (stretches := selected_stretches(context)):
         return
     with canvas_of(context) as canvas:
         _Editor(context, canvas).draw(stretches, scene_findings(context).chosen)

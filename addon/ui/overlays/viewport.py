@@ -163,23 +163,20 @@ def _write(text: str, x: float, y: float, colour: Colour) -> None:
     blf.draw(0, text)
 
 
-def remove_handlers() -> None:
-    while unsaved[OnScreen].handlers:
-        bpy.types.SpaceView3D.draw_handler_remove(unsaved[OnScreen].handlers.pop(), "WINDOW")
-    drawings.forget()
-
-
 @on("load_post", OVERLAY_SWITCHED)
 def _follow_switches(*_: object) -> None:
+    handlers = unsaved[OnScreen].handlers
     if not any(getattr(overlays(bpy.context), name) for name in SWITCHES):
-        remove_handlers()
-    elif not unsaved[OnScreen].handlers:
+        while handlers:
+            bpy.types.SpaceView3D.draw_handler_remove(handlers.pop(), "WINDOW")
+        drawings.forget()
+    elif not handlers:
         for draw, moment in ((_draw_geometry, "POST_VIEW"), (_draw_text, "POST_PIXEL")):
-            unsaved[OnScreen].handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", moment))
+            handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", moment))
 
 
 @on(DISABLED)
 def _switch_off() -> None:
     for name in SWITCHES:
         overlays(bpy.context).property_unset(name)
-    remove_handlers()
+    _follow_switches()

@@ -1,6 +1,7 @@
 """Shows the chosen finding's fix before it is applied: in the Findings panel, and in the viewport."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -26,6 +27,7 @@ from ..common.widgets import wrapped_label
 from .shapes import shape_of
 
 _BEFORE, _AFTER = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]
+_CHANGE_MOTION = ("safe", "short-way", "mode", "unplayed")
 
 
 class _Subject(NamedTuple):
@@ -48,7 +50,7 @@ def draw_fix_preview(layout: bpy.types.UILayout, finding: Finding) -> None:
     context: Any = bpy.context
     if finding._settings:
         _draw_settings(layout, context, finding)
-    if not _changes_motion(finding) and finding._remedy != "empties":
+    if finding._remedy not in _CHANGE_MOTION and finding._remedy != "empties":
         return
     state = overlays(context)
     text = "Show Both Ways" if finding._remedy == "short-way" else "Preview Fix"
@@ -87,10 +89,6 @@ def landing_drawing(context: Any) -> Drawing:
     return drawing
 
 
-def _changes_motion(finding: Finding) -> bool:
-    return finding._remedy in ("safe", "short-way", "mode", "unplayed")
-
-
 def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
     properties = context.scene.trueup.bl_rna.properties
     for name, value in finding._settings:
@@ -105,28 +103,20 @@ def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
 def _draw_ways(layout: Any, context: Any, finding: Finding, trails: tuple[Trail, Trail]) -> None:
     """Draw a row for each trail. A change of mode also gets its choice of mode, and the button that applies it."""
     checked, state = last_check(context), overlays(context)
-    if finding._remedy == "mode":
+    if finding._remedy == "mode" and (source := source_of_finding(finding)):
         row = layout.split(factor=0.68, align=True)
         row.prop(state, "fix_mode", text="")
         button = row.operator("trueup.change_mode", text="Apply")
         button.index = checked.findings.index(finding) if checked and finding in checked.findings else -1
         button.mode = state.fix_mode
-        if blocker := _blocker(context):
+        find_blocker = partial(mode_blocker, SceneContext.of(context), find_object(source), source.bone, state.fix_mode)
+        if blocker := _latest_blocker.get(_motion_key(context), find_blocker):
             wrapped_label(layout, context, f"Its mode cannot be changed: {blocker}.", "CANCEL")
     column = layout.column(align=True)
     for trail in trails:
         row = column.row(align=True)
         row.template_node_socket(color=(*trail.colour, 1.0))
         row.label(text=trail.name)
-
-
-def _blocker(context: Any) -> str | None:
-    if (subject := _subject(context)) is None:
-        return None
-    source, mode = subject.source, overlays(context).fix_mode
-    return _latest_blocker.get(
-        _motion_key(context), lambda: mode_blocker(SceneContext.of(context), find_object(source), source.bone, mode)
-    )
 
 
 def _subject(context: Any) -> _Subject | None:
@@ -150,7 +140,7 @@ def _motion_key(context: Any) -> Hashable:
 
 @np.errstate(all="ignore")
 def _motion(context: Any) -> FixedMotion | None:
-    if (subject := _subject(context)) is None or not _changes_motion(subject.finding):
+    if (subject := _subject(context)) is None or subject.finding._remedy not in _CHANGE_MOTION:
         return None
     finding, source, view = subject
     scene_context, mode = SceneContext.of(context), overlays(context).fix_mode

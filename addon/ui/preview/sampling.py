@@ -35,6 +35,11 @@ class _Sampling:
     scratch: ScratchScene | None = None
     linked: set[Source] = field(default_factory=set)
 
+    def close_scratch(self) -> None:
+        if self.scratch:
+            self.scratch.close(SceneContext.of())
+        self.scratch = None
+
 
 def finished() -> int:
     """A count that rises when all the frames of a stretch have been sampled."""
@@ -69,7 +74,7 @@ def run_slice() -> float | None:
     frames = _next_frames(state)
     objects = {source._replace(bone=None) for source in state.wanted}
     if not frames or (state.scratch and not (state.scratch.exists and objects <= state.linked)):
-        _close(state, scene_context)
+        state.close_scratch()
         return _PAUSE if frames else None
     if state.scratch is None:
         state.scratch, state.linked = ScratchScene(scene_context, map(find_object, objects)), objects
@@ -104,15 +109,8 @@ def _next_frames(state: _Sampling) -> list[float]:
     return []
 
 
-def _close(state: _Sampling, scene_context: SceneContext) -> None:
-    if state.scratch:
-        state.scratch.close(scene_context)
-    state.scratch = None
-
-
 @on(DISABLED)
 def _stop() -> None:
     if bpy.app.timers.is_registered(run_slice):
         bpy.app.timers.unregister(run_slice)
-    if unsaved[_Sampling].scratch:
-        _close(unsaved[_Sampling], SceneContext.of())
+    unsaved[_Sampling].close_scratch()

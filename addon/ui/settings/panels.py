@@ -38,7 +38,8 @@ def draw_option(layout: Any, context: Any, name: str, holder: Any = None, **keyw
 
 def draw_group(layout: Any, context: Any, group: Group, holder: Any = None) -> None:
     """Draw the options of a group that matter now. Switches take the whole width, and fields share it."""
-    for is_whole_width, names in groupby(_shown_options(context, group, holder), _takes_whole_width):
+    shown = _shown_options(context, group, holder)
+    for is_whole_width, names in groupby(shown, lambda name: isinstance(OPTIONS[name].type, Switch | SomeOf)):
         column = split_layout(layout.column(align=is_whole_width))
         column.use_property_split = not is_whole_width
         for name in names:
@@ -71,10 +72,6 @@ def _shown_options(context: Any, group: Group, holder: Any) -> list[str]:
             in_use.add("camera_leaves")
         return [name for name in names if name in in_use]
     return names
-
-
-def _takes_whole_width(name: str) -> bool:
-    return isinstance(OPTIONS[name].type, Switch | SomeOf)
 
 
 class TRUEUP_PT_export_options(SettingsPanel):

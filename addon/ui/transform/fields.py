@@ -27,17 +27,11 @@ _SPACES = [
 
 
 @dataclass
-class _LastTyped:
+class _Fields:
+    last_typed: dict[tuple[Source, bool], Floats] = field(default_factory=dict)
     """The angles as they were typed. Unity's Inspector keeps them too: otherwise dragging one makes others jump."""
-
-    angles: dict[tuple[Source, bool], Floats] = field(default_factory=dict)
-
-
-@dataclass
-class _Drawing:
+    being_drawn: list[float] | None = None
     """The three values of the field that is being drawn."""
-
-    values: list[float] | None = None
 
 
 def in_world(context: Any) -> bool:
@@ -55,20 +49,20 @@ def set_values(context: Any, values: Iterable[Wanted]) -> None:
 
 def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -> None:
     """Draw X, Y and Z. Blender asks for the values six times while it draws, so they are computed once."""
-    drawing, fields = unsaved[_Drawing], context.scene.trueup_transform
-    drawing.values = field_values(chosen, channel, in_world(context))
+    state, fields = unsaved[_Fields], context.scene.trueup_transform
+    state.being_drawn = field_values(chosen, channel, in_world(context))
     try:
         for axis in range(3):
             layout.prop(fields, channel, index=axis, text="")
     finally:
-        drawing.values = None
+        state.being_drawn = None
 
 
 def field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
     """Return what the fields show: the typed angles while they still fit the rotation, or else Unity's values."""
     if chosen.disabled_reason:
         return [0.0, 0.0, 0.0]
-    typed = unsaved[_LastTyped].angles.get((chosen.active, world)) if channel == "rotation" else None
+    typed = unsaved[_Fields].last_typed.get((chosen.active, world)) if channel == "rotation" else None
     rotation = chosen.node.rotation if world else chosen.node.local_rotation
     if typed is not None and batch.angle_between(batch.euler_to_quaternion(typed), rotation) < 1e-3:
         return typed.tolist()
@@ -90,13 +84,12 @@ def _put(channel: Channel, values: Iterable[float]) -> None:
         status.refuse(f"{error}.")
         return
     if channel == "rotation":
-        unsaved[_LastTyped].angles.clear()
-        unsaved[_LastTyped].angles[selection(context).active, in_world(context)] = typed
+        unsaved[_Fields].last_typed = {(selection(context).active, in_world(context)): typed}
 
 
 def _field(channel: Channel, description: str, **options: Any) -> Any:
     def get(_: Any) -> list[float]:
-        return unsaved[_Drawing].values or field_values(selection(bpy.context), channel, in_world(bpy.context))
+        return unsaved[_Fields].being_drawn or field_values(selection(bpy.context), channel, in_world(bpy.context))
 
     return bpy.props.FloatVectorProperty(
         name=channel.title(),

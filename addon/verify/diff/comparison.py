@@ -45,12 +45,11 @@ class Comparison:
     def __init__(self, old: ImportedModel, new: ImportedModel) -> None:
         self.old, self.new = old, new
         self.old_objects, self.new_objects = unity_objects(old), unity_objects(new)
-        kept = ids_of(self.new_objects)
-        self.lost = [made for made in self.old_objects if kept.isdisjoint(made.ids)]
+        self._kept = ids_of(self.new_objects)
+        self.lost = [made for made in self.old_objects if self._kept.isdisjoint(made.ids)]
         self._on_node: dict[int | None, list[UnityObject]] = {}
         for made in self.old_objects:
             self._on_node.setdefault(made.node, []).append(made)
-        self._kept = kept
         self.successors = _successors(old, new)
 
     def lost_on(self, node: int | None) -> list[UnityObject]:
@@ -87,9 +86,8 @@ def _successors(old: ImportedModel, new: ImportedModel) -> dict[int, int]:
         if node in successors or (parent >= 0 and parent not in successors):
             continue
         siblings = [child for child in children.get(successors.get(parent, -1), ()) if child in free]
-        alike = (
-            child for child in siblings if _is_alike(old, node, new, child, unmatched[parent] == len(siblings) == 1)
-        )
+        is_only_choice = unmatched[parent] == len(siblings) == 1
+        alike = (child for child in siblings if _is_alike(old, node, new, child, is_only_choice))
         if (renamed := next(alike, None)) is not None:
             successors[node] = renamed
             free.remove(renamed)
