@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..motion.rotations import channels_of, is_euler, poses_of
+from ..motion.rotations import channels_of, poses_of
 from ..unity import batch
 from ..unity.batch.arrays import Floats
 from ..unity.batch.hierarchy import scale_signs
@@ -21,9 +21,6 @@ class Trajectory(NamedTuple):
     local: Floats
     channels: Floats
     """(N, 3) or (N, 4) rotation channels."""
-
-    def take(self, rows: slice) -> "Trajectory":
-        return Trajectory(self.above[rows], self.local[rows], self.channels[rows])
 
 
 @dataclass(frozen=True)
@@ -47,10 +44,7 @@ class Pose:
         return self.split(self.local)
 
     def split(self, local: Floats) -> tuple[Floats, Floats, Floats]:
-        """Split local matrices into position, rotation and scale, with the artist's signs.
-
-        A further mirror goes on X.
-        """
+        """Split local matrices into position, rotation and scale with the artist's signs. Another mirror goes on X."""
         signs = scale_signs(self.scale)
         added = handedness(local)[..., None] * signs.prod()
         return batch.decompose(local, signs * np.where(np.arange(3) == 0, added, 1.0))
@@ -62,19 +56,14 @@ class Pose:
     @cached_property
     def delta(self) -> Floats:
         """The delta rotation, which is applied after that of the channels."""
-        return batch.multiply(
-            batch.matrix_to_quaternion(self.placement[:3, :3]), batch.conjugate(self.channel_rotation)
-        )
+        placed = batch.matrix_to_quaternion(self.placement[:3, :3])
+        return batch.multiply(placed, batch.conjugate(self.channel_rotation))
 
     @property
     def is_plain(self) -> bool:
         """Whether its channels alone put the object or bone where it is, with no constraint."""
         authored = self.parent_offset @ self.placement * np.append(self.scale, 1.0)
         return bool(np.allclose(authored, self.local, rtol=0, atol=1e-4 * np.abs(self.local).max()))
-
-    @property
-    def euler_degrees(self) -> Floats | None:
-        return np.degrees(self.channels) if is_euler(self.mode) else None
 
     def turned(self, rotation: Floats) -> "Pose":
         """This pose with another local rotation."""
@@ -90,9 +79,7 @@ def linear_trajectory(a: Pose, b: Pose, phases: Floats) -> Trajectory | None:
         return None
     channels = batch.vector_lerp(a.channels, b.channels, phases)
     delta = batch.even_slerp(a.delta, b.delta, phases)
-    basis = batch.trs(
-        batch.vector_lerp(a.placement[:3, 3], b.placement[:3, 3], phases),
-        batch.multiply(delta, poses_of(channels, a.mode).rotations),
-        batch.vector_lerp(a.scale, b.scale, phases),
-    )
+    positions = batch.vector_lerp(a.placement[:3, 3], b.placement[:3, 3], phases)
+    rotations = batch.multiply(delta, poses_of(channels, a.mode).rotations)
+    basis = batch.trs(positions, rotations, batch.vector_lerp(a.scale, b.scale, phases))
     return Trajectory(np.broadcast_to(a.above, basis.shape), a.parent_offset @ basis, channels)

@@ -23,7 +23,6 @@ from ...settings.dismissals import Dismissal
 from ...steps import run_to_end
 from ..common import revision
 from ..common.effective import effective_settings, usable_settings
-from ..common.state import unsaved
 from .switch import is_live
 
 
@@ -49,16 +48,14 @@ class SceneFindings:
     chosen: int = -1
 
 
-@dataclass
-class _Cache:
-    of_scene: revision.Latest[SceneFindings] = field(default_factory=revision.Latest)
-    dismissed: revision.Latest[list[bool]] = field(default_factory=revision.Latest)
-    groups: revision.Latest[list[list[int]]] = field(default_factory=revision.Latest)
+_of_scene = revision.Latest[SceneFindings]()
+_dismissed = revision.Latest[list[bool]]()
+_groups = revision.Latest[list[list[int]]]()
 
 
 def scene_findings(context: Any) -> SceneFindings:
     """The findings of the present scene. They start afresh in another scene or file."""
-    return unsaved[_Cache].of_scene.get(revision.scene_key(context), SceneFindings)
+    return _of_scene.get(revision.scene_key(context), SceneFindings)
 
 
 def last_check(context: Any) -> Checked | None:
@@ -114,7 +111,8 @@ def show_live_findings(context: Any) -> bool:
     live |= dict.fromkeys(state.live_motion.findings())
     state.not_live = [each for each in state.not_live if each not in live and not state.live_motion.has_judged(each)]
     findings = sorted([*state.not_live, *live], key=_list_order)
-    if state.checked and _contents(findings) == _contents(before):
+    # The plots are compared too, since a key can move without changing a message.
+    if state.checked and {each: each._plot for each in findings} == {each: each._plot for each in before}:
         return False
     _set_rows(context, findings)
     state.chosen = _next_choice(context, findings, chosen, set(before))
@@ -124,7 +122,7 @@ def show_live_findings(context: Any) -> bool:
 def dismissed_flags(context: Any, checked: Checked) -> list[bool]:
     scene = context.scene
     key = checked, str(stored_text(scene))
-    return unsaved[_Cache].dismissed.get(key, lambda: list(map(dismissals_of(scene).cover, checked.findings)))
+    return _dismissed.get(key, lambda: list(map(dismissals_of(scene).cover, checked.findings)))
 
 
 def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
@@ -145,7 +143,7 @@ def listed_groups(context: Any, checked: Checked) -> list[list[int]]:
 
     selected = state.scope == "SELECTION" and (revision.updates(), context.mode)
     key = checked, selected, state.show_notes, state.show_dismissed, str(stored_text(context.scene))
-    return unsaved[_Cache].groups.get(key, groups)
+    return _groups.get(key, groups)
 
 
 def group_of(context: Any, checked: Checked, index: int) -> list[int]:
@@ -192,11 +190,6 @@ def concerns(finding: Finding, objects: Collection[Source]) -> bool:
 
 def _list_order(finding: Finding) -> tuple[object, ...]:
     return -MILDEST_FIRST.index(finding.severity), finding.object or "", finding.bone or "", finding.frames or ()
-
-
-def _contents(findings: Sequence[Finding]) -> dict[Finding, object]:
-    """What to compare two lists by. It includes the plots, since a key can move without changing a message."""
-    return {finding: finding._plot for finding in findings}
 
 
 def _next_choice(context: Any, findings: Sequence[Finding], chosen: Finding | None, before: set[Finding]) -> int:

@@ -1,7 +1,7 @@
 """Shows the chosen finding's fix before it is applied: in the Findings panel, and in the viewport."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -23,11 +23,11 @@ from ..common import revision
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.running import current_task
-from ..common.state import unsaved
 from ..common.widgets import wrapped_label
 from .shapes import shape_of
 
 _BEFORE, _AFTER = METHOD_COLOURS["blender"], METHOD_COLOURS["slerp"]
+_CHANGE_MOTION = ("safe", "short-way", "mode", "unplayed")
 
 
 class _Subject(NamedTuple):
@@ -38,13 +38,11 @@ class _Subject(NamedTuple):
     view: View
 
 
-@dataclass
-class _Cache:
-    subject: revision.Latest[_Subject | None] = field(default_factory=revision.Latest)
-    motion: revision.Latest[FixedMotion | None] = field(default_factory=revision.Latest)
-    blocker: revision.Latest[str | None] = field(default_factory=revision.Latest)
-    trails: revision.Latest[tuple[Trail, Trail]] = field(default_factory=revision.Latest)
-    comparison: revision.Latest[Comparison] = field(default_factory=revision.Latest)
+_latest_subject = revision.Latest[_Subject | None]()
+_latest_motion = revision.Latest[FixedMotion | None]()
+_latest_blocker = revision.Latest[str | None]()
+_latest_trails = revision.Latest[tuple[Trail, Trail]]()
+_latest_comparison = revision.Latest[Comparison]()
 
 
 def draw_fix_preview(layout: bpy.types.UILayout, finding: Finding) -> None:
@@ -52,7 +50,7 @@ def draw_fix_preview(layout: bpy.types.UILayout, finding: Finding) -> None:
     context: Any = bpy.context
     if finding._settings:
         _draw_settings(layout, context, finding)
-    if not _changes_motion(finding) and finding._remedy != "empties":
+    if finding._remedy not in _CHANGE_MOTION and finding._remedy != "empties":
         return
     state = overlays(context)
     text = "Show Both Ways" if finding._remedy == "short-way" else "Preview Fix"
@@ -74,7 +72,7 @@ def comparisons(context: Any) -> list[tuple[Comparison, float]]:
         return []
     shape, (first, last) = shape_of(context, subject.view, subject.source), motion.frames
     ends = number(first, 2), number(last, 2)
-    comparison = unsaved[_Cache].comparison.get(
+    comparison = _latest_comparison.get(
         (shape, _motion_key(context), revision.current()), lambda: Comparison(shape, trails, ends, names_trails=True)
     )
     return [(comparison, (SceneContext.of(context).frame - first) / (last - first or 1))]
@@ -91,10 +89,6 @@ def landing_drawing(context: Any) -> Drawing:
     return drawing
 
 
-def _changes_motion(finding: Finding) -> bool:
-    return finding._remedy in ("safe", "short-way", "mode", "unplayed")
-
-
 def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
     properties = context.scene.trueup.bl_rna.properties
     for name, value in finding._settings:
@@ -109,28 +103,20 @@ def _draw_settings(layout: Any, context: Any, finding: Finding) -> None:
 def _draw_ways(layout: Any, context: Any, finding: Finding, trails: tuple[Trail, Trail]) -> None:
     """Draw a row for each trail. A change of mode also gets its choice of mode, and the button that applies it."""
     checked, state = last_check(context), overlays(context)
-    if finding._remedy == "mode":
+    if finding._remedy == "mode" and (source := source_of_finding(finding)):
         row = layout.split(factor=0.68, align=True)
         row.prop(state, "fix_mode", text="")
         button = row.operator("trueup.change_mode", text="Apply")
         button.index = checked.findings.index(finding) if checked and finding in checked.findings else -1
         button.mode = state.fix_mode
-        if blocker := _blocker(context):
+        find_blocker = partial(mode_blocker, SceneContext.of(context), find_object(source), source.bone, state.fix_mode)
+        if blocker := _latest_blocker.get(_motion_key(context), find_blocker):
             wrapped_label(layout, context, f"Its mode cannot be changed: {blocker}.", "CANCEL")
     column = layout.column(align=True)
     for trail in trails:
         row = column.row(align=True)
         row.template_node_socket(color=(*trail.colour, 1.0))
         row.label(text=trail.name)
-
-
-def _blocker(context: Any) -> str | None:
-    if (subject := _subject(context)) is None:
-        return None
-    source, mode = subject.source, overlays(context).fix_mode
-    return unsaved[_Cache].blocker.get(
-        _motion_key(context), lambda: mode_blocker(SceneContext.of(context), find_object(source), source.bone, mode)
-    )
 
 
 def _subject(context: Any) -> _Subject | None:
@@ -144,7 +130,7 @@ def _subject(context: Any) -> _Subject | None:
 
     # Blender does not report a new name as an update.
     exists = find_target(source) is not None
-    return unsaved[_Cache].subject.get((finding, exists, revision.current(), effective.settings), read)
+    return _latest_subject.get((finding, exists, revision.current(), effective.settings), read)
 
 
 def _motion_key(context: Any) -> Hashable:
@@ -154,11 +140,11 @@ def _motion_key(context: Any) -> Hashable:
 
 @np.errstate(all="ignore")
 def _motion(context: Any) -> FixedMotion | None:
-    if (subject := _subject(context)) is None or not _changes_motion(subject.finding):
+    if (subject := _subject(context)) is None or subject.finding._remedy not in _CHANGE_MOTION:
         return None
     finding, source, view = subject
     scene_context, mode = SceneContext.of(context), overlays(context).fix_mode
-    return unsaved[_Cache].motion.get(
+    return _latest_motion.get(
         _motion_key(context), lambda: fixed_motion(scene_context, source, finding, view.settings.flip_angle, mode)
     )
 
@@ -172,9 +158,7 @@ def _trails(context: Any) -> tuple[Trail, Trail] | None:
         now, fixed = ("Long way", "Short way") if subject.finding._remedy == "short-way" else ("Now", "Fixed")
         before, after = motion.paths(subject.view.pose(subject.source))
         turns = motion.turns or (before.turn, after.turn)
-        return (
-            Trail(f"{now}: {turns[0]:.0f}°", _BEFORE, before, is_played=True),
-            Trail(f"{fixed}: {turns[1]:.0f}°", _AFTER, after),
-        )
+        played = Trail(f"{now}: {turns[0]:.0f}°", _BEFORE, before, is_played=True)
+        return played, Trail(f"{fixed}: {turns[1]:.0f}°", _AFTER, after)
 
-    return unsaved[_Cache].trails.get((_motion_key(context), revision.current()), named)
+    return _latest_trails.get((_motion_key(context), revision.current()), named)

@@ -12,7 +12,7 @@ from ...settings import Options
 from ...settings.option_types import Group, OneOf, SomeOf, Switch
 from ...settings.options import OPTIONS, options_in
 from ..common import status
-from ..common.base import FoldedPanel, SettingsPanel, registrar
+from ..common.base import FoldedPanel, SettingsPanel
 from ..common.effective import effective_settings
 from ..common.widgets import split_layout, wrapped_label
 from .properties import has_menu
@@ -38,7 +38,8 @@ def draw_option(layout: Any, context: Any, name: str, holder: Any = None, **keyw
 
 def draw_group(layout: Any, context: Any, group: Group, holder: Any = None) -> None:
     """Draw the options of a group that matter now. Switches take the whole width, and fields share it."""
-    for is_whole_width, names in groupby(_shown_options(context, group, holder), _takes_whole_width):
+    shown = _shown_options(context, group, holder)
+    for is_whole_width, names in groupby(shown, lambda name: isinstance(OPTIONS[name].type, Switch | SomeOf)):
         column = split_layout(layout.column(align=is_whole_width))
         column.use_property_split = not is_whole_width
         for name in names:
@@ -71,10 +72,6 @@ def _shown_options(context: Any, group: Group, holder: Any) -> list[str]:
             in_use.add("camera_leaves")
         return [name for name in names if name in in_use]
     return names
-
-
-def _takes_whole_width(name: str) -> bool:
-    return isinstance(OPTIONS[name].type, Switch | SomeOf)
 
 
 class TRUEUP_PT_export_options(SettingsPanel):
@@ -122,14 +119,3 @@ TRUEUP_PT_export_data = _group_panel("export_data", Group.DATA, "export_options"
 TRUEUP_PT_export_project = _group_panel("export_project", Group.PROJECT, "export_options")
 TRUEUP_PT_export_older = _group_panel("export_older", Group.OLDER, "export_options")
 TRUEUP_PT_thresholds = _group_panel("thresholds", Group.THRESHOLDS, "settings", order=11)
-
-register, unregister = registrar(
-    TRUEUP_PT_route,
-    TRUEUP_PT_importer,
-    TRUEUP_PT_export_options,
-    TRUEUP_PT_export_left_out,
-    TRUEUP_PT_export_data,
-    TRUEUP_PT_export_project,
-    TRUEUP_PT_export_older,
-    TRUEUP_PT_thresholds,
-)

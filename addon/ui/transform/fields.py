@@ -8,44 +8,34 @@ import bpy
 import numpy as np
 
 from ...blender.data.context import SceneContext
-from ...convert.edit import Channel, Wanted
-from ...convert.nodes import Node
+from ...convert.edit import Channel, Wanted, imported_values
 from ...convert.snapshot import Source
 from ...errors import EditError, TrueUpError
 from ...jobs.set_values import set_unity_values
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ..common import status
-from ..common.base import registrar
+from ..common.base import menu_property
 from ..common.effective import usable_settings
 from ..common.selection import Selection, selection
 from ..common.state import unsaved
 
+_SPACES = [
+    ("LOCAL", "Local", "Relative to the parent, as Unity's Inspector shows them"),
+    ("WORLD", "World", "Unity's position, rotation and lossyScale, with the model as it is imported"),
+]
+
 
 @dataclass
-class _LastTyped:
+class _Fields:
+    last_typed: dict[tuple[Source, bool], Floats] = field(default_factory=dict)
     """The angles as they were typed. Unity's Inspector keeps them too: otherwise dragging one makes others jump."""
-
-    angles: dict[tuple[Source, bool], Floats] = field(default_factory=dict)
-
-
-@dataclass
-class _Drawing:
+    being_drawn: list[float] | None = None
     """The three values of the field that is being drawn."""
-
-    values: list[float] | None = None
 
 
 def in_world(context: Any) -> bool:
     return context.window_manager.trueup_space.space == "WORLD"
-
-
-def imported_values(node: Node, channel: Channel, world: bool) -> tuple[float, ...]:
-    if channel == "position":
-        return node.position if world else node.local_position
-    if channel == "rotation":
-        return node.euler if world else node.local_euler
-    return node.lossy_scale if world else node.local_scale
 
 
 def set_values(context: Any, values: Iterable[Wanted]) -> None:
@@ -59,24 +49,20 @@ def set_values(context: Any, values: Iterable[Wanted]) -> None:
 
 def draw_field(layout: Any, context: Any, chosen: Selection, channel: Channel) -> None:
     """Draw X, Y and Z. Blender asks for the values six times while it draws, so they are computed once."""
-    drawing, fields = unsaved[_Drawing], context.scene.trueup_transform
-    drawing.values = field_values(chosen, channel, in_world(context))
+    state, fields = unsaved[_Fields], context.scene.trueup_transform
+    state.being_drawn = field_values(chosen, channel, in_world(context))
     try:
         for axis in range(3):
             layout.prop(fields, channel, index=axis, text="")
     finally:
-        drawing.values = None
-
-
-def _shown(channel: Channel) -> list[float]:
-    return unsaved[_Drawing].values or field_values(selection(bpy.context), channel, in_world(bpy.context))
+        state.being_drawn = None
 
 
 def field_values(chosen: Selection, channel: Channel, world: bool) -> list[float]:
     """Return what the fields show: the typed angles while they still fit the rotation, or else Unity's values."""
     if chosen.disabled_reason:
         return [0.0, 0.0, 0.0]
-    typed = unsaved[_LastTyped].angles.get((chosen.active, world)) if channel == "rotation" else None
+    typed = unsaved[_Fields].last_typed.get((chosen.active, world)) if channel == "rotation" else None
     rotation = chosen.node.rotation if world else chosen.node.local_rotation
     if typed is not None and batch.angle_between(batch.euler_to_quaternion(typed), rotation) < 1e-3:
         return typed.tolist()
@@ -98,16 +84,18 @@ def _put(channel: Channel, values: Iterable[float]) -> None:
         status.refuse(f"{error}.")
         return
     if channel == "rotation":
-        unsaved[_LastTyped].angles.clear()
-        unsaved[_LastTyped].angles[selection(context).active, in_world(context)] = typed
+        unsaved[_Fields].last_typed = {(selection(context).active, in_world(context)): typed}
 
 
 def _field(channel: Channel, description: str, **options: Any) -> Any:
+    def get(_: Any) -> list[float]:
+        return unsaved[_Fields].being_drawn or field_values(selection(bpy.context), channel, in_world(bpy.context))
+
     return bpy.props.FloatVectorProperty(
         name=channel.title(),
         description=f"{description}. Type a value to move the object or bone",
         subtype="XYZ",
-        get=lambda _: _shown(channel),
+        get=get,
         set=lambda _, values: _put(channel, values),
         options=set(),
         **options,
@@ -123,14 +111,4 @@ class TRUEUP_transform(bpy.types.PropertyGroup):
 
 class TRUEUP_space(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_space"
-    space: bpy.props.EnumProperty(
-        name="Space",
-        description="Which of Unity's values to show",
-        items=[
-            ("LOCAL", "Local", "Relative to the parent, as Unity's Inspector shows them"),
-            ("WORLD", "World", "Unity's position, rotation and lossyScale, with the model as it is imported"),
-        ],
-    )
-
-
-register, unregister = registrar(TRUEUP_transform, TRUEUP_space)
+    space: menu_property("Space", "Which of Unity's values to show", _SPACES)
