@@ -71,7 +71,7 @@ class Result:
     nodes: list[Node] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
-    """What `fix` changed, one sentence each."""
+    """What `fix` or `move` changed, one sentence each."""
     outputs: list[str] = field(default_factory=list)
     """The files written."""
     proofs: list[Proof] = field(default_factory=list)
@@ -83,6 +83,8 @@ class Result:
     """The old files that an export left in place, since the new ones would break the project or are off."""
     _shapes: int = field(default=0, repr=False, compare=False)
     """How many blend shapes an export wrote. It is private, and stays out of the JSON."""
+    _replaced: list[str] = field(default_factory=list, repr=False, compare=False)
+    """The files that an export changed or made, those beside the models too. An output that is the same is not one."""
 
 
 def joined(results: Sequence[Result]) -> Result:

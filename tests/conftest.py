@@ -47,6 +47,14 @@ def bytecode_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def preferences_folder(tmp_path_factory):
+    """What True Up remembers for a user goes to a folder of ours, also from the processes that tests start."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLENDER_USER_CONFIG", str(tmp_path_factory.mktemp("preferences")))
+        yield
+
+
 @pytest.fixture
 def scene():
     """A new, empty scene."""

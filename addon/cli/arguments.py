@@ -30,6 +30,10 @@ _COMMANDS = {
         "tell what would break in Unity if NEW took the place of OLD",
         "trueup diff Assets/tree.fbx new/tree.fbx\n  trueup diff Assets/tree.fbx art/tree.blend",
     ),
+    "move": (
+        "replace a .blend in Assets by an FBX with the same GUID, and move the .blend out",
+        "trueup move Assets/Models/tree.blend\n  trueup move Assets --out-dir ../art",
+    ),
 }
 _STATUS = "exit status: 0 fine; 1 a finding at or above --fail-on, or an old file kept; 2 a wrong call or a failed file"
 _SWITCH: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
@@ -142,6 +146,9 @@ def _add_command_flags(command: argparse.ArgumentParser, name: str) -> None:
         add("--upgrade", **_SWITCH, default=False, help="overwrite even a file from an older Blender series")
     elif name == "export":
         add("--out-dir", type=Path, metavar="DIR", help="art/a/b.blend becomes DIR/a/b.fbx; needed unless --saved")
+    elif name == "move":
+        add("--out-dir", type=Path, metavar="DIR", help="where the .blend files go; default: Blender, beside Assets")
+        add("--upgrade", **_SWITCH, default=False, help="relink even a file from an older Blender series")
 
 
 def _add_option_flags(command: argparse.ArgumentParser, command_name: str) -> None:

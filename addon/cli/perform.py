@@ -14,11 +14,13 @@ from ..errors import FileError, TrueUpError
 from ..files.staging import NotAllReplacedError, change_guard
 from ..jobs.check.scene import check_scene
 from ..jobs.diff import diff_files
+from ..jobs.export.on_save import export_saved_scene
 from ..jobs.export.saved import export_all_steps, refuse_whole_scene_over_saved
 from ..jobs.export.targets import Planner, write_plans
 from ..jobs.fix import fix_scene
 from ..jobs.inspect import inspect_scene
 from ..jobs.inspect_fbx import inspect_fbx
+from ..jobs.move import Move, places_for
 from ..jobs.plan.export_plan import settings_for
 from ..jobs.plan.output_names import file_identity
 from ..results import FileResult, Result, joined
@@ -59,6 +61,11 @@ def perform(task: Task, already_open: bool = False) -> FileResult:
 
 def _result_of(task: Task, already_open: bool) -> Result:
     path = Path(task.path)
+    if task.saved_scene is not None:
+        return export_saved_scene(path, task.saved_scene, task.run_scripts)
+    if task.command == "move":
+        places = places_for(path, Path(task.output) if task.output else None)
+        return Move(places, task.run_scripts, task.options.get("keep_safe", True), task.upgrade).run()
     if task.old is not None:
         return diff_files(Path(task.old), path, task.options, task.run_scripts)
     if path.suffix.lower() == ".fbx":
@@ -103,8 +110,7 @@ def _saved(
         files.copy_file(source, output)
         return replace(result, outputs=[str(output)])
     findings = result.findings
-    losses = (files.upgrade_warning(), unread and f'Blender said "{unread}", and saving makes that permanent.')
-    if (upgrade := " ".join(filter(None, losses))) and not task.upgrade:
+    if (upgrade := files.loss_by_saving(unread)) and not task.upgrade:
         if output == source:
             raise FileError(f"it was not changed. {upgrade} Pass --upgrade to allow that")
         findings = settings.judged([*findings, rules.NEWER_BLENDER.finding(upgrade)])

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from .task import decode, encode
 
@@ -25,3 +27,7 @@ def serve() -> None:
     send(bpy.app.version_string)
     for line in tasks:
         send(perform(decode(line)))
+    # After a file's scripts have run, the bpy wheel can hang on its way out, and nobody may be left to kill it.
+    with suppress(OSError):
+        Path(bpy.app.tempdir).rmdir()
+    os._exit(0)

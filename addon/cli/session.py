@@ -51,7 +51,8 @@ def _tasks(call: Call) -> list[Task]:
     if call.command == "diff":
         return [Task("diff", call.paths[0], call.options, run_scripts=call.run_scripts, old=call.old)]
     open_file = running_blender() and running_blender().data.filepath
-    if not call.paths and not open_file:
+    # A move opens other files, so it cannot be done in the Blender that has the file open.
+    if not call.paths and (not open_file or call.command == "move"):
         raise UsageError(f"name the files or folders to {call.command}")
     suffixes = (".blend", ".fbx") if call.command == "inspect" else (".blend",)
     inputs = find_inputs(call.paths or [open_file], suffixes, call.out_dir)
@@ -73,7 +74,9 @@ def _completed(run: Run, call: Call, tasks: list[Task]) -> Run:
     else:
         progress, pool = Progress(len(tasks)), Pool(tasks, worker_command(call.blender), call.timeout)
         try:
-            files = pool.run(call.jobs or min(os.cpu_count() or 1, _MOST_JOBS), progress.show)
+            # Files that link to each other must move one after the other.
+            jobs = 1 if call.command == "move" else call.jobs or min(os.cpu_count() or 1, _MOST_JOBS)
+            files = pool.run(jobs, progress.show)
         finally:
             progress.clear()
         seconds, version = pool.seconds, pool.blender_version

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..convert.nodes import Node, Note
 from ..findings import Finding, Plot
+from ..jobs.export.saved_scene import SavedScene
 from ..results import ExportedClip, ExportedMaterial, FileResult, LeftOut, Proof, Result
 
 # Starts each line that a worker sends, to tell it from what Blender prints while starting.
@@ -23,7 +24,7 @@ class Task:
     path: str
     options: dict[str, Any] = field(default_factory=dict)
     output: str | None = None
-    """The file that `fix` or `export` writes. For a fix in place, it is the input itself."""
+    """The file that `fix` or `export` writes, or where `move` puts the input. A fix in place has the input itself."""
     longer_stems: list[str] = field(default_factory=list)
     """The stems of other inputs' outputs in the same folder, which the files of this one's split must not take."""
     frame: float | None = None
@@ -35,6 +36,8 @@ class Task:
     """What `diff` compares `path` with."""
     claims: str | None = None
     """The folder in which the exports of one call claim their files."""
+    saved_scene: SavedScene | None = None
+    """For Export on Save: the scene to export."""
     refusal: str | None = None
     """Why the task fails without being started."""
 
@@ -44,7 +47,20 @@ class Task:
 
 _KINDS = {
     kind.__name__: kind
-    for kind in (Task, FileResult, Result, Node, Note, Finding, Plot, Proof, ExportedClip, ExportedMaterial, LeftOut)
+    for kind in (
+        Task,
+        SavedScene,
+        FileResult,
+        Result,
+        Node,
+        Note,
+        Finding,
+        Plot,
+        Proof,
+        ExportedClip,
+        ExportedMaterial,
+        LeftOut,
+    )
 }
 
 
@@ -53,7 +69,7 @@ def encode(message: object) -> bytes:
 
 
 def decode(line: bytes) -> Any:
-    """The message in a line that `encode` made. Tuples come back as lists."""
+    """The message in a line that `encode` made. Tuples come back as lists, except in findings."""
     return json.loads(line.partition(MARK)[2], object_hook=_untagged)
 
 
@@ -68,4 +84,13 @@ def _tagged(value: Any) -> Any:
 def _untagged(values: dict[str, Any]) -> Any:
     if "@" not in values:
         return values
-    return _KINDS[values.pop("@")](**values)
+    kind = _KINDS[values.pop("@")]
+    if kind is Finding:
+        # The panel keeps findings in sets.
+        values = {name: _as_tuples(value) for name, value in values.items()}
+        values["_moved_by"] = frozenset(values["_moved_by"])
+    return kind(**values)
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

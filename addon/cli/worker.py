@@ -160,7 +160,11 @@ def diff_in_worker(old: Path, new: Path, options: Mapping[str, object]) -> Resul
     # A wrong option is the caller's SettingsError, not the file's failure.
     checked(given)
     sendable = {name: sorted(value) if isinstance(value, set | frozenset) else value for name, value in given.items()}
-    task = Task("diff", str(new), sendable, old=str(old))
+    return perform_in_worker(Task("diff", str(new), sendable, old=str(old)))
+
+
+def perform_in_worker(task: Task) -> Result:
+    """Wait for one task to be done in a worker of its own. Raises FileError if it fails."""
     # A Pool is not used, since it would replace Blender's signal handlers for good.
     with closing(Worker(worker_command(None))) as worker:
         while not worker.is_ready():

@@ -41,6 +41,8 @@ class StagedFiles:
     """The files that are waiting to replace their destinations. Get one from `replacing_all`."""
 
     def __init__(self) -> None:
+        self.replaced: list[Path] = []
+        """The destinations that have been given new content."""
         self._files: dict[Path, _StagedFile] = {}
         self._guards: dict[Path, Callable[[], None]] = {}
         self._temporary = TemporaryFiles()
@@ -55,9 +57,7 @@ class StagedFiles:
                 target = destination.resolve()
                 if target.is_dir():
                     raise FileError(f"{destination} cannot be written: it is a folder")
-                # Version control keeps a file read-only until it is checked out.
-                if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
-                    raise FileError(f"{destination} is read-only")
+                refuse_read_only(destination)
                 temporary = self._temporary.path_in(target.parent, str(len(self._files)))
             self._files[destination] = _StagedFile(temporary, target, permissions_of or target, set())
         if for_model is not None:
@@ -100,18 +100,17 @@ class StagedFiles:
         models = [destination for destination in changed if destination.suffix.lower() == ".fbx"]
         companions = [destination for destination in changed if destination not in models]
         backups = {path: self._backup(path) for path in companions if self._files[path].models}
-        replaced: list[Path] = []
         try:
-            errors = self._move(companions, replaced, last_check) or self._move(models, replaced, last_check)
+            errors = self._move(companions, last_check) or self._move(models, last_check)
         finally:
-            kept = set(changed).difference(replaced)
+            kept = set(changed).difference(self.replaced)
             for path, backup in backups.items():
                 if path not in kept and self._files[path].models <= kept and self._put_back(path, backup):
                     kept.add(path)
         if errors:
             raise NotAllReplacedError([path for path in written if path not in kept], errors)
 
-    def _move(self, pending: list[Path], replaced: list[Path], last_check: Callable[[], None]) -> dict[Path, OSError]:
+    def _move(self, pending: list[Path], last_check: Callable[[], None]) -> dict[Path, OSError]:
         """Give these files their names, and add them to `replaced`. Returns the error of each that failed."""
         errors: dict[Path, OSError] = {}
         deadline = time.monotonic() + _RETRY_SECONDS
@@ -124,7 +123,7 @@ class StagedFiles:
                 except OSError as error:
                     errors[destination] = error
                 else:
-                    replaced.append(destination)
+                    self.replaced.append(destination)
                     errors.pop(destination, None)
                     self._guards.pop(destination, None)
             in_time = time.monotonic() < deadline
@@ -198,6 +197,12 @@ def replacing(
     """Yields a path to write, which takes the place of `destination` if all goes well."""
     with replacing_all(last_check) as staged:
         yield staged.stage(destination, permissions_of)
+
+
+def refuse_read_only(path: Path) -> None:
+    """Raise FileError for a read-only file. Version control keeps a file so until it is checked out."""
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise FileError(f"{path} is read-only")
 
 
 def change_guard(path: Path) -> Callable[[], None]:

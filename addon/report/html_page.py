@@ -73,7 +73,7 @@ def _file_section(run: Run, file: FileResult, unfolded: bool) -> str:
         *_paragraphs("faint", more),
         *_paragraphs("faint", ["The run was interrupted before this file was done."] * (file.error == INTERRUPTED)),
         *map(_group, groups),
-        *_paragraphs("change", (f"Fixed: {change}" for change in result.changes)),
+        *_paragraphs("change", (change if run.command == "move" else f"Fixed: {change}" for change in result.changes)),
         _materials(result),
         *_export_tables(result),
         _hierarchy(result, is_the_point=run.command == "inspect", unfolded=unfolded),
@@ -96,7 +96,7 @@ def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[
     counts = Counter((finding.severity, finding.code) for group in groups for finding in group.findings)
     badges += [_badge(level, f"{code} ×{n:,}" if n > 1 else code) for (level, code), n in counts.items()]
     if file.result.changes:
-        badges.append(_badge("faint", f"{len(file.result.changes):,} fixed"))
+        badges.append(_badge("faint", "moved" if run.command == "move" else f"{len(file.result.changes):,} fixed"))
     return badges or [_badge("good", "nothing breaks" if run.command == "diff" else "ok")]
 
 

@@ -43,7 +43,7 @@ def _file_lines(run: Run, file: FileResult, paint: Paint) -> Iterator[str]:
     if run.command == "inspect":
         yield from _node_lines(result.nodes, paint)
     for change in result.changes:
-        yield f"  {paint('good', 'fixed')}  {printable(change)}"
+        yield f"  {paint('good', 'moved' if run.command == 'move' else 'fixed')}  {printable(change)}"
     for group in grouped(result.findings):
         yield from _group_lines(group, paint)
     yield from _output_lines(result, paint)

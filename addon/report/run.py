@@ -68,6 +68,8 @@ class Run:
             parts.append(counted(sum(len(result.changes) for result in results), "change"))
         if self.command in ("fix", "export"):
             parts.append(f"{sum(len(result.outputs) for result in results)} written")
+        if self.command == "move":
+            parts.append(f"{sum(bool(result.changes) for result in results)} moved")
         if self.kept:
             parts.append(f"{self.kept} not replaced")
         return f"{counted(len(self.files), 'file')}: {', '.join(parts)}"

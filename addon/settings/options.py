@@ -335,6 +335,7 @@ class Options(Thresholds):
         "Protect Old Files",
         "Keep the old file where the new one differs from Blender, or would break prefabs, scenes or controllers. "
         "In a window you are asked either way",
+        commands=("export", "move"),
     )
 
     camera_leaves: bool = option(

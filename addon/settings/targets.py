@@ -130,6 +130,15 @@ def with_saved_targets(text: object, targets: Iterable[Target]) -> str:
     return with_entry(text, "assets", entries)
 
 
+def exports_on_save(text: object) -> bool:
+    """Whether the scene's box Export on Save is ticked."""
+    return bool(stored_entry(text, "export_on_save", bool))
+
+
+def with_export_on_save(text: object, is_on: bool) -> str:
+    return with_entry(text, "export_on_save", is_on)
+
+
 def _known_options(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Check the stored options, and skip those that only a later release knows."""
     return checked({name: value for name, value in stored.items() if name in OPTIONS})

@@ -46,8 +46,29 @@ class SceneContext(NamedTuple):
         self.scene.frame_set(whole, subframe=frame - whole)
 
 
+def local_scenes() -> list[bpy.types.Scene]:
+    return [scene for scene in bpy.data.scenes if scene.library is None]
+
+
 def other_scenes(scene: bpy.types.Scene) -> list[bpy.types.Scene]:
-    return [other for other in bpy.data.scenes if other != scene and other.library is None]
+    return [other for other in local_scenes() if other != scene]
+
+
+def switch_to_scene(scene_name: str, view_layer_name: str) -> SceneContext:
+    """Make a local scene and one of its view layers the active ones."""
+    context: Any = bpy.context
+    window = context.window or context.window_manager.windows[0]
+    scene = next(scene for scene in bpy.data.scenes if scene.name_full == scene_name)
+    if context.scene != scene:
+        window.scene = scene
+    if context.view_layer.name != view_layer_name:
+        window.view_layer = scene.view_layers[view_layer_name]
+    return SceneContext.of()
+
+
+def preferences_folder() -> Path:
+    """Where Blender keeps this user's preferences."""
+    return Path(bpy.utils.user_resource("CONFIG"))
 
 
 def blender_series() -> tuple[int, int]:

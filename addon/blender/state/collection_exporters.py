@@ -1,6 +1,6 @@
 """Reads Blender's collection exporters, whether or not the add-on is enabled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
@@ -32,6 +32,26 @@ def collection_exporters(scene: bpy.types.Scene) -> CollectionExporters:
                 else:
                     found.others.append((collection.name, exporter.name))
     return found
+
+
+def exporter_paths() -> dict[tuple[str, int], str]:
+    """The path of each exporter in the file, of any add-on, by its collection's name and its place in the list."""
+    with _handler_registered():
+        return {key: properties["filepath"] for key, properties in _exporters_with_paths()}
+
+
+def set_exporter_paths(paths: Mapping[tuple[str, int], str]) -> None:
+    with _handler_registered():
+        for key, properties in _exporters_with_paths():
+            properties["filepath"] = paths[key]
+
+
+def _exporters_with_paths() -> Iterator[tuple[tuple[str, int], Any]]:
+    for collection in bpy.data.collections:
+        for index, exporter in enumerate(collection.exporters if collection.library is None else ()):
+            properties: Any = exporter.export_properties
+            if properties is not None and properties.get("filepath"):
+                yield (collection.name, index), properties
 
 
 def _target(collection: str, stored: dict[str, Any]) -> Target:

@@ -87,26 +87,41 @@ def _newer(version: str) -> str:
     )
 
 
-def upgrade_warning() -> str | None:
-    """A warning that the open file may no longer open in the older Blender that saved it, if that is so."""
-    old, new = saving_version(), bpy.app.version[:2]
-    if old >= new:
-        return None
-    return (
-        f"Blender {old[0]}.{old[1]} saved this file. Saved by the newer Blender {new[0]}.{new[1]}, "
-        "it may no longer open there."
-    )
+def loss_by_saving(unread: str | None) -> str:
+    """What saving the open file may lose, in sentences, or an empty text. `unread` is what `open_blend` returned."""
+    old, new, losses = saving_version(), bpy.app.version[:2], []
+    if old < new:
+        losses.append(
+            f"Blender {old[0]}.{old[1]} saved this file. Saved by the newer Blender {new[0]}.{new[1]}, "
+            "it may no longer open there."
+        )
+    if unread:
+        losses.append(f'Blender said "{unread}", and saving makes that permanent.')
+    return " ".join(losses)
 
 
 def save_replacement(source: Path, destination: Path, last_check: Callable[[], None]) -> None:
     """Save the open file to `destination`. Relative paths stay as written, so it can take the place of `source`."""
     with replacing(destination, source, last_check) as temporary:
-        compress = is_compressed(source)
-        try:
-            bpy.ops.wm.save_as_mainfile(filepath=str(temporary), copy=True, relative_remap=False, compress=compress)
-        except RuntimeError as error:
-            reason = str(error).strip().splitlines()[0].rpartition(": ")[2]
-            raise FileError(f"{destination} cannot be written: {reason}") from error
+        save_copy(temporary, source, destination)
+
+
+def save_copy(temporary: Path, source: Path, destination: Path) -> None:
+    """Save the open file, compressed if `source` is, with its paths as written. It is to become `destination`."""
+    _save_as(temporary, destination, copy=True, relative_remap=False, compress=is_compressed(source))
+
+
+def save_remapped(temporary: Path, destination: Path) -> None:
+    """Save As, by which Blender makes the open file's relative paths lead to the same files from the new folder."""
+    _save_as(temporary, destination, relative_remap=True, compress=False)
+
+
+def _save_as(temporary: Path, destination: Path, **options: Any) -> None:
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(temporary), **options)
+    except RuntimeError as error:
+        reason = str(error).strip().splitlines()[0].rpartition(": ")[2]
+        raise FileError(f"{destination} cannot be written: {reason}") from error
 
 
 def copy_file(source: Path, destination: Path) -> None:

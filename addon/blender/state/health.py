@@ -41,3 +41,14 @@ def _blocked_drivers() -> Iterator[Finding]:
             )
             object_name = data_block.name if isinstance(data_block, bpy.types.Object) else None
             yield rules.DRIVER_BLOCKED.finding(message, object_name)
+
+
+def python_drivers() -> Iterator[Any]:
+    """The drivers in the file that need Python."""
+    for data_block in animated_data_blocks():
+        yield from (curve.driver for curve in data_block.animation_data.drivers if _needs_python(curve))
+
+
+def _needs_python(curve: Any) -> bool:
+    driver = curve.driver
+    return not curve.mute and driver.type == "SCRIPTED" and not driver.is_simple_expression

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...findings import MISMATCH, Finding
+from ...results import Result
 from ...settings import Settings
 from ...settings.dismissals import Dismissals
 from .proof import Proven
@@ -44,6 +45,11 @@ def with_way_to_overwrite(findings: Sequence[Finding], models: Sequence[WrittenM
         replace(finding, fix=f"{finding.fix} {HOW_TO_OVERWRITE}".lstrip()) if finding in reasons else finding
         for finding in findings
     ]
+
+
+def reasons_to_keep(result: Result) -> list[Finding]:
+    """The findings that made the export leave old files in place."""
+    return [finding for finding in result.findings if finding.fix.endswith(HOW_TO_OVERWRITE)]
 
 
 def _is_grave(finding: Finding, settings: Settings) -> bool:

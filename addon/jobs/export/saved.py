@@ -31,14 +31,18 @@ from .targets import Planner, TargetPlan, write_plans
 
 
 def export_all_steps(
-    scene_context: SceneContext, folder: Path | None, options: Mapping[str, object], claim: Claim = lambda _: None
+    scene_context: SceneContext,
+    folder: Path | None,
+    options: Mapping[str, object],
+    claim: Claim = lambda _: None,
+    always_protects: bool = False,
 ) -> Generator[str, None, Result]:
     """Export all saved targets, each to its own path, or into `folder` if one is given. See `write_plans`.
 
     A target that cannot be written as it was saved gets a finding, and its file stays as it is.
     """
     yield "Listing assets"
-    scene, planner = scene_context.scene, Planner(scene_context, options)
+    scene, planner = scene_context.scene, Planner(scene_context, options, always_protects=always_protects)
     exporters = collection_exporters(scene)
     targets = [*stored_targets(migrated_text(scene_context)), *exporters.targets]
     findings = list(_findings_on_unlisted(scene_context, targets, exporters.others))

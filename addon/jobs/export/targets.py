@@ -22,7 +22,7 @@ from ...settings.presets import set_by
 from ...settings.stored import stored_corrections
 from ...settings.targets import Target
 from ..plan.existing import ExistingFiles
-from ..plan.export_plan import ExportPlan, Layout, plan_export
+from ..plan.export_plan import ExportPlan, Layout, plan_export, settings_for
 from ..plan.output_names import Claim, OutputNames, refuse_repeated, safe_name
 from ..plan.textures import TextureFiles
 from .leftovers import leftover_findings
@@ -50,17 +50,23 @@ class TargetPlan(NamedTuple):
 class Planner:
     """Plans the targets of one export, which share what is read from the scene and their folders of images.
 
-    `options` are those of the call, and win over all others. `longer_stems` is for `OutputNames`.
+    `options` are those of the call, and win over all others. `longer_stems` is for `OutputNames`. With
+    `always_protects`, old files are protected even where `keep_safe` is turned off.
     """
 
     def __init__(
-        self, scene_context: SceneContext, options: Mapping[str, object], longer_stems: Sequence[str] = ()
+        self,
+        scene_context: SceneContext,
+        options: Mapping[str, object],
+        longer_stems: Sequence[str] = (),
+        always_protects: bool = False,
     ) -> None:
         scene_context.view_layer.update()
         self.finder = TargetFinder(scene_context)
         self.existing = ExistingFiles()
         self._pieces = Pieces(scene_context.view_layer.objects)
         self._scene_context, self._longer_stems = scene_context, longer_stems
+        self._always_protects = always_protects
         self._options = {name: value for name, value in options.items() if value is not None}
         self._filter_for = cache(lambda settings: ExportFilter(scene_context, settings))
         self._textures: dict[Path, TextureFiles] = {}
@@ -101,6 +107,8 @@ class Planner:
         options |= self._options
         if target.one_file:
             options["split"] = "none"
+        if self._always_protects and not settings_for(self._scene_context, path, options, self.existing).keep_safe:
+            options["keep_safe"] = "auto"
         return options
 
     def _textures_for(self, target: Target, path: Path, settings: Settings) -> TextureFiles:
@@ -128,6 +136,8 @@ def write_plans(
         outputs = [Path(output) for result in results for output in result.outputs]
         refuse_repeated(outputs)
         claim(outputs)
+    if results:
+        results[0] = replace(results[0], _replaced=list(map(str, staged.replaced)))
     return [_with_findings_of(batch, result, scene_context) for batch, result in zip(batches, results, strict=True)]
 
 

@@ -10,6 +10,7 @@ from ...errors import TrueUpError
 from . import running
 from .base import redraw
 from .running import Task
+from .status import show_in_status_bar
 from .viewing import pause_playback
 
 # In seconds: the work between two redraws, and the pause after it.
@@ -44,11 +45,8 @@ def _remove_timer(timer: Any) -> None:
 
 
 def _show_status(text: str | None) -> None:
-    context: Any = bpy.context
-    for window in context.window_manager.windows:
-        with context.temp_override(window=window):
-            window.workspace.status_text_set_internal(text)
-    redraw(context)
+    show_in_status_bar(text)
+    redraw(bpy.context)
 
 
 class TRUEUP_OT_run_task(bpy.types.Operator):

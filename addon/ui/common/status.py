@@ -1,9 +1,12 @@
-"""Remembers why the last edit in a field was refused. A property cannot report, so a panel shows that for a while."""
+"""Messages from where Blender allows no report: from a property, which a panel shows for a while, or from a timer."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
+
+import bpy
 
 from ...errors import TrueUpError
 from .state import unsaved
@@ -37,3 +40,11 @@ def clear() -> None:
 def refusal() -> str | None:
     last = unsaved[_Refusal]
     return last.reason if time.monotonic() - last.since < _SHOWN_FOR else None
+
+
+def show_in_status_bar(text: str | None) -> None:
+    """Show a text in the status bar of each window, until this is called with None."""
+    context: Any = bpy.context
+    for window in context.window_manager.windows:
+        with context.temp_override(window=window):
+            window.workspace.status_text_set_internal(text)

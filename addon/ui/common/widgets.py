@@ -13,6 +13,7 @@ from ...report.wording import number, numbers
 # At a UI scale of 1, in pixels.
 _CHARACTER_WIDTH = 5.9
 _MARGINS, _ICON, _UNIT = 50, 22, 20
+DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64
 SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
 
 
@@ -117,3 +118,10 @@ def split_layout(layout: Any) -> Any:
     """Names on the left and fields on the right, as in Blender's own panels."""
     layout.use_property_split, layout.use_property_decorate = True, False
     return layout
+
+
+def dialog_text(layout: Any, text: str, icon: str = "NONE") -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for index, line in enumerate(textwrap.wrap(text, _DIALOG_CHARACTERS)):
+        column.label(text=line, icon=icon if index == 0 or icon == "NONE" else "BLANK1", translate=False)

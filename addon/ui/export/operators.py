@@ -13,7 +13,7 @@ from ...jobs.export.targets import export_steps
 from ...settings.targets import Target, last_origin
 from ..common.base import Command, registrar
 from ..common.effective import effective_settings
-from ..common.widgets import split_layout, wrapped_label
+from ..common.widgets import DIALOG_WIDTH, dialog_text, split_layout, wrapped_label
 from ..settings.operator_options import (
     OptionProperties,
     changed_options,
@@ -23,7 +23,7 @@ from ..settings.operator_options import (
     show_in_dialog,
 )
 from . import remembered
-from .runner import DIALOG_WIDTH, Export, dialog_text, export_all, run_export
+from .runner import Export, export_all, run_export
 
 
 class _Export(Command):

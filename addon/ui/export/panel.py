@@ -8,7 +8,8 @@ import bpy
 
 from ...blender.state.storage import stored_text
 from ...findings import MISMATCH, Finding, names_text
-from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
+from ...jobs.export.keep_safe import reasons_to_keep
+from ...jobs.move import Places
 from ...report.contents import left_out_by_reason, left_out_text, limits_clause
 from ...report.materials import materials_of
 from ...report.wording import counted
@@ -22,6 +23,8 @@ from ..common.running import current_task
 from ..common.state import unsaved
 from ..common.widgets import wrapped_label
 from .material_list import draw_material_menu, draw_materials, forget_pictures
+from .move import places_of_open_file
+from .on_save_panel import draw_on_save
 
 _MOST_NAMES = 3
 
@@ -51,7 +54,15 @@ class TRUEUP_PT_export(SidebarPanel):
             wrapped_label(
                 layout, context, "This writes a True Up FBX. The numbers above are for another route.", "INFO"
             )
-        _draw_summary(layout, context)
+        if unsaved[_Cache].places.get((bpy.data.filepath, revision.files()), places_of_open_file):
+            layout.operator("trueup.move_out_of_assets", text="Move Out of Assets…", icon="FILE_BLEND")
+        if not draw_on_save(layout, context):
+            _draw_summary(layout, context)
+
+
+@dataclass
+class _Cache:
+    places: revision.Latest[Places | None] = field(default_factory=revision.Latest)
 
 
 @dataclass
@@ -66,11 +77,6 @@ def set_last_export(context: Any, result: Result | None) -> None:
 
 def last_export(context: Any) -> Result | None:
     return unsaved[_LastExport].by_scene.get(revision.scene_key(context))
-
-
-def reasons_to_keep(result: Result) -> list[Finding]:
-    """The findings that made the export leave old files in place."""
-    return [finding for finding in result.findings if finding.fix.endswith(HOW_TO_OVERWRITE)]
 
 
 def status_line(result: Result) -> tuple[str, str]:

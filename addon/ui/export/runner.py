@@ -1,6 +1,5 @@
 """Runs an export for an operator: with progress, a question before it overwrites, and a summary."""
 
-import textwrap
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +12,7 @@ from ...blender.data.context import SceneContext
 from ...blender.state.storage import store_settings
 from ...errors import EditError
 from ...jobs.diff import MATCH_ADVICE
-from ...jobs.export.keep_safe import HOW_TO_OVERWRITE
+from ...jobs.export.keep_safe import HOW_TO_OVERWRITE, reasons_to_keep
 from ...jobs.export.saved import export_all_steps
 from ...report.wording import counted
 from ...results import Result
@@ -24,10 +23,12 @@ from ..common.effective import effective_settings
 from ..common.modal import run_in_windows
 from ..common.running import Report, Task
 from ..common.state import unsaved
-from .panel import last_export, reasons_to_keep, set_last_export, status_line
+from ..common.widgets import DIALOG_WIDTH, dialog_text
+from . import on_save, out_of_date
+from .on_save_panel import look_at_files_again
+from .panel import last_export, set_last_export, status_line
 from .saved_targets import bring_up_to_date
 
-DIALOG_WIDTH, _DIALOG_CHARACTERS = 400, 64
 _MOST_REASONS = 4
 
 Options = Mapping[str, object]
@@ -68,6 +69,7 @@ def run_export(operator: bpy.types.Operator, context: Any, export: Export) -> No
 def export_task(context: Any, export: Export, asks: bool) -> Task:
     """The export as a task. With `asks`, it keeps an old file that the new one would break until the artist agrees."""
     set_last_export(context, None)
+    on_save.give_way_to_export(context.scene)
     export = replace(export, options={**export.options, **export.answer})
     options = {**export.options, "keep_safe": "auto"} if asks else export.options
     return Task(export.steps(SceneContext.of(context), options), partial(_finish, export, asks))
@@ -78,6 +80,9 @@ def _finish(export: Export, asks: bool, context: Any, result: Result, report: Re
         export.on_written(context, export.answer)
     set_last_export(context, result)
     rows.show(context, result.findings)
+    on_save.after_export_by_hand(context.scene, result)
+    out_of_date.after_export_by_hand(context, result)
+    look_at_files_again()
     level, text = status_line(result)
     # An error would open a popup of its own below the question.
     report({"WARNING" if result.kept else level}, text)
@@ -86,13 +91,6 @@ def _finish(export: Export, asks: bool, context: Any, result: Result, report: Re
     question.may_match = any(MATCH_ADVICE in finding.fix for finding in reasons_to_keep(result))
     if asks and result.kept:
         bpy.ops.trueup.answer_breaks("INVOKE_DEFAULT")  # type: ignore[attr-defined]
-
-
-def dialog_text(layout: Any, text: str, icon: str = "NONE") -> None:
-    column = layout.column(align=True)
-    column.scale_y = 0.85
-    for index, line in enumerate(textwrap.wrap(text, _DIALOG_CHARACTERS)):
-        column.label(text=line, icon=icon if index == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
 class TRUEUP_OT_answer_breaks(Command):
