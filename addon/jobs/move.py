@@ -113,7 +113,7 @@ class Move:
         record = UserRecord(places.moved, SceneContext.of().scene.name_full)
         # Without the record, the panel asks before the first Export on Save.
         with suppress(FileError):
-            record.agree_to([places.fbx])
+            record.agree_to([places.fbx.resolve()])
         record.set_exported(saved_version(places.moved))
         return replace(result, findings=[*result.findings, *breaks, *notes])
 

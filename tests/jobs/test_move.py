@@ -20,9 +20,7 @@ from trueup.jobs.export.on_save import destinations
 from trueup.settings.targets import Target, with_saved_targets
 from trueup.ui.export import on_save
 
-META = (
-    f"fileFormatVersion: 2\nguid: {GUID}\nModelImporter:\n  meshes:\n    globalScale: 1\n"
-)
+META = f"fileFormatVersion: 2\nguid: {GUID}\nModelImporter:\n  meshes:\n    globalScale: 1\n"
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import bpy
 from support.large_kit import add_kit
 from support.scenes import save
 from trueup.ui.export.on_save import outcome_of
+from trueup.ui.export.out_of_date import older_files
 
 
 def save_now(window):
@@ -16,7 +17,7 @@ def save_now(window):
     start = time.monotonic()
     with window.context():
         bpy.ops.wm.save_mainfile()
-    print(f"Saved in {time.monotonic() - start:.3f} s")
+    print(f"Saved in {time.monotonic() - start:.3f} s", flush=True)
     return outcome_of(bpy.context.scene)
 
 
@@ -39,14 +40,15 @@ def play(window):
         bpy.ops.object.select_all(action="SELECT")
         bpy.ops.trueup.add_assets(source="OBJECTS", directory=str(folder))
         bpy.ops.trueup.export_all()
+        bpy.ops.object.select_all(action="DESELECT")
     before = dates(folder)
     assert len(before) == 200
     assert save_now(window) is None
     yield from window.open_only("Export")
-    assert not window.find("The exported files are")
+    assert not older_files(bpy.context.scene)
     raise_corner(pieces[42])
-    yield from window.wait_for(lambda: window.area.tag_redraw() or window.find("The exported files are"))
     yield from window.picture("on_save_older", left=900)
+    assert window.find("your work.")
 
     yield from window.click("Export on Save")
     save(folder.with_name("Copy.blend"), copy=True)

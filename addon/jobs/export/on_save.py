@@ -5,6 +5,7 @@ What a user has agreed to is kept in Blender's folder of preferences, where a `.
 
 import hashlib
 import json
+import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -30,25 +31,25 @@ _SUPERSEDED = "a later export has taken its place"
 
 
 def destinations(scene: Any) -> list[Path]:
-    """The files that Export All would write. A split is named by the path that its files are named after."""
+    """The files that Export All would write, with symbolic links followed. For a split it is the path exported to."""
     paths = []
     for target in (*stored_targets(stored_text(scene)), *collection_exporters(scene).targets):
         # The export writes nothing for such a target, and says why.
         with suppress(FileError):
-            paths.append(saved_path(target))
+            paths.append(Path(os.path.realpath(saved_path(target))))
     return paths
 
 
-def is_among(destination: Path, outputs: Iterable[str]) -> bool:
-    """Whether an export with these outputs went to the destination. A split writes beside its path, and not to it."""
-    paths = list(map(Path, outputs))
-    return destination in paths if destination.exists() else any(path.parent == destination.parent for path in paths)
+def reached_by(result: Result, paths: Iterable[Path]) -> list[Path]:
+    """Those of the destinations that an export went to. A split writes beside its path, and not to it."""
+    outputs = {Path(output).resolve() for output in result.outputs}
+    folders = {output.parent for output in outputs}
+    return [path for path in paths if path in outputs or (path.parent in folders and not path.exists())]
 
 
-def is_complete(result: Result, paths: Iterable[Path]) -> bool:
+def is_complete(result: Result, paths: list[Path]) -> bool:
     """Whether an export has left all these destinations as the scene is."""
-    written = set(map(Path, result.outputs))
-    return not result.kept and all(path in written or is_among(path, result.outputs) for path in paths)
+    return not result.kept and reached_by(result, paths) == paths
 
 
 class UserRecord:

@@ -14,7 +14,7 @@ from ...blender.state.storage import store_text, stored_text
 from ...cli.background import BackgroundExport, forget_exports
 from ...errors import SettingsError, TrueUpError
 from ...files.temporary_files import remove_leftovers
-from ...jobs.export.on_save import UserRecord, destinations, is_among, is_complete, not_agreed
+from ...jobs.export.on_save import UserRecord, destinations, is_complete, not_agreed, reached_by
 from ...results import Result
 from ...settings.targets import exports_on_save, with_export_on_save
 from ..common import revision, status
@@ -191,7 +191,7 @@ def after_export_by_hand(scene: Any, result: Result) -> None:
         return
     with suppress(TrueUpError):
         paths = destinations(scene)
-        _agree_to(scene, [*agreed(scene), *(path for path in paths if is_among(path, result.outputs))])
+        _agree_to(scene, [*agreed(scene), *reached_by(result, paths)])
         if (record := record_of(scene)) and is_complete(result, paths):
             _cancel(record)
 

@@ -22,7 +22,7 @@ from ..common.base import Command, registrar
 from ..common.state import unsaved
 from ..common.widgets import wrapped_label
 from .on_save import Outcome, agreed, agreements, is_ticked, outcome_of
-from .out_of_date import older_files
+from .out_of_date import has_new_edits, older_files
 
 _MOST_NAMES, _MOST_REASONS = 2, 2
 # The files are looked at again only after this many seconds, because they may be on a slow drive.
@@ -46,7 +46,7 @@ def look_at_files_again() -> None:
 
 def _files(context: Any) -> _Files:
     scene = context.scene
-    when = time.monotonic() // _FRESH_FOR
+    when = time.monotonic() // _FRESH_FOR, has_new_edits(scene)
     key = revision.scene_key(context), bpy.data.filepath, str(stored_text(scene)), agreements(), when
     return unsaved[_Cache].files.get(key, lambda: _read_files(scene))
 

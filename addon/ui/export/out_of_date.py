@@ -33,7 +33,7 @@ _LOOK_TYPES = ("MATERIAL", "IMAGE", "LIGHT", "CAMERA")
 class _Moment(NamedTuple):
     """The last time that a scene was opened, saved or exported."""
 
-    stamp: Hashable
+    stamp: tuple[Hashable, ...]
     was_exported: bool
 
 
@@ -45,13 +45,23 @@ class _Work:
     exported_at_save: set[int] = field(default_factory=set)
 
 
-def _stamp(scene: Any) -> Hashable:
+def _edit_counts() -> Hashable:
+    return revision.edits(), unsaved[_Work].look_edits
+
+
+def has_new_edits(scene: Any) -> bool:
+    """Whether Blender has reported an edit since the last save or export. It is quick enough for every redraw."""
+    moment = unsaved[_Work].moments.get(scene.session_uid)
+    return moment is not None and moment.stamp[0] != _edit_counts()
+
+
+def _stamp(scene: Any) -> tuple[Hashable, ...]:
     """A value that changes with each edit that may change an exported file."""
     timeline = scene.frame_start, scene.frame_end, scene.render.fps, scene.unit_settings.scale_length
     settings = ""
     with suppress(SettingsError):
         settings = str(chosen_settings(stored_text(scene)))
-    return revision.edits(), unsaved[_Work].look_edits, hash(tuple(scene.objects.keys())), timeline, settings
+    return _edit_counts(), hash(tuple(scene.objects.keys())), timeline, settings
 
 
 def older_files(scene: Any) -> list[Path]:
