@@ -86,7 +86,9 @@ def _draw_question(layout: Any, context: Any, paths: tuple[Path, ...]) -> None:
     wrapped_label(layout, context, "Saving exports nothing until you allow it to write:", "QUESTION")
     for folder in dict.fromkeys(path.parent for path in paths):
         names = [path.name for path in paths if path.parent == folder]
-        wrapped_label(layout, context, f"{names_text(names, _MOST_NAMES)} in {folder}", "FILE_FOLDER")
+        # The spaces let a long path wrap, where Blender would cut it off.
+        place = folder.as_posix().replace("/", " / ").strip()
+        wrapped_label(layout, context, f"{names_text(names, _MOST_NAMES)} in {place}", "FILE_FOLDER")
     layout.operator("trueup.allow_destination")
 
 
