@@ -22,7 +22,7 @@ def play(window):
     yield from window.picture_of_screen("move_question")
     yield from window.xdotool("key", "Return")
     yield from window.wait_for(lambda: Path(bpy.data.filepath).parent.name == "Blender", 60)
-    assert sorted(path.name for path in assets.iterdir()) == ["Tree.fbx", "Tree.fbx.meta"]
+    assert sorted(path.name for path in assets.iterdir()) == ["Tree.blend1", "Tree.fbx", "Tree.fbx.meta"]
     assert b"Branch" in (assets / "Tree.fbx").read_bytes()
 
     add_mesh("Twig")
