@@ -32,8 +32,7 @@ def _blocked_drivers() -> Iterator[Finding]:
     if not bpy.app.autoexec_fail:
         return
     for data_block in animated_data_blocks():
-        scripted = (curve for curve in data_block.animation_data.drivers if curve.driver.type == "SCRIPTED")
-        if blocked := [curve for curve in scripted if not curve.mute and not curve.driver.is_simple_expression]:
+        if blocked := list(filter(_needs_python, data_block.animation_data.drivers)):
             drivers = "a driver" if len(blocked) == 1 else f"{len(blocked):,} drivers"
             message = (
                 f"{data_block.name} has {drivers} that cannot run while scripts are off, such as the one on "
