@@ -7,7 +7,6 @@ from types import ModuleType
 import bpy
 
 from .. import cli
-from . import export
 from .common import events, modal
 from .common.base import registrar
 from .common.state import unsaved
@@ -31,6 +30,13 @@ _NAMES = (
     "overlays.panel",
     "overlays.viewport",
     "preview.panel",
+    "export.runner",
+    "export.operators",
+    "export.presets",
+    "export.on_save",
+    "export.on_save_panel",
+    "export.move",
+    "export.panel",
     "character.clip_rows",
     "character.clip_panel",
     "character.skeleton_panel",
@@ -52,9 +58,8 @@ def register() -> None:
     _undo.callback(unregister_classes)
     events.start_listening(_undo)
     # `modal` is the first to be unregistered, so that a running task ends while all else is there.
-    for module in (*export.MODULES, modal):
-        module.register()
-        _undo.callback(module.unregister)
+    modal.register()
+    _undo.callback(modal.unregister)
     _undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("trueup", cli.main))
     _let_bpy_go_at_exit(import_module("..", __name__))
 

@@ -18,8 +18,7 @@ EXTENSION = "bl_ext.user_default.trueup"
 
 def panels():
     """The panels of the sidebar, each parent before its children."""
-    ui = sys.modules[f"{EXTENSION}.ui"]
-    modules = *ui._MODULES, *ui.export.MODULES
+    modules = sys.modules[f"{EXTENSION}.ui"]._MODULES
     kinds = (kind for module in modules for name, kind in vars(module).items() if name.startswith("TRUEUP_PT_"))
     return [kind for kind in kinds if kind.bl_region_type == "UI"]
 

@@ -12,7 +12,7 @@ from ...cli.worker import perform_in_worker
 from ...errors import EditError, FileError
 from ...jobs.move import Places, places_for
 from ..checking import rows
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.widgets import DIALOG_WIDTH, dialog_text
 from . import on_save
 
@@ -69,6 +69,3 @@ class TRUEUP_OT_move_out_of_assets(Command):
         bpy.ops.wm.open_mainfile(filepath=str(places.moved), load_ui=False, use_scripts=trusted)
         rows.show(bpy.context, result.findings)
         return " ".join(result.changes[:2])
-
-
-register, unregister = registrar(TRUEUP_OT_move_out_of_assets)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ...blender.data.context import open_file
 from ...blender.state.storage import store_text, stored_text
@@ -18,7 +17,8 @@ from ...jobs.export.on_save import UserRecord, destinations, is_complete, not_ag
 from ...results import Result
 from ...settings.targets import exports_on_save, with_export_on_save
 from ..common import revision, status
-from ..common.base import Command, redraw, registrar
+from ..common.base import Command, redraw
+from ..common.events import DISABLED, on
 from ..common.state import unsaved
 
 _SECONDS_BETWEEN_LOOKS, _SECONDS_IN_STATUS_BAR = 0.25, 8.0
@@ -236,13 +236,13 @@ def is_the_artists_save(saved_as: str) -> bool:
     return not bpy.app.background and bool(saved_as) and Path(saved_as) == open_file()
 
 
-@persistent
+@on("save_post")
 def _after_saving(saved_as: str, *_: object) -> None:
     if is_the_artists_save(saved_as):
         export_after_saving(bpy.context)
 
 
-@persistent
+@on("load_post")
 def _after_loading(*_: object) -> None:
     """Forget the finished exports. Their answers are read again, if they are still about the file on disk."""
     session = unsaved[_Session]
@@ -250,20 +250,9 @@ def _after_loading(*_: object) -> None:
     session.outcomes = {folder: outcome for folder, outcome in session.outcomes.items() if outcome.is_pending}
 
 
-_register_classes, _unregister_classes = registrar(TRUEUP_export, TRUEUP_OT_allow_destination)
-
-
-def register() -> None:
-    _register_classes()
-    bpy.app.handlers.save_post.append(_after_saving)
-    bpy.app.handlers.load_post.append(_after_loading)
-
-
-def unregister() -> None:
-    """Running exports are left to finish, since Blender also calls this when it quits right after a save."""
-    bpy.app.handlers.save_post.remove(_after_saving)
-    bpy.app.handlers.load_post.remove(_after_loading)
+@on(DISABLED)
+def _stop_timers() -> None:
+    """Running exports are left to finish, since Blender also disables add-ons when it quits right after a save."""
     for timer in (collect_results, _clear_status_bar):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
-    _unregister_classes()

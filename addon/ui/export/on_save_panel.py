@@ -18,7 +18,7 @@ from ...report.wording import counted
 from ...results import Result
 from ..checking import rows
 from ..common import revision
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.state import unsaved
 from ..common.widgets import wrapped_label
 from .on_save import Outcome, agreed, agreements, is_ticked, outcome_of
@@ -144,6 +144,3 @@ class TRUEUP_OT_show_save_findings(Command):
         if outcome.edits != revision.edits():
             # No state of the scene has this stamp, so the list says that it is out of date.
             rows.scene_findings(context).stamp = ()
-
-
-register, unregister = registrar(TRUEUP_OT_show_save_findings)

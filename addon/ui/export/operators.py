@@ -11,8 +11,9 @@ from ...errors import EditError
 from ...jobs.export.saved import output_folder
 from ...jobs.export.targets import export_steps
 from ...settings.targets import Target, last_origin
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.effective import effective_settings
+from ..common.events import DISABLED, ENABLED, on
 from ..common.widgets import DIALOG_WIDTH, dialog_text, split_layout, wrapped_label
 from ..settings.operator_options import (
     OptionProperties,
@@ -159,14 +160,11 @@ def _menu_entry(menu: Any, _: Any) -> None:
     menu.layout.operator("trueup.export_fbx", text="True Up FBX for Unity (.fbx)")
 
 
-_register_classes, _unregister_classes = registrar(TRUEUP_OT_export_fbx, TRUEUP_OT_export_again, TRUEUP_FH_fbx)
-
-
-def register() -> None:
-    _register_classes()
+@on(ENABLED)
+def _add_menu_entry() -> None:
     bpy.types.TOPBAR_MT_file_export.append(_menu_entry)  # type: ignore[arg-type]
 
 
-def unregister() -> None:
+@on(DISABLED)
+def _remove_menu_entry() -> None:
     bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)  # type: ignore[arg-type]
-    _unregister_classes()

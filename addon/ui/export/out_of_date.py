@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ...blender.data.context import SceneContext
 from ...blender.state.storage import stored_text
@@ -20,6 +19,7 @@ from ...results import Result
 from ...settings.stored import chosen_settings
 from ..common import revision
 from ..common.effective import effective_settings
+from ..common.events import DISABLED, on
 from ..common.running import current_task
 from ..common.state import unsaved
 from .on_save import is_the_artists_save, record_of
@@ -127,20 +127,20 @@ def note_as_on_disk() -> None:
     unsaved[_Work].moments = {scene.session_uid: _Moment(_stamp(scene), False) for scene in bpy.data.scenes}
 
 
-@persistent
+@on("save_pre")
 def _before_saving(*_: object) -> None:
     if not bpy.app.background:
         note_before_saving()
 
 
-@persistent
+@on("save_post")
 def _after_saving(saved_as: str, *_: object) -> None:
     if is_the_artists_save(saved_as):
         note_after_saving()
         _note_once_evaluated()
 
 
-@persistent
+@on("load_post")
 def _after_loading(*_: object) -> None:
     unsaved[_Work].moments.clear()
     _note_once_evaluated()
@@ -157,29 +157,13 @@ def _evaluate_and_note() -> None:
     note_as_on_disk()
 
 
-@persistent
+@on("depsgraph_update_post")
 def _count_look_edits(_scene: object, depsgraph: Any) -> None:
     if current_task() is None and any(map(depsgraph.id_type_updated, _LOOK_TYPES)):
         unsaved[_Work].look_edits += 1
 
 
-def _hooks() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    return [
-        (handlers.save_pre, _before_saving),
-        (handlers.save_post, _after_saving),
-        (handlers.load_post, _after_loading),
-        (handlers.depsgraph_update_post, _count_look_edits),
-    ]
-
-
-def register() -> None:
-    for hook, handler in _hooks():
-        hook.append(handler)
-
-
-def unregister() -> None:
-    for hook, handler in _hooks():
-        hook.remove(handler)
+@on(DISABLED)
+def _stop_timer() -> None:
     if bpy.app.timers.is_registered(_evaluate_and_note):
         bpy.app.timers.unregister(_evaluate_and_note)

@@ -16,8 +16,9 @@ from ...report.wording import counted
 from ...results import Result
 from ...settings.targets import has_saved_list
 from ..common import revision
-from ..common.base import SidebarPanel, registrar
+from ..common.base import SidebarPanel
 from ..common.effective import effective_settings
+from ..common.events import DISABLED, on
 from ..common.modal import progress_text
 from ..common.running import current_task
 from ..common.state import unsaved
@@ -183,9 +184,6 @@ def _contents(result: Result) -> str:
     return f" with {names_text(parts)}" if parts else ""
 
 
-register, _unregister_classes = registrar(TRUEUP_MT_materials, TRUEUP_MT_left_out, TRUEUP_PT_export)
-
-
-def unregister() -> None:
+@on(DISABLED)
+def _forget_pictures() -> None:
     forget_pictures()
-    _unregister_classes()

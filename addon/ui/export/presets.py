@@ -11,7 +11,7 @@ from ...findings import names_text
 from ...settings.options import OPTIONS, PRESET_CHOICES
 from ...settings.presets import PRESETS, preset_of
 from ..character.humanoid_panel import read_skeleton
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.effective import effective_settings, usable_settings
 
 _DESCRIPTIONS = {choice.label: choice.help for choice in PRESET_CHOICES.values()}
@@ -56,6 +56,3 @@ def draw_presets(layout: bpy.types.UILayout, context: Any) -> None:
             cell.ui_units_x = 1 + len(preset) / 4
             button: Any = cell.operator("trueup.use_preset", text=preset.title(), depress=preset == current)
             button.preset = "None" if preset == current else preset.title()
-
-
-register, unregister = registrar(TRUEUP_OT_use_preset)

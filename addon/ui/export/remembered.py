@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ...blender.state.storage import store_text, stored_text
 from ...errors import SettingsError
@@ -22,6 +21,7 @@ from ...settings.targets import (
     stored_targets,
     with_last_export,
 )
+from ..common.events import on
 
 _MOST_NAMES = 3
 
@@ -105,7 +105,7 @@ def portable(path: str, blend: str = "") -> str:
     return path
 
 
-@persistent
+@on("save_pre")
 def _record_origin_before_saving(saved_as: str, *_: object) -> None:
     """Record this `.blend` as the origin of a last export that has none, such as one made before the first save.
 
@@ -118,11 +118,3 @@ def _record_origin_before_saving(saved_as: str, *_: object) -> None:
             if target and origin.file is None and scene.library is None:
                 origin = origin._replace(file=_seen_from(target, bpy.data.filepath or saved_as))
                 store_text(scene, with_last_export(text, target, origin))
-
-
-def register() -> None:
-    bpy.app.handlers.save_pre.append(_record_origin_before_saving)
-
-
-def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(_record_origin_before_saving)

@@ -18,7 +18,7 @@ from ...report.wording import counted
 from ...results import Result
 from ...steps import run_to_end
 from ..checking import rows
-from ..common.base import Command, registrar
+from ..common.base import Command
 from ..common.effective import effective_settings
 from ..common.modal import run_in_windows
 from ..common.running import Report, Task
@@ -147,9 +147,6 @@ class TRUEUP_OT_answer_breaks(Command):
         else:
             overwriting = replace(export, options={**export.options, "keep_safe": False})
             run_in_windows(context, export_task(context, overwriting, asks=False))
-
-
-register, unregister = registrar(TRUEUP_OT_answer_breaks)
 
 
 def export_all(operator: bpy.types.Operator, context: Any, folder: Path | None, options: Options) -> None:

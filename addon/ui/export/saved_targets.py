@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ...blender.data.context import SceneContext
 from ...blender.scope.targets import TargetFinder
@@ -14,6 +13,7 @@ from ...blender.state.storage import store_text, stored_text
 from ...errors import EditError, SettingsError
 from ...jobs.export.saved import migrated_text
 from ...settings.targets import Target, has_saved_list, stored_targets, with_saved_targets
+from ..common.events import on
 from ..common.revision import Latest, reloads
 from ..common.state import unsaved
 from .remembered import portable
@@ -149,7 +149,7 @@ def _local_scenes() -> list[SceneContext]:
     return [SceneContext(scene, scene.view_layers[0]) for scene in bpy.data.scenes if scene.library is None]
 
 
-@persistent
+@on("load_post")
 def _after_loading(*_: object) -> None:
     """Migrate the stored targets, and note which data-blocks they name. The panel reports a damaged list."""
     unsaved[_SessionUids].by_target.clear()
@@ -158,7 +158,7 @@ def _after_loading(*_: object) -> None:
             bring_up_to_date(scene_context)
 
 
-@persistent
+@on("save_pre")
 def _before_saving(saved_as: str, *_: object) -> None:
     """Store the present names, since the command line cannot follow renames. The first save makes paths relative."""
     for scene_context in _local_scenes():
@@ -168,13 +168,3 @@ def _before_saving(saved_as: str, *_: object) -> None:
                 targets = current_targets(scene_context)
                 targets = [target._replace(path=portable(target.path, saved_as)) for target in targets]
                 store_targets(scene_context, targets)
-
-
-def register() -> None:
-    bpy.app.handlers.load_post.append(_after_loading)
-    bpy.app.handlers.save_pre.append(_before_saving)
-
-
-def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_after_loading)
-    bpy.app.handlers.save_pre.remove(_before_saving)
