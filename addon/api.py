@@ -21,12 +21,13 @@ from .jobs import inspect as _inspecting
 from .jobs.check import scene as _checking
 from .jobs.export import saved as _saved
 from .jobs.export import targets as _exporting
-from .results import Proof, Result
+from .results import ExportedMaterial, Proof, Result
 from .settings import options as _options
 from .settings import targets as _targets
 
 __all__ = [
     "EditError",
+    "ExportedMaterial",
     "FileError",
     "Finding",
     "Node",
