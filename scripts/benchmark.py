@@ -34,8 +34,8 @@ def main() -> None:
     print(f"\nbpy {bpy.app.version_string}, Python {platform.python_version()}, {platform.machine()}\n")
     print("| Work | True Up | Peer | Peer's | Peer ÷ True Up |\n|---|--:|---|--:|--:|")
     for what, ours, peer_name, peer, is_memory in figures:
-        own, other = (_amount(value, is_memory) for value in (ours, peer))
-        print(f"| {what} | {own} | {peer_name} | {other} | {peer / ours:.2f} |")
+        our_amount, other = (_amount(value, is_memory) for value in (ours, peer))
+        print(f"| {what} | {our_amount} | {peer_name} | {other} | {peer / ours:.2f} |")
 
 
 def _amount(value: float, is_memory: bool) -> str:

@@ -27,9 +27,9 @@ def print_totals(title, files, with_messages):
     if proofs := [proof for file in files for proof in file["proofs"]]:
         matching = [proof["millimetres"] for proof in proofs if proof["matches"]]
         print(f"  {len(matching)} of {len(proofs)} proofs match, at worst by {max(matching, default=0):.3f} mm")
-    found = [(file["path"], own) for file in files for own in file["findings"] if own["severity"] != "note"]
-    for code, count in Counter(own["code"] for _, own in found).most_common():
-        of_code = [(path, own["message"]) for path, own in found if own["code"] == code]
+    found = [(file["path"], finding) for file in files for finding in file["findings"] if finding["severity"] != "note"]
+    for code, count in Counter(finding["code"] for _, finding in found).most_common():
+        of_code = [(path, finding["message"]) for path, finding in found if finding["code"] == code]
         print(f"  {code}: {count} in {len(dict(of_code))} files")
         for path, message in of_code if with_messages else ():
             print(f"    {path}: {message}")

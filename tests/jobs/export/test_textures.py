@@ -34,7 +34,7 @@ def test_embedding_needs_no_other_option(path, tmp_path):
     textured("Crate", image_on_disk(file := tmp_path / "art" / "rust.png"))
     api.export(path, embed_textures=True)
     assert file.read_bytes() in path.read_bytes()
-    assert sorted(own.name for own in tmp_path.iterdir()) == ["art", "model.fbx"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["art", "model.fbx"]
 
 
 def test_a_split_copies_a_shared_atlas_once_and_keeps_namesakes_apart(path, tmp_path):

@@ -28,7 +28,7 @@ class RenderedLayers:
         if len(mesh.uvs) < 2 and len(mesh.colours) < 2:
             return mesh
         uses = [self._uses(material) for material in materials if material and material.node_tree]
-        ranked = [own[rank] for rank in (0, 1) for own in uses]
+        ranked = [of_material[rank] for rank in (0, 1) for of_material in uses]
         return mesh.with_layers_first(
             _used(mesh.uvs, [use.uv_maps for use in ranked])[:1],
             _used(mesh.colours, [use.colours for use in ranked])[:1],
@@ -65,7 +65,7 @@ def _links_into(sockets: Iterable[Any]) -> Iterator[Any]:
             seen.add(node)
             pending += node.inputs
             inner = node.node_tree.nodes if node.type == "GROUP" and node.node_tree else ()
-            pending += (own for end in inner if end.type == "GROUP_OUTPUT" for own in end.inputs)
+            pending += (socket for end in inner if end.type == "GROUP_OUTPUT" for socket in end.inputs)
 
 
 def _read_by(links: Iterable[Any]) -> _LayerUse:
