@@ -121,6 +121,13 @@ def test_a_trimmed_clip_keeps_its_part_of_the_motion(rate, frames, trimmed):
     assert entries(update(edited, asset, old_asset=WALKER), "firstFrame", "lastFrame")[0] == trimmed
 
 
+def test_the_clip_of_a_single_pose_keeps_the_length_that_unity_gave_it():
+    pose = replace(WALKER, clips=(take("Pose", (0, 0)),))
+    unitys = str(update(None, pose).document).replace("lastFrame: 0", "lastFrame: 1")
+    finer = replace(pose, frame_rate=96)
+    assert entries(update(unitys, finer, old_asset=pose), "firstFrame", "lastFrame") == [["0", "4"]]
+
+
 def test_a_new_take_joins_the_list_and_one_that_was_removed_in_unity_does_not_return():
     only_walk = str(update(None, replace(WALKER, clips=WALKER.clips[:1])).document)
     meta = update(only_walk, replace(WALKER, clips=(*WALKER.clips, take("Run", loop=True))), old_asset=WALKER)

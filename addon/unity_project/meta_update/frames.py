@@ -47,7 +47,9 @@ def follow_take(document: MetaText, entry: Entry, old: Span, new: Span) -> None:
     has_moved = abs(new.length - old.length * scale) < 0.5
     shift = new.first - old.first * scale if has_moved else 0.0
     frames = {key: _frame(entry, key) * scale + shift for key in ("firstFrame", "lastFrame")}
-    if not is_trimmed(entry, old):
+    # Unity gives the clip of a single pose the length of a frame, which it must not lose.
+    is_single_pose = old.length == new.length == 0
+    if not is_trimmed(entry, old) and not is_single_pose:
         frames = {"firstFrame": new.first, "lastFrame": new.last}
     if entry.text("hasAdditiveReferencePose") == "1":
         frames["additiveReferencePoseFrame"] = _frame(entry, "additiveReferencePoseFrame") * scale + shift
