@@ -221,6 +221,12 @@ class Material(NamedTuple):
     lost_keys: frozenset[str] = frozenset()
     """Those of the three that change in Blender in a way that no curve can follow."""
 
+    @property
+    def dark_keyed_maps(self) -> list[str]:
+        """The colour inputs that have a map times zero, and a curve that brings the map in."""
+        inputs = {name: getattr(self.surface, name) for name in sorted(self.keyed - {"alpha"}) if self.surface}
+        return [name for name, color in inputs.items() if color.map and not any(color.factor)]
+
 
 def linear_to_srgb(values: Floats) -> Floats:
     return np.where(values <= 0.0031308, 12.92 * values, 1.055 * np.maximum(values, 0) ** (1 / 2.4) - 0.055)

@@ -26,7 +26,7 @@ from .materials.assets import InUse, with_surfaces
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
 from .stretch import StretchSurvey
-from .value_curves import with_keyed_values
+from .value_curves import shadings_keyed_from_zero, with_keyed_values
 
 
 class Extracted(NamedTuple):
@@ -70,6 +70,7 @@ def extract_assets(
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
     takes_by_part = takes_of_parts(scene_context.scene, settings, takes, parts)
     wanted = [{take.name for take in part_takes} for part_takes in takes_by_part]
+    keyed = yield from shadings_keyed_from_zero(scene_context, settings, takes if in_use else (), objects)
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
         active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
@@ -90,7 +91,7 @@ def extract_assets(
         if in_use:
             yield "Reading materials"
             models = list(zip(assets, (file.shown_meshes for file in files), in_use, strict=True))
-            assets = with_surfaces(scene_context, settings, models, may_bake)
+            assets = with_surfaces(scene_context, settings, models, may_bake, keyed)
 
         if takes:
             mute_skins(rig_of, undo)

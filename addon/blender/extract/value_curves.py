@@ -14,17 +14,40 @@ from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ..animation.clips import Take, animation_sources
 from ..animation.clips.markers import layers_in, markers_in
-from ..animation.keyed_values import value_holders
+from ..animation.keyed_values import value_holders, with_node_trees
 from ..animation.parameters import KeyedProperty, RigSwitches, keyed_custom_properties, parameter_names
 from ..data.actions import animated_data_blocks
 from ..data.context import SceneContext
 from .clips import with_steps
 from .materials.keyed import MATERIAL_CHANNELS, tint_in_image
+from .materials.shaders import Shading
 from .nodes import NodeExtractor
 from .value_sampler import Samples, ValueSampler
 
 # A smaller change is only Blender's 32-bit rounding.
 _NOISE = 1e-6
+_RESTS_BRIGHT = "a map that is keyed up from 0 shows at full strength until one of the model's clips plays"
+
+
+def shadings_keyed_from_zero(
+    scene_context: SceneContext, settings: Settings, takes: Sequence[Take], objects: Sequence[Any]
+) -> Generator[str, None, dict[Any, Shading]]:
+    """By material, the shading of each one with a map that the base pose multiplies by zero and a take does not."""
+    if not takes or not next(animated_data_blocks(), None):
+        return {}
+    holders: dict[Any, None] = {}
+    for material in (holder for holder in value_holders(objects) if isinstance(holder, bpy.types.Material)):
+        _, *trees = with_node_trees(material)
+        is_animated = any(tree.animation_data for tree in trees)
+        if is_animated and any(node.type.startswith("TEX_") for tree in trees for node in tree.nodes):
+            holders |= dict.fromkeys([material, *trees])
+    if not holders:
+        return {}
+    layers = {take: layers_in(take, holders, scene_context.scene) for take in takes}
+    sampler = ValueSampler(scene_context, settings, holders, layers)
+    yield from sampler.sample(objects, dict.fromkeys(takes, ()))
+    shadings = {material: keyed.shading_with_maps() for material, keyed in sampler.keyed_materials.items()}
+    return {material: shading for material, shading in shadings.items() if shading.keyed_from_zero}
 
 
 def with_keyed_values(
@@ -174,7 +197,11 @@ class _ModelValues:
                 is_needed = channel == "base_color" and "alpha" in written
                 if self._add(channel, material_id(material.name), base / tint, values, is_needed):
                     written.add(channel)
-            self._materials[index] = material._replace(keyed=frozenset(written), lost_keys=frozenset(lost))
+            material = material._replace(keyed=frozenset(written), lost_keys=frozenset(lost))
+            if material.surface and material.dark_keyed_maps:
+                approximations = (*material.surface.approximations, _RESTS_BRIGHT)
+                material = material._replace(surface=material.surface._replace(approximations=approximations))
+            self._materials[index] = material
 
     def _values(self, take: Take, key: Any, still: Floats) -> Floats:
         samples = self._samples[take]

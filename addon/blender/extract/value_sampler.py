@@ -54,6 +54,8 @@ class ValueSampler:
         self._materials = []
         self.base: dict[Any, Floats] = {}
         """The values with no take playing. `sample` fills it."""
+        self.keyed_materials: dict[Any, KeyedMaterial] = {}
+        """By material, what has sampled it."""
         for holder in holders:
             if isinstance(holder, bpy.types.Material):
                 self._materials.append(holder)
@@ -114,7 +116,8 @@ class ValueSampler:
         images = Images(self._settings)
         for material in self._materials:
             if keyed := [(each, self._paths[each]) for each in with_node_trees(material) if each in self._paths]:
-                readers[material] = KeyedMaterial(material, keyed, images).sample
+                self.keyed_materials[material] = KeyedMaterial(material, keyed, images)
+                readers[material] = self.keyed_materials[material].sample
         return readers
 
 

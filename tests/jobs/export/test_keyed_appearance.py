@@ -181,17 +181,67 @@ def test_a_materials_colour_emission_and_alpha_arrive_and_it_stays_inside_the_mo
     assert [mat.name for mat in tmp_path.rglob("*.mat")] == ["Stone.mat"]
 
 
-@pytest.mark.parametrize("at_first", [0.5, 2])
+@pytest.mark.parametrize("at_first", [0, 0.5, 2])
 def test_the_strength_of_an_emission_map_arrives(path, at_first):
     inputs = principled(add_mesh("Orb"))
     texture_into(inputs["Emission Color"])
     key(inputs["Emission Strength"], "default_value", {1: at_first, 9: 4}, "LINEAR")
-    assert not export_auto(path).findings
+    assert [found.code for found in export_auto(path).findings] == ["approximate-material"] * (at_first == 0)
+    assert read_fbx(path).materials[0].emission_strength > 0
     (texture,) = read_fbx(path).materials[0].textures
     # The image in Blender is a grey of 0.5 in sRGB, and the export may have darkened its copy.
     copy = bpy.data.images.load(str(path.parent / texture.image.path))
     brightness = ((copy.pixels[0] + 0.055) / (0.5 + 0.055)) ** 2.4
     assert_allclose(curves(path)["Scene"]["Glow.EmissiveColor"][[0, 8], 0] * brightness, [at_first, 4], rtol=0.03)
+
+
+@pytest.mark.parametrize("way", ["math", "mix shader"])
+def test_a_textured_material_fades_in_from_nothing(path, way):
+    inputs = principled(add_mesh("Orb"))
+    texture_into(inputs["Base Color"])
+    tree, inputs["Roughness"].default_value = inputs["Alpha"].id_data, 0.3
+    image = inputs["Base Color"].links[0].from_node
+    image.image.generated_color = 0.5, 0.5, 0.5, 0.5
+    if way == "math":
+        (fade := tree.nodes.new("ShaderNodeMath")).operation = "MULTIPLY"
+        tree.links.new(image.outputs["Alpha"], fade.inputs[1])
+        tree.links.new(fade.outputs[0], inputs["Alpha"])
+    else:
+        fade = tree.nodes.new("ShaderNodeMixShader")
+        tree.links.new(tree.nodes.new("ShaderNodeBsdfTransparent").outputs[0], fade.inputs[1])
+        tree.links.new(inputs["Alpha"].node.outputs[0], fade.inputs[2])
+        tree.links.new(fade.outputs[0], tree.nodes["Material Output"].inputs[0])
+    key(fade.inputs[0], "default_value", {1: 0, 9: 1}, "LINEAR")
+    assert not notes(export_auto(path))
+    read, (material,) = curves(path)["Scene"], read_fbx(path).materials
+    assert_allclose(read["Glow.TransparencyFactor"][:, 0], np.linspace(1, 0, 9), atol=1e-5)
+    assert_allclose(read["Glow.DiffuseColor"][1:], 1, atol=1e-5)
+    assert material.roughness == pytest.approx(0.3)
+    assert "base_color" in [texture.use for texture in material.textures]
+
+
+def test_a_baked_glow_is_keyed_up_from_zero(path):
+    bpy.ops.mesh.primitive_plane_add()
+    inputs = principled(bpy.context.object)
+    tree = inputs["Alpha"].id_data
+    tree.links.new((checker := tree.nodes.new("ShaderNodeTexChecker")).outputs[0], inputs["Emission Color"])
+    checker.inputs["Color1"].default_value = 2, 2, 2, 1
+    key(inputs["Emission Strength"], "default_value", {1: 0, 9: 4}, "LINEAR")
+    assert not notes(export_auto(path, bake_size=64))
+    (texture,) = read_fbx(path).materials[0].textures
+    assert max(bpy.data.images.load(str(path.parent / texture.image.path)).pixels[:][::4]) == 1
+    assert_allclose(curves(path)["Scene"]["Glow.EmissiveColor"][:, 0], np.linspace(0, 8, 9), atol=1e-5)
+
+
+def test_a_mat_stays_dark_when_its_map_is_keyed_up_from_zero(tmp_path):
+    path = new_project(tmp_path) / "orb.fbx"
+    inputs = principled(add_mesh("Orb"))
+    texture_into(inputs["Emission Color"])
+    export_auto(path)
+    dark = (mat := next(tmp_path.rglob("Glow.mat"))).read_text()
+    key(inputs["Emission Strength"], "default_value", {1: 0, 9: 1})
+    export_auto(path)
+    assert mat.read_text() == dark
 
 
 def test_a_materials_stashed_action_is_a_clip_whose_file_has_the_material(path):

@@ -17,6 +17,7 @@ from ...data.custom_properties import custom_properties
 from .first_uv_set import FirstUvSet, numbered
 from .mesh_uses import MeshUse
 from .reader import Look, SurfaceReader
+from .shaders import Shading
 
 # With more different looks than this on copies of one mesh, they all get that of the first.
 _MOST_LOOKS = 16
@@ -61,9 +62,10 @@ def with_surfaces(
     settings: Settings,
     files: Sequence[tuple[Asset, Mapping[int, ShownMesh], InUse]],
     may_bake: bool,
+    keyed: Mapping[Any, Shading],
 ) -> list[Asset]:
     """Each asset with a surface on each material. Nothing is baked until the pixels of a surface are read."""
-    reader = SurfaceReader(scene_context, settings, may_bake)
+    reader = SurfaceReader(scene_context, settings, may_bake, keyed)
     models = [_Model(scene_context, settings, reader, *file) for file in files]
     shared: dict[Look, list[MeshUse]] = defaultdict(list)
     for model in models:

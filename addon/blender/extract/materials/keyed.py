@@ -9,10 +9,10 @@ from ....asset import Channel
 from ....asset.materials import Surface
 from ....unity.batch.arrays import Floats
 from ...state.restore import values_at
-from .graph import WHITE, Color, Node, Value, as_color, as_number, blend_type_of, clamps, equals, walk
+from .graph import WHITE, Color, Node, Value, as_color, as_number, blend_type_of, clamps, equals, multiply, walk
 from .images import Images
-from .samples import as_sample
-from .shaders import shading_of
+from .samples import as_sample, peak_of
+from .shaders import Shading, shading_of
 from .stand_ins import without_view
 
 MATERIAL_CHANNELS: dict[Channel, slice] = {"base_color": slice(0, 3), "emission": slice(3, 6), "alpha": slice(6, 7)}
@@ -25,21 +25,69 @@ class KeyedMaterial:
     def __init__(self, material: Any, paths: Collection[tuple[Any, Collection[str]]], images: Images) -> None:
         """`paths` has the material and its node trees, each with the data paths that keys or drivers change."""
         self._material, self._paths, self._images = material, paths, images
-        self._base = self._inputs()
+        self._base_shading = self._shading()
+        self._base: dict[Channel, Value] = _inputs(self._base_shading)
+        """What the factors multiply. An input that is 0 in the base pose gets the first map that it shows."""
+        self._at_zero = {channel for channel, value in self._base.items() if equals(value, 0)}
+        """The inputs that have been 0 in each sample so far."""
+        self._keyed_from_zero: set[Channel] = set()
+        self._first_visible: Shading | None = None
         self._samples: dict[object, Floats] = {}
 
     def sample(self) -> Floats:
         """The seven numbers. They are NaN for an input that differs from the base pose by more than a factor."""
         state = tuple(tuple(values_at(data_block, paths).values()) for data_block, paths in self._paths)
         if state not in self._samples:
-            color, emission, alpha = map(_factor, self._inputs(), self._base)
+            shading = self._shading()
+            if self._first_visible is None and not equals(shading.alpha, 0):
+                self._first_visible = shading
+            color, emission, alpha = (self._factor_of(*item) for item in _inputs(shading).items())
             self._samples[state] = np.array([*np.clip(color, 0, 1), *np.maximum(emission, 0), np.clip(alpha[0], 0, 1)])
         return self._samples[state]
 
-    def _inputs(self) -> list[Value]:
-        shading = without_view(shading_of(self._material, self._images))
-        alpha = as_number(shading.alpha) if isinstance(shading.alpha, tuple) else shading.alpha
-        return [shading.base_color, shading.emission, alpha]
+    def shading_with_maps(self) -> Shading:
+        """The shading of the base pose, with the maps that the samples so far have keyed up from zero."""
+        maps: Any = {channel: self._base[channel] for channel in self._keyed_from_zero}
+        if maps.get("emission"):
+            maps["emission"] = multiply(maps["emission"], 1 / _brightness(maps["emission"]))
+        # A material that starts as a Transparent BSDF alone has no roughness or normal yet.
+        shading = (self._first_visible or self._base_shading)._replace(**_inputs(self._base_shading))
+        return shading._replace(**maps, keyed_from_zero=frozenset(maps))
+
+    def _shading(self) -> Shading:
+        return without_view(shading_of(self._material, self._images))
+
+    def _factor_of(self, channel: Channel, value: Value) -> tuple[float, ...]:
+        if channel in self._at_zero and not equals(value, 0):
+            self._at_zero.remove(channel)
+            if bare := _bare_map(value):
+                self._base[channel] = bare
+                self._keyed_from_zero.add(channel)
+        factor = _factor(value, self._base[channel])
+        if channel == "emission" and channel in self._keyed_from_zero:
+            return tuple(part * _brightness(self._base[channel]) for part in factor)
+        return factor
+
+
+def _inputs(shading: Shading) -> Any:
+    alpha = as_number(shading.alpha) if isinstance(shading.alpha, tuple) else shading.alpha
+    return {"base_color": shading.base_color, "emission": shading.emission, "alpha": alpha}
+
+
+def _bare_map(value: Value) -> Value:
+    """A graph with a texture in it, without the constant that it is multiplied by. None for any other."""
+    if not any(node.kind.startswith("Tex") for node in walk([value])):
+        return None
+    if (sample := as_sample(value)) is None:
+        return _without_factor(value)[0]
+    if sample.channels in ("rgb", "a") and not sample.is_inverted:
+        return sample.texture
+    return multiply(value, tuple(1 / part for part in sample.factor)) if all(sample.factor) else None
+
+
+def _brightness(emission: Value) -> float:
+    """What an emission map is divided by to fit an image."""
+    return 1.0 if as_sample(emission) else peak_of(emission)
 
 
 def _factor(value: Value, base: Value) -> tuple[float, ...]:
@@ -63,6 +111,10 @@ def _without_factor(value: Value) -> tuple[Value, Color]:
         for graph, constant in ((first, second), (second, first)):
             if equals(share, 1) and isinstance(constant, float | tuple):
                 return graph, as_color(constant)
+    if isinstance(value, Node) and value.kind == "Math" and value.settings["operation"] == "MULTIPLY":
+        for graph, constant in (value.operands[:2], value.operands[1::-1]):
+            if isinstance(constant, float) and not clamps(value):
+                return graph, as_color(constant)
     return value, WHITE
 
 
@@ -78,6 +130,8 @@ def tint_in_image(surface: Surface | None, channel: Channel, base: Floats) -> Fl
     if surface is None:
         return np.ones(len(base))
     factor, image = getattr(surface, channel)
+    if image and not np.any(factor):
+        return np.ones(len(base))
     if image and channel == "base_color":
         return base
     if image and channel == "emission":

@@ -1,6 +1,6 @@
 """Gives the surface that a material has on a mesh, and reads each material once however many meshes use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -67,8 +67,14 @@ class Look:
 
 
 class SurfaceReader:
-    def __init__(self, scene_context: SceneContext, settings: Settings, may_bake: bool) -> None:
-        """Without `may_bake`, Cycles is not asked even for constants, which are then only guessed."""
+    def __init__(
+        self, scene_context: SceneContext, settings: Settings, may_bake: bool, keyed: Mapping[Any, Shading]
+    ) -> None:
+        """Without `may_bake`, Cycles is not asked even for constants, which are then only guessed.
+
+        `keyed` has the shadings of those materials whose maps only show once a clip plays.
+        """
+        self._keyed = keyed
         self._scene_context, self._settings, self._may_bake = scene_context, settings, may_bake
         self._images = Images(settings)
         self._read = cache(self._read_material)
@@ -145,7 +151,7 @@ class SurfaceReader:
         plain = {"base_color": tuple(material.diffuse_color)[:3], **_PLAIN_INPUTS}
         plain |= {"metallic": material.metallic, "roughness": material.roughness}
         varying: Any = {name: plain[name] for name, value in look.shading.inputs.items() if isinstance(value, Node)}
-        return Look(material, look.shading._replace(**varying), ("viewport",))
+        return Look(material, look.shading._replace(**varying, keyed_from_zero=frozenset()), ("viewport",))
 
     def _has_fit_uvs(self, use: MeshUse) -> bool:
         key = id(use.mesh), use.slot
@@ -154,8 +160,15 @@ class SurfaceReader:
         return self._fit_uvs[key]
 
     def _read_material(self, material: Any) -> tuple[Shading, list[Node]]:
-        shading = without_view(shading_of(material, self._images))
+        if material in self._keyed:
+            shading = self._keyed[material].with_inputs(rewriter(self._with_shared_image))
+        else:
+            shading = without_view(shading_of(material, self._images))
         return shading, nodes_that_read_object(shading)
+
+    def _with_shared_image(self, node: Node) -> Node:
+        source = node.settings.get("image")
+        return replace(node, settings={**node.settings, "image": self._images.of(source.image)}) if source else node
 
     def _look(self, material: Any, facts: tuple[Fact, ...]) -> Look:
         shading, nodes = self._read(material)

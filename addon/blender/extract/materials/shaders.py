@@ -37,6 +37,8 @@ class Shading(NamedTuple):
     is_glass: bool = False
     is_two_sided: bool = True
     approximations: tuple[str, ...] = ()
+    keyed_from_zero: frozenset[str] = frozenset()
+    """The inputs that are 0 in the base pose, and that have here the map which keys bring in later."""
 
     @property
     def inputs(self) -> dict[str, Value]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ....asset.materials import AlphaMode, Channels, ColorInput, Map, Surface, UnreadableImage, ValueInput
 from .bakes import Bake, Encoding
 from .coordinates import WRAP_OF_EXTENSION, Tile
-from .graph import WHITE, Node, Value, as_color, as_number, multiply, saturated, walk
+from .graph import BLACK, WHITE, Node, Value, as_color, as_number, multiply, saturated, walk
 from .samples import Sample, as_cutout, as_sample, is_hard_edged, peak_of, without_strength
 from .shaders import Shading
 
@@ -46,6 +46,7 @@ def surface_of(shading: Shading, layout: Layout, is_blended: bool) -> Surface:
         approximations=shading.approximations,
         unreadable_images=_unreadable_images(shading),
     )
+    surface = surface._replace(**{name: inputs.at_zero(name, shading.inputs[name]) for name in shading.keyed_from_zero})
     if any(isinstance(used.pixels, Bake) and used.pixels.loses_detail for used in surface.maps.values()):
         blurred = "its images repeat at different rates or angles, and the one tile that holds them all is blurred"
         return surface._replace(approximations=(*surface.approximations, blurred))
@@ -56,6 +57,8 @@ def _transparency(shading: Shading, is_blended: bool) -> tuple[Value, AlphaMode,
     alpha = shading.alpha
     if shading.is_glass:
         return alpha, "glass", 0.5
+    if "alpha" in shading.keyed_from_zero:
+        return alpha, "blend", 0.5
     if isinstance(alpha, float | tuple):
         return alpha, "opaque" if as_number(alpha) > 0.998 else "blend", 0.5
     if cutout := as_cutout(alpha):
@@ -105,6 +108,15 @@ class _Inputs:
         if sample and sample.is_grey and (sample.factor[0] == 1 or (may_scale and sample.factor[0] < 1)):
             return ValueInput(sample.factor[0], _map_of(sample))
         return ValueInput(1.0, self._baked(name, value, "value"))
+
+    def at_zero(self, name: str, value: Value) -> ColorInput | ValueInput:
+        """An input with the factor 0, whose map alone gives all of `value`, so that a clip's curve is its factor."""
+        sample = self._sample(value)
+        if sample and all(abs(part - 1) < 1e-6 for part in sample.factor):
+            used = _map_of(sample)
+        else:
+            used = self._baked(name.title().replace("_", ""), value, "value" if name == "alpha" else "color")
+        return ValueInput(0.0, used) if name == "alpha" else ColorInput(BLACK, used)
 
     def normal(self, value: Value) -> ValueInput:
         if not isinstance(value, Node):

@@ -1,8 +1,10 @@
 """Gives a model the materials that its FBX holds, with their images where they are going to be."""
 
+from typing import Any
+
 from ....asset import Image, Material
 from ....asset.materials import Surface
-from ....prepare.materials.images import SlotImage, without_maps_of
+from ....prepare.materials.images import WHITE, SlotImage, without_maps_of
 from ....prepare.materials.packing import PackingError
 from ....prepare.materials.phong import phong_images, with_phong
 from ....steps import Steps
@@ -20,6 +22,12 @@ class FbxMaterials:
 
     def finished(self, material: Material, surface: Surface, is_remapped: bool) -> Steps[Material]:
         """The material with its Phong values and its textures. `is_remapped` if a `.mat` takes its place in Unity."""
+        if not is_remapped:
+            # The image itself must be bright, since the curves multiply it.
+            for name in material.dark_keyed_maps:
+                color = getattr(surface, name)
+                bright: Any = {name: color._replace(factor=WHITE) if color.map else color}
+                surface = surface._replace(**bright)
         referred: dict[Image, Image] = {}
         for slot in phong_images(surface, is_remapped).values():
             if slot.image in referred:
