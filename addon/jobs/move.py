@@ -44,6 +44,7 @@ from ..steps import run_to_end
 from ..unity_project.model_meta import ModelMeta
 from ..unity_project.project import project_of
 from .diff import diff_files
+from .export.clip_findings import WRITE_THE_META
 from .export.on_save import UserRecord, saved_version
 from .export.targets import export_steps
 
@@ -115,7 +116,7 @@ class Move:
         with suppress(FileError):
             record.agree_to([places.fbx.resolve()])
         record.set_exported(saved_version(places.moved))
-        return replace(result, findings=[*result.findings, *breaks, *notes])
+        return replace(result, findings=[*map(_with_way_to_meta, result.findings), *breaks, *notes])
 
     def _refuse_taken_names(self) -> None:
         places = self.places
@@ -237,6 +238,12 @@ def _forbids(finding: Finding) -> bool:
 
 def _with_way_to_move(finding: Finding) -> Finding:
     return replace(finding, fix=f"{finding.fix} Nothing was moved. To move it all the same, pass --no-keep-safe.")
+
+
+def _with_way_to_meta(finding: Finding) -> Finding:
+    if finding.fix != WRITE_THE_META:
+        return finding
+    return replace(finding, fix="The move leaves the .meta as it is. Save the moved .blend, and its export adds them.")
 
 
 def _relative(path: Path, folder: Path) -> str:

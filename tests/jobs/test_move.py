@@ -9,7 +9,7 @@ import pytest
 from support.commands import contents, report
 from support.new_projects import new_project
 from support.panels import said
-from support.scenes import add_mesh, save
+from support.scenes import add_mesh, key, save
 from support.unity_projects import GUID, write_prefab
 from trueup import api
 from trueup.blender.state.storage import store_settings, store_text, stored_text
@@ -100,6 +100,17 @@ def test_what_the_scene_exported_before_goes_to_the_same_place_and_does_not_shap
     assert destinations(bpy.context.scene) == [tree.with_name(f"{name}.fbx") for name in ("Trunk", "Tree", "Props")]
     api.export(saved=True)
     assert tree.with_suffix(".fbx").read_bytes() == written
+
+
+def test_markers_become_events_with_the_first_export_after_the_move(tree, project):
+    key(bpy.data.objects["Trunk"], "location", {1: (0, 0, 0), 3: (1, 0, 0)})
+    bpy.context.scene.frame_end = 3
+    bpy.context.scene.timeline_markers.new("Creak", frame=2)
+    (note,) = [finding for finding in move(save(tree)).result.findings if "Creak" in finding.message]
+    assert "Save the moved .blend" in note.fix
+    bpy.ops.wm.open_mainfile(filepath=str(project / "Blender" / "Models" / "Tree.blend"))
+    api.export(saved=True)
+    assert "functionName: Creak" in tree.with_name("Tree.fbx.meta").read_text()
 
 
 def test_nothing_moves_if_a_clip_would_be_lost(tree, project):

@@ -16,7 +16,11 @@ def keyed_properties(objects: Sequence[Any]) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = {}
     seen = set()
     for obj in objects:
-        names = [path for path in _changing_paths(obj) if path == "color"]
+        paths = _changing_paths(obj)
+        names = [path for path in paths if path in ("color", "visible_camera", "visible_shadow")]
+        names += _keyed_attributes(obj, paths) if paths else ()
+        if obj.type == "LIGHT" and obj.data.node_tree and _changing_paths(obj.data.node_tree):
+            names.append("the shader nodes")
         if obj.type in ("LIGHT", "CAMERA"):
             names += [path for path in _changing_paths(obj.data) if path != "lens" and not is_carried(obj.data, path)]
         for material in (slot.material for slot in obj.material_slots if slot.material and slot.material not in seen):
@@ -25,6 +29,17 @@ def keyed_properties(objects: Sequence[Any]) -> dict[str, list[str]]:
         if names:
             found[obj.name] = dict.fromkeys(names)
     return {name: list(paths) for name, paths in found.items()}
+
+
+def _keyed_attributes(obj: Any, paths: Sequence[str]) -> Iterator[str]:
+    """The keyed custom properties that an object's materials read. Each has a curve, which no material follows."""
+    for material in (slot.material for slot in obj.material_slots if slot.material):
+        _, *trees = with_node_trees(material)
+        for node in (node for tree in trees for node in tree.nodes if node.type == "ATTRIBUTE"):
+            name = node.attribute_name.removeprefix('["').removesuffix('"]')
+            is_read = node.attribute_type != "GEOMETRY" and any(output.is_linked for output in node.outputs)
+            if is_read and f'["{name}"]' in paths:
+                yield f"the attribute {name} of the material {material.name}"
 
 
 def _other_keyed_inputs(material: Any) -> Iterator[str]:

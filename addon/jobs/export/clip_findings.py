@@ -14,6 +14,7 @@ from ...results import LeftOut
 from ..plan.files import ExportFile
 from .materials.project_materials import WrittenMaterials
 
+WRITE_THE_META = "Export into a Unity project, or write the .meta with --meta."
 _MOST_NAMES = 4
 _INPUT_NAMES = {"base_color": "colour", "emission": "emission", "alpha": "alpha"}
 
@@ -53,8 +54,7 @@ def clip_findings(
     if events or parameters:
         names = names_text([*events, *parameters], _MOST_NAMES)
         message = f"Events and parameter curves reach Unity only through a .meta, and none is written: {names}."
-        advice = "Export into a Unity project, or write the .meta with --meta."
-        findings.append(rules.NOT_EXPORTED.advising(advice).finding(message))
+        findings.append(rules.NOT_EXPORTED.advising(WRITE_THE_META).finding(message))
         left_out += (LeftOut("marker", name, "no .meta is written") for name in events)
         left_out += (LeftOut("keyed value", name, "no .meta is written") for name in parameters)
     return findings, list(dict.fromkeys(left_out))

@@ -269,6 +269,32 @@ def test_only_what_no_curve_can_hold_is_named(path):
     assert list(curves(path)["Scene"]) == ["Glow.EmissiveColor"]
 
 
+def test_keys_that_a_material_reads_from_its_object_are_named_and_are_no_mismatch(scene, path):
+    inputs = principled(orb := add_mesh("Orb"))
+    tree = inputs["Alpha"].id_data
+    tree.links.new(tree.nodes.new("ShaderNodeObjectInfo").outputs["Color"], inputs["Base Color"])
+    key(orb, "color", {1: (1, 1, 1, 1), 9: (1, 0, 0, 1)})
+    attribute = tree.nodes.new("ShaderNodeAttribute")
+    attribute.attribute_type, attribute.attribute_name = "OBJECT", "glow"
+    tree.links.new(attribute.outputs[2], inputs["Emission Strength"])
+    for frame in (1, 9):
+        orb["glow"] = frame / 9
+        orb.keyframe_insert('["glow"]', frame=frame)
+    scene.frame_set(7)
+    assert "color of Orb and the attribute glow of the material Glow of Orb" in notes(export_auto(path))[0]
+
+
+def test_keys_on_a_lights_nodes_and_on_ray_visibility_are_named(path):
+    lamp = add_light("Lamp").data
+    if lamp.node_tree is None:
+        lamp.use_nodes = True
+    key(lamp.node_tree.nodes["Emission"].inputs["Strength"], "default_value", {1: 0, 9: 5})
+    key(add_mesh("Ghost"), "visible_camera", FLASH)
+    (note,) = notes(export_auto(path))
+    assert "the shader nodes of Lamp" in note
+    assert "visible_camera of Ghost" in note
+
+
 def test_keys_inside_a_node_group_are_followed_to_the_inputs_that_they_feed(path):
     inputs = principled(add_mesh("Orb"))
     tree, group = inputs["Alpha"].id_data, bpy.data.node_groups.new("Pulse", "ShaderNodeTree")

@@ -21,8 +21,12 @@ def find_material(expected: ExpectedMaterial) -> Any:
 
 
 def has_animated_materials() -> bool:
-    trees = (*(material.node_tree for material in bpy.data.materials), *bpy.data.node_groups)
-    return any(data_block and data_block.animation_data for data_block in (*bpy.data.materials, *trees))
+    """Whether a material may change with the frame, by itself or by what it reads from an object."""
+    trees = [material.node_tree for material in bpy.data.materials if material.node_tree] + list(bpy.data.node_groups)
+    if any(data_block.animation_data for data_block in (*bpy.data.materials, *trees)):
+        return True
+    reads_object = (node.type in ("OBJECT_INFO", "ATTRIBUTE") for tree in trees for node in tree.nodes)
+    return any(obj.animation_data for obj in bpy.data.objects) and any(reads_object)
 
 
 def output_of(material: Any) -> Any:
