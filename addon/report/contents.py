@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from .. import rules
 from ..convert.nodes import Node, Note
@@ -14,6 +15,7 @@ from .wording import counted, frames_text, numbers, printable
 HEADINGS = ("Name", "Position", "Rotation", "Scale", "Notes")
 
 _DEEPEST_INDENT = 24
+_MOST_PREFABS = 3
 
 
 def clip_frames(clip: ExportedClip) -> str:
@@ -89,3 +91,12 @@ def _proof_sentence(proof: Proof, findings: list[Finding]) -> str:
         f"{limits_clause(findings)}, over {extent}."
     )
     return f"{sentence} {proven_materials_sentence(proof.materials)}".rstrip()
+
+
+def prefab_sentence(result: Result) -> str:
+    """Tells the artist which prefabs hold the colliders. Empty if the export has written none."""
+    names = [Path(path).name for path in dict.fromkeys(result._prefabs)]
+    if not names:
+        return ""
+    models = "the model" if len(names) == 1 else "the models"
+    return f"To get the colliders, place {names_text(names, _MOST_PREFABS)} in Unity, not {models}."

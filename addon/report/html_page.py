@@ -9,7 +9,15 @@ from pathlib import Path, PurePath
 from ..findings import MILDEST_FIRST, Finding
 from ..results import ExportedMaterial, FileResult, Result
 from ..version import VERSION
-from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
+from .contents import (
+    HEADINGS,
+    advice_for,
+    clip_frames,
+    left_out_by_reason,
+    node_table,
+    prefab_sentence,
+    proof_sentences,
+)
 from .grouping import FindingGroup, grouped
 from .material_picture import ball_png
 from .materials import material_remark, materials_of, materials_title
@@ -103,7 +111,8 @@ def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[
 def _output_lines(result: Result) -> list[str]:
     proven = {proof.path for proof in result.proofs}
     unproven = (f"Wrote {output}" for output in result.outputs if output not in proven)
-    return [*(f"Not replaced: {old}" for old in result.kept), *proof_sentences(result), *unproven]
+    kept = (f"Not replaced: {old}" for old in result.kept)
+    return [*kept, *proof_sentences(result), *unproven, *filter(None, [prefab_sentence(result)])]
 
 
 def _paragraphs(style: str, texts: Iterable[str]) -> Iterator[str]:

@@ -7,7 +7,15 @@ from itertools import zip_longest
 from ..convert.nodes import Node
 from ..findings import names_text
 from ..results import FileResult, Result
-from .contents import HEADINGS, advice_for, clip_frames, left_out_by_reason, node_table, proof_sentences
+from .contents import (
+    HEADINGS,
+    advice_for,
+    clip_frames,
+    left_out_by_reason,
+    node_table,
+    prefab_sentence,
+    proof_sentences,
+)
 from .grouping import FindingGroup, grouped
 from .materials import material_remark, materials_of
 from .run import INTERRUPTED, Run
@@ -65,6 +73,8 @@ def _group_lines(group: FindingGroup, paint: Paint) -> Iterator[str]:
 def _output_lines(result: Result, paint: Paint) -> Iterator[str]:
     for output in result.outputs:
         yield f"  {paint('good', 'wrote')}  {printable(output)}"
+    if sentence := prefab_sentence(result):
+        yield f"  colliders  {printable(sentence)}"
     for old in result.kept:
         yield f"  {paint('warning', 'not replaced')}  {printable(old)}"
     for clip in result.clips:

@@ -68,7 +68,7 @@ class Pieces:
         parents = [obj for obj in with_ancestors([collider]) if not is_undrawn_collider(obj)]
         if holder := next((obj for obj in parents if obj.type != "EMPTY"), None):
             return holder
-        names = [name.casefold() for name in piece_names(collider.name)]
+        names = [name_as_piece(name).casefold() for name in piece_names(collider.name)]
         namesakes = self._by_name.get(names[1]) or self._by_name.get(names[2])
         if not namesakes:
             return next(iter(parents), None)

@@ -51,6 +51,8 @@ class UnitySide:
     """The rows of the Humanoid map that the artist has set."""
     humanoid: dict[str, str] | None = None
     findings: list[Finding] = field(default_factory=list)
+    prefabs: list[str] = field(default_factory=list)
+    """The paths of the prefab variants that hold the colliders of the confirmed models."""
     _metas: dict[Path, _Meta] = field(default_factory=dict)
     """By the path of the FBX."""
     _parsed: dict[Path, tuple[ModelMeta, ModelMeta]] = field(default_factory=dict)
@@ -124,6 +126,8 @@ class UnitySide:
         """Take the findings of a file that is not held back, and guard its `.meta` against changes made meanwhile."""
         meta = self._metas[file.path]
         self.findings += meta.findings
+        if (prefab := self._exported_prefabs.get(file.path)) and any(node.collider for node in file.asset.nodes):
+            self.prefabs.append(str(prefab.path))
         if file.settings.meta:
             staged.guard(meta_path(file.path), partial(_refuse_if_changed, file.path, meta.old))
 

@@ -10,7 +10,7 @@ from ...blender.state.storage import stored_text
 from ...findings import MISMATCH, Finding, names_text
 from ...jobs.export.keep_safe import reasons_to_keep
 from ...jobs.move import Places
-from ...report.contents import left_out_by_reason, left_out_text, limits_clause
+from ...report.contents import left_out_by_reason, left_out_text, limits_clause, prefab_sentence
 from ...report.materials import materials_of
 from ...report.wording import counted
 from ...results import Result
@@ -112,6 +112,8 @@ def _draw_summary(layout: Any, context: Any) -> None:
         return
     text = f"{counted(len(result.outputs), 'file')} read back: {_worst_of(result)}."
     wrapped_label(box, context, text, "FILE" if problems else "CHECKMARK")
+    if sentence := prefab_sentence(result):
+        wrapped_label(box, context, sentence, "PHYSICS")
     if parts := _rig_counts(result):
         wrapped_label(box, context, f"{names_text(parts)}.", "ARMATURE_DATA")
     if clips := _clip_names(result):

@@ -29,6 +29,8 @@ class Verdict:
 
     def __init__(self) -> None:
         self.metres = self.degrees = 0.0
+        self.notes: list[Finding] = []
+        """The findings about differences that are no fault of the file."""
         self.nodes = self.vertices = 0
         self.frames: set[tuple[str, int]] = set()
         self.compared: dict[str, None] = {}
@@ -36,7 +38,7 @@ class Verdict:
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for _, finding in self._worst.values()]
+        return [*(finding for _, finding in self._worst.values()), *self.notes]
 
     def measured(self, metres: Floats | float, degrees: Floats | float = 0.0) -> None:
         self.metres = float(np.max(metres, initial=self.metres))

@@ -7,6 +7,7 @@ from support.material_setups import add_setups
 from support.new_projects import new_project, stamps
 from support.scenes import add, save
 from support.shader_nodes import add_box, new_material
+from support.unity_materials import remapped
 from support.unity_projects import write_prefab
 from trueup import api
 from trueup.asset.materials import ADDED_UV_MAP
@@ -141,3 +142,68 @@ def test_an_image_that_is_missing_behind_a_ramp_is_named(model, tmp_path):
     (message,) = messages(export(model), "missing-texture")
     assert message.startswith("The image grey.png of the material ramp_over_image is missing")
     assert model.is_file()
+
+
+def mats_by_node(model):
+    asset, mats = read_fbx(model), remapped(model)
+    return {node.name: mats[asset.material_order(index)[0]] for index, node in enumerate(asset.nodes) if node.materials}
+
+
+def add_linked_namesake(folder):
+    """Two boxes whose materials are both called Paint: a red one in this file, and a blue one from a library."""
+    blue = new_material("Paint", lambda tree: tree.principled(base_color=(0, 0, 1, 1)))
+    bpy.data.libraries.write(str(folder / "library.blend"), {blue})
+    bpy.data.materials.remove(blue)
+    with bpy.data.libraries.load(str(folder / "library.blend"), link=True) as (_, linked):
+        linked.materials = ["Paint"]
+    add_box("Door", new_material("Paint", lambda tree: tree.principled(base_color=(1, 0, 0, 1))))
+    return add_box("Wall", linked.materials[0], location=(2, 0, 0))
+
+
+@pytest.mark.parametrize("join", [False, True])
+def test_materials_of_one_name_from_two_files_stay_apart(model, tmp_path, join):
+    add_linked_namesake(tmp_path)
+    result = export(model, join=join)
+    assert [(one.name, one.difference) for one in result.proofs[0].materials] == [("Paint", 0), ("Paint_Wall", 0)]
+    assert len(set(remapped(model).values())) == 2
+    before = stamps(tmp_path / "Game")
+    export(model)
+    assert stamps(tmp_path / "Game") == before
+
+
+def test_materials_of_one_name_stay_one_where_the_project_uses_them_so(model, tmp_path):
+    wall = add_linked_namesake(tmp_path)
+    linked, wall.data.materials[0] = wall.data.materials[0], bpy.data.materials["Paint", None]
+    export(model, materials="fbx")
+    refer_to(model, "Material")
+    wall.data.materials[0] = linked
+    result = export(model)
+    assert not result.kept
+    assert {material.name for material in read_fbx(model).materials} == {"Paint"}
+    assert "the project uses it as one material" in messages(result)[0]
+
+
+def test_each_object_keeps_its_baked_mat_as_others_come_and_go(model):
+    material = new_material("Stone", lambda tree: tree.principled())
+    link_noise(material)
+    middle = add_box("Middle", material)
+    add_box("Top", material, "missing")
+    export(model)
+    before = mats_by_node(model)
+    add_box("Base", material, "overlapping").data.vertices[0].co.x = -1
+    export(model)
+    after = mats_by_node(model)
+    assert after.pop("Base") not in before.values()
+    assert after == before
+    for obj in (middle, bpy.data.objects["Base"]):
+        bpy.data.objects.remove(obj)
+    assert not export(model).kept
+    assert list(mats_by_node(model).values()) == [before["Top"]]
+
+
+def test_a_bump_that_the_proof_finds_off_has_a_finding(model, tmp_path):
+    box = add_setups(tmp_path / "art", ["bump_from_height"])["bump_from_height"]
+    for corner in box.data.uv_layers[0].uv[:8]:
+        corner.vector *= 6
+    (message,) = messages(export(model))
+    assert "its bump is baked with one depth" in message

@@ -15,6 +15,9 @@ from trueup import api
 from trueup.asset.names import collider_named
 from trueup.blender.data.context import SceneContext
 from trueup.jobs.new_targets import of_each_object
+from trueup.report.plain import as_text
+from trueup.report.run import Run
+from trueup.results import FileResult
 from trueup.settings import Settings
 from trueup.unity_project.file_ids import hashed_id
 
@@ -272,3 +275,19 @@ def test_a_prefab_that_is_not_ours_or_is_damaged_is_never_changed(tmp_path):
     add_mesh("UCX_Crate_01")
     assert with_code(exported(path), "collider-prefab")[0].severity == "warning"
     assert ours.read_text() == damaged
+
+
+def test_the_reports_name_the_prefab_to_place(crate):
+    run = Run("export", [FileResult("crate.blend", exported(crate))])
+    assert "place Crate.prefab in Unity, not the model" in as_text(run)
+
+
+@pytest.mark.parametrize("name", ["UBX_Rock_LOD0", "UCX_Rock_LOD0_00"])
+def test_a_collider_that_is_named_after_a_level_goes_with_its_piece(tmp_path, name):
+    add_mesh("Rock_LOD0")
+    add_mesh("Rock_LOD1")
+    primitive("cube", name)
+    assets = new_project(tmp_path)
+    exported(assets / "Kit.fbx", preset="kit")
+    assert [path.name for path in assets.glob("*.fbx")] == ["Kit_Rock.fbx"]
+    assert len(colliders_in(assets / "Kit_Rock.prefab")) == 1

@@ -14,10 +14,11 @@ from ....settings import Settings
 from ....unity.batch.arrays import Floats
 from ...data.context import SceneContext
 from ...data.custom_properties import custom_properties
-from .first_uv_set import FirstUvSet, numbered
+from .first_uv_set import FirstUvSet
 from .mesh_uses import MeshUse
 from .reader import Look, SurfaceReader
 from .shaders import Shading
+from .variants import Wearer, variant_names
 
 # With more different looks than this on copies of one mesh, they all get that of the first.
 _MOST_LOOKS = 16
@@ -116,25 +117,47 @@ class _Model:
         """The asset, with a material for each surface that one of Blender's materials has in it."""
         asset = self._asset
         materials = [material._replace(surface=Surface()) for material in asset.materials]
-        variants: dict[int, dict[Surface, int]] = defaultdict(dict)
         slots = {index: list(node.materials) for index, node in enumerate(asset.nodes) if node.materials}
-        for place, use in self.uses.items():
-            (node, slot), first = place, self._copies.get(place, place)
-            surface = self.baked.get(first) or shared[self.looks[first]]
-            known, bare = variants[slots[node][slot]], surface._replace(approximations=(), fitted_to="")
-            if bare not in known:
-                known[bare] = len(materials) if known else slots[node][slot]
-                if known[bare] == len(materials):
-                    materials.append(_variant_of(materials[slots[node][slot]], use.obj.name, materials))
-                materials[known[bare]] = materials[known[bare]]._replace(surface=surface)
-            slots[node][slot] = known[bare]
-            if surface.approximations or first in self._approximations:
-                reasons = (*surface.approximations, self._approximations.get(first, ""))
-                materials[known[bare]] = _with_approximations(materials[known[bare]], reasons)
+        firsts = {place: self._copies.get(place, place) for place in self.uses}
+        surfaces = {place: self.baked.get(first) or shared[self.looks[first]] for place, first in firsts.items()}
+        names = self._names_of(surfaces)
+        variants: dict[int, dict[str, int]] = defaultdict(dict)
+        for place, surface in surfaces.items():
+            (node, slot), name = place, names[place]
+            original = slots[node][slot]
+            known = variants[original]
+            if name not in known:
+                known[name] = len(materials) if known else original
+                if known[name] == len(materials):
+                    materials.append(materials[original])
+                materials[known[name]] = materials[known[name]]._replace(name=name, surface=surface)
+            slots[node][slot] = known[name]
+            if surface.approximations or firsts[place] in self._approximations:
+                reasons = (*surface.approximations, self._approximations.get(firsts[place], ""))
+                materials[known[name]] = _with_approximations(materials[known[name]], reasons)
         nodes = asset.nodes
         if len(materials) > len(asset.materials):
             nodes = tuple(node._replace(materials=tuple(slots.get(index, ()))) for index, node in enumerate(nodes))
         return replace(asset, nodes=nodes, meshes=tuple(self._meshes), materials=tuple(materials))
+
+    def _names_of(self, surfaces: Mapping[_Place, Surface]) -> dict[_Place, str]:
+        """The name of the material at each place. Places that look different get different names."""
+        by_name: dict[str, dict[Surface, list[_Place]]] = defaultdict(lambda: defaultdict(list))
+        for place, surface in surfaces.items():
+            bare = surface._replace(approximations=(), fitted_to="", blend_file="")
+            by_name[self.uses[place].material.name][bare].append(place)
+        nodes, taken = self._asset.nodes, {material.name for material in self._asset.materials}
+        names: dict[_Place, str] = {}
+        for name, variants in by_name.items():
+            may_differ = len(variants) > 1 or any(surface.baked_for for surface in variants)
+            old_nodes = self._settings.old_objects if may_differ else {}
+            wearers = [
+                [Wearer(nodes[place[0]].name, self.uses[place].obj.name) for place in places]
+                for places in variants.values()
+            ]
+            for places, given in zip(variants.values(), variant_names(name, wearers, old_nodes, taken), strict=True):
+                names |= dict.fromkeys(places, given)
+        return names
 
     def _find_looks(self, places: Sequence[_Place]) -> None:
         """Find the look of each of these places on one mesh, or else the earlier place that it shares its look with."""
@@ -158,15 +181,16 @@ class _Model:
 
     def _keep_materials_whole(self) -> None:
         """Give one look to a material that the project relies on, where it would become several materials."""
-        places: dict[Any, list[_Place]] = defaultdict(list)
+        places: dict[str, list[_Place]] = defaultdict(list)
         for place in self.looks if self._in_use.materials else ():
             if self.uses[place].material.name in self._in_use.materials:
-                places[self.uses[place].material].append(place)
+                places[self.uses[place].material.name].append(place)
         for alike in places.values():
             look = self.looks[alike[0]]
             if len(alike) > 1 and (look.needs_mesh or any(self.looks[place] is not look for place in alike)):
                 self.looks |= dict.fromkeys(alike, self._reader.unbaked(look) if look.needs_mesh else look)
-                self._approximations[alike[0]] = "it differs between objects, and the project uses it as one material"
+                reason = "it differs between objects, and the project uses it as one material"
+                self._approximations |= dict.fromkeys(alike, reason)
 
     def _arrange_uvs(self, index: int, places: Sequence[_Place]) -> None:
         """Give a mesh the first UV set that its materials need, and plan a bake for each that does not read it."""
@@ -196,12 +220,6 @@ class _Model:
         """The UV map that a material's images can be read through. None if it must be baked on the mesh."""
         look = self.looks[place]
         return None if look.needs_mesh else next(iter(look.uv_maps), "") or self.uses[place].default_uv_map
-
-
-def _variant_of(material: Material, object_name: str, others: Sequence[Material]) -> Material:
-    taken = {other.name for other in others}
-    names = numbered(f"{material.name}_{object_name}")
-    return material._replace(name=next(name for name in names if name not in taken))
 
 
 def _with_approximations(material: Material, reasons: Sequence[str]) -> Material:

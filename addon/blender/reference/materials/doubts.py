@@ -32,13 +32,19 @@ def reason_to_differ(
     all_repeat = all(getattr(node, "extension", "REPEAT") == "REPEAT" for node in nodes.image_nodes)
     if claim.mat_file is None and written.texture and not all_repeat:
         return "Unity reads no wrap mode from an FBX"
+    return reason_to_look_different(material, claim, name, written, use) or _doubt_of_measurement(material, nodes, obj)
+
+
+def reason_to_look_different(
+    material: Any, claim: MaterialClaim, name: InputName, written: ShaderInput, use: MaterialUse
+) -> str | None:
+    """Why even a `.mat` cannot show this input as Blender does, as a clause. None if no such reason is known."""
+    nodes = NodesInUse(material)
     if name in ("metallic", "roughness", "normal") and nodes.count("MIX_SHADER", "ADD_SHADER") > 1:
         return f"its blend of several shaders has no single {name}"
     if nodes.count("ADD_SHADER") and nodes.count("BSDF_PRINCIPLED", "BSDF_DIFFUSE", "BSDF_GLOSSY", "BSDF_METALLIC") > 1:
         return "it adds several shaders, and Unity has only one"
-    if name == "normal" and written.texture and (reason := _reason_of_normal(nodes, claim, use)):
-        return reason
-    return _doubt_of_measurement(material, nodes, obj)
+    return _reason_of_normal(nodes, claim, use) if name == "normal" and written.texture else None
 
 
 def _reason_of_normal(nodes: NodesInUse, claim: MaterialClaim, use: MaterialUse) -> str | None:

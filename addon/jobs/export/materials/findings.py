@@ -27,7 +27,11 @@ def material_findings(assets: Iterable[Asset]) -> tuple[list[Finding], list[Left
                     lost[name, image] = f"The image {image} of the material {name} {trouble}: {path}."
                     left_out[LeftOut("texture", image, f"its file {trouble}")] = None
     findings = [rules.MISSING_TEXTURE.finding(message, first_users[name]) for (name, _), message in lost.items()]
-    for name, found in reasons.items():
-        message = f"The material {name} will look different in Unity: {'; '.join(found)}."
-        findings.append(rules.APPROXIMATE_MATERIAL.finding(message, first_users[name]))
+    findings += (approximation_finding(name, found, first_users[name]) for name, found in reasons.items())
     return findings, list(left_out)
+
+
+def approximation_finding(material: str, reasons: Iterable[str], user: str) -> Finding:
+    """`reasons` are clauses, and `user` is an object that has the material."""
+    message = f"The material {material} will look different in Unity: {'; '.join(dict.fromkeys(reasons))}."
+    return rules.APPROXIMATE_MATERIAL.finding(message, user)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ....blender.data.context import SceneContext
 from ....blender.reference.materials.cycles import Measurement, measure
-from ....blender.reference.materials.doubts import reason_to_differ
+from ....blender.reference.materials.doubts import reason_to_differ, reason_to_look_different
 from ....blender.reference.materials.images import read_pixels
 from ....blender.reference.materials.node_trees import NodesInUse, find_material, plain_inputs
 from ....blender.reference.materials.points import scatter_points
@@ -21,6 +21,7 @@ from ....verify.proof.materials.samples import InputName, MaterialUse, ShownInpu
 from ....verify.proof.materials.shading import Texels, UnityMaterial, texels_at
 from ....verify.proof.materials.swatch import SWATCH_UVS, swatch_of
 from ....verify.proof.materials.written import MaterialClaim, ModelClaims, material_uses
+from .findings import approximation_finding
 
 _POINTS = 128
 # A material is compared on at most so many of the meshes on which it may look different.
@@ -67,6 +68,8 @@ class _Case:
     """How it differs from Blender's, each as a clause."""
     gaps: list[str] = field(default_factory=list)
     """Why it is not proven although nothing is known to be wrong, each as a clause."""
+    approximations: list[str] = field(default_factory=list)
+    """Those gaps that are measured differences in how it looks, which the export could not foresee."""
 
     def result(self) -> ExportedMaterial:
         claim, notes = self.claim, list(dict.fromkeys([*self.faults, *self.gaps]))
@@ -96,10 +99,15 @@ def prove_materials(
         if case.written and not case.gaps:
             for sample in case.samples:
                 _judge(case, case.written, sample, objects.get(sample.use.node.id))
+    named = {case.claim.source for case in cases if case.claim.approximations}
     for model, first_uses in zip(models, by_model, strict=True):
         for case, use in first_uses.items():
             for fault in case.faults:
                 model.binding.verdict.differs(use.node, f"in its material {case.name}, {fault}")
+            if case.approximations and case.claim.source not in named:
+                named.add(case.claim.source)
+                finding = approximation_finding(case.claim.source, case.approximations, use.node.object)
+                model.binding.verdict.notes.append(finding)
     return [[case.result() for case in first_uses] for first_uses in by_model]
 
 
@@ -241,6 +249,8 @@ def _judge(case: _Case, written: UnityMaterial, sample: _Sample, obj: Any) -> No
             case.difference = max(case.difference, difference.worst)
         elif excuse := reason_to_differ(case.in_blender, case.claim, name, written.inputs[name], sample.use, obj):
             case.gaps.append(excuse)
+            if excuse == reason_to_look_different(case.in_blender, case.claim, name, written.inputs[name], sample.use):
+                case.approximations.append(excuse)
         elif difference.is_rare:
             case.gaps.append(f"its {name} differs at a few points")
         else:

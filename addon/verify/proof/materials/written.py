@@ -54,7 +54,9 @@ def material_uses(binding: Binding, claims: ModelClaims) -> dict[tuple[str, Expe
                 slots_by_name.setdefault(asset.materials[material].name, []).append(slot)
         for name, slots in slots_by_name.items():
             source = claims.materials[name].source
-            if in_blender := next((one for one in shown.mesh.materials if one and one.name == source), None):
+            # Materials from different libraries may have one name, so the one in the same slot comes first.
+            candidates = (*shown.mesh.materials[slots[0] : slots[0] + 1], *shown.mesh.materials)
+            if in_blender := next((one for one in candidates if one and one.name == source), None):
                 world, turn = binding.expected.base.worlds[0, expected_index], binding.local_axes[index].T
                 use = MaterialUse(shown, shown.mesh, asset.meshes[node.mesh], tuple(slots), turn, world)
                 uses.setdefault((name, in_blender), []).append(use)
