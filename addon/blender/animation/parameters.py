@@ -47,7 +47,7 @@ def keyed_custom_properties(layers: Iterable[ActionLayer]) -> list[KeyedProperty
             keyed = KeyedProperty(layer.obj, curve.data_path, None, name, bone or layer.obj.name)
             if isinstance(value, int | float):
                 found.append(keyed)
-            elif hasattr(value, "to_list") and curve.array_index < len(value):
+            elif isinstance(value, bpy.types.bpy_prop_array) and curve.array_index < len(value):
                 found.append(keyed._replace(component=curve.array_index, name=f"{name}_{curve.array_index}"))
     return list(dict.fromkeys(found))
 

@@ -289,3 +289,13 @@ def test_unity_is_told_to_import_the_weight_of_a_shape_that_rests_above_zero(pat
     assert [finding.code for finding in export_auto(path, meta=False).findings] == ["importer-setting"]
     assert not export_auto(path).findings
     assert "importBlendShapeDeformPercent: 1" in Path(f"{path}.meta").read_text()
+
+
+@pytest.mark.parametrize("on_bone", [False, True])
+def test_each_number_of_a_keyed_array_gets_a_curve(rig, path, on_bone):
+    key_property(rig.pose.bones["Arm"] if on_bone else rig, "tint", {1: [0.0, 1.0], 21: [0.25, 0.5]})
+    export_auto(path)
+    curves = {curve["name"]: curve["curve"] for curve in entries(path)["Attack"]["curves"]}
+    assert list(curves) == ["tint_0", "tint_1"]
+    assert "'0.25'" in str(curves["tint_0"])
+    assert "'0.5'" in str(curves["tint_1"])
