@@ -233,6 +233,20 @@ def test_a_baked_glow_is_keyed_up_from_zero(path):
     assert_allclose(curves(path)["Scene"]["Glow.EmissiveColor"][:, 0], np.linspace(0, 8, 9), atol=1e-5)
 
 
+@pytest.mark.parametrize("scale", [0.5, 3])
+def test_a_baked_glow_with_a_constant_factor_is_keyed_from_a_strength_of_one(path, scale):
+    bpy.ops.mesh.primitive_plane_add()
+    inputs = principled(bpy.context.object)
+    tree = inputs["Alpha"].id_data
+    (scaled := tree.nodes.new("ShaderNodeMath")).operation = "MULTIPLY"
+    scaled.inputs[1].default_value = scale
+    tree.links.new(tree.nodes.new("ShaderNodeTexChecker").outputs[1], scaled.inputs[0])
+    tree.links.new(scaled.outputs[0], inputs["Emission Color"])
+    key(inputs["Emission Strength"], "default_value", {1: 1, 9: 9}, "LINEAR")
+    assert not notes(export_auto(path, bake_size=64))
+    assert_allclose(curves(path)["Scene"]["Glow.EmissiveColor"][:, 0], np.arange(1, 10) * max(scale, 1), rtol=1e-5)
+
+
 def test_a_mat_stays_dark_when_its_map_is_keyed_up_from_zero(tmp_path):
     path = new_project(tmp_path) / "orb.fbx"
     inputs = principled(add_mesh("Orb"))

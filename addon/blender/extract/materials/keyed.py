@@ -105,7 +105,18 @@ def _factor(value: Value, base: Value) -> tuple[float, ...]:
 
 
 def _without_factor(value: Value) -> tuple[Value, Color]:
-    """A graph without the constant that it is multiplied by at its end, and that constant."""
+    """A graph without the constants that it is multiplied by at its end, and their product."""
+    graph, factor = _without_last_factor(value)
+    if graph is value:
+        return graph, factor
+    inner, inner_factor = _without_factor(graph)
+    # A colour's factor is cut off at 1, so a constant that brightens must stay in the bake.
+    if max(inner_factor) > 1:
+        return graph, factor
+    return inner, tuple(a * b for a, b in zip(factor, inner_factor, strict=True))
+
+
+def _without_last_factor(value: Value) -> tuple[Value, Color]:
     if isinstance(value, Node) and value.kind == "Mix" and blend_type_of(value) == "MULTIPLY" and not clamps(value):
         share, first, second = value.operands
         for graph, constant in ((first, second), (second, first)):
@@ -113,7 +124,7 @@ def _without_factor(value: Value) -> tuple[Value, Color]:
                 return graph, as_color(constant)
     if isinstance(value, Node) and value.kind == "Math" and value.settings["operation"] == "MULTIPLY":
         for graph, constant in (value.operands[:2], value.operands[1::-1]):
-            if isinstance(constant, float) and not clamps(value):
+            if isinstance(constant, float) and 0 <= constant <= 1 and not clamps(value):
                 return graph, as_color(constant)
     return value, WHITE
 
