@@ -8,7 +8,7 @@ import bpy
 
 from .. import cli
 from .common import events, modal
-from .common.base import registrar
+from .common.base import TrueUpListRow, registrar
 from .common.state import unsaved
 
 # The classes of these modules whose names start with TRUEUP_ are registered in the order in which they are defined,
@@ -53,7 +53,7 @@ _undo = ExitStack()
 
 def register() -> None:
     _undo.callback(unsaved.clear)
-    register_classes, unregister_classes = registrar(*_CLASSES)
+    register_classes, unregister_classes = registrar(TrueUpListRow, *_CLASSES)
     register_classes()
     _undo.callback(unregister_classes)
     events.start_listening(_undo)

@@ -11,7 +11,7 @@ from ..errors import FileError
 from ..jobs.inspect_fbx import inspect_fbx
 from ..report.wording import counted
 from ..settings.meta import find_meta
-from .common.base import Command, WorkbenchPanel
+from .common.base import Command, TrueUpListRow, WorkbenchPanel
 from .common.state import unsaved
 from .common.widgets import node_remarks, node_values, wrapped_label
 
@@ -26,7 +26,7 @@ class _Inspected:
 class TRUEUP_fbx(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_fbx"
     title: bpy.props.StringProperty()
-    rows: bpy.props.CollectionProperty(type=bpy.types.PropertyGroup)
+    rows: bpy.props.CollectionProperty(type=TrueUpListRow)
     index: bpy.props.IntProperty(name="Node", description="Click to see its Transform in Unity")
 
 

@@ -13,7 +13,7 @@ from ...jobs.new_targets import main_object, present_origin
 from ...settings.options import checked
 from ...settings.targets import Target
 from ..common import status
-from ..common.base import menu_property
+from ..common.base import TrueUpListRow, menu_property
 from ..common.effective import effective_settings
 from ..export.remembered import portable
 from ..export.saved_targets import active_target, change_active
@@ -158,5 +158,5 @@ class TRUEUP_asset(bpy.types.PropertyGroup):
 class TRUEUP_assets(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_assets"
     # Blender's list needs an item for each row. Its name is what the search matches.
-    rows: bpy.props.CollectionProperty(type=bpy.types.PropertyGroup)
+    rows: bpy.props.CollectionProperty(type=TrueUpListRow)
     index: bpy.props.IntProperty(name="Asset")

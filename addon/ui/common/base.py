@@ -28,6 +28,10 @@ class WorkbenchPanel(FoldedPanel):
     bl_parent_id = "TRUEUP_PT_workbench"
 
 
+class TrueUpListRow(bpy.types.PropertyGroup):
+    """Blender's lists need an item for each row. Its name is what the search matches."""
+
+
 class Command(bpy.types.Operator):
     """An operator that reports True Up's errors as messages. `run` returns what to tell the artist, if anything."""
 

@@ -12,7 +12,7 @@ from ..checking.rows import Checked, group_of, is_out_of_date, last_check, liste
 from ..checking.stretches import title_of
 from ..checking.watcher import live_problem, recheck_if_stale
 from ..common import status
-from ..common.base import SidebarPanel, menu_property
+from ..common.base import SidebarPanel, TrueUpListRow, menu_property
 from ..common.effective import effective_settings
 from ..common.overlay_options import overlays
 from ..common.viewing import viewed_name
@@ -36,7 +36,7 @@ def _choose(_: Any, index: int) -> None:
 class TRUEUP_findings(bpy.types.PropertyGroup):
     home = bpy.types.WindowManager, "trueup_findings"
     # Blender's list needs an item for each row. It holds nothing: only its index is used.
-    rows: bpy.props.CollectionProperty(type=bpy.types.PropertyGroup)
+    rows: bpy.props.CollectionProperty(type=TrueUpListRow)
     index: bpy.props.IntProperty(
         name="Finding",
         description="Click to select its object or bone and go to its frame",
