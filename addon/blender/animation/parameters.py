@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 
@@ -47,7 +47,7 @@ def keyed_custom_properties(layers: Iterable[ActionLayer]) -> list[KeyedProperty
             keyed = KeyedProperty(layer.obj, curve.data_path, None, name, bone or layer.obj.name)
             if isinstance(value, int | float):
                 found.append(keyed)
-            elif isinstance(value, bpy.types.bpy_prop_array) and curve.array_index < len(value):
+            elif isinstance(value, bpy.types.bpy_prop_array) and curve.array_index < len(cast(Any, value)):
                 found.append(keyed._replace(component=curve.array_index, name=f"{name}_{curve.array_index}"))
     return list(dict.fromkeys(found))
 

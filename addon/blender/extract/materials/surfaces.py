@@ -46,7 +46,8 @@ def surface_of(shading: Shading, layout: Layout, is_blended: bool) -> Surface:
         approximations=shading.approximations,
         unreadable_images=_unreadable_images(shading),
     )
-    surface = surface._replace(**{name: inputs.at_zero(name, shading.inputs[name]) for name in shading.keyed_from_zero})
+    at_zero: dict[str, Any] = {name: inputs.at_zero(name, shading.inputs[name]) for name in shading.keyed_from_zero}
+    surface = surface._replace(**at_zero)
     if any(isinstance(used.pixels, Bake) and used.pixels.loses_detail for used in surface.maps.values()):
         blurred = "its images repeat at different rates or angles, and the one tile that holds them all is blurred"
         return surface._replace(approximations=(*surface.approximations, blurred))
