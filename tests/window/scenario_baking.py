@@ -7,7 +7,7 @@ import bpy
 
 from support.material_setups import add_setups
 from support.scenes import save, select
-from trueup.ui.export.summary import last_export
+from trueup.ui.export.panel import last_export
 
 
 def state():
