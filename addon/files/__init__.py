@@ -1,6 +1,8 @@
 """Files on disk: reading text, comparing names, and writing several files whole or not at all. It needs no Blender."""
 
+import os
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import SettingsError
@@ -29,3 +31,10 @@ def read_text(path: Path, max_bytes: int) -> str:
 def folded(name: str) -> str:
     """A form of a file name that is equal for names that Windows, macOS or Unity treat as the same."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from `folder` to `path`, with forward slashes. A path on another drive stays absolute."""
+    with suppress(ValueError):
+        return Path(os.path.relpath(path, folder)).as_posix()
+    return path.as_posix()

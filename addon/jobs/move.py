@@ -21,7 +21,7 @@ from ..blender.state.collection_exporters import exporter_paths, set_exporter_pa
 from ..blender.state.libraries import files_linking_to, redirect_links
 from ..blender.state.storage import settings_of, store_text, stored_text
 from ..errors import FileError
-from ..files import folded
+from ..files import folded, relative_path
 from ..files.staging import change_guard, refuse_read_only
 from ..files.temporary_files import TemporaryFiles
 from ..findings import MISMATCH, Finding
@@ -41,6 +41,7 @@ from ..settings.targets import (
     with_saved_targets,
 )
 from ..steps import run_to_end
+from ..unity_project.asset_index import meta_of
 from ..unity_project.model_meta import ModelMeta
 from ..unity_project.project import project_of
 from .diff import diff_files
@@ -64,7 +65,7 @@ class Places(NamedTuple):
 
     @property
     def fbx_meta(self) -> Path:
-        return self.fbx.with_name(f"{self.fbx.name}.meta")
+        return meta_of(self.fbx)
 
 
 def places_for(blend: Path, moved: Path | None = None) -> Places:
@@ -169,7 +170,7 @@ class Move:
         """A stored path that leads to the same file from the `.blend`'s new folder."""
         if not path.startswith("//") or path.endswith(("/", "\\")):
             return path
-        rebased = _relative(file_path(path.replace("\\", "/")), self.places.moved.parent)
+        rebased = relative_path(file_path(path.replace("\\", "/")), self.places.moved.parent)
         return rebased if Path(rebased).is_absolute() else f"//{rebased}"
 
     def _rebase_targets(self, scene: Any) -> None:
@@ -191,7 +192,7 @@ class Move:
         if (targets := stored_targets(text)) or has_saved_list(text) or plain:
             text = with_saved_targets(text, [*targets, target._replace(options=plain, one_file=True)])
         else:
-            text = with_last_export(text, target, Origin(_relative(places.moved, places.fbx.parent), scene.name))
+            text = with_last_export(text, target, Origin(relative_path(places.moved, places.fbx.parent), scene.name))
         store_text(scene, with_export_on_save(text, True))
 
     def _replace(self, saved: dict[Path, Path], guards: list[Callable[[], None]]) -> Result:
@@ -244,13 +245,6 @@ def _with_way_to_meta(finding: Finding) -> Finding:
     if finding.fix != WRITE_THE_META:
         return finding
     return replace(finding, fix="The move leaves the .meta as it is. Save the moved .blend, and its export adds them.")
-
-
-def _relative(path: Path, folder: Path) -> str:
-    """A path on another drive stays absolute."""
-    with suppress(ValueError):
-        return Path(os.path.relpath(path, folder)).as_posix()
-    return path.as_posix()
 
 
 def _free_names(path: Path) -> Iterator[Path]:

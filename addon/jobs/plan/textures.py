@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...asset import Asset, Image
-from ...files import folded
+from ...files import folded, relative_path
 from ...files.staging import StagedFiles
 from ...prepare.materials.packing import packed_png, recipe_digest
 from ...prepare.materials.png import recipe_of
@@ -79,10 +79,10 @@ class TextureFiles:
             copy = self._copies_folder / self._free_name(path, source)
             if embeds:
                 content = source.read_bytes() if isinstance(source, Path) else source
-                return image._replace(path=self._relative(copy), content=content), None
+                return image._replace(path=relative_path(copy, self._folder), content=content), None
             path, mode = copy, "RELATIVE" if mode in ("MATCH", "COPY") else mode
         if mode == "RELATIVE" or (mode != "ABSOLUTE" and image.follows_source):
-            text = self._relative(path)
+            text = relative_path(path, self._folder)
         else:
             text = path.as_posix()
         return image._replace(path=path.name if mode == "STRIP" else text, content=None), copy
@@ -95,9 +95,3 @@ class TextureFiles:
             number += 1
             name = f"{stem}_{number}{suffix}"
         return name
-
-    def _relative(self, path: Path) -> str:
-        """A file on another drive has no relative path."""
-        with suppress(ValueError):
-            path = Path(os.path.relpath(path, self._folder))
-        return path.as_posix()
