@@ -4,37 +4,19 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import FileError
 from ..binary import ARRAY_HEAD, ARRAY_TYPES, LENGTH, MAGIC, NARROW_HEAD, NUMBER_TYPES, WIDE_HEAD
+from .arrays import PackedArray
 
-MAX_ARRAY_BYTES = 1 << 29
 TRUNCATED = "the file is truncated: its end is missing"
 
 _FIRST_RECORD = len(MAGIC) + LENGTH.size
 _FOOTER_BYTES = 140
-
-
-class PackedArray(NamedTuple):
-    """An array as a binary file holds it."""
-
-    dtype: str
-    length: int
-    compressed: bool
-    payload: bytes
-
-    def unpack(self, most: int | None = None) -> NDArray[Any]:
-        length = self.length if most is None else min(most, self.length)
-        if not self.compressed:
-            return np.frombuffer(self.payload, self.dtype, length)
-        size = length * np.dtype(self.dtype).itemsize
-        if size > MAX_ARRAY_BYTES:
-            raise FileError(f"it holds an array larger than {MAX_ARRAY_BYTES >> 20} MB")
-        return np.frombuffer(zlib.decompressobj().decompress(self.payload, size or 1), self.dtype, length)
 
 
 class Record:

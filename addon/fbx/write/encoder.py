@@ -1,21 +1,19 @@
 """Encodes FBX records straight into bytes."""
 
 import struct
-import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ...asset import Properties
-from ..binary import ARRAY_HEAD, ARRAY_TYPES, LENGTH, MAGIC, NAME_END, NARROW_HEAD, NUMBER_TYPES
+from ..binary import ARRAY_HEAD, LENGTH, MAGIC, NAME_END, NARROW_HEAD, NUMBER_TYPES
+from .arrays import packed_array
 
 VERSION = 7400
 
-_SMALLEST_COMPRESSED = 1024
 _NO_MORE_CHILDREN = bytes(NARROW_HEAD.size)
 # Readers check these three against each other, so they are constants of the format, as is the footer's end.
 FILE_ID = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1")
@@ -57,11 +55,8 @@ class Encoder:
         self._data += (at_start + step * len(self._data)).to_bytes(size, "little")
 
     def array(self, name: str, code: str, values: ArrayLike) -> None:
-        array = np.asarray(values, ARRAY_TYPES[ord(code)])
-        payload = array.tobytes()
-        if compressed := len(payload) >= _SMALLEST_COMPRESSED:
-            payload = zlib.compress(payload, 1)
-        self._append(_array_head(name, code, array.size, compressed, len(payload)) + payload)
+        length, compressed, payload = packed_array(values, code)
+        self._append(_array_head(name, code, length, compressed, len(payload)) + payload)
 
     def property(self, name: str, kind: PropertyType, *values: Any, flags: str = "") -> None:
         """Write a row of Properties70."""
