@@ -9,7 +9,7 @@ from pathlib import Path
 
 import bpy
 
-PARTS = ("kernels", "panel", "overlay", "check", "live", "export", "materials", "folder")
+PARTS = ("kernels", "panel", "overlay", "check", "live", "export", "again", "growth", "materials", "folder")
 
 
 def main() -> None:
@@ -32,10 +32,10 @@ def main() -> None:
     runs = {part: importlib.import_module(f"benchmarks.{part}").run for part in parts}
     figures = [figure for part, run in runs.items() for figure in (run(files) if part == "live" else run())]
     print(f"\nbpy {bpy.app.version_string}, Python {platform.python_version()}, {platform.machine()}\n")
-    print("| Work | True Up | Peer | Peer's | Peer ÷ True Up |\n|---|--:|---|--:|--:|")
+    print("| Work | True Up | Peer | Peer's | True Up ÷ peer |\n|---|--:|---|--:|--:|")
     for what, ours, peer_name, peer, is_memory in figures:
         our_amount, other = (_amount(value, is_memory) for value in (ours, peer))
-        print(f"| {what} | {our_amount} | {peer_name} | {other} | {peer / ours:.2f} |")
+        print(f"| {what} | {our_amount} | {peer_name} | {other} | {ours / peer:.2f} |")
 
 
 def _amount(value: float, is_memory: bool) -> str:

@@ -11,7 +11,7 @@ from trueup.blender.data.actions import curves_of
 from trueup.ui.checking.watcher import recheck
 
 from .measure import Figure, best_of
-from .scenes import skinned_rig
+from .scenes import add_ik, skinned_rig
 
 
 def run():
@@ -26,8 +26,7 @@ def run():
         skinned_rig(*size, 50_000)
         yield Figure(f"Check, ten times the {name}", best_of(1, api.check), "Ten of the first", 10 * ours)
         yield Figure(f"Check, ten times the {name}, peak", _peak_memory(), "Ten of the first", 10 * memory, True)
-    skinned_rig(60, 1000, 50_000)
-    _constrain(bpy.data.objects["Armature"])
+    add_ik(skinned_rig(60, 1000, 50_000))
     yield Figure("Check, with IK on five chains", best_of(1, api.check), "`frame_set` loop", best_of(1, _play))
 
 
@@ -48,13 +47,6 @@ def _live_check():
         times.append(best_of(1, lambda: recheck(bpy.context, math.inf)))
     trueup.unregister()
     return min(times)
-
-
-def _constrain(rig):
-    """The last three bones of each chain reach for the middle of the chain before it."""
-    for last in range(19, len(rig.pose.bones), 10):
-        solver = rig.pose.bones[f"Bone {last}"].constraints.new("IK")
-        solver.target, solver.subtarget, solver.chain_count = rig, f"Bone {last - 15}", 3
 
 
 def _peak_memory():

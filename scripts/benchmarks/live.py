@@ -8,7 +8,6 @@ import math
 import sys
 import time
 
-import addon_utils
 import bpy
 from mathutils import Matrix, Vector
 
@@ -21,7 +20,7 @@ from trueup.ui.checking import watcher
 from trueup.ui.checking.rows import last_check
 
 from .measure import Figure
-from .scenes import empty_scene
+from .scenes import empty_scene, key_steps, rigify_human
 
 _AIMS = ("The aim", 1.0), ("The aim", 0.03)
 
@@ -50,22 +49,10 @@ def _open(file):
 
 
 def _rigify():
-    """Rigify's whole human, with its face. It crouches and steps for 100 frames, with every control keyed."""
-    empty_scene().frame_end = 100
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_human_metarig_add()
-    metarig = bpy.context.view_layer.objects.active
-    bpy.ops.pose.rigify_generate()
-    bpy.data.objects.remove(metarig)
-    addon_utils.disable("rigify", default_set=True)
-    bones = bpy.data.objects["rig"].pose.bones
-    bones["thigh_parent.L"]["pole_vector"] = True
-    controls = [bone for bone in bones if not bone.name.startswith(("DEF", "MCH", "ORG", "VIS"))]
-    for step, frame in enumerate((1, 20, 40, 60, 80, 100)):
-        bones["torso"].location.z, bones["foot_ik.L"].location.y = -0.1 - 0.05 * (step % 2), 0.2 * (step % 2)
-        for bone in controls:
-            for path in ("location", rotation_property(bone), "scale"):
-                bone.keyframe_insert(path, frame=frame)
+    rig = rigify_human()
+    bpy.context.scene.frame_end = 100
+    rig.pose.bones["thigh_parent.L"]["pole_vector"] = True
+    key_steps(rig, (1, 20, 40, 60, 80, 100))
 
 
 def _measure():
