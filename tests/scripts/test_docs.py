@@ -71,10 +71,17 @@ def test_every_name_in_the_table_of_unitys_math_exists():
         assert not [name for kind in kinds for name in names if name not in dir(getattr(unity, kind))]
 
 
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
-            assert (path.parent / target).exists(), f"{path.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", text):
+            linked = (path.parent / target).resolve() if target else path
+            assert linked.exists(), f"{path.name}: {target}"
+            assert not anchor or anchor in anchors(PAGES[linked]), f"{path.name}: {target}#{anchor}"
 
 
 def test_one_version_everywhere():
