@@ -1,22 +1,20 @@
 """Reads a whole FBX as an Asset."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...asset import Asset, AssetNode, Camera, Channel, Clip, ClipCurve, Light
+from ...asset import Asset, AssetNode, Camera, Light
 from ...asset.model import material_id
-from ..binary import LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH, PROPERTY_OF_APPEARANCE, PROPERTY_OF_CHANNEL
+from ..binary import LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH
+from .clips import read_clip
 from .curves import TakeCurves
 from .document import Document, Element, properties
 from .materials import read_material
 from .meshes import mesh_placement, placed, read_mesh, shape_channels
 from .nodes import Nodes
 from .records import damage_named
-
-_CHANNEL_OF_PROPERTY = {name.encode(): channel for channel, name in PROPERTY_OF_CHANNEL.items()}
-_APPEARANCE_OF_PROPERTY = {name.encode(): channel for channel, name in PROPERTY_OF_APPEARANCE.items()}
 
 
 def read_fbx(path: Path) -> Asset:
@@ -78,7 +76,7 @@ def read_asset(document: Document) -> Asset:
             for number, placement in geometries
         ),
         tuple(read_material(document, document.elements[number]) for number in materials),
-        tuple(_clip(take, targets, appearances) for take in takes),
+        tuple(read_clip(take, targets, appearances) for take in takes),
         nodes.frame_rate,
         static.metres_per_unit,
         static.axes,
@@ -87,32 +85,6 @@ def read_asset(document: Document) -> Asset:
 
 def _is_visible(model: Element) -> bool:
     return bool(properties(model.record, (b"Visibility",)).get(b"Visibility", [1])[0])
-
-
-def _clip(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]], appearances: Mapping[int, int]) -> Clip:
-    curves, appearance = tuple(_curves(take, targets)), tuple(_appearance_curves(take, appearances))
-    return Clip(take.name, take.start, take.stop, curves, appearance=appearance)
-
-
-def _appearance_curves(take: TakeCurves, targets: Mapping[int, int]) -> Iterator[ClipCurve]:
-    for (number, name, axis), keyed in take.curves.items():
-        if (channel := _APPEARANCE_OF_PROPERTY.get(name)) and number in targets:
-            seconds, values, holds = keyed.keys
-            if channel == "alpha":
-                values = 1 - values
-            elif channel == "light_power":
-                values = values / 100
-            yield ClipCurve(channel, targets[number], axis, seconds, values, holds)
-
-
-def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> Iterator[ClipCurve]:
-    for (number, name, axis), keyed in take.curves.items():
-        channel: Channel | None = _CHANNEL_OF_PROPERTY.get(name)
-        if channel and number in targets:
-            target, component = targets[number]
-            seconds, values, holds = keyed.keys
-            values = values / 100 if channel == "shape" else values
-            yield ClipCurve(channel, target, axis if component is None else component, seconds, values, holds)
 
 
 def _number(values: Mapping[bytes, list[Any]], name: bytes, default: float = 0.0) -> float:
