@@ -1,7 +1,7 @@
 """The matrices and channels of one object, bone or instance."""
 
+import struct
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from mathutils import Matrix, Quaternion, Vector
 from ...unity.batch.arrays import Floats
 
 _IDENTITY = Matrix.Identity(4)
+_MATRIX = struct.Struct("16d")
 
 
 class Channels(NamedTuple):
@@ -24,8 +25,13 @@ class Channels(NamedTuple):
 
 def matrix_array(matrices: Iterable[Matrix]) -> Floats:
     """Matrices as an (N, 4, 4) array. Going through tuples is several times as fast as letting numpy read them."""
-    rows = [row[:] for matrix in matrices for row in matrix[:]]
-    return np.fromiter(chain.from_iterable(rows), np.float64, 4 * len(rows)).reshape(-1, 4, 4)
+    data, previous, packed = bytearray(), None, b""
+    for matrix in matrices:
+        if matrix is not previous:
+            first, second, third, fourth = matrix[:]
+            previous, packed = matrix, _MATRIX.pack(*first[:], *second[:], *third[:], *fourth[:])
+        data += packed
+    return np.frombuffer(data).reshape(-1, 4, 4)
 
 
 def xyzw(rotation: Quaternion) -> Floats:

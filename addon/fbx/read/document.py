@@ -2,7 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,13 +35,12 @@ class Document:
         self.elements: dict[int, Element] = {}
         for record in root.child(b"Objects").children:
             key, name, kind = record.values[:3]
-            self.elements[key] = Element(key, name.partition(NAME_END)[0].decode(errors="replace"), kind, record)
+            self.elements[key] = Element(key, name.partition(NAME_END)[0].decode("utf-8", "replace"), kind, record)
         # Order matters: it numbers a mesh's materials.
         self._below: dict[int, dict[tuple[int, bytes], Element]] = defaultdict(dict)
-        for record in root.child(b"Connections").children:
-            form, child, parent, *rest = record.values
-            if form in (b"OO", b"OP") and child in self.elements:
-                self._below[parent][child, rest[0] if rest else b""] = self.elements[child]
+        for form, child, parent, *rest in root.child(b"Connections").values_of_children():
+            if form in (b"OO", b"OP") and (element := self.elements.get(child)):
+                self._below[parent][child, rest[0] if rest else b""] = element
 
     @classmethod
     def read(cls, path: Path) -> "Document":
@@ -54,9 +53,9 @@ class Document:
     def all(self, name: bytes) -> list[Element]:
         return [element for element in self.elements.values() if element.record.name == name]
 
-    def linked(self, parent: int) -> Iterator[tuple[Element, bytes]]:
+    def linked(self, parent: int) -> list[tuple[Element, bytes]]:
         """What is connected to `parent`, each with the property that it is connected to, if any."""
-        return ((element, prop) for (_, prop), element in self._below.get(parent, {}).items())
+        return [(element, prop) for (_, prop), element in self._below.get(parent, {}).items()]
 
     def below(self, parent: int, name: bytes, kind: bytes | None = None) -> list[Element]:
         linked = self._below.get(parent, {}).values()
@@ -90,9 +89,7 @@ class Document:
 
 
 def properties(record: Record | None, wanted: Collection[bytes] | None = None) -> dict[bytes, list[Any]]:
-    table = record and record.find(b"Properties70")
-    rows = table.children_by_label if table else {}
-    return {label: row.values[4:] for label, row in rows.items() if wanted is None or label in wanted}
+    return {} if record is None else record.properties(wanted)
 
 
 def fbx_bytes(path: Path) -> bytes:

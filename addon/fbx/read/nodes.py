@@ -25,6 +25,8 @@ _NUMBERS = (b"RotationActive", b"RotationOrder")
 _FORMAT_DEFAULTS = (
     dict.fromkeys(_VECTORS, (0.0, 0.0, 0.0)) | dict.fromkeys(_NUMBERS, (0,)) | {b"Lcl Scaling": (1.0, 1.0, 1.0)}
 )
+_GEOMETRIC = (b"GeometricTranslation", b"GeometricRotation", b"GeometricScaling")
+_WANTED = frozenset((*_FORMAT_DEFAULTS, *_GEOMETRIC, b"Visibility"))
 _ATTRIBUTE_INDEX = b"DefaultAttributeIndex"
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")
 _KINDS: dict[bytes, Kind] = {
@@ -46,7 +48,11 @@ class Nodes:
         _refuse_loops(document, [model for model in document.all(b"Model") if model.id not in self.row_of])
         self._header = properties(document.root.find(b"GlobalSettings"))
         defaults = document.defaults(b"Model")
-        self._values = _property_arrays(self.elements, _FORMAT_DEFAULTS | defaults)
+        stated = _stated_properties(self.elements)
+        self._values = _property_arrays(stated, len(self.elements), _FORMAT_DEFAULTS | defaults)
+        self.hidden = {row for row, values in stated[b"Visibility"].items() if not values[0]}
+        """The rows of the nodes that are not visible."""
+        self._with_geometric = {row for name in _GEOMETRIC for row in stated[name]}
         top = defaults | properties(self.elements[0].record if self.elements else None, [_ATTRIBUTE_INDEX])
         self._top_bone_folds = top.get(_ATTRIBUTE_INDEX, [-1]) == [-1]
         self._skinned_pivots = self._drop_pivots_of_skins(document)
@@ -67,6 +73,11 @@ class Nodes:
     def origins(self) -> Floats:
         """The point in each node's local space at which Unity puts the origin of its GameObject."""
         return self._values[b"RotationPivot"] - self._values[b"ScalingOffset"]
+
+    @cached_property
+    def moving_their_meshes(self) -> set[int]:
+        """The rows of the nodes that state a geometric transform, or whose origin a pivot moves."""
+        return self._with_geometric.union(np.flatnonzero(self.origins.any(axis=1)).tolist())
 
     @np.errstate(all="ignore")
     def model(self, take: TakeCurves | None, seconds: float | None = None) -> FileNodes:
@@ -138,14 +149,24 @@ def _refuse_loops(document: Document, outside: Sequence[Element]) -> None:
         raise FileError("it is damaged: some nodes hang from each other in a loop")
 
 
-def _property_arrays(models: Sequence[Element], defaults: Mapping[bytes, Any]) -> dict[bytes, Floats]:
+def _stated_properties(models: Sequence[Element]) -> dict[bytes, dict[int, list[Any]]]:
+    """For each property that matters, its values by the row of each Model that states it."""
+    stated: dict[bytes, dict[int, list[Any]]] = {name: {} for name in _WANTED}
+    for row, model in enumerate(models):
+        for name, values in model.record.properties(_WANTED).items():
+            stated[name][row] = values
+    return stated
+
+
+def _property_arrays(
+    stated: Mapping[bytes, Mapping[int, list[Any]]], count: int, defaults: Mapping[bytes, Any]
+) -> dict[bytes, Floats]:
     """Each property that places a node, with a row for each Model."""
-    stated = [properties(model.record, _FORMAT_DEFAULTS) for model in models]
     arrays = {}
     for name, default in _FORMAT_DEFAULTS.items():
-        arrays[name] = np.full((len(models), len(default)), defaults[name], dtype=np.float64)
-        if rows := [row for row, values in enumerate(stated) if name in values]:
-            arrays[name][rows] = np.reshape([stated[row][name] for row in rows], (len(rows), len(default)))
+        arrays[name] = np.full((count, len(default)), defaults[name], dtype=np.float64)
+        if by_row := stated[name]:
+            arrays[name][list(by_row)] = np.reshape(list(by_row.values()), (len(by_row), len(default)))
     return arrays
 
 

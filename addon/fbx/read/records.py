@@ -2,16 +2,16 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import FileError
-from ..binary import ARRAY_HEAD, ARRAY_TYPES, LENGTH, MAGIC, NARROW_HEAD, NUMBER_TYPES, WIDE_HEAD
-from .arrays import PackedArray
+from ..binary import LENGTH, MAGIC, NARROW_HEAD, WIDE_HEAD
+from .values import ValueDecoder
 
 TRUNCATED = "the file is truncated: its end is missing"
 
@@ -22,9 +22,8 @@ _FOOTER_BYTES = 140
 class Record:
     """A name, some values and child records."""
 
-    __slots__ = ("_by_label", "name")
+    __slots__ = ("name",)
     name: bytes
-    _by_label: "dict[bytes, Record]"
 
     @property
     def values(self) -> list[Any]:
@@ -39,91 +38,108 @@ class Record:
         """The record's first value, which must be text."""
         return self.values[0]
 
-    @property
-    def children_by_label(self) -> "dict[bytes, Record]":
-        if not hasattr(self, "_by_label"):
-            self._by_label = {child.label: child for child in self.children}
-        return self._by_label
+    def values_of_children(self) -> Iterator[list[Any]]:
+        return (child.values for child in self.children)
+
+    def properties(self, wanted: Collection[bytes] | None = None) -> dict[bytes, list[Any]]:
+        """The values of its rows of Properties70, or of the `wanted` ones, by their labels."""
+        table = self.find(b"Properties70")
+        rows = table.values_of_children() if table else ()
+        return {row[0]: row[4:] for row in rows if wanted is None or row[0] in wanted}
 
     def find(self, name: bytes) -> "Record | None":
-        for child in self.children:
-            if child.name == name:
-                return child
-        return None
+        return next((child for child in self.children if child.name == name), None)
 
     def child(self, name: bytes) -> "Record":
         if (found := self.find(name)) is None:
             raise FileError(f"it is truncated or damaged: {name.decode()} is missing")
         return found
 
+    def value(self, name: bytes) -> Any:
+        """The first value of a child, or None if there is no such child."""
+        found = self.find(name)
+        return None if found is None else found.values[0]
+
     def text(self, name: bytes) -> str:
         """The text in a child, which is empty if there is no such child."""
-        found = self.find(name)
-        return "" if found is None else found.label.decode(errors="replace")
+        found = self.value(name)
+        return "" if found is None else found.decode(errors="replace")
 
     def array(self, name: bytes, most: int | None = None) -> NDArray[Any]:
         """The first `most` numbers of the array in a child, which is empty if there is no such child."""
-        found = self.find(name)
-        return np.empty(0, np.int32) if found is None else found.values[0].unpack(most)
+        found = self.value(name)
+        return np.empty(0, np.int32) if found is None else found.unpack(most)
+
+
+# A record's name, and the offsets at which its values start, its children start, and it ends.
+_Place = tuple[bytes, int, int, int]
+
+
+class _BinaryFile(NamedTuple):
+    data: bytes
+    head: struct.Struct
+    decoder: ValueDecoder
+
+    def places(self, offset: int, stop: int) -> Iterator[_Place]:
+        """The records that follow each other between two offsets."""
+        data, unpack, head_size = self.data, self.head.unpack_from, self.head.size
+        while (name_start := offset + head_size) <= stop:
+            offset, _, length, name_length = unpack(data, offset)
+            if not offset:
+                return
+            start = name_start + name_length
+            if not (body := start + length) <= offset <= stop:
+                raise FileError("the file is truncated or damaged: a record runs past its end")
+            yield data[name_start:start], start, body, offset
 
 
 class _BinaryRecord(Record):
-    __slots__ = ("_body", "_children", "_data", "_end", "_head", "_start")
+    """It keeps no child records, which would take several times the memory of the file."""
 
-    def __init__(self, name: bytes, data: bytes, head: struct.Struct, start: int, body: int, end: int) -> None:
-        """Its values lie in `data` from `start` to `body`, and its children from there to `end`."""
-        self.name, self._data, self._head, self._start, self._body, self._end = name, data, head, start, body, end
-        self._children: list[Record] | None = None
+    __slots__ = ("_body", "_by_name", "_end", "_file", "_start")
+
+    def __init__(self, file: _BinaryFile, place: _Place) -> None:
+        self._file = file
+        self.name, self._start, self._body, self._end = place
+        self._by_name: dict[bytes, _Place] | None = None
 
     @property
     def values(self) -> list[Any]:
-        data, place, stop = self._data, self._start, self._body
-        values: list[Any] = []
-        while place < stop:
-            code = data[place]
-            place += 1
-            if code in b"SR":
-                start = place + 4
-                place = start + LENGTH.unpack_from(data, place)[0]
-                values.append(data[start:place])
-            elif number := NUMBER_TYPES.get(code):
-                values.append(number.unpack_from(data, place)[0])
-                place += number.size
-            else:
-                length, compressed, size = ARRAY_HEAD.unpack_from(data, place)
-                place += ARRAY_HEAD.size + size
-                values.append(PackedArray(ARRAY_TYPES[code], length, compressed, data[place - size : place]))
-        if place > stop:
-            raise ValueError("a value runs past its record")
-        return values
-
-    @property
-    def label(self) -> bytes:
-        start = self._start + 5
-        return self._data[start : start + LENGTH.unpack_from(self._data, start - 4)[0]]
+        return self._file.decoder.values(self._start, self._body)
 
     @property
     def children(self) -> list[Record]:
-        if self._children is None:
-            self._children = self.parse_children()[0]
-        return self._children
+        file = self._file
+        return [_BinaryRecord(file, place) for place in file.places(self._body, self._end)]
 
-    def parse_children(self) -> tuple[list[Record], int]:
-        """The child records, and the place where they end."""
-        data, head, place, stop = self._data, self._head, self._body, self._end
-        unpack, head_size = head.unpack_from, head.size
-        records: list[Record] = []
-        while place + head_size <= stop:
-            end, _, length, name_length = unpack(data, place)
-            place += head_size
-            if not end:
+    def values_of_children(self) -> Iterator[list[Any]]:
+        values = self._file.decoder.values
+        return (values(start, body) for _, start, body, _ in self._file.places(self._body, self._end))
+
+    def properties(self, wanted: Collection[bytes] | None = None) -> dict[bytes, list[Any]]:
+        file, found = self._file, {}
+        for name, _, first_row, end in file.places(self._body, self._end):
+            if name == b"Properties70":
+                data, values, length_at = file.data, file.decoder.values, LENGTH.unpack_from
+                for _, start, body, _ in file.places(first_row, end):
+                    label = data[start + 5 : start + 5 + length_at(data, start + 1)[0]]
+                    if wanted is None or label in wanted:
+                        found[label] = values(start, body)[4:]
                 break
-            start = place + name_length
-            if not start + length <= end <= stop:
-                raise FileError("the file is truncated or damaged: a record runs past its end")
-            records.append(_BinaryRecord(data[place:start], data, head, start, start + length, end))
-            place = end
-        return records, place
+        return found
+
+    def find(self, name: bytes) -> Record | None:
+        place = (self._by_name or self._list_children()).get(name)
+        return None if place is None else _BinaryRecord(self._file, place)
+
+    def value(self, name: bytes) -> Any:
+        place = (self._by_name or self._list_children()).get(name)
+        return None if place is None else self._file.decoder.first_value(place[1], place[2])
+
+    def _list_children(self) -> dict[bytes, _Place]:
+        """Note where the first child of each name lies."""
+        self._by_name = {place[0]: place for place in [*self._file.places(self._body, self._end)][::-1]}
+        return self._by_name
 
 
 def parse_binary(data: bytes) -> Record:
@@ -132,10 +148,11 @@ def parse_binary(data: bytes) -> Record:
         raise FileError(TRUNCATED)
     version = LENGTH.unpack_from(data, len(MAGIC))[0]
     refuse_old_version(version)
-    root = _BinaryRecord(b"", data, WIDE_HEAD if version >= 7500 else NARROW_HEAD, 0, _FIRST_RECORD, len(data))
-    if len(data) - root.parse_children()[1] < _FOOTER_BYTES:
+    file = _BinaryFile(data, WIDE_HEAD if version >= 7500 else NARROW_HEAD, ValueDecoder(data))
+    last_end = max((end for *_, end in file.places(_FIRST_RECORD, len(data))), default=_FIRST_RECORD)
+    if len(data) - last_end < file.head.size + _FOOTER_BYTES:
         raise FileError(TRUNCATED)
-    return root
+    return _BinaryRecord(file, (b"", _FIRST_RECORD, _FIRST_RECORD, len(data)))
 
 
 def refuse_old_version(version: int) -> None:

@@ -41,11 +41,7 @@ def encode_asset(asset: Asset, blender_series: tuple[int, int], comment: str = "
     for kind, place in counts.items():
         out.fill_count(place, out.counts[kind])
     with out.group("Connections"):
-        for child, parent, to_property in out.connections:
-            if to_property:
-                out.record("C", "SLLS", b"OP", child, parent, to_property)
-            else:
-                out.record("C", "SLL", b"OO", child, parent)
+        out.write_connections()
     write_take_list(out, asset.clips)
     return out.finished()
 

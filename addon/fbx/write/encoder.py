@@ -6,15 +6,20 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ...asset import Properties
+from ...unity.batch.arrays import Floats
 from ..binary import ARRAY_HEAD, LENGTH, MAGIC, NAME_END, NARROW_HEAD, NUMBER_TYPES
 from .arrays import packed_array
 
 VERSION = 7400
 
 _NO_MORE_CHILDREN = bytes(NARROW_HEAD.size)
+_ID = struct.Struct("<q")
+# Three doubles, each after the letter of its type.
+_VECTOR = np.dtype({"names": ["x", "y", "z"], "formats": ["<f8"] * 3, "offsets": [1, 10, 19]})
 # Readers check these three against each other, so they are constants of the format, as is the footer's end.
 FILE_ID = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1")
 CREATION_TIME = "1970-01-01 10:00:00:000"
@@ -36,10 +41,19 @@ class Encoder:
     def __init__(self, start: bytes = MAGIC + LENGTH.pack(VERSION)) -> None:
         self._data = bytearray(start)
         self._open: list[int] = []
+        self._blanks: list[int] = []
         self._last_id = 1000
         self.counts: Counter[str] = Counter()
         """How many objects of each type it has written."""
         self.connections: list[tuple[int, int, str]] = []
+
+    def offset(self) -> int:
+        """Where the next record will start."""
+        return len(self._data)
+
+    def raw(self, records: bytes) -> None:
+        """Write records that are encoded already, for this `offset()`."""
+        self._data += records
 
     def record(self, name: str, codes: str = "", *values: Any) -> None:
         """Write a record without children. `codes` has FBX's type letter for each value."""
@@ -51,21 +65,38 @@ class Encoder:
 
     def recurring(self, write: Callable[..., None], *arguments: Hashable) -> None:
         """Like `write(self, *arguments)`, but cached. The records that it writes must depend on the arguments alone."""
-        at_start, step, size = _movable_records(write, *arguments)
-        self._data += (at_start + step * len(self._data)).to_bytes(size, "little")
+        at_start, step, size, blanks = _movable_records(write, *arguments)
+        offset = len(self._data)
+        self._data += (at_start + step * offset).to_bytes(size, "little")
+        for blank in blanks:
+            self._blanks.append(offset + blank)
 
     def array(self, name: str, code: str, values: ArrayLike) -> None:
         length, compressed, payload = packed_array(values, code)
-        self._append(_array_head(name, code, length, compressed, len(payload)) + payload)
+        head, data = _array_head(name, code, length, compressed, len(payload)), self._data
+        data += LENGTH.pack(len(data) + LENGTH.size + len(head) + len(payload)) + head
+        data += payload
 
     def property(self, name: str, kind: PropertyType, *values: Any, flags: str = "") -> None:
         """Write a row of Properties70."""
         encoded = _property_label(name, kind, flags) + b"".join(map(_encoded_value, kind[2], values))
         self._append(_head("P", 4 + len(values), len(encoded)) + encoded)
 
+    def blank_vector(self, name: str, kind: PropertyType, flags: str = "") -> None:
+        """Write a row of Properties70 whose three numbers `fill_vectors` sets later, so that it can be `recurring`."""
+        self.property(name, kind, 0.0, 0.0, 0.0, flags=flags)
+        self._blanks.append(len(self._data) - _VECTOR.itemsize)
+
+    def fill_vectors(self, vectors: Floats) -> None:
+        """Set the numbers of all blank vectors, in the order in which those were written."""
+        at_each_offset: Any = np.ndarray(len(self._data) - _VECTOR.itemsize + 1, _VECTOR, self._data, strides=(1,))
+        blanks, self._blanks = np.array(self._blanks, dtype=np.intp), []
+        for axis, numbers in zip("xyz", vectors.reshape(-1, 3).T, strict=True):
+            at_each_offset[axis][blanks] = numbers
+
     def group(self, name: str, codes: str = "", *values: Any) -> "Encoder":
         self._open.append(len(self._data))
-        self.constant(name, codes, *values)
+        self._append(_remembered_record(name, codes, *values))
         return self
 
     def object(self, kind: str, name: str, group: str, subkind: str = "", number: int | None = None) -> int:
@@ -74,11 +105,25 @@ class Encoder:
             self._last_id = number = self._last_id + 1
         self.counts[kind] += 1
         self._open.append(len(self._data))
-        self.record(kind, "LSS", number, full_name(name, group), subkind)
+        encoded = _utf8(name)
+        before_number, before_name, after_name = _around_object(kind, len(encoded), group, subkind)
+        self._data += before_number + _ID.pack(number) + before_name + encoded + after_name
         return number
+
+    def new_ids(self, kind: str, count: int) -> int:
+        """Number and count objects that are written by `raw`. Returns the first of their numbers."""
+        self.counts[kind] += count
+        self._last_id += count
+        return self._last_id - count + 1
 
     def connect(self, child: int, parent: int, to_property: str = "") -> None:
         self.connections.append((child, parent, to_property))
+
+    def write_connections(self) -> None:
+        data = self._data
+        for child, parent, to_property in self.connections:
+            form, before, after = _around_connection(to_property)
+            data += form.pack(len(data) + form.size, before, child, b"L", parent, after)
 
     def __enter__(self) -> None:
         pass
@@ -112,7 +157,7 @@ def full_name(name: str, group: str) -> bytes:
 
 
 def _utf8(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+    return text.encode("utf-8", "surrogateescape")
 
 
 _HEAD_AFTER_END = struct.Struct("<IIB")
@@ -131,24 +176,43 @@ def _array_head(name: str, code: str, length: int, compressed: bool, size: int) 
     return _head(name, 1, 1 + ARRAY_HEAD.size + size) + code.encode() + ARRAY_HEAD.pack(length, compressed, size)
 
 
+@lru_cache(maxsize=1024)
+def _around_object(kind: str, name_size: int, group: str, subkind: str) -> tuple[bytes, bytes, bytes]:
+    """The bytes of an object's record before its number, between that and its name, and after its name."""
+    ending = full_name("", group)
+    before_name, after_name = b"S" + LENGTH.pack(name_size + len(ending)), ending + _encoded_value("S", subkind)
+    size = 1 + _ID.size + len(before_name) + name_size + len(after_name)
+    return bytes(LENGTH.size) + _head(kind, 3, size) + b"L", before_name, after_name
+
+
+@lru_cache(maxsize=1024)
+def _around_connection(to_property: str) -> tuple[struct.Struct, bytes, bytes]:
+    """The form of a connection's record, and its bytes before and after the two IDs."""
+    kind = _encoded_value("S", "OP" if to_property else "OO")
+    after = _encoded_value("S", to_property) if to_property else b""
+    before = _head("C", 4 if to_property else 3, len(kind) + 2 * (1 + _ID.size) + len(after)) + kind + b"L"
+    return struct.Struct(f"<I{len(before)}sqcq{len(after)}s"), before, after
+
+
 def _encoded_record(name: str, codes: str, *values: Any) -> bytes:
     encoded = b"".join(map(_encoded_value, codes, values))
     return _head(name, len(codes), len(encoded)) + encoded
 
 
 @lru_cache(maxsize=1024)
-def _movable_records(write: Callable[..., None], *arguments: Hashable) -> tuple[int, int, int]:
+def _movable_records(write: Callable[..., None], *arguments: Hashable) -> tuple[int, int, int, list[int]]:
     """Encode records so that they can be put at any offset of a file.
 
-    Returns their bytes at offset 0 as one large integer, what each further byte of offset adds to that integer, and
-    their size. Only the end offsets in the records' heads depend on the place, so moving them is one addition.
+    Returns their bytes at offset 0 as one large integer, what each further byte of offset adds to that integer,
+    their size, and the offsets of their blank vectors. Only the end offsets in the records' heads depend on the place,
+    so moving them is one addition.
     """
     numbers = []
-    for place in (0, 1):
+    for place in (1, 0):
         out = Encoder(bytes(place))
         write(out, *arguments)
         numbers.append(int.from_bytes(out._data[place:], "little"))
-    return numbers[0], numbers[1] - numbers[0], len(out._data) - 1
+    return numbers[1], numbers[0] - numbers[1], len(out._data), out._blanks
 
 
 _remembered_record = lru_cache(maxsize=1024)(_encoded_record)

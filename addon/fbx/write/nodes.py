@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...asset import TRANSFORM_CHANNELS, Asset, AssetNode, Camera, Light
+from ...asset import TRANSFORM_CHANNELS, Asset, AssetNode, Camera, Channel, Light, Properties
 from ...asset.posing import with_descendants
 from ...unity import batch
 from ...unity.batch.arrays import Floats
@@ -18,32 +18,21 @@ _FIXED_RESOLUTION, _BY_FOCAL_LENGTH, _FIT_HORIZONTAL = 2, 3, 2
 
 def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
     """Write all nodes. Returns the ID of each camera's and each light's attribute object, by the ID of its node."""
-    # Adding zero turns −0 into 0.
-    values = np.stack([asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales], axis=1) + 0.0
-    keyed = {(curve.target, curve.channel) for clip in asset.clips for curve in clip.curves}
+    keyed: dict[int, set[Channel]] = {}
+    for target, channel in {(curve.target, curve.channel) for clip in asset.clips for curve in clip.curves}:
+        keyed.setdefault(target, set()).add(channel)
     switched = asset.appearance_targets("visibility")
     hidden = {index for index, node in enumerate(asset.nodes) if not node.visible or node.id in switched}
     below_hidden = with_descendants(asset.children(), hidden)
     attributes = {}
-    for index, (node, parent, vectors) in enumerate(
-        zip(asset.nodes, asset.parents.tolist(), values.tolist(), strict=True)
-    ):
+    for index, (node, parent) in enumerate(zip(asset.nodes, asset.parents.tolist(), strict=True)):
+        form = frozenset(keyed.get(index, ())), node.visible, node.id in switched, parent in below_hidden
         out.object("Model", node.name, "Model", _MODEL_TYPES.get(node.kind, "Null"), node.id)
         with out:
-            out.constant("Version", "I", 232)
-            with out.group("Properties70"):
-                for channel, vector in zip(TRANSFORM_CHANNELS, vectors, strict=True):
-                    name = PROPERTY_OF_CHANNEL[channel]
-                    out.property(name, (name, "", "DDD"), *vector, flags="A+" if (index, channel) in keyed else "A")
-                if index in hidden:
-                    flags = "A+" if node.id in switched else "A"
-                    out.property("Visibility", ("Visibility", "", "D"), float(node.visible), flags=flags)
-                # In Blender, a child shows while its parent is hidden.
-                if parent in below_hidden and (node.visible or node.id in switched):
-                    out.property("Visibility Inheritance", ("Visibility Inheritance", "", "I"), 0)
-                out.recurring(_write_fixed_properties)
-                write_custom_properties(out, node.properties)
-            out.recurring(_write_fixed_records)
+            if node.properties:
+                _write_model_body(out, *form, node.properties)
+            else:
+                out.recurring(_write_model_body, *form)
         out.connect(node.id, ROOT if parent < 0 else asset.nodes[parent].id)
         if node.camera:
             pose = asset.positions[index], asset.rotations[index]
@@ -54,7 +43,33 @@ def write_nodes(out: Encoder, asset: Asset) -> dict[int, int]:
             out.connect(attributes[node.id], node.id)
         elif node.kind != "mesh":
             out.connect(_write_null_or_limb(out, node), node.id)
+    # Adding zero turns −0 into 0.
+    out.fill_vectors(np.stack([asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales], axis=1) + 0.0)
     return attributes
+
+
+def _write_model_body(
+    out: Encoder,
+    keyed: frozenset[Channel],
+    is_visible: bool,
+    is_switched: bool,
+    is_below_hidden: bool,
+    properties: Properties = (),
+) -> None:
+    """Write the records in a Model, with its position, rotation and scale left blank."""
+    out.constant("Version", "I", 232)
+    with out.group("Properties70"):
+        for channel in TRANSFORM_CHANNELS:
+            name = PROPERTY_OF_CHANNEL[channel]
+            out.blank_vector(name, (name, "", "DDD"), flags="A+" if channel in keyed else "A")
+        if is_switched or not is_visible:
+            out.property("Visibility", ("Visibility", "", "D"), float(is_visible), flags="A+" if is_switched else "A")
+        # In Blender, a child shows while its parent is hidden.
+        if is_below_hidden and (is_visible or is_switched):
+            out.property("Visibility Inheritance", ("Visibility Inheritance", "", "I"), 0)
+        out.recurring(_write_fixed_properties)
+        write_custom_properties(out, properties)
+    out.recurring(_write_fixed_records)
 
 
 def _write_fixed_properties(out: Encoder) -> None:
