@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from ...asset import Asset, node_id
 from ...blender.animation.dependencies.independent import updates_collected
 from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
@@ -29,7 +27,7 @@ from ...verify.proof.appearance import compare_appearance
 from ...verify.proof.binding import Binding
 from ...verify.proof.clip_files import with_clips_of
 from ...verify.proof.expected import Expected, ExpectedNode
-from ...verify.proof.half_frames import HalfFrameProof, half_frames
+from ...verify.proof.half_frames import Drift, HalfFrameProof, worst_drifts
 from ...verify.proof.joined_meshes import taken_apart
 from ...verify.proof.materials.fbx_materials import fbx_materials
 from ...verify.proof.materials.shading import UnityMaterial
@@ -37,10 +35,9 @@ from ...verify.proof.materials.written import ModelClaims
 from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
 from ..plan.files import ExportFile
+from .clip_proof import ClipProver, ProvenClip
 from .materials.proof import ModelReadBack, prove_materials
 
-# Where in each clip the vertices of linear meshes are compared. Uneven, so that a loop is caught in several poses.
-_SPOT_CHECKS = np.array([0.23, 0.59, 1.0])
 # A longer timeline that should move nothing is looked at on only so many frames.
 _MOST_STILL_FRAMES = 1000
 
@@ -100,13 +97,14 @@ def prove(
             binding.compare_data({name: claim.source for name, claim in claims[model.files[0].path].materials.items()})
             motions.append(MotionProof(binding, [clip.expected for clip in clips.clips], len(model.files) > 1))
             motions[-1].compare_rest()
-        yield from _compare_clips(reference, playback, clips.clips, motions)
-        halves = []
+        halves = {}
         # Setting a moment between frames upsets a simulation that is not baked.
         if not has_unbaked_simulation(scene_context.scene):
-            halves = [HalfFrameProof(binding, settings.drift_angle) for binding in bindings if binding.asset.clips]
-        if halves:
-            yield from _compare_half_frames(reference, playback, clips.clips, halves)
+            animated = (pair for pair in enumerate(bindings) if pair[1].asset.clips)
+            halves = {number: HalfFrameProof(binding, settings.drift_angle) for number, binding in animated}
+        prover = ClipProver(reference, playback, clips.clips, motions, halves)
+        proven_clips = yield from prover.prove(clips.clips)
+        drifts = _include_clips(proven_clips, bindings, reference)
         if remainder:
             has_timeline = any(not clip.plays for clip in clips.clips)
             lacking = [motion for motion in motions if not (has_timeline and motion.has_clip(remainder.expected))]
@@ -134,10 +132,9 @@ def prove(
     ]
     verdicts = [*(binding.verdict for binding in bindings), absent]
     findings = [finding for verdict in verdicts for finding in verdict.findings]
-    findings += (finding for half in halves for finding in half.findings)
     return Proven(
         {proof.path: proof for proof in proofs},
-        _with_causes(scene_context, findings),
+        _with_causes(scene_context, findings + drifts),
         left_out + unwritten,
     )
 
@@ -157,61 +154,17 @@ def _read_models(files: Mapping[Path, ExportFile]) -> list[_Model]:
     return models
 
 
-def _compare_clips(
-    reference: SceneReference, playback: ClipPlayback, clips: Sequence[ShownClip], motions: Sequence[MotionProof]
-) -> Iterator[str]:
-    holders = [
-        [
-            motion
-            for motion in motions
-            if (motion.has_clip(clip.expected) or not clip.is_optional) and motion.start_clip(clip.expected)
-        ]
-        for clip in clips
-    ]
-
-    # Swapping an action discards what Blender has simulated. Otherwise that is what the file must hold.
-    swaps_actions = any(clip.plays for clip in clips)
-
-    def compare(group: Mapping[int, set[int]], frames: Sequence[int], with_all_vertices: bool) -> Iterator[str]:
-        with playback.playing([clips[index] for index in group]):
-            if swaps_actions:
-                # The few frames on which all vertices are read need the frames between them simulated too.
-                reference.run_up_to(frames[-1] + 1 if with_all_vertices else frames[0])
-            for poses in reference.poses(frames, with_all_vertices):
-                for index, clip_poses in zip(group, poses.split(list(group.values())), strict=True):
-                    yield f"Proving {clips[index].expected.name}"
-                    for motion in holders[index]:
-                        motion.compare_frames(clips[index].expected, clip_poses)
-
-    with reference.plain_skins_muted():
-        groups = reference.groups(clips)
-        for group in groups:
-            yield from compare(group, clips[min(group)].frames, with_all_vertices=False)
-    for group in groups if reference.has_shortcuts else ():
-        frames = clips[min(group)].frames
-        spots = np.unique(np.rint(frames[0] + _SPOT_CHECKS * (len(frames) - 1)).astype(int)).tolist()
-        yield from compare(group, spots, with_all_vertices=True)
-
-
-def _compare_half_frames(
-    reference: SceneReference, playback: ClipPlayback, clips: Sequence[ShownClip], proofs: Sequence[HalfFrameProof]
-) -> Iterator[str]:
-    keys_per_frame = max(proof.keys_per_frame for proof in proofs)
-    with reference.plain_skins_muted():
-        for group in reference.groups(clips):
-            shown = [clips[index].expected for index in group]
-            holders = [[proof for proof in proofs if proof.has_clip(clip)] for clip in shown]
-            if not (any(holders) and (frames := half_frames(shown[0], keys_per_frame))):
-                continue
-            with playback.playing([clips[index] for index in group]):
-                for poses in reference.poses(frames):
-                    yield f"Proving {shown[0].name}"
-                    for clip, clip_poses, held in zip(shown, poses.split(list(group.values())), holders, strict=True):
-                        for proof in held:
-                            proof.compare(clip, clip_poses)
-            for clip, held in zip(shown, holders, strict=True):
-                for proof in held:
-                    proof.judge(clip)
+def _include_clips(
+    clips: Sequence[ProvenClip], bindings: Sequence[Binding], reference: SceneReference
+) -> list[Finding]:
+    """Add the clips' verdicts to those of their files, and return the findings of drift between frames."""
+    drifts: list[list[Drift]] = [[] for _ in bindings]
+    for clip in clips:
+        reference.problems |= clip.problems
+        for number, verdict in clip.verdicts.items():
+            bindings[number].verdict.include(verdict)
+            drifts[number] += clip.drifts.get(number, ())
+    return [finding for of_model in drifts for finding in worst_drifts(of_model)]
 
 
 def _look_for_lost_motion(

@@ -1,5 +1,8 @@
 """Compares a file with Blender between frames, where Unity interpolates rotations in its own way."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
 from ...asset import Clip
@@ -15,11 +18,19 @@ from ...unity.batch.vectors import unit
 from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .placement import axes_apart, with_added_nodes
+from .verdict import Verdict
 
 # The export measures its drift at other moments than these, so a little more than `drift_angle` is no fault.
 _LEEWAY = 1.5
 _PLAIN_TO_SEE_DEGREES = 45.0
 _SKEWED = 1e-3
+
+
+class Drift(NamedTuple):
+    """How far one node plays off in one clip."""
+
+    degrees: float
+    finding: Finding
 
 
 class HalfFrameProof:
@@ -31,24 +42,18 @@ class HalfFrameProof:
         self._clips = {clip.name: clip for clip in self._asset.clips}
         self._visible = set(visible_nodes(self._asset).tolist())
         self._seen: dict[str, dict[int, dict[int, tuple[float, float, float]]]] = {}
-        self._worst: dict[str, tuple[float, Finding]] = {}
-
-    @property
-    def findings(self) -> list[Finding]:
-        """The worst finding of each object."""
-        return [finding for _, finding in self._worst.values()]
 
     def has_clip(self, shown: ExpectedClip) -> bool:
         return shown.name in self._clips
 
     @np.errstate(all="ignore")
-    def compare(self, shown: ExpectedClip, poses: Poses) -> None:
+    def compare(self, shown: ExpectedClip, poses: Poses, verdict: Verdict) -> None:
         """Take in some moments between frames. Call `judge` once the clip has had them all."""
         binding, clip = self._binding, self._clips[shown.name]
         moved = [binding.node_of[index] for index in poses.nodes.tolist() if index in binding.node_of]
         if not moved:
             return
-        binding.verdict.compared["half frames"] = None
+        verdict.compared["half frames"] = None
         nodes = with_ancestors(self._asset.parents.tolist(), moved)
         expected = binding.expected_of[nodes]
         worlds, _ = binding.shown_worlds(nodes, poses)
@@ -80,14 +85,16 @@ class HalfFrameProof:
             facts = float(off[row, column]), is_jump[row, column], is_detour[row, column]
             seen.setdefault(int(nodes[column]), {})[int(whole[row])] = facts
 
-    def judge(self, shown: ExpectedClip) -> None:
-        """Report the drift of a clip. A stepped key, a jump or a flip within a frame is none: no file could hold it."""
+    def judge(self, shown: ExpectedClip) -> list[Drift]:
+        """The drift of a clip. A stepped key, a jump or a flip within a frame is none: no file could hold it."""
+        drifts = []
         for node, by_frame in self._seen.pop(shown.name, {}).items():
             facts = np.zeros((shown.last - shown.first, 3))
             facts[np.array(list(by_frame)) - shown.first] = list(by_frame.values())
             off = facts[:, 0] * ~_with_neighbours((facts[:, 1] > 0) | _brief(facts[:, 2] > 0))
             if off.any():
-                self._report(shown, node, shown.first + int(off.argmax()), float(off.max()))
+                drifts.append(self._drift(shown, node, shown.first + int(off.argmax()), float(off.max())))
+        return drifts
 
     def _as_unity_plays(
         self, clip: Clip, shown: ExpectedClip, frames: Floats, nodes: Indices
@@ -106,7 +113,7 @@ class HalfFrameProof:
             batch.trs(np.zeros(3), rotations[starts + steps], scales[starts + steps]),
         )
 
-    def _report(self, shown: ExpectedClip, node: int, frame: int, degrees: float) -> None:
+    def _drift(self, shown: ExpectedClip, node: int, frame: int, degrees: float) -> Drift:
         in_blender = self._binding.shown(node)
         message = (
             f"{subject(in_blender.object, in_blender.bone)} plays about {degrees:.0f}° off in Unity between frames "
@@ -116,11 +123,16 @@ class HalfFrameProof:
         rule = PLAYBACK_DRIFT.advising("Spread the move over more frames, or spin it by a script in Unity.")
         if degrees < _PLAIN_TO_SEE_DEGREES:
             rule = rule.graded("note")
-        if degrees > self._worst.get(in_blender.object, (0.0,))[0]:
-            self._worst[in_blender.object] = (
-                degrees,
-                rule.finding(message, in_blender.object, in_blender.bone, (frame, frame + 1)),
-            )
+        return Drift(degrees, rule.finding(message, in_blender.object, in_blender.bone, (frame, frame + 1)))
+
+
+def worst_drifts(drifts: Iterable[Drift]) -> list[Finding]:
+    """The worst finding of each object."""
+    worst: dict[str | None, Drift] = {}
+    for drift in drifts:
+        if drift.degrees > worst.setdefault(drift.finding.object, drift).degrees:
+            worst[drift.finding.object] = drift
+    return [drift.finding for drift in worst.values()]
 
 
 def half_frames(shown: ExpectedClip, keys_per_frame: int) -> list[float]:

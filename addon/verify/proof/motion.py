@@ -24,7 +24,7 @@ from .binding import Binding
 from .expected import ExpectedClip, Poses
 from .mesh_data import farthest
 from .placement import DEGREES, METRES, PER_METRE, Placement, placement, with_added_nodes
-from .verdict import Moment
+from .verdict import Moment, Verdict
 
 _VISIBLE_DEGREES = 0.05
 _VALUE_TOLERANCE = 1e-4
@@ -35,6 +35,7 @@ _SKEW_BUDGET = 200_000
 class _Run(NamedTuple):
     """Some frames of one clip, and the nodes that are compared on them."""
 
+    verdict: Verdict
     name: str | None
     clip: Clip | None
     frames: Floats
@@ -51,11 +52,14 @@ class _Run(NamedTuple):
 
 
 class MotionProof:
-    """Compares the rest pose and the clips of one file, and records what differs in the binding's verdict."""
+    """Compares the rest pose and the clips of one file.
+
+    What differs at rest goes into the binding's verdict, and what differs in a clip into the verdict that is given.
+    """
 
     def __init__(self, binding: Binding, clips: Iterable[ExpectedClip], has_clip_files: bool) -> None:
         """`has_clip_files` says that the clips came from clip files, which do not decide the model's rest pose."""
-        self._binding, self._asset, self._verdict = binding, binding.asset, binding.verdict
+        self._binding, self._asset = binding, binding.asset
         self._parents, self._children = self._asset.parents.tolist(), self._asset.children()
         self._clips = {clip.name: clip for clip in self._asset.clips}
         self._keyed, self._skinning = cache(self._keyed_nodes), cache(self._skinning_of)
@@ -73,9 +77,9 @@ class MotionProof:
 
     def compare_rest(self) -> None:
         """Compare both rest poses: Unity takes the start of the first take, and other programs the nodes' values."""
-        base, asset = self._binding.expected.base, self._asset
+        base, asset, verdict = self._binding.expected.base, self._asset, self._binding.verdict
         at_base = {*self._binding.node_of.values(), *self._binding.bone_of_leaf} - self._off_base
-        self._is_off_at_rest = self._compare(None, None, base, np.zeros(1), at_base)
+        self._is_off_at_rest = self._compare(verdict, None, base, np.zeros(1), at_base)
         if self._first is not None:
             nodes = np.array(sorted(self._keyed(self._first.name)), dtype=np.intp)
             positions, rotations, scales = local_values(asset, self._first, np.array([self._first.start]), nodes)
@@ -83,59 +87,54 @@ class MotionProof:
             same &= np.isclose(scales[0], asset.scales[nodes], 1e-4, 1e-4).all(axis=1)
             same &= batch.angle_between(rotations[0], asset.rotations[nodes]) <= DEGREES
             for node in nodes[~same & (self._binding.expected_of[nodes] >= 0)].tolist():
-                self._verdict.differs(
-                    self._binding.shown(node), "its rest pose differs from the start of its first clip"
-                )
+                verdict.differs(self._binding.shown(node), "its rest pose differs from the start of its first clip")
 
     def has_clip(self, shown: ExpectedClip) -> bool:
         return shown.name in self._clips
 
-    def start_clip(self, shown: ExpectedClip) -> bool:
+    def start_clip(self, shown: ExpectedClip, verdict: Verdict) -> bool:
         """Whether the clip belongs in this file. Reports it if it is missing, or has another length."""
         clip, rate = self._clips.get(shown.name), self._binding.expected.frame_rate
         if clip is None:
             if any(node.id in shown.players for node in self._asset.nodes):
-                self._report_missing(shown)
+                _report_missing(shown, verdict)
             return not shown.players
-        self._verdict.compared["clips"] = None
+        verdict.compared["clips"] = None
         span, keys_per_frame = np.array([clip.start, clip.stop]) * rate + shown.zero, self._asset.frame_rate / rate
         if not (
             np.allclose(span, (shown.first, shown.last), 1e-6, 1e-2)
             and np.isclose(keys_per_frame, max(round(keys_per_frame), 1))
         ):
-            self._verdict.file_differs(f"The clip {shown.name} has other frames in the file", shown.name)
+            verdict.file_differs(f"The clip {shown.name} has other frames in the file", shown.name)
         return True
 
-    def compare_frames(self, shown: ExpectedClip, poses: Poses) -> None:
+    def compare_frames(self, shown: ExpectedClip, poses: Poses, verdict: Verdict) -> None:
         """Compare some frames of a clip. What neither Blender nor the file moves was compared at rest already."""
         node_of = self._binding.node_of
         listed = {*poses.nodes.tolist(), *poses.values, *poses.vertices}
         moved = with_descendants(self._children, [node_of[index] for index in listed & node_of.keys()])
         seconds = (poses.frames - shown.zero) / self._binding.expected.frame_rate
-        self._verdict.frames.update((shown.name, int(frame)) for frame in poses.frames.tolist())
+        verdict.frames.update((shown.name, int(frame)) for frame in poses.frames.tolist())
         if nodes := moved | self._keyed(shown.name) | self._off_base:
-            is_off = self._compare(shown.name, self._clips.get(shown.name), poses, seconds, nodes)
+            is_off = self._compare(verdict, shown.name, poses, seconds, nodes)
             if is_off and shown.name not in self._clips and not self._is_off_at_rest:
-                self._report_missing(shown)
+                _report_missing(shown, verdict)
 
     def compare_stillness(self, shown: ExpectedClip, poses: Poses) -> None:
         """Check a clip that the file does not have, and report it as missing if it moves any node of the file."""
         if not self._clips:
-            self.compare_frames(shown, poses)
+            self.compare_frames(shown, poses, self._binding.verdict)
             return
         in_file = self._binding.node_of
         worlds = poses.worlds[:, [column for column, node in enumerate(poses.nodes.tolist()) if node in in_file]]
         changes = (np.ptp(poses.values[node], axis=0).max(initial=0.0) for node in poses.values.keys() & in_file.keys())
         if not np.allclose(worlds, worlds[:1], 1e-4, 10 * METRES) or max(changes, default=0.0) > 10 * _VALUE_TOLERANCE:
-            self._report_missing(shown)
-
-    def _report_missing(self, shown: ExpectedClip) -> None:
-        self._verdict.file_differs(f"The clip {shown.name} is missing from the file", shown.name)
+            _report_missing(shown, self._binding.verdict)
 
     @np.errstate(all="ignore")
-    def _compare(self, name: str | None, clip: Clip | None, poses: Poses, seconds: Floats, counted: set[int]) -> bool:
+    def _compare(self, verdict: Verdict, name: str | None, poses: Poses, seconds: Floats, counted: set[int]) -> bool:
         """Compare the `counted` nodes in these poses, and return whether any is misplaced."""
-        binding = self._binding
+        binding, clip = self._binding, None if name is None else self._clips.get(name)
         skins = [node for node in self._skinned if node in counted or not counted.isdisjoint(self._bones(node))]
         nodes = with_ancestors(self._parents, [*counted, *skins, *(b for node in skins for b in self._bones(node))])
         actual = binding.file_to_metres @ world_matrices(self._asset, clip, seconds, nodes)
@@ -146,17 +145,17 @@ class MotionProof:
         # Only the head of such a bone is compared here. Its axes are compared on its leaf.
         wanted[:, unscaled, :3, :3] = actual[:, unscaled, :3, :3]
         wanted = with_added_nodes(wanted, actual, parents, expected < 0)
-        run = _Run(name, clip, poses.frames, seconds, nodes, actual, wanted)
+        run = _Run(verdict, name, clip, poses.frames, seconds, nodes, actual, wanted)
 
         is_counted = np.isin(nodes, list(counted)) & (expected >= 0)
         found = placement(actual, wanted, parents, binding.boxes[nodes])
         judged = is_counted & present & (found.skewed_by < 0)
-        self._verdict.measured(found.metres[judged], found.degrees[judged])
+        verdict.measured(found.metres[judged], found.degrees[judged])
         self._report_misplaced(run, found, judged & found.is_off)
         self._report_skew(run, found._replace(skewed_by=np.where(is_counted & present, found.skewed_by, -1)), skins)
         for node in nodes[is_counted & ~present.all(axis=0)].tolist():
             fix = "Keep the number of instances the same on all frames, or scale those to zero that should not show."
-            self._verdict.differs(binding.shown(node), "its instances come and go, which an FBX cannot hold", fix)
+            verdict.differs(binding.shown(node), "its instances come and go, which an FBX cannot hold", fix)
         for node in nodes[is_counted].tolist():
             if (index := binding.expected_of[node]) in binding.expected.base.values:
                 self._compare_values(run, node, poses.values.get(index, binding.expected.base.values[index]))
@@ -174,7 +173,7 @@ class MotionProof:
             )
             frame = int(sizes.argmax())
             metres, degrees, stretch = (float(values[frame, column]) for values in found[:3])
-            self._verdict.misplaced(self._binding.shown(run.nodes[column]), run.moment(frame), metres, degrees, stretch)
+            run.verdict.misplaced(self._binding.shown(run.nodes[column]), run.moment(frame), metres, degrees, stretch)
 
     def _report_skew(self, run: _Run, found: Placement, skins: list[int]) -> None:
         """Report skewed nodes. Bounding boxes only give an upper limit, so the vertices themselves are measured."""
@@ -194,7 +193,7 @@ class MotionProof:
                 source = run.nodes[found.skewed_by[frame, culprit]]
                 is_visible = metres > found.allowed[frame, culprit] or degrees > _VISIBLE_DEGREES
                 if is_visible and self._binding.expected_of[source] >= 0:
-                    self._verdict.skewed(self._binding.shown(source), run.moment(frame), metres, degrees)
+                    run.verdict.skewed(self._binding.shown(source), run.moment(frame), metres, degrees)
 
     def _compare_values(self, run: _Run, node: int, shown_values: Floats) -> None:
         written, shown = self._asset.nodes[node], self._binding.shown(node)
@@ -214,7 +213,7 @@ class MotionProof:
         if not np.abs(errors).max(initial=0.0) <= _VALUE_TOLERANCE:
             frame, column = np.unravel_index(np.abs(errors).argmax(), errors.shape)
             size = abs(errors[frame, column]) * (100 if written.camera else 1)
-            self._verdict.value_differs(shown, run.moment(int(frame)), names[column], size)
+            run.verdict.value_differs(shown, run.moment(int(frame)), names[column], size)
 
     def _compare_vertices(self, run: _Run, node: int, poses: Poses) -> None:
         """Compare the deformed vertices. Nodes are compared elsewhere, so Blender's matrices pose the file's mesh."""
@@ -222,7 +221,7 @@ class MotionProof:
         assert shown.mesh is not None
         if mesh_index is None:
             if any(len(sample.positions) for sample in poses.vertices[int(self._binding.expected_of[node])]):
-                self._verdict.differs(shown, "it has vertices on some frames, while the file has none", shown.mesh.hint)
+                run.verdict.differs(shown, "it has vertices on some frames, while the file has none", shown.mesh.hint)
             return
         mesh, column = self._asset.meshes[mesh_index], run.columns(node)
         weights = shape_weights(self._asset, run.clip, run.seconds, mesh_index)
@@ -230,7 +229,7 @@ class MotionProof:
         for frame, positions, before_skin in poses.vertices[int(self._binding.expected_of[node])]:
             if len(positions) != len(mesh.positions):
                 reason = f"its number of vertices changes over time, while the file always has {len(mesh.positions):,}"
-                self._verdict.differs(shown, reason, shown.mesh.hint)
+                run.verdict.differs(shown, reason, shown.mesh.hint)
                 return
             points, world = shaped_positions(mesh, weights[frame]), run.wanted[frame, column]
             wanted = moved_points(world, positions @ to_node)
@@ -240,12 +239,12 @@ class MotionProof:
                 points = moved_points(world, points)
             metres = farthest(points, wanted)
             if metres <= METRES + 2 * PER_METRE * np.abs(wanted).max(initial=0.0):
-                self._verdict.measured(metres)
+                run.verdict.measured(metres)
             elif shown.mesh.limit and np.isfinite(metres):
-                self._verdict.deforms_otherwise(shown, run.moment(frame), shown.mesh.limit, metres, shown.mesh.hint)
+                run.verdict.deforms_otherwise(shown, run.moment(frame), shown.mesh.limit, metres, shown.mesh.hint)
             else:
-                self._verdict.measured(metres)
-                self._verdict.misplaced(shown, run.moment(frame), metres, fix=shown.mesh.hint)
+                run.verdict.measured(metres)
+                run.verdict.misplaced(shown, run.moment(frame), metres, fix=shown.mesh.hint)
 
     def _has_skin(self, node: int) -> bool:
         mesh = self._asset.nodes[node].mesh
@@ -275,3 +274,7 @@ class MotionProof:
             *(curve.target for curve in curves if curve.channel == "focal_length"),
             *(node for mesh in meshes for node in self._nodes_of_mesh[mesh]),
         }
+
+
+def _report_missing(shown: ExpectedClip, verdict: Verdict) -> None:
+    verdict.file_differs(f"The clip {shown.name} is missing from the file", shown.name)

@@ -40,6 +40,14 @@ class Verdict:
     def findings(self) -> list[Finding]:
         return [*(finding for _, finding in self._worst.values()), *self.notes]
 
+    def include(self, part: "Verdict") -> None:
+        """Add the verdict on one clip, which stays as it is."""
+        self.measured(part.metres, part.degrees)
+        self.frames |= part.frames
+        self.compared |= part.compared
+        for (_, _, topic), (size, finding) in part._worst.items():
+            self._keep(finding, topic, size)
+
     def measured(self, metres: Floats | float, degrees: Floats | float = 0.0) -> None:
         self.metres = float(np.max(metres, initial=self.metres))
         self.degrees = float(np.max(degrees, initial=self.degrees))
