@@ -1,6 +1,8 @@
 """Work that can be spread over the pauses of Blender's interface: a generator that yields between its steps."""
 
-from collections.abc import Generator
+import gc
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
@@ -17,3 +19,15 @@ def run_to_end(steps: Generator[Any, None, T]) -> T:
             next(steps)
         except StopIteration as end:
             return end.value
+
+
+@contextmanager
+def garbage_collection_paused() -> Iterator[None]:
+    """An export's many small objects set off collections that take a third of the time and free nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

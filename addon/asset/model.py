@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -189,6 +190,18 @@ class Asset:
         node = self.nodes[index]
         if node.mesh is None or (faces := self.meshes[node.mesh].face_materials) is None:
             return tuple(self.materials[material].name for material in node.materials[:1])
-        slots, first_faces = np.unique(faces, return_index=True)
-        used = (slot for slot in slots[first_faces.argsort()].tolist() if 0 <= slot < len(node.materials))
-        return tuple(dict.fromkeys(self.materials[node.materials[slot]].name for slot in used))
+        if (key := (node.mesh, node.materials)) not in self._material_orders:
+            used = (slot for slot in _in_order_of_first_use(faces) if 0 <= slot < len(node.materials))
+            names = dict.fromkeys(self.materials[node.materials[slot]].name for slot in used)
+            self._material_orders[key] = tuple(names)
+        return self._material_orders[key]
+
+    @cached_property
+    def _material_orders(self) -> dict[tuple[int, tuple[int, ...]], tuple[str, ...]]:
+        """The answers of `material_order`, which are the same for all copies of a mesh with the same materials."""
+        return {}
+
+
+def _in_order_of_first_use(slots: Indices) -> list[int]:
+    starts_of_runs = slots[1:][slots[1:] != slots[:-1]]
+    return list(dict.fromkeys(slots[:1].tolist() + starts_of_runs.tolist()))

@@ -65,6 +65,11 @@ def split_lod(name: str) -> tuple[str, str]:
     return (name[: match.start()] + name[match.end() :], match[0]) if match else (name, "")
 
 
+def level_named(name: str) -> int | None:
+    match = _LEVEL.search(name)
+    return int(match[1]) if match else None
+
+
 def levels_among(names: Iterable[str]) -> dict[str, Level]:
     """The names that are levels of detail, each with its level.
 

@@ -66,7 +66,7 @@ def nodes_of(hierarchy: UnityHierarchy, rows: Sequence[int] | None = None) -> li
     local = (hierarchy.positions, rotations[0], angles[0], hierarchy.scales)
     world = (matrices[:, :3, 3], rotations[1], angles[1], batch.lossy_scale(matrices, world_rotations))
     # Adding zero turns −0 into 0.
-    values = list(zip(*(map(tuple, (array + 0.0).tolist()) for array in (*local, *world)), strict=True))
+    values = list(zip(*(zip(*(array + 0.0).T.tolist(), strict=True) for array in (*local, *world)), strict=True))
     remarks = _remarks(hierarchy, angles[0])
     labels, parents = hierarchy.labels, hierarchy.parents.tolist()
     paths, depths = _paths_and_depths(hierarchy)

@@ -19,9 +19,9 @@ class Source(NamedTuple):
         return self.object if self.bone is None else self.bone
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Item:
-    """An object, a bone or an instance."""
+    """An object, a bone or an instance. Never change one: it is not frozen only since that is slow to construct."""
 
     name: str
     file_name: str

@@ -15,7 +15,7 @@ def custom_properties(holder: Any, settings: Settings) -> Properties:
 
     The settings that add-ons keep among them are left out.
     """
-    if not settings.use_custom_props or holder is None:
+    if not settings.use_custom_props or holder is None or not holder.keys():
         return ()
     registered = holder.bl_rna.properties
     names = (name for name in holder.keys() if not (name in registered and registered[name].is_runtime))  # noqa: SIM118

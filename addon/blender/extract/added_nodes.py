@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import bpy
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ...asset.posing import with_descendants
 from ...settings import Settings
@@ -148,17 +148,16 @@ def _world_of(node_ref: NodeRef) -> Matrix:
     return obj.matrix_world if bone is None else obj.matrix_world @ obj.pose.bones[bone].matrix
 
 
-def _axes(matrix: Matrix) -> list[Vector]:
-    return [matrix.to_3x3() @ Vector(axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
-
-
 def _is_skewed(matrix: Matrix) -> bool:
-    x, y, z = (axis.normalized() for axis in _axes(matrix))
+    axes = matrix.to_3x3()
+    axes.normalize()
+    axes.transpose()
+    x, y, z = axes[:]
     return max(abs(x.dot(y)), abs(y.dot(z)), abs(z.dot(x))) > SKEW_TOLERANCE
 
 
 def _is_uneven(matrix: Matrix) -> bool:
-    lengths = [axis.length for axis in _axes(matrix)]
+    lengths = [axis.length for axis in matrix.to_3x3().transposed()[:]]
     return max(lengths) - min(lengths) > SKEW_TOLERANCE * max(lengths) or _is_skewed(matrix)
 
 
@@ -184,12 +183,13 @@ class AddedNodes:
 
         It is needed for one that has children, because importers disagree on how to turn those.
         """
+        if obj.type not in ("CAMERA", "LIGHT"):
+            return None
         settings = self._settings
         is_asked_for = settings.traits.written_by_true_up and settings.camera_leaves
-        is_wanted = is_asked_for or (self._applies and "camera_leaves" not in settings.chosen)
-        if obj.type not in ("CAMERA", "LIGHT") or not is_wanted:
+        if not (is_asked_for or (self._applies and "camera_leaves" not in settings.chosen)):
             return None
-        name = _unused_name(f"{obj.name}_{obj.type.title()}")
+        name = _unused_name(f"{obj.name}_{obj.type.title()}", bpy.data.objects)
         if name in self._old and self._old[name].parent == obj.name:
             return name
         if obj.name in self._old and not is_asked_for:
@@ -201,16 +201,21 @@ class AddedNodes:
             return None
         name = f"{object_name}_Skew"
         if (old := self._old.get(object_name)) is None:
-            return _unused_name(name) if is_needed() else None
-        is_added = old.parent is not None and old.parent.rstrip("_") == name and old.parent not in bpy.data.objects
+            return _unused_name(name, self._names) if is_needed() else None
+        is_added = old.parent is not None and old.parent.rstrip("_") == name and old.parent not in self._names
         return old.parent if is_added else None
 
     @cached_property
     def _children(self) -> dict[Any, list[Any]]:
         return children_by_parent(bpy.data.objects)
 
+    @cached_property
+    def _names(self) -> set[str]:
+        """Those of all objects. Blender would search the whole file for each name."""
+        return set(bpy.data.objects.keys())
 
-def _unused_name(name: str) -> str:
-    while name in bpy.data.objects:
+
+def _unused_name(name: str, taken: Any) -> str:
+    while name in taken:
         name += "_"
     return name

@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from ...asset import Asset, AssetNode, Camera, Cluster, Light, Mesh, node_id
 from ...asset.model import skew_node_id
+from ...asset.names import collider_named
 from ...asset.posing import with_ancestors
 from ...asset.stretch import stretch_leaf_id
 from ...convert.routes import exported_model
@@ -53,6 +54,7 @@ class NodeExtractor:
         """For each node, its row in the snapshot."""
         self.node_of_row = {row: index for index, row in enumerate(self.rows)}
         self._length_scale = float(np.linalg.norm(world_to_file(settings, self.snapshot.unit_scale)[0]))
+        self._properties_of = cache(lambda obj: custom_properties(obj, settings))
         self.ids = [self._id(row) for row in self.rows]
         self.shaped_meshes: dict[Any, dict[int, list[int]]] = {}
         """Filled by `asset`: for each set of shape keys, the meshes that use it and the keys that each has."""
@@ -71,20 +73,23 @@ class NodeExtractor:
 
         `meshes` is by object, or by instancer and name for geometry that is no object. `hidden` objects are invisible.
         """
-        nodes = [self._node(index, row, hidden) for index, row in enumerate(self.rows)]
+        nodes: list[AssetNode] = []
         mesh_indices: dict[object, int] = {}
         material_indices: dict[Any, int] = {}
         asset_meshes: list[Mesh] = []
-        skins = _Skins(self)
+        skins, may_collide = _Skins(self), cache(lambda obj: collider_named(obj.name))
         for index, row in enumerate(self.rows):
-            if nodes[index].kind != "mesh":
+            if self.reader.items[row].kind != "mesh":
+                nodes.append(self._node_without_mesh(index, row, hidden))
                 continue
             obj, instance, rig = self.reader.targets[row][0], self.reader.instance_of.get(row), self._rig_of(row)
             is_bare = bool(instance and instance.is_bare_geometry)
             source = meshes[(instance.instancer, instance.name) if instance and is_bare else obj]
             key: object = id(source.mesh)
-            old = self.settings.old_objects.get(nodes[index].name)
-            if nodes[index].is_collision_only and not (old and old.materials):
+            name = self.reader.items[row].file_name
+            collider = collider_of(obj, self.settings, name) if not is_bare and may_collide(obj) else None
+            is_drawn = collider is None or collider.is_drawn
+            if not is_drawn and not ((old := self.settings.old_objects.get(name)) and old.materials):
                 source = source._replace(mesh=source.mesh._replace(face_materials=None), materials=())
                 key = key, "without materials"
             self.shown_meshes[index] = ShownMesh(obj, is_bare, self.snapshot.world[row], source.materials)
@@ -97,8 +102,20 @@ class NodeExtractor:
                     keys = obj.data.shape_keys
                     kept = [keys.key_blocks.find(shape.name) - 1 for shape in source.mesh.shapes]
                     self.shaped_meshes.setdefault(keys, {})[mesh_indices[key]] = kept
-            used = tuple(material_indices.setdefault(material, len(material_indices)) for material in source.materials)
-            nodes[index] = nodes[index]._replace(mesh=mesh_indices[key], materials=used)
+            used = tuple([material_indices.setdefault(each, len(material_indices)) for each in source.materials])
+            visible, properties = is_drawn and self._is_visible(row, hidden), self._properties_of(obj)
+            nodes.append(
+                AssetNode(
+                    self.ids[index],
+                    name,
+                    "mesh",
+                    visible,
+                    mesh_indices[key],
+                    used,
+                    properties=properties,
+                    collider=collider,
+                )
+            )
         return Asset(
             skins.with_bind_matrices(nodes),
             self.model.parents,
@@ -144,7 +161,11 @@ class NodeExtractor:
             return node_id(instance.instancer.name_full, obj.name_full, instance.number)
         return node_id(obj.name_full, bone) if self.reader.items[row].source else node_id(obj.name_full, bone, "leaf")
 
-    def _node(self, index: int, row: int, hidden: Collection[Any]) -> AssetNode:
+    def _is_visible(self, row: int, hidden: Collection[Any]) -> bool:
+        instance = self.reader.instance_of.get(row)
+        return self.reader.targets[row][0] not in hidden and not (instance and instance.instancer in hidden)
+
+    def _node_without_mesh(self, index: int, row: int, hidden: Collection[Any]) -> AssetNode:
         item, (obj, bone), settings = self.reader.items[row], self.reader.targets[row], self.settings
         if item.holds_skew or item.holds_stretch:
             return AssetNode(self.ids[index], item.file_name, item.kind)
@@ -156,15 +177,9 @@ class NodeExtractor:
                 properties=custom_properties(obj.pose.bones[bone], settings),
                 data_properties=custom_properties(obj.data.bones[bone], settings),
             )
-        instance = self.reader.instance_of.get(row)
-        visible = obj not in hidden and not (instance and instance.instancer in hidden)
-        node = AssetNode(
-            self.ids[index], item.file_name, item.kind, visible, properties=custom_properties(obj, settings)
-        )
+        visible = self._is_visible(row, hidden)
+        node = AssetNode(self.ids[index], item.file_name, item.kind, visible, properties=self._properties_of(obj))
         match item.kind:
-            case "mesh" if not (instance and instance.is_bare_geometry):
-                node = node._replace(collider=collider_of(obj, settings, item.file_name))
-                return node._replace(visible=False) if node.is_collision_only else node
             case "camera":
                 return node._replace(
                     camera=_camera_of(obj.data, self._scene_context.scene.render, self._length_scale, settings)

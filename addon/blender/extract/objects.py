@@ -59,7 +59,8 @@ class SnapshotReader:
         self._scene_context, self._settings, self._chosen = scene_context, settings, chosen
         self._traits = settings.traits
         self._rows: dict[tuple[Any, str | None], int] = {}
-        self._readers: list[Callable[[], Channels]] = []
+        self._readers: dict[int, Callable[[], Channels]] = {}
+        """By row, except for instances, which are read together."""
         self.instances = Instances(scene_context, settings)
         self.instance_of: dict[int, Instance] = {}
         """For the rows that are instances, how each was first seen."""
@@ -108,9 +109,8 @@ class SnapshotReader:
         for obj in chosen:
             if settings.traits.written_by_gltf_exporter:
                 reader._add_collection(obj, reader._rows[obj, None], ())
-            else:
-                for instance in reader.instances.of(obj).values():
-                    reader._add_instance(instance)
+            elif instances_of_object := reader.instances.of(obj):
+                reader._add_instances(obj, instances_of_object.values())
                 if reader._only_holds_instances(obj):
                     row = reader._rows[obj, None]
                     reader.items[row] = replace(reader.items[row], kind="empty")
@@ -136,18 +136,28 @@ class SnapshotReader:
         return [index for index, item in enumerate(self.items) if item.exported]
 
     def snapshot(self) -> Snapshot:
-        rows: list[Any] = [read() for read in self._readers]
-        world, local, parent_offset, placement = (matrix_array(row[column] for row in rows) for column in range(4))
-        scale = np.array([row.scale for row in rows], dtype=np.float64).reshape(-1, 3)
+        count = len(self.items)
+        arrays = [*(np.empty((count, 4, 4)) for _ in range(4)), np.empty((count, 3))]
+        if self._readers:
+            *matrices, scales = zip(*[read() for read in self._readers.values()], strict=True)
+            rows = np.array(list(self._readers))
+            for array, values in zip(arrays, (*map(matrix_array, matrices), scales), strict=True):
+                array[rows] = values
+        if self.instance_of:
+            rows, instances = np.array(list(self.instance_of)), self.instances.as_they_stand(self.instance_of.values())
+            for array, values in zip(arrays, instance_channels(instances), strict=True):
+                array[rows] = values
+        world, local, parent_offset, placement, scale = arrays
         return Snapshot(
             tuple(self.items), world, local, parent_offset, placement, scale, self._scene_context.unit_scale
         )
 
     def _add(self, item: Item, target: tuple[Any, str | None], read: Callable[[], Channels]) -> int:
+        row = len(self.items)
         self.items.append(item)
         self.targets.append(target)
-        self._readers.append(read)
-        return len(self.items) - 1
+        self._readers[row] = read
+        return row
 
     def _add_lineage(self, obj: Any, bone: str | None) -> None:
         missing, node_ref = [], (obj, bone)
@@ -167,10 +177,12 @@ class SnapshotReader:
 
     def _add_object(self, obj: Any, parent: int) -> int:
         """Add an exported object with the nodes that the export adds to it. Returns the object's own row."""
-        above, old = self._exported_at_or_above(parent), old_node_of(obj, self._settings)
+        above = self._exported_at_or_above(parent)
         # An object on a stretched bone is stretched with it. One that the old file has on the bone keeps its path.
-        if parent in self.stretch_leaf_of and not (old and old.parent == self.items[parent].name):
-            parent = self.stretch_leaf_of[parent]
+        if parent in self.stretch_leaf_of:
+            old = old_node_of(obj, self._settings)
+            if not (old and old.parent == self.items[parent].name):
+                parent = self.stretch_leaf_of[parent]
         if name := self._added.above_object(obj, above):
             parent = self._add_skew_node(name, obj, parent, holds_position=not has_fixed_stretch(obj, above))
         row = self._add_link(obj, None, parent, True, source_of(obj))
@@ -239,11 +251,9 @@ class SnapshotReader:
             if self._has_game_rigs:
                 item = replace(item, applied_transform=self._rig_size(obj))
             return self._add(item, (obj, bone), lambda: bone_channels(obj, posed))
-        rigs = [
-            rig
-            for rig in skin_rigs(obj, self._settings.route)
-            if self._traits.written_by_gltf_exporter or self._chosen(rig)
-        ]
+        rigs = skin_rigs(obj, self._settings.route)
+        if rigs and not self._traits.written_by_gltf_exporter:
+            rigs = list(filter(self._chosen, rigs))
         collection = instanced_collection(obj)
         item = Item(
             obj.name,
@@ -255,7 +265,7 @@ class SnapshotReader:
             evaluated,
             self._parenting(obj),
             skinned=bool(rigs),
-            skinned_to_parent=obj.parent in rigs and obj.parent_type != "BONE",
+            skinned_to_parent=bool(rigs) and obj.parent in rigs and obj.parent_type != "BONE",
             instance_offset=tuple(collection.instance_offset) if collection else None,
             instances_nested=bool(collection and collection.children),
         )
@@ -269,7 +279,7 @@ class SnapshotReader:
                 placed_as_instance=below_instance and _GLTF_MOVES_CHILDREN_TWICE,
                 copies_children=obj.is_instancer and collection is None,
             )
-        return self._add(item, (obj, None), lambda: object_channels(obj))
+        return self._add(item, (obj, None), partial(object_channels, obj))
 
     def _parenting(self, obj: Any) -> Literal["plain", "deform", "vertex"]:
         """How the object hangs from its parent. `vertex` puts it at the top level of the file.
@@ -308,7 +318,7 @@ class SnapshotReader:
 
     def _only_holds_instances(self, obj: Any) -> bool:
         """Whether geometry nodes leave an object instances and no vertices. If it was a mesh, it stays one."""
-        if not (self._settings.has_true_up_style and has_nodes(obj) and self.instances.of(obj)):
+        if not (self._settings.has_true_up_style and has_nodes(obj)):
             return False
         item, old = self.items[self._rows[obj, None]], old_node_of(obj, self._settings)
         if item.kind != "mesh" or item.skinned or (old and old.has_mesh):
@@ -320,20 +330,17 @@ class SnapshotReader:
         finally:
             evaluated.to_mesh_clear()
 
-    def _add_instance(self, first: Instance) -> None:
-        kind = "mesh" if first.is_bare_geometry else kind_of(first.original)
-        parent = self._rows[first.instancer, None]
-        local = first.instancer.matrix_world.inverted_safe() @ first.world
-        if name := self._added.above_instance(first.name, None if first.is_bare_geometry else first.original, local):
-            parent = self._add_skew_node(name, first.instancer, parent, holds_position=True)
-        item = Item(first.name, first.name, kind, None, parent)
-        self.instance_of[len(self.items)] = first
-        # An instance that is absent in some pose stays where it was first seen.
-        self._add(
-            item,
-            (first.original, None),
-            lambda: instance_channels(self.instances.of(first.instancer).get(first.name, first)),
-        )
+    def _add_instances(self, instancer: Any, instances: Iterable[Instance]) -> None:
+        row, into_instancer = self._rows[instancer, None], instancer.matrix_world.inverted_safe()
+        for first in instances:
+            parent, original = row, None if first.is_bare_geometry else first.original
+            if name := self._added.above_instance(first.name, original, into_instancer @ first.world):
+                parent = self._add_skew_node(name, instancer, row, holds_position=True)
+            self.instance_of[len(self.items)] = first
+            self.items.append(
+                Item(first.name, first.name, "mesh" if original is None else kind_of(original), None, parent)
+            )
+            self.targets.append((first.original, None))
 
     def _add_collection(self, instancer: Any, index: int, entered: tuple[Any, ...]) -> None:
         """Add the objects of an instanced collection with their hierarchy, which the glTF exporter keeps."""
@@ -347,8 +354,9 @@ class SnapshotReader:
         first, read_instancer = len(self.items), self._readers[index]
         for (obj, bone), node_index in inner._rows.items():
             parent = inner.items[node_index].parent
-            self._add_link(obj, bone, index if parent < 0 else first + parent, inner.items[node_index].exported, None)
-            self._readers[-1] = _moved(inner._readers[node_index], read_instancer)
+            above = index if parent < 0 else first + parent
+            row = self._add_link(obj, bone, above, inner.items[node_index].exported, None)
+            self._readers[row] = _moved(inner._readers[node_index], read_instancer)
         for (obj, bone), node_index in inner._rows.items():
             if bone is None:
                 self._add_collection(obj, first + node_index, (*entered, collection))

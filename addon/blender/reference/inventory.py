@@ -251,8 +251,9 @@ def shown_instances(depsgraph: Any, instancers: set[Any], choices: InstanceChoic
     for instance in depsgraph.object_instances:
         if not instance.is_instance or (instancer := instance.parent.original) not in instancers:
             continue
-        source, number = instance.instance_object.original, tuple(i for i in instance.persistent_id if i != _NO_INDEX)
-        is_object = instance.object.data == instance.instance_object.data
+        evaluated, shown, steps = instance.instance_object, instance.object, instance.persistent_id[:]
+        source, number = evaluated.original, tuple([step for step in steps if step != _NO_INDEX])
+        is_object = shown.data == evaluated.data
         if is_object:
             lengths[instancer, source] = len(number)
         elif source.type != "MESH" and len(number) == lengths.get((instancer, source), 0) + 1:
@@ -261,9 +262,7 @@ def shown_instances(depsgraph: Any, instancers: set[Any], choices: InstanceChoic
             continue
         if not is_object or KINDS.get(source.type, "armature") != "armature":
             identity = node_id(instancer.name_full, source.name_full, number)
-            yield ShownInstance(
-                identity, instancer, source, instance.matrix_world.copy(), None if is_object else instance.object
-            )
+            yield ShownInstance(identity, instancer, source, instance.matrix_world.copy(), None if is_object else shown)
 
 
 def parents_of(objects: Iterable[Any], settings: Settings) -> dict[int, ExpectedParent]:

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ...asset import node_id
-from ...asset.names import levels_among
+from ...asset.names import level_named
 from ...settings import Settings
 from ...unity.batch.arrays import Floats
 from ...verify.proof.expected import (
@@ -57,8 +57,9 @@ class SceneReference:
         self._object_rows: dict[int, int] = {}
         self._bones: dict[Any, tuple[int, int]] = {}
         self._instances: dict[int, int] = {}
-        self._bare: dict[int, Floats] = {}
-        self._instancers = {obj for obj in objects if obj.is_instancer or any(m.type == "NODES" for m in obj.modifiers)}
+        self._bare: set[int] = set()
+        """The ID of one instance of each mesh that is no object."""
+        self._instancers = {obj for obj in objects if obj.is_instancer or (obj.modifiers and _has_nodes(obj))}
         self._choices = InstanceChoices(scene_context, settings)
         self._instancing = set(self._instancers)
         self._skinned = {obj for obj in objects if obj.modifiers and node_id(obj.name_full, None) in skinned_ids}
@@ -67,7 +68,7 @@ class SceneReference:
 
         reference = MeshReference(scene_context, settings)
         self._list_objects(objects)
-        self._list_instances(reference)
+        instances = self._list_instances(reference)
         with_mesh = [obj for obj in self._nodes_of if KINDS[obj.type] == "mesh"]
         self._meshes = reference.of_objects(with_mesh, self._skinned)
         for obj, mesh in self._meshes.items():
@@ -81,7 +82,7 @@ class SceneReference:
             if obj.type == "CAMERA" or key_blocks(obj)[1:]:
                 holder = obj.data if obj.type == "CAMERA" else obj.data.shape_keys
                 self._value_users.setdefault(holder, []).extend(indices)
-        self.expected = self._read_base()
+        self.expected = self._read_base(instances)
 
     @property
     def has_shortcuts(self) -> bool:
@@ -171,40 +172,42 @@ class SceneReference:
                     leaf_id = node_id(obj.name_full, bone.name, "leaf")
                     self._nodes.append(ExpectedNode(leaf_id, "bone", name, bone.name, None, False))
 
-    def _list_instances(self, reference: MeshReference) -> None:
+    def _list_instances(self, reference: MeshReference) -> "_ShownInstances":
+        """List the nodes of the instances, and return where those are in the base pose."""
+        shown = _ShownInstances({}, {})
         if not self._instancers:
-            return
+            return shown
         bare: dict[int, ExpectedMesh] = {}
+        like_source = cache(lambda source: self._with_data(ExpectedNode(0, KINDS[source.type], ""), source)[3:])
+        below = cache(lambda instancer: (instancer.name, ExpectedParent(node_id(instancer.name_full, None))))
         for instance in shown_instances(self._scene_context.view_layer.depsgraph, self._instancers, self._choices):
-            index, instancer = len(self._nodes), instance.instancer.name
+            index, (instancer, parent) = len(self._nodes), below(instance.instancer)
             if instance.bare is None:
-                node = self._with_data(
-                    ExpectedNode(instance.id, KINDS[instance.source.type], instancer), instance.source
-                )
+                node = ExpectedNode(instance.id, KINDS[instance.source.type], instancer, *like_source(instance.source))
                 self._nodes_of.setdefault(instance.source, []).append(index)
             elif instance.bare.type == "MESH":
                 if (address := (data := instance.bare.data).as_pointer()) not in bare:
                     bare[address] = reference.of_data(data, list(data.materials))
-                    self._bare[instance.id] = bare[address].mesh.positions
+                    self._bare.add(instance.id)
+                    shown.vertices[index] = positions(data)
                 node = ExpectedNode(instance.id, "mesh", instancer, mesh=bare[address])
             else:
                 reason = "its geometry nodes make curves, points, volumes or instances that this file cannot hold"
                 self.problems[instancer, reason] = "Turn those into a mesh, and add a Realize Instances node."
                 continue
-            self._instances[instance.id] = index
-            self._parents[instance.id] = ExpectedParent(node_id(instance.instancer.name_full, None))
+            self._instances[instance.id], self._parents[instance.id] = index, parent
+            shown.worlds[index] = instance.world
             self._instancing.add(instance.source)
             self._nodes.append(node)
+        return shown
 
     def _with_data(self, node: ExpectedNode, obj: Any) -> ExpectedNode:
         data = obj.data
         if obj.type == "LIGHT":
             return node._replace(light=(data.type, data.energy * 2 ** getattr(data, "exposure", 0)))
         if node.kind == "mesh":
-            level = levels_among([obj.name]).get(obj.name)
-            return node._replace(
-                is_collider=is_collision_only(obj, self._settings), level=level.number if level else None
-            )
+            is_collider, level = is_collision_only(obj, self._settings), level_named(obj.name)
+            return node._replace(is_collider=is_collider, level=level) if is_collider or level is not None else node
         if obj.type != "CAMERA":
             return node
         corners = np.array(data.view_frame(scene=self._scene_context.scene))
@@ -212,7 +215,7 @@ class SceneReference:
         view = None if data.type == "ORTHO" else (width, height)
         return node._replace(camera=ExpectedCamera(view, data.clip_start, data.clip_end))
 
-    def _read_base(self) -> Expected:
+    def _read_base(self, instances: "_ShownInstances") -> Expected:
         pairs = np.array(list(self._object_rows.items()), dtype=np.intp).reshape(-1, 2)
         self._object_indices, self._object_sources = pairs.T
         self._instancing_rows = [row for row, obj in enumerate(bpy.data.objects) if obj in self._instancing]
@@ -222,10 +225,11 @@ class SceneReference:
         self._values: dict[Any, Floats] = {}
         self._updated.clear()
         # Mark everything as just evaluated, so that all of it is read.
-        everything = [*self._bones, *self._instancers, *self._value_users, *self._linear, *self._deforming, None]
+        everything = [*self._bones, *self._value_users, *self._linear, *self._deforming, None]
         self._updated.update(dict.fromkeys(everything, True))
         run = _Run()
-        self._read_changes(run, self._deforming | self._linear)
+        self._place_instances(instances, run)
+        self._read_changes(run, self._deforming | self._linear, with_instances=False)
         self._base_worlds, self._base_values = self._worlds.copy(), dict(self._values)
         values = {
             index: self._values[data_block][None]
@@ -247,7 +251,7 @@ class SceneReference:
         is_stock = self._settings.stock is not None
         return Expected(self._nodes, base, binds, self._scene_context.frame_rate, self._parents, is_stock)
 
-    def _read_changes(self, run: "_Run", watched: set[Any]) -> None:
+    def _read_changes(self, run: "_Run", watched: set[Any], with_instances: bool = True) -> None:
         """Read what Blender has evaluated again since the last frame. Nothing else can have changed."""
         updated, depsgraph = self._updated, self._scene_context.view_layer.depsgraph
         run.is_fresh = bool(updated)
@@ -264,8 +268,9 @@ class SceneReference:
         for data_block in self._value_users.keys() & updated.keys():
             self._values[data_block] = _values_of(data_block)
         rows = self._instancing_rows
-        if not self._instancers.isdisjoint(updated) or (before[rows] != self._all_objects[rows]).any():
-            self._read_instances(run)
+        is_changed = not self._instancers.isdisjoint(updated) or (before[rows] != self._all_objects[rows]).any()
+        if with_instances and is_changed:
+            self._place_instances(self._read_instances(), run)
         for obj in (obj for obj, geometry in updated.items() if geometry and obj in watched):
             points = shown_positions(obj, depsgraph)
             # The object's node and one of its instances stand for all nodes that show this mesh.
@@ -273,18 +278,36 @@ class SceneReference:
                 run.add_vertices(index, points, obj in self._muted)
         updated.clear()
 
-    def _read_instances(self, run: "_Run") -> None:
-        found = {}
+    def _read_instances(self) -> "_ShownInstances":
+        shown = _ShownInstances({}, {})
         for instance in shown_instances(self._scene_context.view_layer.depsgraph, self._instancers, self._choices):
             if instance.id in self._instances:
-                found[self._instances[instance.id]] = instance.world
+                shown.worlds[self._instances[instance.id]] = instance.world
                 if instance.id in self._bare and instance.bare and instance.bare.type == "MESH":
-                    run.add_vertices(self._instances[instance.id], positions(instance.bare.data), False)
+                    shown.vertices[self._instances[instance.id]] = positions(instance.bare.data)
             elif not any(name == instance.instancer.name for name, _ in self.problems):
                 reason = "it makes further instances as time goes on, which an FBX cannot hold"
                 self.problems[instance.instancer.name, reason] = "Keep the number of instances the same on all frames."
+        return shown
+
+    def _place_instances(self, shown: "_ShownInstances", run: "_Run") -> None:
+        indices = np.array(list(shown.worlds), dtype=np.intp)
         self._present[list(self._instances.values())] = False
-        self._present[list(found)], self._worlds[list(found)] = True, matrix_array(found.values())
+        self._present[indices], self._worlds[indices] = True, matrix_array(shown.worlds.values())
+        for index, points in shown.vertices.items():
+            run.add_vertices(index, points, False)
+
+
+class _ShownInstances(NamedTuple):
+    """The instances that one frame shows, by the indices of their nodes."""
+
+    worlds: dict[int, Any]
+    vertices: dict[int, Floats]
+    """For one instance of each mesh that is no object."""
+
+
+def _has_nodes(obj: Any) -> bool:
+    return any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 
 def _values_of(data_block: Any) -> Floats:

@@ -67,7 +67,7 @@ class ExportFilter:
 
     def _is_spare_helper(self, obj: Any) -> bool:
         settings = self._settings
-        return improves_on_stock(settings) and old_node_of(obj, settings) is None and bool(self._helpers.kind_of(obj))
+        return improves_on_stock(settings) and bool(self._helpers.kind_of(obj)) and old_node_of(obj, settings) is None
 
     def _allows(self, obj: Any) -> bool:
         if not has_exported_type(obj, self._settings.route):
@@ -157,7 +157,8 @@ def improves_on_stock(settings: Settings) -> bool:
 
 def old_node_of(obj: Any, settings: Settings) -> OldNode | None:
     """The object's node in the file that is being replaced."""
-    return settings.old_objects.get(file_name_of(obj, "fbx")) or settings.old_objects.get(obj.name)
+    old_objects = settings.old_objects
+    return (old_objects.get(file_name_of(obj, "fbx")) or old_objects.get(obj.name)) if old_objects else None
 
 
 def _is_unrendered(obj: Any, in_rendered_collections: Collection[Any]) -> bool:
@@ -227,7 +228,7 @@ def armature_modifiers(obj: Any) -> list[Any]:
 
 def skin_rigs(obj: Any, route: Route) -> list[Any]:
     """The armatures to which the exporter binds a mesh, provided that they are exported."""
-    if obj.type != "MESH":
+    if not obj.modifiers or obj.type != "MESH":
         return []
     modifiers = armature_modifiers(obj)
     if not TRAITS[route].written_by_gltf_exporter:

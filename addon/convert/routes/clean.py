@@ -40,7 +40,7 @@ def clean_model(snapshot: Snapshot, settings: Settings) -> FileNodes:
     """The nodes of a Y-up file in metres. A negative scale stays on the axis where the artist put it."""
     snapshot = with_stretch_in_leaves(snapshot)
     rows, parents = clean_rows(snapshot.items)
-    items = [snapshot.items[row] for row in rows]
+    items = [snapshot.items[row] for row in rows.tolist()]
     outer, inner, true_parents = _skew_pairs(items, parents)
     local, flat = shared.true_locals(snapshot, rows, true_parents)
     signs = _signs(local, snapshot.scale[..., rows, :], snapshot.parent_offset[..., rows, :, :])

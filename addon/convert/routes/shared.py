@@ -39,7 +39,8 @@ def flags(values: Sequence[bool]) -> Flags:
 
 def frames_of(items: Sequence[Item], by_kind: dict[Kind, Floats], default: Floats) -> Floats:
     """A 3×3 matrix for each item, by its kind."""
-    return np.array([by_kind.get(item.kind, default) for item in items]).reshape(-1, 3, 3)
+    number_of = {kind: number for number, kind in enumerate(by_kind)}
+    return np.array([*by_kind.values(), default])[[number_of.get(item.kind, -1) for item in items]]
 
 
 def of_parents(matrices: Floats, parents: Indices, top: Floats) -> Floats:

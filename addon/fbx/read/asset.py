@@ -10,7 +10,7 @@ from ...asset.model import material_id
 from ..binary import LIGHT_TYPES, LINEAR_DECAY, MILLIMETRES_PER_INCH
 from .clips import read_clip
 from .curves import TakeCurves
-from .document import Document, Element, properties
+from .document import Document, properties
 from .materials import read_material
 from .meshes import mesh_placement, placed, read_mesh, shape_channels
 from .nodes import Nodes
@@ -46,21 +46,25 @@ def read_asset(document: Document) -> Asset:
     }
     read_nodes = []
     for index, (element, label) in enumerate(zip(nodes.elements, static.labels, strict=True)):
-        node = AssetNode(element.id, element.name, label.kind, _is_visible(element), bind_matrix=binds.get(element.id))
+        mesh, camera, light, slots = None, None, None, []
         targets[element.id] = index, None
         for held, _ in document.linked(element.id):
-            if held.record.name == b"Geometry" and held.kind == b"Mesh":
-                placement = mesh_placement(element, nodes.origins[index])
-                node = node._replace(mesh=geometries.setdefault((held.id, placement), len(geometries)))
-            elif held.record.name == b"Material":
-                appearances[held.id] = material_id(held.name)
-                node = node._replace(materials=(*node.materials, materials.setdefault(held.id, len(materials))))
-            elif held.record.name == b"NodeAttribute" and held.kind == b"Camera":
-                node, targets[held.id] = node._replace(camera=_camera(properties(held.record))), (index, 0)
-            elif held.record.name == b"NodeAttribute" and held.kind == b"Light":
-                appearances[held.id] = element.id
-                node = node._replace(light=_light(properties(held.record)))
-        read_nodes.append(node)
+            match held.record.name, held.kind:
+                case b"Geometry", b"Mesh":
+                    is_moved = index in nodes.moving_their_meshes
+                    placement = mesh_placement(element, nodes.origins[index]) if is_moved else None
+                    mesh = geometries.setdefault((held.id, placement), len(geometries))
+                case b"Material", _:
+                    slots.append(materials.setdefault(held.id, len(materials)))
+                case b"NodeAttribute", b"Camera":
+                    camera, targets[held.id] = _camera(properties(held.record)), (index, 0)
+                case b"NodeAttribute", b"Light":
+                    light, appearances[held.id] = _light(properties(held.record)), element.id
+        visible, bind = index not in nodes.hidden, binds.get(element.id)
+        read_nodes.append(
+            AssetNode(element.id, element.name, label.kind, visible, mesh, tuple(slots), camera, light, bind)
+        )
+    appearances |= {number: material_id(document.elements[number].name) for number in materials}
     for (number, _), mesh_index in geometries.items():
         for shape_index, channel in enumerate(shape_channels(document, document.elements[number])):
             targets[channel.id] = mesh_index, shape_index
@@ -81,10 +85,6 @@ def read_asset(document: Document) -> Asset:
         static.metres_per_unit,
         static.axes,
     )
-
-
-def _is_visible(model: Element) -> bool:
-    return bool(properties(model.record, (b"Visibility",)).get(b"Visibility", [1])[0])
 
 
 def _number(values: Mapping[bytes, list[Any]], name: bytes, default: float = 0.0) -> float:

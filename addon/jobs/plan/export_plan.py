@@ -13,6 +13,7 @@ from ...errors import SettingsError
 from ...findings import Finding
 from ...settings import IMPORTER_FIELDS, Settings, resolve
 from ...settings.resolved import StockRoute, StockStyle
+from ...steps import garbage_collection_paused
 from .existing import ExistingFiles, UnityProject
 from .matching import matched
 from .output_names import OutputNames
@@ -56,6 +57,7 @@ class ExportPlan:
     """Notes on what had to be guessed about the old files."""
 
 
+@garbage_collection_paused()
 def plan_export(
     scene_context: SceneContext,
     path: Path,

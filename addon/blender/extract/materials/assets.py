@@ -143,14 +143,19 @@ class _Model:
     def _names_of(self, surfaces: Mapping[_Place, Surface]) -> dict[_Place, str]:
         """The name of the material at each place. Places that look different get different names."""
         by_name: dict[str, dict[Surface, list[_Place]]] = defaultdict(lambda: defaultdict(list))
+        # Many places have the very same surface, which takes long to compare.
+        alike: dict[tuple[Any, int], list[_Place]] = {}
         for place, surface in surfaces.items():
-            bare = surface._replace(approximations=(), fitted_to="", blend_file="")
-            by_name[self.uses[place].material.name][bare].append(place)
+            if (key := (self.uses[place].material, id(surface))) not in alike:
+                alike[key] = by_name[key[0].name][surface._replace(approximations=(), fitted_to="", blend_file="")]
+            alike[key].append(place)
         nodes, taken = self._asset.nodes, {material.name for material in self._asset.materials}
+        old_nodes = self._settings.old_objects
         names: dict[_Place, str] = {}
         for name, variants in by_name.items():
-            may_differ = len(variants) > 1 or any(surface.baked_for for surface in variants)
-            old_nodes = self._settings.old_objects if may_differ else {}
+            if len(variants) == 1 and not any(surface.baked_for for surface in variants):
+                names |= dict.fromkeys(next(iter(variants.values())), name)
+                continue
             wearers = [
                 [Wearer(nodes[place[0]].name, self.uses[place].obj.name) for place in places]
                 for places in variants.values()

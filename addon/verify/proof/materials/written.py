@@ -1,11 +1,12 @@
 """What an export tells the proof about its materials, and which faces of a file have each of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ....asset import Mesh
 from ....asset.materials import Fidelity
 from ..binding import Binding
 from ..expected import ExpectedMaterial
@@ -42,22 +43,37 @@ def material_uses(binding: Binding, claims: ModelClaims) -> dict[tuple[str, Expe
     """For each of Blender's materials that a face has, with its name in the file, the meshes that use it."""
     asset = binding.asset
     uses: dict[tuple[str, ExpectedMaterial], list[MaterialUse]] = {}
+    # Copies of a mesh have the same materials in the same slots.
+    slots_of: dict[object, list[tuple[list[MaterialUse], tuple[int, ...]]]] = {}
+    worlds, turns = binding.expected.base.worlds[0], binding.local_axes.swapaxes(1, 2)
     for expected_index, index in binding.node_of.items():
         node, shown = asset.nodes[index], binding.expected.nodes[expected_index]
-        if node.mesh is None or shown.mesh is None or not len(asset.meshes[node.mesh].face_ends):
+        if node.mesh is None or shown.mesh is None or not node.materials:
             continue
-        slots_by_name: dict[str, list[int]] = {}
-        face_slots = asset.meshes[node.mesh].face_materials
-        used_slots = [0] if face_slots is None or len(node.materials) < 2 else np.unique(face_slots).tolist()
-        for slot, material in enumerate(node.materials):
-            if slot in used_slots:
-                slots_by_name.setdefault(asset.materials[material].name, []).append(slot)
-        for name, slots in slots_by_name.items():
-            source = claims.materials[name].source
-            # Materials from different libraries may have one name, so the one in the same slot comes first.
-            candidates = (*shown.mesh.materials[slots[0] : slots[0] + 1], *shown.mesh.materials)
-            if in_blender := next((one for one in candidates if one and one.name == source), None):
-                world, turn = binding.expected.base.worlds[0, expected_index], binding.local_axes[index].T
-                use = MaterialUse(shown, shown.mesh, asset.meshes[node.mesh], tuple(slots), turn, world)
-                uses.setdefault((name, in_blender), []).append(use)
+        mesh = asset.meshes[node.mesh]
+        if (key := (node.mesh, node.materials, shown.mesh.materials)) not in slots_of:
+            names = [asset.materials[material].name for material in node.materials]
+            found = _slots_by_material(mesh, names, shown.mesh.materials, claims)
+            slots_of[key] = [(uses.setdefault(material, []), slots) for material, slots in found]
+        for of_material, slots in slots_of[key]:
+            of_material.append(MaterialUse(shown, shown.mesh, mesh, slots, turns[index], worlds[expected_index]))
     return uses
+
+
+def _slots_by_material(
+    mesh: Mesh, names: Sequence[str], shown: Sequence[ExpectedMaterial | None], claims: ModelClaims
+) -> Iterator[tuple[tuple[str, ExpectedMaterial], tuple[int, ...]]]:
+    """Each material that a face of the mesh has, with its slots. `names` has the file's name for each slot."""
+    if not len(mesh.face_ends):
+        return
+    slots_by_name: dict[str, list[int]] = {}
+    used_slots = [0] if mesh.face_materials is None or len(names) < 2 else np.unique(mesh.face_materials).tolist()
+    for slot, name in enumerate(names):
+        if slot in used_slots:
+            slots_by_name.setdefault(name, []).append(slot)
+    for name, slots in slots_by_name.items():
+        source = claims.materials[name].source
+        # Materials from different libraries may have one name, so the one in the same slot comes first.
+        candidates = (*shown[slots[0] : slots[0] + 1], *shown)
+        if in_blender := next((one for one in candidates if one and one.name == source), None):
+            yield (name, in_blender), tuple(slots)
