@@ -3,7 +3,7 @@
 Findings are made by the rows of `rules.py`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -49,14 +49,14 @@ class Plot:
     """By channel: X, Y and Z in degrees, or W, X, Y and Z."""
     lock_distance: tuple[float, ...]
     """The degrees from gimbal lock on each frame. It is empty unless the rotation is in Euler angles."""
-    faulty: tuple[tuple[float, float], ...] = ()
-    """The stretches of the finding's frames in which the fault shows."""
     lock_axis: str | None = None
     """For gimbal lock: the curve that locks at ±90°."""
     playback: dict[str, tuple[float, ...]] = field(default_factory=dict)
     """For drift: the curves as Unity plays them."""
     drift: tuple[float, ...] = ()
     """For drift: degrees between Unity's pose and Blender's."""
+    cut_around: Callable[[tuple[float, float]], "Plot"] | None = field(default=None, repr=False, compare=False)
+    """Plots the same motion around other frames, for a finding that grows by merging. It stays in its process."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +76,8 @@ class Finding:
     fix: str
     clip: str | None = None
     """The action that it lies in, where that is known."""
+    recurrences: tuple[tuple[float, float], ...] = ()
+    """Where a fault comes back within `frames`: the first and the last frame of each time. Empty if it shows once."""
     _plot: Plot | None = field(default=None, repr=False, compare=False)
     _remedy: Remedy | None = field(default=None, repr=False, compare=False)
     _library: str | None = field(default=None, repr=False)
@@ -86,6 +88,13 @@ class Finding:
     """How large the fault is, in degrees or metres. Among findings of one code the list puts the largest first."""
     _moved_by: frozenset[tuple[str, str | None]] = field(default=frozenset(), repr=False, compare=False)
     """For motion that constraints or drivers make: the names of the objects and bones that move it."""
+    _other_bones: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """The bones whose findings were merged into this one. `frames` and `recurrences` cover theirs too."""
+
+    @property
+    def stretches(self) -> tuple[tuple[float, float], ...]:
+        """The first and the last frame of each time that it shows."""
+        return self.recurrences or ((self.frames,) if self.frames else ())
 
     @property
     def is_unavoidable(self) -> bool:

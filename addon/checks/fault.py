@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..convert.snapshot import Source
-from ..findings import Finding, Plot, subject
+from ..findings import Finding, Plot, names_text, subject
 from ..rules import Rule
 
 Span = tuple[float, float]
@@ -14,6 +14,8 @@ Span = tuple[float, float]
 
 # More stretches than this are one fault that keeps coming back.
 _MOST_STRETCHES = 4
+# A message counts the stretches beyond these.
+_MOST_LISTED = 8
 
 
 class Fault(NamedTuple):
@@ -25,6 +27,8 @@ class Fault(NamedTuple):
     frames: Span | None = None
     degrees: float = 0.0
     """Its size, by which findings of one code are ranked and the worst bone of a moment is chosen."""
+    stretches: tuple[Span, ...] = ()
+    """The parts of `frames` in which it shows. It may be left empty if that is all of them."""
 
     @property
     def code(self) -> str:
@@ -38,12 +42,31 @@ class Fault(NamedTuple):
 
     def finding(self, source: Source, clip: str | None = None, plot: Plot | None = None) -> Finding:
         """The finding for an object or a bone. `clip` is the action that it lies in, which the message then names."""
-        frames = self.frames and (tidy_frame(self.frames[0]), tidy_frame(self.frames[1]))
+        frames = self.frames and _tidy_span(self.frames)
+        recurrences = tuple(map(_tidy_span, self.stretches)) if len(self.stretches) > 1 else ()
         message = f"{subject(source.object, source.bone)} {self.predicate}."
         if clip:
             message = f"In {clip}, {message}"
         finding = self.rule.finding(message, source.object, source.bone, frames, clip)
-        return replace(finding, _plot=plot, _library=source.library, _size=self.degrees)
+        return replace(finding, recurrences=recurrences, _plot=plot, _library=source.library, _size=self.degrees)
+
+
+class Episode(NamedTuple):
+    """Stretches that make one fault, in order of time, and the size of the largest."""
+
+    stretches: tuple[Span, ...]
+    size: float
+
+    @property
+    def frames(self) -> Span:
+        return self.stretches[0][0], self.stretches[-1][1]
+
+    @property
+    def recurs(self) -> bool:
+        return len(self.stretches) > 1
+
+    def fault(self, rule: Rule, predicate: str) -> Fault:
+        return Fault(rule, predicate, self.frames, self.size, self.stretches)
 
 
 def tidy_frame(frame: float) -> float:
@@ -51,8 +74,19 @@ def tidy_frame(frame: float) -> float:
     return round(frame) if abs(frame - round(frame)) < 1e-3 else round(float(frame), 3)
 
 
-def during(frames: Span) -> str:
-    first, last = map(tidy_frame, frames)
+def _tidy_span(frames: Span) -> Span:
+    return tidy_frame(frames[0]), tidy_frame(frames[1])
+
+
+def during(*stretches: Span) -> str:
+    """Say when something happens: `between frames 3 and 9`, or `twice, at frames 3 to 4 and 8 to 9`."""
+    spans = list(map(_tidy_span, stretches))
+    if len(spans) > 1:
+        listed = [f"{first}" if first == last else f"{first} to {last}" for first, last in spans]
+        if len(listed) > _MOST_LISTED + 1:
+            listed[_MOST_LISTED:] = [f"{len(listed) - _MOST_LISTED:,} more up to frame {spans[-1][1]}"]
+        return f"{'twice' if len(spans) == 2 else f'{len(spans):,} times'}, at frames {names_text(listed)}"
+    [(first, last)] = spans
     return f"at frame {first}" if first == last else f"between frames {first} and {last}"
 
 
@@ -61,12 +95,30 @@ def whole_frames(first: float, last: float) -> Span:
     return math.floor(first + 1e-3), math.ceil(last - 1e-3)
 
 
-def joined(stretches: Iterable[tuple[Span, float]], gap: float) -> list[tuple[Span, float]]:
-    """Join the stretches that lie within `gap` frames of each other, keeping the larger size. They must be in order."""
-    kept: list[tuple[Span, float]] = []
-    for (first, last), size in stretches:
-        if kept and first - kept[-1][0][1] <= gap:
-            kept[-1] = (kept[-1][0][0], max(last, kept[-1][0][1])), max(size, kept[-1][1])
+def united(stretches: Iterable[Span]) -> tuple[Span, ...]:
+    """The stretches in order of time, with those that touch or overlap made one."""
+    kept: list[Span] = []
+    for first, last in sorted(stretches):
+        if kept and first <= kept[-1][1]:
+            kept[-1] = kept[-1][0], max(last, kept[-1][1])
         else:
-            kept.append(((first, last), size))
-    return joined(kept, math.inf) if len(kept) > _MOST_STRETCHES else kept
+            kept.append((first, last))
+    return tuple(kept)
+
+
+def episodes(stretches: Iterable[tuple[Span, float]], gap: float) -> list[Episode]:
+    """Gather the stretches that lie within `gap` frames of each other. They come in order, each with its size."""
+    groups: list[list[tuple[Span, float]]] = []
+    end = -math.inf
+    for (first, last), size in stretches:
+        if first - end > gap:
+            groups.append([])
+        groups[-1].append(((first, last), size))
+        end = max(end, last)
+    if len(groups) > _MOST_STRETCHES:
+        groups = [[member for group in groups for member in group]]
+    return [Episode(united(span for span, _ in group), float(max(size for _, size in group))) for group in groups]
+
+
+def joined(stretches: Iterable[tuple[Span, float]], gap: float) -> list[tuple[Span, float]]:
+    return [(episode.frames, episode.size) for episode in episodes(stretches, gap)]

@@ -1,15 +1,16 @@
 """Cuts out the motion around a fault, for the HTML report and the timeline to draw."""
 
+from functools import partial
+
 import numpy as np
 
 from .. import rules
 from ..findings import Plot
 from ..motion.playback import unity_playback
 from ..motion.rotations import AXIS_ANGLE, QUATERNION, is_euler, nearest_to_lock
-from ..motion.tracks import Motion, runs
-from ..settings.options import Thresholds
+from ..motion.tracks import Motion
 from ..unity import batch
-from ..unity.batch.arrays import Flags, Floats, Indices
+from ..unity.batch.arrays import Floats, Indices
 from ..unity.batch.euler import signed_euler
 from .fault import Fault, Span
 
@@ -17,9 +18,13 @@ from .fault import Fault, Span
 _STRETCHES = 200
 
 
-def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds) -> Plot:
+def plot_of(motion: Motion, fault: Fault, _thresholds: object = None) -> Plot:
     """The curves around a fault, with their distance from gimbal lock if they are Euler angles."""
-    first, last = fault.frames or (motion.frames[0], motion.frames[-1])
+    return _plot_around(motion, fault.code, fault.frames or (motion.frames[0], motion.frames[-1]))
+
+
+def _plot_around(motion: Motion, code: str, span: Span) -> Plot:
+    first, last = span
     margin = max((last - first) / 2, 5)
     shown = slice(*np.searchsorted(motion.frames, (first - margin, last + margin + 0.1)))
     frames = motion.frames[shown]
@@ -28,28 +33,19 @@ def plot_of(motion: Motion, fault: Fault, thresholds: Thresholds) -> Plot:
     curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
     distance = _lock_distance(angles, order) if order else np.empty(0)
     playback, drift = curves[:0], np.empty(0)
-    is_lock = fault.code == rules.GIMBAL_LOCK.code and order is not None
-    is_faulty = np.ones(len(frames), dtype=bool)
-    if is_lock:
-        is_faulty = distance <= thresholds.lock_angle + 1e-4
-    elif fault.code == rules.PLAYBACK_DRIFT.code:
+    if code == rules.PLAYBACK_DRIFT.code:
         on_frames = motion.frames == np.floor(motion.frames)
         played = unity_playback(motion.poses.rotations[on_frames], frames - motion.frames[0])
         playback, drift = _as_curves(played, curves, motion.mode), batch.angle_between(played, rotations)
-        is_faulty = drift > thresholds.drift_angle
-    elif fault.code == rules.FAST_SPIN.code:
-        is_faulty = _among_the_fastest(motion, shown, thresholds.spin_angle)
-    elif fault.code == rules.ROTATION_JUMP.code:
-        is_faulty = _among_the_fastest(motion, shown, None)
     rows = _peak_rows(np.column_stack([part for part in (curves, playback, distance, drift) if len(part)]))
     return Plot(
         tuple(frames[rows].tolist()),
         _by_channel(curves, rows),
         tuple(distance[rows].round(1).tolist()) if distance.size else (),
-        faulty=_faulty_spans(frames, is_faulty, (first, last)),
-        lock_axis=order[1] if order and is_lock else None,
+        lock_axis=order[1] if order and code == rules.GIMBAL_LOCK.code else None,
         playback=_by_channel(playback, rows),
         drift=tuple(drift[rows].round(1).tolist()) if drift.size else (),
+        cut_around=partial(_plot_around, motion, code),
     )
 
 
@@ -65,28 +61,6 @@ def _as_curves(rotations: Floats, near: Floats, mode: str) -> Floats:
         return batch.nearest_euler(signed_euler(rotations, mode), near, mode)
     channels = np.roll(rotations, 1, axis=1)
     return channels * np.copysign(np.linalg.norm(near, axis=1), (channels * near).sum(axis=1))[:, None]
-
-
-def _among_the_fastest(motion: Motion, shown: slice, limit: float | None) -> Flags:
-    """The samples in frames that turn by more than `limit`, or else by a third of the most that any does."""
-    turns = motion.turns[shown.start : shown.stop - 1]
-    if limit is not None:
-        turns = np.maximum(turns, np.abs(np.diff(motion.poses.angles[shown], axis=0)).max(axis=1, initial=0.0))
-    frame_of = (np.floor(motion.frames[shown]) - np.floor(motion.frames[shown.start])).astype(np.intp)
-    by_frame = np.bincount(frame_of[:-1], turns, minlength=frame_of[-1] + 1)
-    return by_frame[frame_of] > (by_frame.max() / 3 if limit is None else limit)
-
-
-def _faulty_spans(frames: Floats, is_faulty: Flags, within: Span) -> tuple[Span, ...]:
-    """The runs of faulty samples, in whole frames. Those that lie closer than a plot can show become one."""
-    spans: list[Span] = []
-    for start, end in runs(is_faulty & (within[0] <= frames) & (frames <= within[1])):
-        first = max(float(np.floor(frames[start])), within[0])
-        last = min(float(np.floor(frames[end - 1])) + 1, within[1])
-        if spans and first - spans[-1][1] <= (frames[-1] - frames[0]) / (5 * _STRETCHES):
-            first = spans.pop()[0]
-        spans.append((float(first), float(last)))
-    return tuple(spans)
 
 
 def _peak_rows(series: Floats) -> Indices:

@@ -12,7 +12,7 @@ from ..motion.tracks import Motion, Track, runs
 from ..settings.options import Thresholds
 from ..unity import batch
 from ..unity.batch.arrays import Floats
-from .fault import Fault, Span, during, joined, whole_frames
+from .fault import Fault, Span, during, episodes, whole_frames
 
 # An axis that moves by fewer degrees from key to key only carries the noise of a bake.
 _MOVES = 0.25
@@ -59,9 +59,9 @@ def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) ->
     stretches = (
         ((start + first, start + end), by_frame[first:end].max()) for first, end in runs(by_frame > spin_angle + 0.01)
     )
-    for frames, fastest in joined(stretches, gap=2):
-        predicate = f"turns up to {fastest:,.0f}° within a frame {during(frames)}, so Unity plays it backward or still"
-        yield Fault(rules.FAST_SPIN, predicate, frames, float(fastest))
+    for spin in episodes(stretches, gap=2):
+        predicate = f"turns up to {spin.size:,.0f}° within a frame {during(*spin.stretches)}"
+        yield spin.fault(rules.FAST_SPIN, f"{predicate}, so Unity plays it backward or still")
 
 
 def _turns(motion: Motion) -> Floats:
@@ -82,17 +82,20 @@ def gimbal_locks(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> I
     if not is_euler(motion.mode):
         return
     first, middle, last = list(motion.mode)
-    for frames, closeness in joined(_locked_stretches(motion, lock_angle, flips), _SAME_PASS):
-        nearness = "passes through" if closeness > -0.5 else f"comes within {-closeness:.0f}° of"
+    for lock in episodes(_locked_stretches(motion, lock_angle, flips), _SAME_PASS):
+        if (distance := 90 - lock.size) < 0.5:
+            nearness = "passes through or near" if lock.recurs else "passes through"
+        else:
+            nearness = f"comes as near as {distance:.0f}° to" if lock.recurs else f"comes within {distance:.0f}° of"
         predicate = (
-            f"{nearness} gimbal lock {during(frames)}: with {middle} near ±90°, {first} and {last} turn about the same "
-            "line, so the motion can wobble"
+            f"{nearness} gimbal lock {during(*lock.stretches)}: with {middle} near ±90°, {first} and {last} turn about "
+            "the same line, so the motion can wobble"
         )
-        yield Fault(rules.GIMBAL_LOCK, predicate, frames, 90 + closeness)
+        yield lock.fault(rules.GIMBAL_LOCK, predicate)
 
 
 def _locked_stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault]) -> Iterator[tuple[Span, float]]:
-    """The frames of each lock, with its least distance from ±90° negated, so that the nearest is the largest."""
+    """The frames of each lock, with 90° less its least distance from ±90°, so that the nearest is the largest."""
     angles, frames = motion.poses.angles, motion.frames
     distance = nearest_to_lock(angles, motion.mode)
     if not (near := distance <= lock_angle + 1e-4).any():
@@ -108,7 +111,7 @@ def _locked_stretches(motion: Motion, lock_angle: float, flips: Sequence[Fault])
         moving = np.ptp(travel[from_key : to_key + 1], axis=0) > _MOVES
         locked = start + np.flatnonzero(((np.abs(changes[start:end]) > 1e-6) & moving).sum(axis=1) >= 2)
         if locked.size:
-            yield whole_frames(frames[locked[0]], frames[locked[-1] + 1]), -float(distance[locked].min())
+            yield whole_frames(frames[locked[0]], frames[locked[-1] + 1]), 90 - float(distance[locked].min())
 
 
 def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
@@ -123,12 +126,15 @@ def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Faul
         (whole_frames(frames[start], frames[end - 1]), off[start:end].max()) for start, end in runs(off > drift_angle)
     )
     unexplained = (found for found in stretches if not any(fault.overlaps(found[0], REACH) for fault in explained))
-    for span, size in joined(unexplained, gap=4):
-        predicate = f"plays about {size:.0f}° off in Unity {during(span)}, as Unity keeps only one pose for each frame"
+    for drift in episodes(unexplained, gap=4):
+        predicate = (
+            f"plays {'up to' if drift.recurs else 'about'} {drift.size:.0f}° off in Unity {during(*drift.stretches)}, "
+            "as Unity keeps only one pose for each frame"
+        )
         # A team that has set a limit wants a warning wherever it is passed.
-        is_plain = size >= _PLAIN_TO_SEE or drift_angle != Thresholds.drift_angle
+        is_plain = drift.size >= _PLAIN_TO_SEE or drift_angle != Thresholds.drift_angle
         rule = rules.PLAYBACK_DRIFT if is_plain else rules.PLAYBACK_DRIFT.graded("note")
-        yield Fault(rule, predicate, span, float(size))
+        yield drift.fault(rule, predicate)
 
 
 def motion_faults(

@@ -13,6 +13,7 @@ from ..blender.state.storage import settings_of
 from ..errors import FileError, TrueUpError
 from ..files.staging import NotAllReplacedError, change_guard
 from ..jobs.check.scene import check_scene
+from ..jobs.clip_list import may_have_clips
 from ..jobs.diff import diff_files
 from ..jobs.export.on_save import export_saved_scene
 from ..jobs.export.saved import export_all_steps, refuse_whole_scene_over_saved
@@ -74,7 +75,8 @@ def _result_of(task: Task, already_open: bool) -> Result:
     unread = None if already_open else files.open_blend(path, task.run_scripts)
     scene_context = SceneContext.of()
     if task.command == "export":
-        return _exported(task, scene_context)
+        result = _exported(task, scene_context)
+        return replace(result, _lacks_clips=_has_skeleton(result) and not result.clips)
     settings = settings_of(scene_context.scene, task.options)
     if task.command == "inspect":
         return inspect_scene(scene_context, settings, task.frame)
@@ -82,7 +84,14 @@ def _result_of(task: Task, already_open: bool) -> Result:
         result = check_scene(scene_context, settings)
     else:
         result = _saved(task, fix_scene(scene_context, settings), settings, unread, refuse_if_changed)
-    return replace(result, nodes=inspect_scene(scene_context, settings).nodes) if task.with_nodes else result
+    if not task.with_nodes:
+        return result
+    result = replace(result, nodes=inspect_scene(scene_context, settings).nodes)
+    return replace(result, _lacks_clips=_has_skeleton(result) and not may_have_clips(scene_context, settings))
+
+
+def _has_skeleton(result: Result) -> bool:
+    return any(node.kind == "bone" for node in result.nodes)
 
 
 def _exported(task: Task, scene_context: SceneContext) -> Result:

@@ -76,6 +76,8 @@ def decode(line: bytes) -> Any:
 def _tagged(value: Any) -> Any:
     if isinstance(value, frozenset):
         return sorted(value, key=str)
+    if callable(value):
+        return None
     if type(value).__name__ not in _KINDS:
         return value.tolist()
     return {"@": type(value).__name__} | {name: getattr(value, name) for name in value.__dataclass_fields__}

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..blender.animation.clips import TakeSources, entries_of, gets_separate_clip
+from ..blender.animation.clips import TakeSources, animation_sources, entries_of, gets_separate_clip, takes_of
 from ..blender.data.context import SceneContext
-from ..blender.scope.export_filter import ExportFilter
+from ..blender.scope.export_filter import ExportFilter, exported_objects
 from ..blender.state.clip_entries import store_clip_entries
 from ..settings import Settings
 from ..settings.clip_list import ClipEntry
@@ -94,3 +94,13 @@ def store_rows(scene_context: SceneContext, rows: Sequence[ClipRow]) -> None:
 def clip_objects(scene_context: SceneContext, settings: Settings) -> list[Any]:
     """Return the objects whose clips the list shows."""
     return list(filter(ExportFilter(scene_context, settings).takes, filter(None, scene_context.view_layer.objects)))
+
+
+def may_have_clips(scene_context: SceneContext, settings: Settings) -> bool:
+    """Whether anything could give an export a clip. It evaluates nothing."""
+    objects = exported_objects(scene_context, settings)
+    takes = takes_of(scene_context, settings, objects)
+    if not all(take.is_timeline for take in takes):
+        return True
+    timeline = TakeSources(scene_context.scene, objects).timeline
+    return bool(takes) and timeline.shows_more(dict.fromkeys(animation_sources(objects)), (), ())

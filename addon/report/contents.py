@@ -13,6 +13,7 @@ from .materials import proven_materials_sentence
 from .wording import counted, frames_text, numbers, printable
 
 HEADINGS = ("Name", "Position", "Rotation", "Scale", "Notes")
+NO_CLIPS = "It has a skeleton but no clips, so it brings no animation to Unity."
 
 _DEEPEST_INDENT = 24
 _MOST_PREFABS = 3
@@ -95,7 +96,7 @@ def _proof_sentence(proof: Proof, findings: list[Finding]) -> str:
 
 def prefab_sentence(result: Result) -> str:
     """Tells the artist which prefabs hold the colliders. Empty if the export has written none."""
-    names = [Path(path).name for path in dict.fromkeys(result._prefabs)]
+    names = [Path(path).name for path in dict.fromkeys(result.prefabs or result._prefabs)]
     if not names:
         return ""
     models = "the model" if len(names) == 1 else "the models"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..findings import MILDEST_FIRST, Finding, Severity, names_text
 from ..rules import RULES
-from .wording import frames_text
+from .wording import times_text
 
 MOST_NAMES = 4
 
@@ -38,28 +38,23 @@ class FindingGroup:
 
     def subjects(self, most: int = MOST_NAMES) -> str:
         """What it is about, such as `Door, Lid and 7 more`, or `Rig > thigh.L and shin.L` for bones of one rig."""
-        pairs = list(dict.fromkeys((finding.object, finding.bone) for finding in self.findings if finding.object))
+        named = (finding for finding in self.findings if finding.object)
+        pairs = list(dict.fromkeys((each.object, bone) for each in named for bone in (each.bone, *each._other_bones)))
         if len({name for name, _ in pairs}) == 1 and all(bone for _, bone in pairs):
             return f"{pairs[0][0]} > {names_text([str(bone) for _, bone in pairs], most)}"
         return names_text([f"{name} > {bone}" if bone else name for name, bone in pairs], most)
 
     def location(self, most: int = MOST_NAMES) -> str:
-        """The subjects, their actions, and their frames where all lie in one stretch of one action."""
+        """The subjects, their actions, and their frames where all share those and one action."""
         actions = list(dict.fromkeys(finding.clip for finding in self.findings))
-        frames = self._joined_frames() if len(actions) == 1 else None
         names = names_text([action for action in actions if action], most)
-        return ", ".join(filter(None, (self.subjects(most), names and f"in {names}", frames and frames_text(frames))))
+        frames = self._frames() if len(actions) == 1 else ""
+        return ", ".join(filter(None, (self.subjects(most), names and f"in {names}", frames)))
 
-    def _joined_frames(self) -> tuple[float, float] | None:
-        ranges = sorted(finding.frames for finding in self.findings if finding.frames)
-        if len(ranges) < self.count:
-            return None
-        first, last = ranges[0]
-        for start, end in ranges[1:]:
-            if start > last + 1:
-                return None
-            last = max(last, end)
-        return first, last
+    def _frames(self) -> str:
+        """The frames, if all the findings have the same. Others would not be those of the example below the heading."""
+        first, *others = (finding.stretches for finding in self.findings)
+        return times_text(first) if first and all(other == first for other in others) else ""
 
 
 def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:

@@ -11,6 +11,7 @@ from ..results import ExportedMaterial, FileResult, Result
 from ..version import VERSION
 from .contents import (
     HEADINGS,
+    NO_CLIPS,
     advice_for,
     clip_frames,
     left_out_by_reason,
@@ -21,8 +22,8 @@ from .contents import (
 from .grouping import FindingGroup, grouped
 from .material_picture import ball_png
 from .materials import material_remark, materials_of, materials_title
-from .plot import plot_svg
-from .run import INTERRUPTED, Run
+from .plot import plot_figure
+from .run import INTERRUPTED, Run, needs_work
 from .wording import counted, place_of, printable
 
 # The outputs of a larger split go on inside the file's fold.
@@ -44,7 +45,7 @@ _PAGE = """<!doctype html>
 <title>True Up {command}: {summary}</title>
 <style>{style}</style>
 <header>
-<h1>True Up <small>{command}</small></h1><p id="summary">{summary}</p>
+<h1>True Up <small>{command}</small></h1>{verdict}<p id="summary">{summary}</p>
 <dl id="run">{about}</dl>{notices}<ul class="tiles">{tiles}</ul>
 </header>
 <form id="filters">
@@ -57,6 +58,7 @@ _PAGE = """<!doctype html>
 </form>
 <main>
 {files}
+<p id="no-match" class="notice" hidden>No file matches these filters. Change them, or press Clear filters.</p>
 </main>
 <script>{script}</script>
 </html>
@@ -81,6 +83,7 @@ def _file_section(run: Run, file: FileResult, unfolded: bool) -> str:
         *_paragraphs("faint", more),
         *_paragraphs("faint", ["The run was interrupted before this file was done."] * (file.error == INTERRUPTED)),
         *map(_group, groups),
+        *_paragraphs("no-clips", [NO_CLIPS] * result._lacks_clips),
         *_paragraphs("change", (change if run.command == "move" else f"Fixed: {change}" for change in result.changes)),
         _materials(result),
         *_export_tables(result),
@@ -102,10 +105,15 @@ def _badges(run: Run, file: FileResult, groups: Sequence[FindingGroup]) -> list[
         if doubtful := sum(not node.certain for node in file.result.nodes):
             badges.append(_badge("warning", f"{doubtful:,} not certain"))
     counts = Counter((finding.severity, finding.code) for group in groups for finding in group.findings)
-    badges += [_badge(level, f"{code} ×{n:,}" if n > 1 else code) for (level, code), n in counts.items()]
+    badges += [_badge(level, f"{level}: {code}" + f" ×{n:,}" * (n > 1)) for (level, code), n in counts.items()]
+    if file.result.kept:
+        badges.append(_badge("warning", "not replaced"))
     if file.result.changes:
         badges.append(_badge("faint", "moved" if run.command == "move" else f"{len(file.result.changes):,} fixed"))
-    return badges or [_badge("good", "nothing breaks" if run.command == "diff" else "ok")]
+    badges = badges or [_badge("good", "nothing breaks" if run.command == "diff" else "ok")]
+    if file.result.clips or file.result._lacks_clips:
+        badges.append(_badge("faint", counted(len(file.result.clips), "clip") if file.result.clips else "no clips"))
+    return badges
 
 
 def _output_lines(result: Result) -> list[str]:
@@ -128,7 +136,7 @@ def _group(group: FindingGroup) -> str:
     first = group.findings[0]
     if group.count == 1:
         return _finding(first)
-    lines = [first.message, f"Fix: {advice_for(first)}"] if first.fix else [first.message]
+    lines = [f"The first of {group.count:,}: {first.message}"] + [f"Fix: {advice_for(first)}"] * bool(first.fix)
     return (
         f'<details class="group" data-severity="{group.severity}" data-code="{group.code}"><summary>'
         f'<span class="title">{_title(first, group.location(), group.count)}</span>'
@@ -143,7 +151,7 @@ def _finding(finding: Finding) -> str:
     return (
         f'<article class="finding" data-severity="{finding.severity}" data-code="{finding.code}"><div>'
         f'<h3 class="title">{_title(finding, location)}</h3><p>{_html_text(finding.message)}</p>{advice}</div>'
-        f"{plot_svg(finding._plot, finding.frames) if finding._plot else ''}</article>"
+        f"{plot_figure(finding)}</article>"
     )
 
 
@@ -206,6 +214,7 @@ def as_html(run: Run) -> str:
     about = [("Date", f"{run.started:%Y-%m-%d %H:%M %z}"), ("Version", f"True Up {VERSION}"), *run.settings]
     return _PAGE.format(
         command=run.command,
+        verdict=f'<p id="verdict">{run.work_left}</p>' if run.work_left else "",
         summary=_html_text(run.summary),
         style=_file_text("page.css"),
         script=_file_text("page.js"),
@@ -229,7 +238,7 @@ def _file_text(name: str) -> str:
 def _urgency(file: FileResult) -> tuple[int, ...]:
     counts = Counter(finding.severity for finding in file.result.findings)
     failed, not_done = file.error not in (None, INTERRUPTED), file.error == INTERRUPTED
-    return failed, counts["error"], counts["warning"], not_done, counts["note"]
+    return failed, counts["error"], counts["warning"], needs_work(file), not_done, counts["note"]
 
 
 def _notices(run: Run) -> str:
@@ -241,6 +250,8 @@ def _notices(run: Run) -> str:
 def _tiles(run: Run) -> list[tuple[str, str, int]]:
     """The style, the label and the count of each tile at the top of the page."""
     tiles = [("", "Files", len(run.files)), ("error", "Failed", run.failed)]
+    if run.work_left and len(run.files) > 1:
+        tiles.insert(1, ("warning", "Need work", sum(map(needs_work, run.files))))
     if run.not_done:
         tiles.append(("faint", "Not done", run.not_done))
     if run.command == "inspect":

@@ -25,8 +25,16 @@ function applyFilters() {
     const matches = !narrowed || failureCounts || file.findings.some((finding) => !finding.hidden);
     file.element.hidden = !matches || !file.path.includes(search);
   }
-  form.elements.shown.value = `${shownFiles().length} of ${files.length} files`;
+  form.elements.shown.value = `${shownFiles().length} of ${files.length} ${files.length === 1 ? "file" : "files"}`;
+  document.getElementById("no-match").hidden = shownFiles().length > 0 || files.length === 0;
   labelUnfoldButton();
+}
+
+// What the new filters match starts at the top of the list, which may be far above the window.
+function showMatches() {
+  applyFilters();
+  const top = document.querySelector("header").getBoundingClientRect().bottom;
+  if (top < 0) scrollBy(0, top);
 }
 
 function shownFiles() {
@@ -49,6 +57,18 @@ function openAll() {
   return folds;
 }
 
+// A name comes with two spaces for each level. As padding, the indent also holds for a name that wraps.
+function indentNames(table) {
+  let deepest = 1;
+  for (const cell of table.querySelectorAll("td:first-child")) {
+    const depth = Math.floor(cell.textContent.match(/^ */)[0].length / 2);
+    cell.textContent = cell.textContent.slice(2 * depth);
+    cell.style.setProperty("--depth", depth);
+    deepest = Math.max(deepest, depth);
+  }
+  table.style.setProperty("--deepest", deepest);
+}
+
 function buildTables(within) {
   for (const source of within.querySelectorAll(".file[open] .table[open] pre")) {
     const table = document.createElement("table");
@@ -59,16 +79,18 @@ function buildTables(within) {
       }
       row.classList.toggle("doubtful", row.lastChild.textContent.startsWith("? "));
     });
+    if (source.closest(".nodes")) indentNames(table);
     source.replaceWith(table);
   }
 }
 
-form.addEventListener("input", applyFilters);
-form.addEventListener("change", applyFilters);
+form.addEventListener("input", showMatches);
+// Leaving the search field also counts as a change, and must not scroll from under a click.
+form.addEventListener("change", (event) => event.target === form.elements.search || showMatches());
 form.addEventListener("submit", (event) => event.preventDefault());
 form.elements.clear.addEventListener("click", () => {
   form.reset();
-  applyFilters();
+  showMatches();
 });
 form.elements.unfold.addEventListener("click", () => {
   if (allAreOpen()) shownFiles().forEach((element) => (element.open = false));

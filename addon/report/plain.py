@@ -9,6 +9,7 @@ from ..findings import names_text
 from ..results import FileResult, Result
 from .contents import (
     HEADINGS,
+    NO_CLIPS,
     advice_for,
     clip_frames,
     left_out_by_reason,
@@ -32,6 +33,8 @@ def as_text(run: Run) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if run.colour else text
 
     lines = [line for file in run.files for line in _file_lines(run, file, paint)]
+    if len(run.files) > 1 and run.work_left:
+        lines.append(run.work_left)
     return "\n".join([*lines, paint(("good", "warning", "error")[run.exit_status], run.summary), ""])
 
 
@@ -79,6 +82,8 @@ def _output_lines(result: Result, paint: Paint) -> Iterator[str]:
         yield f"  {paint('warning', 'not replaced')}  {printable(old)}"
     for clip in result.clips:
         yield f"  clip  {printable(clip.name)}, {clip_frames(clip)}"
+    if result._lacks_clips:
+        yield f"  clips  {NO_CLIPS}"
     yield from _material_lines(result)
     for (kind, reason), names in left_out_by_reason(result.left_out).items():
         yield printable(f"  left out  {kind} {names_text(names, _MOST_NAMES)}: {reason}")

@@ -6,20 +6,25 @@ Positions across are percentages, so the plot fills any width and its text keeps
 import math
 from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from ..findings import Plot
+from ..findings import Finding, Plot
 from ..unity.batch.arrays import Floats
-from .wording import number
+from .wording import number, printable, stretches_text, times_text
 
 # In pixels: the top and the bottom of the curves and of the strip, and the height of a line of text.
-_CURVES, _STRIP, _LINE = (36, 146), (196, 236), 16
+_CURVES, _STRIP, _LINE = (18, 138), (170, 210), 16
 # A line is drawn in this many columns, each with its lowest and its highest point.
 _COLUMNS = 500
 _MOST_LOCK_LINES = 4
 _THINNEST_SHADE = 0.7
+_MOST_BANDS_UNFOLDED = 12
+# This many digits fit along the axis on a phone, with gaps between the labels.
+_MOST_DIGITS = 30
+_TICK = 5
 
 
 class _Band(NamedTuple):
@@ -34,24 +39,42 @@ class _Band(NamedTuple):
         return np.asarray(np.interp(values, (self.low, self.high), (self.bottom, self.top)))
 
 
-def plot_svg(plot: Plot, faulty: tuple[float, float] | None) -> str:
-    frames = np.array(plot.frames, dtype=np.float64)
-    if len(frames) < 2 or not plot.curves:
+def plot_figure(finding: Finding) -> str:
+    """The plot of a finding with each of its stretches shaded, and a caption that lists them. Empty if it has none."""
+    plot, stretches = finding._plot, finding.stretches
+    if plot is None or len(plot.frames) < 2 or not plot.curves:
         return ""
+    ends = [plot.frames[0], plot.frames[-1], *(finding.frames or ())]
+    first, last = math.floor(min(ends)), math.ceil(max(ends))
 
-    def across(values: Sequence[float] | Floats) -> Floats:
-        return np.asarray(np.interp(values, (frames[0], frames[-1]), (0, 100)))
+    def across(frames: Sequence[float]) -> Floats:
+        return np.asarray(np.interp(frames, (first, last), (0, 100)))
 
     has_strip = bool(plot.drift or plot.lock_distance)
     bottom = (_STRIP if has_strip else _CURVES)[1]
-    shades = [_shade(across(span), bottom) for span in plot.faulty or ([faulty] if faulty else ())]
-    lines, labels = zip(_curves(plot, across(frames)), _strip(plot, across(frames)), strict=True)
-    height, label_y = bottom + 2 * _LINE + 4, bottom + 2 * _LINE - 2
+    shades = [_shade(across(stretch), bottom) for stretch in stretches]
+    xs = across(plot.frames)
+    lines, labels = zip(_curves(plot, xs), _strip(plot, xs), strict=True)
+    height, ticks = bottom + 2 * _LINE + _TICK, _tick_frames(first, last)
     return (
-        f'<svg class="plot" height="{height}" role="img" aria-label="Rotation curves, with the faulty frames shaded">'
-        f'{"".join(shades)}<svg viewBox="0 0 {_COLUMNS} {height}" preserveAspectRatio="none">{"".join(lines)}</svg>'
-        f"{''.join(labels)}{''.join(_frame_labels(frames[0], frames[-1], faulty or (), label_y))}</svg>"
+        f'<figure><svg class="plot" height="{height}" role="img" aria-label="Rotation curves">{"".join(shades)}'
+        f'<svg viewBox="0 0 {_COLUMNS} {height}" preserveAspectRatio="none">{"".join(lines)}</svg>'
+        f"{''.join(labels)}{''.join(_axis(ticks, across(ticks), bottom))}</svg>"
+        f"<figcaption>{_caption(finding, plot)}</figcaption></figure>"
     )
+
+
+def _caption(finding: Finding, plot: Plot) -> str:
+    """Says whose curves these are, and gives the frames of each band. A long list of them is folded."""
+    text = f"Rotation of {escape(printable(finding.bone or finding.object or ''))} in Blender"
+    text += ", as a quaternion" * ("W" in plot.curves) + "." + " Dashed: as Unity plays it." * bool(plot.playback)
+    if not (stretches := finding.stretches):
+        return text
+    shaded = "Shaded, for all the bones" if finding._other_bones else "Shaded"
+    if len(stretches) <= _MOST_BANDS_UNFOLDED:
+        return f"{text} {shaded}: {stretches_text(stretches)}."
+    summary = f"<summary>{shaded}: {times_text(stretches)}</summary>"
+    return f"{text}<details>{summary}<p>{stretches_text(stretches)}</p></details>"
 
 
 def _curves(plot: Plot, xs: Floats) -> tuple[str, str]:
@@ -66,12 +89,9 @@ def _curves(plot: Plot, xs: Floats) -> tuple[str, str]:
     lines = [_rule("grid", y) for y in _CURVES] + [_rule("lock-line", float(band.y(angle))) for angle in locks]
     lines += [_line(escape(name[:1].lower()) + style, xs, band.y(curve)) for (name, style), curve in curves.items()]
     legend = " ".join(f'<tspan class="{escape(name[:1].lower())}">{escape(name)}</tspan>' for name in plot.curves)
-    title = "Rotation in Blender"
     labels = [
-        _text(0, _CURVES[0] - _LINE - 6, title + ", and Unity's playback dashed" * bool(plot.playback)),
         f'<text class="end" x="100%" y="{_CURVES[0] - 4}">{legend}</text>',
-        _text(0, _CURVES[0] - 4, f"{number(band.high, digits)}{unit}"),
-        _text(0, _CURVES[1] + _LINE - 3, f"{number(band.low, digits)}{unit}"),
+        *_scale_labels(band, unit, digits),
         *(_text(85, float(band.y(angle)) - 4, f"{plot.lock_axis} locks at {angle}°", "end") for angle in locks),
     ]
     return "".join(lines), "".join(labels)
@@ -87,13 +107,15 @@ def _strip(plot: Plot, xs: Floats) -> tuple[str, str]:
         title, high = f"Distance from gimbal lock: {number(values.min(), 1)}° at the nearest", 90.0
     else:
         return "", ""
-    lines = [*(_rule("grid", y) for y in _STRIP), _line(style, xs, _Band(0.0, high, *_STRIP).y(values))]
-    labels = [
-        _text(0, _STRIP[0] - _LINE - 2, title),
-        _text(0, _STRIP[0] - 4, f"{number(high, 0)}°"),
-        _text(0, _STRIP[1] + _LINE - 3, "0°"),
-    ]
-    return "".join(lines), "".join(labels)
+    band = _Band(0.0, high, *_STRIP)
+    lines = [*(_rule("grid", y) for y in _STRIP), _line(style, xs, band.y(values))]
+    return "".join(lines), "".join([_text(0, _STRIP[0] - 8, title), *_scale_labels(band, "°", 0)])
+
+
+def _scale_labels(band: _Band, unit: str, digits: int) -> Iterator[str]:
+    """The highest and the lowest value, in the margin to the left."""
+    for value, y in ((band.high, band.top + 8), (band.low, band.bottom)):
+        yield f'<text class="end" x="-5" y="{y}">{number(value, digits)}{unit}</text>'
 
 
 def _lock_angles(curve: Floats) -> list[int]:
@@ -109,7 +131,7 @@ def _finite(values: Sequence[float]) -> Floats:
 
 
 def _text(percent: float, y: float, text: str, style: str = "") -> str:
-    return f'<text class="{style}" x="{percent:.1f}%" y="{y:.0f}">{escape(text)}</text>'
+    return f'<text class="{style}" x="{percent:.2f}%" y="{y:.0f}">{escape(text)}</text>'
 
 
 def _shade(percents: Floats, bottom: int) -> str:
@@ -134,12 +156,16 @@ def _line(style: str, percents: Floats, ys: Floats) -> str:
     return f'<polyline class="{style}" points="{points}"/>'
 
 
-def _frame_labels(first: float, last: float, marked: Sequence[float], y: float) -> Iterator[str]:
-    """Label the first and last frame, and the marked frames where they would overlap no other even on a phone."""
-    yield _text(0, y, f"Frame {number(first, 1)}")
-    yield _text(100, y, number(last, 1), "end")
-    free_from = 24.0
-    for frame in marked:
-        if free_from <= (percent := 100 * (frame - first) / (last - first)) <= 82:
-            free_from = percent + 14
-            yield _text(percent, y, number(frame, 1), "middle")
+def _tick_frames(first: int, last: int) -> range:
+    """Whole frames at equal steps of 1, 2, 5, 10, 20 and so on."""
+    steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    most_steps = _MOST_DIGITS / max(len(str(first)), len(str(last)), 3)
+    step = next(step for step in steps if step * most_steps >= last - first)
+    return range(math.ceil(first / step) * step, last + 1, step)
+
+
+def _axis(frames: range, percents: Floats, top: int) -> Iterator[str]:
+    for frame, percent in zip(frames, percents.tolist(), strict=True):
+        yield f'<line x1="{percent:.2f}%" x2="{percent:.2f}%" y1="{top}" y2="{top + _TICK}"/>'
+        yield _text(percent, top + _TICK + _LINE - 3, str(frame), "middle tick")
+    yield _text(50, top + _TICK + 2 * _LINE - 4, "Frame", "middle")

@@ -12,6 +12,12 @@ from .wording import counted
 INTERRUPTED = "the run was interrupted before this file was done"
 
 
+def needs_work(file: FileResult) -> bool:
+    """Whether it failed, has an error or a warning, or was held back. Notes ask for nothing."""
+    is_grave = any(finding.severity != "note" for finding in file.result.findings)
+    return file.error not in (None, INTERRUPTED) or is_grave or bool(file.result.kept)
+
+
 @dataclass(frozen=True)
 class Run:
     command: str
@@ -39,6 +45,17 @@ class Run:
     @property
     def not_done(self) -> int:
         return sum(file.error == INTERRUPTED for file in self.files)
+
+    @property
+    def work_left(self) -> str:
+        """How many files need work. Empty for `inspect`, which looks for nothing."""
+        if self.command == "inspect" or not self.files:
+            return ""
+        count, done = sum(map(needs_work, self.files)), len(self.files) - self.not_done
+        if len(self.files) == 1:
+            return "" if self.not_done else f"The file needs {'work' if count else 'no work'}."
+        files = counted(done, "finished file" if self.not_done else "file")
+        return f"{f'{count:,}' if count else 'None'} of {files} {'need' if count > 1 else 'needs'} work."
 
     @property
     def kept(self) -> int:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from trueup import rules
-from trueup.checks.fault import Fault, during, joined, whole_frames
+from trueup.checks.fault import Fault, during, episodes, whole_frames
 from trueup.checks.values import non_finite, zero_scale
 from trueup.convert.snapshot import Source
 
@@ -29,12 +29,20 @@ def test_frames_are_worded_without_rounding_noise():
     assert whole_frames(0.9999, 4.2) == (1, 5)
 
 
-def test_near_stretches_are_joined_and_keep_the_larger_size():
-    assert joined([((1, 3), 9.0), ((5, 6), 2.0), ((20, 21), 4.0)], gap=2) == [((1, 6), 9.0), ((20, 21), 4.0)]
+def test_near_stretches_are_one_episode_with_the_larger_size():
+    found = episodes([((1, 3), 9.0), ((2, 4), 1.0), ((6, 7), 2.0), ((20, 21), 4.0)], gap=2)
+    assert found == [(((1, 4), (6, 7)), 9.0), (((20, 21),), 4.0)]
 
 
-def test_a_fault_that_keeps_coming_back_is_one_stretch():
-    assert joined([((start, start + 1), start) for start in range(0, 50, 10)], gap=0) == [((0, 41), 40)]
+def test_a_fault_that_keeps_coming_back_is_one_episode_that_names_each_time():
+    [episode] = episodes([((start, start + 1), start) for start in range(0, 50, 10)], gap=0)
+    assert (episode.frames, episode.size) == ((0, 41), 40)
+    assert during(*episode.stretches) == "5 times, at frames 0 to 1, 10 to 11, 20 to 21, 30 to 31 and 40 to 41"
+
+
+def test_a_long_list_of_frames_is_cut_short():
+    assert during((3, 3), (8, 9)) == "twice, at frames 3 and 8 to 9"
+    assert during(*((n, n) for n in range(1, 31))).endswith("7, 8 and 22 more up to frame 30")
 
 
 @pytest.mark.parametrize(("flat", "axes"), [((True, False, True), "on X and Z,"), ((True,) * 3, "on all axes,")])

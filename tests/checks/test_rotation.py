@@ -65,7 +65,7 @@ def test_a_jump_explains_the_drift_around_it():
 
 def test_the_plot_of_a_long_lock_is_thinned_and_keeps_its_peak():
     track = linear_track({1: (0, 82, 0), 1501: (30, 89, 0), 4001: (60, 82, 0)})
-    plot = plot_of(track.motion(), faults(track)[0], Thresholds())
+    plot = plot_of(track.motion(), faults(track)[0])
     assert len(plot.frames) < 1000
     assert (plot.lock_axis, max(plot.curves["Y"]), min(plot.lock_distance)) == ("Y", 89, 1)
 

@@ -95,7 +95,10 @@ def test_what_an_export_holds_and_lacks_comes_through_from_a_worker():
 def test_a_file_that_was_partly_written_or_not_read_is_told_so():
     files = [FileResult("kit.blend", Result(outputs=["kit_A.fbx"]), "kit_B.fbx is locked")]
     run = Run("export", [*files, FileResult("later.blend", error=INTERRUPTED)])
-    assert "  wrote  kit_A.fbx\nlater.blend: not done\n2 files: 1 failed, 1 not done" in FORMATS["text"](run)
+    assert (
+        "  wrote  kit_A.fbx\nlater.blend: not done\n1 of 1 finished file needs work.\n2 files: 1 failed, 1 not done"
+        in FORMATS["text"](run)
+    )
     assert run.summary.endswith("1 written")
     cases = ElementTree.fromstring(FORMATS["junit"](run).encode()).iterfind("*/testcase/*")
     assert [case.tag for case in cases] == ["error", "skipped"]

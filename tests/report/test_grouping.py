@@ -7,7 +7,7 @@ def finding(code, name, bone=None, frames=None, severity="warning", clip=None, m
 
 
 def test_one_moment_of_one_leg_is_one_line():
-    leg = [finding("playback-drift", "Rig", f"leg{n}", (10 + n % 2, 12), clip="Run") for n in range(8)]
+    leg = [finding("playback-drift", "Rig", f"leg{n}", (10, 12), clip="Run") for n in range(8)]
     [group] = grouped(leg)
     assert group.count == 8
     assert group.location() == "Rig > leg0, leg1, leg2, leg3 and 4 more, in Run, frames 10 to 12"

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...checks.fault import during
-from ...findings import Finding, names_text
+from ...checks.fault import Span, during, united
+from ...findings import Finding, Plot, names_text
 from ...rules import RULES, harm_rank
 
 # Findings that lie within this many frames of each other are of the same moment.
@@ -43,14 +43,35 @@ def _explains(worst: Finding, other: Finding) -> bool:
 
 
 def _merged(moment: list[Finding]) -> Finding:
+    """One finding whose frames, message and plot all cover every bone's stretches."""
     worst = moment[0]
     alike = [finding for finding in moment if finding.code == worst.code]
-    frames = [frame for finding in alike for frame in finding.frames or ()]
-    span, message = (min(frames), max(frames)), worst.message
-    others = list(dict.fromkeys(finding.bone or "" for finding in alike if finding.bone != worst.bone))
-    to_whom = f" to {names_text(others, 7)}" if others else ""
-    when = f" {during(span)}" if span != worst.frames else ""
-    if to_whom or when:
-        message += f" The same happens{to_whom}{when}."
-    moved_by = frozenset().union(*(finding._moved_by for finding in alike))
-    return replace(worst, frames=span, message=message, _moved_by=moved_by)
+    stretches = united(stretch for finding in alike for stretch in finding.stretches)
+    frames = stretches[0][0], stretches[-1][1]
+    others = tuple(dict.fromkeys(finding.bone or "" for finding in alike if finding.bone != worst.bone))
+    return replace(
+        worst,
+        frames=frames,
+        recurrences=stretches if len(stretches) > 1 else (),
+        message=_message(worst, names_text(others, 7), stretches),
+        _plot=_plot_around(worst, frames),
+        _other_bones=others,
+        _moved_by=frozenset().union(*(finding._moved_by for finding in alike)),
+    )
+
+
+def _message(worst: Finding, others: str, stretches: tuple[Span, ...]) -> str:
+    """The message of the worst bone, which gives up its frames where those of the whole moment differ."""
+    if stretches == worst.stretches:
+        return f"{worst.message} The same happens to {others}." if others else worst.message
+    message = worst.message.replace(f" {during(*worst.stretches)}", "", 1)
+    if not others:
+        return f"{message} It happens {during(*stretches)}."
+    if len(stretches) == 1:
+        return f"{message} The same happens to {others}, all {during(*stretches)}."
+    return f"{message} The same happens to {others}. Together they show it {during(*stretches)}."
+
+
+def _plot_around(worst: Finding, frames: Span) -> Plot | None:
+    plot = worst._plot
+    return plot.cut_around(frames) if plot and plot.cut_around and frames != worst.frames else plot

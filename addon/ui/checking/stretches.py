@@ -37,6 +37,11 @@ class Stretch(NamedTuple):
         first, last = sorted(map(self.frame_of, self.finding.frames or ()))
         return first, last
 
+    @property
+    def times(self) -> list[tuple[float, float]]:
+        """The frames of each time that it shows. A fault that comes back is not there in between."""
+        return [(min(ends), max(ends)) for ends in ([*map(self.frame_of, span)] for span in self.finding.stretches)]
+
 
 _of_selection = revision.Latest[list[Stretch]]()
 

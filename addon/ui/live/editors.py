@@ -59,23 +59,23 @@ class _Editor:
                 self._canvas.rectangle(left, self._top - _EDGE * self._scale, right, self._top, colour, 0.9)
         labelled: list[tuple[float, float]] = []
         for stretch in sorted(shaded, key=lambda each: each.row != chosen):
-            left = max(self._edges(stretch)[0], 0)
+            left = max(self._edges(stretch.frames)[0], 0)
             if not any(start <= left < end for start, end in labelled):
                 self._label(stretch, left, labelled)
 
     def _x(self, frames: Any) -> Any:
         return (frames - self._first) * self._width / (self._last - self._first)
 
-    def _edges(self, stretch: Stretch) -> tuple[float, float]:
+    def _edges(self, frames: tuple[float, float]) -> tuple[float, float]:
         """The left and the right edge of a stretch, in pixels. A single frame still gets a width that shows."""
-        left, right = map(self._x, stretch.frames)
+        left, right = map(self._x, frames)
         spare = max(4 * self._scale - (right - left), 0) / 2
         return left - spare, right + spare
 
     def _joined(self, stretches: list[Stretch]) -> list[tuple[float, float]]:
         """The edges of the stretches, joined where they overlap. Shades on top of each other would hide the keys."""
         spans: list[tuple[float, float]] = []
-        for left, right in map(self._edges, stretches):
+        for left, right in sorted(self._edges(frames) for stretch in stretches for frames in stretch.times):
             if spans and left <= spans[-1][1]:
                 spans[-1] = spans[-1][0], max(right, spans[-1][1])
             else:

@@ -53,15 +53,19 @@ def _finding_banner(stretches: list[Stretch], frame: float) -> Banner | None:
     A limb flips on the way to a control's key, and not on the key itself, where the playhead is.
     """
 
-    def distance(stretch: Stretch) -> float:
-        return max(stretch.frames[0] - frame, frame - stretch.frames[1], 0)
+    def distance(frames: tuple[float, float]) -> float:
+        return max(frames[0] - frame, frame - frames[1], 0)
 
     def is_solved_jump(stretch: Stretch) -> bool:
         return stretch.finding.code == rules.ROTATION_JUMP.code and bool(stretch.finding._moved_by)
 
-    candidates = (each for each in stretches if not distance(each) or is_solved_jump(each))
-    nearest = min(candidates, key=distance, default=None)
-    return nearest and Banner(f"{title_of(nearest.finding)}, {frames_text(nearest.frames)}", CAUTION)
+    candidates = [
+        (each, frames) for each in stretches for frames in each.times if not distance(frames) or is_solved_jump(each)
+    ]
+    if not candidates:
+        return None
+    nearest, frames = min(candidates, key=lambda pair: distance(pair[1]))
+    return Banner(f"{title_of(nearest.finding)}, {frames_text(frames)}", CAUTION)
 
 
 def _lock_banner(context: Any) -> Banner | None:
