@@ -118,7 +118,3 @@ def episodes(stretches: Iterable[tuple[Span, float]], gap: float) -> list[Episod
     if len(groups) > _MOST_STRETCHES:
         groups = [[member for group in groups for member in group]]
     return [Episode(united(span for span, _ in group), float(max(size for _, size in group))) for group in groups]
-
-
-def joined(stretches: Iterable[tuple[Span, float]], gap: float) -> list[tuple[Span, float]]:
-    return [(episode.frames, episode.size) for episode in episodes(stretches, gap)]

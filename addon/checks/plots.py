@@ -18,7 +18,7 @@ from .fault import Fault, Span
 _STRETCHES = 200
 
 
-def plot_of(motion: Motion, fault: Fault, _thresholds: object = None) -> Plot:
+def plot_of(motion: Motion, fault: Fault) -> Plot:
     """The curves around a fault, with their distance from gimbal lock if they are Euler angles."""
     return _plot_around(motion, fault.code, fault.frames or (motion.frames[0], motion.frames[-1]))
 

@@ -16,7 +16,7 @@ from ..motion.tracks import Motion, Track
 from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
 from ..unity.batch.vectors import unit
-from .fault import Fault, Span, during, joined, whole_frames
+from .fault import Episode, Fault, Span, during, episodes, whole_frames
 
 # The degrees in one frame from which a step can be a jump, and below which a pose is held.
 _SMALLEST_JUMP = 25.0
@@ -96,7 +96,7 @@ def baked_jumps(track: Track, motion: Motion) -> list[Fault]:
         first, last = times[[start, end]]
         if not is_a_cut and not is_a_fast_move and first < track.span[1] and last > track.span[0]:
             stretches.append((whole_frames(*track.frames_of(first, last)), degrees))
-    return [_fault(frames, degrees, 1, _BAD_BAKE) for frames, degrees in joined(sorted(stretches), gap=0)]
+    return [_fault(episode, 1, _BAD_BAKE) for episode in episodes(sorted(stretches), gap=0)]
 
 
 def _filled_times(track: Track) -> tuple[Floats, Indices]:
@@ -129,10 +129,11 @@ def solved_jumps(motion: Motion) -> list[Jump]:
 def jump_faults(explained: Sequence[tuple[Jump, JumpCause]]) -> list[Fault]:
     """One fault for each run of jumps that touch or keep coming back. It describes the largest of them."""
     faults = []
-    for (first, last), _ in joined(((jump.frames, jump.degrees) for jump, _ in explained), gap=0):
+    for episode in episodes(((jump.frames, jump.degrees) for jump, _ in explained), gap=0):
+        first, last = episode.frames
         within = (pair for pair in explained if first <= pair[0].frames[0] <= last)
         jump, cause = max(within, key=lambda pair: pair[0].degrees)
-        faults.append(_fault((first, last), jump.degrees, round(jump.steepest[1] - jump.steepest[0]), cause))
+        faults.append(_fault(episode, round(jump.steepest[1] - jump.steepest[0]), cause))
     return faults
 
 
@@ -160,9 +161,10 @@ def _snaps(rotations: Floats) -> Iterator[_Snap]:
             yield _Snap(start, end, largest, float(around.max()), len(cluster))
 
 
-def _fault(frames: Span, degrees: float, frame_count: int, cause: JumpCause) -> Fault:
-    how = f"jumps {degrees:.0f}° in one frame" if frame_count == 1 else f"flips {degrees:.0f}° in {frame_count} frames"
-    return Fault(rules.ROTATION_JUMP.advising(cause.fix), f"{how} {during(frames)}. {cause.text}", frames, degrees)
+def _fault(episode: Episode, frame_count: int, cause: JumpCause) -> Fault:
+    degrees = f"{'up to ' * episode.recurs}{episode.size:.0f}°"
+    how = f"jumps {degrees} in one frame" if frame_count == 1 else f"flips {degrees} in {frame_count} frames"
+    return episode.fault(rules.ROTATION_JUMP.advising(cause.fix), f"{how} {during(*episode.stretches)}. {cause.text}")
 
 
 class Point(NamedTuple):

@@ -52,7 +52,7 @@ def _take_short_ways(scene_context: SceneContext, settings: Settings, wanted: Ca
         # Objects that share an action each report its flips, but its curves must change once.
         by_curves: dict[tuple[object, ...], dict[int, KeyFault]] = defaultdict(dict)
         for found in key_faults(context, Focus.on_scene(context)):
-            if found.flip and wanted(found.finding(context)):
+            if found.flip and wanted(found.finding()):
                 by_curves[found.keyed.fcurves].setdefault(found.flip.jumps[0].key, found)
         if not by_curves:
             return []

@@ -96,7 +96,7 @@ def _proof_sentence(proof: Proof, findings: list[Finding]) -> str:
 
 def prefab_sentence(result: Result) -> str:
     """Tells the artist which prefabs hold the colliders. Empty if the export has written none."""
-    names = [Path(path).name for path in dict.fromkeys(result.prefabs or result._prefabs)]
+    names = [Path(path).name for path in dict.fromkeys(result.prefabs)]
     if not names:
         return ""
     models = "the model" if len(names) == 1 else "the models"

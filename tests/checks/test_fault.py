@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from support.motions import baked_about_z
 from trueup import rules
 from trueup.checks.fault import Fault, during, episodes, whole_frames
+from trueup.checks.rotation_jump import baked_jumps
 from trueup.checks.values import non_finite, zero_scale
 from trueup.convert.snapshot import Source
 
@@ -48,3 +50,11 @@ def test_a_long_list_of_frames_is_cut_short():
 @pytest.mark.parametrize(("flat", "axes"), [((True, False, True), "on X and Z,"), ((True,) * 3, "on all axes,")])
 def test_a_zero_scale_names_its_axes(flat, axes):
     assert axes in zero_scale(np.array(flat)).predicate
+
+
+def test_a_jump_that_recurs_names_each_time():
+    starts = range(10, 70, 10)
+    track = baked_about_z([frame / 2 + 100 * (frame in starts) for frame in range(1, 71)])
+    [fault] = baked_jumps(track, track.motion())
+    assert fault.stretches == tuple((start - 1, start + 1) for start in starts)
+    assert "in one frame 6 times, at frames 9 to 11, 19 to 21, " in fault.predicate

@@ -8,6 +8,10 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
+from support.commands import new_door
+from support.new_projects import new_project
+from support.scenes import add_mesh
+from trueup import api
 from trueup.cli.task import decode, encode
 from trueup.findings import Finding
 from trueup.report import FORMATS, Run
@@ -102,3 +106,12 @@ def test_a_file_that_was_partly_written_or_not_read_is_told_so():
     assert run.summary.endswith("1 written")
     cases = ElementTree.fromstring(FORMATS["junit"](run).encode()).iterfind("*/testcase/*")
     assert [case.tag for case in cases] == ["error", "skipped"]
+
+
+def test_json_names_the_prefab_that_holds_the_colliders(tmp_path):
+    new_door()
+    add_mesh("UCX_Crate", parent=add_mesh("Crate"))
+    assets = new_project(tmp_path)
+    run = Run("export", [FileResult("crate.blend", api.export(assets / "crate.fbx"))])
+    [file] = json.loads(FORMATS["json"](run))["files"]
+    assert file["prefabs"] == list(map(str, assets.glob("*.prefab"))) != []

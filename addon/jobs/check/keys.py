@@ -31,8 +31,8 @@ class KeyFault(NamedTuple):
     motion: Motion
     flip: Flip | None
 
-    def finding(self, context: CheckContext) -> Finding:
-        plot = plot_of(self.motion, self.fault, context.thresholds)
+    def finding(self) -> Finding:
+        plot = plot_of(self.motion, self.fault)
         return self.fault.finding(source_of(self.keyed.obj, self.keyed.bone), self.keyed.layer.action.name, plot)
 
 
@@ -41,7 +41,7 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
     for node_ref, frames in focus.non_finite.items():
         yield non_finite(frames).finding(source_of(*node_ref))
     for found in key_faults(context, focus):
-        yield found.finding(context)
+        yield found.finding()
 
 
 def key_faults(context: CheckContext, focus: Focus) -> Iterator[KeyFault]:

@@ -181,7 +181,7 @@ class SampledMotion:
         """Make the finding of a fault. `actions` names the actions that move the object or the bone."""
         clip = self._take.action.name if self._take.action else None
         named = next(iter(actions)) if len(actions) == 1 else clip
-        plot = plot_of(suspect.motion, fault, self._context.thresholds)
+        plot = plot_of(suspect.motion, fault)
         # A remedy rewrites keys, and this motion does not come from keys.
         fault = fault._replace(rule=fault.rule.advising(fault.rule.advice))
         finding = fault.finding(source_of(*suspect.node_ref), named, plot)

@@ -110,7 +110,7 @@ def _pass_steps(
         findings=settings.judged(_merged(with_way_to_overwrite(found, written), checked)),
         left_out=[*proof.left_out, *lost_images, *left_out],
         humanoid=unity.humanoid,
-        _prefabs=list(unity.prefabs),
+        prefabs=list(unity.prefabs),
     )
 
 
