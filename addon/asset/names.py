@@ -35,7 +35,7 @@ _PREFIX = re.compile(r"(ucx|ubx|usp|ucp)_", re.IGNORECASE | re.ASCII)
 _ENDING = re.compile(r"(-(conv)?col(only)?|_collider)(?=(\.\d{3,})*$)", re.IGNORECASE | re.ASCII)
 _COPY_NUMBER = re.compile(r"(\.\d{3,})+$")
 _HULL_NUMBER = re.compile(r"[_.]\d+$")
-_LEVEL = re.compile(r"(?<=.)_LOD(\d+)(?=(\.\d{3,})?$)", re.IGNORECASE | re.ASCII)
+_LEVEL = re.compile(r"_(?<=._)LOD(\d+)(?=(\.\d{3,})?$)", re.IGNORECASE | re.ASCII)
 
 
 def collider_named(name: str) -> Collider | None:

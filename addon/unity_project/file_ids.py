@@ -98,12 +98,14 @@ def clip_ids(meta: ModelMeta, clip: MetaClip) -> tuple[int, ...]:
 def material_names(model: ImportedModel) -> list[str]:
     """The names of the materials that some face uses. Unity imports no others."""
     asset = model.asset
+    if not model.meta.imports_materials:
+        return []
     names: list[str] = []
-    for node in asset.nodes:
-        if node.mesh is not None and model.meta.imports_materials:
-            faces = asset.meshes[node.mesh].face_materials
+    for mesh, materials in dict.fromkeys((node.mesh, node.materials) for node in asset.nodes):
+        if mesh is not None and materials:
+            faces = asset.meshes[mesh].face_materials
             slots = {0} if faces is None else set(faces.tolist())
-            names += [asset.materials[index].name for slot, index in enumerate(node.materials) if slot in slots]
+            names += [asset.materials[index].name for slot, index in enumerate(materials) if slot in slots]
     return list(dict.fromkeys(names))
 
 

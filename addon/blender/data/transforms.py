@@ -49,9 +49,9 @@ def rotation_property_of(mode: str) -> str:
 
 def channel_rotation(target: Any) -> Quaternion:
     """The rotation channels of an object or a pose bone, without the delta."""
-    if target.rotation_mode == "QUATERNION":
+    if (mode := target.rotation_mode) == "QUATERNION":
         return target.rotation_quaternion.normalized()
-    if target.rotation_mode == "AXIS_ANGLE":
+    if mode == "AXIS_ANGLE":
         angle, *axis = target.rotation_axis_angle
         return Quaternion(axis, angle) if any(axis) else Quaternion()
     return target.rotation_euler.to_quaternion()
@@ -59,9 +59,9 @@ def channel_rotation(target: Any) -> Quaternion:
 
 def delta_rotation(target: Any) -> Quaternion:
     """The delta rotation, which is applied after the rotation channels. Bones and axis-angle objects have none."""
-    if not hasattr(target, "delta_scale") or target.rotation_mode == "AXIS_ANGLE":
+    if not hasattr(target, "delta_scale") or (mode := target.rotation_mode) == "AXIS_ANGLE":
         return Quaternion()
-    if target.rotation_mode == "QUATERNION":
+    if mode == "QUATERNION":
         return target.delta_rotation_quaternion.normalized()
     return target.delta_rotation_euler.to_quaternion()
 

@@ -252,7 +252,7 @@ def shown_instances(depsgraph: Any, instancers: set[Any], choices: InstanceChoic
         if not instance.is_instance or (instancer := instance.parent.original) not in instancers:
             continue
         evaluated, shown, steps = instance.instance_object, instance.object, instance.persistent_id[:]
-        source, number = evaluated.original, tuple([step for step in steps if step != _NO_INDEX])
+        source, number = evaluated.original, tuple(filter(_NO_INDEX.__ne__, steps))
         is_object = shown.data == evaluated.data
         if is_object:
             lengths[instancer, source] = len(number)
