@@ -8,10 +8,14 @@ import numpy as np
 from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
 from ..unity.batch.euler import signed_euler
+from .curves import values_at
 from .meshes import Mesh
 from .model import TRANSFORM_CHANNELS, Asset, Clip
 
 T = TypeVar("T")
+
+# Where each channel starts among the nine numbers of a node.
+_START_OF_CHANNEL = {channel: 3 * place for place, channel in enumerate(TRANSFORM_CHANNELS)}
 
 
 def with_ancestors(parents: Sequence[int], nodes: Iterable[int]) -> Indices:
@@ -41,24 +45,33 @@ def parents_among(parents: Indices, nodes: Indices) -> Indices:
 
 def local_values(asset: Asset, clip: Clip | None, seconds: Floats, nodes: Indices) -> tuple[Floats, Floats, Floats]:
     """Positions, rotations and scales, with a first axis for the times and a second for `nodes`."""
-    static = asset.positions[nodes], signed_euler(asset.rotations[nodes], "XYZ"), asset.scales[nodes]
-    values = dict(zip(TRANSFORM_CHANNELS, (np.repeat(rest[None], len(seconds), 0) for rest in static), strict=True))
-    column_of = {node: column for column, node in enumerate(nodes.tolist())}
-    for curve in clip.curves if clip else ():
-        if curve.channel in values and curve.target in column_of:
-            values[curve.channel][:, column_of[curve.target], curve.component] = curve.at(seconds)
-    return values["position"], batch.euler_to_quaternion(values["rotation"], "XYZ"), values["scale"]
+    static = np.hstack([asset.positions[nodes], signed_euler(asset.rotations[nodes], "XYZ"), asset.scales[nodes]])
+    values = np.repeat(static.reshape(1, -1), len(seconds), axis=0)
+    start_of = {node: 9 * column for column, node in enumerate(nodes.tolist())}
+    curves = [c for c in (clip.curves if clip else ()) if c.channel in _START_OF_CHANNEL and c.target in start_of]
+    columns = [start_of[curve.target] + _START_OF_CHANNEL[curve.channel] + curve.component for curve in curves]
+    values[:, columns] = values_at(curves, seconds).T
+    positions, angles, scales = np.split(values.reshape(len(seconds), len(nodes), 9), 3, axis=2)
+    return positions, batch.euler_to_quaternion(angles, "XYZ"), scales
 
 
 def world_matrices(asset: Asset, clip: Clip | None, seconds: Floats, nodes: Indices) -> Floats:
     """The 4×4 world matrices by time and node, for sorted `nodes` that include their ancestors."""
     worlds = batch.trs(*local_values(asset, clip, seconds, nodes))
-    above = parents_among(asset.parents, nodes)
-    # Each pass doubles the number of ancestors that are multiplied into a node's matrix.
-    while (below := np.flatnonzero(above >= 0)).size:
-        worlds[:, below] = worlds[:, above[below]] @ worlds[:, below]
-        above[below] = above[above[below]]
+    parents = parents_among(asset.parents, nodes)
+    for level in levels_of(parents)[1:]:
+        worlds[:, level] = worlds.take(parents[level], axis=1) @ worlds.take(level, axis=1)
     return worlds
+
+
+def levels_of(parents: Indices) -> list[Indices]:
+    """The nodes of each depth, for parents that come before their children."""
+    depths = {-1: -1}
+    levels: dict[int, list[int]] = {}
+    for node, parent in enumerate(parents.tolist()):
+        depths[node] = depths[parent] + 1
+        levels.setdefault(depths[node], []).append(node)
+    return [np.array(level) for level in levels.values()]
 
 
 def shape_weights(asset: Asset, clip: Clip | None, seconds: Floats, mesh: int) -> Floats:

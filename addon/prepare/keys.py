@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
 from ..asset import TRANSFORM_CHANNELS, Asset, Channel, Clip, ClipCurve
+from ..asset.curves import extremes
 from ..asset.posing import moved_points, with_ancestors, with_descendants, world_matrices
 from ..unity import batch
 from ..unity.batch.arrays import Floats
+from .thinning import thinned
 
 # Dropping keys moves no point of the model further, and turns no node more. The proof allows twice as much.
 MOST_METRES, MOST_DEGREES = 5e-5, 0.005
@@ -18,7 +22,6 @@ STILL: dict[Channel, float] = {"position": 1e-6, "rotation": 5e-5, "scale": 1e-6
 # A curve that moves nothing keeps within this share of its largest value.
 _VALUE_SHARE = 1e-5
 _TRIES = (16.0, 4.0, 1.0, 0.1)
-_MOST_REFINEMENTS = 12
 _EARLY_SECONDS = 1e-6
 
 
@@ -53,24 +56,33 @@ def without_unneeded_curves(asset: Asset, top_is_root: bool) -> Asset:
 
 def _moving_channels(asset: Asset, clip: Clip) -> set[tuple[Channel, int, int]]:
     """The channel, target and component of what leaves its static value. A node's three axes count as component 0."""
-    moving: set[tuple[Channel, int, int]] = set()
+    by_node = {"position": asset.positions, "scale": asset.scales}
     first_angles: dict[int, list[float]] = {}
-    for curve in clip.curves:
-        channel, target, component = curve[:3]
-        if channel == "rotation":
-            first_angles.setdefault(target, [0.0] * 3)[component] = static = curve.values[0]
+    statics = []
+    for channel, target, component, _, values, _ in clip.curves:
+        if channel in by_node:
+            static = by_node[channel][target, component]
+        elif channel == "rotation":
+            first_angles.setdefault(target, [0.0] * 3)[component] = static = values[0]
         elif channel == "shape":
             static = asset.meshes[target].shapes[component].weight
-        elif camera := channel == "focal_length" and asset.nodes[target].camera:
-            static = camera.focal_length
         else:
-            static = (asset.positions if channel == "position" else asset.scales)[target, component]
-        if not np.abs(curve.values - static).max() <= STILL[channel]:
-            moving.add((channel, target, 0 if channel in TRANSFORM_CHANNELS else component))
+            camera = asset.nodes[target].camera
+            static = camera.focal_length if camera else 0.0
+        statics.append(static)
+    is_still = np.abs(np.subtract(extremes(clip.curves), statics)).max(axis=0) <= _still_sizes(clip.curves)
+    moving = {
+        (curve.channel, curve.target, 0 if curve.channel in TRANSFORM_CHANNELS else curve.component)
+        for curve in compress(clip.curves, (~is_still).tolist())
+    }
     nodes = np.array(list(first_angles), dtype=np.intp)
     starts = batch.euler_to_quaternion(np.reshape(list(first_angles.values()), (-1, 3)), "XYZ")
     turned = nodes[batch.angle_between(starts, asset.rotations[nodes]) > STILL["rotation"]]
     return moving | {("rotation", node, 0) for node in turned.tolist()}
+
+
+def _still_sizes(curves: Sequence[ClipCurve]) -> Floats:
+    return np.array([STILL[curve.channel] for curve in curves])
 
 
 def with_fewer_keys(asset: Asset) -> Asset:
@@ -83,15 +95,16 @@ def with_fewer_keys(asset: Asset) -> Asset:
 
 def _finished(clip: Clip) -> Clip:
     """The clip with its steps in place, and with the curves that move nothing thinned too."""
-
-    def thinned(curve: ClipCurve) -> ClipCurve:
-        return _thinned(curve, _VALUE_SHARE * float(np.abs(curve.values).max()))
-
+    parameters = _thinned_by_share([curve for _, curve in clip.parameters])
     return clip._replace(
         curves=tuple(map(_with_early_steps, clip.curves)),
-        appearance=tuple(_with_early_steps(thinned(curve)) for curve in clip.appearance),
-        parameters=tuple((name, thinned(curve)) for name, curve in clip.parameters),
+        appearance=tuple(map(_with_early_steps, _thinned_by_share(clip.appearance))),
+        parameters=tuple((name, curve) for (name, _), curve in zip(clip.parameters, parameters, strict=True)),
     )
+
+
+def _thinned_by_share(curves: Sequence[ClipCurve]) -> tuple[ClipCurve, ...]:
+    return thinned(curves, _VALUE_SHARE * np.abs(extremes(curves)).max(axis=0))
 
 
 def _with_early_steps(curve: ClipCurve) -> ClipCurve:
@@ -101,6 +114,7 @@ def _with_early_steps(curve: ClipCurve) -> ClipCurve:
     return curve._replace(seconds=curve.seconds - _EARLY_SECONDS * np.append(False, curve.holds[:-1]))
 
 
+@np.errstate(all="ignore")
 def _thinned_clip(
     asset: Asset, clip: Clip, radii: Floats, parents: Sequence[int], children: dict[int, list[int]]
 ) -> Clip:
@@ -108,24 +122,38 @@ def _thinned_clip(
     keyed = [curve.target for curve in clip.curves if curve.channel in TRANSFORM_CHANNELS]
     nodes = with_ancestors(parents, with_descendants(children, keyed))
     seconds = max((curve.seconds for curve in clip.curves), key=len, default=np.zeros(1))
-    runs = np.array_split(seconds, 1 + len(seconds) * len(nodes) // 100_000)
+    runs = [run for run in np.array_split(seconds, 1 + len(seconds) * len(nodes) // 100_000) if len(run)]
+
+    # Most clips are one run, and a try that fails mostly does so on the first.
+    @lru_cache(maxsize=1)
+    def with_all_keys(run: int) -> Floats:
+        return world_matrices(asset, clip, runs[run], nodes)
+
+    sizes, adds_up = _still_sizes(clip.curves), [curve.channel in TRANSFORM_CHANNELS for curve in clip.curves]
     for factor in _TRIES:
-        tolerances = {
-            channel: size * (factor if channel in TRANSFORM_CHANNELS else 1) for channel, size in STILL.items()
-        }
-        thinned = clip._replace(curves=tuple(_thinned(curve, tolerances[curve.channel]) for curve in clip.curves))
-        if all(_is_close(asset, (clip, thinned), run, nodes, radii[nodes]) for run in runs if len(run)):
-            return thinned
-    return clip._replace(curves=tuple(_thinned(curve, 0.0) for curve in clip.curves))
+        tried = clip._replace(curves=thinned(clip.curves, np.where(adds_up, sizes * factor, sizes)))
+        if all(
+            _is_close(
+                with_all_keys(run), world_matrices(asset, tried, times, nodes), radii[nodes], asset.metres_per_unit
+            )
+            for run, times in enumerate(runs)
+        ):
+            return tried
+    return clip._replace(curves=thinned(clip.curves, np.zeros(len(sizes))))
 
 
-@np.errstate(all="ignore")
-def _is_close(asset: Asset, clips: tuple[Clip, Clip], seconds: Floats, nodes: np.ndarray, radii: Floats) -> bool:
-    full, thinned = (world_matrices(asset, clip, seconds, nodes)[..., :3, :] for clip in clips)
-    errors = np.linalg.norm(thinned - full, axis=-2)
-    metres = (errors[..., 3] + errors[..., :3].max(axis=-1) * radii) * asset.metres_per_unit
-    turns = errors[..., :3] - np.radians(MOST_DEGREES) * np.linalg.norm(full[..., :3], axis=-2)
+def _is_close(wanted: Floats, actual: Floats, radii: Floats, metres_per_unit: float) -> bool:
+    """Whether these world matrices, by time and node, agree within MOST_METRES and MOST_DEGREES."""
+    errors = _column_lengths(actual - wanted)
+    metres = (errors[3] + errors[:3].max(axis=0) * radii) * metres_per_unit
+    turns = errors[:3] - np.radians(MOST_DEGREES) * _column_lengths(wanted)[:3]
     return not ((metres > MOST_METRES).any() or (turns > 1e-12).any())
+
+
+def _column_lengths(matrices: Floats) -> Floats:
+    """The lengths of the three axes and of the translation, along a new first axis."""
+    rows = matrices[..., :3, :]
+    return np.sqrt(np.einsum("tnij,tnij->jtn", rows, rows, order="C"))
 
 
 def _radii(asset: Asset) -> Floats:
@@ -137,37 +165,3 @@ def _radii(asset: Asset) -> Floats:
             points = moved_points(cluster.mesh_to_bone, mesh.positions[cluster.vertices])
             radii[cluster.node] = max(radii[cluster.node], np.sqrt(3) * np.abs(points).max())
     return radii
-
-
-def _thinned(curve: ClipCurve, tolerance: float) -> ClipCurve:
-    """The curve with only the keys that it needs to stay within `tolerance`. Its keys must be evenly spaced."""
-    values, count = curve.values, len(curve.values)
-    if count < 3:
-        return curve
-    if values.max() - values.min() <= tolerance:
-        return curve._replace(seconds=curve.seconds[:: count - 1], values=values[:1].repeat(2), holds=None)
-    kept = np.ones(count, dtype=np.bool_)
-    kept[1:-1] = ~(np.abs(values[:-2] + values[2:] - 2 * values[1:-1]) <= 2 * tolerance)
-    if curve.channel == "rotation":
-        # Importers join rotation keys in ways of their own, so a turn keeps all its keys, however even it is.
-        kept[1:-1] |= np.abs(values[2:] - values[:-2]) > tolerance
-    if curve.holds is not None:
-        kept |= curve.holds | np.roll(curve.holds, 1)
-    for refinement in range(_MOST_REFINEMENTS + 1):
-        if kept.all():
-            return curve
-        misses = np.abs(np.interp(curve.seconds, curve.seconds[kept], values[kept]) - values)
-        if not (off := misses > tolerance).any():
-            break
-        peaks = (misses >= np.roll(misses, 1)) & (misses >= np.roll(misses, -1))
-        kept |= (off & peaks) | (refinement == _MOST_REFINEMENTS - 1)
-    holds = curve.holds
-    if holds is not None:
-        # The still stretch before a step holds too. Its last key stays for Blender's importer, which knows no steps.
-        indices = np.flatnonzero(kept)
-        is_still = holds[indices[1:]] & (np.abs(np.diff(values[indices])) <= tolerance)
-        holds = holds.copy()
-        holds[indices[:-1][is_still]] = True
-    return curve._replace(
-        seconds=curve.seconds[kept], values=values[kept], holds=None if holds is None else holds[kept]
-    )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...asset import TRANSFORM_CHANNELS, Asset, Clip
+from ...asset.curves import changing
 from ...asset.posing import with_ancestors
 from ...blender.animation.clips.take_names import TakeNames, stock_take_names
 from ...blender.data.context import SceneContext, open_file
@@ -121,7 +122,7 @@ def _imported_span(clip: Clip, keyed: tuple[int, int], rate: float) -> tuple[int
     first, last = (round(seconds * rate) + IMPORTED_ZERO for seconds in (clip.start, clip.stop))
     if keyed[0] < first - 1 or last + 1 < keyed[1]:
         return None
-    for curve in clip.curves:
+    for curve in changing(clip.curves, _CHANGED):
         changes = np.flatnonzero(np.abs(np.diff(curve.values)) > _CHANGED)
         frames = curve.seconds * rate + IMPORTED_ZERO
         if len(changes) and (frames[changes[0]] < keyed[0] - 1 or keyed[1] + 1 < frames[changes[-1] + 1]):
@@ -130,12 +131,12 @@ def _imported_span(clip: Clip, keyed: tuple[int, int], rate: float) -> tuple[int
 
 
 def _moves_shapes(clip: Clip) -> bool:
-    return any(np.ptp(curve.values) > _STILL for curve in clip.curves if curve.channel not in TRANSFORM_CHANNELS)
+    return bool(changing([curve for curve in clip.curves if curve.channel not in TRANSFORM_CHANNELS], _STILL))
 
 
 def _moved_nodes(asset: Asset, clip: Clip) -> frozenset[str]:
     """The names of the nodes that change in a clip, and of all above them, such as the armature of a bone."""
-    moving = [curve for curve in clip.curves if np.ptp(curve.values) > _STILL]
+    moving = changing(clip.curves, _STILL)
     meshes = {curve.target for curve in moving if curve.channel == "shape"}
     nodes = [curve.target for curve in moving if curve.channel != "shape"]
     nodes += [index for index, node in enumerate(asset.nodes) if node.mesh in meshes]

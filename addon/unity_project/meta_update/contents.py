@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...asset import Asset, Clip, ClipCurve
+from ...asset.curves import changing
 from ...asset.model import TRANSFORM_CHANNELS
 from ...files.meta_text import Entry, quoted
 from ...settings.options import MOST_WEIGHTS
@@ -40,7 +41,7 @@ class Contents(NamedTuple):
         has_hidden_mesh = any(node.mesh is not None and not node.visible for node in asset.nodes)
         return cls(
             takes=bool(curves),
-            motion=any(map(_moves, curves)) or any(_moves(curve) for clip in asset.clips for curve in clip.appearance),
+            motion=any(changing(clip.curves, _STILL) or changing(clip.appearance, _STILL) for clip in asset.clips),
             skins=bool(skins),
             shapes=bool(shapes),
             shape_normals=any(shape.normal_offsets.any() for shape in shapes),
@@ -57,11 +58,7 @@ class Contents(NamedTuple):
 
 def moving_nodes(clip: Clip) -> set[int]:
     """The nodes whose position, rotation or scale changes in the clip."""
-    return {curve.target for curve in clip.curves if curve.channel in TRANSFORM_CHANNELS and _moves(curve)}
-
-
-def _moves(curve: ClipCurve) -> bool:
-    return len(curve.values) > 1 and bool(np.ptp(curve.values) > _STILL)
+    return {curve.target for curve in changing(clip.curves, _STILL) if curve.channel in TRANSFORM_CHANNELS}
 
 
 def _has_step(curve: ClipCurve) -> bool:

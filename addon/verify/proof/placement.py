@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...asset.posing import levels_of
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices, ratio
 from ...unity.batch.matrices import skew
@@ -39,7 +40,7 @@ def placement(actual: Floats, wanted: Floats, parents: Indices, boxes: Floats) -
     """
     metres, (degrees, stretch) = _reach(actual - wanted, boxes), axes_apart(actual, wanted)
     distances, depths = _reach(wanted, boxes), np.zeros(len(parents))
-    for level in _levels(parents)[1:]:
+    for level in levels_of(parents)[1:]:
         distances[:, level] = np.maximum(distances[:, level], distances[:, parents[level]])
         depths[level] = depths[parents[level]] + 1
     allowed = METRES + distances * (PER_METRE + _PER_PARENT * depths)
@@ -69,16 +70,6 @@ def _reach(matrices: Floats, boxes: Floats) -> Floats:
     return np.maximum(batch.magnitude(corner), batch.magnitude(origin))
 
 
-def _levels(parents: Indices) -> list[Indices]:
-    """The nodes of each depth, for parents that come before their children."""
-    depths = {-1: -1}
-    levels: dict[int, list[int]] = {}
-    for node, parent in enumerate(parents.tolist()):
-        depths[node] = depths[parent] + 1
-        levels.setdefault(depths[node], []).append(node)
-    return [np.array(level) for level in levels.values()]
-
-
 def _skew_sources(actual: Floats, wanted: Floats, parents: Indices, allowed: Floats) -> Indices:
     """For each node, the nearest skewed node at or above it that explains its error, or −1.
 
@@ -96,7 +87,7 @@ def _skew_sources(actual: Floats, wanted: Floats, parents: Indices, allowed: Flo
         most_degrees = DEGREES + 3 * np.degrees(np.arcsin(np.minimum(skew(local), 1.0)))
         is_fair |= (degrees <= most_degrees) & (stretch <= _STRETCH) & (shift <= allowed)
     sources = np.where(skew(true_local) > _SKEWED, np.arange(len(parents)), -1)
-    for level in _levels(parents)[1:]:
+    for level in levels_of(parents)[1:]:
         sources[:, level] = np.where(sources[:, level] < 0, sources[:, parents[level]], sources[:, level])
     # A parent scaled to zero leaves nothing of its child to judge.
     return np.where(is_fair | ~into_actual.any(axis=(-1, -2)), sources, -1)
