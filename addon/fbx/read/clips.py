@@ -19,7 +19,7 @@ def read_clip(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]], a
 def _appearance_curves(take: TakeCurves, targets: Mapping[int, int]) -> Iterator[ClipCurve]:
     for (number, name, axis), keyed in take.curves.items():
         if (channel := _APPEARANCE_OF_PROPERTY.get(name)) and number in targets:
-            seconds, values, holds = keyed.keys
+            seconds, values, holds = keyed.keys()
             if channel == "alpha":
                 values = 1 - values
             elif channel == "light_power":
@@ -32,6 +32,6 @@ def _curves(take: TakeCurves, targets: Mapping[int, tuple[int, int | None]]) -> 
         channel: Channel | None = _CHANNEL_OF_PROPERTY.get(name)
         if channel and number in targets:
             target, component = targets[number]
-            seconds, values, holds = keyed.keys
+            seconds, values, holds = keyed.keys()
             values = values / 100 if channel == "shape" else values
             yield ClipCurve(channel, target, axis if component is None else component, seconds, values, holds)

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...errors import FileError
 from ..binary import LENGTH, MAGIC, NARROW_HEAD, WIDE_HEAD
+from .many_records import RUNS_PAST_END, arrays_among_children
 from .values import ValueDecoder
 
 TRUNCATED = "the file is truncated: its end is missing"
@@ -70,6 +71,10 @@ class Record:
         found = self.value(name)
         return np.empty(0, np.int32) if found is None else found.unpack(most)
 
+    def arrays_in(self, records: Sequence[Any], names: Sequence[bytes]) -> list[list[Any]]:
+        """For each name, its `value` in each of many records of this file. Each is an array to `unpack`, or None."""
+        return [[record.value(name) for record in records] for name in names]
+
 
 # A record's name, and the offsets at which its values start, its children start, and it ends.
 _Place = tuple[bytes, int, int, int]
@@ -89,7 +94,7 @@ class _BinaryFile(NamedTuple):
                 return
             start = name_start + name_length
             if not (body := start + length) <= offset <= stop:
-                raise FileError("the file is truncated or damaged: a record runs past its end")
+                raise FileError(RUNS_PAST_END)
             yield data[name_start:start], start, body, offset
 
 
@@ -135,6 +140,10 @@ class _BinaryRecord(Record):
     def value(self, name: bytes) -> Any:
         place = (self._by_name or self._list_children()).get(name)
         return None if place is None else self._file.decoder.first_value(place[1], place[2])
+
+    def arrays_in(self, records: "Sequence[_BinaryRecord]", names: Sequence[bytes]) -> list[list[Any]]:
+        spans = [(record._body, record._end) for record in records]
+        return arrays_among_children(self._file.data, self._file.head, spans, names)
 
     def _list_children(self) -> dict[bytes, _Place]:
         """Note where the first child of each name lies."""

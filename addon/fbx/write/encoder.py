@@ -2,7 +2,7 @@
 
 import struct
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -47,17 +47,16 @@ class Encoder:
         """How many objects of each type it has written."""
         self.connections: list[tuple[int, int, str]] = []
 
-    def offset(self) -> int:
-        """Where the next record will start."""
-        return len(self._data)
-
-    def raw(self, records: bytes) -> None:
-        """Write records that are encoded already, for this `offset()`."""
-        self._data += records
-
     def record(self, name: str, codes: str = "", *values: Any) -> None:
         """Write a record without children. `codes` has FBX's type letter for each value."""
-        self._append(_encoded_record(name, codes, *values))
+        self._append(encoded_record(name, codes, *values))
+
+    def records(self, encoded: Iterable[bytes]) -> None:
+        """Write records without children, from `encoded_record`, `encoded_array` and `encoded_property`."""
+        data = self._data
+        for record in encoded:
+            data += LENGTH.pack(len(data) + LENGTH.size + len(record))
+            data += record
 
     def constant(self, name: str, codes: str = "", *values: Any) -> None:
         """Like `record`, but it caches the encoded bytes, which is quicker for values that recur."""
@@ -79,8 +78,7 @@ class Encoder:
 
     def property(self, name: str, kind: PropertyType, *values: Any, flags: str = "") -> None:
         """Write a row of Properties70."""
-        encoded = _property_label(name, kind, flags) + b"".join(map(_encoded_value, kind[2], values))
-        self._append(_head("P", 4 + len(values), len(encoded)) + encoded)
+        self._append(encoded_property(name, kind, *values, flags=flags))
 
     def blank_vector(self, name: str, kind: PropertyType, flags: str = "") -> None:
         """Write a row of Properties70 whose three numbers `fill_vectors` sets later, so that it can be `recurring`."""
@@ -109,12 +107,6 @@ class Encoder:
         before_number, before_name, after_name = _around_object(kind, len(encoded), group, subkind)
         self._data += before_number + _ID.pack(number) + before_name + encoded + after_name
         return number
-
-    def new_ids(self, kind: str, count: int) -> int:
-        """Number and count objects that are written by `raw`. Returns the first of their numbers."""
-        self.counts[kind] += count
-        self._last_id += count
-        return self._last_id - count + 1
 
     def connect(self, child: int, parent: int, to_property: str = "") -> None:
         self.connections.append((child, parent, to_property))
@@ -194,9 +186,20 @@ def _around_connection(to_property: str) -> tuple[struct.Struct, bytes, bytes]:
     return struct.Struct(f"<I{len(before)}sqcq{len(after)}s"), before, after
 
 
-def _encoded_record(name: str, codes: str, *values: Any) -> bytes:
+def encoded_record(name: str, codes: str, *values: Any) -> bytes:
+    """A record without the offset at which it ends, so that it fits any place."""
     encoded = b"".join(map(_encoded_value, codes, values))
     return _head(name, len(codes), len(encoded)) + encoded
+
+
+def encoded_array(name: str, code: str, values: ArrayLike) -> bytes:
+    length, compressed, payload = packed_array(values, code)
+    return _array_head(name, code, length, compressed, len(payload)) + payload
+
+
+def encoded_property(name: str, kind: PropertyType, *values: Any, flags: str = "") -> bytes:
+    encoded = _property_label(name, kind, flags) + b"".join(map(_encoded_value, kind[2], values))
+    return _head("P", 4 + len(values), len(encoded)) + encoded
 
 
 @lru_cache(maxsize=1024)
@@ -215,7 +218,7 @@ def _movable_records(write: Callable[..., None], *arguments: Hashable) -> tuple[
     return numbers[1], numbers[0] - numbers[1], len(out._data), out._blanks
 
 
-_remembered_record = lru_cache(maxsize=1024)(_encoded_record)
+_remembered_record = lru_cache(maxsize=1024)(encoded_record)
 
 
 @lru_cache(maxsize=1024)
