@@ -12,6 +12,7 @@ from ..asset.curves import extremes
 from ..asset.posing import moved_points, with_ancestors, with_descendants, world_matrices
 from ..unity import batch
 from ..unity.batch.arrays import Floats
+from ..unity.batch.matrices import entries_by_column
 from .thinning import thinned
 
 # Dropping keys moves no point of the model further, and turns no node more. The proof allows twice as much.
@@ -132,12 +133,8 @@ def _thinned_clip(
     sizes, adds_up = _still_sizes(clip.curves), [curve.channel in TRANSFORM_CHANNELS for curve in clip.curves]
     for factor in _TRIES:
         tried = clip._replace(curves=thinned(clip.curves, np.where(adds_up, sizes * factor, sizes)))
-        if all(
-            _is_close(
-                with_all_keys(run), world_matrices(asset, tried, times, nodes), radii[nodes], asset.metres_per_unit
-            )
-            for run, times in enumerate(runs)
-        ):
+        pairs = ((with_all_keys(run), world_matrices(asset, tried, times, nodes)) for run, times in enumerate(runs))
+        if all(_is_close(*pair, radii[nodes], asset.metres_per_unit) for pair in pairs):
             return tried
     return clip._replace(curves=thinned(clip.curves, np.zeros(len(sizes))))
 
@@ -152,8 +149,7 @@ def _is_close(wanted: Floats, actual: Floats, radii: Floats, metres_per_unit: fl
 
 def _column_lengths(matrices: Floats) -> Floats:
     """The lengths of the three axes and of the translation, along a new first axis."""
-    rows = matrices[..., :3, :]
-    return np.sqrt(np.einsum("tnij,tnij->jtn", rows, rows, order="C"))
+    return np.sqrt(np.square(entries_by_column(matrices)).sum(axis=1))
 
 
 def _radii(asset: Asset) -> Floats:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from ... import rules
 from ...asset import Asset, Clip
+from ...asset.curves import changing
 from ...findings import Finding, names_text
 from ...prepare.added_nodes import travelling_rig
 from ...prepare.rest_pose import bind_pose_take
@@ -81,7 +80,7 @@ def _travels(asset: Asset, clip: Clip, rig: str | None) -> bool:
 
 
 def _travelling_nodes(clip: Clip) -> list[int]:
-    return [curve.target for curve in clip.curves if curve.channel == "position" and np.ptp(curve.values) > 1e-4]
+    return [curve.target for curve in changing(clip.curves, 1e-4) if curve.channel == "position"]
 
 
 def importer_findings(file: ExportFile, meta: ModelMeta, old: Asset | None) -> Iterator[Finding]:

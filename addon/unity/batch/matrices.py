@@ -20,6 +20,12 @@ def affine(linear: ArrayLike, translation: ArrayLike = (0.0, 0.0, 0.0)) -> Float
     return out
 
 
+def entries_by_column(matrices: Floats) -> Floats:
+    """The upper three rows of (..., R, C) matrices as (C, 3, ...), on which sums over an axis are much quicker."""
+    rank = matrices.ndim
+    return np.ascontiguousarray(matrices[..., :3, :].transpose(rank - 1, rank - 2, *range(rank - 2)))
+
+
 def trs(positions: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> Floats:
     """Scale, then rotate, then translate."""
     return affine(quaternion_to_matrix(rotations) * shaped(scales, 3)[..., None, :], positions)
@@ -42,18 +48,30 @@ def determinant(matrices: ArrayLike) -> Floats:
     return dot(m[..., 3, :] * (-1.0, 1.0, -1.0, 1.0), dot(cross(minors[0], minors[1]), minors[2]))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def is_singular(matrices: ArrayLike) -> Flags:
     """Whether a matrix flattens space, to within rounding. Being tiny or huge does not count."""
     m = shaped(matrices, 4, 4)
-    is_affine = (m[..., 3, :] == _LAST_ROW).all(axis=-1)[..., None, None]
-    columns = unit(np.swapaxes(np.where(is_affine, affine(m[..., :3, :3]), m), -1, -2))
-    return np.abs(determinant(unit(np.swapaxes(columns, -1, -2)))) < 1e-14
+    x, y, z = entries_by_column(m)[:3]
+    is_affine = (m[..., 3, :] == _LAST_ROW).all(axis=-1)
+    # The volume between the axes settles nearly every matrix, at a tenth of the cost of the full test.
+    volume = (x * (y[[1, 2, 0]] * z[[2, 0, 1]] - y[[2, 0, 1]] * z[[1, 2, 0]])).sum(axis=0)
+    most_squared = (x * x).sum(axis=0) * (y * y).sum(axis=0) * (z * z).sum(axis=0)
+    singular = np.array(~(is_affine & (volume * volume > 1e-12 * most_squared)))
+    if singular.any():
+        doubtful = m[singular]
+        doubtful[np.asarray(is_affine)[singular], :3, 3] = 0.0
+        columns = unit(np.swapaxes(doubtful, -1, -2))
+        singular[singular.copy()] = np.abs(determinant(unit(np.swapaxes(columns, -1, -2)))) < 1e-14
+    return singular
 
 
 def inverse(matrices: ArrayLike) -> Floats:
     """The general inverse. All zeros for a singular matrix, as in Unity."""
     m = shaped(matrices, 4, 4)
     singular = is_singular(m)[..., None, None]
+    if not singular.any():
+        return np.asarray(np.linalg.inv(m), dtype=np.float64)
     return np.where(singular, 0.0, np.linalg.inv(np.where(singular, np.eye(4), m)))
 
 

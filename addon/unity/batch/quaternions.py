@@ -43,10 +43,11 @@ def _matrix_table() -> Floats:
 
 
 _PRODUCT, _MATRIX = _product_table(), _matrix_table()
+_NO_TURN = np.eye(3).ravel()
 
 
 def _pairs(a: ArrayLike, b: ArrayLike) -> Floats:
-    products = shaped(a, 4)[..., :, None] * shaped(b, 4)[..., None, :]
+    products = np.einsum("...i,...j->...ij", shaped(a, 4), shaped(b, 4), order="C")
     return products.reshape(*products.shape[:-2], 16)
 
 
@@ -70,7 +71,8 @@ def normalize_quaternion(quaternions: ArrayLike) -> Floats:
 def quaternion_to_matrix(quaternions: ArrayLike) -> Floats:
     """(..., 4) to (..., 3, 3) rotation matrices. Like Unity, it does not normalise."""
     entries = _pairs(quaternions, quaternions) @ _MATRIX
-    return entries.reshape(*entries.shape[:-1], 3, 3) + np.eye(3)
+    entries += _NO_TURN
+    return entries.reshape(*entries.shape[:-1], 3, 3)
 
 
 def rotate(quaternions: ArrayLike, vectors: ArrayLike) -> Floats:

@@ -1,5 +1,6 @@
 """Compares a file with Blender between frames, where Unity interpolates rotations in its own way."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class HalfFrameProof:
         self._binding, self._asset, self._limit = binding, binding.asset, _LEEWAY * drift_angle
         self.keys_per_frame = max(round(self._asset.frame_rate / binding.expected.frame_rate), 1)
         self._clips = {clip.name: clip for clip in self._asset.clips}
-        self._visible = set(visible_nodes(self._asset).tolist())
+        self._is_visible = np.isin(np.arange(len(self._asset.nodes)), visible_nodes(self._asset))
         self._seen: dict[str, dict[int, dict[int, tuple[float, float, float]]]] = {}
 
     def has_clip(self, shown: ExpectedClip) -> bool:
@@ -55,35 +56,28 @@ class HalfFrameProof:
             return
         verdict.compared["half frames"] = None
         nodes = with_ancestors(self._asset.parents.tolist(), moved)
-        expected = binding.expected_of[nodes]
-        worlds, _ = binding.shown_worlds(nodes, poses)
-        in_file = np.linalg.inv(binding.file_to_metres) @ binding.in_metres(worlds, nodes)
-        parents = parents_among(self._asset.parents, nodes)
-        for column in np.flatnonzero(binding.are_unscaled(nodes)).tolist():
-            in_file[:, column, :3, :3] = unit(in_file[:, column, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
-        if (expected < 0).any():
-            actual = world_matrices(self._asset, clip, (poses.frames - shown.zero) / binding.expected.frame_rate, nodes)
-            in_file = with_added_nodes(in_file, actual, parents, expected < 0)
-        wanted = batch.inverse(np.where((parents < 0)[:, None, None], np.eye(4), in_file[:, parents])) @ in_file
-
-        whole = np.floor(poses.frames)
-        played, before, after = self._as_unity_plays(clip, shown, poses.frames, nodes)
+        if not len(nodes := nodes[self._is_visible[nodes]]):
+            return
+        parents, is_in_blender = parents_among(self._asset.parents, nodes), binding.expected_of[nodes] >= 0
+        wanted = self._as_blender_shows(clip, shown, poses, nodes)
+        played, rotations, scales = self._as_unity_plays(clip, shown, poses.frames, nodes)
         off = axes_apart(played, wanted)[0]
         # A skew, a moving parent that only the file has, and a mirror that comes or goes leave no one rotation.
-        is_known = (expected >= 0) | ~np.isin(
-            nodes, [curve.target for curve in clip.curves if curve.channel != "position"]
-        )
-        is_judged = (expected >= 0) & (is_known[parents] | (parents < 0)) & np.isin(nodes, list(self._visible))
-        is_judged = is_judged & (skew(wanted) < _SKEWED)
+        is_known = is_in_blender | ~np.isin(nodes, [c.target for c in clip.curves if c.channel != "position"])
+        rows, columns = np.nonzero((off > self._limit) & is_in_blender & (is_known[parents] | (parents < 0)))
+
+        played, wanted, off = played[rows, columns], wanted[rows, columns], off[rows, columns]
+        before, after = batch.trs(np.zeros(3), rotations[:, rows, columns], scales[:, rows, columns])
+        is_judged = skew(wanted) < _SKEWED
         for other in (played, before, after):
             is_judged &= np.linalg.det(other[..., :3, :3]) * np.linalg.det(wanted[..., :3, :3]) > 0
         since, until, across = (axes_apart(*pair)[0] for pair in ((before, wanted), (wanted, after), (before, after)))
         is_jump = np.minimum(since, until) < 0.25 * across
         is_detour = since + until > 2 * across + self._limit
         seen = self._seen.setdefault(shown.name, {})
-        for row, column in np.argwhere(is_judged & (off > self._limit)).tolist():
-            facts = float(off[row, column]), is_jump[row, column], is_detour[row, column]
-            seen.setdefault(int(nodes[column]), {})[int(whole[row])] = facts
+        for index in np.flatnonzero(is_judged).tolist():
+            facts = float(off[index]), is_jump[index], is_detour[index]
+            seen.setdefault(int(nodes[columns[index]]), {})[math.floor(poses.frames[rows[index]])] = facts
 
     def judge(self, shown: ExpectedClip) -> list[Drift]:
         """The drift of a clip. A stepped key, a jump or a flip within a frame is none: no file could hold it."""
@@ -96,22 +90,34 @@ class HalfFrameProof:
                 drifts.append(self._drift(shown, node, shown.first + int(off.argmax()), float(off.max())))
         return drifts
 
+    def _as_blender_shows(self, clip: Clip, shown: ExpectedClip, poses: Poses, nodes: Indices) -> Floats:
+        """The local matrices that these nodes should have in the file."""
+        binding, parents = self._binding, parents_among(self._asset.parents, nodes)
+        worlds = binding.in_metres(binding.shown_worlds(nodes, poses)[0], nodes)
+        unscaled = np.flatnonzero(binding.are_unscaled(nodes))
+        axes = unit(worlds[:, unscaled, :3, :3].swapaxes(2, 3)).swapaxes(2, 3)
+        worlds[:, unscaled, :3, :3] = axes * self._asset.metres_per_unit
+        if (is_added := binding.expected_of[nodes] < 0).any():
+            seconds = (poses.frames - shown.zero) / binding.expected.frame_rate
+            actual = binding.file_to_metres @ world_matrices(self._asset, clip, seconds, nodes)
+            worlds = with_added_nodes(worlds, actual, parents, is_added)
+        distinct, parent_of = np.unique(parents, return_inverse=True)
+        above = worlds.take(distinct, axis=1)
+        above[:, distinct < 0] = binding.file_to_metres
+        return batch.inverse(above).take(parent_of, axis=1) @ worlds
+
     def _as_unity_plays(
         self, clip: Clip, shown: ExpectedClip, frames: Floats, nodes: Indices
     ) -> tuple[Floats, Floats, Floats]:
-        """Local matrices at `frames`, and on the whole frames before and after each."""
+        """Local matrices at `frames`, and the rotations and the scales on the whole frames before and after them."""
         steps, whole = self.keys_per_frame, np.floor(frames).astype(np.intp)
         first, last = max(whole[0] - 1, shown.first), min(whole[-1] + 2, shown.last)
         seconds = (np.arange(first * steps, last * steps + 1) / steps - shown.zero) / self._binding.expected.frame_rate
         _, rotations, scales = local_values(self._asset, clip, seconds, nodes)
         times = (frames - first) * steps
-        played = np.stack([unity_playback(rotations[:, column], times) for column in range(len(nodes))], axis=1)
-        keys, starts = times.astype(np.intp), (whole - first) * steps
-        return (
-            batch.trs(np.zeros(3), played, (scales[keys] + scales[keys + 1]) / 2),
-            batch.trs(np.zeros(3), rotations[starts], scales[starts]),
-            batch.trs(np.zeros(3), rotations[starts + steps], scales[starts + steps]),
-        )
+        keys, around = times.astype(np.intp), (np.stack([whole, whole + 1]) - first) * steps
+        played = batch.trs(np.zeros(3), unity_playback(rotations, times), (scales[keys] + scales[keys + 1]) / 2)
+        return played, rotations[around], scales[around]
 
     def _drift(self, shown: ExpectedClip, node: int, frame: int, degrees: float) -> Drift:
         in_blender = self._binding.shown(node)

@@ -7,7 +7,7 @@ import numpy as np
 from ...asset.posing import levels_of
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats, Indices, ratio
-from ...unity.batch.matrices import skew
+from ...unity.batch.matrices import entries_by_column, skew
 
 # How far any node may be off.
 METRES, DEGREES = 1e-4, 0.01
@@ -52,22 +52,28 @@ def placement(actual: Floats, wanted: Floats, parents: Indices, boxes: Floats) -
 
 def axes_apart(one: Floats, other: Floats) -> tuple[Floats, Floats]:
     """The most degrees between two matrices' axes, and the most that their lengths differ as a share."""
-    axes = [np.swapaxes(matrices[..., :3, :3], -1, -2) for matrices in (one, other)]
-    lengths = [batch.magnitude(each) for each in axes]
-    longest = np.maximum(*lengths).max(axis=-1, keepdims=True)
-    chords = batch.magnitude(ratio(axes[0], lengths[0][..., None]) - ratio(axes[1], lengths[1][..., None]))
+    axes = [entries_by_column(matrices[..., :3]) for matrices in (one, other)]
+    lengths = [_lengths(each) for each in axes]
+    longest = np.maximum(*lengths).max(axis=0)
+    chords = _lengths(ratio(axes[0], lengths[0][:, None]) - ratio(axes[1], lengths[1][:, None]))
     # An axis that a zero scale has flattened points nowhere.
-    chords = np.where(np.minimum(*lengths) <= 1e-5 * longest, 0.0, chords).max(axis=-1)
-    stretch = ratio(np.abs(lengths[0] - lengths[1]), np.maximum(longest, 1e-2)).max(axis=-1)
+    chords = np.where(np.minimum(*lengths) <= 1e-5 * longest, 0.0, chords).max(axis=0)
+    stretch = np.abs(lengths[0] - lengths[1]).max(axis=0) / np.maximum(longest, 1e-2)
     return np.degrees(2 * np.arcsin(np.minimum(chords / 2, 1.0))), stretch
+
+
+def _lengths(columns: Floats) -> Floats:
+    """The length of each column, of what `entries_by_column` gives."""
+    return np.sqrt(np.einsum("ci...,ci...->c...", columns, columns))
 
 
 def _reach(matrices: Floats, boxes: Floats) -> Floats:
     """An upper bound on the length of what the matrices make of any point in the boxes, or of the origin."""
-    linear, origin = matrices[..., :3, :3], matrices[..., :3, 3]
-    centre = np.einsum("fnij,nj->fni", linear, boxes[:, 0]) + origin
-    corner = np.abs(centre) + np.einsum("fnij,nj->fni", np.abs(linear), boxes[:, 1])
-    return np.maximum(batch.magnitude(corner), batch.magnitude(origin))
+    columns, (centres, sizes) = entries_by_column(matrices), np.ascontiguousarray(boxes.transpose(1, 2, 0))
+    axes, origin = columns[:3], columns[3]
+    centre = np.einsum("jifn,jn->ifn", axes, centres) + origin
+    corner = np.abs(centre) + np.einsum("jifn,jn->ifn", np.abs(axes), sizes)
+    return np.maximum(_lengths(corner[None])[0], _lengths(origin[None])[0])
 
 
 def _skew_sources(actual: Floats, wanted: Floats, parents: Indices, allowed: Floats) -> Indices:
@@ -98,7 +104,7 @@ def with_added_nodes(wanted: Floats, actual: Floats, parents: Indices, is_added:
 
     Its parent may stand elsewhere in the file, having lost a skew, and that is no fault of what hangs below.
     """
-    wanted = wanted.copy()
+    wanted = wanted.copy() if is_added.any() else wanted
     for node in np.flatnonzero(is_added).tolist():
         wanted[:, node] = actual[:, node]
         if (parent := parents[node]) >= 0:
