@@ -10,6 +10,7 @@ from .arrays import numbers
 
 # `UVMap`, `uv_map`, `LeafUV` and `uv2`, but not `louvre`.
 _UV_NAME = re.compile(r"UV|(?<![A-Za-z])[Uu]v|(?<=[a-z])Uv")
+_BUILT_IN = frozenset({"position", "sharp_face", "sharp_edge", "material_index"})
 _KINDS = frozenset({("FLOAT_VECTOR", "CORNER"), ("FLOAT_VECTOR", "POINT"), ("FLOAT2", "POINT")})
 
 
@@ -18,13 +19,10 @@ def uv_attributes(mesh: Any) -> list[Any]:
 
     They are sorted by name, since Blender keeps attributes in no fixed order.
     """
-    vectors = [
-        attribute
-        for attribute in mesh.attributes
-        if (attribute.data_type, attribute.domain) in _KINDS
-        and attribute.name != "position"
-        and not attribute.name.startswith(".")
-    ]
+    attributes = mesh.attributes
+    # Looking at an attribute takes longer than looking at its name.
+    named = [index for index, name in enumerate(attributes.keys()) if name not in _BUILT_IN and name[:1] != "."]
+    vectors = [each for each in map(attributes.__getitem__, named) if (each.data_type, each.domain) in _KINDS]
     if not vectors:
         return []
     placing = {name for material in mesh.materials if material for name in _placing_images(material.node_tree)}
