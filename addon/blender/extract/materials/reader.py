@@ -111,9 +111,9 @@ class SurfaceReader:
             fitted_to.append(metres_per_uv)
             if not is_even:
                 shading = shading.noting("its objects differ in size, and share a bump of one depth")
-        canvas = Canvas.square(lambda places: (places - tile.offset) / tile.tiling, metres_per_uv)
 
         def bake(name: str, value: Value, encoding: Encoding) -> Bake:
+            canvas = Canvas.square(lambda places: (places - tile.offset) / tile.tiling, metres_per_uv)
             return self._bake(f"{look.material.name}_{name}", rewriter(_on_default_uv)(value), encoding, canvas, tile)
 
         layout = Layout(tile, lambda texture: tile.fits(texture) and texture not in clipped, bake)

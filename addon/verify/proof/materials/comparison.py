@@ -1,6 +1,7 @@
 """Measures how far a written input is from Blender's, in steps of an 8-bit image, and tells what is wrong with it."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -54,7 +55,11 @@ class Comparison:
         self._material, self._texels, self._shown = material, texels, shown
 
     def difference(self, name: InputName, tolerance: Tolerance) -> Difference:
-        return self._difference(name, self._material.inputs[name], tolerance)
+        written = self._material.inputs[name]
+        if name in self._texels or len(self._shown[name]) > 1 or len(self._shown["alpha"]) > 1:
+            return self._difference(name, written, tolerance)
+        shown, alpha = tuple(self._shown[name][0].tolist()), self._shown["alpha"].item()
+        return _constant_difference(name, written, self._material.cutoff, shown, alpha, tolerance)
 
     def is_finer_than_its_image(self, name: InputName, a_pixel_away: ShownInputs) -> bool:
         """Whether Blender's input changes so fast from pixel to pixel that its baked image cannot follow it."""
@@ -121,6 +126,20 @@ class Comparison:
         return Difference(
             float(steps.max(initial=0.0)), _typical(steps), share <= tolerance.share_of_points, share <= _RARE_SHARE
         )
+
+
+@lru_cache(maxsize=256)
+def _constant_difference(
+    name: InputName,
+    written: ShaderInput,
+    cutoff: float | None,
+    shown: tuple[float, ...],
+    shown_alpha: float,
+    tolerance: Tolerance,
+) -> Difference:
+    """The difference of an input that is the same all over. Most of those are alike in many materials."""
+    inputs: ShownInputs = {"alpha": np.array([[shown_alpha]]), name: np.array([shown])}
+    return Comparison(UnityMaterial({}, cutoff), {}, inputs)._difference(name, written, tolerance)
 
 
 def _typical(steps: Floats) -> float:

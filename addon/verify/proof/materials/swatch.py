@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping
+from itertools import accumulate
 
 import numpy as np
 
@@ -29,7 +30,8 @@ def swatch_of(material: UnityMaterial, texels: Mapping[InputName, Texels]) -> st
     """The material's inputs as text, with 8 bits for each value. `texels` were looked up at `SWATCH_UVS`."""
     rows = np.empty((len(SWATCH_UVS) if texels else 1, sum(_COLUMNS.values())))
     for name, columns in _split(rows).items():
-        columns[:] = shaded(name, material.inputs[name], texels.get(name)).mean(axis=1)
+        values = shaded(name, material.inputs[name], texels.get(name))
+        columns[:] = values.mean(axis=1) if name in texels else values[0]
         if name == "alpha" and material.cutoff is not None:
             columns[:] = columns >= material.cutoff
     rows[:, _COLOUR_COLUMNS] = to_srgb(rows[:, _COLOUR_COLUMNS])
@@ -47,5 +49,5 @@ def swatch_inputs(swatch: str, uvs: Floats) -> dict[InputName, Floats]:
 
 
 def _split(rows: Floats) -> dict[InputName, Floats]:
-    ends = np.cumsum(list(_COLUMNS.values())).tolist()
+    ends = accumulate(_COLUMNS.values())
     return {name: rows[:, end - width : end] for (name, width), end in zip(_COLUMNS.items(), ends, strict=True)}
