@@ -7,6 +7,7 @@ from types import ModuleType
 import bpy
 
 from .. import cli
+from ..blender.state.remembered import forget_all
 from .common import events, modal
 from .common.base import TrueUpListRow, registrar
 from .common.state import unsaved
@@ -53,6 +54,7 @@ _undo = ExitStack()
 
 def register() -> None:
     _undo.callback(unsaved.clear)
+    _undo.callback(forget_all)
     register_classes, unregister_classes = registrar(TrueUpListRow, *_CLASSES)
     register_classes()
     _undo.callback(unregister_classes)
