@@ -190,3 +190,16 @@ def test_a_flip_in_a_slowed_strip_is_listed_once_as_the_full_check_has_it(scene,
 
 def test_the_switch_is_kept_in_the_preferences_of_this_add_on():
     assert TRUEUP_preferences.bl_idname == "trueup"
+
+
+def test_a_fault_that_recurs_is_shown_only_on_its_frames(scene):
+    starts = range(10, 70, 10)
+    poses = {frame: (0, 0, frame / 2 + 100 * (frame in starts)) for frame in range(1, 71)}
+    key(wheel := add("Wheel"), "rotation_euler", poses, "LINEAR")
+    select(wheel)
+    scene.frame_set(20)
+    assert [text for text, _ in in_viewport()] == ["Wheel: jump, frames 19 to 21"]
+    [stretch] = selected_stretches(bpy.context)
+    assert stretch.times == [(start - 1, start + 1) for start in starts]
+    scene.frame_set(27)
+    assert in_viewport() == []
