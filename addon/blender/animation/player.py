@@ -24,6 +24,7 @@ from ..data.objects import pose_bones
 from ..state.restore import assign_temporarily, pose_restored, restore_values_later, restorers_of, set_temporarily
 from .clips import Take, animation_sources
 from .dependencies.movers import Movers
+from .flat_curves import FlatCurves
 from .keys.curves import read_curve
 
 _BONE_AT_REST = {
@@ -107,6 +108,8 @@ class TakePlayer:
                 self._at_rest_on_the_timeline += [] if is_keyed else [rig]
         if in_takes:
             leave_tweak_mode(scene_context, undo)
+        self._flat_curves = FlatCurves(scene_context, takes)
+        if in_takes:
             scene_context.go_to(scene_context.scene.frame_start)
             self._silence_all(takes, dict.fromkeys(animation_sources(objects)), undo)
         undo.enter_context(self._take_undo)
@@ -116,8 +119,11 @@ class TakePlayer:
 
     def show_together(self, takes: Sequence[Take], frame: float) -> None:
         """Show several takes at one frame. No data-block may be in two of them."""
+        is_new = takes != self._takes
         self._switch(takes)
         self._scene_context.go_to(frame)
+        if is_new:
+            self._flat_curves.skip(takes, self._take_undo)
 
     def show_base(self, unposed_rigs: Iterable[Any] = ()) -> None:
         """Show the base pose: the start of the timeline with no take playing, and `unposed_rigs` in Rest Position."""

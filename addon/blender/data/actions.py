@@ -134,7 +134,7 @@ def fitting_actions(data_blocks: Iterable[Any], with_orphans: bool = False) -> d
     """
     fitting: dict[Any, list[tuple[Any, Any]]] = {data_block: [] for data_block in data_blocks}
     clips = [use for use in _unassigned_slots() if (use[0].users or with_orphans) and not _is_pose(use[0])]
-    constrained = _action_constraint_owners() if clips else {}
+    constrained = action_constraint_owners() if clips else {}
     for data_block, action, slot in _owners_of([use for use in clips if use[0] not in constrained]):
         if data_block in fitting:
             fitting[data_block].append((action, slot))
@@ -144,7 +144,7 @@ def fitting_actions(data_blocks: Iterable[Any], with_orphans: bool = False) -> d
 def unassigned_actions_by_owner() -> dict[Any, list[tuple[Any, Any]]]:
     """As `fitting_actions` for the whole file, but with poses, orphans and the actions of Action constraints."""
     uses, by_owner = _unassigned_slots(), defaultdict(list)
-    constrained = _action_constraint_owners() if uses else {}
+    constrained = action_constraint_owners() if uses else {}
     for data_block, action, slot in _owners_of([use for use in uses if use[0] not in constrained]):
         by_owner[data_block].append((action, slot))
     for action in dict.fromkeys(action for action, _ in uses if action in constrained):
@@ -172,7 +172,8 @@ def _is_pose(action: Any) -> bool:
     return (action.asset_data is not None and first == last) or len(action.pose_markers) > last - first > 0
 
 
-def _action_constraint_owners() -> dict[Any, dict[tuple[Any, Any], None]]:
+def action_constraint_owners() -> dict[Any, dict[tuple[Any, Any], None]]:
+    """For each action that Action constraints play, the objects that have those, each with the slot."""
     owners: dict[Any, dict[tuple[Any, Any], None]] = defaultdict(dict)
     for obj in bpy.data.objects:
         for holder in (obj, *pose_bones(obj)):
