@@ -117,16 +117,16 @@ class LiveMotion:
             return key_faults_of(context, node_ref, context.assigned_layers(node_ref[0]))
 
         yield "short"
-        sampler, seen = NodeSampler(sampled, playback, with_skew=False), set[int]()
+        sampler, seen = NodeSampler(sampled), set[int]()
         motion, clip = SampledMotion(context, take, playback, keyed), _clip_of(take)
         for first, last in _windows(take, round(context.scene_context.frame)):
-            for count, frame in enumerate(sorted(set(range(first, last + 1)) - seen), 1):
+            unseen = sorted(set(range(first, last + 1)) - seen)
+            seen.update(unseen)
+            for start in range(0, len(unseen), _BATCH_FRAMES):
+                frames = unseen[start : start + _BATCH_FRAMES]
+                samples = yield from playback.samples_of(frames, sampler.objects)
                 yield "short"
-                sampler.add(frame)
-                seen.add(frame)
-                if count % _BATCH_FRAMES == 0:
-                    yield "short"
-                    sampler.work_out_batch()
+                sampler.add(frames, samples)
             yield "short"
             findings = merged_by_moment((yield from motion.findings(sampled, sampler.samples())))
             findings = [finding for finding in findings if RULES[finding.code].scope == "motion"]

@@ -1,8 +1,9 @@
 """Samples objects, bones and other values frame after frame."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any
 
 import bpy
 import numpy as np
@@ -10,11 +11,18 @@ from numpy.typing import NDArray
 
 from ...motion.rotations import poses_of
 from ...unity import batch
-from ...unity.batch.arrays import Floats
-from ..data.transforms import Channels, matrix_array, object_channels, rotation_property, rotation_property_of
+from ...unity.batch.arrays import Floats, Indices
+from ..data.transforms import matrix_array, object_channels, rotation_property, rotation_property_of
 from ..scope.export_filter import armature_modifiers
 from ..state.restore import set_temporarily
 
+Rows = NDArray[np.floating[Any]]
+"""One sample as a row of numbers, or a row for each frame."""
+Bones = list[int] | Indices | slice
+"""Pose bones by their indices."""
+
+# An object's sample starts with its world matrix, parent offset, placement, scale and rotation channels.
+_SCALE, _ROTATION, _BONES = 48, 51, 55
 # What is read of all of a rig's bones at once, and how many numbers each is.
 _BONE_VALUES = {
     "matrix": 16,
@@ -24,6 +32,8 @@ _BONE_VALUES = {
     "rotation_quaternion": 4,
     "rotation_axis_angle": 4,
 }
+_BONE_STARTS = dict(zip(_BONE_VALUES, accumulate(_BONE_VALUES.values(), initial=0), strict=False))
+_BONE_SIZE = sum(_BONE_VALUES.values())
 # Switching these off cannot disturb a simulation, an instance or anything but the mesh itself.
 _PLAIN_MODIFIERS = frozenset(
     {"ARMATURE", "ARRAY", "BEVEL", "EDGE_SPLIT", "MASK", "MIRROR", "SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD"}
@@ -31,21 +41,21 @@ _PLAIN_MODIFIERS = frozenset(
 )
 
 
-class ObjectSample(NamedTuple):
-    channels: Channels
-    rotation: tuple[float, ...]
-    """The rotation channels of the mode in use."""
-    bones: dict[str, NDArray[np.float32]]
+def sample_object(obj: Any) -> Rows:
+    """The present pose of an object and its bones, as 32-bit floats. `ObjectMotion` takes such rows apart."""
+    posed: Any = obj.pose.bones if obj.pose else ()
+    channels, rotation, count = object_channels(obj), getattr(obj, rotation_property(obj))[:], len(posed)
+    row = np.zeros(_BONES + _BONE_SIZE * count, dtype=np.float32)
+    row[:_SCALE] = matrix_array((channels.world, channels.parent_offset, channels.placement)).ravel()
+    row[_SCALE : _ROTATION + len(rotation)] = *channels.scale, *rotation
+    for name in _BONE_VALUES if count else ():
+        posed.foreach_get(name, row[_columns_of(name, count)])
+    return row
 
 
-def sample_object(obj: Any) -> ObjectSample:
-    bones = {}
-    if obj.pose:
-        posed = obj.pose.bones
-        bones = {name: np.empty(size * len(posed), dtype=np.float32) for name, size in _BONE_VALUES.items()}
-        for name, values in bones.items():
-            posed.foreach_get(name, values)
-    return ObjectSample(object_channels(obj), getattr(obj, rotation_property(obj))[:], bones)
+def _columns_of(name: str, bones: int) -> slice:
+    start = _BONES + _BONE_STARTS[name] * bones
+    return slice(start, start + _BONE_VALUES[name] * bones)
 
 
 def sample_frames(
@@ -65,49 +75,64 @@ def sample_frames(
     return samples
 
 
+class PosedBones:
+    """Some bones of a rig, with what it takes to read their channels."""
+
+    def __init__(self, rig: Any, names: Sequence[str | None]) -> None:
+        index_of, posed = bone_indices(rig), [rig.pose.bones[name] for name in names]
+        self.indices = np.array([index_of[name] for name in names], dtype=np.intp)
+        self.is_free = np.array([[not bone.bone.use_connect] for bone in posed])
+        modes = np.array([bone.rotation_mode for bone in posed])
+        self.by_mode = {mode: np.flatnonzero(modes == mode) for mode in np.unique(modes).tolist()}
+
+
+def bone_indices(obj: Any) -> dict[str | None, int]:
+    """The index of each pose bone by its name."""
+    return {name: index for index, name in enumerate(obj.pose.bones.keys() if obj.pose else ())}
+
+
 class ObjectMotion:
     """An object's samples as arrays whose first axis is the frame."""
 
-    def __init__(self, obj: Any, samples: list[ObjectSample]) -> None:
+    def __init__(self, obj: Any, samples: Rows) -> None:
         self._obj, self._samples = obj, samples
-        self.world = matrix_array(sample.channels.world for sample in samples)
+        self._matrices = samples[:, :_SCALE].reshape(-1, 3, 4, 4).astype(np.float64)
+        self.world = self._matrices[:, 0]
 
     def channels(self) -> tuple[Floats, Floats, Floats]:
         """The parent offset, the placement and the scale, as a Snapshot has them."""
-        return (
-            matrix_array(sample.channels.parent_offset for sample in self._samples),
-            matrix_array(sample.channels.placement for sample in self._samples),
-            np.array([sample.channels.scale for sample in self._samples]),
-        )
+        return self._matrices[:, 1], self._matrices[:, 2], self._samples[:, _SCALE:_ROTATION].astype(np.float64)
 
     def rotation_channels(self, bone: str | None) -> Floats:
         if bone is None:
-            return np.array([sample.rotation for sample in self._samples])
+            count = len(getattr(self._obj, rotation_property(self._obj)))
+            return self._samples[:, _ROTATION : _ROTATION + count].astype(np.float64)
         bones = self._obj.pose.bones
-        return self._bone_values(rotation_property(bones[bone]), [bones.find(bone)])[:, 0]
+        return self.bone_values(rotation_property(bones[bone]), [bones.find(bone)])[:, 0]
 
-    def bone_worlds(self, bones: list[int]) -> Floats:
-        """The world matrices of these pose bones, given by index, as (frames, bones, 4, 4)."""
-        columns = self._bone_values("matrix", bones)
-        return self.world[:, None] @ columns.reshape(*columns.shape[:2], 4, 4).swapaxes(2, 3)
+    def bone_poses(self, bones: Bones = slice(None)) -> Floats:
+        """The matrices of these pose bones within their rig, as (frames, bones, 4, 4)."""
+        columns = self.bone_values("matrix", bones)
+        return columns.reshape(*columns.shape[:2], 4, 4).swapaxes(2, 3)
 
-    def bone_channels(self, bones: list[int]) -> tuple[Floats, Floats]:
+    def bone_worlds(self, bones: Bones = slice(None)) -> Floats:
+        return self.world[:, None] @ self.bone_poses(bones)
+
+    def bone_channels(self, bones: PosedBones) -> tuple[Floats, Floats]:
         """The placement and the scale of these pose bones, as a Snapshot has them."""
-        posed = self._obj.pose.bones.values()
-        modes = np.array([posed[index].rotation_mode for index in bones])
-        rotations = np.empty((len(self._samples), len(bones), 4))
-        for mode in np.unique(modes).tolist():
-            chosen = np.array(bones)[modes == mode].tolist()
-            values = self._bone_values(rotation_property_of(mode), chosen)
+        rotations = np.empty((len(self._samples), len(bones.indices), 4))
+        for mode, columns in bones.by_mode.items():
+            values = self.bone_values(rotation_property_of(mode), bones.indices[columns])
             quaternions = poses_of(values.reshape(-1, values.shape[2]), mode).rotations
-            rotations[:, modes == mode] = quaternions.reshape(-1, len(chosen), 4)
-        is_free = np.array([[not posed[index].bone.use_connect] for index in bones])
-        placement = batch.trs(self._bone_values("location", bones) * is_free, rotations, np.ones(3))
-        return placement, self._bone_values("scale", bones)
+            rotations[:, columns] = quaternions.reshape(-1, len(columns), 4)
+        placement = batch.trs(self.bone_values("location", bones.indices) * bones.is_free, rotations, np.ones(3))
+        return placement, self.bone_values("scale", bones.indices)
 
-    def _bone_values(self, name: str, bones: list[int]) -> Floats:
-        size = _BONE_VALUES[name]
-        return np.array([sample.bones[name].reshape(-1, size)[bones] for sample in self._samples], dtype=np.float64)
+    def bone_values(self, name: str, bones: Bones = slice(None)) -> Floats:
+        """One of the properties that are sampled of pose bones, as (frames, bones, its size)."""
+        count = (self._samples.shape[1] - _BONES) // _BONE_SIZE
+        values = self._samples[:, _columns_of(name, count)].reshape(len(self._samples), count, _BONE_VALUES[name])
+        return values[:, bones].astype(np.float64, order="C")
 
 
 def mute_skins(objects: Iterable[Any], undo: ExitStack) -> None:

@@ -79,6 +79,12 @@ def all_curves(action: Any) -> list[Any]:
     return [curve for slot in slots_in(action) for curve in curve_collection(action, slot) or ()]
 
 
+def curves_in_any_action(path: str) -> list[Any]:
+    """The curve on the first channel of this data path, from each slot of each action that has one."""
+    collections = (curve_collection(action, slot) for action in bpy.data.actions for slot in slots_in(action))
+    return [curve for curves in collections if curves and (curve := curves.find(path))]
+
+
 def assign(animation: Any, action: Any, slot: Any = None) -> None:
     """Make `action` the active one. Without a slot, Blender picks one if it can."""
     animation.action = action

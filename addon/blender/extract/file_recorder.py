@@ -2,32 +2,32 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
 from ...asset import ClipCurve
 from ...asset.posing import with_ancestors
 from ...convert.routes import exported_model
-from ...convert.snapshot import Snapshot
+from ...convert.snapshot import Item, Snapshot
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
 from ..animation.clips import Take, animation_sources
-from ..animation.sampler import ObjectMotion, sample_object
-from .mesh.shape_keys import shape_weights
+from ..animation.sampler import ObjectMotion, PosedBones, Rows
 from .nodes import NodeExtractor
+from .take_sampler import Run, sample_data_block
 
 # For each channel, the largest change that is only Blender's 32-bit rounding.
 NOISE = {"position": 2e-6, "rotation": 2e-4, "scale": 2e-6, "shape": 1e-6, "focal_length": 1e-5}
-INSTANCES = "instances"
 
 
-def sample_data_block(data_block: Any) -> Any:
-    """The present state of an object, a camera or a set of shape keys."""
-    if isinstance(data_block, bpy.types.Object):
-        return sample_object(data_block)
-    return [data_block.lens] if isinstance(data_block, bpy.types.Camera) else shape_weights(data_block)
+class _Layout(NamedTuple):
+    """Some rows of a file's snapshot, as a snapshot of their own."""
+
+    rows: Indices
+    column_of: dict[int, int]
+    items: tuple[Item, ...]
 
 
 class FileRecorder:
@@ -55,21 +55,22 @@ class FileRecorder:
         self._base_nodes = np.hstack([model.positions, model.rotations, model.scales])
         self._parents = [item.parent for item in reader.items]
         self._node_runs: dict[Take, list[tuple[slice, list[int], Floats]]] = {}
-        self._value_runs: dict[Take, dict[Any, list[tuple[slice, list[Any]]]]] = {}
+        self._value_runs: dict[Take, dict[Any, list[tuple[slice, Rows]]]] = {}
+        self._layout, self._bones = lru_cache(1)(self._layout_of), lru_cache(None)(self._bones_of)
 
-    def add(self, take: Take, run: slice, samples: Mapping[Any, list[Any]]) -> None:
-        """Add the samples of a run of frames. A list that is shorter than the run lacks its first frames."""
+    def add(self, take: Take, run: Run) -> None:
+        samples, part = run.samples, run.part
         for data_block in samples.keys() & self._base_values.keys():
             self._value_runs.setdefault(take, {}).setdefault(data_block, []).append(
-                (slice(run.stop - len(samples[data_block]), run.stop), samples[data_block])
+                (slice(part.stop - len(samples[data_block]), part.stop), samples[data_block])
             )
         moved = {obj: samples[obj] for obj in samples.keys() & self._rows_of.keys()}
-        instances = [worlds[self] for worlds in samples.get(INSTANCES, ()) if self in worlds]
-        snapshot, rows = self._snapshot(run.stop - run.start, moved, instances)
+        instances = [worlds[self] for worlds in run.instances if self in worlds]
+        snapshot, rows = self._snapshot(part.stop - part.start, moved, instances)
         if nodes := [self.extractor.node_of_row[row] for row in rows if row in self.extractor.node_of_row]:
             model = exported_model(snapshot, self.extractor.settings)
             self._node_runs.setdefault(take, []).append(
-                (run, nodes, np.concatenate([model.positions, model.rotations, model.scales], axis=2))
+                (part, nodes, np.concatenate([model.positions, model.rotations, model.scales], axis=2))
             )
 
     def value_curves(self, take: Take, seconds: Floats, animated: Iterable[Any]) -> Iterator[ClipCurve]:
@@ -114,7 +115,7 @@ class FileRecorder:
         return nodes[keyed], values[:, keyed]
 
     def _snapshot(
-        self, count: int, moved: Mapping[Any, list[Any]], instance_worlds: list[Floats]
+        self, count: int, moved: Mapping[Any, Rows], instance_worlds: list[Floats]
     ) -> tuple[Snapshot, list[int]]:
         """A snapshot with `count` poses of what has moved and its ancestors, and the rows that it holds."""
         base, reader = self.extractor.snapshot, self.extractor.reader
@@ -124,9 +125,7 @@ class FileRecorder:
         is_moving |= np.array(
             [reader.instance_of[row].instancer in moved for row in instance_rows.tolist()], dtype=np.bool_
         )
-        object_rows = [row for obj in moved for row in self._rows_of[obj]]
-        rows = with_ancestors(self._parents, [*object_rows, *instance_rows[is_moving].tolist()])
-        column_of = {row: index for index, row in enumerate(rows.tolist())} | {-1: -1}
+        rows, column_of, items = self._layout(frozenset(moved), tuple(instance_rows[is_moving].tolist()))
         world, parent_offset, placement, scale = (
             np.repeat(values[None, rows], count, axis=0)
             for values in (base.world, base.parent_offset, base.placement, base.scale)
@@ -137,15 +136,26 @@ class FileRecorder:
             world[frames, column] = motion.world
             parent_offset[frames, column], placement[frames, column], scale[frames, column] = motion.channels()
             if bones:
-                indices = [obj.pose.bones.find(reader.targets[row][1]) for row in self._rows_of[obj][1:]]
-                world[frames, bones] = motion.bone_worlds(indices)
-                placement[frames, bones], scale[frames, bones] = motion.bone_channels(indices)
-        items = tuple(replace(reader.items[row], parent=column_of[self._parents[row]]) for row in rows.tolist())
-        above = world[:, [item.parent for item in items]]
+                posed = self._bones(obj)
+                world[frames, bones] = motion.bone_worlds(posed.indices)
+                placement[frames, bones], scale[frames, bones] = motion.bone_channels(posed)
         if columns := [column_of[row] for row in instance_rows[is_moving].tolist()]:
+            above = world[:, [items[column].parent for column in columns]]
             frames = slice(count - len(worlds), count)
             world[frames, columns] = worlds[:, is_moving]
-            placement[:, columns] = batch.inverse(above[:, columns]) @ world[:, columns]
+            placement[:, columns] = batch.inverse(above) @ world[:, columns]
             placement[:, columns, :, :3] *= scale[:, columns, None]
         # Route `clean` does not read Blender's own local matrices.
         return Snapshot(items, world, placement, parent_offset, placement, scale, base.unit_scale), rows.tolist()
+
+    def _layout_of(self, objects: Iterable[Any], instance_rows: Iterable[int]) -> _Layout:
+        """The rows of these objects and instances, and of their ancestors."""
+        rows = with_ancestors(self._parents, [*(row for obj in objects for row in self._rows_of[obj]), *instance_rows])
+        column_of = {row: index for index, row in enumerate(rows.tolist())} | {-1: -1}
+        items = self.extractor.reader.items
+        return _Layout(
+            rows, column_of, tuple(replace(items[row], parent=column_of[self._parents[row]]) for row in rows.tolist())
+        )
+
+    def _bones_of(self, rig: Any) -> PosedBones:
+        return PosedBones(rig, [self.extractor.reader.targets[row][1] for row in self._rows_of[rig][1:]])

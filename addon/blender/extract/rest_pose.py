@@ -62,7 +62,7 @@ def _clean_model(
     with pose_restored(scene_context) as undo:
         active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
-        run_to_end(survey.measure(player))
+        run_to_end(survey.measure(player, {}))
         player.show_base(bound)
         reader = SnapshotReader.of_scene(
             scene_context, settings, objects, active_actions=active, stretches=survey.by_rig

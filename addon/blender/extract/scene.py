@@ -25,6 +25,7 @@ from .fine_sampling import with_recorded_clips
 from .materials.assets import InUse, with_surfaces
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
+from .sampled_takes import TakeSamples
 from .stretch import StretchSurvey
 from .value_curves import shadings_keyed_from_zero, with_keyed_values
 
@@ -62,11 +63,14 @@ def extract_assets(
     hidden: Collection[bpy.types.Object],
     in_use: Sequence[InUse] = (),
     may_bake: bool = False,
+    sampled: dict[Take, TakeSamples] | None = None,
 ) -> Generator[str, None, list[Extracted]]:
     """Read a model for each list of objects in `parts`, yielding progress texts. The scene is restored afterward.
 
     Materials get surfaces only if `in_use` has an entry for each list, and Cycles runs only with `may_bake`.
+    `sampled` has the takes that the checks have played already.
     """
+    sampled = sampled or {}
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
     takes_by_part = takes_of_parts(scene_context.scene, settings, takes, parts)
     wanted = [{take.name for take in part_takes} for part_takes in takes_by_part]
@@ -74,7 +78,7 @@ def extract_assets(
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
         active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
-        yield from survey.measure(player)
+        yield from survey.measure(player, sampled)
         player.show_base(rigs_in_bind_pose(settings, objects))
         instances = Instances(scene_context, settings)
         files = [NodeExtractor(scene_context, settings, part, instances, active, survey.by_rig) for part in parts]
@@ -96,7 +100,7 @@ def extract_assets(
         if takes:
             mute_skins(rig_of, undo)
             scene_context.view_layer.update()
-            recorder = TakeRecorder(scene_context, player, files, instances, updated, takes)
+            recorder = TakeRecorder(scene_context, player, files, instances, updated, takes, sampled)
             assets = yield from with_recorded_clips(recorder, takes, assets, settings)
     assets = yield from with_keyed_values(scene_context, settings, assets, files, takes, objects, hidden)
     return [

@@ -8,8 +8,9 @@ Almost any control rig could stretch, so this is measured on the frames of the c
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -24,12 +25,14 @@ from ..animation.dependencies.movers import Movers
 from ..animation.dependencies.simulations import has_unbaked_simulation, run_up_to
 from ..animation.keys.curves import key_points
 from ..animation.player import TakePlayer
-from ..animation.sampler import mute_skins
+from ..animation.sampler import ObjectMotion, Rows, mute_skins, sample_frames, sample_object
 from ..data.actions import all_curves, drivers_and_curves
 from ..data.arrays import matrices, numbers
 from ..data.context import SceneContext
 from ..scope.export_filter import deforming_bones
+from .sampled_takes import TakeSamples
 from .skeleton import game_skeleton
+from .take_sampler import run_length
 
 # The share by which the lengths of a bone's axes must differ, or the cosine between them, to count as a stretch.
 _LEAST_STRETCH = SKEW_TOLERANCE / 2
@@ -47,6 +50,16 @@ class StretchLeaf(NamedTuple):
     """The node between the bone and the leaf, if the bone is ever skewed within its rig."""
 
 
+class Stretches(NamedTuple):
+    """What some poses do to the bones of a rig. Each array has a flag for each bone."""
+
+    is_stretched: Flags
+    is_skewed: Flags
+    """Within its rig."""
+    is_skewed_by_parent: Flags
+    has_visible_skew: bool
+
+
 class RigStretch:
     """Collects how the bones of one rig are stretched, pose by pose, and tells which of them need a leaf."""
 
@@ -56,20 +69,42 @@ class RigStretch:
         self._has_visible_skew = False
         self._parents: dict[int, int] | None = None
 
-    @np.errstate(all="ignore")
     def add_present_pose(self) -> None:
-        axes = matrices(self._rig.pose.bones, "matrix")[:, :3, :3].astype(np.float64)
-        if not (is_stretched := are_stretched(axes)).any():
-            return
+        if are_stretched(matrices(self._rig.pose.bones, "matrix")[:, :3, :3].astype(np.float64)).any():
+            self.add(self.stretches_in(sample_object(self._rig)[None]))
+
+    def add(self, stretches: Stretches) -> None:
+        self._is_stretched |= stretches.is_stretched
+        self._is_skewed |= stretches.is_skewed
+        self._is_skewed_by_parent |= stretches.is_skewed_by_parent
+        self._has_visible_skew |= stretches.has_visible_skew
+
+    @np.errstate(all="ignore")
+    def stretches_in(self, samples: Rows) -> Stretches:
+        """Measure these samples of the rig. Those in which no bone is stretched tell nothing."""
+        axes = ObjectMotion(self._rig, samples).bone_poses()[..., :3, :3]
+        is_stretched = are_stretched(axes.reshape(-1, 3, 3)).reshape(axes.shape[:2])
+        is_skewed, by_parent = np.zeros((2, axes.shape[1]), np.bool_)
+        if not (telling := is_stretched.any(axis=1)).any():
+            return Stretches(is_stretched.any(axis=0), is_skewed, by_parent, False)
+        motion, axes = ObjectMotion(self._rig, samples[telling]), axes[telling]
         poses, parents = affine(np.nan_to_num(axes, posinf=0.0, neginf=0.0)), self._parents_in_file()
-        bones, above = list(parents), np.concatenate([poses, np.eye(4)[None]])[list(parents.values())]
-        self._is_stretched |= is_stretched
-        self._is_skewed |= skew(poses) > _LEAST_STRETCH
-        skews = skew(batch.inverse(above) @ poses[bones])
-        self._is_skewed_by_parent[bones] |= skews > SKEW_TOLERANCE
-        lengths = numbers(self._rig.pose.bones, "length", np.float32)[bones] * self._rig.matrix_world.median_scale
-        if not self._has_visible_skew and (skews * np.maximum(lengths, 1.0) > _VISIBLE_SKEW).any():
-            self._has_visible_skew = has_cause_of_stretch(self._rig)
+        bones, above = list(parents), np.array(list(parents.values()), dtype=np.intp)
+        skews = skew(batch.inverse(np.where(above[:, None, None] < 0, np.eye(4), poses[:, above])) @ poses[:, bones])
+        is_skewed, by_parent[bones] = (skew(poses) > _LEAST_STRETCH).any(axis=0), (skews > SKEW_TOLERANCE).any(axis=0)
+        median_scales = batch.magnitude(motion.world[:, :3, :3].sum(axis=2))[:, None] / np.sqrt(3)
+        lengths = (batch.magnitude(axes[..., 1]) * self._rest_lengths * median_scales)[:, bones]
+        shows = (skews * np.maximum(lengths, 1.0) > _VISIBLE_SKEW).any(axis=1)
+        has_cause = shows.any() and (self._can_be_stretched or _are_uneven(motion.bone_values("scale")[shows]))
+        return Stretches(is_stretched.any(axis=0), is_skewed, by_parent, bool(has_cause))
+
+    @cached_property
+    def _rest_lengths(self) -> Floats:
+        return np.array([posed.bone.length for posed in self._rig.pose.bones])
+
+    @cached_property
+    def _can_be_stretched(self) -> bool:
+        return _has_stretching_constraint(self._rig)
 
     def leaves(self) -> dict[str, StretchLeaf]:
         """The leaves by the names of their bones: those that the old file has, and those that the poses need."""
@@ -142,22 +177,35 @@ class StretchSurvey:
             sources.update(Movers(scene_context.scene).outside(sources))
             self._takes = [take for take in takes if take.is_timeline or not sources.isdisjoint(take.data_blocks)]
 
-    def measure(self, player: TakePlayer) -> Generator[str, None, None]:
-        """Play the takes that move these rigs, yielding progress texts."""
-        if not self._takes:
-            return
-        scene = self._scene_context.scene
+    def measure(self, player: TakePlayer, sampled: Mapping[Take, TakeSamples]) -> Generator[str, None, None]:
+        """Measure the takes that move these rigs, yielding progress texts. Those that are not `sampled` are played."""
         with ExitStack() as undo:
-            mute_skins(scene.objects, undo)
+            if not all(take in sampled for take in self._takes):
+                mute_skins(self._scene_context.scene.objects, undo)
             for take in self._takes:
-                if has_unbaked_simulation(scene):
-                    player.show(take, take.first)
-                    run_up_to(self._scene_context, take.first)
-                for frame in take.frames:
-                    player.show(take, frame)
-                    for stretch in self.by_rig.values():
-                        stretch.add_present_pose()
+                for rig, stretches in self.of_take(take, player, sampled.get(take)):
+                    self.by_rig[rig].add(stretches)
                 yield f"Measuring the stretch in {take.name}"
+
+    def of_take(self, take: Take, player: TakePlayer, samples: TakeSamples | None) -> list[tuple[Any, Stretches]]:
+        """What the whole frames of a take do to each rig, with an entry for each run of frames."""
+        runs = self._whole_frames(samples) if samples else self._played(take, player)
+        return [(rig, self.by_rig[rig].stretches_in(rows)) for rig, rows in runs if len(rows)]
+
+    def _whole_frames(self, samples: TakeSamples) -> Iterator[tuple[Any, Rows]]:
+        for run in samples.runs(self.by_rig):
+            is_whole = samples.frames[run.part] % 1 == 0
+            yield from ((rig, rows[is_whole[-len(rows) :]]) for rig, rows in run.samples.items())
+
+    def _played(self, take: Take, player: TakePlayer) -> Iterator[tuple[Any, Rows]]:
+        if has_unbaked_simulation(self._scene_context.scene):
+            player.show(take, take.first)
+            run_up_to(self._scene_context, take.first)
+        length = run_length(sum(len(rig.pose.bones) for rig in self.by_rig))
+        readers = {rig: partial(sample_object, rig) for rig in self.by_rig}
+        for start in range(0, len(take.frames), length):
+            run = sample_frames(take.frames[start : start + length], partial(player.show, take), lambda: readers)
+            yield from ((rig, np.array(rows)) for rig, rows in run.items())
 
 
 def may_gain_leaves(rig: Any, settings: Settings) -> bool:
@@ -223,13 +271,21 @@ def has_cause_of_stretch(rig: Any) -> bool:
 
     Without one, a stretch is only the error of Blender's IK solver, which is no reason to add nodes.
     """
+    return _has_stretching_constraint(rig) or _are_uneven(numbers(rig.pose.bones, "scale", np.float32, 3))
+
+
+def _has_stretching_constraint(rig: Any) -> bool:
     posed = rig.pose.bones
     for constraint in (constraint for bone in posed for constraint in bone.constraints):
         if constraint.type in _SCALING or (constraint.type == "IK" and any(bone.ik_stretch for bone in posed)):
             return True
         if constraint.type in _PASSING_ON_SCALE and getattr(constraint, "target", None) != rig:
             return True
-    return bool((np.ptp(np.abs(numbers(posed, "scale", np.float32, 3)), axis=1) > _LEAST_STRETCH).any())
+    return False
+
+
+def _are_uneven(scales: Floats) -> bool:
+    return bool((np.ptp(np.abs(scales), axis=-1) > _LEAST_STRETCH).any())
 
 
 def _may_scale_unevenly(curves: Iterable[Any]) -> bool:

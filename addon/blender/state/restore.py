@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..data import actions
-from ..data.actions import HAS_SLOTS, animated_data_blocks, curve_collection, slot_of, strips_of
+from ..data.actions import HAS_SLOTS, animated_data_blocks, curve_collection, curves_in_any_action, slot_of, strips_of
 from ..data.arrays import numbers
 from ..data.context import SceneContext
 
@@ -95,7 +95,7 @@ def all_evaluated(scene_context: SceneContext) -> Iterator[None]:
     scene = scene_context.scene
     switch_curves = {obj: _curves_on(obj, "hide_viewport") for obj in bpy.data.objects if obj.animation_data}
     switched = [obj for obj, curves in switch_curves.items() if curves]
-    curves = [*(curve for obj in switched for curve in switch_curves[obj]), *_curves_in_any_action("hide_viewport")]
+    curves = [*(curve for obj in switched for curve in switch_curves[obj]), *curves_in_any_action("hide_viewport")]
     objects = {obj for obj in (*scene.objects, *switched) if obj.hide_viewport}
     collections = {collection for collection in scene.collection.children_recursive if collection.hide_viewport}
     with ExitStack() as undo:
@@ -159,11 +159,6 @@ def _curves_on(obj: Any, path: str) -> list[Any]:
     animation = obj.animation_data
     played = (curve_collection(user.action, slot_of(user)) for user in (animation, *strips_of(animation)))
     return [curve for curves in (animation.drivers, *played) if curves and (curve := curves.find(path))]
-
-
-def _curves_in_any_action(path: str) -> list[Any]:
-    collections = (curve_collection(action, slot) for action in bpy.data.actions for slot in actions.slots_in(action))
-    return [curve for curves in collections if curves and (curve := curves.find(path))]
 
 
 @contextmanager

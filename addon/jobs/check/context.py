@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ from ...blender.data.objects import children_by_parent, shape_key_set, with_ance
 from ...blender.data.transforms import rotation_property
 from ...blender.edit.fix_blockers import FixBlockers
 from ...blender.extract.objects import SnapshotReader
+from ...blender.extract.sampled_takes import SampledTakes
 from ...blender.scope.export_filter import deforming_bones
 from ...checks.fault import Span
 from ...checks.values import INFINITE, is_finite
@@ -45,8 +46,13 @@ class CheckContext:
         settings: Settings,
         objects: Iterable[Any],
         fix_blockers: FixBlockers | None = None,
+        sampled: SampledTakes | None = None,
     ) -> None:
-        """`fix_blockers` searches the whole file once, so contexts that are made in one go can share it."""
+        """`fix_blockers` searches the whole file once, so contexts that are made in one go can share it.
+
+        An export passes `sampled`, in which the checks leave what they have played.
+        """
+        self.sampled = sampled
         self.scene_context, self.settings = scene_context, settings
         self.objects = list(objects)
         self.reader = SnapshotReader.of_scene(scene_context, settings, self.objects)
@@ -198,6 +204,8 @@ class Focus:
     played_layers: Callable[[Any], Sequence[ActionLayer]]
     """Gives the actions and the strips of a data-block that a clip of the export plays."""
     is_whole_scene: bool = False
+    key_faults: dict[NodeRef, list[Any]] = field(default_factory=dict)
+    """What `keys.key_faults_by_node` has found, which the check of sampled motion needs too."""
 
     @classmethod
     def on_scene(cls, context: CheckContext) -> "Focus":

@@ -1,39 +1,40 @@
 """Plays the clips to check what keys alone do not show: drivers, constraints, NLA blending and shear."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...blender.animation.clips import Take, timeline
+from ...blender.animation.clips import Take
 from ...blender.animation.dependencies.may_move import MayMove, moves_itself
-from ...blender.animation.dependencies.simulations import scene_without_simulations, simulated_bodies
+from ...blender.animation.dependencies.simulations import simulated_bodies
 from ...blender.animation.keys.tracks import NodeRef, target_of
-from ...blender.animation.player import TakePlayer
-from ...blender.animation.sampler import mute_skins
 from ...blender.data.actions import changes_with_time
 from ...blender.data.context import source_of
 from ...blender.data.nla import mixes_layers
 from ...blender.data.objects import with_ancestors
 from ...blender.data.transforms import parent_ref
-from ...blender.state.restore import pose_restored
 from ...checks import values
 from ...convert.evidence import Remark
 from ...findings import Finding
-from ...motion.tracks import half_frames
 from ...steps import run_to_end
+from ...unity.batch.arrays import Floats
 from .context import CheckContext, Focus
-from .keys import KeyFault, key_faults_of
+from .keys import key_faults_by_node
+from .playing import played_takes, takes_to_play
 from .sampled_motion import SampledMotion
-from .samples import NodeSampler, Playback, SampledNode, Samples
-from .shear import Skews, can_skew
+from .samples import NodeSampler, SampledNode
+from .shear import Skew, Skews, can_skew, measured, skewed_nodes, skewing_among
 
 
-class _JudgedTake(NamedTuple):
-    take: Take
-    samples: Samples
+class JudgedTake(NamedTuple):
+    """What the samples of one take have shown. It holds no Blender data."""
+
     findings: list[Finding]
+    skews: dict[int, Skew]
+    """By the node's index in the model."""
+    largest_scales: Floats
+    """(N, 3), for each of the sampled nodes."""
 
 
 def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
@@ -43,49 +44,39 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
     if sampled and not context.written.takes:
         sampled = []
     skews = Skews(context, {node.node_ref for node in sampled} | set(non_finite))
-    judged = _judged_takes(context, sampled, non_finite) if sampled else []
-    for take, samples, findings in judged:
-        yield from findings
-        skews.add_samples(sampled, samples, take.action.name if take.action else None)
+    judged = list(judged_takes(context, focus, sampled, takes_to_play(context)).values()) if sampled else []
+    for of_take in judged:
+        yield from of_take.findings
+        skews.add(of_take.skews)
     if judged:
-        yield from _zero_scales(context, sampled, [each.samples for each in judged])
+        yield from _zero_scales(context, sampled, np.max([each.largest_scales for each in judged], axis=0))
     yield from skews.findings(non_finite)
 
 
-def _judged_takes(
-    context: CheckContext, sampled: Sequence[SampledNode], non_finite: Collection[NodeRef]
-) -> list[_JudgedTake]:
-    """Play each take as the export does, and judge it while it plays, since a jump's cause is sought in its frames."""
-
-    @cache
-    def key_faults(node_ref: NodeRef) -> list[KeyFault]:
-        if node_ref in non_finite or node_ref not in context.rotation_sources:
-            return []
-        return list(key_faults_of(context, node_ref, context.played_layers(node_ref[0])))
-
-    judged = []
-    # Blender throws the cache of an unbaked simulation away when an action is swapped.
-    takes = [timeline(context.scene_context)] if context.unbaked_objects else context.written.takes
-    with pose_restored(context.scene_context) as undo:
-        scene_context = context.scene_context
-        if context.unbaked_objects:
-            node_refs = (node_ref for node in sampled for node_ref in (node.node_ref, node.parent) if node_ref)
-            scene_context = undo.enter_context(scene_without_simulations(scene_context, {obj for obj, _ in node_refs}))
-        mute_skins(scene_context.scene.objects, undo)
-        take_player = TakePlayer(scene_context, undo, takes, context.objects)
-
-        def evaluated(obj: Any) -> Any:
-            return obj.evaluated_get(scene_context.view_layer.depsgraph)
-
-        for take in takes:
-            playback = Playback(partial(take_player.show, take), evaluated)
-            sampler = NodeSampler(sampled, playback)
-            motion = SampledMotion(context, take, playback, key_faults)
-            for frame in half_frames(take.frames[0], take.frames[-1]).tolist():
-                sampler.add(frame)
+def judged_takes(
+    context: CheckContext, focus: Focus, sampled: Sequence[SampledNode], takes: Sequence[Take]
+) -> dict[Take, JudgedTake]:
+    """Play and judge any of `takes_to_play`."""
+    node_refs = [node_ref for node in sampled for node_ref in (node.node_ref, node.parent) if node_ref]
+    watched = context.influences.objects_upstream_of(node_refs)
+    # Playing takes the actions off their objects, so what the keys do is read first.
+    faults = key_faults_by_node(context, focus)
+    for layer in (layer for obj in watched for layer in (*context.assigned_layers(obj), *context.played_layers(obj))):
+        _ = layer.fcurves
+    skewing, found = skewing_among(context, sampled), {}
+    with played_takes(context, takes, watched) as played:
+        for take, playback, runs in played:
+            sampler = NodeSampler(sampled, skewing)
+            for frames, rows in runs:
+                sampler.add(frames, rows)
             samples = sampler.samples()
-            judged.append(_JudgedTake(take, samples, run_to_end(motion.findings(sampled, samples))))
-    return judged
+            motion = SampledMotion(context, take, playback, lambda node_ref: faults.get(node_ref, ()))
+            findings = run_to_end(motion.findings(sampled, samples))
+            found[take] = findings, skewed_nodes(context, sampled, samples), np.abs(samples.scales).max(axis=0)
+    return {
+        take: JudgedTake(findings, measured(context, skewed, take.action.name if take.action else None), scales)
+        for take, (findings, skewed, scales) in found.items()
+    }
 
 
 def nodes_to_sample(
@@ -128,11 +119,8 @@ def _may_change_skew(context: CheckContext, node_ref: NodeRef, may_move: MayMove
     return bool(moves or is_carried) and can_skew(node_ref)
 
 
-def _zero_scales(
-    context: CheckContext, sampled: Sequence[SampledNode], sampled_clips: Sequence[Samples]
-) -> Iterator[Finding]:
-    """Find the scales that a driver holds at zero in every clip."""
-    largest = np.max([np.abs(samples.scales).max(axis=0) for samples in sampled_clips], axis=0)
+def _zero_scales(context: CheckContext, sampled: Sequence[SampledNode], largest: Floats) -> Iterator[Finding]:
+    """Find the scales that a driver holds at zero in every clip. `largest` has the most that each reaches in any."""
     for node, flat in zip(sampled, largest < values.ZERO, strict=True):
         driven = context.influences.drivers(node.node_ref[0]).get(node.node_ref[1], ())
         is_zero_now = np.abs(target_of(*node.node_ref).scale) < values.ZERO

@@ -1,6 +1,6 @@
 """Finds the constraint or the driver in which a jump starts, which is often on another bone than the one that jumps."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from ...blender.animation.dependencies.followers import AIMS
 from ...blender.animation.dependencies.influence import Influences, ik_chain, rotations_read_by, target_ref
 from ...blender.animation.keys.tracks import NodeRef, split_path, target_of
-from ...blender.animation.sampler import ObjectMotion, ObjectSample, sample_object
+from ...blender.animation.sampler import ObjectMotion, Rows
 from ...blender.data.arrays import numbers
 from ...checks import rotation_jump
 from ...checks.fault import Span
@@ -32,15 +32,16 @@ _SWITCH = 0.25
 class _Moment:
     """The poses of some objects around a jump: as long before it as it lasts, at its two ends, and as long after."""
 
-    def __init__(self, samples: dict[Any, list[ObjectSample]]) -> None:
-        self._motions = {obj: ObjectMotion(obj, poses) for obj, poses in samples.items()}
-        self.turns = cache(lambda node_ref: _turns(self.worlds(node_ref)))
-        """The degrees that an object or a bone turns before, in and after the jump."""
+    def __init__(self, samples: dict[Any, Rows]) -> None:
+        self._worlds = {obj: _worlds_of(ObjectMotion(obj, rows)) for obj, rows in samples.items()}
+        self._turns = {obj: _turns(worlds) for obj, worlds in self._worlds.items()}
 
     def worlds(self, node_ref: NodeRef) -> Floats:
-        obj, bone = node_ref
-        motion = self._motions[obj]
-        return motion.world if bone is None else motion.bone_worlds([obj.pose.bones.find(bone)])[:, 0]
+        return self._worlds[node_ref[0]][:, _column_of(node_ref)]
+
+    def turns(self, node_ref: NodeRef) -> list[float]:
+        """The degrees that an object or a bone turns before, in and after the jump."""
+        return self._turns[node_ref[0]][:, _column_of(node_ref)].tolist()
 
     def point(self, node_ref: NodeRef, along: float = 0.0) -> Point:
         """Where an object or a bone is at the two ends of the jump. `along` is 0 at a bone's head and 1 at its tail."""
@@ -49,7 +50,7 @@ class _Moment:
         return Point(_name(node_ref), batch.multiply_point_3x4(self.worlds(node_ref)[1:3], offset))
 
     def turns_smoothly(self, source: NodeRef, origin: NodeRef) -> bool:
-        return bool(self.turns(source)[1] < self.turns(origin)[1] / 2)
+        return self.turns(source)[1] < self.turns(origin)[1] / 2
 
 
 class JumpOrigins:
@@ -59,13 +60,14 @@ class JumpOrigins:
         self._influences, self._playback = influences, playback
         self._moments: dict[tuple[Span, frozenset[Any]], _Moment] = {}
         self._causes: dict[tuple[NodeRef, float, float], JumpCause] = {}
+        self._is_solved = cache(lambda each: bool(self._constraints_on(each) or self._drivers_of(each)))
+        self._switching: dict[tuple[Any, Span], list[float]] = {}
 
     def cause_of(self, jump: Jump, node_ref: NodeRef, upstream: Collection[NodeRef]) -> Steps[JumpCause]:
         """Find what makes an object or a bone jump. `upstream` has all that moves it, and itself."""
         moment = yield from self._moment(jump.steepest, frozenset(obj for obj, _ in upstream))
         sudden = []
-        solved = (each for each in upstream if self._influences.constraints_on(each) or self._drivers_of(each))
-        for each in solved:
+        for each in filter(self._is_solved, upstream):
             before, within, after = moment.turns(each)
             if within >= max(_LEAST_SHARE * jump.degrees, 2 * min(before, after)):
                 sudden.append((len(self._influences.upstream_of(each, False)), _name(each), each))
@@ -76,6 +78,28 @@ class JumpOrigins:
             self._causes[key] = yield from self._cause_in(origin, jump, moment)
         return self._causes[key] if sudden else self._causes[key]._replace(is_flip=False)
 
+    def follows_ik(self, jump: Jump, upstream: Iterable[NodeRef]) -> Steps[bool]:
+        """Whether an IK constraint on any of these has an influence during a jump."""
+        solvers = {each for other in upstream for each in self._constraints_on(other) if each.type == "IK"}
+        return any(map(any, (yield from self._influences_of(solvers, jump)).values()))
+
+    def _constraints_on(self, node_ref: NodeRef) -> list[Any]:
+        influences = self._influences
+        return [each for each in influences.all_constraints_on(node_ref) if each.enabled or influences.may_switch(each)]
+
+    def _influences_of(self, constraints: Collection[Any], jump: Jump) -> Steps[dict[Any, list[float]]]:
+        """The influence of each constraint at the two ends of a jump."""
+        span = jump.steepest
+        switching = filter(self._influences.may_switch, constraints)
+        unknown = [each for each in switching if (each, span) not in self._switching]
+        for frame in span if unknown else ():
+            yield "short"
+            self._playback.show(frame)
+            for constraint in unknown:
+                shown = self._playback.evaluated(constraint.id_data).path_resolve(constraint.path_from_id())
+                self._switching.setdefault((constraint, span), []).append(shown.influence * shown.enabled)
+        return {each: self._switching.get((each, span), [each.influence] * 2) for each in constraints}
+
     def _drivers_of(self, node_ref: NodeRef) -> list[Any]:
         drivers = self._influences.drivers(node_ref[0]).get(node_ref[1], ())
         return [fcurve for name, fcurve in drivers if "rotation" in name and "." not in name]
@@ -83,24 +107,13 @@ class JumpOrigins:
     def _moment(self, span: Span, objects: frozenset[Any]) -> Steps[_Moment]:
         if (span, objects) not in self._moments:
             first, last = span
-            samples: dict[Any, list[ObjectSample]] = {obj: [] for obj in objects}
-            for frame in (2 * first - last, first, last, 2 * last - first):
-                yield "short"
-                self._playback.show(frame)
-                for obj, poses in samples.items():
-                    poses.append(sample_object(self._playback.evaluated(obj)))
+            samples = yield from self._playback.samples_of((2 * first - last, first, last, 2 * last - first), objects)
             self._moments[span, objects] = _Moment(samples)
         return self._moments[span, objects]
 
     def _cause_in(self, origin: NodeRef, jump: Jump, moment: _Moment) -> Steps[JumpCause]:
         """Find the first of the drivers and constraints of `origin` that makes it jump with the later ones muted."""
-        influences: dict[Any, list[float]] = {each: [] for each in self._influences.constraints_on(origin)}
-        for frame in jump.steepest:
-            yield "short"
-            self._playback.show(frame)
-            for constraint, values in influences.items():
-                shown = self._playback.evaluated(constraint.id_data).path_resolve(constraint.path_from_id())
-                values.append(shown.influence * shown.enabled)
+        influences = yield from self._influences_of(self._constraints_on(origin), jump)
         # Blender applies drivers first, then the constraints in their order, and solves IK last.
         stack = sorted((each for each in influences if any(influences[each])), key=lambda each: each.type in _SOLVERS)
         drivers, degrees = self._drivers_of(origin), moment.turns(origin)[1]
@@ -204,6 +217,16 @@ def _passes_half_a_turn(node_ref: NodeRef, moment: _Moment) -> bool:
     spaces = [worlds] if above is None else [worlds, batch.inverse(above) @ worlds]
     angles = (signed_euler(batch.decompose(matrices)[1], "XYZ") for matrices in spaces)
     return any(np.abs(after - before).max() > 135 for before, after in angles)
+
+
+def _worlds_of(motion: ObjectMotion) -> Floats:
+    """The world matrices of an object's bones, and last its own."""
+    return np.concatenate([motion.bone_worlds(), motion.world[:, None]], axis=1)
+
+
+def _column_of(node_ref: NodeRef) -> int:
+    obj, bone = node_ref
+    return -1 if bone is None else obj.pose.bones.find(bone)
 
 
 def _turns(worlds: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Checks rotation keys by reading their curves, without evaluating the scene."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -45,9 +46,15 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
 
 
 def key_faults(context: CheckContext, focus: Focus) -> Iterator[KeyFault]:
+    return chain.from_iterable(key_faults_by_node(context, focus).values())
+
+
+def key_faults_by_node(context: CheckContext, focus: Focus) -> Mapping[NodeRef, Sequence[KeyFault]]:
+    """The faults in the keys that the clips play. They are worked out once for each focus."""
     for node_ref in focus.node_refs:
-        if node_ref not in focus.non_finite:
-            yield from key_faults_of(context, node_ref, focus.played_layers(node_ref[0]))
+        if node_ref not in focus.non_finite and node_ref not in focus.key_faults:
+            focus.key_faults[node_ref] = list(key_faults_of(context, node_ref, focus.played_layers(node_ref[0])))
+    return focus.key_faults
 
 
 def key_faults_of(context: CheckContext, node_ref: NodeRef, layers: Iterable[ActionLayer]) -> Iterator[KeyFault]:

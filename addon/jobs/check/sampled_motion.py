@@ -43,7 +43,7 @@ class _Suspect(NamedTuple):
     motion: Motion
     is_solved: bool
     """Whether it is what constraints make of the channels, and not the channels themselves."""
-    upstream: set[NodeRef]
+    upstream: frozenset[NodeRef]
 
 
 class _Keys(NamedTuple):
@@ -141,14 +141,13 @@ class SampledMotion:
             if not is_solved:
                 upstream = self._context.influences.upstream_of(node_ref, by_drivers_alone=False)
             cause = yield from self._origins.cause_of(jump, node_ref, upstream)
-            is_plain = jump.is_snap or (jump.is_instant and jump.degrees >= _IK_FLIP and self._follows_ik(upstream))
-            if cause.is_flip or (is_solved and is_plain and not jump.holds_any(sudden)):
+            is_fault = cause.is_flip
+            if not is_fault and is_solved and not jump.holds_any(sudden):
+                is_wide = jump.is_instant and jump.degrees >= _IK_FLIP
+                is_fault = jump.is_snap or (is_wide and (yield from self._origins.follows_ik(jump, upstream)))
+            if is_fault:
                 explained.append((jump, cause))
         return motion_faults(stepped, self._context.thresholds, jumps=jump_faults(explained))
-
-    def _follows_ik(self, upstream: Iterable[NodeRef]) -> bool:
-        constraints = (each for other in upstream for each in self._context.influences.constraints_on(other))
-        return any(each.type == "IK" and each.influence > 0 for each in constraints)
 
     def _read_keys(self, node_ref: NodeRef) -> _Keys:
         obj, bone = node_ref

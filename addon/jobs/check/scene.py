@@ -9,6 +9,7 @@ import numpy as np
 from ...blender.animation.keys.curves import refuse_too_long
 from ...blender.data.actions import changes_with_time
 from ...blender.data.context import SceneContext
+from ...blender.extract.sampled_takes import SampledTakes
 from ...blender.scope.export_filter import exported_objects
 from ...blender.state.health import health_findings
 from ...blender.state.restore import all_evaluated, outside_modes
@@ -25,18 +26,27 @@ from .humanoid import humanoid_findings
 from .moments import merged_by_moment
 
 
-def check_scene(scene_context: SceneContext, settings: Settings, objects: Iterable[Any] | None = None) -> Result:
+def check_scene(
+    scene_context: SceneContext,
+    settings: Settings,
+    objects: Iterable[Any] | None = None,
+    sampled: SampledTakes | None = None,
+) -> Result:
     """Check for an export of `objects`, or of everything. The scene is as it was afterward."""
-    findings = all_findings(scene_context, settings, objects)
+    findings = all_findings(scene_context, settings, objects, sampled)
     return Result(settings.route, findings=dismissals_of(scene_context.scene).without(findings))
 
 
 def all_findings(
-    scene_context: SceneContext, settings: Settings, objects: Iterable[Any] | None = None
+    scene_context: SceneContext,
+    settings: Settings,
+    objects: Iterable[Any] | None = None,
+    sampled: SampledTakes | None = None,
 ) -> list[Finding]:
     """Every finding, the dismissed ones too.
 
-    An export passes its `objects`. It maps the Humanoid and compares the names in each of its files itself.
+    An export passes its `objects`, and `sampled` to get the frames that the checks play. It maps the Humanoid and
+    compares the names in each of its files itself.
     """
     is_for_export = objects is not None
     exported = list(exported_objects(scene_context, settings) if objects is None else objects)
@@ -44,7 +54,7 @@ def all_findings(
     findings = list(helper_findings(scene_context, settings, exported))
     if not is_for_export:
         findings += humanoid_findings(scene_context, settings)
-    with check_context(scene_context, settings, exported) as context:
+    with check_context(scene_context, settings, exported, sampled) as context:
         if not is_for_export and settings.split == "none":
             findings += duplicate_names(context.model.labels, context.model.parents.tolist(), settings)
         findings += merged_by_moment(run_to_end(run_checks(context, Focus.on_scene(context), get_args(Scope))))
@@ -53,10 +63,12 @@ def all_findings(
 
 
 @contextmanager
-def check_context(scene_context: SceneContext, settings: Settings, exported: Iterable[Any]) -> Iterator[CheckContext]:
+def check_context(
+    scene_context: SceneContext, settings: Settings, exported: Iterable[Any], sampled: SampledTakes | None = None
+) -> Iterator[CheckContext]:
     """Ready the scene for the checks. Hidden objects are shown for Blender to evaluate, so list `exported` first."""
     scene = scene_context.scene
     if settings.clips == "scene" and changes_with_time(scene):
         refuse_too_long(scene.name, scene.frame_start, scene.frame_end)
     with outside_modes(scene_context), all_evaluated(scene_context), np.errstate(all="ignore"):
-        yield CheckContext(scene_context, settings, exported)
+        yield CheckContext(scene_context, settings, exported, sampled=sampled)

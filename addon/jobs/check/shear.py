@@ -1,7 +1,7 @@
 """Measures how far off skewed nodes land, and finds those that would skew if they were turned."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -30,7 +30,16 @@ _MOST_SKEWED_BONES = 3
 _UNEVEN = 0.02
 
 
-class _Skew(NamedTuple):
+class Skewed(NamedTuple):
+    """The `lost_by_skew` of a node in each sample in which it is skewed, and those frames unless they are all."""
+
+    lost: Floats
+    frames: Span | None
+
+
+class Skew(NamedTuple):
+    """How far off a node lands at worst."""
+
     metres: float
     frames: Span | None = None
     clip: str | None = None
@@ -53,8 +62,7 @@ class Skews:
 
     def __init__(self, context: CheckContext, skipped: Collection[NodeRef]) -> None:
         self._context = context
-        self._worst: dict[int, _Skew] = {}
-        self._gains_leaves = cache(lambda rig: may_gain_leaves(rig, context.settings))
+        self._worst: dict[int, Skew] = {}
         world, indices = context.snapshot.world, context.snapshot_indices
         for node_index in np.flatnonzero(context.model.remarks[Remark.SHEAR][: len(indices)]).tolist():
             snapshot_index, parent = indices[node_index], context.model.parents[node_index]
@@ -63,24 +71,18 @@ class Skews:
             if is_instance or (node_ref in context.seen and node_ref not in skipped):
                 above = np.eye(4) if parent < 0 else world[indices[parent]]
                 lost = lost_by_skew(batch.inverse(above) @ world[snapshot_index], above)
-                self._worst[node_index] = _Skew(self._metres_off(node_index, lost[None]))
+                self._worst[node_index] = Skew(_metres_off(context, node_index, lost[None]))
 
-    def add_samples(self, sampled: Sequence[SampledNode], samples: Samples, clip: str | None) -> None:
-        for index, lost in samples.lost.items():
-            node_index = self._context.seen.get(sampled[index].node_ref)
-            if node_index is None or _has_skew_node(self._context, node_index):
-                continue
-            if self._is_held_by_leaves(sampled[index]):
-                continue
-            skewed, metres = samples.frames[samples.skewed[:, index]], self._metres_off(node_index, lost)
-            if node_index not in self._worst or metres > self._worst[node_index].metres * (1 + 1e-4):
-                span = None if len(skewed) == len(samples.frames) else whole_frames(skewed[0], skewed[-1])
-                self._worst[node_index] = _Skew(metres, span, clip if span else None)
+    def add(self, skews: Mapping[int, Skew]) -> None:
+        """Add the skews of one clip."""
+        for node_index, skew in skews.items():
+            if node_index not in self._worst or skew.metres > self._worst[node_index].metres * (1 + 1e-4):
+                self._worst[node_index] = skew
 
     def findings(self, non_finite: Collection[NodeRef]) -> Iterator[Finding]:
         """The findings `shear` and `shear-when-turned`. An instance is reported on its instancer."""
         context = self._context
-        by_object: dict[tuple[object, bool], dict[NodeRef, _Skew]] = defaultdict(dict)
+        by_object: dict[tuple[object, bool], dict[NodeRef, Skew]] = defaultdict(dict)
         for node_index, skew in sorted(self._worst.items(), key=lambda pair: -pair[1].metres):
             snapshot_index = context.snapshot_indices[node_index]
             item = context.reader.items[snapshot_index]
@@ -97,13 +99,40 @@ class Skews:
                 yield replace(fault.finding(source_of(*node_ref), skew.clip), clip=None)
         yield from _notes(context, {node_ref for skews in by_object.values() for node_ref in skews})
 
-    def _is_held_by_leaves(self, sampled: SampledNode) -> bool:
-        """Whether it is a bone whose skew within its rig the export will hand to stretch leaves."""
-        obj, bone = sampled.node_ref
-        return bone is not None and sampled.parent is not None and sampled.parent[0] == obj and self._gains_leaves(obj)
 
-    def _metres_off(self, node_index: int, lost: Floats) -> float:
-        return landing_error(lost, self._context.points_of(node_index)) * self._context.scene_context.unit_scale
+def skewing_among(context: CheckContext, sampled: Sequence[SampledNode]) -> list[int]:
+    """The indices of the nodes whose skew would be lost. The export hands that of others to nodes that it adds."""
+    gains_leaves = cache(lambda rig: may_gain_leaves(rig, context.settings))
+
+    def loses_skew(node: SampledNode) -> bool:
+        (obj, bone), node_index = node.node_ref, context.seen.get(node.node_ref)
+        if node_index is None or _has_skew_node(context, node_index):
+            return False
+        return not (bone is not None and node.parent is not None and node.parent[0] == obj and gains_leaves(obj))
+
+    return [index for index, node in enumerate(sampled) if loses_skew(node)]
+
+
+def skewed_nodes(context: CheckContext, sampled: Sequence[SampledNode], samples: Samples) -> dict[int, Skewed]:
+    """By its index in the model, each node that is skewed in these samples."""
+    found = {}
+    for index, lost in samples.lost.items():
+        frames = samples.frames[samples.skewed[:, index]]
+        span = None if len(frames) == len(samples.frames) else whole_frames(frames[0], frames[-1])
+        found[context.seen[sampled[index].node_ref]] = Skewed(lost, span)
+    return found
+
+
+def measured(context: CheckContext, skewed: Mapping[int, Skewed], clip: str | None) -> dict[int, Skew]:
+    """How far off these nodes land in a clip. It reads their meshes, so the scene must be as the artist left it."""
+    return {
+        node_index: Skew(_metres_off(context, node_index, lost), span, clip if span else None)
+        for node_index, (lost, span) in skewed.items()
+    }
+
+
+def _metres_off(context: CheckContext, node_index: int, lost: Floats) -> float:
+    return landing_error(lost, context.points_of(node_index)) * context.scene_context.unit_scale
 
 
 def _has_skew_node(context: CheckContext, node_index: int) -> bool:

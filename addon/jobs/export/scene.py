@@ -1,14 +1,13 @@
 """The steps of an export: check the scene, read it, write the files, prove them, and keep old files safe."""
 
-import gc
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 
 from ... import rules
 from ...blender.animation.clips import Take, takes_of
 from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext
+from ...blender.extract.sampled_takes import SampledTakes
 from ...blender.extract.scene import extract_assets, ready_to_read
 from ...blender.reference.inventory import Inventory
 from ...blender.state.restore import outside_modes
@@ -17,6 +16,7 @@ from ...files.staging import StagedFiles
 from ...findings import Finding
 from ...results import Result, joined
 from ...settings import Settings
+from ...steps import garbage_collection_paused
 from ..check.scene import check_scene
 from ..plan.export_plan import PlannedModel
 from ..plan.files import files_of
@@ -47,10 +47,11 @@ def write_steps(
     for plan in plans:
         passes.setdefault(replace(plan.scene_settings, importer_facts=None), []).append(plan)
     results, all_objects = [], set(objects_in(plan.part for plan in plans))
-    for group in passes.values():
-        elsewhere = all_objects.difference(objects_in(plan.part for plan in group))
-        share = inventory._replace(objects=[obj for obj in inventory.objects if obj not in elsewhere])
-        results.append((yield from _pass_steps(scene_context, group, share, staged, unity)))
+    with garbage_collection_paused():
+        for group in passes.values():
+            elsewhere = all_objects.difference(objects_in(plan.part for plan in group))
+            share = inventory._replace(objects=[obj for obj in inventory.objects if obj not in elsewhere])
+            results.append((yield from _pass_steps(scene_context, group, share, staged, unity)))
     return joined(results)
 
 
@@ -63,16 +64,19 @@ def _pass_steps(
 ) -> Generator[str, None, Result]:
     settings, dismissals = plans[0].scene_settings, dismissals_of(scene_context.scene)
     objects, hidden = objects_in(plan.part for plan in plans), disabled_objects()
-    with _garbage_collection_paused(), outside_modes(scene_context, with_meshes=True):
+    with outside_modes(scene_context, with_meshes=True):
         yield "Checking"
-        checked = check_scene(scene_context, settings, objects).findings
+        sampled = SampledTakes()
+        checked = check_scene(scene_context, settings, objects, sampled).findings
 
         with ready_to_read(scene_context, objects):
             # Read from Blender all that the files will hold.
-            takes = takes_of(scene_context, settings, objects)
+            takes = sampled.takes or takes_of(scene_context, settings, objects)
             parts = [plan.part.objects for plan in plans]
             in_use = [in_use_of(plan, unity.materials.choice_for(plan), unity.materials.projects) for plan in plans]
-            extracted = yield from extract_assets(scene_context, settings, parts, takes, hidden, in_use, may_bake=True)
+            extracted = yield from extract_assets(
+                scene_context, settings, parts, takes, hidden, in_use, may_bake=True, sampled=sampled.samples
+            )
 
             # Write each model under a temporary name, and work out what belongs beside it in the project.
             written, paths = [], {plan.path for plan in plans}
@@ -152,15 +156,3 @@ def _merged(found: Sequence[Finding], checked: Sequence[Finding]) -> list[Findin
         else:
             merged.append(finding)
     return merged + [finding for finding in checked if finding.code != shear or finding.object not in measured]
-
-
-@contextmanager
-def _garbage_collection_paused() -> Iterator[None]:
-    """An export's many small objects set off collections that take a third of the time and free nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

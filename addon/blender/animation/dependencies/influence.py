@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...data.actions import drivers_and_curves
+from ...data.actions import curves_in_any_action, drivers_and_curves
 from ...data.objects import shape_key_set
 from ...data.transforms import parent_ref
 from ..keys.tracks import TRANSFORMS, NodeRef, split_path, target_of
@@ -28,6 +28,9 @@ class Influences:
         self.drivers = cache(_drivers_by_bone)
         self._solvers = cache(_solvers_by_bone)
         self._dependencies = cache(lambda node_ref: list(self._find_dependencies(node_ref)))
+        self._upstream = cache(self._find_upstream)
+        self.may_switch = cache(_may_switch)
+        """Whether keys or a driver can change the influence of a constraint, or switch it off."""
 
     def is_driven(self, node_ref: NodeRef) -> bool:
         return any(name in TRANSFORMS for name, _ in self.drivers(node_ref[0]).get(node_ref[1], ()))
@@ -47,9 +50,12 @@ class Influences:
 
     def constraints_on(self, node_ref: NodeRef) -> list[Any]:
         """The enabled constraints of an object or a bone, and the IK constraints whose chain holds it."""
+        return [constraint for constraint in self.all_constraints_on(node_ref) if constraint.enabled]
+
+    def all_constraints_on(self, node_ref: NodeRef) -> list[Any]:
+        """As `constraints_on`, with those that are switched off at present."""
         obj, bone = node_ref
-        constraints = (*target_of(obj, bone).constraints, *(self._solvers(obj).get(bone, ()) if bone else ()))
-        return [constraint for constraint in constraints if constraint.enabled]
+        return [*target_of(obj, bone).constraints, *(self._solvers(obj).get(bone, ()) if bone else ())]
 
     def stretching_solvers(self, node_ref: NodeRef) -> list[Any]:
         """The IK constraints that stretch a bone, or anything that it follows."""
@@ -78,11 +84,14 @@ class Influences:
                 found[node_ref] = True
         return dict.fromkeys(node_ref for node_ref, turns in found.items() if turns)
 
-    def upstream_of(self, node_ref: NodeRef, by_drivers_alone: bool) -> set[NodeRef]:
+    def upstream_of(self, node_ref: NodeRef, by_drivers_alone: bool) -> frozenset[NodeRef]:
         """An object or a bone, and all that can move it.
 
         With `by_drivers_alone`, only its drivers are followed at first.
         """
+        return self._upstream(node_ref, by_drivers_alone)
+
+    def _find_upstream(self, node_ref: NodeRef, by_drivers_alone: bool) -> frozenset[NodeRef]:
         found = {node_ref}
         pending = list(self._driver_dependencies(node_ref) if by_drivers_alone else self._dependencies(node_ref))
         while pending:
@@ -90,7 +99,7 @@ class Influences:
             if other not in found and target_of(*other) is not None:
                 found.add(other)
                 pending += self._dependencies(other)
-        return found
+        return frozenset(found)
 
     def objects_upstream_of(self, node_refs: Iterable[NodeRef]) -> set[Any]:
         """The objects of these nodes, and every object that moves them or that their modifiers read."""
@@ -205,6 +214,12 @@ def _replaces_rotation(constraint: Any) -> bool:
     if constraint.type == "COPY_ROTATION":
         return constraint.mix_mode == "REPLACE" and constraint.use_x and constraint.use_y and constraint.use_z
     return constraint.type == "TRACK_TO" or (constraint.type == "COPY_TRANSFORMS" and constraint.mix_mode == "REPLACE")
+
+
+def _may_switch(constraint: Any) -> bool:
+    animation = constraint.id_data.animation_data
+    paths = [constraint.path_from_id(name) for name in ("influence", "enabled", "mute")]
+    return any((animation and animation.drivers.find(path)) or curves_in_any_action(path) for path in paths)
 
 
 def _is_animated(constraint: Any) -> bool:
