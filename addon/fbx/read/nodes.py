@@ -48,7 +48,7 @@ class Nodes:
         _refuse_loops(document, [model for model in document.all(b"Model") if model.id not in self.row_of])
         self._header = properties(document.root.find(b"GlobalSettings"))
         defaults = document.defaults(b"Model")
-        stated = _stated_properties(self.elements)
+        stated = document.root.properties_in([element.record for element in self.elements], _WANTED)
         self._values = _property_arrays(stated, len(self.elements), _FORMAT_DEFAULTS | defaults)
         self.hidden = {row for row, values in stated[b"Visibility"].items() if not values[0]}
         """The rows of the nodes that are not visible."""
@@ -149,15 +149,6 @@ def _refuse_loops(document: Document, outside: Sequence[Element]) -> None:
         raise FileError("it is damaged: some nodes hang from each other in a loop")
 
 
-def _stated_properties(models: Sequence[Element]) -> dict[bytes, dict[int, list[Any]]]:
-    """For each property that matters, its values by the row of each Model that states it."""
-    stated: dict[bytes, dict[int, list[Any]]] = {name: {} for name in _WANTED}
-    for row, model in enumerate(models):
-        for name, values in model.record.properties(_WANTED).items():
-            stated[name][row] = values
-    return stated
-
-
 def _property_arrays(
     stated: Mapping[bytes, Mapping[int, list[Any]]], count: int, defaults: Mapping[bytes, Any]
 ) -> dict[bytes, Floats]:
@@ -166,7 +157,7 @@ def _property_arrays(
     for name, default in _FORMAT_DEFAULTS.items():
         arrays[name] = np.full((count, len(default)), defaults[name], dtype=np.float64)
         if by_row := stated[name]:
-            arrays[name][list(by_row)] = np.reshape(list(by_row.values()), (len(by_row), len(default)))
+            arrays[name][list(by_row)] = np.array(list(by_row.values()), np.float64).reshape(len(by_row), len(default))
     return arrays
 
 

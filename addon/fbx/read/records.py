@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 
 from ...errors import FileError
 from ..binary import LENGTH, MAGIC, NARROW_HEAD, WIDE_HEAD
-from .many_records import RUNS_PAST_END, arrays_among_children
+from .many_properties import properties_among
+from .many_records import arrays_among_children, records_between
 from .values import ValueDecoder
 
 TRUNCATED = "the file is truncated: its end is missing"
 
 _FIRST_RECORD = len(MAGIC) + LENGTH.size
 _FOOTER_BYTES = 140
+# The properties of fewer records are quicker to read one by one.
+_FEWEST_IN_BULK = 40
 
 
 class Record:
@@ -75,6 +78,14 @@ class Record:
         """For each name, its `value` in each of many records of this file. Each is an array to `unpack`, or None."""
         return [[record.value(name) for record in records] for name in names]
 
+    def properties_in(self, records: Sequence[Any], labels: Collection[bytes]) -> dict[bytes, dict[int, list[Any]]]:
+        """For each label, that one of the `properties` of many records of this file, by their indices."""
+        found: dict[bytes, dict[int, list[Any]]] = {label: {} for label in labels}
+        for index, record in enumerate(records):
+            for label, values in record.properties(labels).items():
+                found[label][index] = values
+        return found
+
 
 # A record's name, and the offsets at which its values start, its children start, and it ends.
 _Place = tuple[bytes, int, int, int]
@@ -87,15 +98,7 @@ class _BinaryFile(NamedTuple):
 
     def places(self, offset: int, stop: int) -> Iterator[_Place]:
         """The records that follow each other between two offsets."""
-        data, unpack, head_size = self.data, self.head.unpack_from, self.head.size
-        while (name_start := offset + head_size) <= stop:
-            offset, _, length, name_length = unpack(data, offset)
-            if not offset:
-                return
-            start = name_start + name_length
-            if not (body := start + length) <= offset <= stop:
-                raise FileError(RUNS_PAST_END)
-            yield data[name_start:start], start, body, offset
+        return records_between(self.data, self.head, offset, stop)
 
 
 class _BinaryRecord(Record):
@@ -121,18 +124,6 @@ class _BinaryRecord(Record):
         values = self._file.decoder.values
         return (values(start, body) for _, start, body, _ in self._file.places(self._body, self._end))
 
-    def properties(self, wanted: Collection[bytes] | None = None) -> dict[bytes, list[Any]]:
-        file, found = self._file, {}
-        for name, _, first_row, end in file.places(self._body, self._end):
-            if name == b"Properties70":
-                data, values, length_at = file.data, file.decoder.values, LENGTH.unpack_from
-                for _, start, body, _ in file.places(first_row, end):
-                    label = data[start + 5 : start + 5 + length_at(data, start + 1)[0]]
-                    if wanted is None or label in wanted:
-                        found[label] = values(start, body)[4:]
-                break
-        return found
-
     def find(self, name: bytes) -> Record | None:
         place = (self._by_name or self._list_children()).get(name)
         return None if place is None else _BinaryRecord(self._file, place)
@@ -144,6 +135,14 @@ class _BinaryRecord(Record):
     def arrays_in(self, records: "Sequence[_BinaryRecord]", names: Sequence[bytes]) -> list[list[Any]]:
         spans = [(record._body, record._end) for record in records]
         return arrays_among_children(self._file.data, self._file.head, spans, names)
+
+    def properties_in(
+        self, records: "Sequence[_BinaryRecord]", labels: Collection[bytes]
+    ) -> dict[bytes, dict[int, list[Any]]]:
+        if len(records) < _FEWEST_IN_BULK:
+            return super().properties_in(records, labels)
+        spans = [(record._body, record._end) for record in records]
+        return properties_among(self._file.data, self._file.head, spans, labels)
 
     def _list_children(self) -> dict[bytes, _Place]:
         """Note where the first child of each name lies."""
