@@ -9,6 +9,7 @@ from ..asset.posing import moved_points
 from ..motion.rotations import continuous_euler
 from ..unity import batch
 from ..unity.batch.arrays import Floats
+from ..unity.batch.blocks import ROWS_IN_BLOCK, row_blocks
 
 
 def with_meshes_in_node_axes(asset: Asset, node_frames: Floats) -> Asset:
@@ -23,14 +24,24 @@ def _transformed(mesh: Mesh, points_by: Floats, directions_by: Floats) -> Mesh:
     """Multiply the mesh's points and directions, as row vectors, by these 3×3 matrices."""
     return mesh._replace(
         positions=mesh.positions @ points_by,
-        normals=mesh.normals @ directions_by,
-        tangents=tuple(Layer(name, values @ directions_by) for name, values in mesh.tangents),
-        binormals=tuple(Layer(name, values @ directions_by) for name, values in mesh.binormals),
+        normals=_turned(mesh.normals, directions_by),
+        tangents=tuple(Layer(name, _turned(values, directions_by)) for name, values in mesh.tangents),
+        binormals=tuple(Layer(name, _turned(values, directions_by)) for name, values in mesh.binormals),
         shapes=tuple(
             shape._replace(offsets=shape.offsets @ points_by, normal_offsets=shape.normal_offsets @ directions_by)
             for shape in mesh.shapes
         ),
     )
+
+
+def _turned(directions: Floats, turn: Floats) -> Floats:
+    """`directions @ turn`. Many of them keep their 32 bits under a turn that only swaps and flips the axes."""
+    if len(directions) <= ROWS_IN_BLOCK or not np.array_equal(turn, np.sign(turn)):
+        return directions @ turn
+    turned = np.empty_like(directions)
+    for block in row_blocks(len(directions)):
+        turned[block] = directions[block] @ turn
+    return turned
 
 
 def moved(asset: Asset, move: Floats) -> Asset:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trueup.checks.inside_out import Surface, inside_out, is_nested, shells_of
+from trueup.checks.inside_out import Surface, inside_out, is_nested, shells_if_inverted
 
 CORNERS = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], dtype=float)
 OUTWARD = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
@@ -26,12 +26,12 @@ def surface(positions, triangles):
     ids=["outward", "inward", "tiny and far out", "open", "a two-sided sheet"],
 )
 def test_only_a_closed_solid_whose_faces_point_inward_is_inverted(positions, triangles, is_inverted):
-    assert shells_of([surface(positions, triangles)]).is_inverted.tolist() == [is_inverted]
+    assert (shells_if_inverted([surface(positions, triangles)]) is not None) == is_inverted
 
 
 def test_each_shell_knows_its_surface_its_first_face_and_its_box():
     two_parts = surface(np.vstack([CORNERS, CORNERS + 3]), np.vstack([OUTWARD, INWARD + 4]))
-    shells = shells_of([surface(CORNERS, OUTWARD), two_parts])
+    shells = shells_if_inverted([surface(CORNERS, OUTWARD), two_parts])
     assert (shells.surfaces.tolist(), shells.first_faces.tolist()) == ([0, 1, 1], [0, 0, 4])
     assert shells.is_inverted.tolist() == [False, False, True]
     assert shells.boxes[2].tolist() == [[3, 3, 3], [4, 4, 4]]

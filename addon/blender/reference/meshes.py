@@ -9,6 +9,7 @@ import numpy as np
 from ...asset import EMPTY_MESH, Layer, Mesh, node_id
 from ...settings import Settings
 from ...unity.batch.arrays import Floats, Indices
+from ...unity.batch.blocks import rows_at
 from ...verify.proof.expected import ExpectedMaterial, ExpectedMesh
 from ..data.arrays import numbers, positions
 from ..data.context import SceneContext
@@ -99,24 +100,27 @@ class MeshReference:
         return meshes
 
     def of_data(self, mesh: Any, slots: Sequence[Any]) -> ExpectedMesh:
-        ends = numbers(mesh.polygons, "loop_total", np.int32).cumsum()
-        vertices = numbers(mesh.loops, "vertex_index", np.int32)
+        ends = numbers(mesh.polygons, "loop_total", np.int32).cumsum(dtype=np.int32)
+        vertices = _whole_numbers(mesh, ".corner_vert", len(mesh.loops))
         colour = "color" if self._settings.linear_colors else "color_srgb"
         colours = ((layer, numbers(layer.data, colour, np.float32, 4)) for layer in mesh.color_attributes)
         uvs = [Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers]
         for stored in uv_attributes(mesh):
             vectors = numbers(stored.data, "vector", np.float32, 3 if stored.data_type == "FLOAT_VECTOR" else 2)
-            uvs.append(Layer(stored.name, (vectors if stored.domain == "CORNER" else vectors[vertices])[:, :2]))
+            uvs.append(
+                Layer(stored.name, (vectors if stored.domain == "CORNER" else rows_at(vectors, vertices))[:, :2])
+            )
         read = Mesh(
             mesh.name,
             positions(mesh),
             vertices,
             ends,
             numbers(mesh.corner_normals, "vector", np.float32, 3),
-            face_materials=numbers(mesh.polygons, "material_index", np.int32) if slots else None,
+            face_materials=_whole_numbers(mesh, "material_index", len(ends)) if slots else None,
             uvs=tuple(uvs),
             colours=tuple(
-                Layer(layer.name, values if layer.domain == "CORNER" else values[vertices]) for layer, values in colours
+                Layer(layer.name, values if layer.domain == "CORNER" else rows_at(values, vertices))
+                for layer, values in colours
             ),
         )
         return ExpectedMesh(
@@ -158,6 +162,12 @@ class MeshReference:
 
 
 _OTHER_MOTION = "FBX moves vertices by bones and shape keys only. Bake other motion into those."
+
+
+def _whole_numbers(mesh: Any, name: str, count: int) -> Indices:
+    """The values of one of Blender's attributes, which it leaves out where all are zero."""
+    found = mesh.attributes.get(name)
+    return np.zeros(count, np.int32) if found is None else numbers(found.data, "value", np.int32)
 
 
 def _stands_alone(shape_key: Any) -> bool:

@@ -10,6 +10,8 @@ from ...errors import FileError
 
 MAX_ARRAY_BYTES = 1 << 29
 
+_STEP = 1 << 16
+
 
 class PackedArray(NamedTuple):
     """An array as a binary file holds it."""
@@ -26,4 +28,17 @@ class PackedArray(NamedTuple):
         size = length * np.dtype(self.dtype).itemsize
         if size > MAX_ARRAY_BYTES:
             raise FileError(f"it holds an array larger than {MAX_ARRAY_BYTES >> 20} MB")
-        return np.frombuffer(zlib.decompressobj().decompress(self.payload, size or 1), self.dtype, length)
+        data = zlib.decompressobj().decompress(self.payload, size or 1) if size <= _STEP else self._in_steps(size)
+        return np.frombuffer(data, self.dtype, length)
+
+    def _in_steps(self, size: int) -> memoryview:
+        """The first `size` bytes, or as many as there are. In one step, zlib would need twice the memory."""
+        data, filled = np.empty(size, np.uint8).data, 0
+        decompressor, payload = zlib.decompressobj(), memoryview(self.payload)
+        for start in range(0, len(payload), _STEP):
+            part = decompressor.decompress(payload[start : start + _STEP], size - filled)
+            data[filled : filled + len(part)] = part
+            filled += len(part)
+            if filled == size or decompressor.eof:
+                break
+        return data[:filled]

@@ -1,12 +1,14 @@
 """Reads a mesh with its layers, shapes and skin."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from ...asset import Cluster, Layer, Mesh, Shape
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
+from ...unity.batch.blocks import ROWS_IN_BLOCK, rows_at
 from .document import Document, Element, properties
 from .records import Record
 
@@ -30,7 +32,8 @@ def read_mesh(document: Document, geometry: Element, node_indices: Mapping[int, 
     record = geometry.record
     corners = record.array(b"PolygonVertexIndex")
     # The last corner of each face has its bits inverted.
-    corner_vertices, face_ends = np.maximum(corners, ~corners), (corners < 0).nonzero()[0] + 1
+    corner_vertices, face_ends = ~corners, (corners < 0).nonzero()[0] + 1
+    np.maximum(corner_vertices, corners, out=corner_vertices)
     layers: dict[bytes, list[Layer]] = {kind: [] for kind in _LAYERS}
     for element in record.children:
         if element.name in _LAYERS:
@@ -60,19 +63,28 @@ def shape_channels(document: Document, geometry: Element) -> list[Element]:
 
 def _by_corner(element: Record, corner_vertices: Indices, face_ends: Indices) -> Floats:
     values_name, indices_name, width = _LAYERS[element.name]
-    values = element.array(values_name).reshape(-1, width)
+    values = _narrowed(element.array(values_name)).reshape(-1, width)
     if not len(values):
         return np.zeros((len(corner_vertices), width))
     if element.text(b"ReferenceInformationType") != "Direct" and element.find(indices_name):
-        values = values.take(element.array(indices_name), axis=0)
+        values = rows_at(values, element.array(indices_name))
     match element.text(b"MappingInformationType"):
         case "ByVertice" | "ByVertex":
-            return values.take(corner_vertices, axis=0)
+            return rows_at(values, corner_vertices)
         case "ByPolygon":
             return np.repeat(values[: len(face_ends)], np.diff(face_ends, prepend=0), axis=0)
         case "AllSame":
             return np.repeat(values[:1], len(corner_vertices), axis=0)
     return values
+
+
+def _narrowed(values: Floats) -> Floats:
+    """Many values as 32-bit floats if that changes none of them, as it does not where they come from Blender."""
+    if len(values) <= ROWS_IN_BLOCK:
+        return values
+    with np.errstate(over="ignore"):
+        narrow: Any = values.astype(np.float32)
+    return narrow if np.array_equal(narrow, values) else values
 
 
 def _face_materials(element: Record | None, faces: int) -> Indices | None:

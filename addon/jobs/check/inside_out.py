@@ -12,7 +12,7 @@ from ...blender.data.arrays import numbers, positions
 from ...blender.data.context import source_of
 from ...blender.extract.mesh.geometry import attribute
 from ...blender.extract.mesh.meshes import is_modified
-from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_of
+from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_if_inverted
 from ...findings import Finding
 from ...unity import batch
 from ...unity.batch.arrays import Floats
@@ -31,9 +31,8 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
             users.setdefault(obj if _needs_evaluating(obj) else obj.data, []).append(obj)
     read = ((objects, _surface_of(context, objects[0])) for objects in users.values())
     meshes = [(objects, surface) for objects, surface in read if surface is not None]
-    if not meshes:
+    if not meshes or (shells := shells_if_inverted([surface for _, surface in meshes])) is None:
         return
-    shells = shells_of([surface for _, surface in meshes])
     bounding_boxes = cache(lambda: _bounding_boxes(context))
     for index in np.unique(shells.surfaces[shells.is_inverted]).tolist():
         objects, in_mesh = meshes[index][0], shells.surfaces == index

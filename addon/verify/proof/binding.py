@@ -14,7 +14,7 @@ from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats
 from ...unity.batch.matrices import affine
 from .expected import Expected, ExpectedForm, ExpectedMesh, ExpectedNode, Poses
-from .mesh_data import farthest, kinds_of_data, shape_errors, surface_faults, weights_agree
+from .mesh_data import farthest_moved, kinds_of_data, shape_errors, surface_faults, weights_agree
 from .placement import METRES, PER_METRE
 from .verdict import Moment, Verdict
 
@@ -144,7 +144,7 @@ class Binding:
         verdict.compared |= dict.fromkeys(kinds_of_data(mesh))
         if node.materials:
             verdict.compared["material slots"] = None
-        metres = size * farthest(mesh.positions @ to_object, expected.mesh.positions)
+        metres = size * farthest_moved(mesh.positions, to_object, expected.mesh.positions)
         verdict.metres = max(verdict.metres, metres)
         if not metres <= METRES:
             verdict.misplaced(shown, Moment(None, 0), metres)
@@ -152,8 +152,9 @@ class Binding:
             expected = expected._replace(materials=())
         for reason in surface_faults(mesh, materials, expected, turn, self.conventions.triangulated):
             verdict.differs(shown, reason)
+        reach = np.abs(expected.mesh.positions).max(initial=0.0) if expected.shapes else 0.0
         for name, error in shape_errors(mesh, expected, to_object):
-            if not size * error <= METRES + PER_METRE * size * np.abs(expected.mesh.positions).max(initial=0.0):
+            if not size * error <= METRES + PER_METRE * size * reach:
                 verdict.differs(shown, f"its shape key {name} {'differs' if math.isfinite(error) else 'is missing'}")
 
     def _compare_skin(self, index: int, expected: ExpectedMesh) -> None:
@@ -224,7 +225,9 @@ class Binding:
 
 
 def _bounds(points: Floats) -> tuple[Floats, Floats]:
-    return points.min(axis=0, initial=0.0), points.max(axis=0, initial=0.0)
+    # numpy is ten times as quick along rows.
+    axes = points.T.copy()
+    return axes.min(axis=1, initial=0.0), axes.max(axis=1, initial=0.0)
 
 
 def _are_close(written: Floats, wanted: Floats) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from ...asset import Layer, Mesh
 from ...asset.posing import shaped_positions
 from ...unity.batch.arrays import Floats, Indices
+from ...unity.batch.blocks import row_blocks
 from .expected import ExpectedMesh
 
 # How far a unit normal may be off, and how far a UV, a colour or a weight may be.
@@ -17,6 +18,12 @@ def farthest(one: Floats, other: Floats) -> float:
     """The greatest distance between a point of one array and the same point of the other."""
     apart = one - other
     return float(np.sqrt(np.einsum("ij,ij->i", apart, apart).max(initial=0.0)))
+
+
+def farthest_moved(points: Floats, matrix: Floats, wanted: Floats) -> float:
+    """`farthest(points @ matrix, wanted)`, a block of points at a time."""
+    distances = [farthest(points[block] @ matrix, wanted[block]) for block in row_blocks(len(points))]
+    return distances[0] if len(distances) == 1 else float(np.max(distances, initial=0.0))
 
 
 def kinds_of_data(mesh: Mesh) -> Iterator[str]:
@@ -36,18 +43,19 @@ def surface_faults(
         yield reason
         return
 
-    def agree(written: Floats, wanted: Floats, tolerance: float) -> bool:
+    def agree(written: Floats, wanted: Floats, tolerance: float, turn: Floats | None = None) -> bool:
         if len(written) != len(mesh.corner_vertices):
             return False
         if triangulated:
-            written, wanted = _range_by_vertex(mesh, written), _range_by_vertex(shown, wanted)
-        return not np.count_nonzero(np.abs(written - wanted) > tolerance)
+            written = _range_by_vertex(mesh, written if turn is None else written @ turn)
+            return _are_within(written, _range_by_vertex(shown, wanted), tolerance)
+        return _are_within(written, wanted, tolerance, turn)
 
     def all_agree(written: Sequence[Layer], wanted: Sequence[Layer]) -> bool:
         values = dict(written)
         return all(name in values and agree(values[name], layer, _VALUE) for name, layer in wanted)
 
-    if not agree(mesh.normals @ turn, shown.normals, _NORMAL):
+    if not agree(mesh.normals, shown.normals, _NORMAL, turn):
         yield "its normals differ"
     if not all_agree(mesh.uvs, shown.uvs):
         yield "its UVs differ"
@@ -62,6 +70,15 @@ def surface_faults(
         is_single = len(written) == 1 and written == wanted
         if not is_single and not agree(_material_by_corner(mesh, written), _material_by_corner(shown, wanted), 0.5):
             yield "its materials are missing, or on other faces"
+
+
+def _are_within(written: Floats, wanted: Floats, tolerance: float, turn: Floats | None = None) -> bool:
+    """Whether no number is further from the wanted one than `tolerance`, after any `turn` of the written rows."""
+    for block in row_blocks(len(written)):
+        apart = (written[block] if turn is None else written[block] @ turn) - wanted[block]
+        if np.count_nonzero(np.abs(apart, out=apart) > tolerance):
+            return False
+    return len(written) == len(wanted)
 
 
 def _in_order_of(mesh: Mesh, shown: Mesh) -> Mesh:
@@ -129,7 +146,7 @@ def _material_by_corner(mesh: Mesh, numbers: list[int]) -> Floats:
         return np.full((len(mesh.corner_vertices), 1), numbers[0] if numbers else -1.0)
     if len(mesh.face_materials) != len(mesh.face_ends):
         return np.empty((0, 1))
-    by_face = np.take(numbers, mesh.face_materials, mode="clip")
+    by_face = np.array(numbers, np.int32).take(mesh.face_materials, mode="clip")
     return by_face.repeat(np.diff(mesh.face_ends, prepend=0))[:, None]
 
 
@@ -141,7 +158,7 @@ def shape_errors(mesh: Mesh, expected: ExpectedMesh, to_object: Floats) -> Itera
             yield name, np.inf
         elif name in index_of and wanted is not None:
             weights = (np.arange(len(mesh.shapes)) == index_of[name]).astype(np.float64)
-            yield name, farthest(shaped_positions(mesh, weights) @ to_object, wanted)
+            yield name, farthest_moved(shaped_positions(mesh, weights), to_object, wanted)
 
 
 def weights_agree(written: Mapping[int | None, tuple[Indices, Floats]], expected: ExpectedMesh, most: int) -> bool:

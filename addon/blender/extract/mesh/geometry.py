@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ....asset import Layer, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Flags, Floats, Indices
+from ....unity.batch.blocks import first_places, rows_at
 from ...data.arrays import numbers, positions
 from ...data.uv_attributes import uv_attributes
 
@@ -45,7 +46,7 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
         numbers(mesh.corner_normals, "vector", np.float32, 3),
         uvs=tuple(_uvs(mesh, corner_vertices)),
         colours=tuple(
-            Layer(layer.name, values[corner_vertices] if layer.domain == "POINT" else values)
+            Layer(layer.name, rows_at(values, corner_vertices) if layer.domain == "POINT" else values)
             for layer in mesh.color_attributes
             for values in [numbers(layer.data, colour, np.float32, 4)]
         ),
@@ -66,7 +67,7 @@ def _uvs(mesh: Any, corner_vertices: Indices) -> Iterator[Layer]:
         yield Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2))
     for stored in uv_attributes(mesh):
         values = numbers(stored.data, "vector", np.float32, 2 if stored.data_type == "FLOAT2" else 3)[:, :2]
-        yield Layer(stored.name, values[corner_vertices] if stored.domain == "POINT" else values.copy())
+        yield Layer(stored.name, rows_at(values, corner_vertices) if stored.domain == "POINT" else values.copy())
 
 
 def _first_layers(mesh: Any, settings: Settings) -> tuple[list[str], list[str]]:
@@ -91,19 +92,22 @@ def _edges(mesh: Any, face_ends: Indices) -> tuple[Indices | None, Flags | None]
     corner_edges = attribute(mesh, ".corner_edge", np.int32)
     if corner_edges is None or not len(face_ends):
         return None, None
-    # Convert once, since numpy would convert 32-bit indices at each use.
-    corner_edges = corner_edges.astype(np.intp)
-    smooth = np.bincount(corner_edges, minlength=len(mesh.edges)) <= 2
+    edge_count = len(mesh.edges)
+    # The last flag takes the edges that no face uses.
+    is_first = np.zeros(len(corner_edges) + 1, np.bool_)
+    is_first[first_places(corner_edges, edge_count)] = True
+    corners = is_first[:-1].nonzero()[0].astype(np.int32)
+    flat_faces = attribute(mesh, "sharp_face", np.bool_)
+    if flat_faces is not None and flat_faces.all():
+        return corners, np.zeros(len(corners), np.bool_)
+    smooth = np.bincount(corner_edges, minlength=edge_count) <= 2
     if (sharp_edges := attribute(mesh, "sharp_edge", np.bool_)) is not None:
         smooth &= ~sharp_edges
-    if (flat_faces := attribute(mesh, "sharp_face", np.bool_)) is not None:
+    if flat_faces is not None:
         sizes = face_ends.copy()
         sizes[1:] -= face_ends[:-1]
         smooth[corner_edges[flat_faces.repeat(sizes)]] = False
-    indices, first_corners = np.arange(len(corner_edges)), np.empty(len(smooth), np.intp)
-    first_corners[corner_edges[::-1]] = indices[::-1]
-    corners = indices[first_corners[corner_edges] == indices]
-    return corners, smooth[corner_edges[corners]]
+    return corners, rows_at(smooth, rows_at(corner_edges, corners))
 
 
 def _triangulate(mesh: Any, fewest_corners: int) -> Indices:
