@@ -20,6 +20,7 @@ _LAYERS = {
     b"LayerElementUV": (b"UV", b"UVIndex", 2),
     b"LayerElementColor": (b"Colors", b"ColorIndex", 4),
 }
+_NO_ROWS = np.empty((0, 3))
 _DEFAULTS = {
     b"GeometricTranslation": (0.0, 0.0, 0.0),
     b"GeometricRotation": (0.0, 0.0, 0.0),
@@ -27,8 +28,13 @@ _DEFAULTS = {
 }
 
 
-def read_mesh(document: Document, geometry: Element, node_indices: Mapping[int, int]) -> Mesh:
-    """Read a Geometry object, without its edges. `node_indices` has each node's index by its ID in the file."""
+def read_mesh(
+    document: Document, geometry: Element, node_indices: Mapping[int, int], with_shading: bool = True
+) -> Mesh:
+    """Read a Geometry object, without its edges. `node_indices` has each node's index by its ID in the file.
+
+    Without shading, which is most of a large mesh, its layers have their names but no rows, and it has no normals.
+    """
     record = geometry.record
     corners = record.array(b"PolygonVertexIndex")
     # The last corner of each face has its bits inverted.
@@ -37,14 +43,15 @@ def read_mesh(document: Document, geometry: Element, node_indices: Mapping[int, 
     layers: dict[bytes, list[Layer]] = {kind: [] for kind in _LAYERS}
     for element in record.children:
         if element.name in _LAYERS:
-            layers[element.name].append(Layer(element.text(b"Name"), _by_corner(element, corner_vertices, face_ends)))
+            values = _by_corner(element, corner_vertices, face_ends) if with_shading else _NO_ROWS
+            layers[element.name].append(Layer(element.text(b"Name"), values))
     normals = layers[b"LayerElementNormal"]
     return Mesh(
         geometry.name,
         record.array(b"Vertices").reshape(-1, 3),
         corner_vertices,
         face_ends,
-        normals[0].values if normals else np.zeros((len(corners), 3)),
+        normals[0].values if normals else np.zeros((len(corners) if with_shading else 0, 3)),
         face_materials=_face_materials(record.find(b"LayerElementMaterial"), len(face_ends)),
         uvs=tuple(layers[b"LayerElementUV"]),
         colours=tuple(layers[b"LayerElementColor"]),
