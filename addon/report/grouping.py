@@ -38,8 +38,10 @@ class FindingGroup:
 
     def subjects(self, most: int = MOST_NAMES) -> str:
         """What it is about, such as `Door, Lid and 7 more`, or `Rig > thigh.L and shin.L` for bones of one rig."""
-        named = (finding for finding in self.findings if finding.object)
-        pairs = list(dict.fromkeys((each.object, bone) for each in named for bone in (each.bone, *each._other_bones)))
+        every_pair = (
+            (each.object, bone) for each in self.findings if each.object for bone in (each.bone, *each._other_bones)
+        )
+        pairs = list(dict.fromkeys(every_pair))
         if len({name for name, _ in pairs}) == 1 and all(bone for _, bone in pairs):
             return f"{pairs[0][0]} > {names_text([str(bone) for _, bone in pairs], most)}"
         return names_text([f"{name} > {bone}" if bone else name for name, bone in pairs], most)
