@@ -7,6 +7,7 @@ import numpy as np
 
 from ..unity import batch
 from ..unity.batch.arrays import Floats, Indices
+from ..unity.batch.blocks import row_blocks
 from ..unity.batch.euler import signed_euler
 from .curves import values_at
 from .meshes import Mesh
@@ -112,12 +113,17 @@ class Skinning:
     def posed(self, points: Floats, bone_worlds: Floats) -> Floats:
         """The skinned `points` in world space, given the world matrix of each of `nodes`."""
         moves = (bone_worlds @ self._mesh_to_bones)[:, :3].reshape(-1, 12)
-        blended = np.zeros((len(points), 12))
-        for clusters, weights in zip(self.clusters, self.weights, strict=True) if len(moves) else ():
-            blended += moves.take(clusters, axis=0) * weights[:, None]
-        by_vertex = blended.reshape(-1, 3, 4)
-        return np.einsum("vij,vj->vi", by_vertex[..., :3], points) + by_vertex[..., 3]
+        skinned = np.zeros((len(points), 3))
+        for block in row_blocks(len(points)) if len(moves) else ():
+            blended = np.zeros((block.stop - block.start, 12))
+            for clusters, weights in zip(self.clusters[:, block], self.weights[:, block], strict=True):
+                blended += np.einsum("vk,v->vk", moves.take(clusters, axis=0), weights)
+            blended = blended.reshape(-1, 3, 4)
+            skinned[block] = np.einsum("vij,vj->vi", blended[..., :3], points[block]) + blended[..., 3]
+        return skinned
 
 
 def moved_points(matrix: Floats, points: Floats) -> Floats:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    moved = points @ matrix[:3, :3].T
+    moved += matrix[:3, 3]
+    return moved

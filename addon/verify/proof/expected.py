@@ -113,6 +113,9 @@ class Poses(NamedTuple):
 
     def split(self, node_sets: Sequence[Set[int]]) -> Iterator["Poses"]:
         """Split the poses of clips that played at once: each gets those of its set and of the nodes in no set."""
+        if len(node_sets) == 1:
+            yield self
+            return
         column_of = {node: column for column, node in enumerate(self.nodes.tolist())}
         common = {*column_of, *self.values, *self.vertices}.difference(*node_sets)
         for node_set in node_sets:
