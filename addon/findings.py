@@ -9,7 +9,17 @@ from typing import Any, Literal, get_args
 
 Severity = Literal["note", "warning", "error"]
 Remedy = Literal[
-    "safe", "leave-out", "short-way", "mode", "empties", "setting", "frame-range", "unplayed", "ik-stretch", "rig-scale"
+    "safe",
+    "leave-out",
+    "short-way",
+    "mode",
+    "empties",
+    "setting",
+    "frame-range",
+    "unplayed",
+    "ik-stretch",
+    "rig-scale",
+    "markers",
 ]
 """What the button of a finding does. Fix All and `trueup fix` apply only `safe`."""
 MILDEST_FIRST: tuple[Severity, ...] = get_args(Severity)

@@ -51,6 +51,8 @@ class ExportedClip:
     first_frame: float
     last_frame: float
     loop: bool = False
+    _events: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """The names of the events that its `.meta` gives it. It is private, and stays out of the JSON."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..blender.animation.curve_playback import CurvePlayback
 from ..blender.data.actions import fitting_actions, played_curves
+from ..blender.data.colliders import collider_of
 from ..blender.data.context import SceneContext, find_object, find_target
 from ..blender.data.objects import with_ancestors
 from ..blender.data.transforms import rotation_property
@@ -128,6 +129,18 @@ class View:
         parent = self.hierarchy.parents[self.hierarchy.row_of[source]]
         above = np.eye(3) if parent < 0 else self.hierarchy.world[0][parent, :3, :3]
         return Gimbal(UNITY_ORDER, np.array(self.nodes[source].local_euler), self.to_blender @ above)
+
+
+def collider_remark(view: View, source: Source) -> str | None:
+    """A sentence on an object that becomes a collider, or None. Only an export sees whether it gains a parent."""
+    obj = find_object(source)
+    if not view.settings.traits.written_by_true_up or (collider := collider_of(obj, view.settings)) is None:
+        return None
+    if collider.is_drawn:
+        return "In Unity this is drawn, and is a collider too."
+    if obj.parent is None:
+        return "A collider. Unity may get it as a child, with other Local values."
+    return "In Unity this is a collider, and is not drawn."
 
 
 def stretch_remark(view: View, source: Source) -> str | None:

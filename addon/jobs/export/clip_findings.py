@@ -40,8 +40,8 @@ def clip_findings(
     named = [marker.name for marker in scene.timeline_markers if why_no_event(marker) is None]
     if named and takes and not any(take.is_timeline for take in takes):
         message = f"The timeline is no clip, so its markers become no events: {names_text(named, _MOST_NAMES)}."
-        advice = "To give them to an action, select them in the Action Editor and use Marker > Make Markers Local."
-        findings.append(rules.NOT_EXPORTED.advising(advice).finding(message))
+        advice = "Move them into the action that is playing, as its pose markers."
+        findings.append(rules.NOT_EXPORTED.advising(advice, "markers").finding(message))
 
     switches = RigSwitches()
     for keyed in filter(switches.includes, keyed_custom_properties(layers)):

@@ -62,10 +62,11 @@ class ExportFile:
 
     def clips(self, takes: Sequence[Take]) -> Iterator[ExportedClip]:
         """Those of `takes` that this file holds, for the report."""
-        written = {clip.name for clip in self.asset.clips}
+        written = {clip.name: clip for clip in self.asset.clips}
         for take in takes:
             if take.name in written:
-                yield ExportedClip(take.name, str(self.path), take.first, take.last, take.loop)
+                events = tuple(event.name for event in written[take.name].events if self.settings.meta)
+                yield ExportedClip(take.name, str(self.path), take.first, take.last, take.loop, events)
 
 
 def files_of(scene_context: SceneContext, plan: PlannedModel, extracted: Extracted) -> list[ExportFile]:

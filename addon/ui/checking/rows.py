@@ -83,6 +83,23 @@ def check(context: Any) -> Sequence[Finding]:
     return findings
 
 
+def check_after_fix(context: Any, fixed: Finding | None) -> None:
+    """Check again, and go on listing what only an export can find. Another finding like the fixed one is chosen."""
+    checked = last_check(context)
+    of_files = [each for each in (checked.findings if checked else ()) if RULES[each.code].scope == "files"]
+    found = all_findings(SceneContext.of(context), usable_settings(context.scene))
+    findings = list(dict.fromkeys([*found, *(each for each in of_files if each != fixed)]))
+    show(context, findings)
+    if fixed is not None:
+        dismissals = dismissals_of(context.scene)
+        alike = (index for index, each in enumerate(findings) if _is_like(each, fixed) and not dismissals.cover(each))
+        scene_findings(context).chosen = next(alike, -1)
+
+
+def _is_like(finding: Finding, other: Finding) -> bool:
+    return Dismissal.of(finding).place == Dismissal.of(other).place and finding._remedy == other._remedy
+
+
 def show(context: Any, findings: Sequence[Finding]) -> None:
     """List the findings of a full check. The live check takes over those that it finds too."""
     context.view_layer.update()
@@ -216,6 +233,7 @@ def keeping_findings_current(context: Any) -> Iterator[None]:
     """Keep the list up to date through changes that only view a finding or a clip."""
     state = scene_findings(context)
     was_current = state.stamp is not None and not is_out_of_date(context)
-    yield
+    with revision.only_viewing(context):
+        yield
     if was_current:
         state.stamp = scene_stamp(context)

@@ -28,6 +28,8 @@ _EDITABLE_TYPES = (
     "NODETREE",
     "TEXTURE",
 )
+# The types that an export writes, though they move nothing.
+_LOOK_TYPES = ("MATERIAL", "IMAGE", "LIGHT", "CAMERA")
 
 
 @dataclass
@@ -35,6 +37,7 @@ class _Counts:
     changes: int = 0
     updates: int = 0
     edits: int = 0
+    work: int = 0
     reloads: int = 0
     files: int = 0
     of_action: Counter[int] = field(default_factory=Counter)
@@ -60,6 +63,11 @@ def reloads() -> int:
 def edits() -> int:
     """A count like `current`, which stands still while the artist selects things or plays the timeline."""
     return unsaved[_Counts].edits
+
+
+def work() -> int:
+    """A count like `edits`, of what may change an exported file: it takes in materials, and leaves out viewing."""
+    return unsaved[_Counts].work
 
 
 def files() -> int:
@@ -93,11 +101,22 @@ def count_update() -> None:
 def not_an_edit() -> Iterator[None]:
     """Do not count changes as edits. For reading that changes the scene, and ends with it put back and evaluated."""
     counts = unsaved[_Counts]
-    edits, of_mesh = counts.edits, counts.of_mesh.copy()
+    before = counts.edits, counts.work, counts.of_mesh.copy()
     try:
         yield
     finally:
-        counts.edits, counts.of_mesh = edits, of_mesh
+        counts.edits, counts.work, counts.of_mesh = before
+
+
+@contextmanager
+def only_viewing(context: Any) -> Iterator[None]:
+    """Do not count changes as work. For showing a finding or a clip, and for putting it away."""
+    counts = unsaved[_Counts]
+    context.view_layer.update()
+    before = counts.work
+    yield
+    context.view_layer.update()
+    counts.work = before
 
 
 @on("frame_change_pre")
@@ -126,6 +145,7 @@ def _count_reload(*_: object) -> None:
     count_update()
     counts = unsaved[_Counts]
     counts.edits += 1
+    counts.work += 1
     counts.reloads += 1
 
 
@@ -139,7 +159,10 @@ def _count_file(*_: object) -> None:
 def _count_update(_scene: object, depsgraph: Any) -> None:
     count_update()
     counts = unsaved[_Counts]
-    counts.edits += current_task() is None and any(map(_is_an_edit, depsgraph.updates))
+    if current_task() is None:
+        is_an_edit = any(map(_is_an_edit, depsgraph.updates))
+        counts.edits += is_an_edit
+        counts.work += is_an_edit or any(map(depsgraph.id_type_updated, _LOOK_TYPES))
     counts.of_mesh.update(data_block.session_uid for data_block in _edited_geometry(depsgraph))
     if depsgraph.id_type_updated("ACTION"):
         data_blocks = (update.id.original for update in depsgraph.updates)

@@ -12,7 +12,7 @@ from ...blender.state.select import selected_bones
 from ...convert.nodes import Node
 from ...convert.snapshot import Source
 from ...jobs.preview import with_every_bone
-from ...jobs.view import View, rest_remark, stretch_remark
+from ...jobs.view import View, collider_remark, rest_remark, stretch_remark
 from ...motion.rotations import is_euler
 from ...preview.workbench import matrices_of
 from ...unity import batch
@@ -114,6 +114,10 @@ class Selection:
     @cached_property
     def stretch_remark(self) -> str | None:
         return stretch_remark(self.view, self.active)
+
+    @cached_property
+    def collider_remark(self) -> str | None:
+        return collider_remark(self.view, self.active)
 
     @cached_property
     def disabled_reason(self) -> str | None:

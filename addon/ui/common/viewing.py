@@ -1,6 +1,7 @@
 """Shows a clip or an action for a look, and keeps an undo from dropping a pose that is not keyed yet."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,9 +71,11 @@ def start_viewing_take(context: Any, take: Take, objects: Sequence[bpy.types.Obj
 
 def stop_viewing_actions(context: Any) -> None:
     _sources.clear()
-    if viewed_action.is_viewing(context.scene):
+    is_viewing = viewed_action.is_viewing(context.scene)
+    if is_viewing:
         pause_playback(context)
-    viewed_action.stop_viewing(SceneContext.of(context))
+    with revision.only_viewing(context) if is_viewing else nullcontext():
+        viewed_action.stop_viewing(SceneContext.of(context))
 
 
 def pause_playback(context: Any) -> None:

@@ -1,4 +1,4 @@
-"""The part of the Export panel that shows the tick box Export on Save, and what became of the last save."""
+"""The part of the Export panel that shows the destination, Export on Save, and what became of the last save."""
 
 import time
 from contextlib import suppress
@@ -16,6 +16,7 @@ from ...jobs.export.keep_safe import reasons_to_keep
 from ...jobs.export.on_save import destinations, not_agreed
 from ...report.wording import counted
 from ...results import Result
+from ...settings.targets import Target
 from ..checking import rows
 from ..common import revision
 from ..common.base import Command
@@ -60,15 +61,22 @@ def _read_files(scene: Any) -> _Files:
     return _Files()
 
 
+def draw_destination(layout: Any, context: Any, last: Target | None) -> None:
+    """Draw where Export Again writes, or that the files are out of date. One row serves both, so no control moves."""
+    if older := _files(context).older:
+        subject = f"{older[0].name} is" if len(older) == 1 else "The files are"
+        layout.label(text=f"{subject} older than your work.", icon="TIME", translate=False)
+    elif last is not None:
+        what = "Selection" if last.selection else last.collection or "Scene"
+        layout.label(text=f"{what} to {bpy.path.basename(last.path)}", icon="FILE", translate=False)
+
+
 def draw_on_save(layout: Any, context: Any) -> bool:
     """Draw the tick box and what there is to say. True if that is about a later export than the last one by hand."""
     scene, files = context.scene, _files(context)
     row = layout.row()
     row.enabled = scene.library is None
     row.prop(scene.trueup_export, "on_save")
-    if files.older:
-        subject = f"{files.older[0].name} is" if len(files.older) == 1 else "The exported files are"
-        wrapped_label(layout, context, f"{subject} older than your work.", "TIME")
     if not is_ticked(scene):
         return False
     if not files.has_destination:

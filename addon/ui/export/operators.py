@@ -1,6 +1,7 @@
 """The operators of File > Export and Export Again, and the file handler for Blender's collection exporters."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -11,9 +12,11 @@ from ...errors import EditError
 from ...jobs.export.saved import output_folder
 from ...jobs.export.targets import export_steps
 from ...settings.targets import Target, last_origin
+from ..common import revision
 from ..common.base import Command
 from ..common.effective import effective_settings
 from ..common.events import DISABLED, ENABLED, on
+from ..common.state import unsaved
 from ..common.widgets import DIALOG_WIDTH, dialog_text, split_layout, wrapped_label
 from ..settings.operator_options import (
     OptionProperties,
@@ -27,6 +30,13 @@ from . import remembered
 from .runner import Export, export_all, run_export
 
 
+@dataclass
+class _Unwritten:
+    """The target of the last file dialog, for as long as nothing is written: it was held back, cancelled or failed."""
+
+    by_scene: dict[Hashable, Target] = field(default_factory=dict)
+
+
 class _Export(Command):
     ends_viewing = True
 
@@ -36,6 +46,7 @@ class _Export(Command):
         """Export a target. Once it is written, the scene remembers it and `to_store`, unless that is None."""
 
         def remember(context: Any, answer: Mapping[str, object]) -> None:
+            unsaved[_Unwritten].by_scene.clear()
             if to_store is not None:
                 remembered.remember(context, target, {**to_store, **answer})
 
@@ -72,9 +83,10 @@ class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
         found = effective_settings(context.scene)
         show_in_dialog(found.given, self.properties)
         self.own_options = self.remember = self.from_dialog = True
-        last = found.last_target or Target("")
+        unwritten = unsaved[_Unwritten].by_scene.get(revision.scene_key(context))
+        last = unwritten or found.last_target or Target("")
         self.selection, self.collection = last.selection, last.collection
-        self.filepath = remembered.suggested_path(context, last)
+        self.filepath = last.path if unwritten else remembered.suggested_path(context, last)
         return ExportHelper.invoke(self, context, event)
 
     def draw(self, context: Any) -> None:
@@ -96,6 +108,8 @@ class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
             export_all(self, context, output_folder(self.filepath), options)
             return
         target = Target(self.filepath, self.collection, selection=self.selection)
+        if self.from_dialog:
+            unsaved[_Unwritten].by_scene = {revision.scene_key(context): target}
         self.export(context, target, options, options | {"route": "clean"} if self.remember else None)
 
 

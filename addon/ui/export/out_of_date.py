@@ -20,14 +20,11 @@ from ...settings.stored import chosen_settings
 from ..common import revision
 from ..common.effective import effective_settings
 from ..common.events import DISABLED, on
-from ..common.running import current_task
 from ..common.state import unsaved
 from .on_save import is_the_artists_save, record_of
 
 # A checkout writes the `.blend` and its FBX in any order, within about this many seconds.
 _SAME_MOMENT = 5.0
-# What an export writes, but `revision.edits` does not count, since it moves nothing.
-_LOOK_TYPES = ("MATERIAL", "IMAGE", "LIGHT", "CAMERA")
 
 
 class _Moment(NamedTuple):
@@ -41,18 +38,13 @@ class _Moment(NamedTuple):
 class _Work:
     moments: dict[int, _Moment] = field(default_factory=dict)
     """By the scene's session UID."""
-    look_edits: int = 0
     exported_at_save: set[int] = field(default_factory=set)
-
-
-def _edit_counts() -> Hashable:
-    return revision.edits(), unsaved[_Work].look_edits
 
 
 def has_new_edits(scene: Any) -> bool:
     """Whether Blender has reported an edit since the last save or export. It is quick enough for every redraw."""
     moment = unsaved[_Work].moments.get(scene.session_uid)
-    return moment is not None and moment.stamp[0] != _edit_counts()
+    return moment is not None and moment.stamp[0] != revision.work()
 
 
 def _stamp(scene: Any) -> tuple[Hashable, ...]:
@@ -61,7 +53,7 @@ def _stamp(scene: Any) -> tuple[Hashable, ...]:
     settings = ""
     with suppress(SettingsError):
         settings = str(chosen_settings(stored_text(scene)))
-    return _edit_counts(), hash(tuple(scene.objects.keys())), timeline, settings
+    return revision.work(), hash(tuple(scene.objects.keys())), timeline, settings
 
 
 def older_files(scene: Any) -> list[Path]:
@@ -155,12 +147,6 @@ def _note_once_evaluated() -> None:
 def _evaluate_and_note() -> None:
     SceneContext.of().view_layer.update()
     note_as_on_disk()
-
-
-@on("depsgraph_update_post")
-def _count_look_edits(_scene: object, depsgraph: Any) -> None:
-    if current_task() is None and any(map(depsgraph.id_type_updated, _LOOK_TYPES)):
-        unsaved[_Work].look_edits += 1
 
 
 @on(DISABLED)

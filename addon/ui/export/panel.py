@@ -25,7 +25,7 @@ from ..common.state import unsaved
 from ..common.widgets import wrapped_label
 from .material_list import draw_material_menu, draw_materials, forget_pictures
 from .move import places_of_open_file
-from .on_save_panel import draw_on_save
+from .on_save_panel import draw_destination, draw_on_save
 
 _MOST_NAMES = 3
 
@@ -48,9 +48,7 @@ class TRUEUP_PT_export(SidebarPanel):
         if task:
             wrapped_label(layout.box(), context, f"{progress_text(task)}.", "TIME")
             return
-        if last is not None:
-            what = "Selection" if last.selection else last.collection or "Scene"
-            wrapped_label(layout, context, f"{what} to {bpy.path.basename(last.path)}", "FILE")
+        draw_destination(layout, context, last)
         if not found.settings.traits.written_by_true_up:
             wrapped_label(
                 layout, context, "This writes a True Up FBX. The numbers above are for another route.", "INFO"
@@ -118,6 +116,10 @@ def _draw_summary(layout: Any, context: Any) -> None:
         wrapped_label(box, context, f"{names_text(parts)}.", "ARMATURE_DATA")
     if clips := _clip_names(result):
         wrapped_label(box, context, f"{counted(len(clips), 'clip')}: {names_text(clips, _MOST_NAMES)}.", "ACTION")
+    if events := list(dict.fromkeys(name for clip in result.clips for name in clip._events)):
+        wrapped_label(
+            box, context, f"{counted(len(events), 'event')}: {names_text(events, _MOST_NAMES)}.", "MARKER_HLT"
+        )
     if materials := materials_of(result):
         draw_materials(box, context, materials)
         box.menu("TRUEUP_MT_materials")

@@ -6,6 +6,7 @@ import bpy
 
 from ...blender.data.context import SceneContext, find_object, find_target, source_of
 from ...blender.edit import rotation_modes
+from ...blender.edit.markers import move_markers_into_action
 from ...blender.edit.rig_scale import apply_rig_scale
 from ...blender.edit.skew import replace_parent_inverse, turn_off_ik_stretch
 from ...blender.scope.export_filter import set_left_out
@@ -19,7 +20,7 @@ from ...report.wording import counted, number
 from ...rules import FIX_BUTTONS
 from ...settings.dismissals import can_be_dismissed
 from ...unity.batch.euler import EULER_ORDERS
-from ..checking.rows import check, finding_at, group_of, last_check, scope_filter, source_of_finding
+from ..checking.rows import check, check_after_fix, finding_at, group_of, last_check, scope_filter, source_of_finding
 from ..common.base import Command
 from ..common.effective import effective_settings, usable_settings
 from ..common.events import on
@@ -44,8 +45,13 @@ def draw_fix_buttons(layout: Any, index: int, finding: Finding) -> None:
         layout.operator("trueup.fix", text=FIX_BUTTONS[remedy]).index = index
         layout.operator("trueup.leave_out_helpers", text="All Such")
     elif remedy is not None:
-        operator = "trueup.choose_mode" if remedy == "mode" else "trueup.fix"
-        layout.operator(operator, text=FIX_BUTTONS[remedy], icon="TOOL_SETTINGS").index = index
+        draw_wrench(layout, index, finding, FIX_BUTTONS[remedy])
+
+
+def draw_wrench(layout: Any, index: int, finding: Finding, text: str = "") -> None:
+    """Draw the button for the first way to fix a finding that has a remedy."""
+    operator = "trueup.choose_mode" if finding._remedy == "mode" else "trueup.fix"
+    layout.operator(operator, text=text, icon="TOOL_SETTINGS").index = index
 
 
 def _store_fix_settings(scene: bpy.types.Scene, changes: dict[str, object]) -> str:
@@ -72,9 +78,9 @@ class _Fix(Command):
     ends_viewing = True
     bl_options = {"UNDO", "INTERNAL"}
 
-    def fixed(self, context: Any, changes: list[str]) -> str:
+    def fixed(self, context: Any, changes: list[str], finding: Finding | None = None) -> str:
         """Check the scene again, report the changes, and return the line for the status bar."""
-        check(context)
+        check_after_fix(context, finding)
         for change in changes[:-1]:
             self.report({"INFO"}, change)
         if len(changes) == 1:
@@ -106,7 +112,8 @@ class TRUEUP_OT_fix(_Fix):
         return finding_at(context, properties.index).fix.rstrip(".")
 
     def run(self, context: Any) -> str:
-        return self.fixed(context, _apply_remedy(context, finding_at(context, self.index)))
+        finding = finding_at(context, self.index)
+        return self.fixed(context, _apply_remedy(context, finding), finding)
 
 
 def _apply_remedy(context: Any, finding: Finding) -> list[str]:
@@ -114,6 +121,8 @@ def _apply_remedy(context: Any, finding: Finding) -> list[str]:
         return [_store_fix_settings(context.scene, dict(finding._settings))]
     if finding._remedy in (None, "mode", "setting"):
         raise EditError(finding.fix)
+    if finding._remedy == "markers":
+        return [move_markers_into_action(SceneContext.of(context))]
     scene_context, settings = SceneContext.of(context), usable_settings(context.scene)
     obj, bone = _present(source_of_finding(finding))
     match finding._remedy:

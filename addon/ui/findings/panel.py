@@ -20,7 +20,7 @@ from ..common.widgets import SEVERITY_ICONS, wrapped_label
 from ..overlays.panel import draw_reading
 from ..preview.fixes import draw_fix_preview
 from .navigation import draw_back_button, draw_jump_buttons, go_to_chosen
-from .operators import draw_fix_buttons
+from .operators import draw_fix_buttons, draw_wrench
 
 _MOST_ROWS = 4
 _SCOPES = [
@@ -65,6 +65,9 @@ class TRUEUP_UL_findings(bpy.types.UIList):
         cause = RULES[finding.code].title
         text = title_of(finding) if count == 1 else f"{cause[0].upper()}{cause[1:]} × {count:,}"
         row.label(text=text, icon=SEVERITY_ICONS[finding.severity], translate=False)
+        # After an export, the buttons below the list often lie beyond the foot of the sidebar.
+        if index == state.index and finding._remedy and not state.show_dismissed:
+            draw_wrench(row, index, finding)
         _dismiss_button(row, index, state.show_dismissed, whole_group=count > 1, text="", emboss=False)
 
     def draw_filter(self, context: Any, layout: Any) -> None:

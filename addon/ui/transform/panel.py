@@ -68,6 +68,8 @@ def _remarks(context: Any) -> Iterator[Remark]:
 
 
 def _value_remarks(context: Any, chosen: Selection) -> Iterator[Remark]:
+    if chosen.collider_remark:
+        yield Remark(chosen.collider_remark, "PHYSICS")
     shown = field_values(chosen, "rotation", in_world(context))
     angles, settings = imported_values(chosen.node, "rotation", in_world(context)), chosen.view.settings
     if any(abs(typed - angle) > 0.01 for typed, angle in zip(shown, angles, strict=True)):

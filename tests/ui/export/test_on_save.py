@@ -209,7 +209,7 @@ def test_a_driver_that_needs_an_add_on_stops_the_export(blend, assets):
 
 def test_with_the_box_off_the_panel_says_when_the_files_are_older(blend, assets):
     def is_older():
-        return "The exported files are older than your work" in panel()
+        return "The files are older than your work" in panel()
 
     bpy.context.scene.trueup_export.on_save = False
     for path in assets.glob("*.fbx"):

@@ -204,3 +204,12 @@ def test_a_control_shows_the_deforming_bone_that_it_moves(scene):
     pose_mode(rig.pose.bones["arm_fk"])
     assert "DEF-arm" in said("transform")
     assert "Position 0 1.5 0" in said("transform")
+
+
+def test_a_collider_is_named_and_its_local_values_are_in_doubt_until_it_has_a_parent():
+    select(crate := add_mesh("Crate"))
+    assert "collider" not in said("transform")
+    select(box := add_mesh("UBX_Crate"))
+    assert "with other Local values" in said("transform")
+    box.parent = crate
+    assert "is a collider, and is not drawn" in said("transform")
