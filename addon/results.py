@@ -89,8 +89,6 @@ class Result:
     """How many blend shapes an export wrote. It is private, and stays out of the JSON."""
     _replaced: list[str] = field(default_factory=list, repr=False, compare=False)
     """The files that an export changed or made, those beside the models too. An output that is the same is not one."""
-    _prefabs: list[str] = field(default_factory=list, repr=False, compare=False)
-    """The prefab variants that hold the colliders of the written models."""
     _lacks_clips: bool = field(default=False, repr=False, compare=False)
     """For the command line's reports: whether there is a skeleton, and no clip to play on it."""
 

@@ -1,53 +1,83 @@
-"""Builds a small scene with two bad rotations, then inspects, fixes, exports and reports on it."""
+"""Makes a crate, a robot and a small Unity project, exports into it with no options, and tells what arrived."""
 
 import argparse
-import math
-import subprocess
-import sys
+import itertools
 from pathlib import Path
 
 import bpy
+from demo_scenes import add_crate, add_robot
+
+from trueup import api
+from trueup.report import FORMATS, Run
+from trueup.results import FileResult
+from trueup.unity_project.model_meta import ModelMeta
+
+SIDE_FILES = {".prefab": "the model with its collider: place this", ".mat": "a material", ".png": "a texture"}
 
 
-def add_box(name, size, location, parent=None):
-    bpy.ops.mesh.primitive_cube_add(size=1, scale=size, location=location)
-    box = bpy.context.view_layer.objects.active
-    box.name, box.parent = name, parent
-    return box
+def unused_folder(wanted):
+    """`wanted` if it is new or empty, and else a new folder in it, so that nothing is ever overwritten."""
+    if not wanted.exists() or not any(wanted.iterdir()):
+        return wanted
+    return next(folder for number in itertools.count(2) if not (folder := wanted / f"run-{number}").exists())
 
 
-def key_rotation(obj, degrees_by_frame):
-    for frame, degrees in degrees_by_frame.items():
-        obj.rotation_euler = [math.radians(angle) for angle in degrees]
-        obj.keyframe_insert("rotation_euler", frame=frame)
+def make_project(folder):
+    """The least that Unity opens as a project. Returns its Assets folder."""
+    for name in ("Assets", "ProjectSettings"):
+        (folder / name).mkdir(parents=True)
+    (folder / "ProjectSettings" / "ProjectVersion.txt").write_text("m_EditorVersion: 2022.3.10f1\n", encoding="utf-8")
+    return folder / "Assets"
 
 
-def save_tower(path):
+def save_scene(add_model, path):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    bpy.context.preferences.filepaths.save_version = 0
-    bpy.context.scene.frame_end = 40
-    tower = add_box("Tower", (2, 2, 4), (1, 2, 3))
-    key_rotation(add_box("Door", (1, 0.1, 2), (0, -1, -1), tower), {1: (0, 0, 170), 21: (0, 0, -170)})
-    key_rotation(add_box("Crane", (0.2, 3, 0.2), (0, 0, 2), tower), {1: (0, 60, 0), 40: (30, 120, 45)})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    add_model()
+    path.parent.mkdir(exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()))
+
+
+def export(blend, assets):
+    """Export the open scene. Returns the result, and lines that tell what is new in the project."""
+    before, model = set(assets.rglob("*")), assets / f"{blend.stem}.fbx"
+    result = api.export(model)
+    rows = [(model.name, f"read back: at worst {result.proofs[0].millimetres:.3f} mm from Blender")]
+    rows += [(f"  clip {entry.text('name')}", clip_text(entry)) for entry in ModelMeta.beside(model).clip_entries]
+    new_files = sorted(path for path in set(assets.rglob("*")) - before if path.suffix in SIDE_FILES)
+    rows += [(path.relative_to(assets).as_posix(), SIDE_FILES[path.suffix]) for path in new_files]
+    lines = [f"\n{blend.name} arrived as", *(f"  {name:<21} {text}" for name, text in rows)]
+    lines += [f"  {finding.severity.capitalize()}: {finding.message}" for finding in result.findings]
+    return FileResult(str(blend), result), lines
+
+
+def clip_text(entry):
+    """What a clip's entry in the `.meta` tells Unity."""
+    events = (
+        f"calls {event.text('functionName')} at {float(event.text('time')):.0%}" for event in entry.items("events")
+    )
+    return ", ".join(["loops" if entry.text("loopTime") == "1" else "plays once", *events])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out-dir", type=Path, default=Path("demo"), help="default: demo/")
-    folder = parser.parse_args().out_dir
-    save_tower(folder.absolute() / "art" / "tower.blend")
-    for call in (
-        "inspect art",
-        "fix art --out-dir fixed",
-        "export fixed --out-dir Assets",
-        "check art --format html --output report.html",
-    ):
-        print(f"\n$ trueup {call}", flush=True)
-        arguments = [sys.executable, "-m", "trueup", *call.split(), "--fail-on", "error"]
-        subprocess.run(arguments, cwd=folder, check=True)
-    print(f"Open {folder / 'report.html'} in a browser.")
+    wanted = parser.parse_args().out_dir
+    try:
+        folder = unused_folder(wanted)
+        assets = make_project(folder / "Game")
+    except OSError as error:
+        parser.error(f"cannot write in {wanted}: {error.strerror}")
+    files, lines = [], [f"\nExported with no options into {assets}."]
+    for name, add_model in (("Crate", add_crate), ("Robot", add_robot)):
+        save_scene(add_model, blend := folder / "art" / f"{name}.blend")
+        file, arrived = export(blend, assets)
+        files.append(file)
+        lines += arrived
+    report = folder / "report.html"
+    report.write_text(FORMATS["html"](Run("export", files)), encoding="utf-8")
+    print(*lines, sep="\n")
+    print(f"\nThat flip is there on purpose. To mend it, open {blend} in Blender and press Fix All.")
+    print(f"Open {report} in a browser to see it plotted, and {assets.parent} in Unity to see the models.")
 
 
 if __name__ == "__main__":

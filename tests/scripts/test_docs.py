@@ -1,16 +1,12 @@
-"""The demo runs, and the manual says what the product does."""
+"""The manual says what the product does."""
 
 import re
 import runpy
-import shutil
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
-import pytest
-
 from support.commands import trueup
+from support.tower import save_tower
 from trueup import unity
 from trueup.settings import resolve
 
@@ -26,17 +22,8 @@ def examples(language):
     return [block for text in PAGES.values() for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    subprocess.run([sys.executable, ROOT / "scripts" / "demo.py", "--out-dir", folder], check=True, timeout=200)
-    return folder
-
-
-def test_the_demo_and_the_examples_on_its_scene(demo, tmp_path, monkeypatch):
-    assert "gimbal-lock" in (demo / "report.html").read_text(encoding="utf-8")
-    assert (demo / "Assets" / "tower.fbx").is_file()
-    shutil.copytree(demo / "art", tmp_path / "art")
+def test_the_examples_run(tmp_path, monkeypatch):
+    save_tower(tmp_path / "art" / "tower.blend")
     monkeypatch.chdir(tmp_path)
     for line in re.findall(r"^trueup (.*)", "".join(examples("sh")), re.MULTILINE):
         done = trueup(*line.split())

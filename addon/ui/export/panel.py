@@ -116,6 +116,8 @@ def _draw_summary(layout: Any, context: Any) -> None:
         wrapped_label(box, context, f"{names_text(parts)}.", "ARMATURE_DATA")
     if clips := _clip_names(result):
         wrapped_label(box, context, f"{counted(len(clips), 'clip')}: {names_text(clips, _MOST_NAMES)}.", "ACTION")
+    elif any(node.kind == "bone" for node in result.nodes):
+        wrapped_label(box, context, "No clips.", "ACTION")
     if events := list(dict.fromkeys(name for clip in result.clips for name in clip._events)):
         wrapped_label(
             box, context, f"{counted(len(events), 'event')}: {names_text(events, _MOST_NAMES)}.", "MARKER_HLT"
