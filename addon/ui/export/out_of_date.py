@@ -53,7 +53,10 @@ def _stamp(scene: Any) -> tuple[Hashable, ...]:
     settings = ""
     with suppress(SettingsError):
         settings = str(chosen_settings(stored_text(scene)))
-    return revision.work(), hash(tuple(scene.objects.keys())), timeline, settings
+    # Blender reports no update for a marker.
+    holders = scene.timeline_markers, *(action.pose_markers for action in bpy.data.actions)
+    markers = tuple((marker.name, marker.frame) for holder in holders for marker in holder)
+    return revision.work(), hash(tuple(scene.objects.keys())), timeline, settings, markers
 
 
 def older_files(scene: Any) -> list[Path]:

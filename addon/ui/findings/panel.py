@@ -126,7 +126,9 @@ def _status_line(layout: Any, context: Any, checked: Checked | None) -> None:
         row.label(text="Out of date. Press Check again.", icon="FILE_REFRESH")
     else:
         row.active = False
-        if checked is not None and listed_groups(context, checked):
+        if checked is not None and group_of(context, checked, scene_findings(context).chosen):
+            row.label(text="Details:")
+        elif checked is not None and listed_groups(context, checked):
             row.label(text="Click a finding to go to it.")
         elif scene_findings(context).stamp is None:
             row.label(text="Start with Check. It changes nothing.")

@@ -56,6 +56,12 @@ def test_looking_at_a_finding_or_a_clip_is_no_work_but_fixing_it_is(path):
     assert is_older()
 
 
+def test_a_new_marker_is_work(rig, path):
+    assert not is_older()
+    rig.animation_data.action.pose_markers.new("Land").frame = 9
+    assert is_older()
+
+
 def test_a_fix_chooses_the_next_flip_and_keeps_what_only_the_export_found(path):
     bpy.ops.trueup.fix(index=codes().index("quaternion-flip"))
     assert chosen_finding(bpy.context).frames == (10, 20)
