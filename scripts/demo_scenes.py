@@ -88,7 +88,8 @@ def add_body(rig):
     with bpy.context.temp_override(active_object=body, selected_editable_objects=boxes):
         bpy.ops.object.join()
     body.parent = body.modifiers.new("Armature", "ARMATURE").object = rig
-    add_material(body, "Paint").node_tree.nodes["Principled BSDF"].inputs[0].default_value = (0.1, 0.3, 0.7, 1)
+    paint = add_material(body, "Paint")
+    paint.diffuse_color = paint.node_tree.nodes["Principled BSDF"].inputs[0].default_value = (0.1, 0.3, 0.7, 1)
 
 
 def add_action(rig, name, degrees_by_bone):

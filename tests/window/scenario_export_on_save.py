@@ -48,7 +48,7 @@ def play(window):
     assert not older_files(bpy.context.scene)
     raise_corner(pieces[42])
     yield from window.picture("on_save_older", left=900)
-    assert window.find("your work.")
+    assert window.find("The files are older than your work.")
 
     yield from window.click("Export on Save")
     save(folder.with_name("Copy.blend"), copy=True)

@@ -1,4 +1,4 @@
-"""Films a warning as it appears: a turret is tipped over the top and keyed."""
+"""Films a warning as it appears: a turret is tipped over the top and keyed. Then the wrench mends it."""
 
 import bpy
 import numpy as np
@@ -33,7 +33,12 @@ def play(window):
     assert listed_warnings() == []
     key(turret, "rotation_euler", {30: end})
     yield from window.wait_for(lambda: listed_warnings() == ["gimbal-lock"])
-    yield from shoot(3000)
+    yield from shoot(2500)
+    yield from window.click("Turret: gimbal lock", x_from_right=72)
+    yield from shoot(1800)
+    yield from window.xdotool("key", "q")
+    yield from window.wait_for(lambda: turret.rotation_mode == "QUATERNION" and not listed_warnings())
+    yield from shoot(2000)
     save_gif(window.pictures / "live_warning.gif", shots)
 
 

@@ -56,7 +56,7 @@ def play(window):
         bpy.ops.trueup.export_fbx(filepath=path, remember=True)
         bpy.ops.trueup.inspect_fbx(filepath=path)
     yield from window.open_only("Route into Unity", "Unity's Import Settings", "Export", "Inspect an FBX")
-    yield from window.picture("export")
+    yield from window.picture("vehicle_exported")
     with window.context():
         bpy.ops.trueup.export_fbx("INVOKE_DEFAULT")
     yield from window.picture_of_screen("export_dialog")

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from labels import find_label
 from mathutils import Euler
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
 EXTENSION = "bl_ext.user_default.trueup"
 
@@ -180,18 +180,23 @@ class Window:
         subprocess.run(["xdotool", *map(str, arguments)], check=True)
         yield from self.settle()
 
+    def save(self, image, name):
+        """With 256 colours it is small enough for the manual as it is."""
+        few_colours = image.convert("RGB").quantize(256, Image.Quantize.LIBIMAGEQUANT, dither=Image.Dither.NONE)
+        few_colours.save(self.pictures / f"{name}.png")
+
     def picture_of_screen(self, name):
         for _ in range(3):
             yield from self.settle()
-        self.grab().save(self.pictures / f"{name}.png", optimize=True)
+        self.save(self.grab(), name)
 
-    def picture(self, name, colours=(), absent=(), left=0):
-        """Save the viewport from `left` on. Each RGB of `colours` must show beside the sidebar."""
+    def picture(self, name, colours=(), absent=(), left=0, bottom=0):
+        """Save the viewport but for its `left` and `bottom` pixels. Each RGB of `colours` must show beside the sidebar."""
         yield from self.settle()
         area, height = self.area, self.window.height
-        box = (area.x + left, height - area.y - area.height, area.x + area.width, height - area.y)
+        box = (area.x + left, height - area.y - area.height, area.x + area.width, height - area.y - bottom)
         image = ImageGrab.grab(box, xdisplay=os.environ["DISPLAY"])
-        image.save(self.pictures / f"{name}.png", optimize=True)
+        self.save(image, name)
         # The header and the navigation gizmo have colours of their own.
         pixels = np.asarray(image, dtype=float)[60:, : -self.region("UI").width - 110, :3] / 255
         for colour in (*colours, *absent):

@@ -37,6 +37,14 @@ class _Unwritten:
     by_scene: dict[Hashable, Target] = field(default_factory=dict)
 
 
+def suggested_target(context: Any) -> Target:
+    """What the file dialog starts with."""
+    if unwritten := unsaved[_Unwritten].by_scene.get(revision.scene_key(context)):
+        return unwritten
+    last = effective_settings(context.scene).last_target or Target("")
+    return last._replace(path=remembered.suggested_path(context, last))
+
+
 class _Export(Command):
     ends_viewing = True
 
@@ -80,13 +88,10 @@ class TRUEUP_OT_export_fbx(_Export, OptionProperties, ExportHelper):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if self.saved:
             return self.execute(context)
-        found = effective_settings(context.scene)
-        show_in_dialog(found.given, self.properties)
+        show_in_dialog(effective_settings(context.scene).given, self.properties)
         self.own_options = self.remember = self.from_dialog = True
-        unwritten = unsaved[_Unwritten].by_scene.get(revision.scene_key(context))
-        last = unwritten or found.last_target or Target("")
-        self.selection, self.collection = last.selection, last.collection
-        self.filepath = last.path if unwritten else remembered.suggested_path(context, last)
+        target = suggested_target(context)
+        self.filepath, self.selection, self.collection = target.path, target.selection, target.collection
         return ExportHelper.invoke(self, context, event)
 
     def draw(self, context: Any) -> None:

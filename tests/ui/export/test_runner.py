@@ -10,6 +10,7 @@ from trueup.errors import FileError
 from trueup.jobs.export.targets import export_steps
 from trueup.settings.targets import Target
 from trueup.ui.common import running
+from trueup.ui.export.operators import suggested_target
 from trueup.ui.export.runner import Export, export_task
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -101,3 +102,14 @@ def test_a_script_overwrites_unless_it_keeps_safe(tmp_path):
     assert not bpy.ops.trueup.export_again.poll()
     bpy.ops.trueup.export_fbx(filepath=str(path))
     assert b"Gate" in path.read_bytes()
+
+
+def test_the_file_dialog_returns_to_a_file_that_was_held_back(tmp_path):
+    door, path, other = add_mesh("Door"), str(tmp_path / "door.fbx"), str(tmp_path / "gate.fbx")
+    add_mesh("Frame")
+    bpy.ops.trueup.export_fbx(filepath=path)
+    door.name = "Gate"
+    bpy.ops.trueup.export_fbx(filepath=path, keep_safe=True, remember=True, from_dialog=True)
+    assert ("Nothing was written" in said("export"), suggested_target(bpy.context).path) == (True, path)
+    bpy.ops.trueup.export_fbx(filepath=other, remember=True)
+    assert suggested_target(bpy.context).path == other
