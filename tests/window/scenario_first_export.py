@@ -23,7 +23,7 @@ def play(window):
     # The file dialog opens beside the `.blend`.
     save(assets / "Robot.blend")
     window.area.spaces.active.shading.color_type = "TEXTURE"
-    window.look_at((0.45, 0, 0.55), 5.2, tilt=75, turn=20)
+    window.look_at((0.45, 0, 0.62), 4.3, tilt=75, turn=20)
     yield from window.open_as_at_first()
     yield from window.click("Export FBX…")
     yield from window.wait_for(lambda: len(bpy.context.window_manager.windows) > 1)
@@ -31,7 +31,7 @@ def play(window):
     yield from window.xdotool("mousemove", 900, 400, "sleep", 0.1, "key", "Return")
     yield from window.wait_for(lambda: last_export(bpy.context), 60)
     yield from window.xdotool("mousemove", 100, 900)
-    yield from window.picture("export", left=250, bottom=140)
+    yield from window.picture("export", left=265, bottom=140)
     result = last_export(bpy.context)
     assert (result.findings, result.prefabs) == ([], [str(assets / "Robot.prefab")])
     assert window.find("1 event: Footstep.")

@@ -191,7 +191,7 @@ class Window:
         self.save(self.grab(), name)
 
     def picture(self, name, colours=(), absent=(), left=0, bottom=0):
-        """Save the viewport but for its `left` and `bottom` pixels. Each RGB of `colours` must show beside the sidebar."""
+        """Save the viewport but for its `left` and `bottom` pixels. Each RGB of `colours` must show in the view."""
         yield from self.settle()
         area, height = self.area, self.window.height
         box = (area.x + left, height - area.y - area.height, area.x + area.width, height - area.y - bottom)
