@@ -1,5 +1,6 @@
 """Reads the meshes that Blender shows."""
 
+from array import array
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -35,7 +36,7 @@ def key_blocks(obj: Any) -> list[Any]:
 
 
 def active_modifiers(obj: Any) -> list[Any]:
-    return [modifier for modifier in obj.modifiers if modifier.show_viewport]
+    return [modifier for modifier in obj.modifiers.values() if modifier.show_viewport]
 
 
 def is_linear(obj: Any, is_skinned: bool) -> bool:
@@ -226,16 +227,15 @@ def _weights(obj: Any, mesh: Any, rig: Any) -> Iterator[tuple[int | None, tuple[
     bones = {
         group.index: bone for group in obj.vertex_groups if (bone := rig.data.bones.get(group.name)) and bone.use_deform
     }
-    rows: dict[int, tuple[list[int], list[float]]] = {group: ([], []) for group in bones}
+    rows = {group: (array("i"), array("d")) for group in bones}
     totals = np.zeros(len(mesh.vertices))
     for index, vertex in enumerate(mesh.vertices):
-        for member in vertex.groups:
+        # `values` is twice as quick as iterating over the groups.
+        for member in vertex.groups.values():
             if row := rows.get(member.group):
                 row[0].append(index)
                 row[1].append(member.weight)
-    arrays = {
-        group: (np.array(vertices, dtype=np.intp), np.array(weights)) for group, (vertices, weights) in rows.items()
-    }
+    arrays = {group: (np.asarray(vertices), np.asarray(weights)) for group, (vertices, weights) in rows.items()}
     for vertices, weights in arrays.values():
         totals[vertices] += weights
     # Blender does not move a vertex whose weights add up to less.

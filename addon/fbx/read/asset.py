@@ -22,11 +22,11 @@ def read_fbx(path: Path) -> Asset:
         return read_asset(Document.read(path))
 
 
-def read_asset(document: Document) -> Asset:
+def read_asset(document: Document, with_shading: bool = True) -> Asset:
     """Read a parsed FBX. Call it within `damage_named`.
 
     Nodes have their unanimated values, and meshes are placed as Unity places them. Curves are as the file has them,
-    without pivots or pre-rotations applied. Custom properties are not read.
+    without pivots or pre-rotations applied. Custom properties are not read. For `with_shading`, see `read_mesh`.
     """
     nodes = Nodes(document)
     static = nodes.model(None)
@@ -76,7 +76,7 @@ def read_asset(document: Document) -> Asset:
         static.rotations,
         static.scales,
         tuple(
-            placed(read_mesh(document, document.elements[number], nodes.row_of), placement)
+            placed(read_mesh(document, document.elements[number], nodes.row_of, with_shading), placement)
             for number, placement in geometries
         ),
         tuple(read_material(document, document.elements[number]) for number in materials),

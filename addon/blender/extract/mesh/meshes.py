@@ -1,7 +1,7 @@
 """Reads the meshes of all that an export holds, with their modifiers applied and before their skins deform them."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import bpy
@@ -38,6 +38,7 @@ class MeshExtractor:
         self._scene_context, self._settings = scene_context, settings
         self._shared: dict[object, list[Mesh]] = {}
         self._plain: dict[Any, Mesh] = {}
+        self._plain_sources: dict[tuple[Any, tuple[Any, ...]], SourceMesh] = {}
         self._rendered_layers = RenderedLayers()
 
     def of_objects(self, rig_of: Mapping[Any, Any]) -> dict[Any, SourceMesh]:
@@ -74,15 +75,21 @@ class MeshExtractor:
         return found
 
     def _of_plain(self, obj: Any, rig: Any) -> SourceMesh:
-        data = obj.data
-        if data not in self._plain:
-            with _editable_copy(obj) if data.shape_keys or changes_mesh(self._settings) else nullcontext(data) as mesh:
-                if data.shape_keys:
-                    set_positions(mesh, basis_positions(obj))
-                self._plain[data] = self._read(obj, mesh, plain_offsets(obj) if data.shape_keys else {})
-        slots = [slot.material for slot in obj.material_slots]
-        source = self._source(self._plain[data], slots, data)
+        data, slots = obj.data, tuple([slot.material for slot in obj.material_slots.values()])
+        if (source := self._plain_sources.get((data, slots))) is None:
+            if data not in self._plain:
+                self._plain[data] = self._read_plain(obj)
+            source = self._plain_sources[data, slots] = self._source(self._plain[data], slots, data)
         return source._replace(weights=bone_weights(obj, data, rig)) if rig else source
+
+    def _read_plain(self, obj: Any) -> Mesh:
+        data = obj.data
+        if not (data.shape_keys or changes_mesh(self._settings)):
+            return self._read(obj, data, None)
+        with _editable_copy(obj) as mesh:
+            if data.shape_keys:
+                set_positions(mesh, basis_positions(obj))
+            return self._read(obj, mesh, plain_offsets(obj) if shape_keys_of(obj) else None)
 
     def _of_modified(self, obj: Any, rig: Any, offsets: Mapping[str, Floats]) -> SourceMesh:
         depsgraph = self._scene_context.view_layer.depsgraph
@@ -94,9 +101,11 @@ class MeshExtractor:
             for index, slot in zip(range(len(slots)), obj.material_slots, strict=False):
                 slots[index] = slot.material if slot.link == "OBJECT" else slots[index]
             weights = bone_weights(evaluated, mesh, rig) if rig else {}
-            return self._source(self._read(obj, mesh, offsets), slots, obj.data)._replace(weights=weights)
+            return self._source(self._read(obj, mesh, offsets.items() or None), slots, obj.data)._replace(
+                weights=weights
+            )
 
-    def _read(self, obj: Any, mesh: Any, offsets: Mapping[str, Floats]) -> Mesh:
+    def _read(self, obj: Any, mesh: Any, offsets: Iterable[tuple[str, Floats]] | None) -> Mesh:
         shapes = shapes_from(mesh, offsets, obj.data.shape_keys) if offsets else ()
         read = read_geometry(mesh, obj.data.name, self._settings)
         properties = custom_properties(obj.data, self._settings)
@@ -119,8 +128,9 @@ def is_modified(obj: Any, is_skinned: bool) -> bool:
     """Whether an object shows other geometry than its mesh, apart from shape keys and the skin that the file holds."""
     if obj.type != "MESH" or (obj.parent and obj.parent_type in ("ARMATURE", "LATTICE")):
         return True
-    return any(
-        modifier.show_viewport and not (is_skinned and modifier.type == "ARMATURE") for modifier in obj.modifiers
+    modifiers = obj.modifiers.values()
+    return bool(modifiers) and any(
+        modifier.show_viewport and not (is_skinned and modifier.type == "ARMATURE") for modifier in modifiers
     )
 
 

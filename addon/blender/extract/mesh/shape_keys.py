@@ -1,6 +1,6 @@
 """Reads shape keys, through any modifiers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ....asset import Shape
 from ....unity.batch.arrays import Floats
+from ....unity.batch.blocks import any_in_row, row_blocks
 from ...data.arrays import numbers, positions
 from ...data.context import SceneContext
 from ...state.restore import pose_restored, set_temporarily
@@ -41,19 +42,18 @@ def basis_positions(obj: Any) -> Floats:
     return numbers(obj.data.shape_keys.key_blocks[0].points, "co", np.float32, 3)
 
 
-def plain_offsets(obj: Any) -> dict[str, Floats]:
-    """What each key adds to the vertices of a mesh that no modifier changes."""
+def plain_offsets(obj: Any) -> Iterator[tuple[str, Floats]]:
+    """By its name, what each key adds to the vertices of a mesh that no modifier changes."""
     keys, shape_keys = obj.data.shape_keys, shape_keys_of(obj)
     masked = keys.use_relative and any(key.vertex_group in obj.vertex_groups for key in shape_keys)
     weights = vertex_weights(obj.data) if masked else None
-    offsets = {}
     for key in shape_keys:
         relative = key.relative_key if keys.use_relative else keys.key_blocks[0]
         points, start = (numbers(each.points, "co", np.float32, 3) for each in (key, relative))
-        offsets[key.name] = points.astype(np.float64) - start
+        offset = np.subtract(points, start, dtype=np.float64)
         if weights and (group := obj.vertex_groups.get(key.vertex_group)):
-            offsets[key.name] *= weights.of_group(group.index, len(points))[:, None]
-    return offsets
+            offset *= weights.of_group(group.index, len(points))[:, None]
+        yield key.name, offset
 
 
 def modified_offsets(scene_context: SceneContext, objects: Sequence[Any]) -> dict[Any, dict[str, Floats | None]]:
@@ -110,7 +110,7 @@ def _positions_of_keys(scene_context: SceneContext, pins: Mapping[Any, tuple[int
         return {obj: positions(obj.evaluated_get(scene_context.view_layer.depsgraph).data) for obj in pins}
 
 
-def shapes_from(scratch_mesh: Any, offsets: Mapping[str, Floats], keys: Any) -> tuple[Shape, ...]:
+def shapes_from(scratch_mesh: Any, offsets: Iterable[tuple[str, Floats]], keys: Any) -> tuple[Shape, ...]:
     """Shapes with their normals, which Blender computes on `scratch_mesh`, a copy that this deforms."""
 
     def normals_at(points: Floats) -> Floats:
@@ -121,10 +121,16 @@ def shapes_from(scratch_mesh: Any, offsets: Mapping[str, Floats], keys: Any) -> 
         return ()
     weights = dict(zip(keys.key_blocks.keys()[1:], shape_weights(keys), strict=True))
     basis_normals, shapes = normals_at(basis), []
-    for name, offset in offsets.items():
-        turned = normals_at(basis + offset).astype(np.float64) - basis_normals
-        changes = (np.abs(offset) > _LEAST_OFFSET) | (np.abs(turned) > _LEAST_NORMAL_OFFSET)
-        vertices = np.flatnonzero(changes.any(axis=1))
-        shapes.append(Shape(name, vertices, offset[vertices], turned[vertices], weights[name]))
+    for name, offset in offsets:
+        normals = normals_at(basis + offset)
+        changes = np.empty(len(basis), np.bool_)
+        for block in row_blocks(len(basis)):
+            turned = normals[block].astype(np.float64) - basis_normals[block]
+            changes[block] = any_in_row(
+                (np.abs(offset[block]) > _LEAST_OFFSET) | (np.abs(turned) > _LEAST_NORMAL_OFFSET)
+            )
+        vertices = np.flatnonzero(changes)
+        turned = normals.take(vertices, axis=0).astype(np.float64) - basis_normals.take(vertices, axis=0)
+        shapes.append(Shape(name, vertices, offset.take(vertices, axis=0), turned, weights[name]))
     set_positions(scratch_mesh, basis)
     return tuple(shapes)

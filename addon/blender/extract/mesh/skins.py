@@ -1,14 +1,16 @@
 """Reads vertex weights, and makes skins of them."""
 
+from array import array
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-import bmesh
 import numpy as np
 
 from ....unity.batch.arrays import Floats, Indices
 
 # Blender leaves a vertex alone whose weights add up to no more than this.
 _UNWEIGHTED = 1e-4
+_VERTICES_AT_ONCE = 256
 
 
 class VertexWeights(NamedTuple):
@@ -24,17 +26,15 @@ class VertexWeights(NamedTuple):
 
 
 def vertex_weights(mesh: Any) -> VertexWeights:
-    """Read all weights of a mesh. BMesh gives them about twice as fast as `mesh.vertices` does."""
-    editable = bmesh.new()
-    try:
-        editable.from_mesh(mesh)
-        layer: Any = editable.verts.layers.deform.active
-        by_vertex = [vertex[layer].items() for vertex in editable.verts] if layer else []
-    finally:
-        editable.free()
-    rows = np.array([number for pairs in by_vertex for pair in pairs for number in pair]).reshape(-1, 2)
-    vertices = np.repeat(np.arange(len(by_vertex)), [len(pairs) for pairs in by_vertex] or 0)
-    return VertexWeights(vertices, rows[:, 0].astype(np.intp), rows[:, 1])
+    """Read all weights of a mesh. Blender has no way to read them in bulk."""
+    counts, groups, weights, vertices = array("i"), array("i"), array("d"), iter(mesh.vertices)
+    # `values` is twice as quick as iterating over a vertex's groups.
+    while by_vertex := [vertex.groups.values() for vertex in islice(vertices, _VERTICES_AT_ONCE)]:
+        members = list(chain.from_iterable(by_vertex))
+        counts.extend(map(len, by_vertex))
+        groups.fromlist([member.group for member in members])
+        weights.fromlist([member.weight for member in members])
+    return VertexWeights(np.arange(len(counts), dtype=np.int32).repeat(counts), np.asarray(groups), np.asarray(weights))
 
 
 def bone_weights(obj: Any, mesh: Any, rig: Any) -> dict[str | None, tuple[Indices, Floats]]:
@@ -45,12 +45,14 @@ def bone_weights(obj: Any, mesh: Any, rig: Any) -> dict[str | None, tuple[Indice
     counted = np.isin(weights.groups, list(bone_of_group)) & (weights.weights > 0)
     totals = np.bincount(weights.vertices[counted], weights.weights[counted], vertex_count)
     counted &= totals[weights.vertices] > _UNWEIGHTED
-    order = np.flatnonzero(counted)[np.argsort(weights.groups[counted], kind="stable")]
-    groups, starts = np.unique(weights.groups[order], return_index=True)
+    # numpy sorts numbers of up to 16 bits in linear time.
+    groups = weights.groups[counted].astype(np.min_scalar_type(len(obj.vertex_groups)))
+    order = np.flatnonzero(counted)[np.argsort(groups, kind="stable")]
     by_bone: dict[str | None, tuple[Indices, Floats]] = {}
-    for group, rows in zip(groups.tolist(), np.split(order, starts[1:]), strict=False):
-        vertices = weights.vertices[rows]
-        by_bone[bone_of_group[group]] = vertices, weights.weights[rows] / totals[vertices]
+    for group, rows in enumerate(np.split(order, np.bincount(groups).cumsum())):
+        if len(rows):
+            vertices = weights.vertices[rows]
+            by_bone[bone_of_group[group]] = vertices, weights.weights[rows] / totals[vertices]
     if (loose := np.flatnonzero(totals <= _UNWEIGHTED)).size:
         by_bone[None] = loose, np.ones(len(loose))
     return by_bone
