@@ -34,7 +34,10 @@ class FlatCurves:
     @contextmanager
     def muted(self, clips: Sequence[ShownClip]) -> Iterator[bool]:
         """Mute the flat curves of the clips that are playing, and yield whether there are any."""
-        flat = {use: _flat_among(curve_collection(*use)) for use in self._played_plainly(clips)}
+        rigs = self._played_plainly(clips)
+        # A driver may read the property that it sets.
+        driven = {driver.data_path for rig in rigs for driver in rig.animation_data.drivers}
+        flat = {use: _flat_among(curve_collection(*use), driven) for use in set(rigs.values())}
         flat = {use: flags for use, flags in flat.items() if flags.sum() >= _FEWEST_CURVES}
         with ExitStack() as undo:
             if flat:
@@ -44,15 +47,15 @@ class FlatCurves:
                 self._mute_in_copy(action, slot, flags)
             yield bool(flat)
 
-    def _played_plainly(self, clips: Sequence[ShownClip]) -> set[tuple[Any, Any]]:
-        """The actions and slots that rigs play, if nothing else reads their curves or may set their properties."""
+    def _played_plainly(self, clips: Sequence[ShownClip]) -> dict[Any, tuple[Any, Any]]:
+        """The action and slot of each rig, if nothing else reads its curves or may set their properties."""
         plays = [pair for clip in clips for pair in clip.plays.items()]
         if any(clip.along for clip in clips) or not all(isinstance(played, tuple) for _, played in plays):
-            return set()
-        uses = {played for data_block, played in plays if getattr(data_block, "pose", None)}
+            return {}
+        uses = {data_block: played for data_block, played in plays if getattr(data_block, "pose", None)}
         if not uses or len(clips[0].frames) < _FEWEST_FRAMES or self._needs_every_curve:
-            return set()
-        return {(action, slot) for action, slot in uses if action not in self._read_by_constraints}
+            return {}
+        return {rig: use for rig, use in uses.items() if use[0] not in self._read_by_constraints}
 
     @cached_property
     def _needs_every_curve(self) -> bool:
@@ -76,7 +79,7 @@ class FlatCurves:
             curve_collection(copy, slot and copy.slots[slot.identifier]).foreach_set("mute", is_muted)
 
 
-def _flat_among(curves: Any) -> Flags:
+def _flat_among(curves: Any, driven: Collection[str]) -> Flags:
     """Which curves key a bone with one value, in all their keys and handles, and have nothing that adds to it."""
     curves = list(curves or ())
     channels = [(curve.data_path, curve.array_index) for curve in curves]
@@ -84,8 +87,8 @@ def _flat_among(curves: Any) -> Flags:
     # Of two curves for one property, the later overrules the other.
     if len(set(channels)) < len(channels):
         return flat
-    plain = [i for i, curve in enumerate(curves) if channels[i][0].startswith("pose.bones[") and not curve.modifiers]
-    keys = {index: points for index in plain if len(points := curves[index].keyframe_points)}
+    on_bones = (i for i, (path, _) in enumerate(channels) if path.startswith("pose.bones[") and path not in driven)
+    keys = {i: points for i in on_bones if not curves[i].modifiers and len(points := curves[i].keyframe_points)}
     if not keys:
         return flat
     edges = np.cumsum([0, *map(len, keys.values())])

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Flags, Floats, ratio, shaped
-from .quaternions import look_rotation, matrix_to_quaternion, quaternion_to_matrix
+from .arrays import Flags, Floats, in_blocks, ratio, shaped
+from .quaternions import look_rotation, matrix_entries, matrix_to_quaternion
 from .vectors import cross, dot, magnitude, perpendicular, unit
 
 _LAST_ROW = (0.0, 0.0, 0.0, 1.0)
@@ -28,7 +28,15 @@ def entries_by_column(matrices: Floats) -> Floats:
 
 def trs(positions: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> Floats:
     """Scale, then rotate, then translate."""
-    return affine(quaternion_to_matrix(rotations) * shaped(scales, 3)[..., None, :], positions)
+
+    def kernel(out: Floats, position: Floats, rotation: Floats, scale: Floats) -> None:
+        entries = np.empty((4, 4, out.shape[1]))
+        np.multiply(matrix_entries(rotation), np.ascontiguousarray(scale), out=entries[:3, :3])
+        entries[:3, 3], entries[3, :3], entries[3, 3] = position, 0.0, 1.0
+        out[:] = entries.reshape(16, -1)
+
+    flat = in_blocks(kernel, 16, shaped(positions, 3), shaped(rotations, 4), shaped(scales, 3))
+    return flat.reshape(*flat.shape[:-1], 4, 4)
 
 
 def inverse_orthogonal(matrices: ArrayLike) -> Floats:

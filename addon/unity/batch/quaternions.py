@@ -75,6 +75,14 @@ def quaternion_to_matrix(quaternions: ArrayLike) -> Floats:
     return entries.reshape(*entries.shape[:-1], 3, 3)
 
 
+def matrix_entries(components: Floats) -> Floats:
+    """`quaternion_to_matrix` for a kernel of `in_blocks`: (4, rows) to (3, 3, rows)."""
+    q = np.ascontiguousarray(components)
+    entries = _MATRIX.T @ (q[:, None] * q).reshape(16, -1)
+    entries += _NO_TURN[:, None]
+    return entries.reshape(3, 3, -1)
+
+
 def rotate(quaternions: ArrayLike, vectors: ArrayLike) -> Floats:
     """q * v. Like Unity, it does not normalise."""
     return (quaternion_to_matrix(quaternions) @ shaped(vectors, 3)[..., None])[..., 0]
