@@ -1,13 +1,14 @@
 """The file IDs by which prefabs, scenes and controllers refer to the objects inside a model."""
 
-import struct
 from collections import Counter
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..settings.meta import AnimationType
 from .imported_model import ImportedModel
 from .model_meta import UNITY_2019_3, MetaClip, ModelMeta
+from .xxhash import xxhash64, xxhash64_of_each
 
 PREFAB_ID = 100100000
 AVATAR_ID = 9000000
@@ -28,13 +29,6 @@ CLASS_NUMBERS = {
     "LODGroup": 205,
 }
 _ROOT = "//RootNode"
-# The primes of xxHash64.
-_P1 = 0x9E3779B185EBCA87
-_P2 = 0xC2B2AE3D27D4EB4F
-_P3 = 0x165667B19E3779F9
-_P4 = 0x85EBCA77C2B2AE63
-_P5 = 0x27D4EB2F165667C5
-_MASK = (1 << 64) - 1
 
 
 class UnityObject(NamedTuple):
@@ -50,23 +44,45 @@ class UnityObject(NamedTuple):
 
 def hashed_id(unity_class: str, identifier: str, repeat: int = 0) -> int:
     """The file ID that Unity derives from a name or a path. `repeat` counts earlier objects with the same one."""
-    digest = xxhash64(f"Type:{unity_class}->{identifier}{repeat}".encode(errors="replace"))
-    return digest - (digest >> 63 << 64)
+    return _signed(xxhash64(_hashed_text(unity_class, identifier, repeat)))
 
 
 def unity_objects(model: ImportedModel) -> list[UnityObject]:
     """Every object that Unity makes of the model, with the ID from the `.meta`'s table or else the hashed one."""
-    table, repeats = model.meta.id_table, Counter[tuple[str, str]]()
-    objects = []
-    for unity_class, name, node, identifier in _identified(model):
-        listed = table.get((CLASS_NUMBERS[unity_class], name))
-        ids = tuple(listed or [hashed_id(unity_class, identifier, repeats[unity_class, identifier])])
-        repeats[unity_class, identifier] += 1
-        objects.append(UnityObject(unity_class, name, node, ids))
-    objects += [UnityObject("AnimationClip", clip.name, None, clip_ids(model.meta, clip)) for clip in clips_of(model)]
+    table, identified = model.meta.id_table, list(_identified(model))
+    repeats: dict[tuple[str, str], int] = {}
+    texts = []
+    for unity_class, _, _, identifier in identified:
+        repeat = repeats[unity_class, identifier] = repeats.get((unity_class, identifier), -1) + 1
+        texts.append(_hashed_text(unity_class, identifier, repeat))
+    objects = [
+        UnityObject(unity_class, name, node, tuple(table.get((CLASS_NUMBERS[unity_class], name)) or [_signed(digest)]))
+        for (unity_class, name, node, _), digest in zip(identified, xxhash64_of_each(texts), strict=True)
+    ]
+    return objects + _clips_and_avatar(model)
+
+
+def surely_keeps_ids(old: ImportedModel, new: ImportedModel) -> bool:
+    """Whether each object of `old` gets its IDs just as one of `new` does. This is quicker than working them out."""
+    if old.meta.id_table != new.meta.id_table or not set(_clips_and_avatar(old)) <= set(_clips_and_avatar(new)):
+        return False
+    before, after = (Counter(map(itemgetter(0, 1, 3), _identified(model))) for model in (old, new))
+    return before.items() <= after.items()
+
+
+def _clips_and_avatar(model: ImportedModel) -> list[UnityObject]:
+    objects = [UnityObject("AnimationClip", clip.name, None, clip_ids(model.meta, clip)) for clip in clips_of(model)]
     if _has_avatar(model) and not model.meta.copies_avatar:
         objects.append(UnityObject("Avatar", _ROOT, None, (AVATAR_ID,)))
     return objects
+
+
+def _hashed_text(unity_class: str, identifier: str, repeat: int) -> bytes:
+    return f"Type:{unity_class}->{identifier}{repeat}".encode("utf-8", "replace")
+
+
+def _signed(digest: int) -> int:
+    return digest - (digest >> 63 << 64)
 
 
 def clips_of(model: ImportedModel) -> list[MetaClip]:
@@ -111,12 +127,12 @@ def material_names(model: ImportedModel) -> list[str]:
 
 def _identified(model: ImportedModel) -> Iterator[tuple[str, str, int | None, str]]:
     """For each object but clips and the avatar: its class, its name in the ID table, its node and the text to hash."""
-    by_path = model.meta.facts.file_ids_generation >= 2
+    by_path, adds_colliders = model.meta.facts.file_ids_generation >= 2, model.meta.adds_colliders
     for node in [*([None] if model.root is None else []), *range(len(model.names))]:
         name, path = (_ROOT, "") if node is None or node == model.root else (model.names[node], model.paths[node])
         path = f"{_ROOT}/root/{path}" if path else f"{_ROOT}/root"
         yield "GameObject", name, node, path if by_path else name
-        for component in ("Transform", *_components(model, node)):
+        for component in ("Transform", *_components(model, node, adds_colliders)):
             yield component, name, node, f"{path}/{component}" if by_path else name
     for index, asset_node in enumerate(model.asset.nodes):
         if asset_node.mesh is not None:
@@ -125,7 +141,7 @@ def _identified(model: ImportedModel) -> Iterator[tuple[str, str, int | None, st
         yield "Material", name, None, name
 
 
-def _components(model: ImportedModel, index: int | None) -> Iterator[str]:
+def _components(model: ImportedModel, index: int | None, adds_colliders: bool) -> Iterator[str]:
     facts, settings = model.meta.facts, model.settings
     if index is None or index == model.root:
         if _has_avatar(model):
@@ -144,7 +160,7 @@ def _components(model: ImportedModel, index: int | None) -> Iterator[str]:
             yield "SkinnedMeshRenderer"
         else:
             yield from ("MeshFilter", "MeshRenderer")
-            if model.meta.adds_colliders:
+            if adds_colliders:
                 yield "MeshCollider"
     elif (node.kind == "camera" and settings.import_cameras) or (node.kind == "light" and settings.import_lights):
         yield node.kind.title()
@@ -153,40 +169,3 @@ def _components(model: ImportedModel, index: int | None) -> Iterator[str]:
 def _has_avatar(model: ImportedModel) -> bool:
     facts = model.meta.facts
     return facts.animation_type >= AnimationType.GENERIC and facts.avatar_setup != 0
-
-
-def xxhash64(data: bytes) -> int:
-    """xxHash64 with seed 0, after its published specification."""
-    striped = len(data) - len(data) % 32
-    if striped:
-        lanes = [_P1 + _P2, _P2, 0, -_P1]
-        for stripe in struct.iter_unpack("<4Q", data[:striped]):
-            lanes = list(map(_round, lanes, stripe))
-        state = sum(map(_rotated, lanes, (1, 7, 12, 18)))
-        for lane in lanes:
-            state = ((state ^ _round(0, lane)) * _P1 + _P4) & _MASK
-    else:
-        state = _P5
-    state += len(data)
-
-    rest = data[striped:]
-    while len(rest) >= 8:
-        state, rest = _rotated(state ^ _round(0, int.from_bytes(rest[:8], "little")), 27) * _P1 + _P4, rest[8:]
-    if len(rest) >= 4:
-        state, rest = _rotated(state ^ int.from_bytes(rest[:4], "little") * _P1, 23) * _P2 + _P3, rest[4:]
-    for byte in rest:
-        state = _rotated(state ^ byte * _P5, 11) * _P1
-
-    state &= _MASK
-    state = (state ^ state >> 33) * _P2 & _MASK
-    state = (state ^ state >> 29) * _P3 & _MASK
-    return state ^ state >> 32
-
-
-def _round(lane: int, word: int) -> int:
-    return _rotated(lane + word * _P2, 31) * _P1 & _MASK
-
-
-def _rotated(value: int, bits: int) -> int:
-    value &= _MASK
-    return (value << bits | value >> 64 - bits) & _MASK

@@ -26,6 +26,12 @@ def test_ids_that_unity_wrote():
     assert ids["AnimationClip", "mixamo.com"] == -203655887218126122
 
 
+def test_ids_of_many_nodes_are_those_that_each_has_alone():
+    names = [f"{'x' * length}{number:02}" for length in range(70) for number in range(15)]
+    ids = ids_of(model(*names))
+    assert [ids["Mesh", name] for name in names] == [hashed_id("Mesh", name) for name in names]
+
+
 def test_every_recorded_id(corpus):
     """Each is given by a model that has the node, or the name, that the recorded text speaks of."""
     count = 0

@@ -1,17 +1,22 @@
 """Two models, with the node of the new one that each node of the old one has become."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...asset import Mesh
 from ...findings import names_text
-from ...unity_project.file_ids import UnityObject, unity_objects
+from ...unity.batch.arrays import Floats
+from ...unity_project.file_ids import UnityObject, surely_keeps_ids, unity_objects
 from ...unity_project.imported_model import ImportedModel
 
 _MOST_NAMES = 8
+_SAME_METRES = 1e-4
+# A direction that no grid follows. Its parts add up to less than 1, so that near points are as near along it.
+_SLANT = np.array([0.4142, 0.3183, 0.2236])
 
 
 class Difference(NamedTuple):
@@ -44,27 +49,43 @@ class Comparison:
 
     def __init__(self, old: ImportedModel, new: ImportedModel) -> None:
         self.old, self.new = old, new
-        self.old_objects, self.new_objects = unity_objects(old), unity_objects(new)
-        self._kept = ids_of(self.new_objects)
-        self.lost = [made for made in self.old_objects if self._kept.isdisjoint(made.ids)]
-        self._on_node: dict[int | None, list[UnityObject]] = {}
-        for made in self.old_objects:
-            self._on_node.setdefault(made.node, []).append(made)
+        self.lost: list[UnityObject] = []
+        if not surely_keeps_ids(old, new):
+            kept = ids_of(unity_objects(new))
+            self.lost = [made for made in self.old_objects if kept.isdisjoint(made.ids)]
+        self._lost_on_node = _by_node(self.lost)
         self.successors = _successors(old, new)
 
+    @cached_property
+    def old_objects(self) -> list[UnityObject]:
+        return unity_objects(self.old)
+
     def lost_on(self, node: int | None) -> list[UnityObject]:
-        return [made for made in self._on_node.get(node, ()) if self._kept.isdisjoint(made.ids)]
+        return self._lost_on_node.get(node, [])
 
     def ids_on(self, nodes: Iterable[int], classes: Collection[str]) -> frozenset[int]:
         return ids_of(made for node in nodes for made in self._on_node[node] if made.unity_class in classes)
 
-    def mesh_pairs(self) -> Iterator[tuple[int, Mesh, Mesh]]:
+    @cached_property
+    def mesh_pairs(self) -> list[tuple[int, Mesh, Mesh]]:
         """Each old node that has a mesh and still does, with both meshes."""
-        old, new = self.old.asset, self.new.asset
+        old, new, pairs = self.old.asset, self.new.asset, []
         for node, successor in self.successors.items():
             before, after = old.nodes[node].mesh, new.nodes[successor].mesh
             if before is not None and after is not None:
-                yield node, old.meshes[before], new.meshes[after]
+                pairs.append((node, old.meshes[before], new.meshes[after]))
+        return pairs
+
+    @cached_property
+    def _on_node(self) -> dict[int | None, list[UnityObject]]:
+        return _by_node(self.old_objects)
+
+
+def _by_node(objects: Iterable[UnityObject]) -> dict[int | None, list[UnityObject]]:
+    found: dict[int | None, list[UnityObject]] = {}
+    for made in objects:
+        found.setdefault(made.node, []).append(made)
+    return found
 
 
 def _successors(old: ImportedModel, new: ImportedModel) -> dict[int, int]:
@@ -81,27 +102,46 @@ def _successors(old: ImportedModel, new: ImportedModel) -> dict[int, int]:
             free.remove(namesake)
 
     children = new.asset.children()
+    free_below = cache(
+        lambda parent: _Candidates(
+            [child for child in children.get(parent, ()) if child in free], new.hierarchy.positions
+        )
+    )
     unmatched = Counter(old.parents[node] for node in range(len(old.names)) if node not in successors)
     for node, parent in enumerate(old.parents):
         if node in successors or (parent >= 0 and parent not in successors):
             continue
-        siblings = [child for child in children.get(successors.get(parent, -1), ()) if child in free]
-        is_only_choice = unmatched[parent] == len(siblings) == 1
-        alike = (child for child in siblings if _is_alike(old, node, new, child, is_only_choice))
+        siblings = free_below(successors.get(parent, -1))
+        is_only_choice = unmatched[parent] == len(siblings.nodes) == 1
+        nearby = siblings.nodes if is_only_choice else siblings.at(old.hierarchy.positions[node])
+        alike = (child for child in nearby if _is_alike(old, node, new, child, is_only_choice))
         if (renamed := next(alike, None)) is not None:
             successors[node] = renamed
-            free.remove(renamed)
+            siblings.nodes.remove(renamed)
     return dict(sorted(successors.items()))
+
+
+class _Candidates:
+    """Nodes that an old one may have been renamed to. There can be thousands, so they are sorted along a line."""
+
+    def __init__(self, nodes: Sequence[int], positions: Floats) -> None:
+        self.nodes = set(nodes)
+        """Those that are still to be had."""
+        self._positions, distances = positions, positions[list(nodes)] @ _SLANT
+        self._sorted, self._distances = np.array(nodes, dtype=np.intp)[distances.argsort()], np.sort(distances)
+
+    def at(self, position: Floats) -> list[int]:
+        """Those that have this position, in their order in the model."""
+        first, last = self._distances.searchsorted(position @ _SLANT + np.array([-_SAME_METRES, _SAME_METRES]))
+        nearby = self._sorted[first:last]
+        is_there = np.abs(self._positions[nearby] - position).max(axis=1) < _SAME_METRES
+        return sorted(self.nodes.intersection(nearby[is_there].tolist()))
 
 
 def _is_alike(old: ImportedModel, node: int, new: ImportedModel, other: int, is_only_choice: bool) -> bool:
     before, after = old.asset.nodes[node], new.asset.nodes[other]
     if before.kind != after.kind:
         return False
-    if is_only_choice:
+    if is_only_choice or before.mesh is None or after.mesh is None:
         return True
-    if before.mesh is not None and after.mesh is not None:
-        counts = len(old.asset.meshes[before.mesh].positions), len(new.asset.meshes[after.mesh].positions)
-        if counts[0] != counts[1]:
-            return False
-    return bool(np.abs(old.hierarchy.positions[node] - new.hierarchy.positions[other]).max() < 1e-4)
+    return len(old.asset.meshes[before.mesh].positions) == len(new.asset.meshes[after.mesh].positions)

@@ -11,7 +11,7 @@ from .comparison import Comparison, Difference, ids_of, listed
 def lost_shapes(comparison: Comparison) -> Iterator[Difference]:
     if not comparison.old.meta.facts.import_blend_shapes:
         return
-    for node, before, after in comparison.mesh_pairs():
+    for node, before, after in comparison.mesh_pairs:
         kept = {shape.name for shape in after.shapes}
         if lost := [shape.name for shape in before.shapes if shape.name not in kept]:
             name = comparison.old.names[node]
@@ -33,7 +33,7 @@ def lost_materials(comparison: Comparison) -> Iterator[Difference]:
 
 def reordered_materials(comparison: Comparison) -> Iterator[Difference]:
     """Materials that change their order, which matters because a prefab's renderer assigns them by index."""
-    for node, _, _ in comparison.mesh_pairs():
+    for node, _, _ in comparison.mesh_pairs:
         before = comparison.old.asset.material_order(node)
         after = comparison.new.asset.material_order(comparison.successors[node])
         if any(material in after and after.index(material) != place for place, material in enumerate(before)):

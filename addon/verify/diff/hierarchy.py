@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...asset import Mesh
 from ...unity import batch
 from ...unity.batch.arrays import Floats
 from ...unity_project.file_ids import AVATAR_ID, PREFAB_ID
@@ -47,7 +48,7 @@ def changed_paths(comparison: Comparison) -> Iterator[Difference]:
         users = lost
         if any(old.asset.nodes[node].kind == "bone" for node in moved):
             # The avatar and the skins hold the skeleton, also in a prefab that has its own copy of the bones.
-            skinned = (node for node, before, _ in comparison.mesh_pairs() if before.skin)
+            skinned = (node for node, before, _ in comparison.mesh_pairs if before.skin)
             users = lost | {AVATAR_ID} | comparison.ids_on(skinned, ["Mesh"])
         if cause < 0:
             yield Difference(old.names[0], *_root_wording(old, new), users, paths=paths)
@@ -146,19 +147,24 @@ def changed_unit(comparison: Comparison) -> Iterator[Difference]:
     """A model with several top nodes whose scales all change by one large factor that nothing makes up for."""
     old, new = comparison.old, comparison.new
     ratios = []
-    for node, *meshes in comparison.mesh_pairs():
-        sizes = [
-            float(np.linalg.norm(np.ptp(mesh.positions, axis=0) @ model.mesh_axes.T)) if len(mesh.positions) else 0.0
-            for model, mesh in zip((old, new), meshes, strict=True)
-        ]
-        worlds = old.hierarchy.world[0][node], new.hierarchy.world[0][comparison.successors[node]]
-        before, after = (float(np.linalg.norm(world[:3, :3])) for world in worlds)
-        if before and sizes[0]:
-            ratios.append(after / before if 0.5 < sizes[1] / sizes[0] < 2 else 1.0)
+    old_scales, new_scales = (
+        np.linalg.norm(model.hierarchy.world[0][:, :3, :3], axis=(1, 2)).tolist() for model in (old, new)
+    )
+    for node, old_mesh, new_mesh in comparison.mesh_pairs:
+        old_size, new_size = _size(old_mesh, old), _size(new_mesh, new)
+        before, after = old_scales[node], new_scales[comparison.successors[node]]
+        if before and old_size:
+            ratios.append(after / before if 0.5 < new_size / old_size < 2 else 1.0)
+            if 1 / _LEAST_CHANGE_OF_UNIT < ratios[0] < _LEAST_CHANGE_OF_UNIT:
+                return
     is_even = bool(ratios) and 0 < max(ratios) <= min(ratios) * (1 + _SAME_SCALE)
     if old.root is None and is_even and max(ratios[0], 1 / ratios[0]) >= _LEAST_CHANGE_OF_UNIT:
         message = f"The whole model is {ratios[0]:.3g} times its old size, and so is every placed copy."
         yield Difference(None, message, "Check the scene's Unit Scale.", frozenset({PREFAB_ID}), by_conventions=True)
+
+
+def _size(mesh: Mesh, model: ImportedModel) -> float:
+    return float(np.linalg.norm(np.ptp(mesh.positions, axis=0) @ model.mesh_axes.T)) if len(mesh.positions) else 0.0
 
 
 def _is_keyed(comparison: Comparison, channel: str) -> bool:
@@ -176,7 +182,8 @@ def _triple(values: Floats) -> str:
 
 def changed_components(comparison: Comparison) -> Iterator[Difference]:
     old = comparison.old
-    for node in (None, *(node for node in comparison.successors if _is_in_place(comparison, node))):
+    with_losses = filter(comparison.lost_on, comparison.successors)
+    for node in (None, *(node for node in with_losses if _is_in_place(comparison, node))):
         lost = [made for made in comparison.lost_on(node) if made.unity_class not in ("Material", "AnimationClip")]
         if not lost:
             continue
@@ -200,13 +207,16 @@ def turned_parents(comparison: Comparison) -> Iterator[Difference]:
     before, after = old.hierarchy.world[0], new.hierarchy.world[0]
     stays: dict[int, bool] = {}
     reaches: dict[int, bool] = {}
-    for node in reversed(successors):
-        point, parent = before[node, :3, 3], old.parents[node]
-        is_still = np.abs(point - after[successors[node], :3, 3]).max() < _SAME_METRES
-        stays[parent] = stays.get(parent, True) and stays.get(node, True) and bool(is_still)
-        # Points on one of its axes would also stay if it were merely spun about that axis.
-        offset = np.abs(point - before[parent, :3, 3]) > _SAME_METRES
-        reaches[parent] = reaches.get(parent, False) or reaches.get(node, False) or bool(offset.sum() > 1)
+    nodes = np.array(list(reversed(successors)), dtype=np.intp)
+    points, parents = before[nodes, :3, 3], old.asset.parents[nodes]
+    are_still = np.abs(points - after[list(reversed(successors.values())), :3, 3]).max(axis=1) < _SAME_METRES
+    # Points on one of its axes would also stay if it were merely spun about that axis.
+    are_off_axis = (np.abs(points - before[parents, :3, 3]) > _SAME_METRES).sum(axis=1) > 1
+    for node, parent, is_still, is_off_axis in zip(
+        nodes.tolist(), parents.tolist(), are_still.tolist(), are_off_axis.tolist(), strict=True
+    ):
+        stays[parent] = stays.get(parent, True) and stays.get(node, True) and is_still
+        reaches[parent] = reaches.get(parent, False) or reaches.get(node, False) or is_off_axis
     turned = [
         node
         for node, successor in successors.items()

@@ -55,6 +55,16 @@ def test_reshaping_a_mesh_is_quiet(edit):
     assert not found(model("Tree"), with_mesh(model("Tree"), remodelled(edit(blob().positions))))
 
 
+def test_each_of_many_renamed_nodes_is_told_by_its_place():
+    old = model(*(f"Rock{number}" for number in range(200)))
+    old = replace(old, positions=np.mgrid[:5, :5, :8].reshape(3, -1).T.astype(float))
+    new = model(*(f"Stone{number}" for number in reversed(range(200))))
+    messages = [each.message for each in found(old, replace(new, positions=old.positions[::-1] + 9e-5))]
+    assert [message.partition(".")[0] for message in messages] == [
+        f"Rock{number} seems to be renamed to Stone{number}" for number in range(200)
+    ]
+
+
 def test_additions_moves_and_new_keys_are_quiet():
     paths = ("Roof", "Wall", "Wall/Lamp", "Wall/Door", "Wall/Door/Knob", "Shed")
     new = model(*paths, clips=[take("Shut"), take("rig|Open", (0, 50))], shapes=["Crack", "Dent"])
