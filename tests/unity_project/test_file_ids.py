@@ -29,7 +29,9 @@ def test_ids_that_unity_wrote():
 def test_ids_of_many_nodes_are_those_that_each_has_alone():
     names = [f"{'x' * length}{number:02}" for length in range(70) for number in range(15)]
     ids = ids_of(model(*names))
-    assert [ids["Mesh", name] for name in names] == [hashed_id("Mesh", name) for name in names]
+    assert [ids["GameObject", name] for name in names] == [
+        hashed_id("GameObject", f"//RootNode/root/{name}") for name in names
+    ]
 
 
 def test_every_recorded_id(corpus):
