@@ -12,7 +12,7 @@ from .deflate import Bytes, RowDeflater
 # All sizes are in bytes.
 _SMALLEST_COMPRESSED = 1024
 # From this size on, an array is packed in sections, each in the way that suits a sample from its middle.
-_SMALLEST_SAMPLED, _SECTION, _SAMPLE = 1 << 18, 1 << 22, 48 << 10
+_SMALLEST_SAMPLED, _SECTION, _SAMPLE = 1 << 18, 1 << 23, 48 << 10
 # Small enough that the arrays of `RowDeflater` stay in the processor's cache.
 _BLOCK = 1 << 17
 # zlib takes the most time where it saves the least. A section is stored if zlib would leave this share of it,
@@ -24,8 +24,12 @@ _TYPES = {chr(code): np.dtype(name) for code, name in ARRAY_TYPES.items()}
 _ZLIB_HEADER, _EMPTY_LAST_BLOCK = b"\x78\x01", b"\x03\x00"
 
 
-def packed_array(values: ArrayLike, code: str) -> tuple[int, bool, bytes]:
-    """How many numbers there are, whether they are compressed, and their bytes. `code` is FBX's letter for the type."""
+# How many numbers there are, whether they are compressed, and their bytes.
+Packed = tuple[int, bool, bytes]
+
+
+def packed_array(values: ArrayLike, code: str) -> Packed:
+    """`code` is FBX's letter for the type that the numbers are to have."""
     array, dtype = np.asarray(values), _TYPES[code]
     size = array.size * dtype.itemsize
     if size < _SMALLEST_SAMPLED:

@@ -3,7 +3,7 @@
 zlib searches for a repeat at every byte. In an array of coordinates or indices most repeats lie at one distance: the
 high bytes of a number are those of the number a row before it. So this looks only there, for all bytes at once.
 
-A token is a literal byte (0 to 255), the end of a block (256), or a repeat (254 plus its length).
+A token is a literal byte with the repeat that follows it, if any: the byte, plus 256 times the length of both.
 """
 
 import heapq
@@ -20,7 +20,8 @@ _END_OF_BLOCK, _SYMBOL_COUNT = 256, 286
 _SHORTEST_REPEAT = 3
 # No repeat holds a whole group of this many bytes, so none is longer than Deflate's limit of 258.
 _GROUP = 128
-_LONGEST_REPEAT = 2 * _GROUP - 2
+# A token spans one byte, or from this many to fewer than `_SPANS`.
+_SHORTEST_SPAN, _SPANS = 1 + _SHORTEST_REPEAT, 2 * _GROUP
 _MOST_NUMBERS_IN_ROW = 8
 # No symbol counts as rarer than one in this many, so no code is longer than Deflate's limit of 15 bits.
 _RAREST = 1024
@@ -35,21 +36,26 @@ class RowDeflater:
         distances = range(number_size, number_size * _MOST_NUMBERS_IN_ROW + 1, number_size)
         self._distance = max(distances, key=lambda each: np.count_nonzero(sample[each:] == sample[:-each]))
         tokens = _tokens(sample, self._distance)
-        symbols, extra_values, extra_sizes = _TOKEN_SYMBOLS
-        code_sizes = _huffman_sizes(np.bincount(symbols[tokens], minlength=_SYMBOL_COUNT))
-        codes = _canonical_codes(code_sizes)[symbols] | extra_values << code_sizes[symbols]
-        sizes = code_sizes[symbols] + extra_sizes
+        spans = np.bincount(tokens >> 8, minlength=_SPANS)[_SHORTEST_SPAN:]
+        symbols, extra_values, extra_sizes = _REPEATS
+        counts = np.bincount(tokens & 255, minlength=_SYMBOL_COUNT)
+        np.add.at(counts, symbols, spans)
+        code_sizes = _huffman_sizes(counts)
+        codes = _canonical_codes(code_sizes)
 
-        # A code must have two symbols, so the distance 1, which is not used, gets the bit 0 and ours the bit 1.
-        distance_symbol, extra_value, extra_size = _symbol_and_extra_bits(self._distance - 1, symbol_bits=1)
-        repeats = slice(_END_OF_BLOCK + 1, None)
-        codes[repeats] |= (1 | extra_value << 1) << sizes[repeats]
-        sizes[repeats] += 1 + extra_size
-        self._codes, self._sizes = codes.astype(np.uint64), sizes.astype(np.uint8)
+        # A repeat is the code of its length and that of the distance, each with its extra bits. A Huffman code must
+        # have two symbols, so the distance 1, which is not used, gets the bit 0 and ours the bit 1.
+        distance_symbol, distance_value, distance_size = _symbol_and_extra_bits(self._distance - 1, symbol_bits=1)
+        after_symbols = extra_values | (1 | distance_value << 1) << extra_sizes
+        repeat_codes, repeat_sizes = np.zeros((2, _SPANS, 1), np.int64)
+        repeat_codes[_SHORTEST_SPAN:, 0] = codes[symbols] | after_symbols << code_sizes[symbols]
+        repeat_sizes[_SHORTEST_SPAN:, 0] = code_sizes[symbols] + extra_sizes + 1 + distance_size
+        self._codes = (codes[:256] | repeat_codes << code_sizes[:256]).ravel().view(np.uint64)
+        self._sizes = (code_sizes[:256] + repeat_sizes).ravel().astype(np.uint8)
         self._header = _block_header(code_sizes.tolist(), [1, *[0] * (distance_symbol - 1), 1])
         # Three further zeros start the stored block.
-        self._end = self._codes[[_END_OF_BLOCK]], self._sizes[[_END_OF_BLOCK]] + np.uint8(3)
-        self.sample_size = int(sizes[tokens].sum()) // 8
+        self._end = codes[[_END_OF_BLOCK]].astype(np.uint64), (code_sizes[[_END_OF_BLOCK]] + 3).astype(np.uint8)
+        self.sample_size = int(self._sizes[tokens].sum()) // 8
         """How many bytes the sample takes when it is compressed."""
 
     def block(self, data: Bytes) -> bytes:
@@ -72,13 +78,10 @@ def _tokens(data: Bytes, distance: int) -> Indices:
     repeated = np.zeros(len(same), np.bool_)
     for step in range(_SHORTEST_REPEAT):
         repeated[step : step + len(three_same)] |= three_same
-    starts_token = np.ones(count + 1, np.bool_)
-    starts_token[1:] = ~(repeated[:count] & repeated[1 : count + 1])
-    starts = np.flatnonzero(starts_token)
-    # A literal has the length 1, and the first byte of a repeat counts as 255.
+    starts = np.flatnonzero(~repeated[: count + 1])
     tokens = starts[1:] - starts[:-1]
-    tokens += (data | -repeated[:count].view(np.uint8)).take(starts[:-1], mode="wrap")
-    tokens -= 1
+    tokens <<= 8
+    tokens |= data.take(starts[:-1], mode="wrap")
     return tokens
 
 
@@ -88,14 +91,9 @@ def _symbol_and_extra_bits(value: int, symbol_bits: int) -> tuple[int, int, int]
     return (extra_size << symbol_bits) + (value >> extra_size), value % (1 << extra_size), extra_size
 
 
-def _token_symbols() -> Indices:
-    """Three rows with a column for each token: its symbol, its extra bits, and their number."""
-    repeats = (_symbol_and_extra_bits(value, symbol_bits=2) for value in range(_LONGEST_REPEAT - _SHORTEST_REPEAT + 1))
-    literals = [(symbol, 0, 0) for symbol in range(_END_OF_BLOCK + 1)]
-    return np.array([*literals, *((_END_OF_BLOCK + 1 + symbol, *extra) for symbol, *extra in repeats)], np.intp).T
-
-
-_TOKEN_SYMBOLS = _token_symbols()
+# Three rows with a column for each length of a repeat: its symbol, its extra bits, and their number.
+_REPEATS = np.array([_symbol_and_extra_bits(value, symbol_bits=2) for value in range(_SPANS - _SHORTEST_SPAN)]).T
+_REPEATS[0] += _END_OF_BLOCK + 1
 
 
 def _huffman_sizes(counts: Indices) -> Indices:
