@@ -6,6 +6,7 @@ from .processes import exported
 
 _WORK = (
     ("20 clips on a 60-bone rig with IK", lambda: scenes.ik_character(20), 2),
+    ("5 clips on that rig, so wild that the frame rate rises", lambda: scenes.ik_character(5, swing=1.5), 1),
     ("20 clips on Rigify", lambda: scenes.rigify_character(20), 1),
     ("1,000 frames on a 60-bone rig", lambda: scenes.skinned_rig(60, 1000, 50_000), 2),
     ("490,000 vertices", lambda: scenes.terrain(490_000), 2),

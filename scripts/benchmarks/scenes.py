@@ -61,19 +61,11 @@ def terrain(vertices):
 
 
 def scattered(instances):
-    """A cube that geometry nodes place on every vertex of a grid, each turned in its own way."""
+    """A cube on every vertex of a grid. Blender's exporter would write no instances of geometry nodes."""
     (rock,) = crates(1)
-    ground, tree = _grid(instances), bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    kinds = "NodeGroupInput", "GeometryNodeObjectInfo", "FunctionNodeRandomValue", "GeometryNodeInstanceOnPoints"
-    points, source, turn, scatter, output = (tree.nodes.new(kind) for kind in (*kinds, "NodeGroupOutput"))
-    source.inputs["Object"].default_value, turn.data_type = rock, "FLOAT_VECTOR"
-    tree.links.new(points.outputs[0], scatter.inputs["Points"])
-    tree.links.new(source.outputs["Geometry"], scatter.inputs["Instance"])
-    tree.links.new(turn.outputs[0], scatter.inputs["Rotation"])
-    tree.links.new(scatter.outputs[0], output.inputs[0])
-    ground.modifiers.new("Scatter", "NODES").node_group = tree
+    rock.parent = ground = _grid(instances)
+    ground.instance_type, ground.use_instance_vertices_rotation = "VERTS", True
+    _roughen(ground.data, 0.2 / instances**0.5, np.random.default_rng(0))
     bpy.context.view_layer.update()
 
 
@@ -86,14 +78,21 @@ def skinned_rig(bones, frames, vertices):
     return rig
 
 
-def ik_character(clips, frames=60, vertices=10_000):
-    """The rig of 60 bones with five IK chains. Its clips swing so wildly that the checks find much in each."""
+def ik_character(clips, frames=60, vertices=10_000, swing=0.15):
+    """The rig of 60 bones with five IK chains, and a flip at the tip of each chain in every clip.
+
+    Keys stray by up to `swing` from the rest pose. From about 0.5, moves are so quick that the file's frame rate rises.
+    """
     empty_scene().frame_end = frames
     rig, random = _chains(60), np.random.default_rng(0)
     add_ik(rig)
     for number in range(clips):
         _start_clip(rig, f"Clip {number}")
-        _key_randomly(rig, frames, 1.5, random)
+        _key_randomly(rig, frames, swing, random)
+        for curve in curves_of(rig.animation_data):
+            if curve.data_path.endswith('9"].rotation_euler') and curve.array_index == 1:
+                curve.keyframe_points[-1].co_ui.y += 2 * np.pi
+                curve.update()
     _add_skin(rig, vertices)
 
 
