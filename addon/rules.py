@@ -269,7 +269,7 @@ PLAYBACK_DRIFT = Rule(
 
 # Nothing is wrong yet, but the artist may want to act.
 
-NOT_EXPORTED = Rule("not-exported", "note", "files", "not exported", "Animate that in Unity.")
+NOT_EXPORTED = Rule("not-exported", "note", "files", "keys or events lost", "Animate that in Unity.")
 OLD_CONVENTION = Rule(
     "old-convention", "note", "files", "follows the old file",
     "If you resized the model on purpose, export once without Match Existing File (--no-match).",
