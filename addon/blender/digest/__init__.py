@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ...files.digests import FileDigests
-from . import geometry, images
+from . import animation, geometry, images
 from .walk import NotDigestibleError, Reader, Walk, skipping
 
 __all__ = ["Digests"]
@@ -16,8 +16,10 @@ __all__ = ["Digests"]
 # The kinds of data-block that their properties, or a reader below, describe in full.
 _KNOWN_TYPES = frozenset(
     {"OBJECT", "COLLECTION", "MESH", "CURVE", "META", "LATTICE", "KEY", "FONT", "CAMERA", "LIGHT"}
-    | {"MATERIAL", "NODETREE", "IMAGE", "TEXTURE", "TEXT"}
+    | {"MATERIAL", "NODETREE", "IMAGE", "TEXTURE", "TEXT", "ACTION", "ARMATURE"}
 )
+# No pose changes these, unless they are animated themselves.
+_UNPOSED_TYPES = frozenset({"ACTION", "MESH", "MATERIAL", "NODETREE", "IMAGE"})
 
 
 def _refuse(_walk: Walk, struct: Any) -> None:
@@ -37,7 +39,7 @@ READERS: Mapping[str, Reader] = {
     "Node": skipping("location", "location_absolute", "width", "height", "dimensions", "internal_links"),
     "NodeSocket": skipping("node", "is_inactive", "is_icon_visible", "inferred_structure_type"),
     "Modifier": skipping("is_active", "execution_time", "node_warnings", "panels"),
-    "AnimData": _refuse,
+    **animation.READERS,
     # These depend on earlier frames, on other files or on the scene's camera.
     **dict.fromkeys(("PointCache", "ParticleSystem", "RigidBodyObject", "NodesModifierBake"), _refuse),
     **dict.fromkeys(("FluidModifier", "OceanModifier", "MeshCacheModifier", "GeometryNodeInputActiveCamera"), _refuse),
@@ -58,6 +60,12 @@ class Digests:
     def __init__(self, files: FileDigests | None = None) -> None:
         self._walk = Walk(READERS, files or FileDigests())
         self._contents: dict[Any, _Content | None] = {}
+
+    def anew(self) -> "Digests":
+        """Digests for the same data in another pose. What no pose can change is read only once for them all."""
+        posed = Digests(self._walk.files)
+        posed._walk.lasting = self._walk.lasting
+        return posed
 
     def of(self, structs: Iterable[Any]) -> bytes | None:
         """The digest of data-blocks or other structs, with all that they refer to. None if that cannot be known."""
@@ -84,7 +92,10 @@ class Digests:
     def _read(self, struct: Any) -> _Content | None:
         if getattr(struct, "id_type", "OBJECT") not in _KNOWN_TYPES:
             return None
+        walk = self._walk
         try:
-            return _Content(*self._walk.over(struct))
+            if getattr(struct, "id_type", None) in _UNPOSED_TYPES and not getattr(struct, "animation_data", None):
+                return _Content(*walk.once(struct, lambda: walk.over(struct)))
+            return _Content(*walk.over(struct))
         except NotDigestibleError:
             return None

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...files.value_digests import value_digest
 from ..data.arrays import numbers
 from .walk import NotDigestibleError, Walk
 
@@ -45,7 +46,7 @@ def read_object(walk: Walk, obj: Any) -> None:
         raise NotDigestibleError("the mode keeps its changes to itself")
     walk.add_properties(obj, _NOT_IN_OBJECT)
     if obj.vertex_groups:
-        _add_weights(walk, obj.data.vertices if obj.type == "MESH" else getattr(obj.data, "points", ()))
+        walk.add(walk.once(("weights", obj.data), lambda: _weights_digest(obj.data)))
 
 
 def read_mesh(walk: Walk, mesh: Any) -> None:
@@ -82,8 +83,9 @@ def read_shape_key(walk: Walk, key: Any) -> None:
         walk.add_items(key.data)
 
 
-def _add_weights(walk: Walk, points: Any) -> None:
-    walk.add([[(member.group, member.weight) for member in point.groups] for point in points])
+def _weights_digest(data: Any) -> bytes:
+    points = getattr(data, "vertices", None) or getattr(data, "points", ())
+    return value_digest([[(member.group, member.weight) for member in point.groups] for point in points])
 
 
 def _has_multires(obj: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import marshal
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -52,6 +52,8 @@ class Walk:
 
     def __init__(self, readers: Mapping[str, Reader], files: FileDigests) -> None:
         self.files, self._readers = files, readers
+        self.lasting: dict[Hashable, Any] = {}
+        """The answers of `once`."""
         self._reader_of, self._properties_of = cache(self._find_reader), cache(_properties_of)
         self._start()
 
@@ -68,6 +70,12 @@ class Walk:
             self._reader_of(type(struct))(self, struct)
         self._hash.update(marshal.dumps(self._values, _MARSHAL_VERSION))
         return self._hash.digest(), self._references
+
+    def once(self, key: Hashable, read: Callable[[], Any]) -> Any:
+        """Read something that is the same in every pose, unless it has been read."""
+        if key not in self.lasting:
+            self.lasting[key] = read()
+        return self.lasting[key]
 
     def add(self, *values: object) -> None:
         """Add numbers, texts, bytes, None, and tuples or lists of those."""

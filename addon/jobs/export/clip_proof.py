@@ -16,6 +16,7 @@ from ...verify.proof.verdict import Verdict
 
 # Where in each clip the vertices of linear meshes are compared. Uneven, so that a loop is caught in several poses.
 _SPOT_CHECKS = np.array([0.23, 0.59, 1.0])
+_ONE_FRAME = 0.62
 
 
 class ProvenClip(NamedTuple):
@@ -59,10 +60,7 @@ class ClipProver:
         """Prove any of the export's clips, and return a result for each. Yields progress texts."""
         started = [self._start(clip) for clip in clips]
         with self._reference.plain_skins_muted():
-            groups = [
-                [started[index]._replace(nodes=nodes) for index, nodes in group.items()]
-                for group in self._reference.groups(clips)
-            ]
+            groups = self._groups(started)
             for group in groups:
                 with self._playing(group):
                     yield from self._compare_frames(group, group[0].shown.frames, with_all_vertices=False)
@@ -73,6 +71,21 @@ class ClipProver:
             with self._playing(group):
                 yield from self._compare_frames(group, spots, with_all_vertices=True)
         return [clip.result for clip in started]
+
+    def prove_one_frame(self, clips: Sequence[ShownClip]) -> Generator[str, None, list[ProvenClip]]:
+        """As `prove`, but only on one of the frames that it compares, and without the vertices of linear meshes."""
+        started = [self._start(clip) for clip in clips]
+        with self._reference.plain_skins_muted():
+            for group in self._groups(started):
+                frames = group[0].shown.frames
+                with self._playing(group):
+                    frame = frames[int(_ONE_FRAME * len(frames))]
+                    yield from self._compare_frames(group, [frame], with_all_vertices=False)
+        return [clip.result for clip in started]
+
+    def _groups(self, started: Sequence[_Playing]) -> list[list[_Playing]]:
+        groups = self._reference.groups([clip.shown for clip in started])
+        return [[started[index]._replace(nodes=nodes) for index, nodes in group.items()] for group in groups]
 
     def _start(self, clip: ShownClip) -> _Playing:
         models, result = [], ProvenClip({}, {}, {})

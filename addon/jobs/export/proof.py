@@ -10,6 +10,8 @@ from ...asset import Asset, node_id
 from ...blender.animation.dependencies.independent import updates_collected
 from ...blender.animation.dependencies.simulations import has_unbaked_simulation, unbaked_bodies
 from ...blender.data.context import SceneContext
+from ...blender.digest import Digests
+from ...blender.digest.clips import clip_digests
 from ...blender.reference.appearance import shown_appearance
 from ...blender.reference.clips import ClipInventory, ShownClip
 from ...blender.reference.inventory import Inventory
@@ -36,6 +38,7 @@ from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
 from ..plan.files import ExportFile
 from .clip_proof import ClipProver, ProvenClip
+from .kept_verdicts import proven_clips, verdict_keys
 from .materials.proof import ModelReadBack, prove_materials
 
 # A longer timeline that should move nothing is looked at on only so many frames.
@@ -66,6 +69,7 @@ def prove(
     inventory: Inventory,
     files: Mapping[Path, ExportFile],
     claims: Mapping[Path, ModelClaims],
+    digests: Digests,
 ) -> Generator[str, None, Proven]:
     """Compare the written files with Blender, yielding a line of progress between steps.
 
@@ -82,6 +86,8 @@ def prove(
         clips = ClipInventory(scene_context.scene, settings, inventory.objects, written)
         unwritten, remainder = clips.left_out(), clips.remainder if settings.clips == "auto" else None
         playback = ClipPlayback(scene_context.scene, settings, inventory.objects, clips, undo)
+        plays = [None if clip.along else clip.plays for clip in clips.clips]
+        in_blender = clip_digests(scene_context, inventory.objects, plays, digests)
         with playback.base_pose():
             reference = SceneReference(scene_context, settings, inventory.objects, skinned, updated)
         index_of_id = {node.id: index for index, node in enumerate(reference.expected.nodes)}
@@ -103,8 +109,9 @@ def prove(
             animated = (pair for pair in enumerate(bindings) if pair[1].asset.clips)
             halves = {number: HalfFrameProof(binding, settings.drift_angle) for number, binding in animated}
         prover = ClipProver(reference, playback, clips.clips, motions, halves)
-        proven_clips = yield from prover.prove(clips.clips)
-        drifts = _include_clips(proven_clips, bindings, reference)
+        criteria = settings.drift_angle, list(halves), [len(model.files) > 1 for model in models]
+        keys = verdict_keys(clips.clips, in_blender, bindings, criteria)
+        drifts = _include_clips((yield from proven_clips(prover, clips.clips, keys)), bindings, reference)
         if remainder:
             has_timeline = any(not clip.plays for clip in clips.clips)
             lacking = [motion for motion in motions if not (has_timeline and motion.has_clip(remainder.expected))]

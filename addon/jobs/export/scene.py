@@ -7,6 +7,7 @@ from ... import rules
 from ...blender.animation.clips import Take, takes_of
 from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext
+from ...blender.digest import Digests
 from ...blender.extract.sampled_takes import SampledTakes
 from ...blender.extract.scene import extract_assets, ready_to_read
 from ...blender.reference.inventory import Inventory
@@ -64,6 +65,7 @@ def _pass_steps(
 ) -> Generator[str, None, Result]:
     settings, dismissals = plans[0].scene_settings, dismissals_of(scene_context.scene)
     objects, hidden = objects_in(plan.part for plan in plans), disabled_objects()
+    digests = Digests()
     with outside_modes(scene_context, with_meshes=True):
         yield "Checking"
         sampled = SampledTakes()
@@ -84,6 +86,9 @@ def _pass_steps(
                 yield f"Writing {plan.path.name}"
                 files = yield from unity.set_up(plan, files_of(scene_context, plan, contents), paths, staged)
                 written.append(write_model(plan, files, staged, unity))
+            approximate, lost_images = material_findings(contents.asset for contents in extracted)
+            # The proof needs the memory of these meshes, of which the files have their own copies.
+            del extracted, contents
 
             # Read the written files back, and compare them with Blender.
             by_staged_path = {staged.stage(file.path): file for model in written for file in model.files}
@@ -91,12 +96,11 @@ def _pass_steps(
                 model.files[0].path: claims_of(model.files[0], unity.written_materials[model.files[0].path], staged)
                 for model in written
             }
-            proof = yield from prove(scene_context, settings, inventory, by_staged_path, claims)
+            proof = yield from prove(scene_context, settings, inventory, by_staged_path, claims, digests)
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
         all_files = [file for model in written for file in model.files]
         unheld, not_in_clips = clip_findings(scene_context.scene, objects, takes, all_files, unity.written_materials)
         unwritten, left_out = unwritten + unheld, left_out + not_in_clips
-        approximate, lost_images = material_findings(contents.asset for contents in extracted)
 
         # Hold back the models that would do harm, with all that was staged for them alone.
         written = judged_models(written, proof, settings, dismissals)
