@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ...asset import Properties
 from ...unity.batch.arrays import Floats
 from ..binary import ARRAY_HEAD, LENGTH, MAGIC, NAME_END, NARROW_HEAD, NUMBER_TYPES
-from .arrays import packed_array
+from .arrays import Packed, packed_array
 
 VERSION = 7400
 
@@ -71,7 +71,11 @@ class Encoder:
             self._blanks.append(offset + blank)
 
     def array(self, name: str, code: str, values: ArrayLike) -> None:
-        length, compressed, payload = packed_array(values, code)
+        self.packed(name, code, packed_array(values, code))
+
+    def packed(self, name: str, code: str, array: Packed) -> None:
+        """Write an array that is packed already."""
+        length, compressed, payload = array
         head, data = _array_head(name, code, length, compressed, len(payload)), self._data
         data += LENGTH.pack(len(data) + LENGTH.size + len(head) + len(payload)) + head
         data += payload

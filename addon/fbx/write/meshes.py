@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...asset import Asset, Mesh
-from ...unity.batch.arrays import Floats, Indices
-from ...unity.batch.blocks import any_in_row, first_places, row_blocks
+from ...unity.batch.arrays import Floats
+from .arrays import packed_array
 from .encoder import NUMBER, Encoder, write_custom_properties
+from .shared_values import SharedValues
 
 # Below this many corners, sharing equal values saves less than it costs.
 _FEWEST_SHARED = 256
@@ -53,8 +54,7 @@ def _write_element_form(out: Encoder, version: int, name: str, mapping: str, ref
 def _write_layer_elements(out: Encoder, mesh: Mesh) -> dict[str, int]:
     """Write the normals, tangents, smoothing, colours, UVs and materials. Returns how many layers each kind has."""
     counts: dict[str, int] = {}
-    vertices = mesh.corner_vertices
-    first_corners = first_places(vertices, len(mesh.positions)) if len(vertices) >= _FEWEST_SHARED else None
+    shared = SharedValues(mesh) if len(mesh.corner_vertices) >= _FEWEST_SHARED else None
 
     def element(kind: str, name: str, mapping: str, reference: str, version: int = 101) -> Encoder:
         counts[kind] = counts.get(kind, 0) + 1
@@ -64,12 +64,12 @@ def _write_layer_elements(out: Encoder, mesh: Mesh) -> dict[str, int]:
 
     def indexed(kind: str, name: str, arrays: tuple[str, str], values: Floats, share: bool = True) -> None:
         with element(kind, name, "ByPolygonVertex", "IndexToDirect"):
-            if share and first_corners is not None:
-                values, indices = _shared(values, vertices, first_corners)
+            if share and shared:
+                values, indices = shared.of_layer(values)
             else:
-                indices = np.arange(len(values), dtype=np.int32)
+                indices = packed_array(np.arange(len(values), dtype=np.int32), "i")
             out.array(arrays[0], "d", values)
-            out.array(arrays[1], "i", indices)
+            out.packed(arrays[1], "i", indices)
 
     # Unity misreads normals that are indexed by vertex, and shared ones on a mesh with shapes.
     indexed("LayerElementNormal", "", ("Normals", "NormalsIndex"), mesh.normals, share=not mesh.shapes)
@@ -89,25 +89,6 @@ def _write_layer_elements(out: Encoder, mesh: Mesh) -> dict[str, int]:
         with element("LayerElementMaterial", "", "ByPolygon" if varies else "AllSame", "IndexToDirect"):
             out.array("Materials", "i", materials if varies else [0])
     return counts
-
-
-def _shared(values: Floats, corner_vertices: Indices, first_corners: Indices) -> tuple[Floats, Indices]:
-    """The values to write and each corner's index into them.
-
-    A corner reuses the value of its vertex's first corner if the two are equal, which makes the file smaller.
-    """
-    indices, kept_values, count = np.empty(len(values), np.int32), [], 0
-    for block in row_blocks(len(values)):
-        first = first_corners.take(corner_vertices[block]).astype(np.intp)
-        is_first = first == np.arange(block.start, block.stop)
-        kept = np.flatnonzero(is_first | any_in_row(values[block] != values.take(first, axis=0)))
-        # Number the kept corners before the others look up their first corners, and again after they all have.
-        indices[block][kept] = numbers = np.arange(count, count + len(kept))
-        indices[block] = indices.take(first)
-        indices[block][kept] = numbers
-        kept_values.append(values[block].take(kept, axis=0))
-        count += len(kept)
-    return np.concatenate(kept_values), indices
 
 
 def write_shapes(out: Encoder, mesh: Mesh, geometry: int) -> list[int]:
