@@ -30,7 +30,7 @@ def _plot_around(motion: Motion, code: str, span: Span) -> Plot:
     frames = motion.frames[shown]
     rotations, angles = motion.poses.rotations[shown], motion.poses.angles[shown]
     order = motion.mode if is_euler(motion.mode) else None
-    curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: np.roll(rotations, 1, axis=1)}.get(motion.mode, angles)
+    curves = {QUATERNION: motion.channels[shown], AXIS_ANGLE: rotations[:, [3, 0, 1, 2]]}.get(motion.mode, angles)
     distance = _lock_distance(angles, order) if order else np.empty(0)
     playback, drift = curves[:0], np.empty(0)
     if code == rules.PLAYBACK_DRIFT.code:
@@ -65,7 +65,8 @@ def _as_curves(rotations: Floats, near: Floats, mode: str) -> Floats:
 
 def _peak_rows(series: Floats) -> Indices:
     """The rows to keep of (N, K) values, so that no curve loses a peak."""
-    count = len(series)
+    if (count := len(series)) <= _STRETCHES:
+        return np.arange(count)
     length = -(-count // _STRETCHES)
     stretches = np.pad(series, ((0, -count % length), (0, 0)), "edge").reshape(-1, length, series.shape[1])
     starts = length * np.arange(len(stretches))[:, None]
