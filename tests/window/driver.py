@@ -59,5 +59,6 @@ def step():
 folder, *scenarios = sys.argv[sys.argv.index("--") + 1 :]
 steps = play_all(Path(folder), scenarios)
 bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.view.use_save_prompt = False
 bpy.app.timers.register(step, first_interval=0.5, persistent=True)
