@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import bpy
@@ -33,7 +33,8 @@ from .inventory import KINDS, InstanceChoices, is_bone_required, parents_of, sho
 from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_positions
 
 # Frames are compared in runs to bound the memory. A run ends at about this many node poses, or this many vertices.
-_RUN_NODES, _RUN_VERTICES = 100_000, 2_000_000
+_RUN_NODES, _RUN_VERTICES = 50_000, 2_000_000
+_PHYSICS = frozenset({"CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY", "SURFACE"})
 
 
 class SceneReference:
@@ -64,10 +65,12 @@ class SceneReference:
         self._instancing = set(self._instancers)
         self._skinned = {obj for obj in objects if obj.modifiers and node_id(obj.name_full, None) in skinned_ids}
         self._muted: set[Any] = set()
+        self._just_deformed: set[Any] = set()
         self._parents = parents_of(objects, settings)
 
         reference = MeshReference(scene_context, settings)
         self._list_objects(objects)
+        self._followed_bones = {rig: np.arange(*span) for rig, span in self._bones.items()}
         instances = self._list_instances(reference)
         with_mesh = [obj for obj in self._nodes_of if KINDS[obj.type] == "mesh"]
         self._meshes = reference.of_objects(with_mesh, self._skinned)
@@ -89,6 +92,11 @@ class SceneReference:
         """Whether some meshes follow from their bones and shape keys alone, so a few frames prove their vertices."""
         return bool(self._linear) or any(map(has_plain_skin, self._skinned))
 
+    def follow_only(self, written: Collection[int]) -> None:
+        """From now on, read only the bones and leaves with these ids. No file has the others to compare them with."""
+        for rig, span in self._bones.items():
+            self._followed_bones[rig] = np.array([i for i in range(*span) if self._nodes[i].id in written], np.intp)
+
     def groups(self, clips: Sequence[ShownClip]) -> list[dict[int, set[int]]]:
         """The clips that can play at once, by their indices, each with the nodes that only it can change."""
         playing = [
@@ -105,14 +113,31 @@ class SceneReference:
     @contextmanager
     def plain_skins_muted(self) -> Iterator[None]:
         """Turn off Armature modifiers, which take most of a frame's time, unless something depends on their mesh."""
-        plain = [obj for obj in self._skinned - self._instancing if has_plain_skin(obj) and not obj.rigid_body]
-        users = bpy.data.user_map(subset=plain, value_types={"OBJECT", "NODETREE"}) if plain else {}
         with ExitStack() as undo:
-            self._muted = {obj for obj in plain if users[obj] <= {obj}}
+            self._muted = set(self._plain_skins)
             undo.callback(self._muted.clear)
             for modifier in (m for obj in self._muted for m in obj.modifiers if m.type == "ARMATURE"):
                 set_temporarily(undo, modifier, "show_viewport", False)
             yield
+
+    @contextmanager
+    def deformations_off(self) -> Iterator[None]:
+        """Turn off the modifiers of the meshes that the last frame deformed, for frames that show only the nodes."""
+        with ExitStack() as undo:
+            for modifier in (m for obj in self._just_deformed & self._dispensable for m in obj.modifiers):
+                set_temporarily(undo, modifier, "show_viewport", False)
+            yield
+
+    @cached_property
+    def _plain_skins(self) -> set[Any]:
+        skinned = self._skinned - self._instancing
+        return _unused_by_others([obj for obj in skinned if has_plain_skin(obj) and not obj.rigid_body])
+
+    @cached_property
+    def _dispensable(self) -> set[Any]:
+        """The deforming meshes that can move no node, whether through a parent, a constraint or a simulation."""
+        meshes = (obj for obj in self._deforming - self._instancing if obj.modifiers and not obj.rigid_body)
+        return _unused_by_others([obj for obj in meshes if all(m.type not in _PHYSICS for m in obj.modifiers)])
 
     def run_up_to(self, frame: float) -> None:
         """Run simulations up to a clip's first frame. Call this after the clip has been set to play."""
@@ -260,23 +285,28 @@ class SceneReference:
         before, self._all_objects = self._all_objects, matrices(bpy.data.objects, "matrix_world")
         self._worlds[self._object_indices] = self._all_objects[self._object_sources]
         for rig in self._bones.keys() & updated.keys():
-            first, end = self._bones[rig]
-            posed = matrices(rig.pose.bones, "matrix")
-            both = np.concatenate([posed, posed])
-            both[len(posed) :, :3, 3] = numbers(rig.pose.bones, "tail", np.float32, 3)
-            self._worlds[first:end] = self._worlds[self._nodes_of[rig][0]] @ both
+            self._read_bones(rig)
         for data_block in self._value_users.keys() & updated.keys():
             self._values[data_block] = _values_of(data_block)
         rows = self._instancing_rows
         is_changed = not self._instancers.isdisjoint(updated) or (before[rows] != self._all_objects[rows]).any()
         if with_instances and is_changed:
             self._place_instances(self._read_instances(), run)
-        for obj in (obj for obj, geometry in updated.items() if geometry and obj in watched):
+        self._just_deformed = {obj for obj, geometry in updated.items() if geometry and obj in watched}
+        for obj in self._just_deformed:
             points = shown_positions(obj, depsgraph)
             # The object's node and one of its instances stand for all nodes that show this mesh.
             for index in self._nodes_of[obj][:2]:
                 run.add_vertices(index, points, obj in self._muted)
         updated.clear()
+
+    def _read_bones(self, rig: Any) -> None:
+        (first, end), nodes = self._bones[rig], self._followed_bones[rig]
+        is_leaf, rows = np.divmod(nodes - first, (end - first) // 2)
+        posed = matrices(rig.pose.bones, "matrix")[rows]
+        if len(leaves := np.flatnonzero(is_leaf)):
+            posed[leaves, :3, 3] = numbers(rig.pose.bones, "tail", np.float32, 3)[rows[leaves]]
+        self._worlds[nodes] = self._worlds[self._nodes_of[rig][0]] @ posed
 
     def _read_instances(self) -> "_ShownInstances":
         shown = _ShownInstances({}, {})
@@ -308,6 +338,11 @@ class _ShownInstances(NamedTuple):
 
 def _has_nodes(obj: Any) -> bool:
     return any(modifier.type == "NODES" for modifier in obj.modifiers)
+
+
+def _unused_by_others(objects: Sequence[Any]) -> set[Any]:
+    users = bpy.data.user_map(subset=objects, value_types={"OBJECT", "NODETREE"}) if objects else {}
+    return {obj for obj in objects if users[obj] <= {obj}}
 
 
 def _values_of(data_block: Any) -> Floats:

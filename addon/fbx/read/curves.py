@@ -68,8 +68,9 @@ class TakeCurves:
         ]
         arrays = document.root.arrays_in([record for record, _, _ in links], _ARRAY_NAMES)
         keyed_values = map(KeyedValue, repeat(_KeyUnpacker(ticks)), *arrays)
+        has_keys = cache(lambda values: values is not None and len(values.unpack(most=1)))
         for (_, axis, driven), keyed in zip(links, keyed_values, strict=True):
-            if keyed.values is not None and keyed.values.unpack(most=1).size:
+            if has_keys(keyed.values):
                 for target, name in driven:
                     self.curves[target, name, axis] = keyed
 

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from .arrays import PackedArray
 
 _RUNS_PAST_END = "the file is truncated or damaged: a record runs past its end"
 
-_ARRAY_START = np.dtype([("code", "u1"), ("length", "<u4"), ("compressed", "<u4"), ("size", "<u4")])
 # Fewer records than this are quicker to walk one by one.
 _FEWEST_TOGETHER = 16
 
@@ -90,25 +90,22 @@ def arrays_among_children(
     `spans` has the offsets between which the children of each record lie.
     """
     children, found = children_in(data, head, *np.array(spans, dtype=np.intp).reshape(-1, 2).T), []
+    # Most curves of a take have the very same times and flags.
+    parsed = cache(_array_in)
     for name in names:
         named, places = children.first_named(data, name), np.zeros((2, len(spans)), dtype=np.intp)
         places[:, named.parents] = named.starts, named.bodies
-        found.append(_arrays_at(data, *places))
+        starts, stops = places.tolist()
+        found.append([parsed(data[start:stop]) if start else None for start, stop in zip(starts, stops, strict=True)])
     return found
 
 
-def _arrays_at(data: bytes, starts: Indices, stops: Indices) -> list[PackedArray | None]:
-    """The array at each offset, or None for an offset of zero."""
-    heads, payloads = at_each_offset(data, _ARRAY_START)[starts], starts + 1 + ARRAY_HEAD.size
-    ends = payloads + heads["size"]
-    if ((ends > stops) & (starts > 0)).any():
+def _array_in(values: bytes) -> PackedArray:
+    length, compressed, size = ARRAY_HEAD.unpack_from(values, 1)
+    payload = values[1 + ARRAY_HEAD.size :][:size]
+    if len(payload) < size:
         raise ValueError("an array runs past its record")
-    return [
-        PackedArray(ARRAY_TYPES[code], length, compressed, data[end - size : end]) if start else None
-        for start, end, (code, length, compressed, size) in zip(
-            starts.tolist(), ends.tolist(), heads.tolist(), strict=True
-        )
-    ]
+    return PackedArray(ARRAY_TYPES[values[0]], length, compressed, payload)
 
 
 def at_each_offset(data: bytes, kind: DTypeLike) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...blender.reference.clips import ShownClip
+from ...blender.reference.flat_curves import FlatCurves
 from ...blender.reference.playback import ClipPlayback
 from ...blender.reference.scene import SceneReference
 from ...verify.proof.expected import Poses
@@ -47,29 +48,33 @@ class ClipProver:
         self,
         reference: SceneReference,
         playback: ClipPlayback,
+        flat_curves: FlatCurves,
         all_clips: Sequence[ShownClip],
         motions: Sequence[MotionProof],
         halves: Mapping[int, HalfFrameProof],
     ) -> None:
         """`motions` has one for each model. `halves` has those that are compared between frames too, by number."""
         self._reference, self._playback, self._motions, self._halves = reference, playback, motions, halves
+        self._flat_curves = flat_curves
         self._swaps_actions = any(clip.plays for clip in all_clips)
         self._keys_per_frame = max((half.keys_per_frame for half in halves.values()), default=1)
 
     def prove(self, clips: Sequence[ShownClip]) -> Generator[str, None, list[ProvenClip]]:
         """Prove any of the export's clips, and return a result for each. Yields progress texts."""
         started = [self._start(clip) for clip in clips]
+        has_shortcuts = self._reference.has_shortcuts
         with self._reference.plain_skins_muted():
             groups = self._groups(started)
-            for group in groups:
-                with self._playing(group):
-                    yield from self._compare_frames(group, group[0].shown.frames, with_all_vertices=False)
-                    yield from self._compare_half_frames(group)
-        for group in groups if self._reference.has_shortcuts else ():
-            frames = group[0].shown.frames
-            spots = np.unique(np.rint(frames[0] + _SPOT_CHECKS * (len(frames) - 1)).astype(int)).tolist()
+        for group in groups:
+            frames, shown = group[0].shown.frames, [clip.shown for clip in group]
             with self._playing(group):
-                yield from self._compare_frames(group, spots, with_all_vertices=True)
+                with self._reference.plain_skins_muted(), self._flat_curves.muted(shown) as has_muted:
+                    yield from self._compare_frames(group, frames, with_all_vertices=False)
+                    yield from self._compare_half_frames(group)
+                # A few frames are compared again with every skin on, and every curve.
+                if has_muted or has_shortcuts:
+                    spots = np.unique(np.rint(frames[0] + _SPOT_CHECKS * (len(frames) - 1)).astype(int)).tolist()
+                    yield from self._compare_frames(group, spots, with_all_vertices=True)
         return [clip.result for clip in started]
 
     def prove_one_frame(self, clips: Sequence[ShownClip]) -> Generator[str, None, list[ProvenClip]]:
@@ -126,10 +131,11 @@ class ClipProver:
         frames = half_frames(group[0].shown.expected, self._keys_per_frame)
         if not (frames and any(map(self._halves_of, group))):
             return
-        for clip, poses in self._poses(group, frames, with_all_vertices=False):
-            yield f"Proving {clip.shown.expected.name}"
-            for number, half in self._halves_of(clip).items():
-                half.compare(clip.shown.expected, poses, clip.result.verdicts[number])
+        with self._reference.deformations_off():
+            for clip, poses in self._poses(group, frames, with_all_vertices=False):
+                yield f"Proving {clip.shown.expected.name}"
+                for number, half in self._halves_of(clip).items():
+                    half.compare(clip.shown.expected, poses, clip.result.verdicts[number])
         for clip in group:
             for number, half in self._halves_of(clip).items():
                 clip.result.drifts[number] = half.judge(clip.shown.expected)

@@ -14,6 +14,7 @@ from ...blender.digest import Digests
 from ...blender.digest.clips import clip_digests
 from ...blender.reference.appearance import shown_appearance
 from ...blender.reference.clips import ClipInventory, ShownClip
+from ...blender.reference.flat_curves import FlatCurves
 from ...blender.reference.inventory import Inventory
 from ...blender.reference.materials.node_trees import has_animated_materials
 from ...blender.reference.playback import ClipPlayback
@@ -90,6 +91,7 @@ def prove(
         in_blender = clip_digests(scene_context, inventory.objects, plays, digests)
         with playback.base_pose():
             reference = SceneReference(scene_context, settings, inventory.objects, skinned, updated)
+        reference.follow_only({node.id for asset in assets for node in asset.nodes})
         index_of_id = {node.id: index for index, node in enumerate(reference.expected.nodes)}
         bindings = []
         for model in models:
@@ -108,7 +110,7 @@ def prove(
         if not has_unbaked_simulation(scene_context.scene):
             animated = (pair for pair in enumerate(bindings) if pair[1].asset.clips)
             halves = {number: HalfFrameProof(binding, settings.drift_angle) for number, binding in animated}
-        prover = ClipProver(reference, playback, clips.clips, motions, halves)
+        prover = ClipProver(reference, playback, FlatCurves(scene_context), clips.clips, motions, halves)
         criteria = settings.drift_angle, list(halves), [len(model.files) > 1 for model in models]
         keys = verdict_keys(clips.clips, in_blender, bindings, criteria)
         drifts = _include_clips((yield from proven_clips(prover, clips.clips, keys)), bindings, reference)
