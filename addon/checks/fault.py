@@ -1,13 +1,15 @@
 """A fault, which is a finding that does not know its object yet, and helpers for the frames that it spans."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..convert.snapshot import Source
 from ..findings import Finding, Plot, names_text, subject
+from ..motion.tracks import runs
 from ..rules import Rule
+from ..unity.batch.arrays import Flags, Floats
 
 Span = tuple[float, float]
 """A first and a last frame."""
@@ -93,6 +95,19 @@ def during(*stretches: Span) -> str:
 def whole_frames(first: float, last: float) -> Span:
     """Widen a stretch of time to whole frames."""
     return math.floor(first + 1e-3), math.ceil(last - 1e-3)
+
+
+def flagged_stretches(frames: Floats, flags: Flags) -> tuple[Span, ...]:
+    """The stretches of whole frames that hold the flagged samples."""
+    return united(whole_frames(frames[start], frames[end - 1]) for start, end in runs(flags))
+
+
+def fault_on(stretches: Sequence[Span], rule: Rule, start: str, end: str) -> Fault:
+    """A fault whose predicate names its stretches, if it has any, between these two parts."""
+    if not stretches:
+        return Fault(rule, start + end)
+    frames = stretches[0][0], stretches[-1][1]
+    return Fault(rule, f"{start} {during(*stretches)}{end}", frames, stretches=tuple(stretches))
 
 
 def united(stretches: Iterable[Span]) -> tuple[Span, ...]:

@@ -8,7 +8,7 @@ from .. import rules
 from ..findings import length_text, names_text
 from ..unity import batch
 from ..unity.batch.arrays import Floats
-from .fault import Fault, Span, during
+from .fault import Fault, Span, fault_on
 
 # The most products of a point and a matrix that are held at once.
 _BATCH = 200_000
@@ -33,13 +33,12 @@ def landing_error(lost: Floats, points: Floats) -> float:
     return float(batch.magnitude(points @ lost.swapaxes(1, 2)).max())
 
 
-def shear(rule: rules.Rule, metres: float, frames: Span | None, others: int = 0) -> Fault:
+def shear(rule: rules.Rule, metres: float, stretches: Sequence[Span], others: int = 0) -> Fault:
     """`rule` has the advice for this case, and `others` counts the skewed bones that get no finding themselves."""
-    when = f" {during(frames)}" if frames else ""
-    predicate = f"is skewed{when}, which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
+    effect = f", which Unity's Transform cannot hold, so it lands about {length_text(metres)} off"
     if others:
-        predicate += f". {others} more of its rig's bones are skewed less"
-    return Fault(rule, predicate, frames)
+        effect += f". {others} more of its rig's bones are skewed less"
+    return fault_on(stretches, rule, "is skewed", effect)
 
 
 def shear_when_turned(stretched: str, is_bone: bool, others: Sequence[str]) -> Fault:

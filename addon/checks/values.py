@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import rules
 from ..unity.batch.arrays import Flags, Floats
-from .fault import Fault, Span, during
+from .fault import Fault, Span, fault_on
 
 ZERO = 1e-9
 # Blender turns a typed infinity into the largest 32-bit number.
@@ -15,9 +15,8 @@ def is_finite(values: Floats) -> Flags:
     return np.abs(values) < INFINITE
 
 
-def non_finite(frames: Span | None = None) -> Fault:
-    when = f" {during(frames)}" if frames else ""
-    return Fault(rules.NON_FINITE, f"has a value that is NaN or infinite{when}, so Unity cannot place it", frames)
+def non_finite(*stretches: Span) -> Fault:
+    return fault_on(stretches, rules.NON_FINITE, "has a value that is NaN or infinite", ", so Unity cannot place it")
 
 
 def zero_scale(flat: Flags) -> Fault:

@@ -3,7 +3,7 @@ import pytest
 
 from support.motions import baked_about_z
 from trueup import rules
-from trueup.checks.fault import Fault, during, episodes, whole_frames
+from trueup.checks.fault import Fault, during, episodes, flagged_stretches, whole_frames
 from trueup.checks.rotation_jump import baked_jumps
 from trueup.checks.values import non_finite, zero_scale
 from trueup.convert.snapshot import Source
@@ -58,3 +58,10 @@ def test_a_jump_that_recurs_names_each_time():
     [fault] = baked_jumps(track, track.motion())
     assert fault.stretches == tuple((start - 1, start + 1) for start in starts)
     assert "in one frame 6 times, at frames 9 to 11, 19 to 21, " in fault.predicate
+
+
+def test_a_value_that_is_lost_twice_names_both_times():
+    frames = np.arange(1, 20, 0.5)
+    fault = non_finite(*flagged_stretches(frames, np.isin(frames, (3, 3.5, 15))))
+    assert fault.frames == (3, 15)
+    assert "infinite twice, at frames 3 to 4 and 15, so" in fault.predicate

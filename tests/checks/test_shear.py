@@ -33,5 +33,5 @@ def test_many_points_on_many_frames_give_the_same_as_trying_them_all():
 
 
 def test_the_message_has_the_frames_the_distance_and_the_other_bones():
-    predicate = shear(rules.SHEAR, 0.0123, (3, 9), others=4).predicate
+    predicate = shear(rules.SHEAR, 0.0123, [(3, 9)], others=4).predicate
     assert all(words in predicate for words in ("between frames 3 and 9", "12.3 mm", "4 more"))

@@ -40,7 +40,7 @@ class KeyFault(NamedTuple):
 def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
     """Find values that are not numbers, and the faults in the rotation keys that the clips play."""
     for node_ref, frames in focus.non_finite.items():
-        yield non_finite(frames).finding(source_of(*node_ref))
+        yield (non_finite(frames) if frames else non_finite()).finding(source_of(*node_ref))
     for found in key_faults(context, focus):
         yield found.finding()
 

@@ -14,7 +14,7 @@ from ...blender.animation.dependencies.influence import rotations_read_by
 from ...blender.animation.keys.tracks import ActionLayer, NodeRef, target_of
 from ...blender.data.context import source_of
 from ...checks import values
-from ...checks.fault import Fault, whole_frames
+from ...checks.fault import Fault, flagged_stretches
 from ...checks.plots import plot_of
 from ...checks.rotation import REACH, motion_faults
 from ...checks.rotation_jump import jump_faults, solved_jumps
@@ -80,7 +80,7 @@ class SampledMotion:
             if finite.all():
                 suspects += self._suspects(node.node_ref, index, samples)
             else:
-                fault = values.non_finite(whole_frames(*frames[~finite][[0, -1]]))
+                fault = values.non_finite(*flagged_stretches(frames, ~finite))
                 found.append(fault.finding(source_of(*node.node_ref)))
             yield "short"
         earlier: dict[NodeRef, list[Fault]] = defaultdict(list)

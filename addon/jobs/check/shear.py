@@ -13,7 +13,7 @@ from ...blender.animation.keys.tracks import ROTATIONS, NodeRef
 from ...blender.data.context import source_of
 from ...blender.data.transforms import parent_ref
 from ...blender.extract.stretch import may_gain_leaves
-from ...checks.fault import Span, whole_frames
+from ...checks.fault import Span, flagged_stretches
 from ...checks.shear import landing_error, lost_by_skew, shear, shear_when_turned
 from ...convert.evidence import Remark
 from ...findings import Finding, subject
@@ -34,14 +34,14 @@ class Skewed(NamedTuple):
     """The `lost_by_skew` of a node in each sample in which it is skewed, and those frames unless they are all."""
 
     lost: Floats
-    frames: Span | None
+    stretches: tuple[Span, ...]
 
 
 class Skew(NamedTuple):
     """How far off a node lands at worst."""
 
     metres: float
-    frames: Span | None = None
+    stretches: tuple[Span, ...] = ()
     clip: str | None = None
 
 
@@ -94,7 +94,7 @@ class Skews:
         for skews in by_object.values():
             others = len(skews) - 1 if len(skews) > _MOST_SKEWED_BONES else 0
             for node_ref, skew in list(skews.items())[: 1 if others else None]:
-                fault = shear(_rule_for(context, node_ref), skew.metres, skew.frames, others)
+                fault = shear(_rule_for(context, node_ref), skew.metres, skew.stretches, others)
                 # Only the message names the clip, so that a dismissal holds whichever clip is the worst.
                 yield replace(fault.finding(source_of(*node_ref), skew.clip), clip=None)
         yield from _notes(context, {node_ref for skews in by_object.values() for node_ref in skews})
@@ -117,17 +117,17 @@ def skewed_nodes(context: CheckContext, sampled: Sequence[SampledNode], samples:
     """By its index in the model, each node that is skewed in these samples."""
     found = {}
     for index, lost in samples.lost.items():
-        frames = samples.frames[samples.skewed[:, index]]
-        span = None if len(frames) == len(samples.frames) else whole_frames(frames[0], frames[-1])
-        found[context.seen[sampled[index].node_ref]] = Skewed(lost, span)
+        is_skewed = samples.skewed[:, index]
+        stretches = () if is_skewed.all() else flagged_stretches(samples.frames, is_skewed)
+        found[context.seen[sampled[index].node_ref]] = Skewed(lost, stretches)
     return found
 
 
 def measured(context: CheckContext, skewed: Mapping[int, Skewed], clip: str | None) -> dict[int, Skew]:
     """How far off these nodes land in a clip. It reads their meshes, so the scene must be as the artist left it."""
     return {
-        node_index: Skew(_metres_off(context, node_index, lost), span, clip if span else None)
-        for node_index, (lost, span) in skewed.items()
+        node_index: Skew(_metres_off(context, node_index, lost), stretches, clip if stretches else None)
+        for node_index, (lost, stretches) in skewed.items()
     }
 
 
