@@ -1,11 +1,13 @@
 """The faults of one rotation over time: flips between its keys, fast spins, gimbal lock and playback drift."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .. import rules
-from ..motion.flips import Flip
+from ..motion.curves import SAME_FRAME, Curve
+from ..motion.flips import Flip, baked_stretches
 from ..motion.playback import unity_playback
 from ..motion.rotations import QUATERNION, is_euler, nearest_to_lock
 from ..motion.tracks import Motion, Track, runs
@@ -50,8 +52,10 @@ def flip_fault(track: Track, flip: Flip, blocker: str | None) -> Fault:
 
 def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) -> Iterator[Fault]:
     """Turns of more than `spin_angle` within one frame, outside the frames of the `explained` faults."""
-    start = motion.frames[0]
-    turns = _turns(motion) * ~motion.near_a_step()
+    start, turns = motion.frames[0], _turns(motion)
+    if turns.sum() <= spin_angle:
+        return
+    turns *= ~motion.near_a_step()
     for fault in explained:
         assert fault.frames is not None
         turns[slice(*np.searchsorted(motion.frames, np.array(fault.frames) - 1e-3))] = 0.0
@@ -135,6 +139,31 @@ def playback_drifts(motion: Motion, drift_angle: float, explained: Sequence[Faul
         is_plain = drift.size >= _PLAIN_TO_SEE or drift_angle != Thresholds.drift_angle
         rule = rules.PLAYBACK_DRIFT if is_plain else rules.PLAYBACK_DRIFT.graded("note")
         yield drift.fault(rule, predicate)
+
+
+def is_calm(track: Track, thresholds: Thresholds) -> bool:
+    """Whether its keys show that its motion has no fault but for flips, so that it need not be sampled.
+
+    A Bézier stays between its keys and handles, and no two poses are more than half a turn apart.
+    """
+    curves = [curve for curve in track.curves if curve]
+    if thresholds.drift_angle <= 180 or any(curve.by_blender or curve.extrapolates for curve in curves):
+        return False
+    halves = 2 * (track.offset + track.stretch * track.times)
+    if np.abs(halves - np.rint(halves)).max() > 2 * SAME_FRAME or baked_stretches(track).any():
+        return False
+    if not is_euler(track.mode):
+        return track.mode == QUATERNION and thresholds.spin_angle >= 360
+    ranges = [_degrees_spanned(curve, held) for curve, held in zip(track.curves, track.held, strict=True)]
+    lowest, highest = ranges["XYZ".index(track.mode[1])]
+    nearest_half_turn = 180 * np.rint(lowest / 180)
+    is_clear_of_lock = max(highest - nearest_half_turn, nearest_half_turn - lowest) < 89.9 - thresholds.lock_angle
+    return bool(is_clear_of_lock) and 2 * max(180, *(high - low for low, high in ranges)) <= thresholds.spin_angle
+
+
+def _degrees_spanned(curve: Curve | None, held: float) -> tuple[float, float]:
+    values = np.concatenate([curve.values, curve.left[:, 1], curve.right[:, 1]]) if curve else np.array([held])
+    return math.degrees(values.min()), math.degrees(values.max())
 
 
 def motion_faults(

@@ -36,13 +36,13 @@ def strays_of(positions: Floats, rotations: Floats, keys_per_frame: int) -> Stra
     keys, probes = rotations[::2], rotations[1::2]
     to_probe, to_next = batch.angle_between(keys[:-1], probes), batch.angle_between(keys[:-1], keys[1:])
     degrees, times = np.zeros(to_probe.shape), np.arange(len(probes)) + PROBE
-    for node in np.flatnonzero(np.maximum(to_probe, to_next).max(axis=0) > _STILL_DEGREES).tolist():
-        degrees[:, node] = batch.angle_between(unity_playback(keys[:, node], times), probes[:, node])
+    turning = np.flatnonzero(np.maximum(to_probe, to_next).max(axis=0) > _STILL_DEGREES)
+    degrees[:, turning] = batch.angle_between(unity_playback(keys[:, turning], times), probes[:, turning])
 
     def by_frame(values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values) // keys_per_frame, keys_per_frame, values.shape[1]).max(axis=1)
 
-    flips = flips_of(keys, keys_per_frame)
+    flips = _flips_among(keys, to_next, keys_per_frame)
     # A flip also swings the node's children about, which is no move of theirs.
     hidden = by_frame(_hidden_moves(positions)) & ~flips.any(axis=1, keepdims=True)
     steps = by_frame((to_probe <= _STILL_DEGREES) & (to_next > 50 * _STILL_DEGREES))
@@ -60,10 +60,15 @@ def _hidden_moves(positions: Floats) -> Flags:
 
 def flips_of(keys: Floats, keys_per_frame: int) -> Flags:
     """For each frame and node, whether the node whirls around and back, though it turns far less before and after."""
-    turns = batch.angle_between(keys[:-1], keys[1:])
+    return _flips_among(keys, batch.angle_between(keys[:-1], keys[1:]), keys_per_frame)
+
+
+def _flips_among(keys: Floats, turns: Floats, keys_per_frame: int) -> Flags:
     travelled = turns.reshape(len(turns) // keys_per_frame, keys_per_frame, keys.shape[1]).sum(axis=1)
+    if not (flips := travelled > _FLIP_DEGREES).any():
+        return flips
     whole = keys[::keys_per_frame]
-    flips = (travelled > _FLIP_DEGREES) & (travelled > 3 * batch.angle_between(whole[:-1], whole[1:]))
+    flips &= travelled > 3 * batch.angle_between(whole[:-1], whole[1:])
     padded = np.pad(travelled, ((1, 1), (0, 0)))
     for node in np.flatnonzero(flips.any(axis=0)).tolist():
         for start, end in runs(flips[:, node]):

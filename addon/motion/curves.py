@@ -1,6 +1,6 @@
 """Blender's animation curves, evaluated for many frames at once."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,89 +46,120 @@ class Curve:
     @cached_property
     def is_flat(self) -> bool:
         """Whether it has one value at all times."""
-        if self.modified or not len(self.keys) or (self.values != self.values[0]).any():
+        if self.modified or not len(self.keys) or (self.values != (value := self.values[0])).any():
             return False
-        bent = self.interpolation[:-1] == BEZIER
-        return bool((np.append(self.right[:-1, 1][bent], self.left[1:, 1][bent]) == self.values[0]).all())
+        is_bent = (self.right[:-1, 1] != value) | (self.left[1:, 1] != value)
+        return not (is_bent.any() and (self.interpolation[:-1][is_bent] == BEZIER).any())
 
     @property
     def steps(self) -> Floats:
         """The frames at which a stepped key gives way to another value."""
-        return self.frames[1:][(self.interpolation[:-1] == CONSTANT) & (np.diff(self.values) != 0)]
+        return self.frames[1:][(self.interpolation[:-1] == CONSTANT) & (self.values[1:] != self.values[:-1])]
 
     @property
     def sudden_changes(self) -> Floats:
         """The middles of stretches of up to two frames in which it changes far faster than just before and after."""
-        spans = np.diff(self.frames)
+        spans = self.frames[1:] - self.frames[:-1]
+        if not (is_brief := spans <= 2 + SAME_FRAME).any():
+            return spans[:0]
         speeds = ratio(np.abs(np.diff(self.values)), spans)
-        around = np.pad(speeds, 1)
-        sudden = (spans <= 2 + SAME_FRAME) & (speeds > 3 * np.maximum(around[:-2], around[2:]) + 0.01)
+        around = np.concatenate([[0.0], speeds, [0.0]])
+        sudden = is_brief & (speeds > 3 * np.maximum(around[:-2], around[2:]) + 0.01)
         return (self.frames[:-1] + spans / 2)[sudden]
 
     def at(self, frames: ArrayLike) -> Floats:
         """The values at (N,) frames, as `FCurve.evaluate` gives them."""
-        return next(values_at([self], np.asarray(frames, dtype=np.float64)))
+        return self._alone.at(np.asarray(frames, dtype=np.float64))[:, 0]
 
     def has_keys_at(self, times: Floats) -> Flags:
         before = np.searchsorted(self.frames, times - SAME_FRAME)
         return np.searchsorted(self.frames, times + SAME_FRAME, side="right") > before
 
-    def _progress(self, at: Floats) -> tuple[Indices, Floats]:
-        """The key before each frame, and the parameter of the cubic that follows that key."""
-        span, timing, _ = self._cubics
-        stretch = np.maximum(np.searchsorted(self.frames, at + SAME_FRAME, side="right") - 1, 0)
-        t = np.clip((at - self.frames[stretch]) / span[stretch], 0.0, 1.0)
-        return stretch, t if timing is None else _solved(timing.take(stretch, axis=1), t)
+    def end_slope(self, end: int) -> float:
+        """The slope with which linear extrapolation leaves the first key (0) or the last (−1)."""
+        kind = self.interpolation[end]
+        if kind == CONSTANT or (kind == LINEAR and len(self.keys) == 1):
+            return 0.0
+        toward = self.keys[-2 if end else 1] if kind == LINEAR else (self.right if end else self.left)[end]
+        run, rise = toward - self.keys[end]
+        return float(ratio(rise, run))
 
-    def _values(self, at: Floats, progress: dict[bytes, tuple[Indices, Floats]]) -> Floats:
-        if self.by_blender is not None:
-            return np.fromiter(map(self.by_blender, at.tolist()), np.float64, len(at))
-        if np.array_equal(at, self.frames) and np.diff(at).min(initial=1.0) > SAME_FRAME:
-            return self.values.copy()
-        # Curves whose keys and handles have the same timing share the result of `_progress`.
-        pace = np.stack([self.frames, self.left[:, 0], self.right[:, 0], self.interpolation]).tobytes()
-        if pace not in progress:
-            progress[pace] = self._progress(at)
-        stretch, t = progress[pace]
-        values = self.values[stretch] + _cubic(self._cubics[2].take(stretch, axis=1), t)
-        if self.extrapolates:
-            values += self._end_slope(0, self.left) * np.minimum(at - self.frames[0], 0.0)
-            values += self._end_slope(-1, self.right) * np.maximum(at - self.frames[-1], 0.0)
+    @cached_property
+    def _alone(self) -> "CurveSet":
+        return CurveSet([self])
+
+
+class CurveSet:
+    """Several curves, to be evaluated at the same frames. Those that were keyed together are solved only once."""
+
+    def __init__(self, curves: Sequence[Curve]) -> None:
+        self._curves = curves
+        by_pace: dict[bytes, list[int]] = {}
+        for column, curve in enumerate(curves):
+            if curve.by_blender is None:
+                timing = curve.frames, curve.left[:, 0], curve.right[:, 0], curve.interpolation
+                by_pace.setdefault(b"".join(each.tobytes() for each in timing), []).append(column)
+        self._groups = [(columns, _KeyedTogether([curves[each] for each in columns])) for columns in by_pace.values()]
+
+    def at(self, frames: Floats) -> Floats:
+        """A column for each curve, with its values at (N,) frames."""
+        values = np.empty((len(frames), len(self._curves)))
+        for columns, group in self._groups:
+            values[:, columns] = group.at(frames)
+        for column, curve in enumerate(self._curves):
+            if curve.by_blender is not None:
+                values[:, column] = np.fromiter(map(curve.by_blender, frames.tolist()), np.float64, len(frames))
+        return values
+
+
+class _KeyedTogether:
+    """Curves whose keys and handles have the same timing and the same interpolation."""
+
+    def __init__(self, curves: Sequence[Curve]) -> None:
+        self._curves, self._frames = curves, curves[0].frames
+        self._keys = _side_by_side([curve.keys for curve in curves])
+
+    def at(self, frames: Floats) -> Floats:
+        if np.array_equal(frames, self._frames) and (frames[1:] - frames[:-1] > SAME_FRAME).all():
+            return self._keys[:, 1:]
+        span, timing, shape = self._cubics
+        stretch = np.maximum(np.searchsorted(self._frames, frames + SAME_FRAME, side="right") - 1, 0)
+        t = np.clip((frames - self._frames[stretch]) / span[stretch], 0.0, 1.0)
+        if timing is not None:
+            t = _solved(timing.take(stretch, axis=1), t)
+        values = self._keys[stretch, 1:] + _cubic(shape.take(stretch, axis=1), t[:, None])
+        for column, curve in enumerate(self._curves):
+            if curve.extrapolates:
+                values[:, column] += curve.end_slope(0) * np.minimum(frames - self._frames[0], 0.0)
+                values[:, column] += curve.end_slope(-1) * np.maximum(frames - self._frames[-1], 0.0)
         return values
 
     @cached_property
     def _cubics(self) -> tuple[Floats, Floats | None, Floats]:
-        """For each stretch: its length, its cubic for time (None if time is even in all), and its cubic for value."""
-        step = self.keys[1:] - self.keys[:-1]
-        span = np.maximum(step[:, :1], SAME_FRAME)
-        kind = self.interpolation[:-1, None]
+        """For each stretch: its length, its cubic for time (None if time is even in all), and its cubics for values."""
+        keys, interpolation = self._keys, self._curves[0].interpolation[:, None]
+        left = _side_by_side([curve.left for curve in self._curves])
+        right = _side_by_side([curve.right for curve in self._curves])
+        step = keys[1:] - keys[:-1]
+        span, is_bezier = np.maximum(step[:, :1], SAME_FRAME), interpolation[:-1] == BEZIER
 
         def handle(offset: Floats) -> Floats:
             # Blender shortens a handle that reaches past the neighbouring key.
-            return np.where(kind == BEZIER, offset * span / np.maximum(np.abs(offset[:, :1]), span), step / 3)
+            return np.where(is_bezier, offset * span / np.maximum(np.abs(offset[:, :1]), span), step / 3)
 
-        out, into = handle(self.right[:-1] - self.keys[:-1]), handle(self.keys[1:] - self.left[1:])
-        powers = np.zeros((3, len(self.keys), 2))
+        out, into = handle(right[:-1] - keys[:-1]), handle(keys[1:] - left[1:])
+        powers = np.zeros((3, *keys.shape))
         powers[:, :-1] = 3 * out, 3 * (step - into - 2 * out), 3 * (out + into) - 2 * step
-        shape = powers[..., 1] * (self.interpolation != CONSTANT)
         spans = np.append(span, 1.0)
         timing = powers[..., 0] / spans
         timing[0, -1] = 1.0
+        shape = powers[..., 1:] * (interpolation != CONSTANT)
         return spans, timing if np.abs(timing[1:]).max() > 1e-6 else None, shape
 
-    def _end_slope(self, end: int, handles: Floats) -> float:
-        kind = self.interpolation[end]
-        if kind == CONSTANT or (kind == LINEAR and len(self.keys) == 1):
-            return 0.0
-        toward = self.keys[-2 if end else 1] if kind == LINEAR else handles[end]
-        run, rise = toward - self.keys[end]
-        return float(ratio(rise, run))
 
-
-def values_at(curves: Iterable[Curve], frames: Floats) -> Iterator[Floats]:
-    """The values of several curves at the same frames. Curves that were keyed together are solved only once."""
-    progress: dict[bytes, tuple[Indices, Floats]] = {}
-    return (curve._values(frames, progress) for curve in curves)
+def _side_by_side(points: Sequence[Floats]) -> Floats:
+    """The (K, 2) points of curves with the same timing, as a column of frames and a column of values for each."""
+    return np.concatenate([points[0], *(each[:, 1:] for each in points[1:])], axis=1)
 
 
 def slopes_beside(values: Callable[[Floats], Floats], times: Floats) -> tuple[Floats, Floats]:

@@ -96,20 +96,20 @@ def short_way(track: Track, flips: Iterable[Flip]) -> tuple[Floats, Floats]:
 
 def baked_stretches(track: Track) -> Flags:
     """For each stretch between keys, whether it and those beside it last a frame or less."""
-    brief = np.pad(_brief(np.diff(track.times)), 1, constant_values=True)
+    brief = np.concatenate([[True], _brief(np.diff(track.times)), [True]])
     return brief[:-2] & brief[1:-1] & brief[2:]
 
 
 def _sign_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
     keys = batch.normalize_quaternion(track.values)
     closeness = batch.dot(keys[:-1], keys[1:])
-    long_way = (closeness < -1e-6) & track.has_blends & track.values[1:].any(axis=1)
-    if not long_way.any():
+    if not (is_opposite := closeness < -1e-6).any():
         return
+    long_way = is_opposite & track.has_blends & track.values[1:].any(axis=1)
     written = np.degrees(2 * np.arccos(np.clip(closeness, -1.0, 1.0)))
     near, baked = 360 - written < flip_angle, baked_stretches(track)
     # The vector part of the rotation from each key to the next, which points along the axis of the written turn.
-    steps = keys[:-1, :1] * keys[1:, 1:] - keys[1:, :1] * keys[:-1, 1:] - np.cross(keys[:-1, 1:], keys[1:, 1:])
+    steps = keys[:-1, :1] * keys[1:, 1:] - keys[1:, :1] * keys[:-1, 1:] - batch.cross(keys[:-1, 1:], keys[1:, 1:])
     axes, speeds = unit(steps), written / np.diff(track.times)
     for key in np.flatnonzero(long_way).tolist():
         beside = [other for other in (key - 1, key + 1) if 0 <= other < len(written)]
@@ -129,9 +129,9 @@ def _sign_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
 
 
 def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
-    rotations, angles = poses_of(track.values, track.mode)
-    if track.mode != AXIS_ANGLE and np.ptp(angles, axis=0).max() < 90:
+    if track.mode != AXIS_ANGLE and np.ptp(np.degrees(track.values), axis=0).max() < 90:
         return
+    rotations, angles = track.key_poses
     turns, spans = np.diff(angles, axis=0), np.diff(track.times)[:, None]
     blends = track.interpolations != CONSTANT
     apart = batch.angle_between(rotations[:-1], rotations[1:])
@@ -229,7 +229,7 @@ def is_wide_swing(track: Track, key: int) -> bool:
     """
     if track.joint is None:
         return False
-    rotations = poses_of(track.values, track.mode).rotations
+    rotations = track.key_poses.rotations
     start, end = rotations[key : key + 2]
     turn = 2 * np.degrees(np.arccos(np.clip(start @ end, -1.0, 1.0)))
     if not 180 < turn <= _WIDEST_SWING or _is_part_of_a_spin(track, rotations, key, track.joint.has_parent):

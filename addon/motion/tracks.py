@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..unity.batch.arrays import Flags, Floats
-from .curves import CONSTANT, SAME_FRAME, Curve, values_at
+from .curves import CONSTANT, SAME_FRAME, Curve, CurveSet
 from .rotations import Poses, poses_of
 
 
@@ -48,6 +48,10 @@ class Track:
         return self.at(self.times)
 
     @cached_property
+    def key_poses(self) -> Poses:
+        return poses_of(self.values, self.mode)
+
+    @cached_property
     def interpolations(self) -> Floats:
         """The interpolation of each channel, in each stretch between `times`."""
         starts = self.times[:-1] + SAME_FRAME
@@ -73,12 +77,14 @@ class Track:
         return all(curve is None or curve.is_flat for curve in self.curves)
 
     def at(self, times: Floats) -> Floats:
-        keyed = values_at(filter(None, self.curves), times)
-        columns = [
-            np.full(len(times), held) if curve is None else next(keyed)
-            for curve, held in zip(self.curves, self.held, strict=True)
-        ]
-        return np.column_stack(columns)
+        values = np.empty((len(times), len(self.curves)))
+        values[:] = self.held
+        values[:, [curve is not None for curve in self.curves]] = self._keyed.at(times)
+        return values
+
+    @cached_property
+    def _keyed(self) -> CurveSet:
+        return CurveSet([curve for curve in self.curves if curve is not None])
 
     def rotations_at(self, times: Floats) -> Floats:
         return poses_of(self.at(times), self.mode).rotations
@@ -105,7 +111,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Motion:
-    """A rotation sampled at N rising scene frames, which include every whole and half frame between their ends."""
+    """A rotation sampled at N rising scene frames, which include every whole frame and a moment before the next."""
 
     frames: Floats
     mode: str
@@ -127,6 +133,8 @@ class Motion:
 
     def near_a_step(self, reach: float = 0.0) -> Flags:
         """For each of the N − 1 intervals, whether a step lies in it or within `reach` frames of it."""
+        if not len(self.steps):
+            return np.zeros(len(self.frames) - 1, dtype=np.bool_)
         steps = np.sort(self.steps)
         before = np.searchsorted(steps, self.frames[:-1] - reach - SAME_FRAME)
         return np.searchsorted(steps, self.frames[1:] + reach + SAME_FRAME) > before
@@ -139,7 +147,7 @@ def half_frames(first: float, last: float) -> Floats:
 def distinct(times: Floats) -> Floats:
     """The times in rising order, without those that Blender would take for the same frame."""
     ordered = np.sort(times)
-    return ordered[np.diff(ordered, prepend=-np.inf) > SAME_FRAME]
+    return ordered[ordered - np.concatenate([[-np.inf], ordered[:-1]]) > SAME_FRAME]
 
 
 def jumps(frames: Floats, channels: Floats) -> Floats:
@@ -152,5 +160,8 @@ def jumps(frames: Floats, channels: Floats) -> Floats:
 
 def runs(flags: Flags) -> list[tuple[int, int]]:
     """The start and the end, exclusive, of each stretch of true flags."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    if not flags.any():
+        return []
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

@@ -9,7 +9,7 @@ from support.rotations import degrees_apart, unity_euler
 from support.scenes import add, key
 from trueup.blender.animation.keys.curves import read_curve
 from trueup.blender.data.actions import curves_of
-from trueup.motion.curves import values_at
+from trueup.motion.curves import CurveSet
 from trueup.motion.playback import unity_playback
 
 
@@ -46,7 +46,7 @@ def test_channels_keyed_together_each_keep_their_own_timing(scene, name, value, 
         point.handle_left.x += 2
     setattr(fcurves[1].keyframe_points[1], name, value)
     judged = [list(map(fcurve.evaluate, frames.tolist())) for fcurve in fcurves]
-    assert_allclose(list(values_at(map(read_curve, fcurves), frames)), judged, 1e-4, 2e-4)
+    assert_allclose(CurveSet([*map(read_curve, fcurves)]).at(frames).T, judged, 1e-4, 2e-4)
 
 
 def test_playback_is_a_hermite_curve_through_central_differences():

@@ -13,12 +13,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...motion.curves import BEZIER
 from ...unity.batch.arrays import Flags
 from ..data.actions import action_constraint_owners, animated_data_blocks, curve_collection, slots_in, strips_of
 from ..data.arrays import numbers
 from ..data.context import SceneContext
 from .clips import Take
+from .keys.curves import holds_one_value
 
 _ADD_ON = __name__.rpartition(".blender.")[0]
 
@@ -84,18 +84,4 @@ def _flat_curves(action: Any, slot: Any, data_blocks: Sequence[Any]) -> Flags:
     curves = curve_collection(action, slot)
     drivers = (driver for data_block in data_blocks for driver in data_block.animation_data.drivers)
     driven = {driver.data_path for driver in drivers}
-    return np.array([_is_flat(curve) and curve.data_path not in driven for curve in curves], dtype=np.bool_)
-
-
-def _is_flat(fcurve: Any) -> bool:
-    """Whether its keys and handles all have one value, and no modifier or easing adds anything to that."""
-    keys = fcurve.keyframe_points
-    if not (count := len(keys)) or any(modifier.type != "CYCLES" for modifier in fcurve.modifiers):
-        return False
-    points, heights = np.empty(2 * count, np.float32), set()
-    for name in ("co", "handle_left", "handle_right"):
-        keys.foreach_get(name, points)
-        heights.update(points[1::2].tolist())
-        if len(heights) > 1:
-            return False
-    return bool(max(numbers(keys, "interpolation", np.int32).tolist()) <= BEZIER)
+    return np.array([holds_one_value(curve) and curve.data_path not in driven for curve in curves], dtype=np.bool_)

@@ -11,7 +11,7 @@ from ...motion.curves import CONSTANT
 from ...motion.rotations import continuous_euler
 from ...unity.batch.arrays import Floats, Indices
 from ..animation.clips import Take
-from ..animation.keys.curves import key_numbers
+from ..animation.keys.curves import interpolations
 from ..animation.player import TakePlayer
 from ..data.actions import all_curves, animated_data_blocks, played_curves
 from ..data.context import SceneContext
@@ -160,7 +160,7 @@ def _has_stepped_keys(take: Take) -> bool:
     else:
         curves = [curve for action in take.actions if action for curve in all_curves(action)]
         curves += [curve for data_block in take.playing_along for curve in played_curves(data_block)]
-    return any((key_numbers(curve, "interpolation")[:-1] == CONSTANT).any() for curve in curves if not curve.mute)
+    return any(CONSTANT in interpolations(curve)[:-1] for curve in curves if not curve.mute)
 
 
 def _node_curves(nodes: Indices, seconds: Floats, values: Floats) -> Iterator[ClipCurve]:

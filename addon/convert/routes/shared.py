@@ -45,7 +45,9 @@ def frames_of(items: Sequence[Item], by_kind: dict[Kind, Floats], default: Float
 
 def of_parents(matrices: Floats, parents: Indices, top: Floats) -> Floats:
     """Each row's parent's matrix, and `top` for a row without a parent."""
-    return np.where((parents < 0)[:, None, None], top, matrices[..., parents, :, :])
+    above = matrices.take(parents, axis=-3)
+    above[..., parents < 0, :, :] = top
+    return above
 
 
 def reframed(local: Floats, frames: Floats, parents: Indices, root_frame: Floats) -> Floats:
@@ -59,20 +61,27 @@ def true_locals(snapshot: Snapshot, rows: Indices, parents: Indices) -> tuple[Fl
     The channels are used where they explain the world matrix, since they stay exact far from the origin and
     below a flattened parent. A zero scale channel counts as 1 in the matrix, so that the rotation survives.
     """
-    world, scale = snapshot.world[..., rows, :, :], snapshot.scale[..., rows, :]
+    world, scale = snapshot.world.take(rows, axis=-3), snapshot.scale.take(rows, axis=-2)
     above = of_parents(world, parents, np.eye(4))
-    authored = snapshot.parent_offset[..., rows, :, :] @ snapshot.placement[..., rows, :, :]
-    lifted = authored.copy()
-    authored[..., :3] *= scale[..., None, :]
-    lifted[..., :3] *= np.where(scale == 0, 1.0, scale)[..., None, :]
-    size = (np.abs(above) @ np.abs(authored))[..., :3, :].max(axis=-2, keepdims=True)
-    derived = (np.abs(above @ authored - world) > _ROUNDING * size).any(axis=(-1, -2))
+    lifted = snapshot.parent_offset.take(rows, axis=-3) @ snapshot.placement.take(rows, axis=-3)
+    factors = np.concatenate([scale, np.ones_like(scale[..., :1])], axis=-1)[..., None, :]
+    authored = lifted * factors
+    lifted *= np.where(factors == 0, 1.0, factors)
+    sizes = np.abs(above) @ np.abs(authored)
+    size = np.maximum(np.maximum(sizes[..., 0, :], sizes[..., 1, :]), sizes[..., 2, :])[..., None, :]
+    derived = _any_entry(np.abs(above @ authored - world) > _ROUNDING * size)
     if (is_nan := np.isnan(world)).any():
         derived |= is_nan.any(axis=(-1, -2)) & np.isfinite(above).all(axis=(-1, -2))
     if derived.any():
         undo = batch.inverse(above[derived])
-        lifted[derived] = np.where(undo.any(axis=(-1, -2), keepdims=True), undo @ world[derived], lifted[derived])
+        lifted[derived] = np.where(_any_entry(undo != 0)[:, None, None], undo @ world[derived], lifted[derived])
     return lifted, (scale == 0) & ~derived[..., None]
+
+
+def _any_entry(flags: Flags) -> Flags:
+    """Which (..., 4, 4) matrices of flags have one set. Read as two whole numbers, they are tested far more quickly."""
+    halves = np.ascontiguousarray(flags).reshape(*flags.shape[:-2], 16).view(np.uint64)
+    return np.asarray((halves[..., 0] | halves[..., 1]) != 0)
 
 
 def decompose_as_blender(matrices: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,5 +1,6 @@
 """Takes the scale out of stretched bones, so that their leaves hold it and the bones below them do not inherit it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...unity.batch.arrays import Floats
 from ...unity.batch.hierarchy import scale_signs
 from ...unity.batch.matrices import affine, handedness
 from ...unity.batch.vectors import unit
-from ..snapshot import Snapshot
+from ..snapshot import Item, Snapshot
 
 # How much each axis counts for a bone's rotation. Y runs along the bone, so the node must point just that way.
 _AXIS_WEIGHTS = np.array([1.0, 1e6, 1.0])
@@ -24,16 +25,26 @@ def with_stretch_in_leaves(snapshot: Snapshot) -> Snapshot:
         return snapshot
     world, parent_offset = snapshot.world.copy(), snapshot.parent_offset.copy()
     placement, scale = snapshot.placement.copy(), snapshot.scale.copy()
-    for row, item in enumerate(items):
-        if item.holds_stretch:
-            parent_offset[..., row, :, :] = placement[..., row, :, :] = np.eye(4)
-        if item.has_stretch_leaf:
-            above = world[..., item.parent, :, :]
-            local = batch.inverse(above) @ world[..., row, :, :]
-            by_channels = parent_offset[..., row, :, :] @ placement[..., row, :, :]
-            world[..., row, :3, :3] = above[..., :3, :3] @ _rotation_of(local, scale[..., row, :], by_channels)
-            scale[..., row, :] = 1.0
+    leaves = [row for row, item in enumerate(items) if item.holds_stretch]
+    parent_offset[..., leaves, :, :] = placement[..., leaves, :, :] = np.eye(4)
+    for rows in _stretched_by_depth(items):
+        above = world[..., [items[row].parent for row in rows], :, :]
+        local = batch.inverse(above) @ world[..., rows, :, :]
+        by_channels = parent_offset[..., rows, :, :] @ placement[..., rows, :, :]
+        world[..., rows, :3, :3] = above[..., :3, :3] @ _rotation_of(local, scale[..., rows, :], by_channels)
+        scale[..., rows, :] = 1.0
     return replace(snapshot, world=world, parent_offset=parent_offset, placement=placement, scale=scale)
+
+
+def _stretched_by_depth(items: Sequence[Item]) -> list[list[int]]:
+    """The rows that have a stretch leaf, in groups. One whose parent has a leaf too is in a later group than that."""
+    depths: dict[int, int] = {}
+    groups: dict[int, list[int]] = {}
+    for row, item in enumerate(items):
+        if item.has_stretch_leaf:
+            depths[row] = depths.get(item.parent, -1) + 1
+            groups.setdefault(depths[row], []).append(row)
+    return list(groups.values())
 
 
 def _rotation_of(local: Floats, scale: Floats, by_channels: Floats) -> Floats:

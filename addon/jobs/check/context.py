@@ -12,7 +12,15 @@ from ...asset.posing import with_descendants
 from ...blender.animation.dependencies.influence import Influences
 from ...blender.animation.dependencies.simulations import unbaked_bodies, unbaked_simulations
 from ...blender.animation.keys.curves import key_points
-from ...blender.animation.keys.tracks import TRANSFORMS, ActionLayer, NodeRef, layers_of, target_of, unassigned_layers
+from ...blender.animation.keys.tracks import (
+    TRANSFORMS,
+    ActionLayer,
+    KeyedPoses,
+    NodeRef,
+    layers_of,
+    target_of,
+    unassigned_layers,
+)
 from ...blender.data.actions import fitting_actions
 from ...blender.data.arrays import positions
 from ...blender.data.context import SceneContext
@@ -58,6 +66,7 @@ class CheckContext:
         self.reader = SnapshotReader.of_scene(scene_context, settings, self.objects)
         self.written = WrittenMotion(scene_context, settings, self.objects)
         self.influences, self.fix_blockers = Influences(), fix_blockers or FixBlockers()
+        self.keyed_poses = KeyedPoses()
         self.assigned_layers = cache(lambda each: layers_of(each, scene_context.scene, settings.takes_whole_actions))
         """The active action and the NLA strips of an object or a set of shape keys."""
         self.played_layers = cache(lambda each: list(filter(self.written.plays, self.fitting_layers(each))))
@@ -204,8 +213,8 @@ class Focus:
     played_layers: Callable[[Any], Sequence[ActionLayer]]
     """Gives the actions and the strips of a data-block that a clip of the export plays."""
     is_whole_scene: bool = False
-    key_faults: dict[NodeRef, list[Any]] = field(default_factory=dict)
-    """What `keys.key_faults_by_node` has found, which the check of sampled motion needs too."""
+    key_faults: dict[tuple[ActionLayer, ...], list[Any]] = field(default_factory=dict)
+    """What `keys.faults_in` has found, which the check of sampled motion needs too."""
 
     @classmethod
     def on_scene(cls, context: CheckContext) -> "Focus":
@@ -221,6 +230,14 @@ class Focus:
         return cls(
             context, node_refs, {obj: obj}, lambda _: assigned, lambda _: list(filter(context.written.plays, layers))
         )
+
+    @cached_property
+    def bones_by_object(self) -> dict[Any, list[str | None]]:
+        """The `node_refs` of each object. None stands for the object itself."""
+        bones: dict[Any, list[str | None]] = {}
+        for obj, bone in self.node_refs:
+            bones.setdefault(obj, []).append(bone)
+        return bones
 
     @cached_property
     def non_finite(self) -> dict[NodeRef, Span | None]:

@@ -20,9 +20,8 @@ from ...findings import Finding
 from ...steps import run_to_end
 from ...unity.batch.arrays import Floats
 from .context import CheckContext, Focus
-from .keys import key_faults_by_node
 from .playing import played_takes, takes_to_play
-from .sampled_motion import SampledMotion
+from .sampled_motion import SampledMotion, key_faults_in_takes
 from .samples import NodeSampler, SampledNode
 from .shear import Skew, Skews, can_skew, measured, skewed_nodes, skewing_among
 
@@ -60,9 +59,7 @@ def judged_takes(
     node_refs = [node_ref for node in sampled for node_ref in (node.node_ref, node.parent) if node_ref]
     watched = context.influences.objects_upstream_of(node_refs)
     # Playing takes the actions off their objects, so what the keys do is read first.
-    faults = key_faults_by_node(context, focus)
-    for layer in (layer for obj in watched for layer in (*context.assigned_layers(obj), *context.played_layers(obj))):
-        _ = layer.fcurves
+    faults = key_faults_in_takes(context, focus, takes, watched)
     skewing, found = skewing_among(context, sampled), {}
     with played_takes(context, takes, watched) as played:
         for take, playback, runs in played:
@@ -70,7 +67,7 @@ def judged_takes(
             for frames, rows in runs:
                 sampler.add(frames, rows)
             samples = sampler.samples()
-            motion = SampledMotion(context, take, playback, lambda node_ref: faults.get(node_ref, ()))
+            motion = SampledMotion(context, take, playback, faults[take].__getitem__)
             findings = run_to_end(motion.findings(sampled, samples))
             found[take] = findings, skewed_nodes(context, sampled, samples), np.abs(samples.scales).max(axis=0)
     return {

@@ -1,7 +1,7 @@
 """Checks rotation keys by reading their curves, without evaluating the scene."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from ...blender.data.arrays import numbers
 from ...blender.data.context import source_of
 from ...checks.fault import Fault
 from ...checks.plots import plot_of
-from ...checks.rotation import flip_fault, motion_faults
+from ...checks.rotation import flip_fault, is_calm, motion_faults
 from ...checks.rotation_jump import baked_jumps
 from ...checks.values import is_finite, non_finite
 from ...findings import Finding
@@ -46,22 +46,34 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
 
 
 def key_faults(context: CheckContext, focus: Focus) -> Iterator[KeyFault]:
-    return chain.from_iterable(key_faults_by_node(context, focus).values())
+    for uses in uses_of_actions(focus):
+        yield from faults_in(context, focus, uses)
 
 
-def key_faults_by_node(context: CheckContext, focus: Focus) -> Mapping[NodeRef, Sequence[KeyFault]]:
-    """The faults in the keys that the clips play. They are worked out once for each focus."""
-    for node_ref in focus.node_refs:
-        if node_ref not in focus.non_finite and node_ref not in focus.key_faults:
-            focus.key_faults[node_ref] = list(key_faults_of(context, node_ref, focus.played_layers(node_ref[0])))
-    return focus.key_faults
+def uses_of_actions(focus: Focus) -> list[tuple[ActionLayer, ...]]:
+    """The layers that the clips play, gathered by their object, action and slot."""
+    uses = defaultdict(list)
+    for obj in focus.bones_by_object:
+        for layer in focus.played_layers(obj):
+            uses[obj, layer.action, layer.slot].append(layer)
+    return list(map(tuple, uses.values()))
+
+
+def faults_in(context: CheckContext, focus: Focus, uses: tuple[ActionLayer, ...]) -> list[KeyFault]:
+    """The faults in one of `uses_of_actions`. They are worked out once for each focus."""
+    if uses not in focus.key_faults:
+        obj = uses[0].obj
+        node_refs = ((obj, bone) for bone in focus.bones_by_object[obj] if bone in uses[0].fcurves)
+        sound = (node_ref for node_ref in node_refs if node_ref not in focus.non_finite)
+        focus.key_faults[uses] = [found for node_ref in sound for found in key_faults_of(context, node_ref, uses)]
+    return focus.key_faults[uses]
 
 
 def key_faults_of(context: CheckContext, node_ref: NodeRef, layers: Iterable[ActionLayer]) -> Iterator[KeyFault]:
     """The faults in the keys that these layers have for one object or bone. Strips of one action report each once."""
     reported: dict[tuple[object, ...], list[Fault]] = {}
     for layer in layers:
-        for keyed in layer.keyed(node_ref[1]):
+        for keyed in layer.keyed(node_ref[1], poses=context.keyed_poses):
             if keyed.track.is_still or not _is_finite(keyed) or context.influences.is_overruled(node_ref, keyed.name):
                 continue
             in_same_curves = reported.setdefault((layer.action, layer.slot, keyed.name), [])
@@ -90,6 +102,8 @@ def _track_faults(context: CheckContext, node_ref: NodeRef, keyed: KeyedRotation
         flip_fault(track, flip, context.fix_blockers.to_the_short_way(keyed, flip)): flip
         for flip in find_flips(track, thresholds.flip_angle)
     }
+    if not flips and is_calm(track, thresholds):
+        return
     motion = track.motion()
     jumps = [_graded(jump, node_ref) for jump in baked_jumps(track, motion)]
     for fault in motion_faults(motion, thresholds, list(flips), jumps):

@@ -1,10 +1,10 @@
 """Judges the sampled motion of one take: what constraints, drivers and NLA blending make of the keys."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,9 @@ from ...motion.rotations import QUATERNION
 from ...motion.tracks import Motion, jumps
 from ...steps import Steps
 from ...unity.batch.arrays import Floats
-from .context import CheckContext
+from .context import CheckContext, Focus
 from .jump_origin import JumpOrigins
-from .keys import KeyFault
+from .keys import KeyFault, faults_in, uses_of_actions
 from .samples import Playback, SampledNode, Samples
 
 # No joint turns this far in a frame unless its IK flips, however fast the limb moves.
@@ -69,7 +69,7 @@ class SampledMotion:
     ) -> None:
         self._context, self._take, self._key_faults_of = context, take, key_faults_of
         self._origins = JumpOrigins(context.influences, playback)
-        self._keys = cache(self._read_keys)
+        self._keys, self._layers = cache(self._read_keys), cache(partial(_layers_in, context, take))
 
     def findings(self, sampled: Sequence[SampledNode], samples: Samples) -> Steps[list[Finding]]:
         found, frames = [], samples.frames
@@ -121,7 +121,7 @@ class SampledMotion:
             # A matrix that is flat, or that has just been mirrored, says nothing about its rotation.
             signs = np.sign(samples.scales[:, index].round(6)).prod(axis=1)
             unclear = frames[(signs == 0) | (signs != np.roll(signs, 1))]
-            yield Motion(frames, QUATERNION, np.roll(continuous(samples.rotations[:, index]), 1, axis=1), unclear), True
+            yield Motion(frames, QUATERNION, continuous(samples.rotations[:, index])[:, [3, 0, 1, 2]], unclear), True
 
     def _can_jump(self, node_ref: NodeRef, is_solved: bool) -> bool:
         """Whether a jump would be a fault. A driver may step on purpose, unless it reads an angle, which can wrap."""
@@ -151,13 +151,12 @@ class SampledMotion:
 
     def _read_keys(self, node_ref: NodeRef) -> _Keys:
         obj, bone = node_ref
-        action = self._take.action_of(obj)
-        layers = self._context.played_layers(obj) if action else self._context.assigned_layers(obj)
-        played = [layer for layer in layers if action in (None, layer.action) and bone in layer.fcurves]
+        played = [layer for layer in self._layers(obj) if bone in layer.fcurves]
+        abrupt = [(layer.abrupt_frames(bone), self._shift(layer)) for layer in played]
         return _Keys(
             [layer.action.name for layer in played],
-            [layer.steps(bone) - self._shift(layer) for layer in played],
-            [layer.sudden_frames(bone) - self._shift(layer) for layer in played],
+            [steps - shift for (steps, _), shift in abrupt],
+            [sudden - shift for (_, sudden), shift in abrupt],
             list(self._keyed_faults(node_ref)),
         )
 
@@ -186,6 +185,30 @@ class SampledMotion:
         finding = fault.finding(source_of(*suspect.node_ref), named, plot)
         moved_by = frozenset((obj.name, bone) for obj, bone in suspect.upstream)
         return replace(finding, clip=clip, _moved_by=moved_by)
+
+
+def key_faults_in_takes(
+    context: CheckContext, focus: Focus, takes: Iterable[Take], objects: Collection[Any]
+) -> dict[Take, defaultdict[NodeRef, list[KeyFault]]]:
+    """For each take, the faults in the keys that these objects have in it.
+
+    This also has their layers list their curves, so call it while the objects still have their actions.
+    """
+    uses_with = {layer: uses for uses in uses_of_actions(focus) for layer in uses}
+    faults: dict[Take, defaultdict[NodeRef, list[KeyFault]]] = {take: defaultdict(list) for take in takes}
+    for take, by_node in faults.items():
+        layers = (layer for obj in objects for layer in _layers_in(context, take, obj) if layer.fcurves)
+        for uses in dict.fromkeys(uses_with[layer] for layer in layers if layer in uses_with):
+            for found in faults_in(context, focus, uses):
+                by_node[found.keyed.obj, found.keyed.bone].append(found)
+    return faults
+
+
+def _layers_in(context: CheckContext, take: Take, obj: Any) -> list[ActionLayer]:
+    """The layers of an object whose keys can explain what it does in a take."""
+    action = take.action_of(obj)
+    layers = context.played_layers(obj) if action else context.assigned_layers(obj)
+    return [layer for layer in layers if action in (None, layer.action)]
 
 
 def _explains(cause: Fault, fault: Fault) -> bool:

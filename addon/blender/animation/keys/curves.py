@@ -39,15 +39,38 @@ def plays(fcurve: Any) -> bool:
 
 def read_curve(fcurve: Any) -> Curve:
     """An F-Curve as arrays. It may call back into Blender, so do not keep it past an edit or an undo."""
-    keys, left, right = (_points(fcurve.keyframe_points, name) for name in _POINTS)
-    interpolation = key_numbers(fcurve, "interpolation")
-    modified = any(not modifier.mute for modifier in fcurve.modifiers)
+    points = fcurve.keyframe_points
+    stored, kinds = np.empty((3, 2 * len(points)), np.float32), np.empty(len(points), np.int32)
+    for name, row in zip(_POINTS, stored, strict=True):
+        points.foreach_get(name, row)
+    points.foreach_get("interpolation", kinds)
+    (keys, left, right), interpolation = stored.astype(np.float64).reshape(3, -1, 2), kinds.astype(np.intp)
+    modified = bool(fcurve.modifiers) and any(not modifier.mute for modifier in fcurve.modifiers)
     if not len(keys) and len(fcurve.sampled_points):
         keys = left = right = _points(fcurve.sampled_points, "co")
         interpolation = np.full(len(keys), BEZIER + 1)
     needs_blender = modified or not len(keys) or interpolation.max() > BEZIER
     extrapolates = fcurve.extrapolation == "LINEAR"
     return Curve(keys, left, right, interpolation, extrapolates, modified, fcurve.evaluate if needs_blender else None)
+
+
+def holds_one_value(fcurve: Any) -> bool:
+    """Whether its keys and handles all have one value, and no modifier or easing adds anything to that."""
+    keys, modifiers = fcurve.keyframe_points, fcurve.modifiers
+    if not (count := len(keys)) or (modifiers and any(modifier.type != "CYCLES" for modifier in modifiers)):
+        return False
+    points, values = np.empty(2 * count, np.float32), set()
+    for name in _POINTS:
+        keys.foreach_get(name, points)
+        values.update(points[1::2].tolist())
+        if len(values) > 1:
+            return False
+    return max(interpolations(fcurve)) <= BEZIER
+
+
+def interpolations(fcurve: Any) -> list[int]:
+    """The interpolation of each key, by Blender's numbers."""
+    return numbers(fcurve.keyframe_points, "interpolation", np.int32).tolist()
 
 
 def key_points(fcurve: Any) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ....motion.curves import Curve
 from ....motion.keyframes import Keyframes
-from ....motion.rotations import AXIS_ANGLE, QUATERNION, poses_of
+from ....motion.rotations import AXIS_ANGLE, QUATERNION
 from ....motion.tracks import Joint, Track
 from ....unity import batch
 from ....unity.batch.arrays import Floats
@@ -87,6 +87,37 @@ class UnassignedAction(NamedTuple):
     action_slot: Any
 
 
+class KeyedPoses:
+    """The rotations at which bones are keyed in the actions of their rig, whether or not those play.
+
+    It remembers what it has read, so do not keep it past an edit.
+    """
+
+    def __init__(self) -> None:
+        self._by_bone: dict[tuple[Any, str], dict[tuple[Any, Any], Floats]] = {}
+
+    def outside(self, use: tuple[Any, Any], posed: Any, mode: str) -> Floats:
+        """The (N, 4) rotations of a pose bone in all but this action and slot."""
+        if (posed, mode) not in self._by_bone:
+            rig = posed.id_data
+            users = (rig.animation_data, *strips_of(rig.animation_data)) if rig.animation_data else ()
+            uses = {*((user.action, slot_of(user)) for user in users), *self._unassigned.get(rig, ())}
+            self._by_bone[posed, mode] = {each: _keyed_poses(curve_collection(*each), posed, mode) for each in uses}
+        return np.concatenate([np.empty((0, 4)), *(q for each, q in self._by_bone[posed, mode].items() if each != use)])
+
+    @cached_property
+    def _unassigned(self) -> dict[Any, list[tuple[Any, Any]]]:
+        return unassigned_actions_by_owner()
+
+
+def _keyed_poses(collection: Any, posed: Any, mode: str) -> Floats:
+    name = rotation_property_of(mode)
+    path, held = posed.path_from_id(name), np.array(getattr(posed, name), dtype=np.float64)
+    fcurves = (collection.find(path, index=index) if collection else None for index in range(len(held)))
+    curves = tuple(read_curve(fcurve) if fcurve and plays(fcurve) else None for fcurve in fcurves)
+    return Track(mode, curves, held, (0.0, 0.0)).key_poses.rotations if any(curves) else np.empty((0, 4))
+
+
 class ActionLayer:
     """One use of an action by an object or a set of shape keys: as the active action, in an NLA strip, or unassigned.
 
@@ -98,7 +129,7 @@ class ActionLayer:
         self.obj, self.user, self.action, self.slot = obj, user, user.action, slot_of(user)
         self.is_assigned = not isinstance(user, UnassignedAction)
         self.is_strip = self.is_assigned and user != obj.animation_data
-        self._scene = scene
+        self._scene, self._poses = scene, KeyedPoses()
         self.offset, self.stretch = 0.0, 1.0
         self._trim: tuple[float, float] | None = None
         if self.is_strip:
@@ -120,20 +151,27 @@ class ActionLayer:
     def fcurves(self) -> dict[str | None, dict[str, dict[int, Any]]]:
         """The F-Curves that are neither muted nor empty, by bone, property and index."""
         found: dict[Any, Any] = defaultdict(lambda: defaultdict(dict))
+        split = cache(split_path)
         for fcurve in filter(plays, curves_of(self.user)):
-            bone, name = split_path(fcurve.data_path)
+            bone, name = split(fcurve.data_path)
             found[bone][name][fcurve.array_index] = fcurve
         return {bone: dict(names) for bone, names in found.items()}
 
-    def keyed(self, bone: str | None, mode: str | None = None) -> Iterator[KeyedRotation]:
-        """The keyed rotation of an object or a bone, and an object's delta rotation: in `mode`, or the one in use."""
+    def keyed(
+        self, bone: str | None, mode: str | None = None, poses: KeyedPoses | None = None
+    ) -> Iterator[KeyedRotation]:
+        """The keyed rotation of an object or a bone, and an object's delta rotation: in `mode`, or the one in use.
+
+        Pass `poses` to let several layers share what is read of the rig's other actions.
+        """
         target, names = target_of(self.obj, bone), self.fcurves.get(bone)
         if not names or target is None:
             return
         mode = mode or target.rotation_mode
         rotation_name, joint = rotation_property_of(mode), None
         if bone is not None:
-            joint = Joint(target.parent is not None, cache(partial(self._poses_in_other_actions, target, mode)))
+            others = partial((poses or self._poses).outside, (self.action, self.slot), target, mode)
+            joint = Joint(target.parent is not None, cache(others))
         for name in (rotation_name, f"delta_{rotation_name}"):
             if name not in names or not hasattr(target, name):
                 continue
@@ -145,51 +183,35 @@ class ActionLayer:
                 refuse_too_long(self.action.name, *track.frames_of(*track.span))
                 yield KeyedRotation(self.obj, bone, name, self, fcurves, track)
 
-    def steps(self, bone: str | None) -> Floats:
-        """The scene frames at which an object or a bone jumps: at stepped keys, and at the ends of a strip."""
-        times = np.concatenate([np.empty(0), *(curve.steps for curve in self._curves(bone))])
-        frames = self.offset + self.stretch * times
+    def abrupt_frames(self, bone: str | None) -> tuple[Floats, Floats]:
+        """The scene frames at which an object or a bone jumps, and those around which a keyed value changes suddenly.
+
+        It jumps at stepped keys, and at the ends of a strip.
+        """
+        curves = [read_curve(fcurve) for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values()]
+        steps = self.offset + self.stretch * np.concatenate([np.empty(0), *(curve.steps for curve in curves)])
+        sudden = self.offset + self.stretch * np.concatenate([np.empty(0), *(each.sudden_changes for each in curves)])
         if not self.is_strip or bone not in self.fcurves:
-            return frames
+            return steps, sudden
         length = (self.user.frame_end - self.user.frame_start) / self.user.repeat
         starts = length * np.arange(np.ceil(self.user.repeat))[:, None]
-        return np.append(starts + np.append(frames, self.user.frame_start), self.user.frame_end)
-
-    def sudden_frames(self, bone: str | None) -> Floats:
-        """The scene frames around which any keyed value of an object or a bone changes abruptly."""
-        times = np.concatenate([np.empty(0), *(curve.sudden_changes for curve in self._curves(bone))])
-        return self.offset + self.stretch * times
-
-    def _curves(self, bone: str | None) -> list[Curve]:
-        return [read_curve(fcurve) for indices in self.fcurves.get(bone, {}).values() for fcurve in indices.values()]
-
-    def _poses_in_other_actions(self, posed: Any, mode: str) -> Floats:
-        """A bone's keyed rotations in the rig's other actions, whether or not they play."""
-        name = rotation_property_of(mode)
-        path, held = posed.path_from_id(name), np.array(getattr(posed, name), dtype=np.float64)
-        poses = [np.empty((0, 4))]
-        for action, slot in self._other_actions:
-            collection = curve_collection(action, slot)
-            fcurves = (collection.find(path, index=index) if collection else None for index in range(len(held)))
-            curves = tuple(read_curve(fcurve) if fcurve and plays(fcurve) else None for fcurve in fcurves)
-            if any(curves):
-                poses.append(poses_of(Track(mode, curves, held, (0.0, 0.0)).values, mode).rotations)
-        return np.concatenate(poses)
+        return np.append(starts + np.append(steps, self.user.frame_start), self.user.frame_end), sudden
 
     @cached_property
-    def _other_actions(self) -> set[tuple[Any, Any]]:
-        animation = self.obj.animation_data
-        played = [(user.action, slot_of(user)) for user in (animation, *strips_of(animation))] if animation else []
-        return {*played, *unassigned_actions_by_owner().get(self.obj, ())} - {(self.action, self.slot)}
+    def _frame_range(self) -> tuple[float, float]:
+        """Blender goes through all of an action's curves for this."""
+        return self.action.frame_range[:]
 
     def _span(self, curves: tuple[Curve | None, ...]) -> tuple[float, float]:
         """The times in the action that are played, and so are worth checking."""
         if self._trim is not None:
             return self._trim
-        ends = [frame for curve in curves if curve and len(curve.keys) for frame in curve.frames[[0, -1]]]
+        if self.is_strip or not self.is_assigned:
+            return self._frame_range
+        ends = [curve.keys[end, 0] for curve in curves if curve and len(curve.keys) for end in (0, -1)]
         timeline = [frame / self.stretch for frame in (self._scene.frame_start, self._scene.frame_end)]
-        if self.is_strip or not self.is_assigned or not np.isfinite(ends).all():
-            return self.action.frame_range[:]
+        if not np.isfinite(ends).all():
+            return self._frame_range
         if any(curve and (curve.modified or curve.extrapolates) for curve in curves):
             ends += timeline
         # Unity's playback near the first and the last key depends on the still frames beyond them.
@@ -232,7 +254,7 @@ def unplayed_rotation(layer: ActionLayer, bone: str | None) -> KeyedRotation | N
         if played and not played.track.is_still:
             return None
         for keyed in (keyed for keyed in layer.keyed(bone, mode) if keyed.name == name):
-            poses = poses_of(keyed.track.values, mode).rotations
+            poses = keyed.track.key_poses.rotations
             differs = batch.angle_between(poses, xyzw(channel_rotation(target))).max(initial=0.0) > _SAME_POSE
             if not keyed.track.is_still or (differs and not played):
                 return keyed
