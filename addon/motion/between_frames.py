@@ -19,6 +19,8 @@ _LONGEST_FLIP = 2
 # In a wider turn from key to key, Unity strays by over 4°, though not where the probe is.
 _WIDEST_TURN = 115.0
 _STILL_DEGREES, _STILL_DISTANCE = 1e-3, 5e-3
+# Nodes are measured in blocks of about this many samples, which bounds the memory that a long clip takes.
+_SAMPLES_AT_ONCE = 10_000
 
 
 class Strays(NamedTuple):
@@ -33,7 +35,17 @@ class Strays(NamedTuple):
 
 def strays_of(positions: Floats, rotations: Floats, keys_per_frame: int) -> Strays:
     """Measure samples. Their first axis has a key, its probe, the next key and so on, and their second the nodes."""
-    keys, probes = rotations[::2], rotations[1::2]
+    width = max(_SAMPLES_AT_ONCE // len(rotations), 1)
+    blocks = (slice(first, first + width) for first in range(0, rotations.shape[1], width))
+    measured = [_measured(positions[:, nodes], rotations[:, nodes], keys_per_frame) for nodes in blocks]
+    degrees, steps, flips, hidden = (np.concatenate(each, axis=1) for each in zip(*measured, strict=True))
+    # A flip also swings the node's children about, which is no move of theirs.
+    return Strays(np.where(hidden & ~flips.any(axis=1, keepdims=True), np.inf, degrees), steps, flips)
+
+
+def _measured(positions: Floats, rotations: Floats, keys_per_frame: int) -> tuple[Floats, Flags, Flags, Flags]:
+    """The degrees, the steps, the flips and the hidden moves of some nodes, by frame."""
+    keys, probes = np.ascontiguousarray(rotations[::2]), np.ascontiguousarray(rotations[1::2])
     to_probe, to_next = batch.angle_between(keys[:-1], probes), batch.angle_between(keys[:-1], keys[1:])
     degrees, times = np.zeros(to_probe.shape), np.arange(len(probes)) + PROBE
     turning = np.flatnonzero(np.maximum(to_probe, to_next).max(axis=0) > _STILL_DEGREES)
@@ -42,12 +54,12 @@ def strays_of(positions: Floats, rotations: Floats, keys_per_frame: int) -> Stra
     def by_frame(values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values) // keys_per_frame, keys_per_frame, values.shape[1]).max(axis=1)
 
-    flips = _flips_among(keys, to_next, keys_per_frame)
-    # A flip also swings the node's children about, which is no move of theirs.
-    hidden = by_frame(_hidden_moves(positions)) & ~flips.any(axis=1, keepdims=True)
-    steps = by_frame((to_probe <= _STILL_DEGREES) & (to_next > 50 * _STILL_DEGREES))
-    is_unbounded = hidden | by_frame(to_next > _WIDEST_TURN)
-    return Strays(np.where(is_unbounded, np.inf, np.nan_to_num(by_frame(degrees))), steps, flips)
+    return (
+        np.where(by_frame(to_next > _WIDEST_TURN), np.inf, np.nan_to_num(by_frame(degrees))),
+        by_frame((to_probe <= _STILL_DEGREES) & (to_next > 50 * _STILL_DEGREES)),
+        _flips_among(keys, to_next, keys_per_frame),
+        by_frame(_hidden_moves(positions)),
+    )
 
 
 def _hidden_moves(positions: Floats) -> Flags:

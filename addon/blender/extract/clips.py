@@ -83,7 +83,7 @@ class TakeRecorder:
             take: Moments(take.frames, keys_per_frame, may_probe and (self._is_stepped[take.name] or not is_final))
             for take in takes
         }
-        counts = {take: len(moments[take].frames) for take in takes}
+        frames = {take: moments[take].frames for take in takes}
         recorders = {
             take: [file for file in dict.fromkeys(self._files_of(take)) if file.number in wanted] for take in takes
         }
@@ -92,7 +92,9 @@ class TakeRecorder:
             showing = {file for data_block in run.samples for file in self._files_by_data_block.get(data_block, ())}
             for file in showing.intersection(recorders[take]):
                 file.add(take, run)
-            if run.part.stop == counts[take]:
+            if moments[take].is_probed and not is_final:
+                self._sampler.remember_keys(take, frames[take], run)
+            if run.part.stop == len(frames[take]):
                 recorded[take] = {
                     file.number: recording
                     for file in recorders[take]

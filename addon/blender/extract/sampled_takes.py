@@ -11,22 +11,8 @@ import numpy as np
 from ..animation.clips import Take
 from ..animation.sampler import Rows
 from ..data.objects import shape_key_set
+from .known_frames import PackedRows
 from .take_sampler import Moments, Run
-
-
-class _PackedRows:
-    """Rows of which a column that never changes is held only once. Most channels of a rig are such columns."""
-
-    def __init__(self, rows: Rows) -> None:
-        bits = rows.view(f"u{rows.itemsize}")
-        self._first, self._changes = rows[0].copy(), (bits != bits[0]).any(axis=0)
-        self._values = rows[:, self._changes]
-
-    def rows(self, chosen: slice = slice(None)) -> Rows:
-        values = self._values[chosen]
-        rows = np.tile(self._first, (len(values), 1))
-        rows[:, self._changes] = values
-        return rows
 
 
 class TakeSamples:
@@ -34,10 +20,10 @@ class TakeSamples:
 
     def __init__(self, moments: Moments) -> None:
         self.moments, self.frames = moments, moments.frames
-        self._runs: list[tuple[slice, dict[Any, _PackedRows]]] = []
+        self._runs: list[tuple[slice, dict[Any, PackedRows]]] = []
 
     def add(self, run: Run) -> None:
-        self._runs.append((run.part, {data_block: _PackedRows(rows) for data_block, rows in run.samples.items()}))
+        self._runs.append((run.part, {data_block: PackedRows(rows) for data_block, rows in run.samples.items()}))
 
     def runs(self, data_blocks: Iterable[Any] | None = None) -> Iterator[Run]:
         """The runs, with the samples of these data-blocks or of all."""

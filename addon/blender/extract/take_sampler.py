@@ -1,6 +1,7 @@
 """Plays takes, and reads on each frame whatever Blender has evaluated again."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from ..animation.sampler import Rows, sample_frames, sample_object
 from ..data.arrays import matrices
 from ..data.context import SceneContext
 from ..data.objects import children_by_parent
+from .known_frames import KnownFrames
 from .mesh.shape_keys import shape_weights
 
 # Frames are sampled and converted in runs of about this many nodes times frames, which bounds the memory used.
@@ -90,7 +92,10 @@ class TakeSampler:
         self._scene_context, self._player, self._updated = scene_context, player, updated
         self._run_length, self._watched = run_length(nodes), set(watched)
         self._instancing, self._sample_instances = set(instancing.objects), instancing.sample
-        self._base: dict[Any, Any] = {each: _fingerprint(each) for each in (*data_blocks, *self._watched)}
+        self.base = {each: np.array(sample_data_block(each)) for each in dict.fromkeys([*data_blocks, *self._watched])}
+        """The sample of each data-block in the base pose."""
+        self._fingerprints: dict[Any, Any] = {each: _fingerprint(each) for each in self.base}
+        self._known: dict[str, KnownFrames] = defaultdict(partial(KnownFrames, self.base))
         self.has_simulation = has_unbaked_simulation(scene_context.scene)
         self._displaced: set[Any] = set()
         updated.clear()
@@ -108,6 +113,13 @@ class TakeSampler:
             for index in group:
                 yield from self._runs_together({takes[index]: None}, shared)
 
+    def remember_keys(self, take: Take, frames: Floats, run: Run) -> None:
+        """Keep the samples that a run with probes has on its keys, for the takes of this name at a higher rate."""
+        if not self._instancing:
+            of_run = frames[run.part].tolist()
+            known = {data_block: rows for data_block, rows in run.samples.items() if data_block in self.base}
+            self._known[take.name].add(of_run, known, range(run.part.start % 2, len(of_run), 2))
+
     def _runs_together(self, reach: Mapping[Take, set[Any] | None], moments: Moments) -> Iterator[tuple[Take, Run]]:
         """Play takes at the same time. `reach` has the data-blocks that each can change, or None for all."""
         takes, frames = list(reach), moments.frames.tolist()
@@ -116,21 +128,29 @@ class TakeSampler:
             run_up_to(self._scene_context, frames[0])
         for start in range(0, len(frames), self._run_length):
             part = slice(start, min(start + self._run_length, len(frames)))
-            read = sample_frames(frames[part], partial(self._player.show_together, takes), self._readers)
-            instances = read.pop(_INSTANCES, [])
-            samples = {data_block: np.array(rows) for data_block, rows in read.items()}
-            self._displaced = self._displaced_among(samples)
+            of_run, known = frames[part], [self._known[take.name] for take in takes]
+            new = [index for index, frame in enumerate(of_run) if not all(frame in each for each in known)]
+            samples, instances = self._played(takes, [of_run[index] for index in new]) if new else ({}, [])
             for take, data_blocks in reach.items():
-                if data_blocks is None:
-                    yield take, Run(part, samples, instances)
-                else:
-                    yield take, Run(part, {each: samples[each] for each in data_blocks if each in samples}, [])
+                of_take = samples
+                if data_blocks is not None:
+                    of_take = {each: samples[each] for each in data_blocks if each in samples}
+                if len(new) < len(of_run):
+                    of_take = self._known[take.name].completed(of_run, new, of_take)
+                yield take, Run(part, of_take, instances if data_blocks is None else [])
+
+    def _played(self, takes: Sequence[Take], frames: Sequence[float]) -> tuple[dict[Any, Rows], list[Any]]:
+        """The samples of what has left its base pose on these frames, and those of the instances."""
+        read = sample_frames(frames, partial(self._player.show_together, takes), self._readers)
+        instances = read.pop(_INSTANCES, [])
+        self._displaced = self._displaced_among(read)
+        return {data_block: np.array(rows) for data_block, rows in read.items()}, instances
 
     def _stands_still(self, moments: Moments) -> bool:
         """Whether everything keeps its base pose while no take plays. What moves by itself belongs in every clip."""
         for frame in moments.whole_frames:
             self._player.show_together([], frame)
-            evaluated = self._displaced | (self._updated.keys() & self._base.keys())
+            evaluated = self._displaced | (self._updated.keys() & self.base.keys())
             self._updated.clear()
             self._displaced = self._displaced_among(evaluated)
             if self._displaced or not evaluated.isdisjoint(self._instancing):
@@ -139,11 +159,11 @@ class TakeSampler:
         return True
 
     def _displaced_among(self, data_blocks: Iterable[Any]) -> set[Any]:
-        return {data_block for data_block in data_blocks if _fingerprint(data_block) != self._base[data_block]}
+        return {data_block for data_block in data_blocks if _fingerprint(data_block) != self._fingerprints[data_block]}
 
     def _readers(self) -> dict[Any, Callable[[], Any]]:
         """A function to sample each data-block that may have left its base pose on the frame just shown."""
-        evaluated = self._updated.keys() & self._base.keys()
+        evaluated = self._updated.keys() & self.base.keys()
         changed = self._watched | self._displaced | (evaluated - self._still_among(evaluated))
         self._updated.clear()
         self._displaced = set()
@@ -155,14 +175,15 @@ class TakeSampler:
         return readers
 
     def _still_among(self, evaluated: set[Any]) -> set[Any]:
-        """The objects that are still in their base pose, as are their parents.
+        """The objects without bones that are still in their base pose, as is all that they hang from.
 
-        Assigning an action makes Blender evaluate every object again, so most of `evaluated` may not have moved.
+        Assigning an action makes Blender evaluate every object again, and so does posing a rig with its skins. So most
+        of `evaluated` may not have moved.
         """
-        plain = (data_block for data_block in evaluated - self._instancing if isinstance(data_block, bpy.types.Object))
-        still = {obj for obj in plain if not obj.pose and obj.matrix_world == self._base[obj][0]}
-        children = children_by_parent(still)
-        return with_descendants(children, children.get(None, ()))
+        objects = (each for each in evaluated - self._instancing if isinstance(each, bpy.types.Object))
+        in_place = (obj for obj in objects if obj.matrix_world == self._fingerprints[obj][0])
+        children = children_by_parent([obj for obj in in_place if obj.parent_type != "BONE"])
+        return {obj for obj in with_descendants(children, children.get(None, ())) if not obj.pose}
 
 
 def _fingerprint(data_block: Any) -> object:

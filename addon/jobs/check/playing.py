@@ -11,7 +11,7 @@ from ...blender.animation.clips import Take, rigs_in_bind_pose, timeline
 from ...blender.animation.dependencies.independent import updates_collected
 from ...blender.animation.dependencies.simulations import scene_without_simulations
 from ...blender.animation.player import TakePlayer
-from ...blender.animation.sampler import Rows, mute_skins, sample_object
+from ...blender.animation.sampler import Rows, mute_skins
 from ...blender.data.actions import animated_data_blocks
 from ...blender.extract.sampled_takes import TakeSamples, with_their_data
 from ...blender.extract.scene import ready_to_read
@@ -47,13 +47,13 @@ def played_takes(context: CheckContext, takes: Sequence[Take], watched: Collecti
         mute_skins(scene_context.scene.objects, undo)
         player = TakePlayer(scene_context, undo, takes_to_play(context), context.objects)
         player.show_base(rigs_in_bind_pose(context.settings, context.objects) if is_as_exported else ())
-        base = {obj: sample_object(obj) for obj in watched}
         exported = with_their_data(dict.fromkeys(obj for obj, _ in context.reader.targets)) if for_export else []
         samples = {take: TakeSamples(_moments_of(context, take)) for take in takes}
         with updates_collected(scene_context) as updated:
             sampler = TakeSampler(scene_context, player, updated, exported, len(context.reader.items), watched=watched)
             for take, run in sampler.runs({take: samples[take].moments for take in takes}):
                 samples[take].add(run)
+        base = {obj: sampler.base[obj] for obj in watched}
         if for_export:
             for_export.takes, for_export.samples = context.written.takes, samples
 
