@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial import ConvexHull
 
 from trueup.checks.inside_out import Surface, inside_out, is_nested, shells_if_inverted
 
@@ -48,3 +49,25 @@ def test_a_cavity_and_an_outline_are_nested(low, high, nested):
 )
 def test_the_message_counts_the_parts(parts, is_whole, start):
     assert inside_out(parts, is_whole).predicate.startswith(start)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shells_agree_with_scipys_hulls_however_their_vertices_and_faces_are_numbered(seed):
+    random, parts, start = np.random.default_rng(seed), [], 0
+    for count in (4, 30, 200, 20_000, 12, 500):
+        points = random.normal(size=(count, 3))
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
+        hull = ConvexHull(points)
+        a, b, c = points[hull.simplices.T]
+        faces_in = np.einsum("ij,ij->i", np.cross(b - a, c - a), hull.equations[:, :3]) < 0
+        is_flipped, is_open = len(parts) % 3 != seed, len(parts) == seed + 3 or count == 12
+        triangles = np.where((faces_in != is_flipped)[:, None], hull.simplices[:, ::-1], hull.simplices)
+        parts.append((points + 10 * len(parts), start + triangles[int(is_open) :], is_flipped and not is_open))
+        start += count
+    all_points, all_triangles, is_inverted = zip(*parts, strict=True)
+    order = random.permutation(start)
+    shuffled = surface(np.vstack(all_points)[order], random.permutation(order.argsort()[np.vstack(all_triangles)]))
+    shells = shells_if_inverted([shuffled])
+    from_left = shells.boxes[:, 0, 0].argsort()
+    assert shells.is_inverted[from_left].tolist() == list(is_inverted)
+    assert shells.boxes[from_left, 1].tolist() == [points.max(axis=0).tolist() for points in all_points]

@@ -86,9 +86,10 @@ class MeshReference:
             meshes: dict[Any, ExpectedMesh] = {}
             shared: dict[object, ExpectedMesh] = {}
             for obj in objects:
-                key = obj if obj in notes else (obj.data, *(slot.material for slot in obj.material_slots))
+                key = obj if obj in notes else (obj.data, *[slot.material for slot in obj.material_slots.values()])
                 if key not in shared:
-                    shared[key] = self._of_object(obj, obj in skinned)._replace(**notes.get(obj, {}))
+                    found = self._of_object(obj, obj in skinned)
+                    shared[key] = found._replace(**notes[obj]) if obj in notes else found
                 meshes[obj] = shared[key]
         for obj, shown in pinned.items():
             shape_keys = obj.data.shape_keys.key_blocks
@@ -104,8 +105,9 @@ class MeshReference:
         ends = numbers(mesh.polygons, "loop_total", np.int32).cumsum(dtype=np.int32)
         vertices = _whole_numbers(mesh, ".corner_vert", len(mesh.loops))
         colour = "color" if self._settings.linear_colors else "color_srgb"
-        colours = ((layer, numbers(layer.data, colour, np.float32, 4)) for layer in mesh.color_attributes)
-        uvs = [Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in mesh.uv_layers]
+        colours = ((layer, numbers(layer.data, colour, np.float32, 4)) for layer in mesh.color_attributes.values())
+        uv_maps = mesh.uv_layers.values()
+        uvs = [Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2)) for layer in uv_maps]
         for stored in uv_attributes(mesh):
             vectors = numbers(stored.data, "vector", np.float32, 3 if stored.data_type == "FLOAT_VECTOR" else 2)
             uvs.append(
@@ -127,7 +129,7 @@ class MeshReference:
         return ExpectedMesh(
             read,
             tuple(slot and _expected_material(slot.original) for slot in slots),
-            rendered_uv_map=next((layer.name for layer in mesh.uv_layers if layer.active_render), None),
+            rendered_uv_map=next((layer.name for layer in uv_maps if layer.active_render), None),
             texture_space=(mesh.texspace_location[:], mesh.texspace_size[:]),
             hint=_OTHER_MOTION,
         )
@@ -136,7 +138,7 @@ class MeshReference:
         depsgraph = self._scene_context.view_layer.depsgraph
         evaluated = obj.evaluated_get(depsgraph)
         if obj.type == "MESH" and not is_skinned:
-            return self.of_data(evaluated.data, [slot.material for slot in evaluated.material_slots])
+            return self.of_data(evaluated.data, [slot.material for slot in evaluated.material_slots.values()])
         try:
             if (mesh := evaluated.to_mesh(preserve_all_data_layers=is_skinned, depsgraph=depsgraph)) is None:
                 return ExpectedMesh(EMPTY_MESH, ())

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...asset import Mesh
 from ...unity.batch.arrays import Floats
-from ...unity.batch.blocks import any_in_row, first_places, row_blocks, rows_at
+from ...unity.batch.blocks import any_in_row, first_occurrences, row_blocks, rows_at
 from .arrays import Packed, packed_array
 
 
@@ -15,10 +15,7 @@ class SharedValues:
 
     def __init__(self, mesh: Mesh) -> None:
         vertices = mesh.corner_vertices
-        # The last flag takes the vertices that no face uses.
-        is_first = np.zeros(len(vertices) + 1, np.bool_)
-        is_first[first_places(vertices, len(mesh.positions))] = True
-        self._is_first = is_first[:-1]
+        self._is_first = first_occurrences(vertices, len(mesh.positions))
         self._first_corners = self._is_first.nonzero()[0]
         ranks = np.empty(len(mesh.positions), np.int32)
         ranks[vertices[self._first_corners]] = np.arange(len(self._first_corners))

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Indices
+from .arrays import Flags, Indices
 
 ROWS_IN_BLOCK = 1 << 14
 
 
 def row_blocks(count: int) -> list[slice]:
     """Slices that divide `count` rows among them."""
+    if 0 < count <= ROWS_IN_BLOCK:
+        return [slice(0, count)]
     return [slice(start, min(start + ROWS_IN_BLOCK, count)) for start in range(0, count, ROWS_IN_BLOCK)]
 
 
@@ -28,18 +30,21 @@ def rows_at(values: NDArray[Any], indices: Indices) -> NDArray[Any]:
     return rows
 
 
-def first_places(indices: Indices, count: int) -> Indices:
-    """Where each number below `count` first stands in `indices`, or their length for one that does not."""
-    places = np.full(count, len(indices), np.int32)
+def first_occurrences(indices: Indices, count: int) -> Flags:
+    """Which of these indices, all below `count`, are the first with their value."""
+    # The last flag takes the values that do not occur.
+    is_first, places = np.zeros(len(indices) + 1, np.bool_), np.empty(count, np.intp)
+    places.fill(len(indices))
     # Of several values for one place, numpy keeps the last.
     for block in reversed(row_blocks(len(indices))):
-        places[indices[block][::-1].astype(np.intp)] = np.arange(block.stop - 1, block.start - 1, -1, dtype=np.int32)
-    return places
+        places[indices[block][::-1].astype(np.intp)] = np.arange(block.stop - 1, block.start - 1, -1)
+    is_first[places] = True
+    return is_first[:-1]
 
 
-def any_in_row(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def any_in_row(flags: Flags) -> Flags:
     """`flags.any(axis=1)`, which numpy is slow at for rows of a few columns."""
-    found: NDArray[np.bool_] = flags[:, 0].copy()
+    found: Flags = flags[:, 0].copy()
     for column in flags.T[1:]:
         found |= column
     return found

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....asset import Layer, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Flags, Floats, Indices
-from ....unity.batch.blocks import first_places, rows_at
+from ....unity.batch.blocks import first_occurrences, rows_at
 from ...data.arrays import numbers, positions
 from ...data.uv_attributes import uv_attributes
 
@@ -47,7 +47,7 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
         uvs=tuple(_uvs(mesh, corner_vertices)),
         colours=tuple(
             Layer(layer.name, rows_at(values, corner_vertices) if layer.domain == "POINT" else values)
-            for layer in mesh.color_attributes
+            for layer in mesh.color_attributes.values()
             for values in [numbers(layer.data, colour, np.float32, 4)]
         ),
     )
@@ -63,7 +63,7 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
 
 def _uvs(mesh: Any, corner_vertices: Indices) -> Iterator[Layer]:
     """The UV maps, and after them the attributes that hold UVs."""
-    for layer in mesh.uv_layers:
+    for layer in mesh.uv_layers.values():
         yield Layer(layer.name, numbers(layer.uv, "vector", np.float32, 2))
     for stored in uv_attributes(mesh):
         values = numbers(stored.data, "vector", np.float32, 2 if stored.data_type == "FLOAT2" else 3)[:, :2]
@@ -93,12 +93,9 @@ def _edges(mesh: Any, face_ends: Indices) -> tuple[Indices | None, Flags | None]
     if corner_edges is None or not len(face_ends):
         return None, None
     edge_count = len(mesh.edges)
-    # The last flag takes the edges that no face uses.
-    is_first = np.zeros(len(corner_edges) + 1, np.bool_)
-    is_first[first_places(corner_edges, edge_count)] = True
-    corners = is_first[:-1].nonzero()[0].astype(np.int32)
+    corners = first_occurrences(corner_edges, edge_count).nonzero()[0].astype(np.int32)
     flat_faces = attribute(mesh, "sharp_face", np.bool_)
-    if flat_faces is not None and flat_faces.all():
+    if flat_faces is not None and np.count_nonzero(flat_faces) == len(flat_faces):
         return corners, np.zeros(len(corners), np.bool_)
     smooth = np.bincount(corner_edges, minlength=edge_count) <= 2
     if (sharp_edges := attribute(mesh, "sharp_edge", np.bool_)) is not None:

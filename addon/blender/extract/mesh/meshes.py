@@ -163,12 +163,12 @@ def _materials_of_faces(slots: list[Any], mesh: Mesh) -> tuple[tuple[Any, ...], 
     materials = dict.fromkeys(filter(None, slots))
     if not materials:
         return (), None
-    used = np.zeros(len(mesh.face_ends), np.intp) if mesh.face_materials is None else mesh.face_materials
-    used = used.clip(0, len(slots) - 1)
-    if None in slots and any(slots[index] is None for index in np.unique(used).tolist()):
+    used = np.zeros(len(mesh.face_ends), np.int32) if mesh.face_materials is None else mesh.face_materials
+    # Blender gives a face whose index is out of range the nearest slot.
+    if None in slots and np.array([slot is None for slot in slots]).take(used, mode="clip").any():
         materials[None] = None
     index_of = {material: index for index, material in enumerate(materials)}
-    return tuple(materials), np.array([index_of.get(slot, 0) for slot in slots])[used]
+    return tuple(materials), np.array([index_of.get(slot, 0) for slot in slots], np.int32).take(used, mode="clip")
 
 
 def _are_equal(one: Any, other: Any) -> bool:
