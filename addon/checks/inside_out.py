@@ -40,10 +40,7 @@ class Shells(NamedTuple):
 
 
 def shells_if_inverted(surfaces: Sequence[Surface]) -> Shells | None:
-    """Split surfaces, each with at least one face, into shells. Returns None if none of those is inverted.
-
-    A scene has many small surfaces, so all go at once.
-    """
+    """Split surfaces, each with at least one face, into shells. Returns None if none of those is inverted."""
     joined, face_offsets = _joined(surfaces)
     starts, vertices, vertex_count = joined.face_starts, joined.corner_vertices, len(joined.positions)
     sizes = np.diff(starts, append=np.int32(len(vertices)))

@@ -1,6 +1,7 @@
 """Unpacks the arrays of numbers that a binary FBX holds."""
 
 import zlib
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,8 @@ class PackedArray(NamedTuple):
         size = length * np.dtype(self.dtype).itemsize
         if size > MAX_ARRAY_BYTES:
             raise FileError(f"it holds an array larger than {MAX_ARRAY_BYTES >> 20} MB")
-        data = zlib.decompressobj().decompress(self.payload, size or 1) if size <= _STEP else self._in_steps(size)
+        is_small = max(size, len(self.payload)) <= _STEP
+        data = _decompressed(self.payload, size) if is_small else self._in_steps(size)
         return np.frombuffer(data, self.dtype, length)
 
     def _in_steps(self, size: int) -> memoryview:
@@ -42,3 +44,9 @@ class PackedArray(NamedTuple):
             if filled == size or decompressor.eof:
                 break
         return data[:filled]
+
+
+@lru_cache(maxsize=32)
+def _decompressed(payload: bytes, size: int) -> bytes:
+    """Copies of a mesh have most of their arrays in common, and so share them in memory too."""
+    return zlib.decompressobj().decompress(payload, size or 1)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,13 +35,19 @@ def packed_array(values: ArrayLike, code: str) -> Packed:
     size = array.size * dtype.itemsize
     if size < _SMALLEST_SAMPLED:
         data = array.astype(dtype, copy=False).tobytes()
-        return (array.size, False, data) if size < _SMALLEST_COMPRESSED else (array.size, True, zlib.compress(data, 1))
+        return (array.size, False, data) if size < _SMALLEST_COMPRESSED else (array.size, True, _compressed(data))
     parts, checksum = [_ZLIB_HEADER], zlib.adler32(b"")
     for numbers in np.array_split(array.ravel(), -(-size // _SECTION)):
         section = numbers.astype(dtype, copy=False).view(np.uint8)
         parts += _blocks(section, dtype.itemsize)
         checksum = zlib.adler32(section.data, checksum)
     return array.size, True, b"".join([*parts, _EMPTY_LAST_BLOCK, checksum.to_bytes(4, "big")])
+
+
+@lru_cache(maxsize=32)
+def _compressed(data: bytes) -> bytes:
+    """Copies of a mesh have most of their arrays in common, and the layers of one mesh often have their indices."""
+    return zlib.compress(data, 1)
 
 
 def _blocks(section: Bytes, number_size: int) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """Finds the meshes that are inside out by mistake. Skies, rooms, outlines and cavities face inward on purpose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ from ...blender.data.arrays import numbers, positions
 from ...blender.data.context import source_of
 from ...blender.extract.mesh.geometry import attribute
 from ...blender.extract.mesh.meshes import is_modified
-from ...checks.inside_out import Surface, holds, inside_out, is_nested, shells_if_inverted
+from ...checks.inside_out import Shells, Surface, holds, inside_out, is_nested, shells_if_inverted
 from ...findings import Finding
 from ...unity import batch
 from ...unity.batch.arrays import Floats
@@ -21,6 +21,9 @@ from .context import CheckContext, Focus
 _SEEN_FROM_WITHIN = re.compile(
     r"(?<![a-z])(sky(box|dome|sphere)?|room|interior|outline|invert(ed)?|backdrop|background)(?![a-z])"
 )
+_CORNERS_IN_BATCH = 1 << 16
+
+_BoundingBoxes = tuple[list[Any], Floats]
 
 
 def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
@@ -29,13 +32,32 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
     for obj in dict.fromkeys(context.reader.targets[index][0] for index in context.snapshot_indices):
         if obj.type == "MESH":
             users.setdefault(obj if _needs_evaluating(obj) else obj.data, []).append(obj)
-    read = ((objects, _surface_of(context, objects[0])) for objects in users.values())
-    meshes = [(objects, surface) for objects, surface in read if surface is not None]
-    if not meshes or (shells := shells_if_inverted([surface for _, surface in meshes])) is None:
-        return
     bounding_boxes = cache(lambda: _bounding_boxes(context))
+    for meshes in _in_batches(context, users.values()):
+        if shells := shells_if_inverted([surface for _, surface in meshes]):
+            yield from _findings(context, [objects for objects, _ in meshes], shells, bounding_boxes)
+
+
+def _in_batches(context: CheckContext, users: Iterable[list[Any]]) -> Iterator[list[tuple[list[Any], Surface]]]:
+    """The objects of each mesh that has faces, with its surface. Small meshes are quicker to check together."""
+    meshes, corners = [], 0
+    for objects in users:
+        if surface := _surface_of(context, objects[0]):
+            meshes.append((objects, surface))
+            corners += len(surface.corner_vertices)
+        if corners >= _CORNERS_IN_BATCH:
+            yield meshes
+            meshes, corners = [], 0
+    if meshes:
+        yield meshes
+
+
+def _findings(
+    context: CheckContext, users: list[list[Any]], shells: Shells, bounding_boxes: Callable[[], _BoundingBoxes]
+) -> Iterator[Finding]:
+    """`users` has the objects that show each surface of the shells."""
     for index in np.unique(shells.surfaces[shells.is_inverted]).tolist():
-        objects, in_mesh = meshes[index][0], shells.surfaces == index
+        objects, in_mesh = users[index], shells.surfaces == index
         outward = shells.boxes[in_mesh & ~shells.is_inverted]
         if any(_is_named_for_it(named.name) for obj in objects for named in (obj, obj.data)):
             continue
@@ -91,7 +113,7 @@ def _shows_culling(context: CheckContext, obj: Any, face: int) -> bool:
     return bool(material and material.use_backface_culling)
 
 
-def _bounding_boxes(context: CheckContext) -> tuple[list[Any], Floats]:
+def _bounding_boxes(context: CheckContext) -> _BoundingBoxes:
     """The scene's meshes and cameras, and the (N, 8, 3) corners of their bounding boxes in the world."""
     objects = [obj for obj in context.scene_context.scene.objects if obj.type in ("MESH", "CAMERA")]
     corners = np.array([obj.bound_box for obj in objects], dtype=np.float64).reshape(-1, 8, 3)
@@ -99,7 +121,7 @@ def _bounding_boxes(context: CheckContext) -> tuple[list[Any], Floats]:
     return objects, batch.multiply_point_3x4(worlds, corners)
 
 
-def _surrounds_something(obj: Any, box: Floats, bounding_boxes: tuple[list[Any], Floats]) -> bool:
+def _surrounds_something(obj: Any, box: Floats, bounding_boxes: _BoundingBoxes) -> bool:
     """Whether a box in an object's local space has the whole of another mesh, or a camera, in it."""
     objects, corners = bounding_boxes
     to_local = batch.inverse(np.array(obj.matrix_world, dtype=np.float64))
