@@ -9,7 +9,10 @@ from ..asset.posing import moved_points
 from ..motion.rotations import continuous_euler
 from ..unity import batch
 from ..unity.batch.arrays import Floats
-from ..unity.batch.blocks import ROWS_IN_BLOCK, row_blocks
+from ..unity.batch.blocks import row_blocks
+
+# Fewer directions than this take too little memory to be worth keeping at 32 bits.
+_FEWEST_KEPT_NARROW = 512
 
 
 def with_meshes_in_node_axes(asset: Asset, node_frames: Floats) -> Asset:
@@ -22,9 +25,10 @@ def with_meshes_in_node_axes(asset: Asset, node_frames: Floats) -> Asset:
 
 def _transformed(mesh: Mesh, points_by: Floats, directions_by: Floats) -> Mesh:
     """Multiply the mesh's points and directions, as row vectors, by these 3×3 matrices."""
+    mesh = mesh._replace(positions=mesh.positions @ points_by, normals=_turned(mesh.normals, directions_by))
+    if not (mesh.tangents or mesh.binormals or mesh.shapes):
+        return mesh
     return mesh._replace(
-        positions=mesh.positions @ points_by,
-        normals=_turned(mesh.normals, directions_by),
         tangents=tuple(Layer(name, _turned(values, directions_by)) for name, values in mesh.tangents),
         binormals=tuple(Layer(name, _turned(values, directions_by)) for name, values in mesh.binormals),
         shapes=tuple(
@@ -36,7 +40,7 @@ def _transformed(mesh: Mesh, points_by: Floats, directions_by: Floats) -> Mesh:
 
 def _turned(directions: Floats, turn: Floats) -> Floats:
     """`directions @ turn`. Many of them keep their 32 bits under a turn that only swaps and flips the axes."""
-    if len(directions) <= ROWS_IN_BLOCK or not np.array_equal(turn, np.sign(turn)):
+    if len(directions) < _FEWEST_KEPT_NARROW or not np.array_equal(turn, np.sign(turn)):
         return directions @ turn
     turned = np.empty_like(directions)
     for block in row_blocks(len(directions)):

@@ -8,7 +8,7 @@ import numpy as np
 from ...asset import Cluster, Layer, Mesh, Shape
 from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
-from ...unity.batch.blocks import ROWS_IN_BLOCK, rows_at
+from ...unity.batch.blocks import rows_at
 from .document import Document, Element, properties
 from .records import Record
 
@@ -20,6 +20,8 @@ _LAYERS = {
     b"LayerElementUV": (b"UV", b"UVIndex", 2),
     b"LayerElementColor": (b"Colors", b"ColorIndex", 4),
 }
+# Fewer numbers than this take too little memory to be worth narrowing.
+_FEWEST_NARROWED = 512
 _NO_ROWS = np.empty((0, 3))
 _DEFAULTS = {
     b"GeometricTranslation": (0.0, 0.0, 0.0),
@@ -36,17 +38,16 @@ def read_mesh(
     Without shading, which is most of a large mesh, its layers have their names but no rows, and it has no normals.
     """
     record = geometry.record
-    corners = record.array(b"PolygonVertexIndex")
+    elements, corners = record.children_named(_LAYERS), record.array(b"PolygonVertexIndex")
     # The last corner of each face has its bits inverted.
     corner_vertices, face_ends = ~corners, (corners < 0).nonzero()[0] + 1
     np.maximum(corner_vertices, corners, out=corner_vertices)
     layers: dict[bytes, list[Layer]] = {kind: [] for kind in _LAYERS}
-    for element in record.children:
-        if element.name in _LAYERS:
-            values = _by_corner(element, corner_vertices, face_ends) if with_shading else _NO_ROWS
-            layers[element.name].append(Layer(element.text(b"Name"), values))
+    for element in elements:
+        values = _by_corner(element, corner_vertices, face_ends) if with_shading else _NO_ROWS
+        layers[element.name].append(Layer(element.text(b"Name"), values))
     normals = layers[b"LayerElementNormal"]
-    return Mesh(
+    mesh = Mesh(
         geometry.name,
         record.array(b"Vertices").reshape(-1, 3),
         corner_vertices,
@@ -57,9 +58,11 @@ def read_mesh(
         colours=tuple(layers[b"LayerElementColor"]),
         tangents=tuple(layers[b"LayerElementTangent"]),
         binormals=tuple(layers[b"LayerElementBinormal"]),
-        shapes=tuple(_shape(document, channel) for channel in shape_channels(document, geometry)),
-        skin=tuple(_clusters(document, geometry, node_indices)),
     )
+    if not document.linked(geometry.id):
+        return mesh
+    shapes = tuple(_shape(document, channel) for channel in shape_channels(document, geometry))
+    return mesh._replace(shapes=shapes, skin=tuple(_clusters(document, geometry, node_indices)))
 
 
 def shape_channels(document: Document, geometry: Element) -> list[Element]:
@@ -73,8 +76,8 @@ def _by_corner(element: Record, corner_vertices: Indices, face_ends: Indices) ->
     values = _narrowed(element.array(values_name)).reshape(-1, width)
     if not len(values):
         return np.zeros((len(corner_vertices), width))
-    if element.text(b"ReferenceInformationType") != "Direct" and element.find(indices_name):
-        values = rows_at(values, element.array(indices_name))
+    if element.text(b"ReferenceInformationType") != "Direct" and (indices := element.value(indices_name)):
+        values = rows_at(values, indices.unpack())
     match element.text(b"MappingInformationType"):
         case "ByVertice" | "ByVertex":
             return rows_at(values, corner_vertices)
@@ -87,7 +90,7 @@ def _by_corner(element: Record, corner_vertices: Indices, face_ends: Indices) ->
 
 def _narrowed(values: Floats) -> Floats:
     """Many values as 32-bit floats if that changes none of them, as it does not where they come from Blender."""
-    if len(values) <= ROWS_IN_BLOCK:
+    if len(values) < _FEWEST_NARROWED:
         return values
     with np.errstate(over="ignore"):
         narrow: Any = values.astype(np.float32)

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -41,6 +41,9 @@ class Record:
     def label(self) -> bytes:
         """The record's first value, which must be text."""
         return self.values[0]
+
+    def children_named(self, names: Collection[bytes]) -> "list[Record]":
+        return [child for child in self.children if child.name in names]
 
     def values_of_children(self) -> Iterator[list[Any]]:
         return (child.values for child in self.children)
@@ -89,6 +92,7 @@ class Record:
 
 # A record's name, and the offsets at which its values start, its children start, and it ends.
 _Place = tuple[bytes, int, int, int]
+_NOT_LISTED: Mapping[bytes, _Place] = {}
 
 
 class _BinaryFile(NamedTuple):
@@ -109,7 +113,7 @@ class _BinaryRecord(Record):
     def __init__(self, file: _BinaryFile, place: _Place) -> None:
         self._file = file
         self.name, self._start, self._body, self._end = place
-        self._by_name: dict[bytes, _Place] | None = None
+        self._by_name = _NOT_LISTED
 
     @property
     def values(self) -> list[Any]:
@@ -120,16 +124,23 @@ class _BinaryRecord(Record):
         file = self._file
         return [_BinaryRecord(file, place) for place in file.places(self._body, self._end)]
 
+    def children_named(self, names: Collection[bytes]) -> list[Record]:
+        return [_BinaryRecord(self._file, place) for place in self._list_children() if place[0] in names]
+
     def values_of_children(self) -> Iterator[list[Any]]:
         values = self._file.decoder.values
         return (values(start, body) for _, start, body, _ in self._file.places(self._body, self._end))
 
     def find(self, name: bytes) -> Record | None:
-        place = (self._by_name or self._list_children()).get(name)
+        if not self._by_name:
+            self._list_children()
+        place = self._by_name.get(name)
         return None if place is None else _BinaryRecord(self._file, place)
 
     def value(self, name: bytes) -> Any:
-        place = (self._by_name or self._list_children()).get(name)
+        if not self._by_name:
+            self._list_children()
+        place = self._by_name.get(name)
         return None if place is None else self._file.decoder.first_value(place[1], place[2])
 
     def arrays_in(self, records: "Sequence[_BinaryRecord]", names: Sequence[bytes]) -> list[list[Any]]:
@@ -144,10 +155,11 @@ class _BinaryRecord(Record):
         spans = [(record._body, record._end) for record in records]
         return properties_among(self._file.data, self._file.head, spans, labels)
 
-    def _list_children(self) -> dict[bytes, _Place]:
-        """Note where the first child of each name lies."""
-        self._by_name = {place[0]: place for place in [*self._file.places(self._body, self._end)][::-1]}
-        return self._by_name
+    def _list_children(self) -> list[_Place]:
+        """Where the children lie. The first of each name is remembered."""
+        places = [*self._file.places(self._body, self._end)]
+        self._by_name = {place[0]: place for place in reversed(places)}
+        return places
 
 
 def parse_binary(data: bytes) -> Record:

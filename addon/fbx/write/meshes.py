@@ -1,10 +1,12 @@
 """Writes meshes: their faces and layers, their blend shapes, and their skins with the bind pose."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ...asset import Asset, Mesh
 from ...unity.batch.arrays import Floats
-from .arrays import packed_array
+from .arrays import Packed, packed_array
 from .encoder import NUMBER, Encoder, write_custom_properties
 from .shared_values import SharedValues
 
@@ -32,6 +34,11 @@ def write_mesh(out: Encoder, mesh: Mesh) -> int:
         counts = _write_layer_elements(out, mesh)
         out.recurring(_write_layers, *counts.items())
     return number
+
+
+@lru_cache(maxsize=8)
+def _indices_in_order(count: int) -> Packed:
+    return packed_array(np.arange(count, dtype=np.int32), "i")
 
 
 def _write_layers(out: Encoder, *counts: tuple[str, int]) -> None:
@@ -64,10 +71,7 @@ def _write_layer_elements(out: Encoder, mesh: Mesh) -> dict[str, int]:
 
     def indexed(kind: str, name: str, arrays: tuple[str, str], values: Floats, share: bool = True) -> None:
         with element(kind, name, "ByPolygonVertex", "IndexToDirect"):
-            if share and shared:
-                values, indices = shared.of_layer(values)
-            else:
-                indices = packed_array(np.arange(len(values), dtype=np.int32), "i")
+            values, indices = shared.of_layer(values) if share and shared else (values, _indices_in_order(len(values)))
             out.array(arrays[0], "d", values)
             out.packed(arrays[1], "i", indices)
 

@@ -77,16 +77,14 @@ class Binding:
     @cached_property
     def boxes(self) -> Floats:
         """For each node, the centre and the half size of the vertices that it moves, in its local space."""
-        bounds = np.zeros((len(self.asset.nodes), 2, 3))
-        of_meshes = [_bounds(mesh.positions) for mesh in self.asset.meshes]
-        for index, node in enumerate(self.asset.nodes):
-            if node.mesh is not None:
-                bounds[index] = of_meshes[node.mesh]
+        # The last row is for the nodes without a mesh.
+        of_meshes = np.array([*(_bounds(mesh.positions) for mesh in self.asset.meshes), np.zeros((2, 3))], np.float64)
+        bounds = of_meshes[[-1 if node.mesh is None else node.mesh for node in self.asset.nodes]]
         for mesh in self.asset.meshes:
             for cluster in (cluster for cluster in mesh.skin if len(cluster.vertices)):
                 moved = moved_points(cluster.mesh_to_bone, mesh.positions[cluster.vertices])
                 bounds[cluster.node] = _bounds(np.vstack([moved, bounds[cluster.node]]))
-        return np.stack([bounds.mean(axis=1), np.ptp(bounds, axis=1) / 2], axis=1)
+        return np.stack([bounds[:, 0] + bounds[:, 1], bounds[:, 1] - bounds[:, 0]], axis=1) / 2
 
     def compare_data(self, sources: Mapping[str, str]) -> None:
         """Compare the parents, names, cameras, lights, meshes and skins, and record what differs in `verdict`.
@@ -98,22 +96,22 @@ class Binding:
         worlds = self.blender_to_metres @ self.expected.base.worlds[0, self.expected_of]
         sizes = np.linalg.norm(worlds[:, :3, :3], axis=1).max(axis=1).tolist()
         turns = (self.local_axes / np.linalg.norm(self.local_axes[:, :, :1], axis=1, keepdims=True)).swapaxes(1, 2)
-        by_index = {index: self.shown(index) for index in self.node_of.values()}
+        by_index = {index: self.expected.nodes[shown] for shown, index in self.node_of.items()}
         self.verdict.compared["parents"] = None
         joined = {source.id for sources in self.conventions.joined.values() for source in sources[1:]}
         unjoined = {index: node for index, node in by_index.items() if node.id not in joined}
         for index, reason in parent_faults(self.asset, self.expected, unjoined):
             self.verdict.differs(by_index[index], reason)
         compared: set[object] = set()
-        for index in self.node_of.values():
-            node, shown = self.asset.nodes[index], self.shown(index)
+        for index, shown in by_index.items():
+            node = self.asset.nodes[index]
             self.verdict.nodes += 1
             is_named_as_level = shown.level is not None and node.name.endswith(f"_LOD{shown.level}")
             if shown.name not in (None, node.name) and not is_named_as_level:
                 self.verdict.differs(shown, f"its node is called {node.name}")
             if shown.is_collider and shown.name is not None and node.visible:
                 self.verdict.differs(shown, "it is drawn although it is a collider")
-            for reason in self._camera_or_light_faults(index, ids):
+            for reason in self._camera_or_light_faults(index, ids) if shown.camera or shown.light else ():
                 self.verdict.differs(shown, reason)
             if shown.mesh is None or (node.mesh is None and not len(shown.mesh.mesh.positions)):
                 continue

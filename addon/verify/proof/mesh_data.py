@@ -7,7 +7,7 @@ import numpy as np
 from ...asset import Layer, Mesh
 from ...asset.posing import shaped_positions
 from ...unity.batch.arrays import Floats, Indices
-from ...unity.batch.blocks import row_blocks
+from ...unity.batch.blocks import ROWS_IN_BLOCK, row_blocks
 from .expected import ExpectedMesh
 
 # How far a unit normal may be off, and how far a UV, a colour or a weight may be.
@@ -22,8 +22,9 @@ def farthest(one: Floats, other: Floats) -> float:
 
 def farthest_moved(points: Floats, matrix: Floats, wanted: Floats) -> float:
     """`farthest(points @ matrix, wanted)`, a block of points at a time."""
-    distances = [farthest(points[block] @ matrix, wanted[block]) for block in row_blocks(len(points))]
-    return distances[0] if len(distances) == 1 else float(np.max(distances, initial=0.0))
+    if len(points) <= ROWS_IN_BLOCK:
+        return farthest(points @ matrix, wanted)
+    return float(np.max([farthest(points[block] @ matrix, wanted[block]) for block in row_blocks(len(points))]))
 
 
 def kinds_of_data(mesh: Mesh) -> Iterator[str]:
@@ -38,8 +39,12 @@ def surface_faults(
 
     `materials` has, for each slot of the node, the name of the material in Blender that it was made from.
     """
-    shown = expected.mesh if triangulated else _in_order_of(mesh, expected.mesh)
-    if reason := (_triangle_fault if triangulated else _face_fault)(mesh, shown):
+    shown = expected.mesh
+    reason = (_triangle_fault if triangulated else _face_fault)(mesh, shown)
+    if reason and not triangulated:
+        shown = _in_order_of(mesh, shown)
+        reason = _face_fault(mesh, shown)
+    if reason:
         yield reason
         return
 
@@ -74,17 +79,18 @@ def surface_faults(
 
 def _are_within(written: Floats, wanted: Floats, tolerance: float, turn: Floats | None = None) -> bool:
     """Whether no number is further from the wanted one than `tolerance`, after any `turn` of the written rows."""
-    for block in row_blocks(len(written)):
-        apart = (written[block] if turn is None else written[block] @ turn) - wanted[block]
-        if np.count_nonzero(np.abs(apart, out=apart) > tolerance):
-            return False
-    return len(written) == len(wanted)
+    if len(written) != len(wanted):
+        return False
+    if len(written) > ROWS_IN_BLOCK:
+        return all(_are_within(written[block], wanted[block], tolerance, turn) for block in row_blocks(len(written)))
+    apart = (written if turn is None else written @ turn) - wanted
+    return not np.count_nonzero(np.abs(apart, out=apart) > tolerance)
 
 
 def _in_order_of(mesh: Mesh, shown: Mesh) -> Mesh:
     """Blender's faces in the file's order, which may differ so that the materials keep theirs."""
     counts = [(len(each.face_ends), len(each.corner_vertices)) for each in (mesh, shown)]
-    if counts[0] != counts[1] or _face_fault(mesh, shown) is None or shown.face_materials is None:
+    if counts[0] != counts[1] or shown.face_materials is None:
         return shown
     faces = np.empty(len(shown.face_ends), dtype=np.intp)
     faces[np.lexsort(_face_keys(mesh))] = np.lexsort(_face_keys(shown))
