@@ -3,18 +3,21 @@
 Unity resamples every curve at the frame rate of the file, so further keys help only if that rate rises with them.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ...asset import Asset
+from ...asset import Asset, Clip
+from ...asset.clip_digests import memory_size
 from ...asset.stretch import stretched_bones
 from ...motion.playback import visible_nodes
 from ...settings import Settings
 from ...unity.batch.arrays import Flags, Indices
 from ..animation.clips import Take
 from .clips import Recording, TakeRecorder
+from .nodes import NodeExtractor
+from .take_memory import TakeMemory
 
 # The rate rises above the first share of `drift_angle`, since a probe can miss the worst moment, until the drift is
 # below the second.
@@ -27,28 +30,56 @@ _Place = tuple[int, int, int]
 
 
 def with_recorded_clips(
-    recorder: TakeRecorder, takes: Sequence[Take], assets: Sequence[Asset], settings: Settings
+    recorder: TakeRecorder, takes: Sequence[Take], assets: Sequence[Asset], settings: Settings, memory: TakeMemory
 ) -> Generator[str, None, list[Asset]]:
     """Each asset with its clips, at the lowest rate in `settings.samples_per_frame` at which Unity plays them right."""
     lowest, files = settings.samples_per_frame[0], range(len(assets))
-    recordings = yield from recorder.record(takes, lowest, files)
+    known = {take: found for take in takes if (found := memory.recall(take))}
+    for take, recorded in (yield from recorder.record(_without(takes, known), lowest, files)).items():
+        known[take] = _clips_of(recorded), (yield from _needed_rates(recorder, take, recorded, assets, settings))
+        memory.remember(take, known[take], _size_of(known[take][0]))
+    clips = {take: dict(known[take][0]) for take in takes}
     rates = dict.fromkeys(files, lowest)
-    for take in takes:
-        for file, rate in (yield from _needed_rates(recorder, take, recordings[take], assets, settings)):
-            rates[file] = max(rates[file], rate)
+    for file, rate in (pair for _, needed in known.values() for pair in needed):
+        rates[file] = max(rates[file], rate)
     for rate in sorted(set(rates.values()) - {lowest}):
         raised = [file for file in files if rates[file] == rate]
-        again = [take for take in takes if not recordings[take].keys().isdisjoint(raised)]
-        for take, finer in (yield from recorder.record(again, rate, raised, is_final=True)).items():
-            recordings[take] |= finer
-    clips: list[list[Recording]] = [[] for _ in files]
+        again = [take for take in takes if not clips[take].keys().isdisjoint(raised)]
+        finer = {take: found for take in again if (found := memory.recall(take, rate, raised)) is not None}
+        for take, recorded in (yield from recorder.record(_without(again, finer), rate, raised, is_final=True)).items():
+            finer[take] = _clips_of(recorded)
+            memory.remember(take, finer[take], _size_of(finer[take]), rate, raised)
+        for take in again:
+            clips[take] |= finer[take]
+    by_file: list[list[Clip]] = [[] for _ in files]
     for take in takes:
-        for file, recording in recordings[take].items():
-            clips[file].append(recording)
+        for file, clip in clips[take].items():
+            by_file[file].append(clip)
     return [
-        replace(asset, clips=tuple(each.clip for each in clips[file]), frame_rate=asset.frame_rate * rates[file])
+        replace(asset, clips=tuple(by_file[file]), frame_rate=asset.frame_rate * rates[file])
         for file, asset in enumerate(assets)
     ]
+
+
+def recording_memory(memory: TakeMemory, files: Sequence[NodeExtractor], assets: Sequence[Asset]) -> TakeMemory:
+    """The memory for the clips of these files, which depend on their nodes and their base pose too."""
+    if not memory:
+        return memory
+    shapes = [[(keys.name_full, meshes) for keys, meshes in file.shaped_meshes.items()] for file in files]
+    nodes = [(file.ids, file.snapshot, file.model) for file in files]
+    return memory.given("recording", nodes, shapes, list(map(_turning_nodes, assets)))
+
+
+def _without(takes: Iterable[Take], known: Collection[Take]) -> list[Take]:
+    return [take for take in takes if take not in known]
+
+
+def _clips_of(recordings: dict[int, Recording]) -> dict[int, Clip]:
+    return {file: recording.clip for file, recording in recordings.items()}
+
+
+def _size_of(clips: dict[int, Clip]) -> int:
+    return sum(map(memory_size, clips.values()))
 
 
 def _needed_rates(

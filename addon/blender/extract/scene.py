@@ -17,16 +17,18 @@ from ..animation.player import TakePlayer, leave_tweak_mode
 from ..animation.sampler import mute_skins
 from ..data.colliders import is_undrawn_collider
 from ..data.context import SceneContext
+from ..digest import Digests
 from ..scope.export_filter import with_instanced
 from ..scope.instances import Instances
 from ..state.restore import all_evaluated, pose_restored, set_temporarily, skins_shown
 from .clips import TakeRecorder
-from .fine_sampling import with_recorded_clips
+from .fine_sampling import recording_memory, with_recorded_clips
 from .materials.assets import InUse, with_surfaces
 from .mesh.meshes import MeshExtractor
 from .nodes import NodeExtractor
 from .sampled_takes import TakeSamples
 from .stretch import StretchSurvey
+from .take_memory import TakeMemory
 from .value_curves import shadings_keyed_from_zero, with_keyed_values
 
 
@@ -64,11 +66,13 @@ def extract_assets(
     in_use: Sequence[InUse] = (),
     may_bake: bool = False,
     sampled: dict[Take, TakeSamples] | None = None,
+    digests: Digests | None = None,
 ) -> Generator[str, None, list[Extracted]]:
     """Read a model for each list of objects in `parts`, yielding progress texts. The scene is restored afterward.
 
     Materials get surfaces only if `in_use` has an entry for each list, and Cycles runs only with `may_bake`.
-    `sampled` has the takes that the checks have played already.
+    `sampled` has the takes that the checks have played already. With `digests`, takes that are known to be as at an
+    earlier export are not played at all.
     """
     sampled = sampled or {}
     objects = list(dict.fromkeys(obj for part in parts for obj in part))
@@ -78,7 +82,8 @@ def extract_assets(
     with pose_restored(scene_context) as undo, updates_collected(scene_context) as updated:
         active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
-        yield from survey.measure(player, sampled)
+        memory = TakeMemory.of(scene_context, settings, objects, takes, digests)
+        yield from survey.measure(player, sampled, memory)
         player.show_base(rigs_in_bind_pose(settings, objects))
         instances = Instances(scene_context, settings)
         files = [NodeExtractor(scene_context, settings, part, instances, active, survey.by_rig) for part in parts]
@@ -101,7 +106,8 @@ def extract_assets(
             mute_skins(rig_of, undo)
             scene_context.view_layer.update()
             recorder = TakeRecorder(scene_context, player, files, instances, updated, takes, sampled)
-            assets = yield from with_recorded_clips(recorder, takes, assets, settings)
+            memory = recording_memory(memory, files, assets)
+            assets = yield from with_recorded_clips(recorder, takes, assets, settings, memory)
     assets = yield from with_keyed_values(scene_context, settings, assets, files, takes, objects, hidden)
     return [
         Extracted(replace(asset, clips=tuple(clip for clip in asset.clips if clip.name in names)), file.model)

@@ -32,6 +32,7 @@ from ..data.context import SceneContext
 from ..scope.export_filter import deforming_bones
 from .sampled_takes import TakeSamples
 from .skeleton import game_skeleton
+from .take_memory import TakeMemory
 from .take_sampler import run_length
 
 # The share by which the lengths of a bone's axes must differ, or the cosine between them, to count as a stretch.
@@ -68,6 +69,11 @@ class RigStretch:
         self._is_stretched, self._is_skewed, self._is_skewed_by_parent = np.zeros((3, len(rig.pose.bones)), np.bool_)
         self._has_visible_skew = False
         self._parents: dict[int, int] | None = None
+
+    @property
+    def premises(self) -> object:
+        """What the measure of a pose depends on, besides the rig."""
+        return self._parents_in_file(), self._can_be_stretched
 
     def add_present_pose(self) -> None:
         if are_stretched(matrices(self._rig.pose.bones, "matrix")[:, :3, :3].astype(np.float64)).any():
@@ -177,14 +183,22 @@ class StretchSurvey:
             sources.update(Movers(scene_context.scene).outside(sources))
             self._takes = [take for take in takes if take.is_timeline or not sources.isdisjoint(take.data_blocks)]
 
-    def measure(self, player: TakePlayer, sampled: Mapping[Take, TakeSamples]) -> Generator[str, None, None]:
-        """Measure the takes that move these rigs, yielding progress texts. Those that are not `sampled` are played."""
+    def measure(
+        self, player: TakePlayer, sampled: Mapping[Take, TakeSamples], memory: TakeMemory
+    ) -> Generator[str, None, None]:
+        """Measure the takes that move these rigs, yielding progress texts. Those that are not known are played."""
+        by_name = {rig.name_full: stretch for rig, stretch in self.by_rig.items()}
+        memory = memory.given("stretch", [(name, stretch.premises) for name, stretch in by_name.items()])
+        known = {take: found for take in self._takes if (found := memory.recall(take)) is not None}
         with ExitStack() as undo:
-            if not all(take in sampled for take in self._takes):
+            if not all(take in sampled or take in known for take in self._takes):
                 mute_skins(self._scene_context.scene.objects, undo)
             for take in self._takes:
-                for rig, stretches in self.of_take(take, player, sampled.get(take)):
-                    self.by_rig[rig].add(stretches)
+                if take not in known:
+                    known[take] = [(rig.name_full, each) for rig, each in self.of_take(take, player, sampled.get(take))]
+                    memory.remember(take, known[take], sum(3 * each.is_skewed.nbytes for _, each in known[take]))
+                for name, stretches in known[take]:
+                    by_name[name].add(stretches)
                 yield f"Measuring the stretch in {take.name}"
 
     def of_take(self, take: Take, player: TakePlayer, samples: TakeSamples | None) -> list[tuple[Any, Stretches]]:

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Generator, Sequence
-from dataclasses import replace
 
-import numpy as np
-
-from ...asset import TRANSFORM_CHANNELS, Asset, Clip
+from ...asset import Asset
+from ...asset.clip_digests import played_digests, without_poses
 from ...blender.reference.clips import ShownClip
 from ...blender.state.remembered import recall, remember
 from ...files.value_digests import value_digest
-from ...unity.batch.euler import signed_euler
 from ...verify.proof.binding import Binding
 from ...verify.proof.verdict import Verdict
 from .clip_proof import ClipProver, ProvenClip
@@ -56,13 +53,12 @@ def verdict_keys(
     if not any(in_blender):
         return list(in_blender)
     names = {clip.expected.name for clip in clips}
-    models = [(_without_poses(each.asset), _keyed_first(each.asset, names), each.conventions) for each in bindings]
+    models = [(without_poses(each.asset), _keyed_first(each.asset, names), each.conventions) for each in bindings]
     common = value_digest("verdict", bindings[0].expected, models, criteria)
     written = defaultdict(list)
     for number, binding in enumerate(bindings):
-        rest = _rest_values(binding.asset)
-        for held in binding.asset.clips:
-            written[held.name].append((number, value_digest(_as_played(held, rest))))
+        for held, as_played in zip(binding.asset.clips, played_digests(binding.asset), strict=True):
+            written[held.name].append((number, as_played))
     keys = []
     for clip, digest in zip(clips, in_blender, strict=True):
         expected = clip.expected._replace(players=frozenset()), sorted(clip.expected.players), clip.is_optional
@@ -71,31 +67,9 @@ def verdict_keys(
     return keys
 
 
-def _without_poses(asset: Asset) -> Asset:
-    none = np.empty(0)
-    return replace(asset, clips=(), positions=none, rotations=none, scales=none)
-
-
 def _keyed_first(asset: Asset, names: Collection[str]) -> object:
     """What the first clip keys, if it is one of `names`. That rests as the clip starts, so all clips compare it."""
     return [sorted({curve[:2] for curve in clip.curves}) for clip in asset.clips[:1] if clip.name in names]
-
-
-def _rest_values(asset: Asset) -> dict[str, np.ndarray]:
-    values = asset.positions, signed_euler(asset.rotations, "XYZ"), asset.scales
-    return dict(zip(TRANSFORM_CHANNELS, values, strict=True))
-
-
-def _as_played(clip: Clip, rest: dict[str, np.ndarray]) -> object:
-    """A clip, with the rest pose where it has no curve. An edit to the first clip changes the rest of that pose."""
-    channels, targets, components, seconds, values, holds = zip(*clip.curves, strict=True) if clip.curves else [()] * 6
-    unkeyed = {channel: values.copy() for channel, values in rest.items()}
-    names, places = np.array(channels), np.array([targets, components], dtype=np.intp)
-    for channel, left in unkeyed.items():
-        left[tuple(places[:, names == channel])] = 0.0
-    arrays = [np.concatenate([np.empty(0), *column]) for column in (seconds, values)]
-    stepped = [(index, flags) for index, flags in enumerate(holds) if flags is not None]
-    return clip.start, clip.stop, names, places, np.array(list(map(len, values))), arrays, stepped, unkeyed
 
 
 def _is_within(frame: Verdict, whole: Verdict) -> bool:

@@ -17,7 +17,7 @@ from ...prepare.added_nodes import asset_with_root, needs_root, top_node_moves, 
 from ...prepare.axes import moved, with_meshes_in_node_axes
 from ...prepare.hierarchy import piece_tops, with_colliders_below_piece
 from ...prepare.joining import with_meshes_joined
-from ...prepare.keys import with_fewer_keys, without_unneeded_curves
+from ...prepare.keys import without_unneeded_curves
 from ...prepare.levels import with_levels_grouped
 from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
@@ -26,6 +26,7 @@ from ...settings import Settings
 from ...steps import run_to_end
 from ...unity.batch.arrays import Floats
 from ...unity.batch.matrices import affine
+from .kept_keys import with_thinned_clips
 
 
 def part_asset(scene_context: SceneContext, settings: Settings, part: Part, with_surfaces: bool = False) -> Asset:
@@ -63,7 +64,7 @@ def prepared_asset(
     if needs_root(extracted.model, settings, lambda: top_node_moves(extracted.asset)):
         asset = asset_with_root(asset)
     if asset.clips:
-        asset = with_fewer_keys(without_unneeded_curves(asset, top_node_is_root(extracted.model, settings)))
+        asset = with_thinned_clips(without_unneeded_curves(asset, top_node_is_root(extracted.model, settings)))
     if settings.join:
         asset = with_meshes_joined(asset, settings.old_objects)
         if settings.old_files is not None:

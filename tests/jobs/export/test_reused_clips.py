@@ -1,0 +1,325 @@
+"""A second export reuses the clips that are known to be unchanged, and gives just what a fresh export gives."""
+
+import shutil
+from dataclasses import astuple
+from types import SimpleNamespace
+
+import bpy
+import numpy as np
+import pytest
+
+from support.clips import shelved
+from support.scenes import add, add_rig, add_skin, drive, key, push_down
+from trueup import api
+from trueup.blender.data.actions import HAS_SLOTS, all_curves, assign, slots_in
+from trueup.blender.state.clip_entries import store_clip_entries
+from trueup.blender.state.remembered import forget_all
+from trueup.blender.state.storage import store_dismissals
+from trueup.settings.clip_list import ClipEntry
+
+BONES = {
+    "Hip": ((0, 0, 1), (0, 0.1, 1.5), None),
+    "Arm": ((0, 0.1, 1.5), (0.6, 0.2, 1.6), "Hip"),
+    "Hand": ((0.6, 0.2, 1.6), (0.9, 0, 1.4), "Arm"),
+    "Tail": ((0, 0, 1), (0, 0.5, 0.9), "Hip"),
+    "Ear": ((0, 0.1, 1.5), (0, 0.1, 1.7), "Hip"),
+}
+TURN = 'pose.bones["Hip"].rotation_euler'
+
+
+@pytest.fixture
+def hero(scene):
+    """A skinned rig with three clips. Its hand reaches for an empty, and a driver turns its ear."""
+    scene.frame_end = 5
+    stand, goal, dial = add("Stand"), add("Goal", location=(0.6, -0.2, 1.3)), add("Dial")
+    rig = add_rig("Hero", BONES, parent=stand)
+    bones, skin = rig.pose.bones, add_skin("Skin", rig)
+    skin.shape_key_add(name="Basis")
+    skin.shape_key_add(name="Smile").data[0].co.x += 0.2
+    solver = bones["Hand"].constraints.new("IK")
+    solver.target, solver.chain_count, solver.use_stretch = goal, 2, False
+    dial["gain"] = bones["Ear"]["gain"] = 0.5
+    dial.update_tag()
+    for bone in bones:
+        bone.rotation_mode = "XYZ"
+    variables = {"turn": (rig, f"{TURN}[0]"), "a": (dial, '["gain"]'), "b": (rig, 'pose.bones["Ear"]["gain"]')}
+    driver = drive(bones["Ear"], "rotation_euler", 0, "turn * (a + b)", **variables)
+    for name, degrees in (("Walk", 12), ("Run", 20), ("Jump", 28)):
+        key(bones["Hip"], "rotation_euler", {1: (0, 0, 0), 3: (degrees, 4, 0), 5: (5, 0, 3)})
+        shelved(rig, name)
+    bones["Hip"].rotation_euler = 0, 0, 0
+    run = bpy.data.actions["Run"]
+    return SimpleNamespace(**locals(), curve=all_curves(run)[0], options={"selection": False})
+
+
+def outcome(path, **options):
+    """All that an export gives: its files, and its result with the private fields of the findings."""
+    result = api.export(path, **options)
+    return {
+        "files": {file.name: file.read_bytes() for file in path.parent.glob("*.fbx")},
+        "findings": [astuple(finding) for finding in result.findings],
+        **{name: getattr(result, name) for name in ("proofs", "clips", "left_out", "kept")},
+    }
+
+
+def again_and_afresh(path, **options):
+    """Export with what is remembered, and once more over the same old files with nothing remembered."""
+    old = shutil.copytree(path.parent, path.parent.with_name("old"))
+    again = outcome(path, **options)
+    shutil.rmtree(path.parent)
+    old.rename(path.parent)
+    forget_all()
+    return again, outcome(path, **options)
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "out").mkdir()
+    return tmp_path / "out" / "hero.fbx"
+
+
+@pytest.fixture
+def frames_set():
+    """For each frame that is set from now on, the name of the action that the rig plays."""
+    played = []
+
+    def note(*_):
+        played.append(getattr(bpy.data.objects["Hero"].animation_data.action, "name", None))
+
+    # Any other handler of frames could move things, and so would prevent reuse.
+    note.__module__ = "trueup"
+    bpy.app.handlers.frame_change_post.append(note)
+    yield played
+    bpy.app.handlers.frame_change_post.remove(note)
+
+
+def setting(find, **values):
+    """An edit that sets properties of what `find` picks from the scene."""
+
+    def edit(hero):
+        for name, value in values.items():
+            setattr(find(hero), name, value)
+
+    return edit
+
+
+def middle_key(hero):
+    return hero.curve.keyframe_points[1]
+
+
+def keys_in_bulk(hero):
+    hero.curve.keyframe_points.foreach_set("co", [1, 0, 3, 0.1, 5, 0.2])
+
+
+def eased(hero):
+    hero.curve.keyframe_points[0].interpolation = "BACK"
+
+
+def noisy(hero):
+    hero.curve.modifiers.new("NOISE").strength = 0.1
+
+
+def longer(hero):
+    hero.run.use_frame_range, hero.run.frame_start, hero.run.frame_end = True, 0, 8
+
+
+def marked(hero):
+    hero.run.pose_markers.new("Step").frame = 2
+
+
+def second_slot(hero):
+    bag = hero.run.layers[0].strips[0].channelbags.new(hero.run.slots.new("OBJECT", "Other"))
+    points = bag.fcurves.new(TURN, index=1).keyframe_points
+    points.insert(1, 0), points.insert(5, 0.3)
+
+
+def tail_keyed_in_one_clip(hero):
+    """The other clips then have the tail at rest, and no longer as it is posed."""
+    assign(hero.rig.animation_data, hero.run, next(iter(slots_in(hero.run))))
+    key(hero.bones["Tail"], "rotation_euler", {1: (0, 0, 0), 5: (9, 0, 0)})
+    hero.rig.animation_data.action = None
+
+
+def in_strips(hero):
+    for name in ("Walk", "Run"):
+        action = bpy.data.actions[name]
+        assign(hero.rig.animation_data, action, next(iter(slots_in(action))))
+        hero.strip = push_down(hero.rig, name)
+    hero.options["clips"] = "nla"
+
+
+def on_timeline(hero):
+    in_strips(hero)
+    hero.options["clips"] = "scene"
+
+
+def goal_keyed(hero):
+    key(hero.goal, "location", {1: (0.6, -0.2, 1.3), 5: (0.5, -0.3, 1.4)})
+
+
+def only_the_hero(hero):
+    goal_keyed(hero)
+    for obj in hero.scene.objects:
+        obj.select_set(obj in (hero.rig, hero.skin))
+    hero.options["selection"] = True
+
+
+def goal_key_moved(hero):
+    all_curves(hero.goal.animation_data.action)[2].keyframe_points[0].co.y -= 0.1
+
+
+def by_action_constraint(hero):
+    key(hero.bones["Tail"], "rotation_euler", {1: (0, 0, 0), 5: (30, 0, 0)})
+    hero.wag = shelved(hero.rig, "Wag")
+    constraint = hero.bones["Tail"].constraints.new("ACTION")
+    constraint.action, constraint.target, constraint.subtarget = hero.wag, hero.rig, "Hip"
+    constraint.transform_channel, constraint.target_space = "ROTATION_X", "LOCAL"
+    constraint.max, constraint.frame_start, constraint.frame_end = 30, 1, 5
+    if HAS_SLOTS:
+        constraint.action_slot = hero.wag.slots[0]
+
+
+def reading_the_scene(hero):
+    hero.scene["gain"], target = 0.5, hero.driver.variables["a"].targets[0]
+    target.id_type, target.id = "SCENE", hero.scene
+
+
+def calling_a_function(hero):
+    hero.gain = 1.0
+    bpy.app.driver_namespace["gain"] = lambda: hero.gain
+    hero.driver.expression = "turn * gain()"
+
+
+def with_frame_handler(hero):
+    def turn_tail(scene, _):
+        hero.bones["Tail"].rotation_euler.x = hero.gain * (scene.frame_current - 1)
+
+    hero.gain = 0.01
+    bpy.app.handlers.frame_change_pre.append(turn_tail)
+
+
+def rest_pose(hero):
+    bpy.context.view_layer.objects.active = hero.rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    hero.rig.data.edit_bones["Hand"].tail.z += 0.1
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def smiling(hero):
+    drive(hero.skin.data.shape_keys.key_blocks["Smile"], "value", -1, "turn", turn=(hero.rig, f"{TURN}[0]"))
+
+
+def on_a_vertex(hero):
+    add("Badge", parent=hero.skin, parent_type="VERTEX", parent_vertices=(1, 0, 0))
+
+
+def undone(hero):
+    bpy.ops.ed.undo()
+
+
+def edited_after_an_undo_step(hero):
+    bpy.ops.ed.undo_push(message="Before")
+    middle_key(hero).co.y += 0.1
+    hero.run.update_tag()
+    bpy.ops.ed.undo_push(message="After")
+
+
+def flipping(hero):
+    hero.curve.keyframe_points[2].co.y += 2 * np.pi
+    hero.curve.update()
+
+
+def dismissed(hero):
+    store_dismissals(hero.scene, api.check().findings)
+
+
+def nothing(_):
+    pass
+
+
+# Each row has what is set up before the first export, and what is edited after it.
+EDITS = {
+    "key": (nothing, setting(lambda hero: middle_key(hero).co, y=0.5)),
+    "keys in bulk": (nothing, keys_in_bulk),
+    "handle": (nothing, setting(lambda hero: middle_key(hero).handle_left, y=0.2)),
+    "interpolation": (nothing, setting(middle_key, interpolation="LINEAR")),
+    "easing": (eased, setting(lambda hero: hero.curve.keyframe_points[0], back=4)),
+    "extrapolation": (
+        lambda hero: (longer(hero), setattr(hero.curve.keyframe_points[0].handle_left, "y", 0.1)),
+        setting(lambda hero: hero.curve, extrapolation="LINEAR"),
+    ),
+    "new curve modifier": (nothing, noisy),
+    "curve modifier": (noisy, setting(lambda hero: hero.curve.modifiers[0], phase=3)),
+    "muted curve": (nothing, setting(lambda hero: hero.curve, mute=True)),
+    "muted group": (nothing, setting(lambda hero: hero.curve.group, mute=True)),
+    "curve's path": (nothing, setting(lambda hero: hero.curve, data_path='pose.bones["Hip"].location')),
+    "action's range": (nothing, longer),
+    "action's name": (nothing, setting(lambda hero: hero.run, name="Sprint")),
+    "cyclic": (longer, setting(lambda hero: hero.run, use_cyclic=True)),
+    "deleted action": (nothing, lambda hero: bpy.data.actions.remove(hero.run)),
+    "marker": (nothing, marked),
+    "keys in another clip": (
+        setting(lambda hero: hero.bones["Tail"], rotation_euler=(1, 0, 0)),
+        tail_keyed_in_one_clip,
+    ),
+    "strip": (in_strips, setting(lambda hero: hero.strip, use_reverse=True)),
+    "key in a strip": (in_strips, keys_in_bulk),
+    "strip on the timeline": (on_timeline, setting(lambda hero: hero.strip, blend_type="ADD")),
+    "track on the timeline": (on_timeline, setting(lambda hero: hero.rig.animation_data.nla_tracks[1], mute=True)),
+    "key on the timeline": (on_timeline, keys_in_bulk),
+    "constraint": (nothing, setting(lambda hero: hero.solver, influence=0.5)),
+    "constraint's target": (nothing, lambda hero: setattr(hero.solver, "target", hero.dial)),
+    "target's place": (nothing, setting(lambda hero: hero.goal.location, z=1.5)),
+    "target's action": (goal_keyed, goal_key_moved),
+    "action of a target that is left out": (only_the_hero, goal_key_moved),
+    "constraint's action": (
+        by_action_constraint,
+        setting(lambda hero: all_curves(hero.wag)[0].keyframe_points[1].co, y=0.2),
+    ),
+    "driver": (nothing, setting(lambda hero: hero.driver, expression="turn * a")),
+    "driver's variable": (nothing, setting(lambda hero: hero.driver.variables[0].targets[0], data_path=f"{TURN}[1]")),
+    "object's property": (nothing, lambda hero: hero.dial.__setitem__("gain", 0.1)),
+    "bone's property": (nothing, lambda hero: hero.bones["Ear"].__setitem__("gain", 0.1)),
+    "scene's property": (reading_the_scene, lambda hero: hero.scene.__setitem__("gain", 0.1)),
+    "driver's function": (calling_a_function, setting(lambda hero: hero, gain=0.3)),
+    "frame handler": (with_frame_handler, setting(lambda hero: hero, gain=0.03)),
+    "unkeyed pose": (nothing, setting(lambda hero: hero.bones["Tail"].rotation_euler, x=0.4)),
+    "rotation mode": (nothing, setting(lambda hero: hero.bones["Hip"], rotation_mode="ZYX")),
+    "rest pose": (nothing, rest_pose),
+    "bone flag": (nothing, setting(lambda hero: hero.rig.data.bones["Tail"], use_inherit_rotation=False)),
+    "IK limit": (nothing, setting(lambda hero: hero.bones["Arm"], use_ik_limit_x=True, ik_min_x=0, ik_max_x=0.01)),
+    "parent": (nothing, lambda hero: setattr(hero.rig, "parent", hero.dial)),
+    "parent's transform": (nothing, setting(lambda hero: hero.stand.location, x=0.1)),
+    "transform": (nothing, setting(lambda hero: hero.rig.rotation_euler, z=0.2)),
+    "shape key's driver": (nothing, smiling),
+    "shape key's range": (smiling, setting(lambda hero: hero.skin.data.shape_keys.key_blocks[1], slider_max=0.1)),
+    "shape": (on_a_vertex, setting(lambda hero: hero.skin.data.shape_keys.key_blocks[0].data[1].co, z=0.3)),
+    "weights": (on_a_vertex, lambda hero: hero.skin.vertex_groups["Tail"].add([1], 1.0, "REPLACE")),
+    "modifier": (
+        lambda hero: hero.skin.vertex_groups["Arm"].add([0], 1.0, "REPLACE"),
+        setting(lambda hero: hero.skin.modifiers[0], use_deform_preserve_volume=True),
+    ),
+    "frame rate": (nothing, setting(lambda hero: hero.scene.render, fps=30)),
+    "frame range": (on_timeline, setting(lambda hero: hero.scene, frame_start=2)),
+    "units": (nothing, setting(lambda hero: hero.scene.unit_settings, scale_length=0.5)),
+    "time stretching": (nothing, setting(lambda hero: hero.scene.render, frame_map_new=200)),
+    "axes": (nothing, lambda hero: hero.options.update(forward="+Y", bone_axis="X")),
+    "threshold": (nothing, lambda hero: hero.options.update(drift_angle=0.05)),
+    "clip list": (nothing, lambda hero: store_clip_entries(hero.scene, [ClipEntry("Run", frames=(2, 4), loop=True)])),
+    "dismissal": (flipping, dismissed),
+    "undo": (edited_after_an_undo_step, undone),
+    "key, with clip files": (lambda hero: hero.options.update(clip_files=True), keys_in_bulk),
+}
+if HAS_SLOTS:
+    EDITS["slot"] = nothing, second_slot
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_export_after_an_edit_is_that_of_a_fresh_process(hero, path, name):
+    set_up, edit = EDITS[name]
+    set_up(hero)
+    first = outcome(path, **hero.options)
+    edit(hero)
+    again, afresh = again_and_afresh(path, **hero.options)
+    assert again == afresh
+    assert again != first
