@@ -17,7 +17,8 @@ from ..data.actions import all_curves, animated_data_blocks, played_curves
 from ..data.context import SceneContext
 from ..data.transforms import matrix_array
 from ..scope.instances import Instances
-from .file_recorder import NOISE, FileRecorder
+from .file_recorder import FileRecorder
+from .node_motion import NOISE
 from .nodes import NodeExtractor
 from .sampled_takes import TakeSamples
 from .take_sampler import Instancing, Moments, Run, TakeSampler
@@ -91,7 +92,7 @@ class TakeRecorder:
         for take, run in self._runs(moments):
             showing = {file for data_block in run.samples for file in self._files_by_data_block.get(data_block, ())}
             for file in showing.intersection(recorders[take]):
-                file.add(take, run)
+                file.add(take, len(frames[take]), run)
             if moments[take].is_probed and not is_final:
                 self._sampler.remember_keys(take, frames[take], run)
             if run.part.stop == len(frames[take]):
@@ -137,7 +138,7 @@ class TakeRecorder:
             curves = tuple(with_steps(curve, NOISE[curve.channel]) for curve in probed)
         else:
             thinned = (curve._replace(seconds=seconds[keys], values=curve.values[keys]) for curve in others)
-            curves = (*_node_curves(nodes, seconds[keys], values[keys].copy()), *thinned)
+            curves = (*_node_curves(nodes, seconds[keys], values[keys]), *thinned)
             strays = strays and strays._replace(steps=np.zeros_like(strays.steps))
         start, stop = float(seconds[0]), float(seconds[-1])
         clip = Clip(take.name, start, stop, curves, take.loop, take.root_motion, chosen_loop=take.chosen_loop)
@@ -168,7 +169,8 @@ def _has_stepped_keys(take: Take) -> bool:
 def _node_curves(nodes: Indices, seconds: Floats, values: Floats) -> Iterator[ClipCurve]:
     if not len(nodes):
         return
-    by_channel = values[..., :3], continuous_euler(values[..., 3:7], "XYZ"), values[..., 7:]
+    # The curves outlive `values`, and views would keep its probes and its quaternions in memory.
+    by_channel = values[..., :3].copy(), continuous_euler(values[..., 3:7], "XYZ"), values[..., 7:].copy()
     for column, node in enumerate(nodes.tolist()):
         for channel, vectors in zip(TRANSFORM_CHANNELS, by_channel, strict=True):
             yield from (ClipCurve(channel, node, axis, seconds, vectors[:, column, axis]) for axis in range(3))

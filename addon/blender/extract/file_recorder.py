@@ -1,6 +1,5 @@
 """Turns the samples of a take into the local motion and the curves of one file."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -16,19 +15,9 @@ from ...unity import batch
 from ...unity.batch.arrays import Floats, Indices
 from ..animation.clips import Take, animation_sources
 from ..animation.sampler import ObjectMotion, PosedBones, Rows
+from .node_motion import NOISE, NodeMotion
 from .nodes import NodeExtractor
 from .take_sampler import Run, sample_data_block
-
-# For each channel, the largest change that is only Blender's 32-bit rounding.
-NOISE = {"position": 2e-6, "rotation": 2e-4, "scale": 2e-6, "shape": 1e-6, "focal_length": 1e-5}
-
-
-class _NodeRun(NamedTuple):
-    """The (frames, nodes, 10) local values of some nodes, on some of the frames of a take."""
-
-    part: slice
-    nodes: Indices
-    values: Floats
 
 
 class _Layout(NamedTuple):
@@ -63,11 +52,12 @@ class FileRecorder:
         model = extractor.model
         self._base_nodes = np.hstack([model.positions, model.rotations, model.scales])
         self._parents = [item.parent for item in reader.items]
-        self._node_runs: dict[Take, deque[_NodeRun]] = {}
+        self._motions: dict[Take, NodeMotion] = {}
         self._value_runs: dict[Take, dict[Any, list[tuple[slice, Rows]]]] = {}
         self._layout, self._bones = lru_cache(1)(self._layout_of), lru_cache(None)(self._bones_of)
 
-    def add(self, take: Take, run: Run) -> None:
+    def add(self, take: Take, count: int, run: Run) -> None:
+        """Add a run of a take that has `count` samples in all."""
         samples, part = run.samples, run.part
         for data_block in samples.keys() & self._base_values.keys():
             self._value_runs.setdefault(take, {}).setdefault(data_block, []).append(
@@ -78,11 +68,8 @@ class FileRecorder:
         snapshot, rows = self._snapshot(part.stop - part.start, moved, instances)
         if nodes := [self.extractor.node_of_row[row] for row in rows if row in self.extractor.node_of_row]:
             model = exported_model(snapshot, self.extractor.settings)
-            self._node_runs.setdefault(take, deque()).append(
-                _NodeRun(
-                    part, np.array(nodes), np.concatenate([model.positions, model.rotations, model.scales], axis=2)
-                )
-            )
+            values = np.concatenate([model.positions, model.rotations, model.scales], axis=2)
+            self._motions.setdefault(take, NodeMotion(self._base_nodes, count)).add(part, np.array(nodes), values)
 
     def value_curves(self, take: Take, seconds: Floats, animated: Iterable[Any]) -> Iterator[ClipCurve]:
         """Curves for the shape keys and focal lengths that have changed, and for all shape keys of `animated`."""
@@ -108,32 +95,13 @@ class FileRecorder:
 
         The values are a position, a rotation and a scale.
         """
-        runs = self._node_runs.pop(take, deque())
         node_of_row = self.extractor.node_of_row
         if any(data_block not in self._rows_of for data_block in animated):
             # The action of a control rig that is not exported keys the rigs that follow it.
             rigs = (obj for obj in self._rows_of if obj.pose)
             animated = [*animated, *(rig for rig in rigs if not set(animated).isdisjoint(animation_sources([rig])[1:]))]
         played = {node_of_row[row] for obj in animated for row in self._rows_of.get(obj, ()) if row in node_of_row}
-        nodes = np.array(sorted(played.union(*(self._moved(each, played) for each in runs))), dtype=np.intp)
-        base, values, filled = self._base_nodes[nodes], np.empty((count, len(nodes), 10)), 0
-        # Each run is let go as it is copied, so that a long clip is not held twice.
-        while runs:
-            part, sampled, run_values = runs.popleft()
-            is_keyed = np.isin(sampled, nodes)
-            values[filled : part.stop], filled = base, part.stop
-            values[part, np.searchsorted(nodes, sampled[is_keyed])] = run_values[:, is_keyed]
-        values[filled:] = base
-        return nodes, values
-
-    def _moved(self, run: _NodeRun, besides: set[int]) -> list[int]:
-        """The nodes that leave their base pose in a run, `besides` those that are keyed anyway."""
-        is_open = ~np.isin(run.nodes, list(besides))
-        nodes, values = run.nodes[is_open], run.values[:, is_open]
-        base = self._base_nodes[nodes]
-        turned = batch.angle_between(values[..., 3:7], base[:, 3:7]) > NOISE["rotation"] / 4
-        shifted = np.delete(np.abs(values - base), np.s_[3:7], axis=2) > NOISE["position"] / 2
-        return nodes[turned.any(axis=0) | shifted.any(axis=(0, 2))].tolist()
+        return self._motions.pop(take, NodeMotion(self._base_nodes, count)).keyed(played)
 
     def _snapshot(
         self, count: int, moved: Mapping[Any, Rows], instance_worlds: list[Floats]

@@ -101,7 +101,7 @@ class KeyedPoses:
         if (posed, mode) not in self._by_bone:
             rig = posed.id_data
             users = (rig.animation_data, *strips_of(rig.animation_data)) if rig.animation_data else ()
-            uses = {*((user.action, slot_of(user)) for user in users), *self._unassigned.get(rig, ())}
+            uses = {*((user.action, slot_of(user)) for user in users if user.action), *self._unassigned.get(rig, ())}
             self._by_bone[posed, mode] = {each: _keyed_poses(curve_collection(*each), posed, mode) for each in uses}
         return np.concatenate([np.empty((0, 4)), *(q for each, q in self._by_bone[posed, mode].items() if each != use)])
 
