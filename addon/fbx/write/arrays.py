@@ -16,10 +16,10 @@ _SMALLEST_COMPRESSED = 1024
 _SMALLEST_SAMPLED, _SECTION, _SAMPLE = 1 << 18, 1 << 23, 48 << 10
 # Small enough that the arrays of `RowDeflater` stay in the processor's cache.
 _BLOCK = 1 << 17
-# zlib takes the most time where it saves the least. A section is stored if zlib would leave this share of it,
+# A section is stored if zlib would leave this share of it.
 _STORED_FROM = 0.85
-# and goes to `RowDeflater` unless that would make it this many times as large as zlib does.
-_MOST_GROWTH = 4 / 3
+# zlib is slow where it leaves more than this share. Only there may `RowDeflater` make a section larger than zlib would.
+_SLOW_FROM, _MOST_GROWTH = 0.25, 1.5
 
 _TYPES = {chr(code): np.dtype(name) for code, name in ARRAY_TYPES.items()}
 _ZLIB_HEADER, _EMPTY_LAST_BLOCK = b"\x78\x01", b"\x03\x00"
@@ -54,9 +54,10 @@ def _blocks(section: Bytes, number_size: int) -> Iterator[bytes]:
     """Deflate blocks that hold the section."""
     sample = section[len(section) // 2 :][:_SAMPLE]
     by_zlib = len(_zlib_blocks(sample, level=1))
+    allowed = by_zlib * _MOST_GROWTH if by_zlib > _SLOW_FROM * len(sample) else by_zlib
     if by_zlib >= _STORED_FROM * len(sample):
         yield _zlib_blocks(section, level=0)
-    elif (deflater := RowDeflater(sample, number_size)).sample_size < _MOST_GROWTH * by_zlib:
+    elif (deflater := RowDeflater(sample, number_size)).sample_size <= allowed:
         yield from (deflater.block(section[start : start + _BLOCK]) for start in range(0, len(section), _BLOCK))
     else:
         yield _zlib_blocks(section, level=1)

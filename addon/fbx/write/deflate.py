@@ -22,7 +22,7 @@ _SHORTEST_REPEAT = 3
 _GROUP = 128
 # A token spans one byte, or from this many to fewer than `_SPANS`.
 _SHORTEST_SPAN, _SPANS = 1 + _SHORTEST_REPEAT, 2 * _GROUP
-_MOST_NUMBERS_IN_ROW = 8
+_MOST_NUMBERS_IN_ROW = 12
 # No symbol counts as rarer than one in this many, so no code is longer than Deflate's limit of 15 bits.
 _RAREST = 1024
 # The lengths of an empty block that is stored. Such a block ends on a whole byte, so any other can follow it.

@@ -41,7 +41,7 @@ def test_zlib_unpacks_what_was_packed_and_would_not_have_made_it_much_smaller(ki
     assert (length, compressed) == (values.size, True)
     assert zlib.decompress(payload) == data
     assert PackedArray(dtype, length, compressed, payload).unpack().tobytes() == data
-    assert len(payload) < 1.4 * len(zlib.compress(data, 1))
+    assert len(payload) < 1.5 * len(zlib.compress(data, 1))
 
 
 def test_zlib_sees_only_samples_of_a_sculpt(monkeypatch):
