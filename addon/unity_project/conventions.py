@@ -11,6 +11,7 @@ from ..convert.axes import Z_UP_TO_Y_UP
 from ..settings.options import Forward
 from ..unity import batch
 from ..unity.batch.arrays import Floats
+from ..unity.batch.blocks import extent
 
 _HALF_TURN = np.array([-1.0, 1.0, -1.0])
 _LEAST_EVIDENCE = 1e-3
@@ -115,10 +116,7 @@ def _world_points(asset: Asset, node: int, world: Floats) -> Floats:
 
 def _size_ratios(old: Asset, clean: Asset, pairs: list[tuple[int, int]], *worlds: Floats) -> list[float]:
     sizes = [
-        [
-            np.linalg.norm(np.ptp(_world_points(*side), axis=0))
-            for side in zip((old, clean), pair, matrices, strict=True)
-        ]
+        [np.linalg.norm(extent(_world_points(*side))) for side in zip((old, clean), pair, matrices, strict=True)]
         for pair, *matrices in zip(pairs, *worlds, strict=True)
     ]
     return [float(before / after) for before, after in sizes if before and after]

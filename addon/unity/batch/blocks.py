@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Flags, Indices
+from .arrays import Flags, Floats, Indices
 
 ROWS_IN_BLOCK = 1 << 14
+_FEW_ROWS = 200
 
 
 def row_blocks(count: int) -> list[slice]:
@@ -48,3 +49,10 @@ def any_in_row(flags: Flags) -> Flags:
     for column in flags.T[1:]:
         found |= column
     return found
+
+
+def extent(points: Floats) -> Floats:
+    """`np.ptp(points, axis=0)`, which numpy is slow at for many rows of a few columns."""
+    if len(points) <= _FEW_ROWS:
+        return np.asarray(np.ptp(points, axis=0))
+    return np.array([np.ptp(column) for column in points.T])

@@ -15,6 +15,7 @@ from mathutils import Matrix
 
 from ....asset.materials import UnreadableImageError
 from ....unity.batch.arrays import Floats
+from ....unity.batch.blocks import extent
 from ....verify.proof.materials.samples import ShownInputs, SurfacePoints
 from ...data.context import SceneContext
 from ...state.console import console_silenced
@@ -153,7 +154,7 @@ def _corner_rows(points: SurfacePoints, uv_maps: Sequence[str]) -> Floats:
     """A row for each corner of each tiny face: its position, normal, reading, and UV in each of these maps."""
     triangles = points.triangles
     sizes = np.linalg.norm(np.ptp(triangles, axis=1), axis=1)
-    wanted_size = _FACE_SIZE * np.linalg.norm([np.ptp(axis) for axis in points.use.expected.mesh.positions.T])
+    wanted_size = _FACE_SIZE * np.linalg.norm(extent(points.use.expected.mesh.positions))
     shrink = np.minimum(wanted_size / np.maximum(sizes, 1e-30), 1)[:, None, None]
     # For each corner of a tiny face, the share that each corner of the whole triangle has in it.
     weights = points.weights[:, None] + shrink * (np.eye(3) - 1 / 3)
