@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 
 from ...files.value_digests import value_digest
-from ..data.actions import animated_data_blocks
 from ..data.context import SceneContext
 from . import Digests
 
@@ -27,7 +26,6 @@ def clip_digests(
     if len(clips) < 2 or not any(clips) or has_foreign_frame_handlers():
         return [None] * len(clips)
     scene, digests = scene_context.scene, earlier.anew()
-    _refresh_custom_properties()
     scene_context.go_to(scene.frame_start)
     # Metaballs of one name melt together, although none refers to another.
     metaballs = [obj for obj in scene.objects if obj.type == "META"] if bpy.data.metaballs else []
@@ -49,14 +47,6 @@ def _digest_of(plays: Plays, base: bytes, digests: Digests) -> bytes | None:
             uses.append((data_block.id_type, data_block.name_full, played.name, _layout_around(played)))
     found = digests.of(structs)
     return found and value_digest(base, found, uses)
-
-
-def _refresh_custom_properties() -> None:
-    """Let drivers read what the digest reads. Blender does not notice when a script sets a custom property."""
-    drivers = (curve.driver for data_block in animated_data_blocks() for curve in data_block.animation_data.drivers)
-    targets = (target for driver in drivers for variable in driver.variables for target in variable.targets)
-    for data_block in {target.id for target in targets if target.id and '["' in target.data_path}:
-        data_block.update_tag()
 
 
 def _scene_settings(scene_context: SceneContext) -> object:

@@ -28,6 +28,7 @@ from ..scope.export_filter import exported_objects
 from ..state.restore import all_evaluated, outside_modes, pose_restored
 from .objects import SnapshotReader
 from .stretch import StretchSurvey
+from .take_memory import TakeMemory
 
 # As shares of a channel's value: the rounding of 32 bits, and what the FBX exporter's Simplify ignores by default.
 _NOISE, _SIMPLIFIED_AWAY = 1e-4, 1e-3
@@ -62,7 +63,7 @@ def _clean_model(
     with pose_restored(scene_context) as undo:
         active, survey = active_actions(), StretchSurvey(scene_context, settings, takes, objects)
         player = TakePlayer(scene_context, undo, takes, objects)
-        run_to_end(survey.measure(player, {}))
+        run_to_end(survey.measure(player, {}, TakeMemory({})))
         player.show_base(bound)
         reader = SnapshotReader.of_scene(
             scene_context, settings, objects, active_actions=active, stretches=survey.by_rig

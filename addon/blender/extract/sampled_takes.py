@@ -11,6 +11,7 @@ import numpy as np
 from ..animation.clips import Take
 from ..animation.sampler import Rows
 from ..data.objects import shape_key_set
+from ..digest import Digests
 from .known_frames import PackedRows
 from .take_sampler import Moments, Run
 
@@ -45,6 +46,8 @@ class TakeSamples:
 class SampledTakes:
     """What the checks of an export have played, for its further steps. Those play a take that is missing themselves."""
 
+    digests: Digests | None = None
+    """Those of the export. With them, the checks pass over what is known to be as at an earlier export."""
     takes: Sequence[Take] = ()
     """All the takes of the export, if the checks have chosen them."""
     samples: dict[Take, TakeSamples] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from typing import Any
 from ...files.value_digests import value_digest
 from ...settings import Settings
 from ..animation.clips import Take
+from ..data.actions import animated_data_blocks
 from ..data.context import SceneContext
 from ..digest import Digests
 from ..digest.clips import Plays, clip_digests
@@ -31,6 +32,7 @@ class TakeMemory:
         """Call it just after making the TakePlayer. Without the `digests` of an export, nothing is kept."""
         if digests is None:
             return cls({})
+        _refresh_custom_properties()
         found = zip(takes, clip_digests(scene_context, objects, list(map(_plays, takes)), digests), strict=True)
         options = options_digest(settings)
         return cls({take: value_digest(digest, options, _description(take)) for take, digest in found if digest})
@@ -56,6 +58,14 @@ class TakeMemory:
 def options_digest(settings: Settings) -> bytes:
     """A digest of the settings without what they say of the old file, which the first export to a path lacks."""
     return value_digest(replace(settings, chosen=frozenset(), importer_facts=None, named_takes=(), old_files=None))
+
+
+def _refresh_custom_properties() -> None:
+    """Let drivers read what the digest reads. Blender does not notice when a script sets a custom property."""
+    drivers = (curve.driver for data_block in animated_data_blocks() for curve in data_block.animation_data.drivers)
+    targets = (target for driver in drivers for variable in driver.variables for target in variable.targets)
+    for data_block in {target.id for target in targets if target.id and '["' in target.data_path}:
+        data_block.update_tag()
 
 
 def _plays(take: Take) -> Plays | None:

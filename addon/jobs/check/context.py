@@ -39,6 +39,7 @@ from ...settings import Settings
 from ...settings.options import Thresholds
 from ...unity import batch
 from ...unity.batch.arrays import Floats
+from .key_memory import KeyMemory
 from .written_motion import WrittenMotion
 
 # The fastest turn, in degrees a frame, that the export can still keep by sampling more finely.
@@ -125,7 +126,7 @@ class CheckContext:
         return unbaked_bodies(scene) | {obj for obj in objects if obj.modifiers and any(unbaked_simulations(obj))}
 
     @cached_property
-    def thresholds(self) -> Thresholds:
+    def thresholds(self) -> Settings:
         """The limits for motion. True Up's export samples fast motion more finely, so it gets far wider ones."""
         settings = self.settings
         if not settings.traits.written_by_true_up or self.unbaked_objects:
@@ -133,6 +134,13 @@ class CheckContext:
         is_default = settings.spin_angle == Thresholds.spin_angle
         spin_angle = _FASTEST_KEPT_SPIN if is_default else settings.spin_angle
         return replace(settings, drift_angle=math.inf, spin_angle=spin_angle)
+
+    @cached_property
+    def key_memory(self) -> KeyMemory | None:
+        """What earlier exports have found in the keys. It is None outside an export."""
+        if not (self.sampled and self.sampled.digests):
+            return None
+        return KeyMemory(self.scene_context, self.thresholds, self.sampled.digests)
 
     @cached_property
     def seen(self) -> dict[NodeRef, int]:

@@ -20,6 +20,7 @@ from ...findings import Finding
 from ...steps import run_to_end
 from ...unity.batch.arrays import Floats
 from .context import CheckContext, Focus
+from .judged_memory import Judged, JudgedMemory
 from .playing import played_takes, takes_to_play
 from .sampled_motion import SampledMotion, key_faults_in_takes
 from .samples import NodeSampler, SampledNode
@@ -48,7 +49,7 @@ def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
         yield from of_take.findings
         skews.add(of_take.skews)
     if judged:
-        yield from _zero_scales(context, sampled, np.max([each.largest_scales for each in judged], axis=0))
+        yield from _zero_scales(context, sampled, np.maximum.reduce([each.largest_scales for each in judged]))
     yield from skews.findings(non_finite)
 
 
@@ -60,8 +61,9 @@ def judged_takes(
     watched = context.influences.objects_upstream_of(node_refs)
     # Playing takes the actions off their objects, so what the keys do is read first.
     faults = key_faults_in_takes(context, focus, takes, watched)
-    skewing, found = skewing_among(context, sampled), {}
-    with played_takes(context, takes, watched) as played:
+    skewing = skewing_among(context, sampled)
+    memory = JudgedMemory(context, sampled, skewing, watched, faults)
+    with played_takes(context, watched, memory.unknown) as played:
         for take, playback, runs in played:
             sampler = NodeSampler(sampled, skewing)
             for frames, rows in runs:
@@ -69,10 +71,11 @@ def judged_takes(
             samples = sampler.samples()
             motion = SampledMotion(context, take, playback, faults[take].__getitem__)
             findings = run_to_end(motion.findings(sampled, samples))
-            found[take] = findings, skewed_nodes(context, sampled, samples), np.abs(samples.scales).max(axis=0)
+            scales = np.abs(samples.scales).max(axis=0)
+            memory.add(take, Judged(findings, skewed_nodes(context, sampled, samples), scales))
     return {
         take: JudgedTake(findings, measured(context, skewed, take.action.name if take.action else None), scales)
-        for take, (findings, skewed, scales) in found.items()
+        for take, (findings, skewed, scales) in ((take, memory.judged[take]) for take in takes)
     }
 
 

@@ -1,7 +1,8 @@
 """Checks rotation keys by reading their curves, without evaluating the scene."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,10 @@ from ...checks.plots import plot_of
 from ...checks.rotation import flip_fault, is_calm, motion_faults
 from ...checks.rotation_jump import baked_jumps
 from ...checks.values import is_finite, non_finite
-from ...findings import Finding
+from ...findings import Finding, Plot
 from ...motion.flips import Flip, find_flips
-from ...motion.tracks import Motion
 from .context import CheckContext, Focus
+from .key_memory import ActionMemory, PlottedFault
 
 # A bone that reaches less than this share of its rig's size, such as a toe, has to jump this far to catch the eye.
 _SMALL_BONE, _PLAIN_DEGREES = 0.15, 45.0
@@ -29,12 +30,11 @@ class KeyFault(NamedTuple):
 
     fault: Fault
     keyed: KeyedRotation
-    motion: Motion
+    plot: Callable[[], Plot]
     flip: Flip | None
 
     def finding(self) -> Finding:
-        plot = plot_of(self.motion, self.fault)
-        return self.fault.finding(source_of(self.keyed.obj, self.keyed.bone), self.keyed.layer.action.name, plot)
+        return self.fault.finding(source_of(self.keyed.obj, self.keyed.bone), self.keyed.layer.action.name, self.plot())
 
 
 def find(context: CheckContext, focus: Focus) -> Iterator[Finding]:
@@ -62,22 +62,34 @@ def uses_of_actions(focus: Focus) -> list[tuple[ActionLayer, ...]]:
 def faults_in(context: CheckContext, focus: Focus, uses: tuple[ActionLayer, ...]) -> list[KeyFault]:
     """The faults in one of `uses_of_actions`. They are worked out once for each focus."""
     if uses not in focus.key_faults:
-        obj = uses[0].obj
-        node_refs = ((obj, bone) for bone in focus.bones_by_object[obj] if bone in uses[0].fcurves)
-        sound = (node_ref for node_ref in node_refs if node_ref not in focus.non_finite)
-        focus.key_faults[uses] = [found for node_ref in sound for found in key_faults_of(context, node_ref, uses)]
+        obj, bones = uses[0].obj, focus.bones_by_object[uses[0].obj]
+        memory = context.key_memory.of(uses, bones) if context.key_memory else ActionMemory()
+        found: list[KeyFault] = []
+        for bone in (bone for bone in memory.to_check(bones) if bone in uses[0].fcurves):
+            if (obj, bone) in focus.non_finite:
+                memory.doubt(bone)
+            else:
+                found += key_faults_of(context, (obj, bone), uses, memory)
+        memory.keep()
+        focus.key_faults[uses] = found
     return focus.key_faults[uses]
 
 
-def key_faults_of(context: CheckContext, node_ref: NodeRef, layers: Iterable[ActionLayer]) -> Iterator[KeyFault]:
+def key_faults_of(
+    context: CheckContext, node_ref: NodeRef, layers: Iterable[ActionLayer], memory: ActionMemory | None = None
+) -> Iterator[KeyFault]:
     """The faults in the keys that these layers have for one object or bone. Strips of one action report each once."""
     reported: dict[tuple[object, ...], list[Fault]] = {}
+    memory = memory or ActionMemory()
     for layer in layers:
         for keyed in layer.keyed(node_ref[1], poses=context.keyed_poses):
-            if keyed.track.is_still or not _is_finite(keyed) or context.influences.is_overruled(node_ref, keyed.name):
+            if keyed.track.is_still:
+                continue
+            if not _is_finite(keyed) or context.influences.is_overruled(node_ref, keyed.name):
+                memory.doubt(keyed.bone)
                 continue
             in_same_curves = reported.setdefault((layer.action, layer.slot, keyed.name), [])
-            yield from _unreported(_track_faults(context, node_ref, keyed), layer, in_same_curves)
+            yield from _unreported(_track_faults(context, node_ref, keyed, memory), layer, in_same_curves)
 
 
 def _is_finite(keyed: KeyedRotation) -> bool:
@@ -96,23 +108,33 @@ def _unreported(faults: Iterator[KeyFault], layer: ActionLayer, reported: list[F
             yield found
 
 
-def _track_faults(context: CheckContext, node_ref: NodeRef, keyed: KeyedRotation) -> Iterator[KeyFault]:
-    track, thresholds = keyed.track, context.thresholds
+def _track_faults(
+    context: CheckContext, node_ref: NodeRef, keyed: KeyedRotation, memory: ActionMemory
+) -> Iterator[KeyFault]:
+    track, thresholds, reads = keyed.track, context.thresholds, context.keyed_poses.reads
     flips = {
         flip_fault(track, flip, context.fix_blockers.to_the_short_way(keyed, flip)): flip
         for flip in find_flips(track, thresholds.flip_angle)
     }
-    if not flips and is_calm(track, thresholds):
-        return
-    motion = track.motion()
-    jumps = [_graded(jump, node_ref) for jump in baked_jumps(track, motion)]
-    for fault in motion_faults(motion, thresholds, list(flips), jumps):
+
+    def in_motion() -> list[PlottedFault]:
+        if not flips and is_calm(track, thresholds):
+            return []
+        motion = track.motion()
+        jumps = [_graded(jump, node_ref) for jump in baked_jumps(track, motion)]
+        faults = motion_faults(motion, thresholds, list(flips), jumps)
+        return [(fault, cache(partial(plot_of, motion, fault))) for fault in faults]
+
+    faults = memory.faults(keyed, list(flips), in_motion)
+    if flips or context.keyed_poses.reads > reads:
+        memory.doubt(keyed.bone)
+    for fault, plot in faults:
         if not context.written.shows(keyed.layer, fault):
             continue
         # Unity does not show the rotation of a control. If the bones that follow it drift, they are reported.
         if fault.code == rules.PLAYBACK_DRIFT.code and node_ref not in context.seen:
             continue
-        yield KeyFault(fault, keyed, motion, flips.get(fault))
+        yield KeyFault(fault, keyed, plot, flips.get(fault))
 
 
 def _graded(jump: Fault, node_ref: NodeRef) -> Fault:

@@ -1,6 +1,6 @@
 """Plays the takes for the checks. Where the export would play them in the same way, it gets the samples too."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from ...blender.animation.sampler import Rows, mute_skins
 from ...blender.data.actions import animated_data_blocks
 from ...blender.extract.sampled_takes import TakeSamples, with_their_data
 from ...blender.extract.scene import ready_to_read
+from ...blender.extract.take_memory import TakeMemory
 from ...blender.extract.take_sampler import Moments, TakeSampler
 from ...blender.state.restore import pose_restored
 from .context import CheckContext
@@ -34,8 +35,13 @@ def takes_to_play(context: CheckContext) -> Sequence[Take]:
 
 
 @contextmanager
-def played_takes(context: CheckContext, takes: Sequence[Take], watched: Collection[Any]) -> Iterator[list[PlayedTake]]:
-    """Sample the `watched` objects in any of `takes_to_play`. Their playback works until the context is left."""
+def played_takes(
+    context: CheckContext, watched: Collection[Any], choose: Callable[[TakeMemory], Sequence[Take]]
+) -> Iterator[list[PlayedTake]]:
+    """Sample the `watched` objects in some of `takes_to_play`. Their playback works until the context is left.
+
+    `choose` gets what is remembered of the takes, and returns those to play.
+    """
     scene_context, is_as_exported = context.scene_context, _plays_as_the_export(context)
     for_export = context.sampled if is_as_exported else None
     with ExitStack() as stack:
@@ -46,6 +52,9 @@ def played_takes(context: CheckContext, takes: Sequence[Take], watched: Collecti
             scene_context = undo.enter_context(scene_without_simulations(scene_context, watched))
         mute_skins(scene_context.scene.objects, undo)
         player = TakePlayer(scene_context, undo, takes_to_play(context), context.objects)
+        objects = [*context.objects, *sorted(watched, key=lambda obj: obj.name_full)]
+        digests = for_export.digests if for_export else None
+        takes = choose(TakeMemory.of(scene_context, context.settings, objects, takes_to_play(context), digests))
         player.show_base(rigs_in_bind_pose(context.settings, context.objects) if is_as_exported else ())
         exported = with_their_data(dict.fromkeys(obj for obj, _ in context.reader.targets)) if for_export else []
         samples = {take: TakeSamples(_moments_of(context, take)) for take in takes}

@@ -69,7 +69,7 @@ class SampledMotion:
     ) -> None:
         self._context, self._take, self._key_faults_of = context, take, key_faults_of
         self._origins = JumpOrigins(context.influences, playback)
-        self._keys, self._layers = cache(self._read_keys), cache(partial(_layers_in, context, take))
+        self._keys, self._layers = cache(self._read_keys), cache(partial(layers_in_take, context, take))
 
     def findings(self, sampled: Sequence[SampledNode], samples: Samples) -> Steps[list[Finding]]:
         found, frames = [], samples.frames
@@ -197,14 +197,14 @@ def key_faults_in_takes(
     uses_with = {layer: uses for uses in uses_of_actions(focus) for layer in uses}
     faults: dict[Take, defaultdict[NodeRef, list[KeyFault]]] = {take: defaultdict(list) for take in takes}
     for take, by_node in faults.items():
-        layers = (layer for obj in objects for layer in _layers_in(context, take, obj) if layer.fcurves)
+        layers = (layer for obj in objects for layer in layers_in_take(context, take, obj) if layer.fcurves)
         for uses in dict.fromkeys(uses_with[layer] for layer in layers if layer in uses_with):
             for found in faults_in(context, focus, uses):
                 by_node[found.keyed.obj, found.keyed.bone].append(found)
     return faults
 
 
-def _layers_in(context: CheckContext, take: Take, obj: Any) -> list[ActionLayer]:
+def layers_in_take(context: CheckContext, take: Take, obj: Any) -> list[ActionLayer]:
     """The layers of an object whose keys can explain what it does in a take."""
     action = take.action_of(obj)
     layers = context.played_layers(obj) if action else context.assigned_layers(obj)

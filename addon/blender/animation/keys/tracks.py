@@ -95,9 +95,12 @@ class KeyedPoses:
 
     def __init__(self) -> None:
         self._by_bone: dict[tuple[Any, str], dict[tuple[Any, Any], Floats]] = {}
+        self.reads = 0
+        """How often `outside` was asked."""
 
     def outside(self, use: tuple[Any, Any], posed: Any, mode: str) -> Floats:
         """The (N, 4) rotations of a pose bone in all but this action and slot."""
+        self.reads += 1
         if (posed, mode) not in self._by_bone:
             rig = posed.id_data
             users = (rig.animation_data, *strips_of(rig.animation_data)) if rig.animation_data else ()
