@@ -14,6 +14,15 @@ from ..digest.clips import Plays, clip_digests
 from ..state.remembered import recall, remember
 
 
+_WITHOUT_OLD_FILE: dict[str, Any] = {
+    "chosen": frozenset(),
+    "match": False,
+    "importer_facts": None,
+    "named_takes": (),
+    "old_files": None,
+}
+
+
 class TakeMemory:
     """A key for each take that can be known to be unchanged, and the results that are kept under those keys."""
 
@@ -57,7 +66,7 @@ class TakeMemory:
 
 def options_digest(settings: Settings) -> bytes:
     """A digest of the settings without what they say of the old file, which the first export to a path lacks."""
-    return value_digest(replace(settings, chosen=frozenset(), importer_facts=None, named_takes=(), old_files=None))
+    return value_digest(replace(settings, **_WITHOUT_OLD_FILE))
 
 
 def _refresh_custom_properties() -> None:
