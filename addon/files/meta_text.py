@@ -31,8 +31,11 @@ class Entry:
     def find(self, path: str) -> "Entry | None":
         """The entry at a path of keys, such as `meshes/globalScale`."""
         key, _, rest = path.partition("/")
-        child = next((child for child in self.children if child.key.lower() == key.lower()), None)
-        return child.find(rest) if child and rest else child
+        key = key.lower()
+        for child in self.children:
+            if child.key.lower() == key:
+                return child.find(rest) if rest else child
+        return None
 
     def text(self, path: str = "") -> str:
         """The value here or at `path`, without its quotes. Empty where there is none."""
@@ -178,25 +181,25 @@ def _parsed(lines: list[str], skips_lists: bool = False) -> Entry:
         if line.startswith(skipped) and "\0" not in line:
             continue
         _refuse_damage(line, number)
-        parts = _parts(line)
-        skipped = (f"{parts['indent']} ", f"{parts['indent']}- ") if skips_lists and parts["dash"] else ()
-        indent = len(parts["indent"].expandtabs(2))
-        starts_entry = parts["key"] or parts["dash"]
-        if not starts_entry and not _COMMENT.sub("", parts["value"]):
+        blanks, dash, key, value = _parts(line).groups()
+        skipped = (f"{blanks} ", f"{blanks}- ") if skips_lists and dash else ()
+        indent = len(blanks.expandtabs(2))
+        has_value = bool(_COMMENT.sub("", value) if "#" in value else value)
+        if not (key or dash or has_value):
             last.after.append(line)
             continue
-        if not starts_entry or (last_has_value and indent > last.indent):
+        if not (key or dash) or (last_has_value and indent > last.indent):
             last.lines, last.after = [*last.lines, *last.after, line], []
             continue
         # A list's dashes may stand in the column of its key, so they count as a little deeper.
-        entries = [Entry("-", indent + 0.5, number)] if parts["dash"] else []
-        if parts["key"]:
-            entries.append(Entry(parts["key"], indent + len(parts["dash"] or ""), number))
+        entries = [Entry("-", indent + 0.5, number)] if dash else []
+        if key:
+            entries.append(Entry(key, indent + len(dash or ""), number))
         for last in entries:
             while open_entries[-1].indent >= last.indent:
                 open_entries.pop()
             open_entries[-1].children.append(last)
             open_entries.append(last)
         last.lines.append(line)
-        last_has_value = bool(_COMMENT.sub("", parts["value"]))
+        last_has_value = has_value
     return root

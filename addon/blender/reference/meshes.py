@@ -10,7 +10,7 @@ import numpy as np
 from ...asset import EMPTY_MESH, Layer, Mesh, node_id
 from ...settings import Settings
 from ...unity.batch.arrays import Floats, Indices
-from ...unity.batch.blocks import rows_at
+from ...unity.batch.blocks import MESH_INDEX, rows_at
 from ...verify.proof.expected import ExpectedMaterial, ExpectedMesh
 from ..data.arrays import numbers, positions
 from ..data.context import SceneContext
@@ -102,7 +102,7 @@ class MeshReference:
         return meshes
 
     def of_data(self, mesh: Any, slots: Sequence[Any]) -> ExpectedMesh:
-        ends = numbers(mesh.polygons, "loop_total", np.int32).cumsum(dtype=np.int32)
+        ends: Indices = numbers(mesh.polygons, "loop_total", np.int32).cumsum(dtype=MESH_INDEX)
         vertices = _whole_numbers(mesh, ".corner_vert", len(mesh.loops))
         colour = "color" if self._settings.linear_colors else "color_srgb"
         colours = ((layer, numbers(layer.data, colour, np.float32, 4)) for layer in mesh.color_attributes.values())

@@ -63,7 +63,8 @@ class RowDeflater:
         tokens = _tokens(data, self._distance)
         # Every token is within the tables, and wrapping is the quickest way for numpy to make sure of that.
         body = _joined_in_pairs(self._codes.take(tokens, mode="wrap"), self._sizes.take(tokens, mode="wrap"))
-        codes, sizes = (np.concatenate(parts) for parts in zip(self._header, body, self._end, strict=True))
+        parts = self._header, body, self._end
+        codes, sizes = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
         return _bit_stream(codes, sizes) + _EMPTY_STORED_BLOCK
 
 

@@ -13,6 +13,9 @@ from .arrays import Flags, Floats, Indices
 ROWS_IN_BLOCK = 1 << 14
 _FEW_ROWS = 200
 
+MESH_INDEX: type = np.int32
+"""The type that Blender has for a mesh's indices. It takes half the memory of numpy's."""
+
 
 def row_blocks(count: int) -> list[slice]:
     """Slices that divide `count` rows among them."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....asset import Layer, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Flags, Floats, Indices
-from ....unity.batch.blocks import first_occurrences, rows_at
+from ....unity.batch.blocks import MESH_INDEX, first_occurrences, rows_at
 from ...data.arrays import numbers, positions
 from ...data.uv_attributes import uv_attributes
 
@@ -93,7 +93,7 @@ def _edges(mesh: Any, face_ends: Indices) -> tuple[Indices | None, Flags | None]
     if corner_edges is None or not len(face_ends):
         return None, None
     edge_count = len(mesh.edges)
-    corners = first_occurrences(corner_edges, edge_count).nonzero()[0].astype(np.int32)
+    corners: Indices = first_occurrences(corner_edges, edge_count).nonzero()[0].astype(MESH_INDEX)
     flat_faces = attribute(mesh, "sharp_face", np.bool_)
     if flat_faces is not None and np.count_nonzero(flat_faces) == len(flat_faces):
         return corners, np.zeros(len(corners), np.bool_)

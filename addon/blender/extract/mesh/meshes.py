@@ -10,6 +10,7 @@ import numpy as np
 from ....asset import EMPTY_MESH, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Floats, Indices
+from ....unity.batch.blocks import MESH_INDEX
 from ...data.context import SceneContext
 from ...data.custom_properties import custom_properties
 from ...scope.export_filter import armature_modifiers
@@ -163,12 +164,12 @@ def _materials_of_faces(slots: list[Any], mesh: Mesh) -> tuple[tuple[Any, ...], 
     materials = dict.fromkeys(filter(None, slots))
     if not materials:
         return (), None
-    used = np.zeros(len(mesh.face_ends), np.int32) if mesh.face_materials is None else mesh.face_materials
+    used = np.zeros(len(mesh.face_ends), MESH_INDEX) if mesh.face_materials is None else mesh.face_materials
     # Blender gives a face whose index is out of range the nearest slot.
     if None in slots and np.array([slot is None for slot in slots]).take(used, mode="clip").any():
         materials[None] = None
     index_of = {material: index for index, material in enumerate(materials)}
-    return tuple(materials), np.array([index_of.get(slot, 0) for slot in slots], np.int32).take(used, mode="clip")
+    return tuple(materials), np.array([index_of.get(slot, 0) for slot in slots], MESH_INDEX).take(used, mode="clip")
 
 
 def _are_equal(one: Any, other: Any) -> bool:

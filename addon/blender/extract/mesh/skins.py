@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....unity.batch.arrays import Floats, Indices
+from ....unity.batch.blocks import MESH_INDEX
 
 # Blender leaves a vertex alone whose weights add up to no more than this.
 _UNWEIGHTED = 1e-4
@@ -34,7 +35,9 @@ def vertex_weights(mesh: Any) -> VertexWeights:
         counts.extend(map(len, by_vertex))
         groups.fromlist([member.group for member in members])
         weights.fromlist([member.weight for member in members])
-    return VertexWeights(np.arange(len(counts), dtype=np.int32).repeat(counts), np.asarray(groups), np.asarray(weights))
+    return VertexWeights(
+        np.arange(len(counts), dtype=MESH_INDEX).repeat(counts), np.asarray(groups), np.asarray(weights)
+    )
 
 
 def bone_weights(obj: Any, mesh: Any, rig: Any) -> dict[str | None, tuple[Indices, Floats]]:

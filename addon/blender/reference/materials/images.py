@@ -24,4 +24,5 @@ def read_pixels(path: Path) -> Floats | None:
         image.pixels.foreach_get(pixels.ravel())
         return pixels
     finally:
-        bpy.data.images.remove(image)
+        # Nothing uses it, so Blender need not search all data-blocks for users.
+        bpy.data.images.remove(image, do_unlink=False)
