@@ -68,7 +68,7 @@ class ColliderPrefabs:
             return None, []
         if found is None:
             message = f"No prefab was written for {listed}, since both names for it are taken by other prefabs."
-            advice = f"Rename {_paths_beside(plan.path)[-1].name} in Unity, and export again."
+            advice = f"Rename {prefab_paths_beside(plan.path)[-1].name} in Unity, and export again."
             return None, [rules.COLLIDER_PREFAB.advising(advice).finding(message)]
         try:
             return self._write(found, ImportedModel(asset, meta), old, project, export), []
@@ -79,7 +79,7 @@ class ColliderPrefabs:
 
     def _find(self, model: Path, guid: str, project: UnityProject, may_have_moved: bool) -> _Found | None:
         """The variant that an export has written for this model, wherever it is now, or else a free place for one."""
-        beside = [path for path in _paths_beside(model) if path not in self._taken]
+        beside = [path for path in prefab_paths_beside(model) if path not in self._taken]
         for path in beside:
             note = _note_of(path)
             # A model whose .meta was deleted has a new GUID.
@@ -136,7 +136,7 @@ def _ids_used_through(
     yield from (collider.sources["GameObject"] for collider in last.colliders if collider.file_id in gone)
 
 
-def _paths_beside(model: Path) -> list[Path]:
+def prefab_paths_beside(model: Path) -> list[Path]:
     return [model.with_name(f"{model.stem}{ending}.prefab") for ending in ("", "_Colliders")]
 
 

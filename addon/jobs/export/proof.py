@@ -1,6 +1,6 @@
 """Reads the written files back, and measures them against what Blender shows."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -41,9 +41,18 @@ from ..plan.files import ExportFile
 from .clip_proof import ClipProver, ProvenClip
 from .kept_verdicts import proven_clips, verdict_keys
 from .materials.proof import ModelReadBack, prove_materials
+from .materials.proven import EarlierMaterials, ProvenMaterial
 
 # A longer timeline that should move nothing is looked at on only so many frames.
 _MOST_STILL_FRAMES = 1000
+
+
+class ProvenModel(NamedTuple):
+    asset: Asset
+    """As it was read back."""
+    is_faultless: bool
+    """Whether the proof has no finding about it, and lists nothing of it as left out."""
+    materials: dict[Hashable, ProvenMaterial]
 
 
 class Proven(NamedTuple):
@@ -53,6 +62,9 @@ class Proven(NamedTuple):
     """By the path that each file will have."""
     findings: list[Finding]
     left_out: list[LeftOut]
+    models: dict[Path, ProvenModel]
+    is_complete: bool
+    """False if something that should be in a file is in none. No file matches then."""
 
 
 class _Model(NamedTuple):
@@ -71,6 +83,7 @@ def prove(
     files: Mapping[Path, ExportFile],
     claims: Mapping[Path, ModelClaims],
     digests: Digests,
+    earlier_materials: EarlierMaterials,
 ) -> Generator[str, None, Proven]:
     """Compare the written files with Blender, yielding a line of progress between steps.
 
@@ -125,7 +138,7 @@ def prove(
         ]
         objects = {node_id(obj.name_full, None): obj for obj in inventory.objects}
         with playback.base_pose() if has_animated_materials() else nullcontext():
-            materials = yield from prove_materials(scene_context, written_models, objects)
+            materials = yield from prove_materials(scene_context, written_models, objects, earlier_materials)
 
     appearance = yield from shown_appearance(scene_context, settings, inventory.objects, written)
     for binding in bindings if appearance else ():
@@ -135,7 +148,7 @@ def prove(
     for (name, reason), fix in reference.problems.items():
         absent.differs(ExpectedNode(0, "empty", name), reason, fix)
     proofs = [
-        _proof(file.path, binding.verdict, absent, [] if file.clip else of_model)
+        _proof(file.path, binding.verdict, absent, [] if file.clip else [each.result for each in of_model.values()])
         for model, binding, of_model in zip(models, bindings, materials, strict=True)
         for file in model.files
     ]
@@ -145,7 +158,17 @@ def prove(
         {proof.path: proof for proof in proofs},
         _with_causes(scene_context, findings + drifts),
         left_out + unwritten,
+        {
+            model.files[0].path: ProvenModel(model.asset, _is_faultless(binding) and not absent.findings, of_model)
+            for model, binding, of_model in zip(models, bindings, materials, strict=True)
+        },
+        is_complete=not absent.findings,
     )
+
+
+def _is_faultless(binding: Binding) -> bool:
+    meshes = (binding.expected.nodes[index].mesh for index in binding.node_of)
+    return not binding.verdict.findings and not any(mesh and mesh.lost_shapes for mesh in meshes)
 
 
 def _read_models(files: Mapping[Path, ExportFile]) -> list[_Model]:

@@ -65,7 +65,7 @@ def lightmap_findings(file: ExportFile, source: LightmapUvs | None) -> Iterator[
 
 def prop_findings(file: ExportFile) -> Iterator[Finding]:
     asset, file_name = file.asset, file.path.name
-    levels, grouped = levels_in(asset), grouped_levels(asset)
+    grouped = grouped_levels(asset)
     if len(models := sorted({level.model for level in grouped.values()})) > 1:
         message = (
             f"Unity makes one LOD Group for all of {file_name}, so {names_text(models, _MOST_NAMES)} "
@@ -73,8 +73,14 @@ def prop_findings(file: ExportFile) -> Iterator[Finding]:
         )
         is_one_piece = len(asset.children()[-1]) == 1
         yield rules.LOD_GROUP.graded("note" if is_one_piece else "warning").finding(message)
-    if not file.settings.old_files:
-        return
+    if file.settings.old_files:
+        yield from old_convention_findings(file)
+
+
+def old_convention_findings(file: ExportFile) -> Iterator[Finding]:
+    """Name the colliders and the levels of detail that are none, because the old file had them so."""
+    asset, file_name = file.asset, file.path.name
+    levels, grouped = levels_in(asset), grouped_levels(asset)
     kept = {index: node for index, node in enumerate(asset.nodes) if node.is_drawn_mesh}
     undrawn = (node.name for node in kept.values() if (named := collider_named(node.name)) and not named.is_drawn)
     drawn = [name for name in undrawn if not name.lower().startswith("usp_")]

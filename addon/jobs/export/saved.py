@@ -26,8 +26,9 @@ from ...settings.targets import (
     with_last_export,
     with_saved_targets,
 )
+from ..plan.batches import TargetPlan
 from ..plan.output_names import Claim, file_identity
-from .targets import Planner, TargetPlan, write_plans
+from .targets import Planner, write_plans
 
 
 def export_all_steps(

@@ -1,15 +1,15 @@
 """The steps of an export: check the scene, read it, write the files, prove them, and keep old files safe."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 
 from ... import rules
-from ...blender.animation.clips import Take, takes_of
+from ...blender.animation.clips import takes_of
 from ...blender.animation.dependencies.may_move import disabled_objects
 from ...blender.data.context import SceneContext
 from ...blender.digest import Digests
 from ...blender.extract.sampled_takes import SampledTakes
-from ...blender.extract.scene import extract_assets, ready_to_read
+from ...blender.extract.scene import Extracted, extract_assets, ready_to_read
 from ...blender.reference.inventory import Inventory
 from ...blender.state.restore import outside_modes
 from ...blender.state.storage import dismissals_of
@@ -23,12 +23,14 @@ from ..plan.export_plan import PlannedModel
 from ..plan.files import files_of
 from ..plan.matching import objects_in
 from .clip_findings import clip_findings
-from .findings import file_findings, scene_findings
+from .findings import scene_findings
 from .keep_safe import judged_models, with_way_to_overwrite
 from .materials.claims import claims_of
-from .materials.findings import material_findings
+from .materials.findings import material_findings, worn_materials
 from .materials.in_use import in_use_of
-from .proof import Proven, prove
+from .outcome import outcome_of
+from .proof import prove
+from .unchanged import EarlierExports, UnchangedModels
 from .unity_side import UnitySide
 from .writing import WrittenModel, discard_model, finish_models, write_model
 
@@ -39,6 +41,7 @@ def write_steps(
     inventory: Inventory,
     staged: StagedFiles,
     unity: UnitySide,
+    earlier: EarlierExports,
 ) -> Generator[str, None, Result]:
     """Stage the files of these models, and now and then yield what is being done.
 
@@ -52,7 +55,7 @@ def write_steps(
         for group in passes.values():
             elsewhere = all_objects.difference(objects_in(plan.part for plan in group))
             share = inventory._replace(objects=[obj for obj in inventory.objects if obj not in elsewhere])
-            results.append((yield from _pass_steps(scene_context, group, share, staged, unity)))
+            results.append((yield from _pass_steps(scene_context, group, share, staged, unity, earlier)))
     return joined(results)
 
 
@@ -62,6 +65,7 @@ def _pass_steps(
     inventory: Inventory,
     staged: StagedFiles,
     unity: UnitySide,
+    earlier: EarlierExports,
 ) -> Generator[str, None, Result]:
     settings, dismissals = plans[0].scene_settings, dismissals_of(scene_context.scene)
     objects, hidden = objects_in(plan.part for plan in plans), disabled_objects()
@@ -74,29 +78,28 @@ def _pass_steps(
         with ready_to_read(scene_context, objects):
             # Read from Blender all that the files will hold.
             takes = sampled.takes or takes_of(scene_context, settings, objects)
-            parts = [plan.part.objects for plan in plans]
-            in_use = [in_use_of(plan, unity.materials.choice_for(plan), unity.materials.projects) for plan in plans]
+            models = UnchangedModels(earlier, scene_context, plans, inventory, takes, hidden)
+            changed, materials = models.to_write, unity.materials
+            parts = [plan.part.objects for plan in changed]
+            in_use = [in_use_of(plan, materials.choice_for(plan), materials.projects) for plan in changed]
             extracted = yield from extract_assets(
                 scene_context, settings, parts, takes, hidden, in_use, may_bake=True, sampled=sampled.samples
             )
 
             # Write each model under a temporary name, and work out what belongs beside it in the project.
-            written, paths = [], {plan.path for plan in plans}
-            for plan, contents in zip(plans, extracted, strict=True):
-                yield f"Writing {plan.path.name}"
-                files = yield from unity.set_up(plan, files_of(scene_context, plan, contents), paths, staged)
-                written.append(write_model(plan, files, staged, unity))
-            approximate, lost_images = material_findings(contents.asset for contents in extracted)
+            worn = [worn_materials(contents.asset) for contents in extracted]
+            written = yield from _write_models(scene_context, zip(changed, extracted, strict=True), plans, staged, unity)
             # The proof needs the memory of these meshes, of which the files have their own copies.
-            del extracted, contents
+            del extracted
 
             # Read the written files back, and compare them with Blender.
+            models.note_files(written)
             by_staged_path = {staged.stage(file.path): file for model in written for file in model.files}
             claims = {
                 model.files[0].path: claims_of(model.files[0], unity.written_materials[model.files[0].path], staged)
                 for model in written
             }
-            proof = yield from prove(scene_context, settings, inventory, by_staged_path, claims, digests)
+            proof = yield from prove(scene_context, settings, models.inventory, by_staged_path, claims, digests, models.materials)
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
         all_files = [file for model in written for file in model.files]
         unheld, not_in_clips = clip_findings(scene_context.scene, objects, takes, all_files, unity.written_materials)
@@ -109,40 +112,41 @@ def _pass_steps(
                 discard_model(model, staged)
         finish_models([model for model in written if not model.reasons_to_keep_old], staged, unity)
 
-    result = _result(settings, written, takes, proof)
-    found = dismissals.without(
-        dict.fromkeys([*result.findings, *unity.findings, *approximate, *unwritten, *_in_files(written)])
-    )
+    outcomes = [outcome_of(*pair, takes, proof, unity) for pair in zip(written, worn, strict=True)]
+    outcomes = models.all_outcomes(written, outcomes, proof)
+    approximate, lost_images = material_findings(each for outcome in outcomes for each in outcome.materials)
+    found = [
+        *proof.findings,
+        *(finding for model in written for finding in model.breaks),
+        *unity.humanoid_findings,
+        *(finding for outcome in outcomes for finding in outcome.in_project),
+        *approximate,
+        *unwritten,
+        *(finding for outcome in outcomes for finding in outcome.in_files),
+    ]
+    found = with_way_to_overwrite(dismissals.without(dict.fromkeys(found)), written)
     return replace(
-        result,
-        findings=settings.judged(_merged(with_way_to_overwrite(found, written), checked)),
+        joined([outcome.result for outcome in outcomes]),
+        route=settings.imitated_route,
+        findings=settings.judged(_merged(found, checked)),
         left_out=[*proof.left_out, *lost_images, *left_out],
         humanoid=unity.humanoid,
-        prefabs=list(unity.prefabs),
     )
 
 
-def _in_files(written: Sequence[WrittenModel]) -> Iterator[Finding]:
-    for model in written:
-        for file in model.replacing_files:
-            yield from file_findings(file)
-
-
-def _result(settings: Settings, written: Sequence[WrittenModel], takes: Sequence[Take], proof: Proven) -> Result:
-    """What was written and what was held back, with the findings of the proof and what the new files would break."""
-    files = [file for model in written for file in model.replacing_files]
-    models = [file for file in files if file.clip is None]
-    held_back = [file.path for model in written if model.reasons_to_keep_old for file in model.files]
-    return Result(
-        settings.imitated_route,
-        [node for file in models for node in file.unity_nodes()],
-        [*proof.findings, *(finding for model in written for finding in model.breaks)],
-        outputs=[str(file.path) for file in files],
-        proofs=[proof.proofs[str(file.path)] for file in files],
-        clips=[clip for file in files for clip in file.clips(takes)],
-        kept=[str(path) for path in held_back if path.is_file()],
-        _shapes=sum(len(mesh.shapes) for file in models for mesh in file.asset.meshes),
-    )
+def _write_models(
+    scene_context: SceneContext,
+    models: Iterable[tuple[PlannedModel, Extracted]],
+    all_plans: Sequence[PlannedModel],
+    staged: StagedFiles,
+    unity: UnitySide,
+) -> Generator[str, None, list[WrittenModel]]:
+    written, paths = [], {plan.path for plan in all_plans}
+    for plan, contents in models:
+        yield f"Writing {plan.path.name}"
+        files = yield from unity.set_up(plan, files_of(scene_context, plan, contents), paths, staged)
+        written.append(write_model(plan, files, staged, unity))
+    return written
 
 
 def _merged(found: Sequence[Finding], checked: Sequence[Finding]) -> list[Finding]:

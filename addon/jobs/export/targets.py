@@ -1,19 +1,18 @@
 """Plans the files of targets, and writes them. Every export goes through here, whether of one target or of many."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from ...blender.data.colliders import Pieces, is_collision_only
 from ...blender.data.context import SceneContext, file_path, open_file
 from ...blender.reference.inventory import take_inventory
-from ...blender.scope.export_filter import ExportFilter, skin_rigs
+from ...blender.scope.export_filter import ExportFilter
 from ...blender.scope.split import parts_of, possible_part_names
 from ...blender.scope.targets import TargetFinder
 from ...blender.state.storage import dismissals_of, stored_text
-from ...files.staging import replacing_all
+from ...files.staging import StagedFiles, replacing_all
 from ...findings import Finding
 from ...results import Result, joined
 from ...settings import Settings
@@ -21,12 +20,14 @@ from ...settings.precedence import from_files
 from ...settings.presets import set_by
 from ...settings.stored import stored_corrections
 from ...settings.targets import Target
+from ..plan.batches import Batch, TargetPlan, batches_of
 from ..plan.existing import ExistingFiles
-from ..plan.export_plan import ExportPlan, Layout, plan_export, settings_for
+from ..plan.export_plan import Layout, plan_export, settings_for
 from ..plan.output_names import Claim, OutputNames, refuse_repeated, safe_name
 from ..plan.textures import TextureFiles
 from .leftovers import leftover_findings
 from .scene import write_steps
+from .unchanged import EarlierExports, NotIndependentError
 from .unity_side import UnitySide
 
 
@@ -36,15 +37,6 @@ def export_steps(
     """Export one target. See `write_plans`."""
     plan = Planner(scene_context, options).plan(target, file_path(target.path))
     return joined((yield from write_plans(scene_context, [plan])))
-
-
-class TargetPlan(NamedTuple):
-    """A target with its settings resolved and its objects divided among its files."""
-
-    target: Target
-    export: ExportPlan
-    other_parts: list[Path]
-    """Files that a split of other objects to the same path may have written. They do not count as left over."""
 
 
 class Planner:
@@ -101,7 +93,7 @@ class Planner:
         """The target's options give way to those of `trueup.toml`, of the `.meta` and of the call."""
         options = dict(target.options)
         if options:
-            files = from_files(path, open_file(), self.existing.meta(path).parsed.values)
+            files = from_files(path, open_file(), self.existing.meta_outline(path).values)
             set_by_files = {name for _, values in files for name in set_by(values)}
             options = {name: value for name, value in options.items() if name not in set_by_files}
         options |= self._options
@@ -126,59 +118,33 @@ def write_plans(
     Files take their names only once all are written and read back, so a failure leaves the earlier files as they were.
     """
     refuse_repeated(model.path for plan in plans for model in plan.export.models)
-    unity = UnitySide(stored_corrections(stored_text(scene_context.scene)))
-    batches, results = _batches(plans), []
-    with replacing_all() as staged:
-        for batch in batches:
-            inventory = take_inventory(scene_context, batch.settings, [plan.target for plan in batch.plans])
-            models = [model for plan in batch.plans for model in plan.export.models]
-            results.append((yield from write_steps(scene_context, models, inventory, staged, unity)))
-        outputs = [Path(output) for result in results for output in result.outputs]
-        refuse_repeated(outputs)
-        claim(outputs)
+    batches = batches_of(plans, set(scene_context.scene.objects.keys()))
+    try:
+        results, staged = yield from _write_batches(scene_context, batches, claim, may_reuse=True)
+    except NotIndependentError:
+        results, staged = yield from _write_batches(scene_context, batches, claim, may_reuse=False)
     if results:
         results[0] = replace(results[0], _replaced=list(map(str, staged.replaced)))
     return [_with_findings_of(batch, result, scene_context) for batch, result in zip(batches, results, strict=True)]
 
 
-@dataclass
-class _Batch:
-    """Targets that one pass over the scene can write and prove, each exactly as it would be written alone."""
-
-    settings: Settings
-    plans: list[TargetPlan] = field(default_factory=list)
-    skins_and_rigs: set[Any] = field(default_factory=set)
-
-
-def _batches(plans: Iterable[TargetPlan]) -> list[_Batch]:
-    """Group the targets that have the same settings. A split has a batch to itself.
-
-    A pass reads each mesh only once, so targets that share a skinned mesh or its rig go into different batches.
-    """
-    by_settings: dict[object, list[_Batch]] = {}
-    for plan in plans:
-        settings = plan.export.settings
-        key = replace(settings, importer_facts=None) if settings.split == "none" else plan.export.path
-        batches, skins_and_rigs = by_settings.setdefault(key, []), _skins_and_rigs(plan)
-        batch = next((batch for batch in batches if batch.skins_and_rigs.isdisjoint(skins_and_rigs)), None)
-        if batch is None:
-            batch = _Batch(settings)
-            batches.append(batch)
-        batch.plans.append(plan)
-        batch.skins_and_rigs |= skins_and_rigs
-    return [batch for batches in by_settings.values() for batch in batches]
+def _write_batches(
+    scene_context: SceneContext, batches: Sequence[Batch], claim: Claim, may_reuse: bool
+) -> Generator[str, None, tuple[list[Result], StagedFiles]]:
+    unity, results = UnitySide(stored_corrections(stored_text(scene_context.scene))), []
+    with replacing_all() as staged:
+        earlier = EarlierExports(staged, unity, sum(len(batch.models) for batch in batches), may_reuse)
+        for batch in batches:
+            inventory = take_inventory(scene_context, batch.settings, [plan.target for plan in batch.plans])
+            results.append((yield from write_steps(scene_context, batch.models, inventory, staged, unity, earlier)))
+        earlier.refuse_changed_files()
+        outputs = [Path(output) for result in results for output in result.outputs]
+        refuse_repeated(outputs)
+        claim(outputs)
+    return results, staged
 
 
-def _skins_and_rigs(plan: TargetPlan) -> set[Any]:
-    found = set()
-    for obj in (obj for model in plan.export.models for obj in model.part.objects):
-        rigs = skin_rigs(obj, "clean") if obj.modifiers else ()
-        if rigs or obj.pose:
-            found |= {obj, *rigs}
-    return found
-
-
-def _with_findings_of(batch: _Batch, result: Result, scene_context: SceneContext) -> Result:
+def _with_findings_of(batch: Batch, result: Result, scene_context: SceneContext) -> Result:
     """Add what planning found out about the old files, and the files that a split has left over."""
     findings: list[Finding] = []
     for plan in batch.plans:

@@ -23,17 +23,19 @@ from ..diff import ExportedPrefab, replacement_findings
 from ..plan.existing import OldFbx, meta_bytes
 from ..plan.export_plan import PlannedModel
 from ..plan.files import ExportFile
+from ..plan.outlines import MetaOutline
 from .importer import choices_of, has_bones, importer_findings, importer_setup, namesake_findings, over_old_file
 from .materials.project_materials import ProjectMaterials, WrittenMaterials
 from .materials.shared_files import ModelExport
-from .prefabs import ColliderPrefabs
+from .prefabs import ColliderPrefabs, prefab_paths_beside
 from .props import generate_switch, lightmap_findings, lightmap_uvs_for
 
 
 class _Meta(NamedTuple):
-    """The `.meta` that one file had before the export, and the findings about its import."""
+    """The `.meta` of one file before and after the export, and the findings about its import."""
 
     old: bytes | None
+    new: MetaOutline
     findings: list[Finding]
     additions: Mapping[str, WrittenToClips]
     """The events and curves that exports have given each take, this one included."""
@@ -50,9 +52,7 @@ class UnitySide:
     corrections: Mapping[str, str]
     """The rows of the Humanoid map that the artist has set."""
     humanoid: dict[str, str] | None = None
-    findings: list[Finding] = field(default_factory=list)
-    prefabs: list[str] = field(default_factory=list)
-    """The paths of the prefab variants that hold the colliders of the confirmed models."""
+    humanoid_findings: list[Finding] = field(default_factory=list)
     _metas: dict[Path, _Meta] = field(default_factory=dict)
     """By the path of the FBX."""
     _parsed: dict[Path, tuple[ModelMeta, ModelMeta]] = field(default_factory=dict)
@@ -123,20 +123,40 @@ class UnitySide:
         return replacement_findings(old, before, file.asset, updated, file.settings, self.materials.projects, prefab)
 
     def confirm(self, file: ExportFile, staged: StagedFiles) -> None:
-        """Take the findings of a file that is not held back, and guard its `.meta` against changes made meanwhile."""
-        meta = self._metas[file.path]
-        self.findings += meta.findings
-        if (prefab := self._exported_prefabs.get(file.path)) and any(node.collider for node in file.asset.nodes):
-            self.prefabs.append(str(prefab.path))
+        """Guard the `.meta` of a file that is not held back against changes made meanwhile."""
         if file.settings.meta:
-            staged.guard(meta_path(file.path), partial(_refuse_if_changed, file.path, meta.old))
+            staged.guard(meta_path(file.path), partial(_refuse_if_changed, file.path, self._metas[file.path].old))
+
+    def findings_of(self, file: ExportFile) -> list[Finding]:
+        return self._metas[file.path].findings
+
+    def new_meta(self, file: ExportFile) -> MetaOutline:
+        return self._metas[file.path].new
+
+    def collider_prefab_of(self, model: ExportFile) -> Path | None:
+        """The prefab variant that holds the model's colliders, if it has any."""
+        prefab = self._exported_prefabs[model.path]
+        return prefab.path if prefab and any(node.collider for node in model.asset.nodes) else None
+
+    def files_beside(self, model: ExportFile) -> set[Path]:
+        """The `.mat` files, images and prefabs that the export of a model depends on, with their `.meta` files."""
+        prefab = self._exported_prefabs[model.path]
+        prefabs = {prefab.path} if prefab else set()
+        if prefab or (model.settings.meta and any(node.collider for node in model.asset.nodes)):
+            prefabs.update(prefab_paths_beside(model.path))
+        return {*self.written_materials[model.path].files, *prefabs, *map(meta_of, prefabs)}
+
+    def uses_in_project(self, model: Path, guid: str | None) -> tuple[set[int], bool]:
+        """The IDs of the model's objects that the project's assets refer to, and whether any could not be searched."""
+        project = self.materials.projects.holding(model) if guid else None
+        return (project.used_ids(guid), bool(project.skipped)) if project and guid else (set(), False)
 
     def _humanoid_map(self, plan: PlannedModel, model: ExportFile) -> dict[str, str]:
         if model.settings.rig != "humanoid" or not has_bones(model.asset):
             return {}
         human, problems = map_humanoid(model.asset, self.corrections, plan.existing.meta(model.path).parsed.human)
         self.humanoid = self.humanoid or human
-        self.findings += problems
+        self.humanoid_findings += problems
         return human
 
     def _with_meta(self, plan: PlannedModel, file: ExportFile, setup: ImporterSetup, staged: StagedFiles) -> ExportFile:
@@ -161,7 +181,8 @@ class UnitySide:
         found = list(importer_findings(file, after, old_asset)) if new else []
         found += namesake_findings(file, after, additions) if file.settings.meta else ()
         found += written.findings if written else ()
-        self._metas[file.path], self._parsed[file.path] = _Meta(old, found, additions), (before, after)
+        self._metas[file.path] = _Meta(old, MetaOutline.of(new, after), found, additions)
+        self._parsed[file.path] = before, after
         return file
 
 

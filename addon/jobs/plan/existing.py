@@ -11,21 +11,25 @@ from typing import NamedTuple
 
 from ...asset import Asset
 from ...asset.stretch import has_stretched_bones
+from ...blender.state.remembered import recall, remember
 from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_asset
 from ...fbx.read.document import Document, fbx_bytes
 from ...fbx.read.nodes import Nodes
 from ...fbx.read.records import damage_named
 from ...files import version_of
+from ...files.digests import FileDigests
 from ...settings.meta import MAX_BYTES, find_meta, unreadable
 from ...settings.resolved import OldFiles, OldNode
 from ...unity_project.meta_update.project_record import ProjectRecord, project_record_in
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.project import EditorVersion, editor_version, has_default_model_preset, project_of
 from .file_record import FileRecord, names_true_up_as_creator, record_in
+from .outlines import FbxOutline, KnownModel, MetaOutline
 
 # How many bytes of old FBX files may stay parsed in memory between planning and writing.
 _MOST_BYTES_KEPT = 64 << 20
+_BYTES_PER_OLD_NODE = 500
 
 _Version = tuple[int, int, int] | None
 
@@ -71,6 +75,21 @@ class ExistingFiles:
         self._fbx: dict[Path, tuple[_Version, OldFbx]] = {}
         self._metas: dict[Path, tuple[_Version, OldMeta]] = {}
         self._projects: dict[Path, UnityProject] = {}
+        self._project_folders: dict[Path, Path | None] = {}
+        self.digests = FileDigests()
+        self.known = cache(self._find_known)
+        """What an earlier export has noted of a model, if the FBX and the `.meta` are still as it left them."""
+
+    def fbx_outline(self, path: Path) -> FbxOutline | None:
+        """None if there is no file that can be read."""
+        if known := self.known(path):
+            return known.fbx
+        old = self.fbx(path)
+        return None if old.asset is None else FbxOutline.of(old.asset, old.record, old.is_written_by_true_up)
+
+    def meta_outline(self, model: Path) -> MetaOutline:
+        known = self.known(model)
+        return known.meta if known else MetaOutline.of(*self.meta(model))
 
     def fbx(self, path: Path) -> OldFbx:
         version = _version(path)
@@ -86,7 +105,11 @@ class ExistingFiles:
         return self._metas[model][1]
 
     def project(self, model: Path) -> UnityProject | None:
-        if (folder := project_of(model)) is None:
+        # A link may lead into a project. Any other file is in the project of its folder.
+        place = model if os.path.islink(model) else model.parent  # noqa: PTH114 (the name may be too long)
+        if place not in self._project_folders:
+            self._project_folders[place] = project_of(model)
+        if (folder := self._project_folders[place]) is None:
             return None
         if folder not in self._projects:
             self._projects[folder] = UnityProject(folder, editor_version(folder), has_default_model_preset(folder))
@@ -107,6 +130,18 @@ class ExistingFiles:
         """Free the memory of a model's old FBX and `.meta`, once the new ones have been compared with them."""
         self._fbx.pop(model, None)
         self._metas.pop(model, None)
+
+    def _find_known(self, model: Path) -> KnownModel | None:
+        known: KnownModel | None = recall((KnownModel, model))
+        if known is None or self.digests.of(model) != known.fbx_digest:
+            return None
+        meta = find_meta(model)
+        is_same = (meta is not None, meta and self.digests.of(meta)) == (known.meta.exists, known.meta_digest)
+        return known if is_same else None
+
+
+def remember_model(path: Path, known: KnownModel) -> None:
+    remember((KnownModel, path), known, _BYTES_PER_OLD_NODE * (4 + len(known.fbx.objects)))
 
 
 def _version(path: Path | None) -> _Version:

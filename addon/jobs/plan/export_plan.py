@@ -77,12 +77,16 @@ def plan_export(
     existing.limit_memory()
     parts, names = layout_for(settings)
     textures, models = textures_for(settings), []
+    # The parts lie in one folder, and most have the same import settings.
+    shared: dict[object, Settings] = {}
     for model, part in parts.items():
-        scene_settings = differing.get(model, settings)
-        at_model = given if model == path else settings_for(scene_context, model, options, existing)
-        from_meta = {name: getattr(at_model, name) for name in (*IMPORTER_FIELDS, "importer_facts", "meta")}
-        file_settings, project = replace(scene_settings, **from_meta), existing.project(model)
-        models.append(PlannedModel(model, part, scene_settings, file_settings, project, existing, names, textures))
+        scene_settings, meta = differing.get(model, settings), existing.meta_outline(model)
+        project = existing.project(model)
+        if (key := (id(scene_settings), project, meta.exists, *meta.values.items())) not in shared:
+            at_model = given if model == path else settings_for(scene_context, model, options, existing)
+            from_meta = {name: getattr(at_model, name) for name in (*IMPORTER_FIELDS, "importer_facts", "meta")}
+            shared[key] = replace(scene_settings, **from_meta)
+        models.append(PlannedModel(model, part, scene_settings, shared[key], project, existing, names, textures))
     return ExportPlan(path, settings, tuple(models), names, tuple(guesses))
 
 
@@ -90,15 +94,15 @@ def settings_for(
     scene_context: SceneContext, path: Path, options: Mapping[str, object], existing: ExistingFiles
 ) -> Settings:
     """The settings for a file at `path`, before they are matched to an old file there."""
-    meta = existing.meta(path)
-    settings = resolve(options, path, stored_text(scene_context.scene), open_file(), meta.parsed.values)
+    meta = existing.meta_outline(path)
+    settings = resolve(options, path, stored_text(scene_context.scene), open_file(), meta.values)
     # A stored route says how the model reaches Unity without True Up's export. Only a route in the call counts here.
     if not options.get("route"):
         settings = replace(settings, route="clean", chosen=settings.chosen - {"route"})
     if settings.meta == "auto":
         project = existing.project(path)
         # Unity applies the project's default Preset only to a model that has no .meta yet.
-        writes_meta = project is not None and (meta.content is not None or not project.has_default_model_preset)
+        writes_meta = project is not None and (meta.exists or not project.has_default_model_preset)
         settings = replace(settings, meta=writes_meta)
     return in_style_of_route(settings, scene_context.unit_scale)
 

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...asset import Asset
 from ...blender.data.context import SceneContext
 from ...blender.scope.split import Part
 from ...findings import Finding
@@ -16,6 +15,7 @@ from .existing import ExistingFiles, any_stretches_bones, clip_files_of, outline
 from .file_record import CONVENTIONS, FileRecord
 from .old_conventions import Guesses, guess_findings, may_be_imported
 from .old_takes import with_old_frame_rate, with_old_takes, with_route_takes
+from .outlines import FbxOutline
 
 # An artist who gives one of these options overrules the old file's axes or skeleton, unless they also give `match`.
 _AXES_AND_NODES = ("route", "forward", "leaf_bones", "armature_node")
@@ -50,29 +50,33 @@ def matched(
     if not old:
         return Matched(with_route_takes(scene_context, replace(settings, match=False), objects), [], {})
     settings = replace(settings, old_files=_contents_of(old))
-    by_conventions: dict[Settings, dict[Path, Asset]] = {}
+    by_conventions: dict[Settings, dict[Path, FbxOutline]] = {}
+    by_record: dict[str, dict[Path, FbxOutline]] = {}
     findings: list[Finding] = []
     guesses = Guesses(scene_context, settings, existing)
     has_rig = any(obj.pose for obj in objects)
-    for path, asset in old.items():
-        recorded = existing.fbx(path).record
-        record = recorded or guesses.record_for(parts[path], path, asset)
+    for path, outline in old.items():
+        recorded = outline.record
+        record = recorded or guesses.record_for(parts[path], path, outline)
         if recorded and not recorded.style and may_be_imported(parts[path]):
-            guess = guesses.record_for(parts[path], path, asset)
+            guess = guesses.record_for(parts[path], path, outline)
             record = guess if guess.style else recorded
-        conventions = _in_conventions_of(record, settings, has_rig)
-        # What is skipped decides which parts there are, so it must be the same for all of them.
-        conventions = replace(conventions, skip=next(iter(by_conventions), conventions).skip)
-        if conventions not in by_conventions and not recorded:
-            findings += guess_findings(path, conventions)
-        by_conventions.setdefault(conventions, {})[path] = asset
+        if (text := record.text()) not in by_record:
+            conventions = _in_conventions_of(record, settings, has_rig)
+            # What is skipped decides which parts there are, so it must be the same for all of them.
+            conventions = replace(conventions, skip=next(iter(by_conventions), conventions).skip)
+            if conventions not in by_conventions and not recorded:
+                findings += guess_findings(path, conventions)
+            by_record[text] = by_conventions.setdefault(conventions, {})
+        by_record[text][path] = outline
 
     def with_takes(conventions: Settings, group: Iterable[Part]) -> Settings:
         files = by_conventions[conventions]
         if conventions.clip_files:
             files = files | _readable_files((path for model in files for path in clip_files_of(model)), existing)
         conventions = with_old_frame_rate(scene_context, conventions, files, existing)
-        return with_old_takes(scene_context, conventions, files.values(), objects_in(group))
+        animated = (existing.fbx(path).asset for path, outline in files.items() if outline.takes)
+        return with_old_takes(scene_context, conventions, filter(None, animated), objects_in(group))
 
     first, *later = by_conventions
     remaining = dict(parts_for(first))
@@ -129,32 +133,17 @@ def _in_conventions_of(record: FileRecord, settings: Settings, has_rig: bool) ->
     return replace(settings, **values)
 
 
-def _readable_files(paths: Iterable[Path], existing: ExistingFiles) -> dict[Path, Asset]:
+def _readable_files(paths: Iterable[Path], existing: ExistingFiles) -> dict[Path, FbxOutline]:
     """A file that cannot be read is skipped here. It gets its finding when the new file is compared with it."""
-    return {path: asset for path in paths if (asset := existing.fbx(path).asset) is not None}
+    return {path: outline for path in paths if (outline := existing.fbx_outline(path)) is not None}
 
 
-def _contents_of(assets: Mapping[Path, Asset]) -> OldFiles:
+def _contents_of(outlines: Mapping[Path, FbxOutline]) -> OldFiles:
     objects: dict[str, OldNode] = {}
     bones: dict[str, str | None] = {}
-    with_bones: dict[Path, None] = {}
-    for path, asset in assets.items():
-        for index, node in enumerate(asset.nodes):
-            if node.kind != "bone":
-                objects.setdefault(node.name, _old_node(asset, index))
-            else:
-                bones.setdefault(node.name, _old_node(asset, index).parent)
-                with_bones[path] = None
-    takes = tuple(dict.fromkeys(clip.name for asset in assets.values() for clip in asset.clips))
+    for outline in outlines.values():
+        objects |= {name: node for name, node in outline.objects.items() if name not in objects}
+        bones |= {name: parent for name, parent in outline.bones.items() if name not in bones}
+    with_bones = [path for path, outline in outlines.items() if outline.bones]
+    takes = tuple(dict.fromkeys(take for outline in outlines.values() for take in outline.takes))
     return OldFiles(objects, takes, bones, cache(lambda: any_stretches_bones(with_bones)))
-
-
-def _old_node(asset: Asset, index: int) -> OldNode:
-    node, parent = asset.nodes[index], asset.parents[index]
-    parent_name = asset.nodes[parent].name if parent >= 0 else None
-    if node.mesh is None:
-        light_units = node.light.units if node.light and node.light.kind != "SUN" else None
-        return OldNode(parent_name, light_units=light_units)
-    mesh = asset.meshes[node.mesh]
-    uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
-    return OldNode(parent_name, asset.material_order(index), uv_maps, colours, is_visible=node.visible, has_mesh=True)

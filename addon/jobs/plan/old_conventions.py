@@ -16,13 +16,15 @@ from ...blender.scope.split import Part
 from ...blender.state.restore import outside_modes
 from ...convert.file_nodes import FileNodes
 from ...convert.routes import exported_model
+from ...errors import FileError
 from ...findings import Finding
 from ...settings import TRAITS, Options, Settings
 from ...settings.resolved import StockRoute, StockStyle
-from ...unity_project.conventions import Conventions, conventions_of, has_turned_top_nodes
+from ...unity_project.conventions import Conventions, conventions_of
 from .existing import ExistingFiles, clip_files_of
 from .file_record import CONVENTIONS, FileRecord
 from .in_memory import part_asset
+from .outlines import FbxOutline
 
 _SAME_POSITION = 1e-4
 
@@ -34,18 +36,17 @@ class Guesses:
         self._scene_context, self._settings, self._existing = scene_context, settings, existing
         self._records: dict[object, FileRecord] = {}
 
-    def record_for(self, part: Part, path: Path, old: Asset) -> FileRecord:
-        is_in_hundreds = bool((np.abs(old.scales[old.parents < 0]) > 10).any())
-        header = self._existing.fbx(path).is_written_by_true_up, old.metres_per_unit, old.axes.tobytes()
-        has_bones = any(node.kind == "bone" for node in old.nodes)
-        likeness = path if has_bones else (header, is_in_hundreds, has_turned_top_nodes(old))
+    def record_for(self, part: Part, path: Path, outline: FbxOutline) -> FileRecord:
+        likeness = path if outline.bones else outline.likeness
         if likeness not in self._records:
-            self._records[likeness] = self._guess(part, path, old)
+            self._records[likeness] = self._guess(part, path)
         return self._records[likeness]
 
-    def _guess(self, part: Part, path: Path, old: Asset) -> FileRecord:
-        """The conventions in which `part` comes nearest to `old`, which is the file at `path`."""
+    def _guess(self, part: Part, path: Path) -> FileRecord:
+        """The conventions in which `part` comes nearest to the file at `path`."""
         scene_context, settings, existing = self._scene_context, self._settings, self._existing
+        if (old := existing.fbx(path).asset) is None:
+            raise FileError(f"{path} was changed during the export, so nothing was written; export again")
         defaults = {name: getattr(Options, name) for name in CONVENTIONS}
         plain = replace(settings, **defaults, stock=None, clips="scene")
         is_ours = existing.fbx(path).is_written_by_true_up

@@ -19,6 +19,7 @@ from ...settings.resolved import NamedTake
 from ...unity_project.file_ids import takes_in_meta
 from ...unity_project.model_meta import ModelMeta
 from .existing import ExistingFiles
+from .outlines import FbxOutline
 
 # The values of `clips` under which takes keep their old names. With the others, the artist has chosen the names.
 _FOLLOWS_OLD_NAMES = ("auto", "scene", "actions", "all")
@@ -91,12 +92,12 @@ def _with_takes(settings: Settings, takes: Iterable[NamedTake]) -> Settings:
 
 
 def with_old_frame_rate(
-    scene_context: SceneContext, settings: Settings, old: Mapping[Path, Asset], existing: ExistingFiles
+    scene_context: SceneContext, settings: Settings, old: Mapping[Path, FbxOutline], existing: ExistingFiles
 ) -> Settings:
     """A `.meta` counts its clips in the file's frames, so the rate stays as it is unless that `.meta` is updated."""
     if settings.meta:
         return settings
-    listed = [asset for path, asset in old.items() if existing.meta(path).parsed.clips]
+    listed = [outline for path, outline in old.items() if existing.meta_outline(path).lists_clips]
     if not listed:
         return settings
     rate = listed[0].frame_rate / scene_context.frame_rate

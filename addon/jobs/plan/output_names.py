@@ -53,6 +53,7 @@ class OutputNames:
     def __init__(self, path: Path, pattern: str, longer_stems: Sequence[str] = ()) -> None:
         self.path, self._pattern, self._longer = path, pattern, longer_stems
         self._taken: set[str] = set()
+        self._clip_files: dict[tuple[Path, str], Path] = {}
 
     def reserve(self, stems: Iterable[str]) -> None:
         self._taken.update(map(folded, stems))
@@ -69,7 +70,9 @@ class OutputNames:
         return self.path.with_name(_fitted(self._stem(safe_name(name))) + self.path.suffix)
 
     def for_clip(self, model: Path, clip: str) -> Path:
-        return self._free(lambda number: f"{model.stem}@{number}{safe_name(clip)}")
+        if (model, clip) not in self._clip_files:
+            self._clip_files[model, clip] = self._free(lambda number: f"{model.stem}@{number}{safe_name(clip)}")
+        return self._clip_files[model, clip]
 
     def _stem(self, part: str) -> str:
         return part.join(piece.replace("{file}", self.path.stem) for piece in self._pattern.split("{part}"))

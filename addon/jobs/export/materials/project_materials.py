@@ -77,7 +77,7 @@ class ProjectMaterials:
         """Which of the model's materials get a `.mat`. This is known before the scene is read."""
         if plan.path not in self._choices:
             assets, remaps = self._assets_for(plan), remaps_of(plan.existing.meta(plan.path).parsed)
-            if assets and isinstance(self._rendering(plan), Rendering):
+            if assets and isinstance(self.rendering(plan), Rendering):
                 choice = choose_remaps(plan, self._material_folder(plan.path.parent, assets), self.projects)
             else:
                 choice = RemapChoice({}, frozenset(filter(remaps.get, remaps)), adds_remaps=False)
@@ -96,7 +96,7 @@ class ProjectMaterials:
         links = {link.name: link for link in plan.existing.fbx(plan.path).project_record.materials}
         findings: list[Finding] = []
 
-        rendering = self._rendering(plan)
+        rendering = self.rendering(plan)
         if assets and isinstance(rendering, Rendering):
             mats = MatFiles(export, rendering, self._material_folder(plan.path.parent, assets), choice, images)
             # Unity is only known to make curves of a material's keys while that material is inside the model.
@@ -137,6 +137,13 @@ class ProjectMaterials:
         )
         return replace(asset, materials=tuple(materials)), _with_images(written, images, plan)
 
+    def may_follow_uses(self, plan: PlannedModel, asset: Asset) -> bool:
+        """Whether the model might get other materials if the project's assets used it in another way."""
+        choice = self._choices[plan.path]
+        is_baked = any(material.surface and material.surface.baked_for for material in asset.materials)
+        is_restricted = bool(choice.embedded) or not choice.adds_remaps
+        return isinstance(self.rendering(plan), Rendering) and (is_restricted or is_baked)
+
     def _assets_for(self, plan: PlannedModel) -> AssetIndex | None:
         return self._assets_of(plan.project.folder) if plan.project else None
 
@@ -147,7 +154,7 @@ class ProjectMaterials:
             metas = self._image_metas(editor)
         return ModelImages(export, self._image_folder(plan.path.parent, assets), metas, self._failures)
 
-    def _rendering(self, plan: PlannedModel) -> Rendering | Finding | None:
+    def rendering(self, plan: PlannedModel) -> Rendering | Finding | None:
         """How the model's `.mat` files are to be written. Where it gets none, a finding if the artist expects them."""
         assets = self._assets_for(plan)
         if plan.project and assets and _wants_mat_files(plan):

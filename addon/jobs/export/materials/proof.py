@@ -1,7 +1,7 @@
 """Reads each written material back, and compares its inputs with what Blender shows at points on its meshes."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,10 +22,9 @@ from ....verify.proof.materials.shading import Texels, UnityMaterial, texels_at
 from ....verify.proof.materials.swatch import SWATCH_UVS, swatch_of
 from ....verify.proof.materials.written import MaterialClaim, ModelClaims, material_uses
 from .findings import approximation_finding
+from .proven import MOST_MESHES, EarlierMaterials, ProvenMaterial, SampledMesh
 
 _POINTS = 128
-# A material is compared on at most so many of the meshes on which it may look different.
-_MOST_MESHES = 4
 # One run of Cycles takes at most so many materials, with the pixels of one material that has four 4K images.
 _RUN_MATERIALS, _RUN_PIXELS = 32, 4 * 4096 * 4096
 _STEP = "Proving materials"
@@ -59,7 +58,9 @@ class _Case:
     claim: MaterialClaim
     in_blender: Any
     written: UnityMaterial | None
-    uses: list[MaterialUse] = field(default_factory=list)
+    uses: dict[Path, list[MaterialUse]] = field(default_factory=dict)
+    """By model."""
+    meshes: tuple[SampledMesh, ...] = ()
     samples: list[_Sample] = field(default_factory=list)
     swatch_texels: dict[InputName, Texels] = field(default_factory=dict)
     swatch: str = ""
@@ -71,25 +72,31 @@ class _Case:
     approximations: list[str] = field(default_factory=list)
     """Those gaps that are measured differences in how it looks, which the export could not foresee."""
 
-    def result(self) -> ExportedMaterial:
+    def result(self) -> ProvenMaterial:
         claim, notes = self.claim, list(dict.fromkeys([*self.faults, *self.gaps]))
         path = str(claim.mat_file) if claim.mat_file else None
         difference = None if notes else round(self.difference, 2)
-        return ExportedMaterial(self.name, claim.fidelity, path, difference, "; ".join(notes), self.swatch)
+        result = ExportedMaterial(self.name, claim.fidelity, path, difference, "; ".join(notes), self.swatch)
+        return ProvenMaterial(result, self.meshes)
 
 
 def prove_materials(
-    scene_context: SceneContext, models: Sequence[ModelReadBack], objects: Mapping[int, Any]
-) -> Generator[str, None, list[list[ExportedMaterial]]]:
+    scene_context: SceneContext, models: Sequence[ModelReadBack], objects: Mapping[int, Any], earlier: EarlierMaterials
+) -> Generator[str, None, list[dict[Hashable, ProvenMaterial]]]:
     """Return the materials of each model, and add to its verdict those that differ from Blender's.
 
     Call it once the meshes are compared. `objects` has Blender's objects by their nodes' ids.
     """
-    known: dict[object, _Case] = {}
+    known: dict[Hashable, _Case] = {}
     by_model = [dict(_cases_of(model, known)) for model in models]
-    cases = list(known.values())
-    for case in cases:
-        _choose_samples(case)
+    cases, proven = [], {}
+    for key, case in known.items():
+        uses = _uses_to_sample(case)
+        if verdict := earlier.verdict_on(key, uses):
+            proven[case] = verdict
+        else:
+            _choose_samples(case, uses)
+            cases.append(case)
     places = {path: place for model in models for path, place in model.claims.files.items()}
     pixel_counts = yield from _look_up_images(cases, places)
     for run in _runs([case for case in cases if not case.gaps], pixel_counts):
@@ -99,7 +106,7 @@ def prove_materials(
         if case.written and not case.gaps:
             for sample in case.samples:
                 _judge(case, case.written, sample, objects.get(sample.use.node.id))
-    named = {case.claim.source for case in cases if case.claim.approximations}
+    named = {case.claim.source for case in known.values() if case.claim.approximations}
     for model, first_uses in zip(models, by_model, strict=True):
         for case, use in first_uses.items():
             for fault in case.faults:
@@ -108,10 +115,12 @@ def prove_materials(
                 named.add(case.claim.source)
                 finding = approximation_finding(case.claim.source, case.approximations, use.node.object)
                 model.binding.verdict.notes.append(finding)
-    return [[case.result() for case in first_uses] for first_uses in by_model]
+    proven |= {case: case.result() for case in cases}
+    keys = {case: key for key, case in known.items()}
+    return [{keys[case]: proven[case] for case in first_uses} for first_uses in by_model]
 
 
-def _cases_of(model: ModelReadBack, known: dict[object, _Case]) -> Iterator[tuple[_Case, MaterialUse]]:
+def _cases_of(model: ModelReadBack, known: dict[Hashable, _Case]) -> Iterator[tuple[_Case, MaterialUse]]:
     """Each material of a model, with its first use there. One that is in `known` from another model is shared."""
     project = ProjectFiles(model.path, model.claims.files, model.claims.is_linear)
     has_wrong_meshes = any(
@@ -140,31 +149,41 @@ def _cases_of(model: ModelReadBack, known: dict[object, _Case]) -> Iterator[tupl
             case.gaps.append("the file's meshes differ from Blender's")
         values = case.written and (*case.written.inputs.values(), case.written.cutoff)
         case = known.setdefault((name, expected, claim, values, *case.gaps, *case.faults), case)
-        case.uses += uses
+        case.uses.setdefault(model.path, []).extend(uses)
         yield case, uses[0]
 
 
-def _choose_samples(case: _Case) -> None:
-    """Choose the meshes and the points on which the material is compared."""
+def _uses_to_sample(case: _Case) -> dict[SampledMesh, MaterialUse]:
+    """The meshes on which the material is to be compared. One that is the same all over needs none."""
     if case.written is None or case.gaps:
-        return
-    plain = plain_inputs(case.in_blender)
-    if plain and not any(read.texture for read in case.written.inputs.values()):
-        case.samples = [_Sample(case.uses[0], shown=plain)]
-        return
+        return {}
+    if not any(read.texture for read in case.written.inputs.values()) and plain_inputs(case.in_blender):
+        return {}
     depends_on_object = NodesInUse(case.in_blender).depend_on_object
-    distinct: dict[object, MaterialUse] = {}
-    for use in case.uses:
+    distinct: dict[Hashable, tuple[SampledMesh, MaterialUse]] = {}
+    for model, use in ((model, use) for model, uses in case.uses.items() for use in uses):
         first_map = use.mesh.uvs[0].name if use.mesh.uvs else None
         if depends_on_object:
-            distinct.setdefault(use.node.id, use)
+            distinct.setdefault(use.node.id, (SampledMesh(model, use.node.id), use))
         elif case.claim.fidelity == "exact" and first_map in (None, *dict(use.expected.mesh.uvs)):
             # That map is proven to be Blender's, so one mesh stands for all that have their maps in this order.
-            distinct.setdefault((first_map, use.expected.rendered_uv_map), use)
+            maps = first_map, use.expected.rendered_uv_map
+            distinct.setdefault(maps, (SampledMesh(model, maps), use))
         else:
-            distinct.setdefault(id(use.mesh), use)
-    chosen = list(distinct.values())[:_MOST_MESHES]
-    case.samples = [_Sample(use, scatter_points(use, _POINTS), shown=plain) for use in chosen]
+            distinct.setdefault(id(use.mesh), (SampledMesh(model, (model, use.node.id)), use))
+        if len(distinct) == MOST_MESHES:
+            break
+    return dict(distinct.values())
+
+
+def _choose_samples(case: _Case, uses: Mapping[SampledMesh, MaterialUse]) -> None:
+    """Choose the points on which the material is compared."""
+    if case.written is None or case.gaps:
+        return
+    plain, case.meshes = plain_inputs(case.in_blender), tuple(uses)
+    case.samples = [_Sample(use, scatter_points(use, _POINTS), shown=plain) for use in uses.values()]
+    if not uses:
+        case.samples = [_Sample(next(iter(case.uses.values()))[0], shown=plain)]
 
 
 def _look_up_images(cases: Sequence[_Case], places: Mapping[Path, Path]) -> Generator[str, None, dict[Path, int]]:
