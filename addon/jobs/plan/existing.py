@@ -1,10 +1,10 @@
 """Reads what exists where an export is going: the old FBX files, their `.meta` files and the Unity project."""
 
 import glob
-import hashlib
 import io
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -41,16 +41,24 @@ class OldFbx(NamedTuple):
     exists: bool = False
     """False for an empty file too, because replacing that loses nothing."""
     asset: Asset | None = None
+    """Its meshes have no normals, and only the names of their UV maps and colours."""
     problem: str | None = None
     """Why a file that exists has no `asset`."""
-    digest: bytes | None = None
+    content: bytes | None = None
+    document: Document | None = None
     is_written_by_true_up: bool = False
     record: FileRecord | None = None
     project_record: ProjectRecord = ProjectRecord()
 
     def would_change(self, content: bytes) -> bool:
         """Whether writing `content` would replace a file that holds something else."""
-        return self.exists and hashlib.sha256(content).digest() != self.digest
+        return self.exists and content != self.content
+
+    def asset_with_shading(self) -> Asset | None:
+        """The `asset` with the values of its normals, UV maps and colours, if those can be read."""
+        with suppress(FileError), damage_named():
+            return self.document and read_asset(self.document)
+        return None
 
 
 class OldMeta(NamedTuple):
@@ -158,14 +166,14 @@ def _read_fbx(path: Path) -> OldFbx:
     try:
         content = fbx_bytes(path)
         old = old._replace(
-            digest=hashlib.sha256(content).digest(),
+            content=content,
             is_written_by_true_up=names_true_up_as_creator(content),
             project_record=project_record_in(io.BytesIO(content)),
         )
         with damage_named():
             document = Document.of_bytes(content)
             old = old._replace(record=record_in(document))
-            return old._replace(asset=read_asset(document))
+            return old._replace(asset=read_asset(document, with_shading=False), document=document)
     except FileError as error:
         return old._replace(problem=str(error))
 

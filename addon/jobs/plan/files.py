@@ -125,7 +125,7 @@ def _with_steady_uvs(asset: Asset, plan: PlannedModel) -> Asset:
     Blender's Bevel modifier adds UVs up in the order of their addresses in memory, so their last bit varies.
     """
     has_bevel = any(modifier.type == "BEVEL" for obj in with_instanced(plan.part.objects) for modifier in obj.modifiers)
-    if not has_bevel or (old := plan.existing.fbx(plan.path).asset) is None:
+    if not has_bevel or (old := plan.existing.fbx(plan.path).asset_with_shading()) is None:
         return asset
     meshes = list(asset.meshes)
     old_mesh_of = {node.id: node.mesh for node in old.nodes if node.mesh is not None}

@@ -77,7 +77,11 @@ def test_each_old_file_is_read_and_parsed_once(assets, opened, monkeypatch, opti
 def test_old_models_are_freed_before_the_proof(assets, monkeypatch):
     export_then_edit(assets, split="object")
     alive, real_read = weakref.WeakValueDictionary(), existing.read_asset
-    monkeypatch.setattr(existing, "read_asset", lambda parsed: alive.setdefault(id(new := real_read(parsed)), new))
+
+    def noting_read(parsed, **options):
+        return alive.setdefault(id(asset := real_read(parsed, **options)), asset)
+
+    monkeypatch.setattr(existing, "read_asset", noting_read)
     steps = export_steps(SceneContext.of(), Target(str(assets / "model.fbx")), {"split": "object"})
     counts = {step: len(alive) for step in steps}
     assert (counts["Checking"], counts["Reading back"]) == (2, 0)
