@@ -13,6 +13,7 @@ from ...settings import Settings
 from ..data.actions import unassigned_actions_by_owner
 from ..data.context import SceneContext
 from ..digest import Digests
+from ..digest.clips import has_foreign_frame_handlers
 from ..digest.evaluated import EvaluatedDigests
 from ..digest.walk import Walk, skipping
 from ..state.restore import pose_restored
@@ -91,9 +92,3 @@ class Namesakes:
         for name in (*bpy.data.objects.keys(), *bpy.data.materials.keys()):
             found[name.replace("_", "")].append(name)
         return found
-
-
-def has_foreign_frame_handlers() -> bool:
-    package = __name__.rsplit(".", 3)[0]
-    handlers = *bpy.app.handlers.frame_change_pre, *bpy.app.handlers.frame_change_post
-    return any(not f"{getattr(handler, '__module__', '')}.".startswith(f"{package}.") for handler in handlers)

@@ -83,7 +83,7 @@ class KeptModels:
         """Take the digests of what these models' files are going to hold. Call it before they are proven."""
         digests = FileDigests()
         for file in (model.files[0] for model in models):
-            paths = file.path, meta_path(file.path), *self._unity.files_beside(file)
+            paths = file.path, *self._unity.files_beside(file)
             self._files[file.path] = {path: digests.of(self._staged.current(path)) for path in paths}
 
     def keep(
@@ -101,7 +101,7 @@ class KeptModels:
             return
         files = self._files.pop(plan.path)
         outline = FbxOutline.of(proven.asset, FileRecord.of(file.settings, model.accepted), is_written_by_true_up=True)
-        known = KnownModel(files.pop(plan.path), files.pop(meta_path(plan.path)), outline, self._unity.new_meta(file))
+        known = KnownModel(files.pop(plan.path), outline, self._unity.new_meta(file))
         is_decided_by_uses = self._unity.materials.may_follow_uses(plan, file.asset)
         kept = KeptModel(
             self._inputs_of(plan, file.settings, in_blender, outline),
@@ -128,7 +128,7 @@ class KeptModels:
         if not outcome.in_project or not self._unity.new_meta(file).exists:
             return True
         # Some findings about the project tell of a change, and do not come again.
-        beside = self._files[plan.path].keys() - {plan.path}
+        beside = {*self._files[plan.path], meta_path(plan.path)} - {plan.path}
         is_settled = plan.path.exists() and not model.changes_old_file
         return is_settled and all(self._staged.current(path) == path for path in beside)
 

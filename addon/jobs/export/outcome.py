@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...asset import Asset
 from ...blender.animation.clips import Take
 from ...findings import Finding
 from ...results import Result
 from .findings import file_findings
-from .materials.findings import WornMaterial, worn_materials
+from .materials.findings import WornMaterial
 from .proof import Proven
 from .unity_side import UnitySide
 from .writing import WrittenModel
@@ -26,9 +25,8 @@ class ModelOutcome(NamedTuple):
 
 
 def outcome_of(
-    model: WrittenModel, extracted: Asset, takes: Sequence[Take], proof: Proven, unity: UnitySide
+    model: WrittenModel, materials: Sequence[WornMaterial], takes: Sequence[Take], proof: Proven, unity: UnitySide
 ) -> ModelOutcome:
-    """`extracted` is the model as it was read from Blender."""
     files = model.replacing_files
     models = [file for file in files if file.clip is None]
     result = Result(
@@ -44,5 +42,5 @@ def outcome_of(
         result,
         [finding for file in files for finding in unity.findings_of(file)],
         [finding for file in files for finding in file_findings(file)],
-        worn_materials(extracted),
+        materials,
     )

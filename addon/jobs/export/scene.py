@@ -88,7 +88,9 @@ def _pass_steps(
 
             # Write each model under a temporary name, and work out what belongs beside it in the project.
             worn = [worn_materials(contents.asset) for contents in extracted]
-            written = yield from _write_models(scene_context, zip(changed, extracted, strict=True), plans, staged, unity)
+            written = yield from _write_models(
+                scene_context, zip(changed, extracted, strict=True), plans, staged, unity
+            )
             # The proof needs the memory of these meshes, of which the files have their own copies.
             del extracted
 
@@ -99,7 +101,9 @@ def _pass_steps(
                 model.files[0].path: claims_of(model.files[0], unity.written_materials[model.files[0].path], staged)
                 for model in written
             }
-            proof = yield from prove(scene_context, settings, models.inventory, by_staged_path, claims, digests, models.materials)
+            proof = yield from prove(
+                scene_context, settings, models.inventory, by_staged_path, claims, digests, models.materials
+            )
         unwritten, left_out = scene_findings(scene_context, objects, with_clips=bool(takes))
         all_files = [file for model in written for file in model.files]
         unheld, not_in_clips = clip_findings(scene_context.scene, objects, takes, all_files, unity.written_materials)

@@ -11,6 +11,7 @@ from ...blender.reference.inventory import take_inventory
 from ...blender.scope.export_filter import ExportFilter
 from ...blender.scope.split import parts_of, possible_part_names
 from ...blender.scope.targets import TargetFinder
+from ...blender.state.remembered import forget_all
 from ...blender.state.storage import dismissals_of, stored_text
 from ...files.staging import StagedFiles, replacing_all
 from ...findings import Finding
@@ -25,6 +26,7 @@ from ..plan.existing import ExistingFiles
 from ..plan.export_plan import Layout, plan_export, settings_for
 from ..plan.output_names import Claim, OutputNames, refuse_repeated, safe_name
 from ..plan.textures import TextureFiles
+from .kept_verdicts import StaleClipError
 from .leftovers import leftover_findings
 from .scene import write_steps
 from .unchanged import EarlierExports, NotIndependentError
@@ -120,20 +122,21 @@ def write_plans(
     refuse_repeated(model.path for plan in plans for model in plan.export.models)
     batches = batches_of(plans, set(scene_context.scene.objects.keys()))
     try:
-        results, staged = yield from _write_batches(scene_context, batches, claim, may_reuse=True)
-    except NotIndependentError:
-        results, staged = yield from _write_batches(scene_context, batches, claim, may_reuse=False)
+        results, staged = yield from _write_batches(scene_context, batches, claim)
+    except (NotIndependentError, StaleClipError):
+        forget_all()
+        results, staged = yield from _write_batches(scene_context, batches, claim)
     if results:
         results[0] = replace(results[0], _replaced=list(map(str, staged.replaced)))
     return [_with_findings_of(batch, result, scene_context) for batch, result in zip(batches, results, strict=True)]
 
 
 def _write_batches(
-    scene_context: SceneContext, batches: Sequence[Batch], claim: Claim, may_reuse: bool
+    scene_context: SceneContext, batches: Sequence[Batch], claim: Claim
 ) -> Generator[str, None, tuple[list[Result], StagedFiles]]:
     unity, results = UnitySide(stored_corrections(stored_text(scene_context.scene))), []
     with replacing_all() as staged:
-        earlier = EarlierExports(staged, unity, sum(len(batch.models) for batch in batches), may_reuse)
+        earlier = EarlierExports(staged, unity, sum(len(batch.models) for batch in batches))
         for batch in batches:
             inventory = take_inventory(scene_context, batch.settings, [plan.target for plan in batch.plans])
             results.append((yield from write_steps(scene_context, batch.models, inventory, staged, unity, earlier)))

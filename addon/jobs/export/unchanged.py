@@ -32,10 +32,10 @@ class NotIndependentError(Exception):
 
 
 class EarlierExports:
-    """Serves all passes of one export. With `may_reuse` off, it only keeps their models for the next."""
+    """Serves all passes of one export."""
 
-    def __init__(self, staged: StagedFiles, unity: UnitySide, model_count: int, may_reuse: bool) -> None:
-        self.kept, self.may_reuse, self._staged = KeptModels(staged, unity), may_reuse, staged
+    def __init__(self, staged: StagedFiles, unity: UnitySide, model_count: int) -> None:
+        self.kept, self._staged = KeptModels(staged, unity), staged
         self.is_of_use = model_count > 1
         """An edit to a lone model leaves nothing to reuse, so its digest would be wasted."""
         self.relied_on: dict[Path, bytes | None] = {}
@@ -64,7 +64,7 @@ class UnchangedModels:
         self._earlier, self._numbers = earlier, {plan.path: number for number, plan in enumerate(plans)}
         self._in_blender = _digests_of(scene_context, plans, takes, hidden) if earlier.is_of_use else {}
         found, listed = {}, set(inventory.objects)
-        for plan in plans if earlier.may_reuse and not inventory.unwritable else ():
+        for plan in () if inventory.unwritable else plans:
             digest = self._in_blender.get(plan.path)
             if digest and listed.issuperset(plan.part.objects) and (kept := earlier.kept.if_unchanged(plan, digest)):
                 found[plan.path] = kept

@@ -144,8 +144,8 @@ class ExistingFiles:
         if known is None or self.digests.of(model) != known.fbx_digest:
             return None
         meta = find_meta(model)
-        is_same = (meta is not None, meta and self.digests.of(meta)) == (known.meta.exists, known.meta_digest)
-        return known if is_same else None
+        # A `.meta` that cannot be read has no digest, and yet is there.
+        return known if (meta and (self.digests.of(meta) or b"")) == known.meta.digest else None
 
 
 def remember_model(path: Path, known: KnownModel) -> None:

@@ -3,6 +3,7 @@
 An export remembers it of the files that it writes, so that the next one need not parse those that stay as they are.
 """
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -41,7 +42,8 @@ class FbxOutline(NamedTuple):
 
 
 class MetaOutline(NamedTuple):
-    exists: bool
+    digest: bytes | None
+    """None if there is no `.meta`."""
     guid: str | None
     values: Mapping[str, Any]
     """The importer's settings, by field name."""
@@ -49,14 +51,18 @@ class MetaOutline(NamedTuple):
 
     @classmethod
     def of(cls, content: bytes | None, parsed: ModelMeta) -> "MetaOutline":
-        return cls(content is not None, parsed.guid, parsed.values, bool(parsed.clips))
+        digest = None if content is None else hashlib.sha256(content).digest()
+        return cls(digest, parsed.guid, parsed.values, bool(parsed.clips))
+
+    @property
+    def exists(self) -> bool:
+        return self.digest is not None
 
 
 class KnownModel(NamedTuple):
-    """A model as an export left it. Its outlines hold for as long as the two files have these digests."""
+    """A model as an export left it. Its outlines hold for as long as the two files keep their digests."""
 
     fbx_digest: bytes | None
-    meta_digest: bytes | None
     fbx: FbxOutline
     meta: MetaOutline
 

@@ -1,7 +1,9 @@
 """A second export writes only the models that may have changed, and gives just what a fresh export gives."""
 
+import itertools
 import os
 import shutil
+import uuid
 from dataclasses import asdict, replace
 from types import SimpleNamespace
 
@@ -30,7 +32,7 @@ PIECES = ("Arch", "Door", "Wall")
 
 
 @pytest.fixture
-def kit(scene, tmp_path):
+def kit(scene, tmp_path, monkeypatch):
     """Three pieces for a Unity project. The arch and the door are of wood, and the door is the one to be edited."""
     wood = new_material("Wood", lambda tree: tree.principled(base_color=(0.5, 0.3, 0.1, 1)))
     stone = new_material("Stone", lambda tree: tree.principled(base_color=(0.4, 0.4, 0.4, 1)))
@@ -52,6 +54,9 @@ def written(monkeypatch):
 
 
 def export(kit):
+    """New models get GUIDs that depend on the files which are there, and not on chance."""
+    numbers = itertools.count(100 * len(list(kit.root.rglob("*"))))
+    kit.monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=next(numbers)))
     return api.export(kit.folder / "Kit.fbx", **kit.options)
 
 
@@ -160,8 +165,12 @@ def feed_wood(kit, build):
     tree.feed(kit.tree.nodes["Principled BSDF"].inputs["Base Color"], build(tree))
 
 
-def add_texture(kit):
-    kit.image = saved_image(kit.tmp_path / "grain.png", waves(1))
+def save_grain(kit, seed, alpha=1):
+    return saved_image(kit.tmp_path / "grain.png", waves(seed) * (1, 1, 1, 0) + (0, 0, 0, alpha))
+
+
+def add_texture(kit, alpha=1):
+    kit.image = save_grain(kit, 1, alpha)
     feed_wood(kit, lambda tree: tree.texture(kit.image))
 
 
@@ -182,7 +191,7 @@ def paint_and_pack(kit):
 def replace_image_file(kit):
     path = kit.tmp_path / "grain.png"
     before = path.stat()
-    saved_image(path, waves(2))
+    save_grain(kit, 2)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
@@ -223,11 +232,18 @@ def export_edit_then_undo(kit):
     bpy.ops.ed.undo()
 
 
-def export_before_update(kit):
-    """Blender's result of the modifier lags behind the mesh, until the mesh is updated."""
-    add_modifier(kit, "TRIANGULATE")
-    bpy.context.view_layer.update()
-    set_in_bulk(kit.mesh.vertices, "co", 3, -0.2)
+def add_metaballs(kit):
+    """Blender gives the first ball the surface of both, although it does not refer to the second."""
+    for piece, place in ((kit.door, 1), (kit.wall, -1)):
+        balls = bpy.data.metaballs.new("Ball")
+        balls.resolution = 1
+        balls.elements.new()
+        kit.ball = add("Ball", balls, parent=piece, location=(place, 0, 0))
+
+
+def add_levels(kit):
+    kit.door.name, kit.options["group_lods"] = "Door_LOD0", True
+    kit.level = add_mesh("Door_LOD1", location=(3, 0, 0))
 
 
 def add_spare_action(kit):
@@ -255,7 +271,7 @@ EDITS = {
     "vertex": (NOTHING, lambda kit: move_vertex(kit.door), DOOR),
     "vertex in bulk": (NOTHING, lambda kit: set_in_bulk(kit.mesh.vertices, "co", 3, -0.2), DOOR),
     "vertex in Edit Mode": (NOTHING, edit_in_edit_mode, DOOR),
-    "update after a bulk edit": (export_before_update, lambda kit: kit.mesh.update(), DOOR),
+    "metaball of another piece": (add_metaballs, setting("ball", "location", (-1, 0, 1)), ["Door", "Wall"]),
     "undo": (NOTHING, export_edit_then_undo, DOOR),
     "face": (NOTHING, delete_face, DOOR),
     "smooth faces": (NOTHING, lambda kit: kit.mesh.shade_smooth(), DOOR),
@@ -302,6 +318,7 @@ EDITS = {
     "textured mesh": (add_texture, lambda kit: move_vertex(kit.door), DOOR),
     "mesh that an image was proven on": (add_texture, lambda kit: move_vertex(kit.arch), ["Arch"]),
     "mesh that an image was proven on deleted": (add_texture, lambda kit: bpy.data.objects.remove(kit.arch), ALL[1:]),
+    "mesh with a baked image": (lambda kit: add_texture(kit, alpha=0.5), lambda kit: move_vertex(kit.door), WOODEN),
     "UVs under a shared bake": (
         add_baked_pattern,
         lambda kit: set_in_bulk(kit.mesh.uv_layers[0].uv, "vector", 2, 2),
@@ -363,9 +380,9 @@ EDITS = {
     ),
     "new collider": (NOTHING, add_collider, DOOR),
     "collider": (add_collider, lambda kit: move_vertex(kit.collider), DOOR),
-    "level of detail": (NOTHING, lambda kit: add_mesh("Door_LOD1", location=(3, 0, 0)), DOOR),
-    "keys": (NOTHING, lambda kit: key(kit.door, "location", {1: (3, 0, 0), 3: (3, 1, 0)}), None),
-    "action that nothing plays": (NOTHING, add_spare_action, None),
+    "level of detail": (add_levels, lambda kit: move_vertex(kit.level), DOOR),
+    "keys": (NOTHING, lambda kit: key(kit.door, "location", {1: (3, 0, 0), 3: (3, 1, 0)}), DOOR),
+    "action that nothing plays": (NOTHING, add_spare_action, ALL),
     "driver": (NOTHING, lambda kit: drive(kit.door, "location", 2, "frame / 10"), DOOR),
     "rig": (NOTHING, lambda kit: add_rig("Hinge", parent=kit.door), DOOR),
     "units": (NOTHING, setting("scene.unit_settings", "scale_length", 0.5), ALL),
@@ -376,7 +393,7 @@ EDITS = {
     "dismissal": (
         setting("door", "scale", (-1, 1, 1)),
         lambda kit: store_dismissals(kit.scene, api.check().findings),
-        None,
+        DOOR,
     ),
     ".blend saved": (NOTHING, lambda kit: save(kit.tmp_path / "kit.blend"), ALL),
     "FBX edited": (NOTHING, lambda kit: edit_file(kit, "Door.fbx", b"UVMap", b"UVMop"), DOOR),
@@ -416,7 +433,7 @@ def test_an_edit_gives_what_a_fresh_export_gives(kit, written, name):
     edit(kit)
     again, names = check_against_fresh_export(kit, written)
     assert name in WITHOUT_EFFECT or again != kit.first
-    assert names == expected if expected is not None else True
+    assert names == expected
 
 
 @pytest.mark.parametrize(

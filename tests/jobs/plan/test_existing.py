@@ -12,6 +12,7 @@ from support.new_projects import new_project
 from support.scenes import add_mesh, add_rig, add_skin, key
 from trueup import api
 from trueup.blender.data.context import SceneContext
+from trueup.blender.state.remembered import forget_all
 from trueup.fbx.read import document
 from trueup.files.meta_text import MetaText
 from trueup.jobs.export.targets import export_steps
@@ -45,6 +46,7 @@ def opened(monkeypatch):
 
 def export_then_edit(assets, **options):
     outputs = [Path(output) for output in api.export(assets / "model.fbx", **options).outputs]
+    forget_all()
     bpy.data.objects["Lid"].name = "Top"
     for obj in ("Crate", "Body"):
         bpy.data.objects[obj].data.vertices[0].co.z += 0.01
