@@ -21,6 +21,7 @@ from ...files import version_of
 from ...files.digests import FileDigests
 from ...settings.meta import MAX_BYTES, find_meta, unreadable
 from ...settings.resolved import OldFiles, OldNode
+from ...steps import garbage_collection_paused
 from ...unity_project.meta_update.project_record import ProjectRecord, project_record_in
 from ...unity_project.model_meta import ModelMeta
 from ...unity_project.project import EditorVersion, editor_version, has_default_model_preset, project_of
@@ -213,6 +214,7 @@ def outline_of(path: Path) -> tuple[OldFiles | None, FileRecord | None]:
 
 
 @lru_cache(maxsize=8)
+@garbage_collection_paused()
 def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRecord | None]:
     try:
         with damage_named():

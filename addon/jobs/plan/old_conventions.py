@@ -50,7 +50,10 @@ class Guesses:
         defaults = {name: getattr(Options, name) for name in CONVENTIONS}
         plain = replace(settings, **defaults, stock=None, clips="scene")
         is_ours = existing.fbx(path).is_written_by_true_up
-        found = conventions_of(old, part_asset(scene_context, plain, part), is_ours)
+        # Only the pose that the model rests in is compared, and for a still one that takes no playing of the timeline.
+        is_still = not old.clips and not any(obj.pose for obj in part.objects)
+        new = part_asset(scene_context, replace(plain, clips="none") if is_still else plain, part)
+        found = conventions_of(old, new, is_ours)
         style = _stock_style(found, old, scene_context.unit_scale)
         guess = replace(
             plain, stock=style, forward=found.forward, leaf_bones=found.leaf_bones, armature_node=found.armature_node

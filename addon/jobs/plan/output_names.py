@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from ...errors import SettingsError
@@ -27,9 +28,13 @@ def file_identity(path: str | Path) -> str:
 
 def refuse_repeated(paths: Iterable[Path]) -> None:
     """Raise SettingsError if two of the paths lead to the same file."""
-    seen = set()
+    seen, identity_of_folder = set(), cache(file_identity)
     for path in paths:
-        if (identity := file_identity(path)) in seen:
+        if os.path.islink(path):  # noqa: PTH114 (the name may be too long)
+            identity = os.path.split(file_identity(path))
+        else:
+            identity = identity_of_folder(path.parent), folded(path.name)
+        if identity in seen:
             raise SettingsError(f"two assets would write {path}, so nothing was written; give one another file name")
         seen.add(identity)
 
@@ -51,7 +56,8 @@ class OutputNames:
     """
 
     def __init__(self, path: Path, pattern: str, longer_stems: Sequence[str] = ()) -> None:
-        self.path, self._pattern, self._longer = path, pattern, longer_stems
+        self.path, self._longer = path, longer_stems
+        self._around_part = [piece.replace("{file}", path.stem) for piece in pattern.split("{part}")]
         self._taken: set[str] = set()
         self._clip_files: dict[tuple[Path, str], Path] = {}
 
@@ -75,7 +81,7 @@ class OutputNames:
         return self._clip_files[model, clip]
 
     def _stem(self, part: str) -> str:
-        return part.join(piece.replace("{file}", self.path.stem) for piece in self._pattern.split("{part}"))
+        return part.join(self._around_part)
 
     def _free(self, stem_with: Callable[[str], str]) -> Path:
         stem, number = _fitted(stem_with("")), 1
