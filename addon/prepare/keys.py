@@ -23,6 +23,8 @@ STILL: dict[Channel, float] = {"position": 1e-6, "rotation": 5e-5, "scale": 1e-6
 # A curve that moves nothing keeps within this share of its largest value.
 _VALUE_SHARE = 1e-5
 _TRIES = (16.0, 4.0, 1.0, 0.1)
+# A clip is measured in runs of about this many node poses, which bounds the memory.
+_RUN_POSES = 50_000
 _EARLY_SECONDS = 1e-6
 
 
@@ -123,7 +125,7 @@ def _thinned_clip(
     keyed = [curve.target for curve in clip.curves if curve.channel in TRANSFORM_CHANNELS]
     nodes = with_ancestors(parents, with_descendants(children, keyed))
     seconds = max((curve.seconds for curve in clip.curves), key=len, default=np.zeros(1))
-    runs = [run for run in np.array_split(seconds, 1 + len(seconds) * len(nodes) // 100_000) if len(run)]
+    runs = [run for run in np.array_split(seconds, 1 + len(seconds) * len(nodes) // _RUN_POSES) if len(run)]
 
     # Most clips are one run, and a try that fails mostly does so on the first.
     @lru_cache(maxsize=1)
