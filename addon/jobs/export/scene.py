@@ -72,7 +72,7 @@ def _pass_steps(
     digests = Digests()
     with outside_modes(scene_context, with_meshes=True):
         yield "Checking"
-        sampled = SampledTakes()
+        sampled = SampledTakes(digests)
         checked = check_scene(scene_context, settings, objects, sampled).findings
 
         with ready_to_read(scene_context, objects):
@@ -83,7 +83,15 @@ def _pass_steps(
             parts = [plan.part.objects for plan in changed]
             in_use = [in_use_of(plan, materials.choice_for(plan), materials.projects) for plan in changed]
             extracted = yield from extract_assets(
-                scene_context, settings, parts, takes, hidden, in_use, may_bake=True, sampled=sampled.samples
+                scene_context,
+                settings,
+                parts,
+                takes,
+                hidden,
+                in_use,
+                may_bake=True,
+                sampled=sampled.samples,
+                digests=digests,
             )
 
             # Write each model under a temporary name, and work out what belongs beside it in the project.
