@@ -19,6 +19,7 @@ from ...fbx.read.nodes import Nodes
 from ...fbx.read.records import damage_named
 from ...files import version_of
 from ...files.digests import FileDigests
+from ...settings import Settings
 from ...settings.meta import MAX_BYTES, find_meta, unreadable
 from ...settings.resolved import OldFiles, OldNode
 from ...steps import garbage_collection_paused
@@ -86,6 +87,8 @@ class ExistingFiles:
         self._projects: dict[Path, UnityProject] = {}
         self._project_folders: dict[Path, Path | None] = {}
         self.digests = FileDigests()
+        self.settings: dict[object, Settings] = {}
+        """What the options, `trueup.toml` and a `.meta` have been resolved to. See `settings_for`."""
         self.known = cache(self._find_known)
         """What an earlier export has noted of a model, if the FBX and the `.meta` are still as it left them."""
 

@@ -16,6 +16,7 @@ from ...settings.resolved import StockRoute, StockStyle
 from ...steps import garbage_collection_paused
 from .existing import ExistingFiles, UnityProject
 from .matching import matched
+from .outlines import MetaOutline
 from .output_names import OutputNames
 from .textures import TextureFiles
 
@@ -77,16 +78,14 @@ def plan_export(
     existing.limit_memory()
     parts, names = layout_for(settings)
     textures, models = textures_for(settings), []
-    # The parts lie in one folder, and most have the same import settings.
-    shared: dict[object, Settings] = {}
     for model, part in parts.items():
-        scene_settings, meta = differing.get(model, settings), existing.meta_outline(model)
+        scene_settings = differing.get(model, settings)
+        at_model = settings_for(scene_context, model, options, existing)
+        from_meta = {name: getattr(at_model, name) for name in (*IMPORTER_FIELDS, "importer_facts", "meta")}
+        is_same = all(getattr(scene_settings, name) == value for name, value in from_meta.items())
+        file_settings = scene_settings if is_same else replace(scene_settings, **from_meta)
         project = existing.project(model)
-        if (key := (id(scene_settings), project, meta.exists, *meta.values.items())) not in shared:
-            at_model = given if model == path else settings_for(scene_context, model, options, existing)
-            from_meta = {name: getattr(at_model, name) for name in (*IMPORTER_FIELDS, "importer_facts", "meta")}
-            shared[key] = replace(scene_settings, **from_meta)
-        models.append(PlannedModel(model, part, scene_settings, shared[key], project, existing, names, textures))
+        models.append(PlannedModel(model, part, scene_settings, file_settings, project, existing, names, textures))
     return ExportPlan(path, settings, tuple(models), names, tuple(guesses))
 
 
@@ -94,13 +93,26 @@ def settings_for(
     scene_context: SceneContext, path: Path, options: Mapping[str, object], existing: ExistingFiles
 ) -> Settings:
     """The settings for a file at `path`, before they are matched to an old file there."""
-    meta = existing.meta_outline(path)
+    meta, project = existing.meta_outline(path), existing.project(path)
+    # The files of one folder mostly have the same options and import settings.
+    key = path.parent, project, repr(options), meta.exists, *meta.values.items()
+    if key not in existing.settings:
+        existing.settings[key] = _resolved(scene_context, path, options, meta, project)
+    return existing.settings[key]
+
+
+def _resolved(
+    scene_context: SceneContext,
+    path: Path,
+    options: Mapping[str, object],
+    meta: MetaOutline,
+    project: UnityProject | None,
+) -> Settings:
     settings = resolve(options, path, stored_text(scene_context.scene), open_file(), meta.values)
     # A stored route says how the model reaches Unity without True Up's export. Only a route in the call counts here.
     if not options.get("route"):
         settings = replace(settings, route="clean", chosen=settings.chosen - {"route"})
     if settings.meta == "auto":
-        project = existing.project(path)
         # Unity applies the project's default Preset only to a model that has no .meta yet.
         writes_meta = project is not None and (meta.exists or not project.has_default_model_preset)
         settings = replace(settings, meta=writes_meta)

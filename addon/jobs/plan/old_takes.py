@@ -54,14 +54,13 @@ def with_old_takes(
     scene_context: SceneContext, settings: Settings, old: Iterable[Asset], objects: Sequence[Any]
 ) -> Settings:
     """The settings with the takes of the `old` files, among which are the clip files."""
-    if settings.clips not in _FOLLOWS_OLD_NAMES:
-        return settings
-    names = _names_in(scene_context, settings, objects)
     holders: dict[str, list[tuple[Asset, Clip]]] = {}
     for asset in old:
         for clip in asset.clips:
             holders.setdefault(clip.name, []).append((asset, clip))
-    takes = []
+    if not holders or settings.clips not in _FOLLOWS_OLD_NAMES:
+        return settings
+    names, takes = _names_in(scene_context, settings, objects), []
     for name, clips in holders.items():
         found = names.takes_called(name)
         if not found and _may_be_the_timeline(scene_context, settings, *clips[0]):
