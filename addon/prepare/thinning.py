@@ -23,7 +23,8 @@ def thinned(curves: Sequence[ClipCurve], tolerances: Floats) -> tuple[ClipCurve,
         is_still = np.ptp(values, axis=1) <= tolerances[indices]
         ends = seconds[:: len(seconds) - 1]
         for index, pair in zip(indices[is_still].tolist(), values[is_still, :1].repeat(2, axis=1), strict=True):
-            result[index] = ClipCurve(*curves[index][:3], ends, pair)
+            curve = curves[index]
+            result[index] = ClipCurve(curve.channel, curve.target, curve.component, ends, pair)
         moving = indices[~is_still].tolist()
         kept = _needed_keys([curves[index] for index in moving], seconds, values[~is_still], tolerances[moving, None])
         for row in np.flatnonzero(~kept.all(axis=1)).tolist():

@@ -68,7 +68,7 @@ class FlatCurves:
 
     @cached_property
     def _read_by_constraints(self) -> Collection[Any]:
-        holders = (holder for obj in bpy.data.objects for holder in (obj, *pose_bones(obj)))
+        holders: Iterator[Any] = (holder for obj in bpy.data.objects for holder in (obj, *pose_bones(obj)))
         return {each.action for holder in holders for each in holder.constraints if each.type == "ACTION"}
 
     def _mute_in_copy(self, action: Any, slot: Any, flags: Flags) -> None:
