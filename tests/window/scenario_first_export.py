@@ -35,3 +35,5 @@ def play(window):
     result = last_export(bpy.context)
     assert (result.findings, result.prefabs) == ([], [str(assets / "Robot.prefab")])
     assert window.find("1 event: Footstep.")
+    select(bpy.data.objects["UBX_Crate"])
+    yield from window.picture("collider", left=900)

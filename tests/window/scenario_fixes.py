@@ -26,7 +26,7 @@ def play(window):
     yield from window.open_only("Findings", "Export")
     with window.context():
         select(turret := cannon())
-    window.look_at((0.45, 0, 1.15), 6.4, tilt=60, turn=0)
+    window.look_at((0.6, 0.3, 1.3), 5.4, tilt=72, turn=62)
     yield from fix_gimbal_lock(window, turret)
     yield from take_the_short_way(window, turret)
     bpy.data.batch_remove(bpy.context.scene.objects)
@@ -34,7 +34,7 @@ def play(window):
 
 
 def fix_gimbal_lock(window, turret):
-    key(turret, "rotation_euler", {1: (0, 0, 0), 30: (80, 88, -60)})
+    key(turret, "rotation_euler", {1: (0, 0, 60), 30: (-160, 88, -40)})
     keys = keys_of(turret)
     yield from window.click("Check")
     yield from window.click(f"{turret.name}: gimbal lock")

@@ -103,11 +103,13 @@ def _is_like(finding: Finding, other: Finding) -> bool:
 def show(context: Any, findings: Sequence[Finding]) -> None:
     """List the findings of a full check. The live check takes over those that it finds too."""
     context.view_layer.update()
-    state, settings = scene_findings(context), effective_settings(context.scene).settings
+    state = scene_findings(context)
     state.live, state.live_motion, fix_blockers = LiveCheck(revision.action_version), LiveMotion(), FixBlockers()
     in_actions = (finding for finding in findings if finding.clip or RULES[finding.code].scope == "mode")
     for source in set(map(object_of_finding, in_actions)):
         if is_live() and (obj := find_object(source)):
+            # This reads the exported file again, so it is asked only where there is something to check.
+            settings = effective_settings(context.scene).settings
             with np.errstate(all="ignore"):
                 run_to_end(state.live.steps(SceneContext.of(context), settings, obj, fix_blockers))
     live = set(state.live.findings())
