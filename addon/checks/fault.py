@@ -36,11 +36,21 @@ class Fault(NamedTuple):
     def code(self) -> str:
         return self.rule.code
 
+    @property
+    def times(self) -> tuple[Span, ...]:
+        """Each stretch in which it shows. It is empty for a fault without frames."""
+        return (self.stretches or (self.frames,)) if self.frames else ()
+
+    def at(self, stretches: Iterable[Span]) -> "Fault":
+        """The same fault at other times."""
+        times = tuple(sorted(stretches))
+        return self._replace(frames=(times[0][0], times[-1][1]), stretches=times)
+
     def overlaps(self, frames: Span | None, reach: float = 0.0) -> bool:
-        """Whether it comes within `reach` frames of these. A fault without frames is on all of them."""
+        """Whether one of its times comes within `reach` frames of these. A fault without frames is on all of them."""
         if self.frames is None or frames is None:
             return True
-        return self.frames[0] - reach < frames[1] and frames[0] < self.frames[1] + reach
+        return any(first - reach < frames[1] and frames[0] < last + reach for first, last in self.times)
 
     def finding(self, source: Source, clip: str | None = None, plot: Plot | None = None) -> Finding:
         """The finding for an object or a bone. `clip` is the action that it lies in, which the message then names."""

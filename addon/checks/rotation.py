@@ -56,9 +56,8 @@ def fast_spins(motion: Motion, spin_angle: float, explained: Sequence[Fault]) ->
     if turns.sum() <= spin_angle:
         return
     turns *= ~motion.near_a_step()
-    for fault in explained:
-        assert fault.frames is not None
-        turns[slice(*np.searchsorted(motion.frames, np.array(fault.frames) - 1e-3))] = 0.0
+    for stretch in (stretch for fault in explained for stretch in fault.times):
+        turns[slice(*np.searchsorted(motion.frames, np.array(stretch) - 1e-3))] = 0.0
     by_frame = np.bincount((motion.frames[:-1] - start).astype(np.intp), turns)
     stretches = (
         ((start + first, start + end), by_frame[first:end].max()) for first, end in runs(by_frame > spin_angle + 0.01)

@@ -101,10 +101,10 @@ def _unreported(faults: Iterator[KeyFault], layer: ActionLayer, reported: list[F
     """Yield the faults that no earlier strip had, and add them to `reported`, which is in the action's time."""
     earlier = list(reported)
     for found in faults:
-        first, last = sorted((frame - layer.offset) / layer.stretch for frame in found.fault.frames or ())
-        in_action = found.fault._replace(frames=(first - 1e-3, last + 1e-3))
-        if not any(fault.code == in_action.code and fault.overlaps((first + 2e-3, last - 2e-3)) for fault in earlier):
-            reported.append(in_action)
+        times = [sorted((frame - layer.offset) / layer.stretch for frame in ends) for ends in found.fault.times]
+        alike = [fault for fault in earlier if fault.code == found.fault.code]
+        if not all(any(fault.overlaps((first + 2e-3, last - 2e-3)) for fault in alike) for first, last in times):
+            reported.append(found.fault.at((first - 1e-3, last + 1e-3) for first, last in times))
             yield found
 
 

@@ -33,13 +33,13 @@ def merged_by_moment(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _explains(worst: Finding, other: Finding) -> bool:
-    """Whether `other` touches a finding of the same code, or lies within a worse one, as drift does in a jump."""
+    """Whether `other` touches a finding of the same code, or lies within the times of a worse one."""
     assert worst.frames is not None
     assert other.frames is not None
-    first, last = worst.frames[0] - _SAME_MOMENT, worst.frames[1] + _SAME_MOMENT
     if worst.code == other.code:
-        return first < other.frames[1] and other.frames[0] < last
-    return first <= other.frames[0] and other.frames[1] <= last
+        return worst.frames[0] - _SAME_MOMENT < other.frames[1] and other.frames[0] < worst.frames[1] + _SAME_MOMENT
+    around = united((first - _SAME_MOMENT, last + _SAME_MOMENT) for first, last in worst.stretches)
+    return all(any(start <= first and last <= end for start, end in around) for first, last in other.stretches)
 
 
 def _merged(moment: list[Finding]) -> Finding:

@@ -98,7 +98,7 @@ class SampledMotion:
                 if not (other[1] and other[0] == node_ref[0] and fault.rule.merges_bones)
             ]
             for fault in (yield from self._faults_of(suspect, keys)):
-                if not any(_explains(cause, fault) for cause in causes):
+                if not _follows_from(causes, fault):
                     earlier[node_ref].append(fault)
                     found.append(self._finding(suspect, fault, {name for each in keys for name in each.actions}))
         return found
@@ -170,8 +170,7 @@ class SampledMotion:
             if fault.frames is None:
                 continue
             if self._take.action_of(node_ref[0]) == keyed.layer.action:
-                first, last = (frame - keyed.layer.offset for frame in fault.frames)
-                yield fault._replace(frames=(first, last))
+                yield fault.at((first - keyed.layer.offset, last - keyed.layer.offset) for first, last in fault.times)
             elif self._take.action is None and keyed.layer.is_assigned:
                 yield fault._replace(frames=None) if keyed.layer.is_strip else fault
 
@@ -211,7 +210,8 @@ def layers_in_take(context: CheckContext, take: Take, obj: Any) -> list[ActionLa
     return [layer for layer in layers if action in (None, layer.action)]
 
 
-def _explains(cause: Fault, fault: Fault) -> bool:
-    """Whether a fault only follows from one upstream. A wobble or a drift there is too slight to make a jump."""
-    is_too_slight = fault.code == rules.ROTATION_JUMP.code and cause.code in _SLIGHT_CODES
-    return not is_too_slight and cause.overlaps(fault.frames, REACH)
+def _follows_from(causes: Sequence[Fault], fault: Fault) -> bool:
+    """Whether each time of a fault is that of one upstream. A wobble or a drift there is too slight to make a jump."""
+    if fault.code == rules.ROTATION_JUMP.code:
+        causes = [cause for cause in causes if cause.code not in _SLIGHT_CODES]
+    return all(any(cause.overlaps(stretch, REACH) for cause in causes) for stretch in fault.times)
