@@ -61,6 +61,23 @@ def can_bake_on(faces: Faces, uvs: Floats) -> bool:
     return not _overlapping_faces(faces, uvs).any()
 
 
+def run_the_same_way(faces: Faces, uvs: Floats, others: Floats) -> bool:
+    """Whether two UV maps give the faces the same tangents, wherever the first has an area."""
+    a, b, c = faces.triangles().T
+    sides = faces.positions[b] - faces.positions[a], faces.positions[c] - faces.positions[a]
+
+    def tangents_and_handedness(points: Floats) -> tuple[Floats, Floats]:
+        (u1, v1), (u2, v2) = ((points[corner] - points[a]).T for corner in (b, c))
+        handedness = np.sign(u1 * v2 - u2 * v1)
+        along_u = (sides[0] * v2[:, None] - sides[1] * v1[:, None]) * handedness[:, None]
+        return along_u / np.linalg.norm(along_u, axis=1, keepdims=True).clip(1e-20), handedness
+
+    (tangents, handedness), (other_tangents, other_handedness) = map(tangents_and_handedness, (uvs, others))
+    is_turned = ((tangents * other_tangents).sum(axis=1) < np.cos(np.radians(0.5))) | (handedness != other_handedness)
+    areas = np.linalg.norm(np.cross(*sides), axis=1) * np.abs(handedness)
+    return bool(areas[is_turned].sum() <= 0.001 * areas.sum())
+
+
 def unwrap(faces: Faces, margin: float) -> Floats:
     """New UVs in the unit square, with `margin` around each island.
 

@@ -13,11 +13,12 @@ from trueup.steps import run_to_end
 BAKE_SIZE = 64
 
 
-def read_asset(objects=None, **options):
+def read_asset(objects=None, in_use=None, **options):
     bpy.context.view_layer.update()
     objects = list(bpy.context.scene.objects) if objects is None else objects
     settings = Settings(**{"bake_size": BAKE_SIZE, **options})
-    (extracted,) = run_to_end(extract_assets(SceneContext.of(), settings, [objects], (), (), [InUse()], may_bake=True))
+    steps = extract_assets(SceneContext.of(), settings, [objects], (), (), [in_use or InUse()], may_bake=True)
+    (extracted,) = run_to_end(steps)
     return extracted.asset
 
 

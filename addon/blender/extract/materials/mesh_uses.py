@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ....asset import Layer, Mesh
-from ....prepare.uv_layout import Faces, can_bake_on
+from ....prepare.uv_layout import Faces, can_bake_on, run_the_same_way
 from ....unity.batch.arrays import Floats
 from ...animation.scratch_scene import ScratchScene
 from ...data.arrays import numbers, positions
@@ -81,6 +81,11 @@ class MeshUse:
 
     def can_bake_on(self, uv_map: str) -> bool:
         return bool(len(self.faces.corners)) and can_bake_on(self.faces, self.uvs(uv_map)[self.faces.corners])
+
+    def has_same_tangents(self, uv_map: str, other: str) -> bool:
+        if (uv_map or self.default_uv_map) == (other or self.default_uv_map):
+            return True
+        return run_the_same_way(self.faces, *(self.uvs(name)[self.faces.corners] for name in (uv_map, other)))
 
     def custom_property(self, name: str) -> Color | None:
         """What an Attribute node reads from the object or from its mesh."""

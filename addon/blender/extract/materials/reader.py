@@ -31,6 +31,7 @@ from .stand_ins import (
     without_view,
 )
 from .surfaces import Layout, surface_of
+from .tangents import BAKED_TANGENTS, IGNORED_TANGENTS, OTHER_TANGENTS, tangent_facts
 
 _PLAIN_INPUTS: dict[str, Value] = {"alpha": 1.0, "normal": None, "emission": 0.0, "occlusion": 1.0}
 
@@ -46,6 +47,8 @@ class Look:
         others = walk(shading._replace(normal=None).inputs.values())
         if any(node.kind in ("NormalMap", "Bump") for node in others) or not turns_with_surface(shading.normal):
             self.dependences |= {"mesh", "rotation"}
+        if BAKED_TANGENTS in facts:
+            self.dependences.add("mesh")
         self.uv_maps = uv_maps_read(self.values)
 
     @cached_property
@@ -82,15 +85,20 @@ class SurfaceReader:
         self._bakes: dict[tuple[str, str], Bake] = {}
         self._on_meshes: dict[object, Surface] = {}
         self._fit_uvs: dict[tuple[int, int], bool] = {}
+        self._tangents: dict[object, tuple[Fact, ...]] = {}
 
     def facts(self, use: MeshUse) -> tuple[Fact, ...]:
-        """What the material's nodes read from this object."""
+        """What the material's nodes read from this object, and then what becomes of tangents that Unity lacks."""
         shading, nodes = self._read(use.material)
         facts = tuple(fact_for(node, use) for node in nodes)
         # A bake on new UVs would blur a tiling image for the sake of its tint, and spoil the UVs for another shader.
         if any(map(is_vertex_color, facts)) and uv_maps_read(shading.inputs.values()) and not self._has_fit_uvs(use):
-            return tuple(IGNORED_COLORS if is_vertex_color(fact) else fact for fact in facts)
-        return facts
+            facts = tuple(IGNORED_COLORS if is_vertex_color(fact) else fact for fact in facts)
+        if shading.normal is None or len(use.mesh.uvs) < 2 or (look := self.look(use.material, facts)).needs_mesh:
+            return facts
+        if (key := (look, id(use.mesh), use.slot, use.default_uv_map)) not in self._tangents:
+            self._tangents[key] = tangent_facts(look.values, use)
+        return facts + self._tangents[key]
 
     def on_uv_map(self, look: Look, uses: Sequence[MeshUse]) -> Surface:
         """The one surface for all these uses of a material that depends on one UV map at most."""
@@ -127,6 +135,9 @@ class SurfaceReader:
         def reads_as_it_is(texture: Node) -> bool:
             return tile.fits(texture) and (uv_maps_read([texture])[0] or use.default_uv_map) == uv_map
 
+        def has_tangents_of(name: str) -> bool:
+            return uv_map is not None and use.has_same_tangents(uv_map, name)
+
         def bake(name: str, value: Value, encoding: Encoding) -> Bake:
             nodes = list(walk([value]))
             uv_names = dict.fromkeys(["", *(node.settings.get("uv_map", "") for node in nodes)])
@@ -139,15 +150,20 @@ class SurfaceReader:
             owner = "_".join(dict.fromkeys((look.material.name, use.obj.name)))
             return self._bake(f"{owner}_{name}", value, encoding, canvas, tile)
 
-        surface = self._surface(look.material, look.shading, Layout(tile, reads_as_it_is, bake))
+        # On the mesh, the normals are turned to the tangents of these UVs.
+        reasons = tuple(reason for reason in look.shading.approximations if reason != OTHER_TANGENTS)
+        layout = Layout(tile, reads_as_it_is, bake, has_tangents_of)
+        surface = self._surface(look.material, look.shading._replace(approximations=reasons), layout)
         # Duplicates of an object have equal meshes, and share the surface of the first.
         key = look, uv_map, tile, tuple(used.pixels.digest() for used in surface.maps.values())
         surface = surface._replace(baked_for=use.obj.name)
         return surface if surface.unreadable_images else self._on_meshes.setdefault(key, surface)
 
     def unbaked(self, look: Look) -> Look:
-        """The look with the material's viewport settings in place of each input that varies."""
+        """The nearest look that needs no mesh. As a rule it has the viewport settings for each input that varies."""
         material = look.material
+        if BAKED_TANGENTS in look.facts:
+            return self.look(material, (*look.facts[:-1], IGNORED_TANGENTS))
         plain = {"base_color": tuple(material.diffuse_color)[:3], **_PLAIN_INPUTS}
         plain |= {"metallic": material.metallic, "roughness": material.roughness}
         varying: Any = {name: plain[name] for name, value in look.shading.inputs.items() if isinstance(value, Node)}
@@ -173,7 +189,9 @@ class SurfaceReader:
     def _look(self, material: Any, facts: tuple[Fact, ...]) -> Look:
         shading, nodes = self._read(material)
         if nodes:
-            shading = with_facts(shading, dict(zip(nodes, facts, strict=True)))
+            shading = with_facts(shading, dict(zip(nodes, facts, strict=False)))
+        if IGNORED_TANGENTS in facts:
+            shading = shading.noting(OTHER_TANGENTS)
         compute = partial(computed_constant, self._scene_context) if self._may_bake else lambda _: (0.5, 0.5, 0.5)
         return Look(material, with_constants(shading, compute), facts)
 
@@ -184,8 +202,13 @@ class SurfaceReader:
 
     def _surface(self, material: Any, shading: Shading, layout: Layout) -> Surface:
         surface = surface_of(shading, layout, material.surface_render_method == "BLENDED")
-        holder = bpy.path.abspath(material.library.filepath) if material.library else bpy.data.filepath
-        return surface._replace(source=material.name, blend_file=holder)
+        return surface._replace(source=material.name, blend_file=blend_file_of(material))
+
+
+def blend_file_of(material: Any) -> str:
+    """The `.blend` that holds a material. Only with this does its name identify it."""
+    path: str = bpy.path.abspath(material.library.filepath) if material.library else bpy.data.filepath
+    return path
 
 
 def _on_default_uv(node: Node) -> Node:

@@ -21,6 +21,8 @@ class Layout(NamedTuple):
     """Whether Unity would read the image of an Image Texture node just where Blender does."""
     bake: Callable[[str, Value, Encoding], Bake]
     """Gives the bake of the input with this name."""
+    has_tangents_of: Callable[[str], bool] = lambda _: True
+    """Whether Unity's tangents are those of the UV map with this name."""
 
 
 def surface_of(shading: Shading, layout: Layout, is_blended: bool) -> Surface:
@@ -126,7 +128,8 @@ class _Inputs:
         is_usual = settings.get("space") == "TANGENT" and settings.get("convention", "OPENGL") == "OPENGL"
         sample = self._sample(value.inputs["Color"]) if is_usual else None
         is_plain = sample and sample == Sample(sample.texture, "rgb") and not sample.texture.settings["image"].is_srgb
-        if sample and is_plain and isinstance(strength, float) and strength > 0:
+        fits = is_plain and self._layout.has_tangents_of(settings["uv_map"])
+        if sample and fits and isinstance(strength, float) and strength > 0:
             return ValueInput(strength, _map_of(sample))
         return ValueInput(1.0, self._baked("Normal", value, "normal"))
 

@@ -277,24 +277,19 @@ def test_a_failure_in_cycles_leaves_nothing_behind(assets, tmp_path, monkeypatch
     assert not list(assets.glob("**/*.mat"))
 
 
-def test_what_no_export_could_match_is_neither_wrong_nor_proven(assets, tmp_path):
-    images = Images(tmp_path)
-
+def test_what_no_export_could_match_is_neither_wrong_nor_proven(assets):
     def stripes(tree):
         return tree.principled(base_color=tree.node("TexWave", {"Scale": 30}))
-
-    def crossed_maps(tree):
-        return tree.principled(normal=tree.node("NormalMap", {"Color": tree.texture(images.normal)}, uv_map="Detail"))
 
     def summed(tree):
         return tree.node("AddShader", {0: tree.principled(alpha=0.5), 1: tree.principled(alpha=0.7, base_color=NAVY)})
 
-    for build in (stripes, crossed_maps, summed):
+    for build in (stripes, summed):
         add_box("Box", new_material(build.__name__, build), "two maps")
     result, materials = export(assets)
 
     assert not mismatches(result)
-    assert unproven(materials).keys() == {"stripes", "crossed_maps", "summed"}
+    assert unproven(materials).keys() == {"stripes", "summed"}
     assert "finer detail" in materials["stripes"].note
 
 
