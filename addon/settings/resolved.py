@@ -43,6 +43,8 @@ class NamedTake(NamedTuple):
     """For the timeline: the names of the nodes of the old files that have this take."""
     frames: tuple[int, int] | None = None
     """For a take that Blender's importer has read: the scene frames that it spans. Frame 1 is its time zero."""
+    action: tuple[str, str | None] | None = None
+    """The name and the library of the action that the one object plays."""
 
 
 class OldNode(NamedTuple):
@@ -85,6 +87,8 @@ class Settings(Options):
     """The takes that must keep a name, because the old file or Blender's exporter calls them that."""
     old_files: OldFiles | None = None
     """The nodes and takes of the files that the export replaces and matches. None for a new file."""
+    takes_without_length: frozenset[str] = frozenset()
+    """The takes that end as they start in the old files. They stay so, while a new pose is held for a frame."""
     samples_per_frame: tuple[int, ...] = (1, 2, 4, 8, 16)
     """The rates to try. The export uses the first at which Unity plays the clips as Blender does."""
 

@@ -58,7 +58,14 @@ def parameter_names(properties: Iterable[KeyedProperty]) -> dict[KeyedProperty, 
     counts = Counter(names.values())
     names |= {keyed: f"{keyed.holder}.{name}" for keyed, name in names.items() if counts[name] > 1}
     counts = Counter(names.values())
-    return names | {keyed: f"{keyed.data_block.name}.{name}" for keyed, name in names.items() if counts[name] > 1}
+    names |= {keyed: f"{keyed.data_block.name}.{name}" for keyed, name in names.items() if counts[name] > 1}
+    # Objects from different libraries may have one name, and so may an object and its mesh.
+    seen: Counter[str] = Counter()
+    for keyed in sorted(names, key=lambda keyed: (keyed.data_block.name_full, keyed.data_block.id_type)):
+        seen[name := names[keyed]] += 1
+        if seen[name] > 1:
+            names[keyed] = f"{name}_{seen[name]}"
+    return names
 
 
 class RigSwitches:

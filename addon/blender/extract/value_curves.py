@@ -20,6 +20,7 @@ from ..data.actions import animated_data_blocks
 from ..data.context import SceneContext
 from .clips import with_steps
 from .materials.keyed import MATERIAL_CHANNELS, tint_in_image
+from .materials.reader import blend_file_of
 from .materials.shaders import Shading
 from .nodes import NodeExtractor
 from .value_sampler import Samples, ValueSampler
@@ -176,9 +177,11 @@ class _ModelValues:
         return (base, shown) if any((rows != base).any() for rows in shown.values()) else always
 
     def _add_materials(self) -> None:
-        keyed = {each.name: each for each in self._base if isinstance(each, bpy.types.Material)}
+        keyed = {(each.name, blend_file_of(each)): each for each in self._base if isinstance(each, bpy.types.Material)}
+        by_name = {name: each for (name, _), each in keyed.items()}
         for index, material in enumerate(self._asset.materials):
-            source = keyed.get(material.surface.source if material.surface else material.name)
+            surface = material.surface
+            source = keyed.get((surface.source, surface.blend_file)) if surface else by_name.get(material.name)
             if source is None:
                 continue
             written: set[Channel] = set()

@@ -182,7 +182,9 @@ class ClipInventory:
         if take.object_name is None:
             clip = (strips if take.kind == "strip" else actions)[take.source]
         else:
-            obj, action = bpy.data.objects[take.object_name], bpy.data.actions[take.source]
+            obj = next(each for each in self.exported if each.id_type == "OBJECT" and each.name == take.object_name)
+            all_actions: Any = bpy.data.actions
+            action = all_actions[take.action]
             clip = self._clip(take.name, action.frame_range[:], {obj: (action, take.slot and action.slots[take.slot])})
         shaped = (
             data_block

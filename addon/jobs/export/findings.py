@@ -26,6 +26,7 @@ _MOST_NAMES = 4
 
 def file_findings(file: ExportFile) -> Iterator[Finding]:
     yield from _root_findings(file)
+    yield from _pose_findings(file)
     if file.clip is None:
         yield from _weight_findings(file)
         yield from prop_findings(file)
@@ -59,6 +60,16 @@ def _root_findings(file: ExportFile) -> Iterator[Finding]:
             "jumps to the clip's position, unless Apply Root Motion is on."
         )
         yield rules.ROOT_MOVES.finding(message, name)
+
+
+def _pose_findings(file: ExportFile) -> Iterator[Finding]:
+    if poses := [clip.name for clip in file.asset.clips if clip.start == clip.stop]:
+        message = (
+            f"As in the old {file.path.name}, this has no length, so Unity may import it as an empty clip: "
+            f"{names_text(poses, _MOST_NAMES)}."
+        )
+        advice = "Key the pose on a second frame, or export once without Match Existing File (--no-match)."
+        yield rules.OLD_CONVENTION.advising(advice).finding(message)
 
 
 def _weight_findings(file: ExportFile) -> Iterator[Finding]:

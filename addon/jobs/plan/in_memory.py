@@ -21,6 +21,7 @@ from ...prepare.keys import without_unneeded_curves
 from ...prepare.levels import with_levels_grouped
 from ...prepare.old_order import in_old_order
 from ...prepare.rest_pose import resting_as_first_clip_starts, with_bind_pose_take, would_rest_otherwise
+from ...prepare.single_poses import with_poses_held
 from ...prepare.weights import with_most_weights
 from ...settings import Settings
 from ...steps import run_to_end
@@ -65,6 +66,7 @@ def prepared_asset(
         asset = asset_with_root(asset)
     if asset.clips:
         asset = with_thinned_clips(without_unneeded_curves(asset, top_node_is_root(extracted.model, settings)))
+        asset = with_poses_held(asset, 1 / scene_context.frame_rate, settings.takes_without_length)
     if settings.join:
         asset = with_meshes_joined(asset, settings.old_objects)
         if settings.old_files is not None:

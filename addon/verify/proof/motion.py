@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...asset import TRANSFORM_CHANNELS, Clip, Cluster
+from ...asset.curves import changing
 from ...asset.posing import (
     Skinning,
     local_values,
@@ -101,8 +102,12 @@ class MotionProof:
             return not shown.players
         verdict.compared["clips"] = None
         span, keys_per_frame = np.array([clip.start, clip.stop]) * rate + shown.zero, self._asset.frame_rate / rate
+        # A single pose may be held for a frame, so that Unity has a clip of it.
+        is_held = (
+            shown.first == shown.last and clip.start < clip.stop and not changing(clip.curves + clip.appearance, 0)
+        )
         if not (
-            np.allclose(span, (shown.first, shown.last), 1e-6, 1e-2)
+            np.allclose(span, (shown.first, shown.last + is_held), 1e-6, 1e-2)
             and np.isclose(keys_per_frame, max(round(keys_per_frame), 1))
         ):
             verdict.file_differs(f"The clip {shown.name} has other frames in the file", shown.name)

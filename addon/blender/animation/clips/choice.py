@@ -185,7 +185,8 @@ def _named_take(sources: TakeSources, named: NamedTake) -> Take:
     if named.object_name is None:
         take = (sources.strips if named.kind == "strip" else sources.all_actions)[named.source]
     else:
-        action: Any = bpy.data.actions[named.source]
+        actions: Any = bpy.data.actions
+        action = actions[named.action]
         obj = next(each for each in sources.objects if each.name == named.object_name)
         take = sources.action_on(obj, action, named.slot and action.slots[named.slot])
     if named.frames:

@@ -1,6 +1,6 @@
 """Works out what the names of takes stand for, as Blender's own exporter and True Up give them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -8,6 +8,7 @@ import bpy
 from ....settings.clip_list import OLD_TIMELINE_NAME
 from ....settings.resolved import NamedTake
 from ...data.actions import slot_of
+from ...scope.export_filter import file_name_of
 from ...state.clip_entries import clip_entries
 from . import Take, TakeSources
 from .stock_first_take import stock_actions, stock_strips
@@ -20,7 +21,8 @@ def stock_take_names(objects: Sequence[Any]) -> list[str]:
     """The takes that Blender's exporter writes by default: each unmuted strip, then each fitting `Object|Action`."""
     animated = sorted((obj for obj in objects if obj.animation_data), key=lambda obj: obj.name)
     strips = [strip.name for strip in stock_strips(animated)]
-    return [*dict.fromkeys(strips), *(f"{obj.name}|{action.name}" for obj in animated for action in stock_actions(obj))]
+    pairs = ((obj, action) for obj in animated for action in stock_actions(obj))
+    return [*dict.fromkeys(strips), *("|".join(file_name_of(each, "fbx") for each in pair) for pair in pairs)]
 
 
 class TakeNames:
@@ -32,7 +34,7 @@ class TakeNames:
     def __init__(self, scene: Any, objects: Sequence[bpy.types.Object], strips_first: bool, is_listed: bool) -> None:
         """With `is_listed`, the names that the clip list gives are looked up too."""
         sources = TakeSources(scene, objects)
-        self._objects = {obj.name: obj for obj in objects}
+        self._objects = _by_stock_name(objects)
         self._strips, self._actions, self._strips_first = sources.strips, sources.all_actions, strips_first
         self._entries = {
             entry.name or entry.source: entry
@@ -74,17 +76,28 @@ def _object_and_action(name: str, objects: Mapping[str, Any], takes: Mapping[str
     """Split a name such as `Armature|Walk` into an object and an action. Either may have further bars in its name."""
     for place in (place for place, letter in enumerate(name) if letter == "|"):
         obj, source = objects.get(name[:place]), name[place + 1 :]
-        slots = {action.name: slot for action, slot in stock_actions(obj).items()} if obj else {}
+        slots = stock_actions(obj) if obj else {}
         if obj and obj.animation_data and (active := obj.animation_data.action):
             # The exporter makes a take of the active action even if that is empty.
-            slots.setdefault(active.name, slot_of(obj.animation_data))
-        animated = (
-            [data_block for data_block in takes[source].data_blocks if data_block.id_type == "OBJECT"]
-            if source in takes
-            else []
-        )
-        if obj and source in slots and animated != [obj]:
-            return NamedTake(name, "action", source, obj.name, slots[source] and slots[source].identifier)
+            slots = {active: slot_of(obj.animation_data)} | slots
+        if obj and (action := _by_stock_name(slots).get(source)):
+            of_action = [take for take in takes.values() if take.action == action]
+            take = min(of_action, key=lambda take: take.name not in (action.name, action.name_full), default=None)
+            source = take.name if take else action.name
+            if take and [each for each in take.data_blocks if each.id_type == "OBJECT"] == [obj]:
+                return NamedTake(name, "action", source)
+            key = action.name, action.library and action.library.filepath
+            return NamedTake(name, "action", source, obj.name, slots[action] and slots[action].identifier, action=key)
         if source in takes:
             return NamedTake(name, "action", source)
     return None
+
+
+def _by_stock_name(data_blocks: Collection[Any]) -> dict[str, Any]:
+    """Blender's exporter adds the library to the name of what is linked. A bare name is first a local one's."""
+    linked = [each for each in data_blocks if each.library]
+    return (
+        {each.name: each for each in reversed(linked)}
+        | {file_name_of(each, "fbx"): each for each in linked}
+        | {each.name: each for each in data_blocks if not each.library}
+    )
