@@ -117,11 +117,14 @@ class Light(NamedTuple):
 
 
 class JoinedMesh(NamedTuple):
-    """One of the meshes that have been joined into one: the ID of its node, and the names that its layers had."""
+    """One of the meshes that have been joined into one: its node's ID and name, and what its layers were called."""
 
     id: int
     uv_maps: tuple[str, ...]
     colours: tuple[str, ...]
+    name: str
+    materials: tuple[str, ...]
+    """The names that its materials have in the file."""
 
 
 class AssetNode(NamedTuple):

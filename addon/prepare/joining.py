@@ -93,7 +93,9 @@ def _with_blank_material(asset: Asset, groups: Sequence[Sequence[int]]) -> tuple
 
 def _source(asset: Asset, node: AssetNode) -> JoinedMesh:
     mesh = asset.meshes[node.mesh or 0]
-    return JoinedMesh(node.id, *(tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours)))
+    uv_maps, colours = (tuple(layer.name for layer in layers) for layers in (mesh.uvs, mesh.colours))
+    materials = tuple(asset.materials[material].name for material in node.materials)
+    return JoinedMesh(node.id, uv_maps, colours, node.name, materials)
 
 
 def _joined(asset: Asset, members: Sequence[int], matrices: Floats, blank: int) -> tuple[Mesh, tuple[int, ...]]:

@@ -70,7 +70,8 @@ def _stage(
     plan: PlannedModel, file: ExportFile, accepted: frozenset[str], staged: StagedFiles, unity: UnitySide
 ) -> bytes:
     """Write the FBX, with the records that a later export reads from its header, and return its content."""
-    comment = unity.record(file).as_text() + FileRecord.of(file.settings, frozenset() if file.clip else accepted).text()
+    record = FileRecord.of(file.settings, frozenset() if file.clip else accepted).with_parts_of(file.asset)
+    comment = unity.record(file).as_text() + record.text()
     if plan.part.name:
         comment = f"{split_mark(plan.names.path)}\n{comment}"
     content = encode_asset(file.asset, blender_series(), comment)

@@ -9,6 +9,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ...asset import Asset
 from ...errors import FileError, SettingsError
 from ...fbx.read.document import Document
 from ...fbx.read.records import damage_named
@@ -43,6 +44,8 @@ class FileRecord(NamedTuple):
     style: StockStyle | None = None
     accepted: frozenset[str] = frozenset()
     """The objects whose unavoidable mismatch the artist accepted by overwriting the file."""
+    parts: Mapping[str, tuple[str, ...]] = {}
+    """For each part of a joined mesh, its materials that differ between objects. The FBX has no node that tells."""
 
     @classmethod
     def of(cls, settings: Settings, accepted: frozenset[str] = frozenset()) -> "FileRecord":
@@ -52,7 +55,16 @@ class FileRecord(NamedTuple):
 
     def text(self) -> str:
         style = self.style and self.style._asdict()
-        return _PREFIX + json.dumps({"options": self.options, "style": style, "accepted": sorted(self.accepted)})
+        stored = {"options": self.options, "style": style, "accepted": sorted(self.accepted)}
+        return _PREFIX + json.dumps(stored | {"parts": self.parts} if self.parts else stored)
+
+    def with_parts_of(self, asset: Asset) -> "FileRecord":
+        surfaces = {material.name: material.surface for material in asset.materials if material.surface}
+        varying = {name for name, each in surfaces.items() if each.baked_for or each.fitted_to}
+        varying.update(*({name, each.source} for name, each in surfaces.items() if each.source not in ("", name)))
+        joined = (part for node in asset.nodes for part in node.joined)
+        parts = {part.name: tuple(name for name in part.materials if name in varying) for part in joined}
+        return self._replace(parts={name: materials for name, materials in parts.items() if materials})
 
 
 def names_true_up_as_creator(content: bytes) -> bool:

@@ -12,6 +12,7 @@ from ....asset import Asset, Material
 from ....asset.materials import Surface
 from ....settings import Settings
 from ....unity.batch.arrays import Floats
+from ...animation.keyed_values import with_node_trees
 from ...data.context import SceneContext
 from ...data.custom_properties import custom_properties
 from .first_uv_set import FirstUvSet
@@ -44,6 +45,8 @@ class InUse(NamedTuple):
     """The materials that must stay one material, since the project has replaced them or refers to them."""
     allows_new_uvs: Callable[[], bool] = lambda: True
     """Whether a mesh of that file may get another first UV set. Finding out may take a search of the project."""
+    materials_of_parts: Mapping[str, Sequence[str]] = {}
+    """The materials that the parts of its joined meshes have, by the names of the nodes that were joined."""
 
 
 _Place = tuple[int, int]
@@ -142,25 +145,30 @@ class _Model:
 
     def _names_of(self, surfaces: Mapping[_Place, Surface]) -> dict[_Place, str]:
         """The name of the material at each place. Places that look different get different names."""
-        by_name: dict[str, dict[Surface, list[_Place]]] = defaultdict(lambda: defaultdict(list))
+        by_name: dict[str, dict[tuple[Surface, str | None], list[_Place]]] = defaultdict(lambda: defaultdict(list))
         # Many places have the very same surface, which takes long to compare.
         alike: dict[tuple[Any, int], list[_Place]] = {}
         for place, surface in surfaces.items():
             if (key := (self.uses[place].material, id(surface))) not in alike:
-                alike[key] = by_name[key[0].name][surface._replace(approximations=(), fitted_to="", blend_file="")]
+                # Materials of one name from two files that look alike now may not do so in a clip.
+                is_animated = any(each.animation_data for each in with_node_trees(key[0]))
+                file = surface.blend_file if is_animated and key[0].name not in self._in_use.materials else None
+                compared = surface._replace(approximations=(), fitted_to="", blend_file="")
+                alike[key] = by_name[key[0].name][compared, file]
             alike[key].append(place)
         nodes, taken = self._asset.nodes, {material.name for material in self._asset.materials}
-        old_nodes = self._settings.old_objects
+        old_nodes, parts = self._settings.old_objects, self._in_use.materials_of_parts
         names: dict[_Place, str] = {}
         for name, variants in by_name.items():
-            if len(variants) == 1 and not any(surface.baked_for for surface in variants):
+            if len(variants) == 1 and not any(surface.baked_for for surface, _ in variants):
                 names |= dict.fromkeys(next(iter(variants.values())), name)
                 continue
             wearers = [
                 [Wearer(nodes[place[0]].name, self.uses[place].obj.name) for place in places]
                 for places in variants.values()
             ]
-            for places, given in zip(variants.values(), variant_names(name, wearers, old_nodes, taken), strict=True):
+            chosen = variant_names(name, wearers, old_nodes, parts, taken)
+            for places, given in zip(variants.values(), chosen, strict=True):
                 names |= dict.fromkeys(places, given)
         return names
 
