@@ -100,7 +100,8 @@ class KeptModels:
             forget((KeptModel, plan.path))
             return
         files = self._files.pop(plan.path)
-        outline = FbxOutline.of(proven.asset, FileRecord.of(file.settings, model.accepted), is_written_by_true_up=True)
+        record = FileRecord.of(file.settings, model.accepted).with_parts_of(file.asset)
+        outline = FbxOutline.of(proven.asset, record, is_written_by_true_up=True)
         known = KnownModel(files.pop(plan.path), outline, self._unity.new_meta(file))
         is_decided_by_uses = self._unity.materials.may_follow_uses(plan, file.asset)
         kept = KeptModel(
@@ -150,5 +151,7 @@ def store(path: Path, kept: KeptModel) -> None:
 
 def _without_old_files(settings: Settings) -> tuple[Settings, frozenset[str]]:
     """The settings without what the first export of a model and a later one differ in, and the chosen options."""
-    plain = replace(settings, match=True, old_files=None, named_takes=(), samples_per_frame=())
+    plain = replace(
+        settings, match=True, old_files=None, named_takes=(), takes_without_length=frozenset(), samples_per_frame=()
+    )
     return plain, settings.chosen.difference(IMPORTER_FIELDS, ["importer_facts"])

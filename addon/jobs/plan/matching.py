@@ -74,11 +74,11 @@ def matched(
         files = by_conventions[conventions]
         if conventions.clip_files:
             files = files | _readable_files((path for model in files for path in clip_files_of(model)), existing)
-        poses = frozenset(clip.name for asset in files.values() for clip in asset.clips if clip.start == clip.stop)
-        conventions = replace(conventions, takes_without_length=poses)
         conventions = with_old_frame_rate(scene_context, conventions, files, existing)
-        animated = (existing.fbx(path).asset for path, outline in files.items() if outline.takes)
-        return with_old_takes(scene_context, conventions, filter(None, animated), objects_in(group))
+        animated = [asset for path, outline in files.items() if outline.takes and (asset := existing.fbx(path).asset)]
+        poses = frozenset(clip.name for asset in animated for clip in asset.clips if clip.start == clip.stop)
+        conventions = replace(conventions, takes_without_length=poses)
+        return with_old_takes(scene_context, conventions, animated, objects_in(group))
 
     first, *later = by_conventions
     remaining = dict(parts_for(first))
