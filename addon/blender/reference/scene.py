@@ -34,6 +34,7 @@ from .meshes import MeshReference, has_plain_skin, is_linear, key_blocks, shown_
 
 # Frames are compared in runs to bound the memory. A run ends at about this many node poses, or this many vertices.
 _RUN_NODES, _RUN_VERTICES = 50_000, 2_000_000
+_RUN_FRAMES = 250
 _PHYSICS = frozenset({"CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY", "SURFACE"})
 
 
@@ -149,11 +150,12 @@ class SceneReference:
         # Between frames only the nodes are compared.
         watched = set() if frames[0] % 1 else watched
         run = _Run()
-        for frame in frames:
+        for count, frame in enumerate(frames, start=1):
             self._scene_context.go_to(frame)
             self._read_changes(run, watched)
             run.add(frame, self._worlds, self._present, self._base_worlds, self._values, self._base_values)
-            if run.size > _RUN_NODES or run.vertex_count > _RUN_VERTICES or frame == frames[-1]:
+            is_full = run.size > _RUN_NODES or run.vertex_count > _RUN_VERTICES or count % _RUN_FRAMES == 0
+            if is_full or frame == frames[-1]:
                 yield run.poses(self._base_worlds, self._base_values, self._value_users)
                 run = _Run()
 

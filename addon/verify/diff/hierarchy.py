@@ -7,6 +7,7 @@ import numpy as np
 from ...asset import Mesh
 from ...unity import batch
 from ...unity.batch.arrays import Floats
+from ...unity.batch.blocks import extent
 from ...unity_project.file_ids import AVATAR_ID, PREFAB_ID
 from ...unity_project.imported_model import ImportedModel
 from .comparison import Comparison, Difference, ids_of, listed
@@ -164,7 +165,7 @@ def changed_unit(comparison: Comparison) -> Iterator[Difference]:
 
 
 def _size(mesh: Mesh, model: ImportedModel) -> float:
-    return float(np.linalg.norm(np.ptp(mesh.positions, axis=0) @ model.mesh_axes.T)) if len(mesh.positions) else 0.0
+    return float(np.linalg.norm(extent(mesh.positions) @ model.mesh_axes.T)) if len(mesh.positions) else 0.0
 
 
 def _is_keyed(comparison: Comparison, channel: str) -> bool:

@@ -10,6 +10,7 @@ from ...asset.posing import moved_points
 from ...findings import length_text
 from ...unity import batch
 from ...unity.batch.arrays import Floats
+from ...unity.batch.blocks import extent
 from ...unity.batch.matrices import affine
 from .comparison import Comparison, Difference, listed
 
@@ -134,7 +135,7 @@ class _MeshPair:
 
 
 def _size(points: Floats) -> float:
-    return float(np.linalg.norm(np.ptp(points, axis=0)))
+    return float(np.linalg.norm(extent(points)))
 
 
 def _described(move: Floats, before: Floats, least_resize: float) -> str | None:

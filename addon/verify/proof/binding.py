@@ -12,6 +12,7 @@ from ...asset.posing import moved_points, with_ancestors
 from ...asset.stretch import stretched_bones
 from ...unity import batch
 from ...unity.batch.arrays import Flags, Floats
+from ...unity.batch.blocks import ROWS_IN_BLOCK, row_blocks
 from ...unity.batch.matrices import affine
 from .expected import Expected, ExpectedForm, ExpectedMesh, ExpectedNode, Poses
 from .mesh_data import farthest_moved, kinds_of_data, shape_errors, surface_faults, weights_agree
@@ -223,6 +224,8 @@ class Binding:
 
 
 def _bounds(points: Floats) -> tuple[Floats, Floats]:
+    if len(points) > ROWS_IN_BLOCK:
+        points = np.vstack([corner for block in row_blocks(len(points)) for corner in _bounds(points[block])])
     # numpy is ten times as quick along rows.
     axes = points.T.copy()
     return axes.min(axis=1, initial=0.0), axes.max(axis=1, initial=0.0)

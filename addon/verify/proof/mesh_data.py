@@ -73,7 +73,14 @@ def surface_faults(
         wanted = [numbers[material.name] if material else -1 for material in expected.materials]
         # With one material, every face has it whatever its index.
         is_single = len(written) == 1 and written == wanted
-        if not is_single and not agree(_material_by_corner(mesh, written), _material_by_corner(shown, wanted), 0.5):
+        if is_single:
+            return
+        by_face = _material_by_face(mesh, written), _material_by_face(shown, wanted)
+        if triangulated:
+            is_same = agree(_by_corner(mesh, by_face[0]), _by_corner(shown, by_face[1]), 0.5)
+        else:
+            is_same = len(by_face[0]) == len(mesh.face_ends) and np.array_equal(*by_face)
+        if not is_same:
             yield "its materials are missing, or on other faces"
 
 
@@ -147,13 +154,17 @@ def _range_by_vertex(mesh: Mesh, values: Floats) -> Floats:
     return np.hstack([extreme.reduceat(values[order], starts) for extreme in (np.minimum, np.maximum)])
 
 
-def _material_by_corner(mesh: Mesh, numbers: list[int]) -> Floats:
+def _material_by_face(mesh: Mesh, numbers: list[int]) -> Indices:
     if mesh.face_materials is None or not numbers:
-        return np.full((len(mesh.corner_vertices), 1), numbers[0] if numbers else -1.0)
-    if len(mesh.face_materials) != len(mesh.face_ends):
+        return np.full(len(mesh.face_ends), numbers[0] if numbers else -1)
+    return np.take(numbers, mesh.face_materials, mode="clip")
+
+
+def _by_corner(mesh: Mesh, by_face: Indices) -> Floats:
+    """A row for each corner, or none if there is not a value for each face."""
+    if len(by_face) != len(mesh.face_ends):
         return np.empty((0, 1))
-    by_face = np.array(numbers, np.int32).take(mesh.face_materials, mode="clip")
-    return by_face.repeat(np.diff(mesh.face_ends, prepend=0))[:, None]
+    return by_face.repeat(np.diff(mesh.face_ends, prepend=0))[:, None].astype(np.float64)
 
 
 def shape_errors(mesh: Mesh, expected: ExpectedMesh, to_object: Floats) -> Iterator[tuple[str, float]]:
