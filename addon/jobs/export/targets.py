@@ -17,7 +17,7 @@ from ...files.staging import StagedFiles, replacing_all
 from ...findings import Finding
 from ...results import Result, joined
 from ...settings import Settings
-from ...settings.precedence import from_files
+from ...settings.precedence import from_files, plain_path
 from ...settings.presets import set_by
 from ...settings.stored import stored_corrections
 from ...settings.targets import Target
@@ -37,7 +37,9 @@ def export_steps(
     scene_context: SceneContext, target: Target, options: Mapping[str, object]
 ) -> Generator[str, None, Result]:
     """Export one target. See `write_plans`."""
-    plan = Planner(scene_context, options).plan(target, file_path(target.path))
+    path = file_path(target.path)
+    # Export Again has the first export's path relative to the `.blend`, and must come to the very same one.
+    plan = Planner(scene_context, options).plan(target, plain_path(path) if target.path.startswith("//") else path)
     return joined((yield from write_plans(scene_context, [plan])))
 
 

@@ -137,7 +137,8 @@ def _digests_of(
     first, frames = plans[0], [(take.name, take.first, take.last) for take in takes]
     parts = [plan.part for plan in plans]
     digests = part_digests(scene_context, first.scene_settings, parts, hidden, first.existing.digests)
-    return {plan.path: digest + value_digest(frames) for plan, digest in zip(plans, digests, strict=True) if digest}
+    pairs = zip(plans, digests, strict=True)
+    return {plan.path: value_digest(digest, frames, str(plan.path.absolute())) for plan, digest in pairs if digest}
 
 
 def _with_all_sharers(models: Mapping[Path, KeptModel]) -> dict[Path, KeptModel]:

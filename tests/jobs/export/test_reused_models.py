@@ -487,6 +487,16 @@ def test_unchanged_files_are_not_parsed_nor_their_materials_measured(
     assert check_against_fresh_export(kit, written)[1] == ["Door"]
 
 
+def test_export_again_reuses_what_the_dialog_wrote(kit, written, addon):
+    (kit.tmp_path / "Art").mkdir()
+    save(kit.tmp_path / "Art" / "kit.blend")
+    bpy.ops.trueup.export_fbx(filepath=str(kit.folder / "Kit.fbx"), remember=True, split="object")
+    move_vertex(kit.door)
+    written.clear()
+    bpy.ops.trueup.export_again()
+    assert written == ["Kit_Door"]
+
+
 def test_findings_of_reused_models_keep_their_order(kit, written):
     add_texture(kit)
     (kit.tmp_path / "grain.png").unlink()
