@@ -10,7 +10,7 @@ import numpy as np
 from ...asset import EMPTY_MESH, Layer, Mesh, node_id
 from ...settings import Settings
 from ...unity.batch.arrays import Floats, Indices
-from ...unity.batch.blocks import MESH_INDEX, rows_at
+from ...unity.batch.blocks import MESH_INDEX, ROWS_IN_BLOCK, rows_at
 from ...verify.proof.expected import ExpectedMaterial, ExpectedMesh
 from ..data.arrays import numbers, positions
 from ..data.context import SceneContext
@@ -113,12 +113,15 @@ class MeshReference:
             uvs.append(
                 Layer(stored.name, (vectors if stored.domain == "CORNER" else rows_at(vectors, vertices))[:, :2])
             )
+        # Asking for `corner_normals` makes Blender keep a copy, even where each corner has its vertex's normal.
+        by_vertex = len(vertices) > ROWS_IN_BLOCK and mesh.normals_domain == "POINT" and not mesh.has_custom_normals
+        normals = numbers(mesh.vertex_normals if by_vertex else mesh.corner_normals, "vector", np.float32, 3)
         read = Mesh(
             mesh.name,
             positions(mesh),
             vertices,
             ends,
-            numbers(mesh.corner_normals, "vector", np.float32, 3),
+            rows_at(normals, vertices) if by_vertex else normals,
             face_materials=_whole_numbers(mesh, "material_index", len(ends)) if slots else None,
             uvs=tuple(uvs),
             colours=tuple(

@@ -51,6 +51,26 @@ def test_autodesks_sdk_reads_a_large_mesh(sculpt, path):
     assert max(farthest_from(read, wanted), farthest_from(wanted, read)) < 1e-5
 
 
+@pytest.mark.parametrize("shading", ["smooth", "flat", "a sharp edge", "custom", "subdivided", "weighted"])
+def test_a_large_mesh_has_blenders_corner_normals_to_the_bit(scene, path, shading):
+    bpy.ops.mesh.primitive_uv_sphere_add(segments=72, ring_count=64)
+    obj = bpy.context.object
+    obj.data.shade_smooth()
+    if shading == "flat":
+        obj.data.shade_flat()
+    elif shading == "a sharp edge":
+        obj.data.edges[99].use_edge_sharp = True
+    elif shading == "custom":
+        obj.data.normals_split_custom_set_from_vertices([(0, 0.6, 0.8)] * len(obj.data.vertices))
+    elif kind := {"subdivided": "SUBSURF", "weighted": "WEIGHTED_NORMAL"}.get(shading):
+        obj.modifiers.new(shading, kind)
+    assert api.export(path).proofs[0].matches
+    (mesh,), evaluated = read_fbx(path).meshes, obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert len(mesh.normals) > ROWS_IN_BLOCK
+    wanted = numbers(evaluated.data.corner_normals, "vector", np.float32, 3)
+    assert (mesh.normals == wanted[:, [0, 2, 1]] * (1, 1, -1)).all()
+
+
 @pytest.mark.parametrize("place", [0, ROWS_IN_BLOCK - 1, ROWS_IN_BLOCK, -1])
 def test_the_proof_sees_one_wrong_row_in_any_block(sculpt, path, place):
     api.export(path)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....asset import Layer, Mesh
 from ....settings import Settings
 from ....unity.batch.arrays import Flags, Floats, Indices
-from ....unity.batch.blocks import MESH_INDEX, first_occurrences, rows_at
+from ....unity.batch.blocks import MESH_INDEX, ROWS_IN_BLOCK, first_occurrences, rows_at
 from ...data.arrays import numbers, positions
 from ...data.uv_attributes import uv_attributes
 
@@ -43,7 +43,7 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
         positions(mesh),
         corner_vertices,
         face_ends,
-        numbers(mesh.corner_normals, "vector", np.float32, 3),
+        _normals(mesh, corner_vertices),
         uvs=tuple(_uvs(mesh, corner_vertices)),
         colours=tuple(
             Layer(layer.name, rows_at(values, corner_vertices) if layer.domain == "POINT" else values)
@@ -59,6 +59,13 @@ def read_geometry(mesh: Any, name: str, settings: Settings) -> Mesh:
     materials = attribute(mesh, "material_index", np.int32)
     read = read._replace(edge_corners=edge_corners, smooth_edges=smooth_edges, face_materials=materials)
     return _with_tangents(read, mesh) if settings.use_tspace and read.uvs and len(face_ends) else read
+
+
+def _normals(mesh: Any, corner_vertices: Indices) -> Floats:
+    """The normal of each corner. Blender keeps a copy of `corner_normals`, which a large smooth mesh can do without."""
+    if len(corner_vertices) > ROWS_IN_BLOCK and mesh.normals_domain == "POINT" and not mesh.has_custom_normals:
+        return rows_at(numbers(mesh.vertex_normals, "vector", np.float32, 3), corner_vertices)
+    return numbers(mesh.corner_normals, "vector", np.float32, 3)
 
 
 def _uvs(mesh: Any, corner_vertices: Indices) -> Iterator[Layer]:
