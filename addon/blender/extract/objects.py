@@ -137,7 +137,7 @@ class SnapshotReader:
 
     def snapshot(self) -> Snapshot:
         count = len(self.items)
-        arrays = [*(np.empty((count, 4, 4)) for _ in range(4)), np.empty((count, 3))]
+        arrays: list[Any] = [*(np.empty((count, 4, 4)) for _ in range(4)), np.empty((count, 3))]
         if self._readers:
             *matrices, scales = zip(*[read() for read in self._readers.values()], strict=True)
             rows = np.array(list(self._readers))
