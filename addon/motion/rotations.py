@@ -115,7 +115,7 @@ def rewriting(values: Floats, near: Floats, mode: str) -> tuple[Floats, Floats]:
 def poses_of(channels: Floats, mode: str) -> Poses:
     """The poses that (N, 3) or (N, 4) channel values stand for in a rotation mode."""
     if mode == QUATERNION:
-        rotations = batch.normalize_quaternion(channels[..., [1, 2, 3, 0]])
+        rotations = batch.normalize_quaternion(channels.take([1, 2, 3, 0], axis=-1))
         # Blender reads a quaternion of zeros as half a turn about X.
         rotations[~channels.any(axis=-1)] = 1.0, 0.0, 0.0, 0.0
         return Poses(rotations, channels[:, :0])
