@@ -30,8 +30,15 @@ _CUT_SHORT = "it is an ASCII FBX that is truncated or damaged"
 class _TextArray(NamedTuple):
     text: bytes
 
+    @property
+    def length(self) -> int:
+        return len(self._words(None))
+
+    def _words(self, most: int | None) -> list[bytes]:
+        return re.sub(rb";[^\r\n]*", b"", self.text).replace(b",", b" ").split(maxsplit=-1 if most is None else most)
+
     def unpack(self, most: int | None = None) -> NDArray[Any]:
-        words = re.sub(rb";[^\r\n]*", b"", self.text).replace(b",", b" ").split(maxsplit=-1 if most is None else most)
+        words = self._words(most)
         try:
             return np.array(list(map(int, words[:most])), dtype=np.int64)
         except ValueError:

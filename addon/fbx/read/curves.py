@@ -68,9 +68,8 @@ class TakeCurves:
         ]
         arrays = document.root.arrays_in([record for record, _, _ in links], _ARRAY_NAMES)
         keyed_values = map(KeyedValue, repeat(_KeyUnpacker(ticks)), *arrays)
-        has_keys = cache(lambda values: values is not None and len(values.unpack(most=1)))
         for (_, axis, driven), keyed in zip(links, keyed_values, strict=True):
-            if has_keys(keyed.values):
+            if keyed.values and keyed.values.length:
                 for target, name in driven:
                     self.curves[target, name, axis] = keyed
 
