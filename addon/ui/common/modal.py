@@ -13,8 +13,9 @@ from .running import Task
 from .status import show_in_status_bar
 from .viewing import pause_playback
 
-# In seconds: the work between two redraws, and the pause after it.
-_SLICE, _PAUSE = 0.25, 0.01
+# In seconds: the least and the most work between two redraws, and the pause after it.
+_SHORTEST_SLICE, _LONGEST_SLICE, _PAUSE = 0.25, 2.0, 0.01
+_WORK_PER_REDRAW = 5
 _HOOKS: list[Any] = [getattr(bpy.app.handlers, name) for name in ("save_pre", "load_pre", "undo_pre", "redo_pre")]
 
 
@@ -35,7 +36,12 @@ def run_in_windows(context: Any, task: Task) -> None:
 
 
 def progress_text(task: Task) -> str:
-    return f"{task.doing or 'Exporting'}… {time.monotonic() - task.started:.0f} s. Esc cancels the export"
+    return f"{task.doing or 'Exporting'}… {time.monotonic() - task.started:.0f} s. Esc cancels"
+
+
+def _slice_after(redraw_seconds: float) -> float:
+    """How long to work until the next redraw. A scene that is slow to draw is drawn less often, but Esc still works."""
+    return min(max(_WORK_PER_REDRAW * redraw_seconds, _SHORTEST_SLICE), _LONGEST_SLICE)
 
 
 def _remove_timer(timer: Any) -> None:
@@ -74,8 +80,9 @@ class TRUEUP_OT_run_task(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def _advance(self, context: Any, task: Task) -> set[Any]:
+        redraw_seconds = 0.0 if task.paused is None else time.monotonic() - task.paused
         try:
-            running.advance(context, _SLICE, self.report)
+            running.advance(context, _slice_after(redraw_seconds), self.report)
         except TrueUpError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -83,6 +90,7 @@ class TRUEUP_OT_run_task(bpy.types.Operator):
             redraw(context)
             return {"FINISHED"}
         _show_status(progress_text(task))
+        task.paused = time.monotonic()
         return {"RUNNING_MODAL"}
 
     def cancel(self, _context: Any) -> None:

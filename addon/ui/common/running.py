@@ -20,6 +20,8 @@ class Task:
     """Called at the end with the context, what `steps` returned, and a function to report with."""
     doing: str = ""
     started: float = field(default_factory=time.monotonic)
+    paused: float | None = None
+    """When it last made way for a redraw."""
     cleanup: ExitStack = field(default_factory=ExitStack)
 
 
