@@ -4,14 +4,18 @@ import bpy
 import pytest
 
 import trueup
+from support.new_projects import new_project
 from support.panels import said
 from support.scenes import add_camera, add_mesh, add_rig, add_skin, key, save, state
+from support.unity_projects import write_prefab
 from trueup.errors import FileError
 from trueup.jobs.export.targets import export_steps
 from trueup.settings.targets import Target
 from trueup.ui.common import running
 from trueup.ui.export.operators import suggested_target
 from trueup.ui.export.runner import Export, export_task
+from trueup.unity_project.file_ids import hashed_id
+from trueup.unity_project.model_meta import ModelMeta
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -105,11 +109,13 @@ def test_a_script_overwrites_unless_it_keeps_safe(tmp_path):
 
 
 def test_the_file_dialog_returns_to_a_file_that_was_held_back(tmp_path):
-    door, path, other = add_mesh("Door"), str(tmp_path / "door.fbx"), str(tmp_path / "gate.fbx")
+    assets, door = new_project(tmp_path), add_mesh("Door")
+    path, other = str(assets / "door.fbx"), str(assets / "gate.fbx")
     add_mesh("Frame")
     bpy.ops.trueup.export_fbx(filepath=path)
+    write_prefab(assets / "Door.prefab", hashed_id("Mesh", "Door"), guid=ModelMeta.beside(assets / "door.fbx").guid)
     door.name = "Gate"
-    bpy.ops.trueup.export_fbx(filepath=path, keep_safe=True, remember=True, from_dialog=True)
+    bpy.ops.trueup.export_fbx(filepath=path, remember=True, from_dialog=True)
     assert ("Nothing was written" in said("export"), suggested_target(bpy.context).path) == (True, path)
     bpy.ops.trueup.export_fbx(filepath=other, remember=True)
     assert suggested_target(bpy.context).path == other
