@@ -141,8 +141,12 @@ def _fast_half_turns(rotations: Floats, steps: Floats) -> Iterator[tuple[int, in
     """The start, the end and the degrees of each turn that may be a flip: the quickest first, and then the largest."""
     travel = np.concatenate([[0.0], np.cumsum(steps)])
     for length in range(1, min(_FLIP_FRAMES, len(steps)) + 1):
+        ways, beyond = travel[length:] - travel[:-length], np.full(length, np.inf)
+        # No turn is wider than the way that it takes.
+        if ways.max() < _FLIP - _STILL:
+            continue
         turns = batch.angle_between(rotations[:-length], rotations[length:])
-        around = np.pad(travel[length:] - travel[:-length], length, constant_values=np.inf)
+        around = np.concatenate([beyond, ways, beyond])
         stands_out = turns >= np.maximum(_FLIP, 2 * np.minimum(around[: -2 * length], around[2 * length :]))
         for start in sorted(np.flatnonzero(stands_out).tolist(), key=lambda start: -turns[start]):
             yield start, start + length, float(turns[start])

@@ -140,7 +140,8 @@ def _angle_flips(track: Track, flip_angle: float) -> Iterator[Flip]:
     at_seam = np.abs(np.abs(angles) - 180) < _SAME
     whole &= ~(at_seam[:-1] & at_seam[1:] & _brief(spans))
     long_way = (np.abs(turns) > 180 + _SAME) & ~whole & blends[:, : angles.shape[1]]
-    long_way &= ~_carried_on(turns, spans) & ~_wheel_turns(angles, spans)
+    if long_way.any():
+        long_way &= ~_carried_on(turns, spans) & ~_wheel_turns(angles, spans)
     other = _are_the_other_way(track, angles, blends) & ~whole.any(axis=1)
     wrapped = baked_stretches(track) & (long_way & _short_way_carries_on(turns)).any(axis=1)
     for key in np.flatnonzero(wrapped | ((apart < flip_angle) & (other | long_way.any(axis=1)))).tolist():
@@ -157,7 +158,8 @@ def _brief(spans: Floats) -> Flags:
 
 def _short_way_carries_on(turns: Floats) -> Flags:
     """Where the short way would go on much as the turn before or after it does."""
-    short, around = wrap_near(turns), np.pad(turns, ((1, 1), (0, 0)))
+    still = np.zeros((1, turns.shape[1]))
+    short, around = wrap_near(turns), np.concatenate([still, turns, still])
     return 3 * np.maximum(around[:-2] * short, around[2:] * short) > short * short
 
 

@@ -264,9 +264,8 @@ class Focus:
                 found[node_ref] = None
             for layer in self.assigned_layers(node_ref[0]):
                 names = layer.fcurves.get(node_ref[1], {})
-                for fcurve in (fcurve for name in TRANSFORMS & names.keys() for fcurve in names[name].values()):
-                    keys = key_points(fcurve)
-                    if not (finite := is_finite(keys)).all():
-                        frames = layer.offset + layer.stretch * keys[~finite[:, 1] & finite[:, 0], 0]
-                        found[node_ref] = (frames.min(), frames.max()) if frames.size else None
+                curves = [key_points(each) for name in TRANSFORMS & names.keys() for each in names[name].values()]
+                if curves and not (finite := is_finite(keys := np.concatenate(curves))).all():
+                    frames = layer.offset + layer.stretch * keys[~finite[:, 1] & finite[:, 0], 0]
+                    found[node_ref] = (frames.min(), frames.max()) if frames.size else None
         return found
