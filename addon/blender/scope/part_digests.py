@@ -49,8 +49,9 @@ class _PartReader:
         markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
         place = bpy.data.filepath, scene.name_full, scene_context.view_layer.name
         walk = Walk({"RenderSettings": skipping("image_settings", "ffmpeg", "bake")}, files)
-        in_scene = [walk.over(struct)[0] for struct in (scene.unit_settings, scene.render)]
-        self._scene = value_digest(place, scene.frame_start, scene.frame_end, markers, in_scene)
+        render, _ = walk.over(scene.render)
+        timeline = scene.frame_start, scene.frame_end, markers
+        self._scene = value_digest(place, timeline, scene_context.unit_scale, render)
 
     def digest_of(self, part: Part) -> bytes | None:
         if (data := self._digests.of(part.objects)) is None:
