@@ -97,5 +97,6 @@ class Digests:
             if getattr(struct, "id_type", None) in _UNPOSED_TYPES and not getattr(struct, "animation_data", None):
                 return _Content(*walk.once(struct, lambda: walk.over(struct)))
             return _Content(*walk.over(struct))
-        except NotDigestibleError:
+        # Blender refuses some reads, as of arrays that differ in length, or of a text that is not UTF-8.
+        except (NotDigestibleError, RuntimeError, TypeError, ValueError):
             return None

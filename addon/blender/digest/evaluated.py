@@ -46,7 +46,7 @@ class EvaluatedDigests:
             if instance.is_instance:
                 found, shown = hashes[instance.parent.original], instance.object
                 found.update(f"{instance.instance_object.name_full} {instance.persistent_id[:]}".encode())
-                found.update(np.array(instance.matrix_world, np.float32).data)
+                found.update(np.array(instance.matrix_world, np.float32).tobytes())
                 if shown.type == "MESH":
                     if (address := shown.data.as_pointer()) not in meshes:
                         meshes[address] = self._walk.over(shown.data)[0]

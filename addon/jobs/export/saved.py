@@ -26,6 +26,7 @@ from ...settings.targets import (
     with_last_export,
     with_saved_targets,
 )
+from ...steps import garbage_collection_paused
 from ..plan.batches import TargetPlan
 from ..plan.output_names import Claim, file_identity
 from .targets import Planner, write_plans
@@ -47,8 +48,9 @@ def export_all_steps(
     exporters = collection_exporters(scene)
     targets = [*stored_targets(migrated_text(scene_context)), *exporters.targets]
     findings = list(_findings_on_unlisted(scene_context, targets, exporters.others))
-    plans = [plan for target in targets if (plan := _planned(planner, target, folder, findings))]
-    results = yield from write_plans(scene_context, plans, claim)
+    with garbage_collection_paused():
+        plans = [plan for target in targets if (plan := _planned(planner, target, folder, findings))]
+        results = yield from write_plans(scene_context, plans, claim)
     findings = settings_of(scene, options).judged(dismissals_of(scene).without(findings))
     return joined([Result("clean", findings=findings), *results])
 

@@ -1,6 +1,6 @@
 """The steps of an export: check the scene, read it, write the files, prove them, and keep old files safe."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from ... import rules
@@ -86,7 +86,7 @@ def _pass_steps(
                 scene_context,
                 settings,
                 parts,
-                takes,
+                takes if changed else [],
                 hidden,
                 in_use,
                 may_bake=True,
@@ -96,9 +96,7 @@ def _pass_steps(
 
             # Write each model under a temporary name, and work out what belongs beside it in the project.
             worn = [worn_materials(contents.asset) for contents in extracted]
-            written = yield from _write_models(
-                scene_context, zip(changed, extracted, strict=True), plans, staged, unity
-            )
+            written = yield from _write_models(scene_context, changed, extracted, plans, staged, unity)
             # The proof needs the memory of these meshes, of which the files have their own copies.
             del extracted
 
@@ -148,13 +146,14 @@ def _pass_steps(
 
 def _write_models(
     scene_context: SceneContext,
-    models: Iterable[tuple[PlannedModel, Extracted]],
+    plans: Sequence[PlannedModel],
+    extracted: Sequence[Extracted],
     all_plans: Sequence[PlannedModel],
     staged: StagedFiles,
     unity: UnitySide,
 ) -> Generator[str, None, list[WrittenModel]]:
     written, paths = [], {plan.path for plan in all_plans}
-    for plan, contents in models:
+    for plan, contents in zip(plans, extracted, strict=True):
         yield f"Writing {plan.path.name}"
         files = yield from unity.set_up(plan, files_of(scene_context, plan, contents), paths, staged)
         written.append(write_model(plan, files, staged, unity))

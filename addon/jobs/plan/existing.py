@@ -59,7 +59,7 @@ class OldFbx(NamedTuple):
     def asset_with_shading(self) -> Asset | None:
         """The `asset` with the values of its normals, UV maps and colours, if those can be read."""
         with suppress(FileError), damage_named():
-            return self.document and read_asset(self.document)
+            return read_asset(self.document) if self.document else None
         return None
 
 
