@@ -13,7 +13,6 @@ from ..digest import Digests
 from ..digest.clips import Plays, clip_digests
 from ..state.remembered import recall, remember
 
-
 _WITHOUT_OLD_FILE: dict[str, Any] = {
     "chosen": frozenset(),
     "match": False,

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-MOST_BYTES = 128 << 20
+MOST_BYTES = 384 << 20
 
 
 class _Store:

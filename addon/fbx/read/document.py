@@ -32,15 +32,23 @@ class Document:
 
     def __init__(self, root: Record) -> None:
         self.root = root
-        self.elements: dict[int, Element] = {}
-        for record in root.child(b"Objects").children:
+
+    @cached_property
+    def elements(self) -> dict[int, Element]:
+        elements = {}
+        for record in self.root.child(b"Objects").children:
             key, name, kind = record.values[:3]
-            self.elements[key] = Element(key, name.partition(NAME_END)[0].decode("utf-8", "replace"), kind, record)
-        # Order matters: it numbers a mesh's materials.
-        self._below: dict[int, dict[tuple[int, bytes], Element]] = defaultdict(dict)
-        for form, child, parent, *rest in root.child(b"Connections").values_of_children():
+            elements[key] = Element(key, name.partition(NAME_END)[0].decode("utf-8", "replace"), kind, record)
+        return elements
+
+    @cached_property
+    def _below(self) -> dict[int, dict[tuple[int, bytes], Element]]:
+        """Order matters: it numbers a mesh's materials."""
+        below: dict[int, dict[tuple[int, bytes], Element]] = defaultdict(dict)
+        for form, child, parent, *rest in self.root.child(b"Connections").values_of_children():
             if form in (b"OO", b"OP") and (element := self.elements.get(child)):
-                self._below[parent][child, rest[0] if rest else b""] = element
+                below[parent][child, rest[0] if rest else b""] = element
+        return below
 
     @classmethod
     def read(cls, path: Path) -> "Document":

@@ -10,6 +10,7 @@ from ...asset.model import material_id
 from ..binary import CUSTOM_TIME_MODE, FRAME_RATES, TICKS_PER_SECOND
 from .clips import write_clips, write_take_list
 from .encoder import COLOUR_RGB, CREATION_TIME, DOUBLE, ENUM, FILE_ID, INTEGER, TEXT, TIME, VERSION, Encoder, full_name
+from .kept_takes import KeptTakes
 from .materials import write_materials
 from .meshes import write_bind_pose, write_mesh, write_shapes, write_skin
 from .nodes import write_nodes
@@ -17,8 +18,10 @@ from .nodes import write_nodes
 _STAMP = {"Year": 1970, "Month": 1, "Day": 1, "Hour": 10, "Minute": 0, "Second": 0, "Millisecond": 0}
 
 
-def encode_asset(asset: Asset, blender_series: tuple[int, int], comment: str = "") -> bytes:
-    """The bytes of the binary FBX. `comment` goes into its header."""
+def encode_asset(
+    asset: Asset, blender_series: tuple[int, int], comment: str = "", kept: KeptTakes | None = None
+) -> bytes:
+    """The bytes of the binary FBX. `comment` goes into its header. `kept` gives and gets encoded takes."""
     # Readers tell by this text that a Phong material stands for Blender's Principled BSDF.
     creator = f"Blender (stable FBX IO) - {blender_series[0]}.{blender_series[1]}.0 - True Up"
     out = Encoder()
@@ -35,7 +38,7 @@ def encode_asset(asset: Asset, blender_series: tuple[int, int], comment: str = "
         pass
     total, counts = _reserve_definitions(out, asset)
     with out.group("Objects"):
-        _write_objects(out, asset)
+        _write_objects(out, asset, kept)
     out.counts["GlobalSettings"] = 1
     out.fill_count(total, out.counts.total())
     for kind, place in counts.items():
@@ -46,7 +49,7 @@ def encode_asset(asset: Asset, blender_series: tuple[int, int], comment: str = "
     return out.finished()
 
 
-def _write_objects(out: Encoder, asset: Asset) -> None:
+def _write_objects(out: Encoder, asset: Asset, kept: KeptTakes | None) -> None:
     attributes = write_nodes(out, asset)
     materials = write_materials(out, asset.materials)
     geometries = [write_mesh(out, mesh) for mesh in asset.meshes]
@@ -59,7 +62,7 @@ def _write_objects(out: Encoder, asset: Asset) -> None:
             out.connect(materials[material], node.id)
     write_bind_pose(out, asset)
     by_material = dict(zip((material_id(material.name) for material in asset.materials), materials, strict=True))
-    write_clips(out, asset, shapes, attributes | by_material)
+    write_clips(out, asset, shapes, attributes | by_material, kept)
 
 
 def _write_header(out: Encoder, creator: str, comment: str) -> None:

@@ -3,11 +3,12 @@
 import struct
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache, partial
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ...asset import Properties
 from ...unity.batch.arrays import Floats
@@ -33,6 +34,46 @@ DOUBLE, NUMBER, TIME = ("double", "Number", "D"), ("Number", "", "D"), ("KTime",
 VECTOR, VECTOR_3D = ("Vector", "", "DDD"), ("Vector3D", "Vector", "DDD")
 COLOUR, COLOUR_RGB = ("Color", "", "DDD"), ("ColorRGB", "Color", "DDD")
 TEXT, URL = ("KString", "", "S"), ("KString", "Url", "S")
+
+
+class Mark(NamedTuple):
+    """How far an Encoder had got."""
+
+    offset: int
+    last_id: int
+    counts: Counter[str]
+    connections: int
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Whole objects that an Encoder has written after `start`, with their connections."""
+
+    start: Mark
+    data: bytes
+    last_id: int
+    counts: Counter[str]
+    connections: list[tuple[int, int, str]]
+
+    def at(self, offset: int) -> bytes | bytearray:
+        """Its bytes for a place in a file. Each record begins with the offset of its end, which has to follow."""
+        if offset == self.start.offset:
+            return self.data
+        data = bytearray(self.data)
+        ends: Any = np.ndarray(len(data) - LENGTH.size + 1, "<u4", data, strides=(1,))
+        ends[self._heads] = ends[self._heads].astype(np.int64) + (offset - self.start.offset)
+        return data
+
+    @cached_property
+    def _heads(self) -> NDArray[np.uint32]:
+        """Where each record starts, at any depth."""
+        heads, place, data, unpack, head_size = [], 0, self.data, NARROW_HEAD.unpack_from, NARROW_HEAD.size
+        while place < len(data):
+            end, _, values_size, name_size = unpack(data, place)
+            if end:
+                heads.append(place)
+            place += head_size + name_size + values_size
+        return np.array(heads, np.uint32)
 
 
 class Encoder:
@@ -114,6 +155,24 @@ class Encoder:
 
     def connect(self, child: int, parent: int, to_property: str = "") -> None:
         self.connections.append((child, parent, to_property))
+
+    def mark(self) -> Mark:
+        return Mark(len(self._data), self._last_id, self.counts.copy(), len(self.connections))
+
+    def since(self, start: Mark) -> Excerpt:
+        """The objects written since a `mark`. They must have no blank vectors."""
+        data, connections = bytes(self._data[start.offset :]), self.connections[start.connections :]
+        return Excerpt(start, data, self._last_id, self.counts - start.counts, connections)
+
+    def repeat(self, excerpt: Excerpt) -> bool:
+        """Write an excerpt of another file, if its objects would get the same numbers here. Returns whether it did."""
+        if excerpt.start.last_id != self._last_id:
+            return False
+        self._data += excerpt.at(len(self._data))
+        self._last_id = excerpt.last_id
+        self.counts += excerpt.counts
+        self.connections += excerpt.connections
+        return True
 
     def write_connections(self) -> None:
         data = self._data

@@ -20,8 +20,8 @@ from ...blender.reference.materials.node_trees import has_animated_materials
 from ...blender.reference.playback import ClipPlayback
 from ...blender.reference.scene import SceneReference
 from ...blender.state.restore import pose_restored
-from ...fbx.read.asset import read_asset, read_fbx
-from ...fbx.read.document import Document
+from ...fbx.read.asset import read_asset
+from ...fbx.read.document import Document, fbx_bytes
 from ...fbx.read.records import damage_named
 from ...findings import MISMATCH, Finding
 from ...results import ExportedMaterial, LeftOut, Proof
@@ -38,6 +38,7 @@ from ...verify.proof.materials.written import ModelClaims
 from ...verify.proof.motion import MotionProof
 from ...verify.proof.verdict import Verdict
 from ..plan.files import ExportFile
+from ..plan.read_back import read_before, remember_read
 from .clip_proof import ClipProver, ProvenClip
 from .kept_verdicts import proven_clips, verdict_keys
 from .materials.proof import ModelReadBack, prove_materials
@@ -175,13 +176,16 @@ def _read_models(files: Mapping[Path, ExportFile]) -> list[_Model]:
     """Read the files back. `files` must list each model before its clip files."""
     models: list[_Model] = []
     for path, file in files.items():
+        with damage_named():
+            document = Document.of_bytes(content := fbx_bytes(path))
+            asset = read_before(file.path, content) or read_asset(document)
+            materials = {} if file.clip else fbx_materials(document, file.path.parent)
+        remember_read(file.path, content, asset)
         if file.clip is None:
-            with damage_named():
-                document = Document.read(path)
-                models.append(_Model(read_asset(document), [file], [], fbx_materials(document, file.path.parent)))
+            models.append(_Model(asset, [file], [], materials))
         else:
             model = models[-1]
-            asset, faults = with_clips_of(model.asset, read_fbx(path), file.path.name)
+            asset, faults = with_clips_of(model.asset, asset, file.path.name)
             models[-1] = model._replace(asset=asset, files=[*model.files, file], faults=model.faults + faults)
     return models
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...blender.data.context import blender_series
+from ...blender.state.remembered import recall, remember
 from ...fbx.write import encode_asset
+from ...fbx.write.kept_takes import KeptTakes
 from ...files.staging import StagedFiles
 from ...findings import Finding
 from ..plan.export_plan import PlannedModel
@@ -74,6 +76,9 @@ def _stage(
     comment = unity.record(file).as_text() + record.text()
     if plan.part.name:
         comment = f"{split_mark(plan.names.path)}\n{comment}"
-    content = encode_asset(file.asset, blender_series(), comment)
+    kept = KeptTakes(recall((KeptTakes, file.path))) if len(file.with_clips.clips) > 1 else None
+    content = encode_asset(file.asset, blender_series(), comment, kept)
+    if kept:
+        remember((KeptTakes, file.path), kept, kept.size)
     staged.stage(file.path).write_bytes(content)
     return content

@@ -28,6 +28,7 @@ from ...unity_project.model_meta import ModelMeta
 from ...unity_project.project import EditorVersion, editor_version, has_default_model_preset, project_of
 from .file_record import FileRecord, names_true_up_as_creator, record_in
 from .outlines import FbxOutline, KnownModel, MetaOutline
+from .read_back import read_before
 
 # How many bytes of old FBX files may stay parsed in memory between planning and writing.
 _MOST_BYTES_KEPT = 64 << 20
@@ -177,7 +178,9 @@ def _read_fbx(path: Path) -> OldFbx:
         with damage_named():
             document = Document.of_bytes(content)
             old = old._replace(record=record_in(document))
-            return old._replace(asset=read_asset(document, with_shading=False), document=document)
+            return old._replace(
+                asset=read_before(path, content) or read_asset(document, with_shading=False), document=document
+            )
     except FileError as error:
         return old._replace(problem=str(error))
 
@@ -221,12 +224,13 @@ def outline_of(path: Path) -> tuple[OldFiles | None, FileRecord | None]:
 def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRecord | None]:
     try:
         with damage_named():
-            document = Document.read(path)
-            model = Nodes(document).model(None)
+            document = Document.of_bytes(content := fbx_bytes(path))
+            model = read_before(path, content) or Nodes(document).model(None)
     except FileError:
         return None, None
-    parents = [model.labels[parent].name if parent >= 0 else None for parent in model.parents.tolist()]
-    pairs = list(zip(model.labels, parents, strict=True))
+    labels = model.nodes if isinstance(model, Asset) else model.labels
+    parents = [labels[parent].name if parent >= 0 else None for parent in model.parents.tolist()]
+    pairs = list(zip(labels, parents, strict=True))
     objects = {
         label.name: OldNode(parent, has_mesh=label.kind == "mesh") for label, parent in pairs if label.kind != "bone"
     }
