@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...blender.animation.keys.tracks import ActionLayer, KeyedRotation, target_of
+from ...blender.animation.keys.tracks import ActionLayer, KeyedPoses, KeyedRotation, target_of
 from ...blender.data.arrays import numbers
 from ...blender.data.context import SceneContext
 from ...blender.digest import Digests
@@ -14,9 +14,10 @@ from ...blender.state.remembered import recall, remember
 from ...checks.fault import Fault
 from ...files.value_digests import value_digest
 from ...findings import Plot
+from ...motion.flips import Flip
 from ...settings import Settings
 
-_BYTES_PER_FAULT = 30_000
+_BYTES_PER_TRACK, _BYTES_PER_FAULT = 1000, 30_000
 
 PlottedFault = tuple[Fault, Callable[[], Plot]]
 
@@ -24,6 +25,7 @@ PlottedFault = tuple[Fault, Callable[[], Plot]]
 class _Kept(NamedTuple):
     doubtful: set[str | None]
     """The bones that have faults, or whose check depends on more than the action. None stands for the object."""
+    flips: dict[object, list[Flip]]
     faults: dict[object, list[PlottedFault]]
 
 
@@ -31,7 +33,7 @@ class ActionMemory:
     """What is known of the keys that one object has in one action. Without a `key`, nothing is, and nothing is kept."""
 
     def __init__(self, key: bytes | None = None) -> None:
-        self._key, self._now = key, _Kept(set(), {})
+        self._key, self._now = key, _Kept(set(), {}, {})
         self._earlier: _Kept | None = recall(key) if key else None
 
     def to_check(self, bones: Iterable[str | None]) -> list[str | None]:
@@ -42,22 +44,41 @@ class ActionMemory:
         """Have the next export check this bone again."""
         self._now.doubtful.add(bone)
 
+    def flips(self, keyed: KeyedRotation, poses: KeyedPoses, find: Callable[[], list[Flip]]) -> list[Flip]:
+        """The flips of a track: those from before, or else the ones that `find` gives.
+
+        They are not kept if `find` looks at the `poses` of other actions.
+        """
+        key, reads = _key_of(keyed), poses.reads
+        flips = self._earlier.flips[key] if self._earlier and key in self._earlier.flips else find()
+        if poses.reads == reads:
+            self._now.flips[key] = flips
+        if flips or poses.reads > reads:
+            self.doubt(keyed.bone)
+        return flips
+
     def faults(
         self, keyed: KeyedRotation, flips: Sequence[Fault], find: Callable[[], list[PlottedFault]]
     ) -> list[PlottedFault]:
-        """The faults of a track that has these flips: those from before, or else the ones that `find` gives."""
-        track = keyed.track
-        held = tuple(value for value, curve in zip(track.held.tolist(), track.curves, strict=True) if curve is None)
-        key = keyed.bone, keyed.name, track.span, track.offset, track.stretch, held, *flips
+        """The faults of a track whose flips are these faults: those from before, or else the ones that `find` gives."""
+        key = _key_of(keyed), *flips
         faults = self._earlier.faults[key] if self._earlier and key in self._earlier.faults else find()
-        if faults or held:
-            self._now.faults[key] = faults
+        self._now.faults[key] = faults
+        if faults or not all(keyed.track.curves):
             self.doubt(keyed.bone)
         return faults
 
     def keep(self) -> None:
         if self._key:
-            remember(self._key, self._now, _BYTES_PER_FAULT * sum(map(len, self._now.faults.values())) + 1000)
+            size = sum(_BYTES_PER_TRACK + _BYTES_PER_FAULT * len(faults) for faults in self._now.faults.values())
+            remember(self._key, self._now, size)
+
+
+def _key_of(keyed: KeyedRotation) -> object:
+    """Tells a track from the others of its action, and from itself with other values in its unkeyed channels."""
+    track = keyed.track
+    held = tuple(value for value, curve in zip(track.held.tolist(), track.curves, strict=True) if curve is None)
+    return keyed.bone, keyed.name, track.span, track.offset, track.stretch, held
 
 
 class KeyMemory:

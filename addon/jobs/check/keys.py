@@ -111,10 +111,10 @@ def _unreported(faults: Iterator[KeyFault], layer: ActionLayer, reported: list[F
 def _track_faults(
     context: CheckContext, node_ref: NodeRef, keyed: KeyedRotation, memory: ActionMemory
 ) -> Iterator[KeyFault]:
-    track, thresholds, reads = keyed.track, context.thresholds, context.keyed_poses.reads
+    track, thresholds = keyed.track, context.thresholds
     flips = {
         flip_fault(track, flip, context.fix_blockers.to_the_short_way(keyed, flip)): flip
-        for flip in find_flips(track, thresholds.flip_angle)
+        for flip in memory.flips(keyed, context.keyed_poses, partial(find_flips, track, thresholds.flip_angle))
     }
 
     def in_motion() -> list[PlottedFault]:
@@ -125,10 +125,7 @@ def _track_faults(
         faults = motion_faults(motion, thresholds, list(flips), jumps)
         return [(fault, cache(partial(plot_of, motion, fault))) for fault in faults]
 
-    faults = memory.faults(keyed, list(flips), in_motion)
-    if flips or context.keyed_poses.reads > reads:
-        memory.doubt(keyed.bone)
-    for fault, plot in faults:
+    for fault, plot in memory.faults(keyed, list(flips), in_motion):
         if not context.written.shows(keyed.layer, fault):
             continue
         # Unity does not show the rotation of a control. If the bones that follow it drift, they are reported.

@@ -1,7 +1,8 @@
 """A second export reuses the clips that are known to be unchanged, and gives just what a fresh export gives."""
 
 import shutil
-from dataclasses import astuple
+from collections import Counter
+from dataclasses import fields, replace
 from types import SimpleNamespace
 
 import bpy
@@ -9,13 +10,19 @@ import numpy as np
 import pytest
 
 from support.clips import shelved
-from support.scenes import add, add_rig, add_skin, drive, key, push_down
+from support.exports import problems
+from support.scenes import add, add_rig, add_skin, drive, key, pose_mode, push_down
 from trueup import api
 from trueup.blender.data.actions import HAS_SLOTS, all_curves, assign, slots_in
+from trueup.blender.digest import READERS
 from trueup.blender.state.clip_entries import store_clip_entries
 from trueup.blender.state.remembered import forget_all
-from trueup.blender.state.storage import store_dismissals
+from trueup.blender.state.storage import store_dismissals, store_text, stored_text
+from trueup.jobs.export import kept_verdicts
+from trueup.jobs.plan import in_memory
+from trueup.jobs.plan.kept_keys import with_thinned_clips
 from trueup.settings.clip_list import ClipEntry
+from trueup.settings.targets import Target, with_saved_targets
 
 BONES = {
     "Hip": ((0, 0, 1), (0, 0.1, 1.5), None),
@@ -57,7 +64,7 @@ def outcome(path, **options):
     result = api.export(path, **options)
     return {
         "files": {file.name: file.read_bytes() for file in path.parent.glob("*.fbx")},
-        "findings": [astuple(finding) for finding in result.findings],
+        "findings": [[getattr(each, field.name) for field in fields(each)] for each in result.findings],
         **{name: getattr(result, name) for name in ("proofs", "clips", "left_out", "kept")},
     }
 
@@ -229,6 +236,11 @@ def flipping(hero):
     hero.curve.update()
 
 
+def with_one_channel(hero):
+    hero.curve.data_path = 'pose.bones["Tail"].rotation_euler'
+    flipping(hero)
+
+
 def dismissed(hero):
     store_dismissals(hero.scene, api.check().findings)
 
@@ -307,6 +319,8 @@ EDITS = {
     "threshold": (nothing, lambda hero: hero.options.update(drift_angle=0.05)),
     "clip list": (nothing, lambda hero: store_clip_entries(hero.scene, [ClipEntry("Run", frames=(2, 4), loop=True)])),
     "dismissal": (flipping, dismissed),
+    "unkeyed channel of a track": (with_one_channel, setting(lambda hero: hero.bones["Tail"].rotation_euler, y=1.57)),
+    "locked curve": (flipping, setting(lambda hero: hero.curve, lock=True)),
     "undo": (edited_after_an_undo_step, undone),
     "key, with clip files": (lambda hero: hero.options.update(clip_files=True), keys_in_bulk),
 }
@@ -315,7 +329,9 @@ if HAS_SLOTS:
 
 
 @pytest.mark.parametrize("name", EDITS)
-def test_an_export_after_an_edit_is_that_of_a_fresh_process(hero, path, name):
+def test_an_export_after_an_edit_is_that_of_a_fresh_process(hero, path, name, monkeypatch):
+    # The digests have to see each edit by themselves.
+    monkeypatch.setattr(kept_verdicts, "_is_within", lambda *_: True)
     set_up, edit = EDITS[name]
     set_up(hero)
     first = outcome(path, **hero.options)
@@ -323,3 +339,105 @@ def test_an_export_after_an_edit_is_that_of_a_fresh_process(hero, path, name):
     again, afresh = again_and_afresh(path, **hero.options)
     assert again == afresh
     assert again != first
+
+
+def select_and_pose(hero):
+    """What an artist does on the way to editing a clip."""
+    assign(hero.rig.animation_data, hero.run, next(iter(slots_in(hero.run))))
+    pose_mode(hero.bones["Hip"])
+    hero.scene.frame_set(4)
+    middle_key(hero).select_control_point = False
+
+
+@pytest.mark.parametrize("options", [{}, {"clip_files": True}, {"rig": "game"}], ids=str)
+@pytest.mark.parametrize("edited", ["Jump", "Run"])
+def test_a_clip_that_was_not_edited_is_shown_on_one_frame_only(hero, path, frames_set, options, edited):
+    api.export(path, **options)
+    first = Counter(frames_set)
+    select_and_pose(hero)
+    all_curves(bpy.data.actions[edited])[0].keyframe_points[0].co.y += 0.1
+    hero.rig.animation_data.action = None
+    frames_set.clear()
+    api.export(path, **options)
+    del first[None]
+    assert min(first.values()) > 15
+    assert Counter(filter(None, frames_set)) == dict.fromkeys(first, 1) | {edited: first[edited]}
+
+
+def test_it_does_not_count_which_action_is_active(hero, path, frames_set):
+    api.export(path)
+    select_and_pose(hero)
+    frames_set.clear()
+    api.export(path)
+    assert (frames_set.count("Walk"), frames_set.count("Jump")) == (1, 1)
+
+
+@pytest.mark.parametrize("command", ["export_again", "export_all"])
+def test_the_operators_reuse_clips(addon, hero, path, frames_set, command):
+    bpy.ops.trueup.export_fbx(filepath=str(path), remember=True)
+    store_text(hero.scene, with_saved_targets(stored_text(hero.scene), [Target(str(path))]))
+    before = path.read_bytes()
+    keys_in_bulk(hero)
+    frames_set.clear()
+    assert getattr(bpy.ops.trueup, command)() == {"FINISHED"}
+    assert frames_set.count("Walk") == 1
+    assert path.read_bytes() != before
+
+
+@pytest.mark.parametrize("clip_files", [False, True])
+@pytest.mark.parametrize("fate", ["deleted", "damaged", "replaced"])
+def test_a_file_that_has_changed_on_disk_is_written_as_by_a_fresh_process(hero, path, clip_files, fate):
+    first = outcome(path, clip_files=clip_files)
+    file = path.with_name("hero@Run.fbx") if clip_files else path
+    if fate == "deleted":
+        file.unlink()
+    elif fate == "damaged":
+        file.write_bytes(file.read_bytes()[:-900])
+    else:
+        file.write_bytes(file.read_bytes().replace(b"Tail", b"Tale"))
+    again, afresh = again_and_afresh(path, clip_files=clip_files, keep_safe=False)
+    assert again == afresh
+    assert again["files"] == first["files"]
+
+
+def test_a_change_that_the_digest_misses_is_caught_on_the_live_frame(hero, path, monkeypatch):
+    monkeypatch.setitem(READERS, "Action", lambda walk, action: walk.add(action.name))
+    first = outcome(path)
+    keys_in_bulk(hero)
+    again, afresh = again_and_afresh(path)
+    assert again == afresh
+    assert again["files"] != first["files"]
+
+
+def test_a_kept_verdict_does_not_excuse_a_file_with_other_curves(hero, path, monkeypatch):
+    api.export(path)
+
+    def with_a_wrong_key(asset):
+        asset = with_thinned_clips(asset)
+        *others, last = asset.clips
+        curves = [curve._replace(values=curve.values + (curve.seconds == curve.seconds[0])) for curve in last.curves]
+        return replace(asset, clips=(*others, last._replace(curves=tuple(curves))))
+
+    monkeypatch.setattr(in_memory, "with_thinned_clips", with_a_wrong_key)
+    assert problems(api.export(path))
+
+
+def test_a_flip_follows_the_poses_of_other_clips(hero, path):
+    """A bone may swing the long way if its other clips have poses on that way."""
+    hero.bones["Tail"].rotation_mode = "QUATERNION"
+
+    def about_x(degrees):
+        return np.cos(np.radians(degrees) / 2), np.sin(np.radians(degrees) / 2), 0, 0
+
+    key(hero.bones["Tail"], "rotation_quaternion", {1: about_x(70), 5: about_x(270)})
+    shelved(hero.rig, "Swing")
+    key(hero.bones["Tail"], "rotation_quaternion", {frame: about_x(0) for frame in range(1, 13)})
+    other = shelved(hero.rig, "Wag")
+    first = outcome(path)
+    for curve in all_curves(other):
+        for number, point in enumerate(curve.keyframe_points):
+            point.co.y = about_x(150 + number)[curve.array_index]
+        curve.update()
+    again, afresh = again_and_afresh(path)
+    assert again == afresh
+    assert again["findings"] != first["findings"]
