@@ -40,6 +40,7 @@ def has_stretched_bones(asset: Asset) -> bool:
     bones = np.flatnonzero([node.kind == "bone" for node in asset.nodes])
     scales = [asset.scales[bones]]
     for clip in asset.clips:
-        if times := [curve.seconds for curve in clip.curves if curve.channel == "scale"]:
-            scales.append(local_values(asset, clip, np.unique(np.concatenate(times)), bones)[2])
+        if curves := tuple(curve for curve in clip.curves if curve.channel == "scale"):
+            times = np.unique(np.concatenate([curve.seconds for curve in curves]))
+            scales.append(local_values(asset, clip._replace(curves=curves), times, bones)[2])
     return any((np.ptp(sizes, axis=-1) > _UNEVEN * sizes.max(axis=-1)).any() for sizes in map(np.abs, scales))
