@@ -138,6 +138,8 @@ def _read_variable(walk: Walk, variable: Any) -> None:
         if variable.type != "SINGLE_PROP" or target.id is None:
             walk.follow(target.id)
             continue
+        if target.id.id_type == "SCENE" and target.data_path.startswith("camera"):
+            raise NotDigestibleError("markers can switch the scene's camera")
         # The path may lead to a property that a digest leaves out, such as whether a bone is hidden.
         steps = list(_along_path(target.id, target.data_path))
         walk.add(steps[-1] if isinstance(steps[-1], int | float | str) else None)

@@ -3,15 +3,16 @@
 import glob
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ...asset import Asset
+from ...asset import Asset, AssetNode
 from ...asset.stretch import has_stretched_bones
 from ...blender.state.remembered import recall, remember
+from ...convert.file_nodes import NodeLabel
 from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_asset
 from ...fbx.read.document import Document, fbx_bytes
@@ -228,7 +229,7 @@ def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRe
             model = read_before(path, content) or Nodes(document).model(None)
     except FileError:
         return None, None
-    labels = model.nodes if isinstance(model, Asset) else model.labels
+    labels: Sequence[AssetNode | NodeLabel] = model.nodes if isinstance(model, Asset) else model.labels
     parents = [labels[parent].name if parent >= 0 else None for parent in model.parents.tolist()]
     pairs = list(zip(labels, parents, strict=True))
     objects = {
