@@ -3,6 +3,7 @@
 import hashlib
 import marshal
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -54,7 +55,8 @@ class Walk:
         self.files, self._readers = files, readers
         self.lasting: dict[Hashable, Any] = {}
         """The answers of `once`."""
-        self._reader_of, self._properties_of = cache(self._find_reader), cache(_properties_of)
+        self._reader_of: Callable[[type], Reader] = cache(self._find_reader)
+        self._properties_of = cache(_properties_of)
         self._start()
 
     def over(self, top: Any) -> tuple[bytes, list[Any]]:
@@ -178,7 +180,8 @@ class Walk:
         return [self._plain(inner) for inner in value] if isinstance(value, list) else value
 
 
-class _Skipping(NamedTuple):
+@dataclass(frozen=True)
+class _Skipping:
     names: frozenset[str]
 
     def __call__(self, walk: Walk, struct: Any) -> None:

@@ -5,6 +5,7 @@ import os
 import shutil
 import uuid
 from dataclasses import asdict, replace
+from operator import setitem
 from types import SimpleNamespace
 
 import bmesh
@@ -24,9 +25,12 @@ from trueup.blender.state.storage import store_dismissals, store_settings
 from trueup.fbx.read import document
 from trueup.files.meta_text import MetaText
 from trueup.jobs.export import scene as export_scene
+from trueup.jobs.export import unchanged
 from trueup.jobs.export.materials import proof as material_proof
+from trueup.jobs.export.saved import export_all_steps
 from trueup.jobs.export.targets import export_steps
 from trueup.settings.targets import Target
+from trueup.unity_project.asset_index import guid_of
 
 PIECES = ("Arch", "Door", "Wall")
 
@@ -253,8 +257,9 @@ def add_spare_action(kit):
 
 
 def setting(target, name, value):
-    """An edit that sets a property of the thing that has this path below the kit."""
-    return lambda kit: setattr(eval(f"kit.{target}"), name, value)
+    """An edit that sets a property. `target` names one of the kit's things, and may go on with a data path."""
+    thing, _, path = target.replace("'", '"').partition(".")
+    return lambda kit: setattr(getattr(kit, thing).path_resolve(path) if path else getattr(kit, thing), name, value)
 
 
 def option(**options):
@@ -293,7 +298,7 @@ EDITS = {
     "shape key": (add_shape, lambda kit: set_in_bulk(kit.shape.data, "co", 3, 0.2), DOOR),
     "value of a shape key": (add_shape, setting("shape", "value", 0.5), DOOR),
     "curve": (add_curve, setting("spline.points[1]", "co", (2, 0, 0, 1)), DOOR),
-    "material slot": (NOTHING, lambda kit: kit.mesh.materials.__setitem__(0, kit.stone), DOOR),
+    "material slot": (NOTHING, lambda kit: setitem(kit.mesh.materials, 0, kit.stone), DOOR),
     "material of a face": (
         lambda kit: kit.mesh.materials.append(kit.stone),
         setting("mesh.polygons[0]", "material_index", 1),
@@ -326,7 +331,7 @@ EDITS = {
     ),
     "new user of a shared bake": (
         add_baked_pattern,
-        lambda kit: kit.wall.data.materials.__setitem__(0, kit.wood),
+        lambda kit: setitem(kit.wall.data.materials, 0, kit.wood),
         ["Wall", *ALL],
     ),
     "new modifier": (NOTHING, lambda kit: add_modifier(kit, "SOLIDIFY"), DOOR),
@@ -355,7 +360,7 @@ EDITS = {
     "parent that is left out": (
         steps(
             lambda kit: setattr(kit.door, "parent", add("Hinge")),
-            lambda kit: kit.door.parent.__setitem__("trueup_leave_out", True),
+            lambda kit: setitem(kit.door.parent, "trueup_leave_out", True),
         ),
         setting("door.parent", "scale", (2, 2, 2)),
         DOOR,
@@ -367,7 +372,7 @@ EDITS = {
     ),
     "object's name": (NOTHING, setting("door", "name", "Gate"), ["Gate"]),
     "mesh's name": (NOTHING, setting("mesh", "name", "Plank"), DOOR),
-    "custom property": (option(use_custom_props=True), lambda kit: kit.door.__setitem__("locked", 1), DOOR),
+    "custom property": (option(use_custom_props=True), lambda kit: setitem(kit.door, "locked", 1), DOOR),
     "disabled": (NOTHING, setting("door", "hide_viewport", True), DOOR),
     "hidden and skipped": (option(skip="hidden"), lambda kit: kit.door.hide_set(True), []),
     "collection": (
@@ -518,6 +523,37 @@ def test_an_animated_piece_leaves_the_others_alone(kit, written):
     again, names = check_against_fresh_export(kit, written)
     assert names == ["Door", "Wall"]
     assert [clip["path"] for clip in again["clips"]] == [str(kit.folder / "Wall.fbx")]
+
+
+def test_export_all_over_its_own_files_is_one_pass_that_leaves_a_shared_bake_alone(kit):
+    add_baked_pattern(kit)
+    set_in_bulk(kit.mesh.uv_layers[0].uv, "vector", 2, 2)
+    save_assets(*(Target(str(kit.folder / f"{name}.fbx"), objects=(name,)) for name in PIECES))
+    api.export(saved=True, bake_size=16)
+    before = stamps(kit.root)
+    remembered.forget_all()
+    assert list(export_all_steps(SceneContext.of(), None, {"bake_size": 16})).count("Checking") == 1
+    assert stamps(kit.root) == before
+
+
+def test_all_is_written_if_a_file_of_a_reused_model_would_change(kit, written, monkeypatch):
+    """Here the digest of the arch is blind to its material."""
+    real = unchanged.part_digests
+    monkeypatch.setattr(unchanged, "part_digests", lambda *arguments: [b"Arch", *real(*arguments)[1:]])
+    export(kit)
+    kit.tree.nodes["Principled BSDF"].inputs["Metallic"].default_value = 1
+    assert check_against_fresh_export(kit, written)[1] == ["Door", *ALL]
+
+
+def test_a_model_gets_its_mat_once_the_project_no_longer_uses_the_material_inside_it(kit, written):
+    api.export(kit.folder / "Kit.fbx", **kit.options, materials="fbx")
+    level = kit.folder / "Level.unity"
+    level.write_text(f"%YAML 1.1\n  m_SourcePrefab: {{fileID: 100100000, guid: {guid_of(kit.folder / 'Wall.fbx')}}}\n")
+    export(kit)
+    assert not (kit.folder / "Materials/Stone.mat").exists()
+    level.unlink()
+    assert check_against_fresh_export(kit, written)[1] == ["Wall"]
+    assert (kit.folder / "Materials/Stone.mat").exists()
 
 
 def test_a_script_that_runs_on_each_frame_prevents_reuse(kit, written):
