@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import bpy
+
 from ...files.value_digests import value_digest
 from ...settings import Settings
 from ..animation.clips import Take
@@ -40,7 +42,8 @@ class TakeMemory:
         """Call it just after making the TakePlayer. Without the `digests` of an export, nothing is kept."""
         if digests is None:
             return cls({})
-        _refresh_custom_properties()
+        if takes:
+            _refresh_evaluated_copies(takes)
         found = zip(takes, clip_digests(scene_context, objects, list(map(_plays, takes)), digests), strict=True)
         options = options_digest(settings)
         return cls({take: value_digest(digest, options, _description(take)) for take, digest in found if digest})
@@ -68,11 +71,16 @@ def options_digest(settings: Settings) -> bytes:
     return value_digest(replace(settings, **_WITHOUT_OLD_FILE))
 
 
-def _refresh_custom_properties() -> None:
-    """Let drivers read what the digest reads. Blender does not notice when a script sets a custom property."""
+def _refresh_evaluated_copies(takes: Sequence[Take]) -> None:
+    """Have Blender play the data that the digest reads. It misses `foreach_set`, and a script's custom property.
+
+    A take would otherwise be recorded from the old values, and be kept under the digest of the new ones.
+    """
     drivers = (curve.driver for data_block in animated_data_blocks() for curve in data_block.animation_data.drivers)
     targets = (target for driver in drivers for variable in driver.variables for target in variable.targets)
-    for data_block in {target.id for target in targets if target.id and '["' in target.data_path}:
+    read = {target.id for target in targets if target.id and '["' in target.data_path}
+    rigs = {data_block for take in takes for data_block in take.data_blocks if getattr(data_block, "pose", None)}
+    for data_block in (*read, *bpy.data.actions, *(rig.data for rig in rigs)):
         data_block.update_tag()
 
 

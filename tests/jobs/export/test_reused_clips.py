@@ -118,6 +118,11 @@ def keys_in_bulk(hero):
     hero.curve.keyframe_points.foreach_set("co", [1, 0, 3, 0.1, 5, 0.2])
 
 
+def grouped(hero):
+    groups = (hero.run.layers[0].strips[0].channelbags[0] if HAS_SLOTS else hero.run).groups
+    hero.curve.group = groups.new("Turn")
+
+
 def eased(hero):
     hero.curve.keyframe_points[0].interpolation = "BACK"
 
@@ -263,7 +268,7 @@ EDITS = {
     "new curve modifier": (nothing, noisy),
     "curve modifier": (noisy, setting(lambda hero: hero.curve.modifiers[0], phase=3)),
     "muted curve": (nothing, setting(lambda hero: hero.curve, mute=True)),
-    "muted group": (nothing, setting(lambda hero: hero.curve.group, mute=True)),
+    "muted group": (grouped, setting(lambda hero: hero.curve.group, mute=True)),
     "curve's path": (nothing, setting(lambda hero: hero.curve, data_path='pose.bones["Hip"].location')),
     "action's range": (nothing, longer),
     "action's name": (nothing, setting(lambda hero: hero.run, name="Sprint")),
@@ -286,7 +291,7 @@ EDITS = {
     "action of a target that is left out": (only_the_hero, goal_key_moved),
     "constraint's action": (
         by_action_constraint,
-        setting(lambda hero: all_curves(hero.wag)[0].keyframe_points[1].co, y=0.2),
+        lambda hero: all_curves(hero.wag)[0].keyframe_points.foreach_set("co", [1, 0, 5, 0.2]),
     ),
     "driver": (nothing, setting(lambda hero: hero.driver, expression="turn * a")),
     "driver's variable": (nothing, setting(lambda hero: hero.driver.variables[0].targets[0], data_path=f"{TURN}[1]")),
@@ -299,6 +304,7 @@ EDITS = {
     "rotation mode": (nothing, setting(lambda hero: hero.bones["Hip"], rotation_mode="ZYX")),
     "rest pose": (nothing, rest_pose),
     "bone flag": (nothing, setting(lambda hero: hero.rig.data.bones["Tail"], use_inherit_rotation=False)),
+    "bone flags in bulk": (nothing, lambda hero: hero.rig.data.bones.foreach_set("use_inherit_rotation", [False] * 5)),
     "IK limit": (nothing, setting(lambda hero: hero.bones["Arm"], use_ik_limit_x=True, ik_min_x=0, ik_max_x=0.01)),
     "parent": (nothing, lambda hero: setattr(hero.rig, "parent", hero.dial)),
     "parent's transform": (nothing, setting(lambda hero: hero.stand.location, x=0.1)),
