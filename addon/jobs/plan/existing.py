@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...asset import Asset, AssetNode
 from ...asset.stretch import has_stretched_bones
 from ...blender.state.remembered import recall, remember
-from ...convert.file_nodes import NodeLabel
+from ...convert.file_nodes import FileNodes, NodeLabel
 from ...errors import FileError, SettingsError
 from ...fbx.read.asset import read_asset
 from ...fbx.read.document import Document, fbx_bytes
@@ -226,14 +226,21 @@ def _read_outline(path: Path, _version: object) -> tuple[OldFiles | None, FileRe
     try:
         with damage_named():
             document = Document.of_bytes(content := fbx_bytes(path))
-            model = read_before(path, content) or Nodes(document).model(None)
+            model: Asset | FileNodes
+            if asset := read_before(path, content):
+                model, hidden = asset, {row for row, node in enumerate(asset.nodes) if not node.visible}
+            else:
+                nodes = Nodes(document)
+                model, hidden = nodes.model(None), nodes.hidden
     except FileError:
         return None, None
     labels: Sequence[AssetNode | NodeLabel] = model.nodes if isinstance(model, Asset) else model.labels
     parents = [labels[parent].name if parent >= 0 else None for parent in model.parents.tolist()]
     pairs = list(zip(labels, parents, strict=True))
     objects = {
-        label.name: OldNode(parent, has_mesh=label.kind == "mesh") for label, parent in pairs if label.kind != "bone"
+        label.name: OldNode(parent, is_visible=row not in hidden, has_mesh=label.kind == "mesh")
+        for row, (label, parent) in enumerate(pairs)
+        if label.kind != "bone"
     }
     bones = {label.name: parent for label, parent in pairs if label.kind == "bone"}
     return OldFiles(objects, (), bones, cache(lambda: any_stretches_bones([path]))), record_in(document)
