@@ -213,3 +213,13 @@ def test_a_collider_is_named_and_its_local_values_are_in_doubt_until_it_has_a_pa
     assert "with other Local values" in said("transform")
     box.parent = crate
     assert "is a collider, and is not drawn" in said("transform")
+
+
+@pytest.mark.parametrize("was_collider", [True, False])
+def test_it_stays_a_collider_after_an_export_unless_the_old_file_draws_it(tmp_path, was_collider):
+    box, path = add_mesh("UBX_Crate", parent=add_mesh("Crate")), str(tmp_path / "crate.fbx")
+    if not was_collider:
+        bpy.ops.export_scene.fbx(filepath=path)
+    bpy.ops.trueup.export_fbx(filepath=path, remember=True)
+    select(box)
+    assert ("is a collider" in said("transform")) == was_collider
