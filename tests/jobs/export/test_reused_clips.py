@@ -268,7 +268,6 @@ EDITS = {
     "new curve modifier": (nothing, noisy),
     "curve modifier": (noisy, setting(lambda hero: hero.curve.modifiers[0], phase=3)),
     "muted curve": (nothing, setting(lambda hero: hero.curve, mute=True)),
-    "muted group": (grouped, setting(lambda hero: hero.curve.group, mute=True)),
     "curve's path": (nothing, setting(lambda hero: hero.curve, data_path='pose.bones["Hip"].location')),
     "action's range": (nothing, longer),
     "action's name": (nothing, setting(lambda hero: hero.run, name="Sprint")),
@@ -330,6 +329,9 @@ EDITS = {
     "undo": (edited_after_an_undo_step, undone),
     "key, with clip files": (lambda hero: hero.options.update(clip_files=True), keys_in_bulk),
 }
+# Blender 5.3 plays the curves of a muted group.
+if bpy.app.version < (5, 0):
+    EDITS["muted group"] = grouped, setting(lambda hero: hero.curve.group, mute=True)
 if HAS_SLOTS:
     EDITS["slot"] = nothing, second_slot
 
