@@ -119,8 +119,9 @@ def keys_in_bulk(hero):
 
 
 def grouped(hero):
-    groups = (hero.run.layers[0].strips[0].channelbags[0] if HAS_SLOTS else hero.run).groups
-    hero.curve.group = groups.new("Turn")
+    """Blender 4.2 puts the keys that a script inserts in no group."""
+    if hero.curve.group is None:
+        hero.curve.group = hero.run.groups.new("Turn")
 
 
 def eased(hero):
@@ -268,6 +269,7 @@ EDITS = {
     "new curve modifier": (nothing, noisy),
     "curve modifier": (noisy, setting(lambda hero: hero.curve.modifiers[0], phase=3)),
     "muted curve": (nothing, setting(lambda hero: hero.curve, mute=True)),
+    "muted group": (grouped, setting(lambda hero: hero.curve.group, mute=True)),
     "curve's path": (nothing, setting(lambda hero: hero.curve, data_path='pose.bones["Hip"].location')),
     "action's range": (nothing, longer),
     "action's name": (nothing, setting(lambda hero: hero.run, name="Sprint")),
@@ -329,9 +331,6 @@ EDITS = {
     "undo": (edited_after_an_undo_step, undone),
     "key, with clip files": (lambda hero: hero.options.update(clip_files=True), keys_in_bulk),
 }
-# Blender 5.3 plays the curves of a muted group.
-if bpy.app.version < (5, 0):
-    EDITS["muted group"] = grouped, setting(lambda hero: hero.curve.group, mute=True)
 if HAS_SLOTS:
     EDITS["slot"] = nothing, second_slot
 
