@@ -78,7 +78,8 @@ class Planner:
             names = OutputNames(path, settings.name, self._longer_stems)
             # Colliders are often hidden, so that they cannot be selected, or are kept in a collection apart.
             colliders = {obj for obj in self._pieces.colliders_of(members) if is_collision_only(obj, settings)}
-            chosen = self._filter_for(replace(settings, importer_facts=None)).among(members | colliders, named)
+            plain = replace(settings, importer_facts=None) if settings.importer_facts else settings
+            chosen = self._filter_for(plain).among(members | colliders, named)
 
             def keeps_file(part: str) -> bool:
                 return settings.match and names.plain_for_part(part).is_file()

@@ -64,7 +64,8 @@ def matched(
         if (text := record.text()) not in by_record:
             conventions = _in_conventions_of(record, settings, has_rig)
             # What is skipped decides which parts there are, so it must be the same for all of them.
-            conventions = replace(conventions, skip=next(iter(by_conventions), conventions).skip)
+            if by_conventions:
+                conventions = replace(conventions, skip=next(iter(by_conventions)).skip)
             if conventions not in by_conventions and not recorded:
                 findings += guess_findings(path, conventions)
             by_record[text] = by_conventions.setdefault(conventions, {})
