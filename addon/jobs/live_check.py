@@ -1,8 +1,8 @@
 """Checks keys as they are edited. It only reads: no frame is evaluated and nothing in the scene is set."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..blender.animation.keys.fingerprints import CurvesDigest, curve_digests, rotation_fingerprint, timing_fingerprint
@@ -21,7 +21,8 @@ from .check import run_checks
 from .check.context import CheckContext, Focus
 from .check.moments import merged_by_moment
 
-_LayersByAction = dict[Hashable, list[ActionLayer]]
+_ActionKey = tuple[int, int | None]
+_LayersByAction = dict[_ActionKey, list[ActionLayer]]
 _Scopes = tuple[Scope, ...]
 
 _OF_KEYS: _Scopes = ("keys", "motion")
@@ -33,7 +34,7 @@ class _Task(NamedTuple):
     """The smallest piece that is checked by itself: the rules of some scopes, on one action and one bone."""
 
     scopes: _Scopes
-    action: Hashable
+    action: _ActionKey | None
     """None for all the actions of the object."""
     bone: str | None
     """None for the object itself."""
@@ -76,6 +77,19 @@ class LiveCheck:
     def forget(self, source: Source) -> None:
         self._watched.pop(source, None)
 
+    def restarted(self, objects: Iterable[Source], actions: Collection[int]) -> "LiveCheck":
+        """A check that reads all curves anew, and knows only the results of these objects in these actions.
+
+        `actions` has their `session_uid`. A result is still worked out again if its curves turn out to have changed.
+        """
+        check = LiveCheck(self._version_of)
+        for source in self._watched.keys() & objects:
+            results = self._watched[source].results.items()
+            check._watched[source].results = {
+                task: result for task, result in results if task.action and task.action[0] in actions
+            }
+        return check
+
     def steps(
         self,
         scene_context: SceneContext,
@@ -117,7 +131,9 @@ class LiveCheck:
         """List the tasks of an object, each with a fingerprint of all that its findings depend on."""
         scene, animation = scene_context.scene, obj.animation_data
         drivers = [(curve.data_path, curve.mute) for curve in animation.drivers] if animation else []
-        shared = hash((settings, scene.frame_start, scene.frame_end, *drivers))
+        # Each export makes a new `old_files`, which equals no other.
+        old_nodes = *settings.old_objects, *settings.old_bones
+        shared = hash((replace(settings, old_files=None), old_nodes, scene.frame_start, scene.frame_end, *drivers))
         targets = {None: obj, **(obj.pose.bones if obj.pose else {})}
         tasks: dict[_Task, Hashable] = {}
         for action, (first, *others) in layers.items():
@@ -153,7 +169,7 @@ def _layers_by_action(scene_context: SceneContext, settings: Settings, obj: Any,
     return layers
 
 
-def _action_key(layer: ActionLayer) -> Hashable:
+def _action_key(layer: ActionLayer) -> _ActionKey:
     return layer.action.session_uid, layer.slot and layer.slot.handle
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...blender.data.context import SceneContext, find_object, source_of
@@ -42,6 +43,8 @@ class SceneFindings:
     live_motion: LiveMotion = field(default_factory=LiveMotion)
     not_live: list[Finding] = field(default_factory=list)
     """The findings that only another full check can confirm or clear."""
+    fully_checked: frozenset[Finding] = frozenset()
+    """The findings of the last full check."""
     checked: Checked | None = None
     stamp: Hashable = None
     """The state of the scene at the last full check, if there was one."""
@@ -100,13 +103,23 @@ def _is_like(finding: Finding, other: Finding) -> bool:
     return Dismissal.of(finding).place == Dismissal.of(other).place and finding._remedy == other._remedy
 
 
-def show(context: Any, findings: Sequence[Finding]) -> None:
-    """List the findings of a full check. The live check takes over those that it finds too."""
+def show(context: Any, findings: Sequence[Finding], afresh: bool = True) -> None:
+    """List the findings of a full check. The live check takes over those that it finds too.
+
+    Unless it is to start `afresh`, it keeps what it knows of the actions in which the full check found nothing new.
+    """
     context.view_layer.update()
     state = scene_findings(context)
-    state.live, state.live_motion, fix_blockers = LiveCheck(revision.action_version), LiveMotion(), FixBlockers()
     in_actions = (finding for finding in findings if finding.clip or RULES[finding.code].scope == "mode")
-    for source in set(map(object_of_finding, in_actions)):
+    sources, fix_blockers = set(map(object_of_finding, in_actions)), FixBlockers()
+    changed = {finding.clip for finding in state.fully_checked.symmetric_difference(findings)}
+    same = {action.session_uid for action in bpy.data.actions if action.name not in changed}
+    state.live, state.live_motion = (
+        state.live.restarted(sources if is_live() and not afresh else (), same),
+        LiveMotion(),
+    )
+    state.fully_checked = frozenset(findings)
+    for source in sources:
         if is_live() and (obj := find_object(source)):
             # This reads the exported file again, so it is asked only where there is something to check.
             settings = effective_settings(context.scene).settings

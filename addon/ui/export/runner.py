@@ -79,7 +79,7 @@ def _finish(export: Export, asks: bool, context: Any, result: Result, report: Re
     if export.on_written and result.outputs:
         export.on_written(context, export.answer)
     set_last_export(context, result)
-    rows.show(context, result.findings)
+    rows.show(context, result.findings, afresh=False)
     on_save.after_export_by_hand(context.scene, result)
     out_of_date.after_export_by_hand(context, result)
     look_at_files_again()

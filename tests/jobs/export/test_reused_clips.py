@@ -18,11 +18,14 @@ from trueup.blender.digest import READERS
 from trueup.blender.state.clip_entries import store_clip_entries
 from trueup.blender.state.remembered import forget_all
 from trueup.blender.state.storage import store_dismissals, store_text, stored_text
+from trueup.jobs import live_check
+from trueup.jobs.check import run_checks
 from trueup.jobs.export import kept_verdicts
 from trueup.jobs.plan import in_memory
 from trueup.jobs.plan.kept_keys import with_thinned_clips
 from trueup.settings.clip_list import ClipEntry
 from trueup.settings.targets import Target, with_saved_targets
+from trueup.ui.checking.rows import scene_findings
 
 BONES = {
     "Hip": ((0, 0, 1), (0, 0.1, 1.5), None),
@@ -389,6 +392,26 @@ def test_the_operators_reuse_clips(addon, hero, path, frames_set, command):
     assert getattr(bpy.ops.trueup, command)() == {"FINISHED"}
     assert frames_set.count("Walk") == 1
     assert path.read_bytes() != before
+
+
+def test_the_live_check_after_an_export_looks_only_at_the_edited_strip(addon, hero, path, monkeypatch):
+    def flipped_clips():
+        return {finding.clip for finding in scene_findings(bpy.context).live.findings() if finding.code == "euler-flip"}
+
+    def noting(context, focus, scopes):
+        checked.update(layer.action.name for layer in focus.played_layers(hero.rig))
+        return run_checks(context, focus, scopes)
+
+    in_strips(hero)
+    for name in ("Walk", "Run"):
+        all_curves(bpy.data.actions[name])[0].keyframe_points[2].co_ui.y += 2 * np.pi
+    bpy.ops.trueup.export_fbx(filepath=str(path), remember=True)
+    assert flipped_clips() == {"Walk", "Run"}
+    checked = set()
+    monkeypatch.setattr(live_check, "run_checks", noting)
+    keys_in_bulk(hero)
+    bpy.ops.trueup.export_again()
+    assert (flipped_clips(), checked) == ({"Walk"}, {"Run"})
 
 
 @pytest.mark.parametrize("clip_files", [False, True])
