@@ -84,6 +84,11 @@ def addon(scene):
 
     trueup.register()
     yield
+    # A window manager may outlive the loading of a file, and with it what a test has ticked in a panel.
+    manager = bpy.context.window_manager
+    for name in dir(manager):
+        if name.startswith("trueup_"):
+            manager.property_unset(name)
     trueup.unregister()
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from trueup.jobs.export import proof
+
 _NUMBERS = dict(zip("BCZYILFD", "?cbhiqfd", strict=True))
 _ARRAYS = {"b": "u1", "c": "u1", "i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
 
@@ -59,6 +61,12 @@ def edit(path, change, version=7400):
     data = bytearray(b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", version))
     _append(data, root.children, struct.Struct("<QQQB" if version >= 7500 else "<IIIB"))
     path.write_bytes(data + footer)
+
+
+def spoil_before_proof(monkeypatch, change):
+    """Has each file that an export writes changed on disk, just before the proof reads it back."""
+    read = proof.fbx_bytes
+    monkeypatch.setattr(proof, "fbx_bytes", lambda path: edit(path, change) or read(path))
 
 
 def _encoded(code, value):

@@ -12,14 +12,16 @@ from ...rules import RULES, Scope
 from ...steps import Steps
 from .context import CheckContext, Focus
 
-_CHECKS = {rule.check: import_module(f".{rule.check}", __name__) for rule in RULES.values() if rule.check}
+# Loading the checks now spares the first export that time.
+for _name in filter(None, (rule.check for rule in RULES.values())):
+    import_module(f".{_name}", __name__)
 
 
 def run_checks(context: CheckContext, focus: Focus, scopes: Collection[Scope]) -> Steps[list[Finding]]:
     """Run the check of each rule that has one of these scopes. A check that several rules name runs once."""
     findings = []
     for name in dict.fromkeys(rule.check for rule in RULES.values() if rule.check and rule.scope in scopes):
-        for found in _CHECKS[name].find(context, focus):
+        for found in import_module(f".{name}", __name__).find(context, focus):
             if isinstance(found, Finding):
                 findings.append(found)
             else:

@@ -4,11 +4,10 @@ import bpy
 import pytest
 
 from support.exports import export_and_judge, problems
-from support.fbx_edits import edit
+from support.fbx_edits import spoil_before_proof
 from support.kits import nodes_in
 from support.scenes import add, add_mesh, add_rig, add_skin, key
 from trueup import api
-from trueup.fbx.read.document import Document
 
 
 @pytest.mark.parametrize("kind", ["VERTEX", "VERTEX_3"])
@@ -74,12 +73,5 @@ def test_the_proof_sees_a_wrong_parent_that_moves_nothing(path, monkeypatch, chi
     (axle := add("Axle", parent=car))["trueup_leave_out"] = True
     add_mesh("Wheel", parent=axle), add_mesh("Rider", parent=car, parent_type="VERTEX"), add_mesh("Road")
     assert not problems(api.export(path.with_stem("right")))
-    read = Document.read
-
-    def spoiled(file):
-        if file.is_file():
-            edit(file, hang(child, parent))
-        return read(file)
-
-    monkeypatch.setattr(Document, "read", spoiled)
+    spoil_before_proof(monkeypatch, hang(child, parent))
     assert problems(api.export(path)) == [f"{child} is not in the file as Blender shows it: {reason}."]

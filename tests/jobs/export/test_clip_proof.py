@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from support.exports import problems
-from support.fbx_edits import edit
+from support.fbx_edits import spoil_before_proof
 from support.scenes import add, add_rig, add_skin, key, state
 from trueup import api
-from trueup.fbx.read.document import Document
 
 
 @pytest.fixture
@@ -57,6 +56,5 @@ def test_a_wrong_key_of_a_bone_that_holds_still_is_caught(body, tmp_path, monkey
         record = root.all(b"KeyValueFloat")[-9]
         record.values = [np.array(record.values[0]) + np.float32([0, 0.01])]
 
-    read = Document.read
-    monkeypatch.setattr(Document, "read", lambda path: edit(path, spoil) or read(path))
+    spoil_before_proof(monkeypatch, spoil)
     assert any("Bone 13" in message and "frame 12" in message for message in problems(api.export(tmp_path / "a.fbx")))

@@ -6,32 +6,18 @@ import pytest
 from mathutils import Matrix
 
 from support.exports import problems, shown
-from support.fbx_edits import edit, numbers
+from support.fbx_edits import numbers, spoil_before_proof
 from support.judges import read_with_ufbx
 from support.projects import primitive
 from support.scenes import add, add_camera, add_mesh, add_rig, add_skin, key, push_down
 from trueup import api
 from trueup.blender.scope.export_filter import ExportFilter
-from trueup.fbx.read.document import Document
 from trueup.report.contents import proof_sentences
 
 
 @pytest.fixture
 def path(scene, tmp_path):
     return tmp_path / "model.fbx"
-
-
-@pytest.fixture
-def spoil_files(monkeypatch):
-    """Has each file that is written changed by a function, just before it is read back."""
-
-    def spoil_with(change):
-        read = Document.read
-        monkeypatch.setattr(
-            Document, "read", lambda path: edit(path, change) or read(path) if "~" in path.name else read(path)
-        )
-
-    return spoil_with
 
 
 @pytest.fixture
@@ -103,7 +89,7 @@ def move_a_bone_for_one_frame(root):
         (change_units, "Crate", "off by"),
     ],
 )
-def test_a_spoiled_file_is_an_error_that_names_the_fault(scene, body, path, spoil_files, spoil, culprit, words):
+def test_a_spoiled_file_is_an_error_that_names_the_fault(scene, body, path, monkeypatch, spoil, culprit, words):
     scene.frame_end = 40
     key(body.parent.pose.bones["Hip"], "location", {1: (0, 0, 0), 10: (0, 1, 0)})
     crate = add_mesh("Crate", location=(1, 0, 0))
@@ -115,18 +101,18 @@ def test_a_spoiled_file_is_an_error_that_names_the_fault(scene, body, path, spoi
     add("Socket")
     add_camera("Camera")
     assert not problems(api.export(path, clips="scene"))
-    spoil_files(spoil)
+    spoil_before_proof(monkeypatch, spoil)
     result = api.export(path.with_stem("spoiled"), clips="scene")
     errors = [found for found in result.findings if found.severity == "error" and found.object == culprit]
     assert any(found.code == "export-mismatch" and words in found.message for found in errors), result.findings
     assert "does not match Blender" in proof_sentences(result)[0]
 
 
-def test_a_missing_action_is_named(body, path, spoil_files):
+def test_a_missing_action_is_named(body, path, monkeypatch):
     push_down(body.parent, "Walk")
     key(body.parent.pose.bones["Hand"], "location", {1: (0, 0, 0), 5: (0, 0, 0)})
     body.parent.animation_data.action.name = "Idle"
-    spoil_files(drop(b"AnimationStack", "Idle"))
+    spoil_before_proof(monkeypatch, drop(b"AnimationStack", "Idle"))
     assert "The clip Idle is missing from the file." in problems(api.export(path, clips="actions"))
 
 
@@ -212,12 +198,12 @@ def test_a_model_is_judged_together_with_its_clip_files(body, path, change):
     assert api.export(path.with_stem("apart"), rig="game", clip_files=True).findings == [whole]
 
 
-def test_a_clip_file_that_does_not_fit_its_model_is_a_mismatch(body, path, spoil_files):
+def test_a_clip_file_that_does_not_fit_its_model_is_a_mismatch(body, path, monkeypatch):
     def rename_a_bone_of_the_clip_file(root):
         if root.all(b"AnimationStack"):
             root.named(b"Model", "Hand").values[1] = b"Paw\0\1Model"
 
-    spoil_files(rename_a_bone_of_the_clip_file)
+    spoil_before_proof(monkeypatch, rename_a_bone_of_the_clip_file)
     assert "model@RigAction.fbx has other nodes than its model." in problems(api.export(path, clip_files=True))
 
 
