@@ -21,6 +21,8 @@ from .clips import Take
 from .keys.curves import holds_one_value
 
 _ADD_ON = __name__.rpartition(".blender.")[0]
+# A new rotation mode converts the rotation, and a constraint's `mute` is its `enabled` too.
+_SET_OTHERS = "rotation_mode", ".mute"
 
 
 class FlatCurves:
@@ -84,4 +86,9 @@ def _flat_curves(action: Any, slot: Any, data_blocks: Sequence[Any]) -> Flags:
     curves = curve_collection(action, slot)
     drivers = (driver for data_block in data_blocks for driver in data_block.animation_data.drivers)
     driven = {driver.data_path for driver in drivers}
+    channels = {(curve.data_path, curve.array_index) for curve in curves}
+    paths = driven | {path for path, _ in channels}
+    # Where two things set one value, the last one wins, and muting any curve can change Blender's order.
+    if len(channels) < len(curves) or any(path.endswith(_SET_OTHERS) for path in paths):
+        return np.zeros(len(curves), dtype=np.bool_)
     return np.array([holds_one_value(curve) and curve.data_path not in driven for curve in curves], dtype=np.bool_)

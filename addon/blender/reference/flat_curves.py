@@ -19,6 +19,8 @@ from .clips import ShownClip
 
 # With fewer, the frames that this adds cost more than it saves.
 _FEWEST_FRAMES, _FEWEST_CURVES = 8, 60
+# Setting these sets another property too: the rotation, or a constraint's `enabled`.
+_WITH_SIDE_EFFECTS = frozenset({"rotation_mode", "mute"})
 
 
 class FlatCurves:
@@ -84,8 +86,9 @@ def _flat_among(curves: Any, driven: Collection[str]) -> Flags:
     curves = list(curves or ())
     channels = [(curve.data_path, curve.array_index) for curve in curves]
     flat = np.zeros(len(curves), dtype=np.bool_)
-    # Of two curves for one property, the later overrules the other.
-    if len(set(channels)) < len(channels):
+    # Of two curves for one property, the later overrules the other. Which that is can depend on all that play.
+    names = {path.rpartition(".")[2] for path in (*driven, *(path for path, _ in channels))}
+    if len(set(channels)) < len(channels) or names & _WITH_SIDE_EFFECTS:
         return flat
     on_bones = (i for i, (path, _) in enumerate(channels) if path.startswith("pose.bones[") and path not in driven)
     keys = {i: points for i in on_bones if not curves[i].modifiers and len(points := curves[i].keyframe_points)}
