@@ -36,6 +36,7 @@ _NUMBER_TYPES = {"FLOAT": np.float32, "ENUM": np.int32, "BOOLEAN": np.bool_, "IN
 _FOREACH_GET: Any = bpy.types.bpy_prop_collection.foreach_get
 _LOOK_OF_BONE = "color", "hide", "hide_select", "show_wire", "display_type", "draw_type"
 _PATH_PART = re.compile(r'\.?\w+|\["(?:[^"\\]|\\.)*"\]|\[\d+\]')
+_CUSTOM_PROPERTY = re.compile(r'\["(?P<name>(?:[^"\\]|\\.)*)"\](?P<index>\[\d+\])?$')
 
 
 def _read_action(walk: Walk, action: Any) -> None:
@@ -143,6 +144,7 @@ def _read_variable(walk: Walk, variable: Any) -> None:
         # The path may lead to a property that a digest leaves out, such as whether a bone is hidden.
         steps = list(_along_path(target.id, target.data_path))
         walk.add(steps[-1] if isinstance(steps[-1], int | float | str) else None)
+        walk.add(_limits_of(steps, target.data_path))
         for data_block in dict.fromkeys(filter(None, (getattr(step, "id_data", None) for step in steps))):
             walk.follow(data_block.animation_data if data_block.id_type == "SCENE" else data_block)
 
@@ -153,6 +155,18 @@ def _along_path(data_block: Any, path: str) -> Iterator[Any]:
     with suppress(ValueError):
         for part in _PATH_PART.finditer(path):
             yield data_block.path_resolve(path[: part.end()])
+
+
+def _limits_of(steps: list[Any], path: str) -> tuple[float, float] | None:
+    """The range of the custom property that a path ends in, to which Blender clamps its keys and its driver."""
+    leads_to_number = len(steps) > len(_PATH_PART.findall(path)) and isinstance(steps[-1], int | float)
+    if not (leads_to_number and (match := _CUSTOM_PROPERTY.search(path))):
+        return None
+    holder = steps[-3 if match["index"] else -2]
+    if not (hasattr(holder, "id_properties_ui") and getattr(holder.id_data, "animation_data", None)):
+        return None
+    settings = holder.id_properties_ui(bpy.utils.unescape_identifier(match["name"])).as_dict()
+    return settings.get("min"), settings.get("max")
 
 
 def _read_itasc(walk: Walk, solver: Any) -> None:

@@ -136,7 +136,7 @@ class Walk:
             return
         for name in names:
             # Blender adds an empty group for an add-on's settings as soon as they are looked at.
-            if (value := self._plain(holder[name])) != {}:
+            if (value := self._plain(holder[name])) != {} or name not in holder.bl_rna.properties:
                 self.add(name, value)
 
     def _start(self) -> None:

@@ -195,6 +195,29 @@ def by_action_constraint(hero):
         constraint.action_slot = hero.wag.slots[0]
 
 
+def gain_keyed(hero):
+    assign(hero.rig.animation_data, hero.run, next(iter(slots_in(hero.run))))
+    for frame, gain in ((2, 3.0), (3, 0.5)):
+        hero.bones["Ear"]["gain"] = gain
+        hero.bones["Ear"].keyframe_insert('["gain"]', frame=frame)
+    hero.rig.animation_data.action = None
+
+
+def gain_limited(hero):
+    hero.bones["Ear"].id_properties_ui("gain").update(max=1.0)
+    hero.rig.update_tag()
+
+
+def gains_driven(hero):
+    hero.dial["gains"] = [0.5, 0.5]
+    drive(hero.dial, '["gains"]', 1, "frame / 4")
+    hero.driver.variables["a"].targets[0].data_path = '["gains"][1]'
+
+
+def gains_limited(hero):
+    hero.dial.id_properties_ui("gains").update(max=0.6)
+
+
 def reading_the_scene(hero):
     hero.scene["gain"], target = 0.5, hero.driver.variables["a"].targets[0]
     target.id_type, target.id = "SCENE", hero.scene
@@ -301,6 +324,8 @@ EDITS = {
     "driver's variable": (nothing, setting(lambda hero: hero.driver.variables[0].targets[0], data_path=f"{TURN}[1]")),
     "object's property": (nothing, lambda hero: hero.dial.__setitem__("gain", 0.1)),
     "bone's property": (nothing, lambda hero: hero.bones["Ear"].__setitem__("gain", 0.1)),
+    "limit of a keyed property": (gain_keyed, gain_limited),
+    "limit of a driven array": (gains_driven, gains_limited),
     "scene's property": (reading_the_scene, lambda hero: hero.scene.__setitem__("gain", 0.1)),
     "driver's function": (calling_a_function, setting(lambda hero: hero, gain=0.3)),
     "frame handler": (with_frame_handler, setting(lambda hero: hero, gain=0.03)),

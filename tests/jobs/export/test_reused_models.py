@@ -373,6 +373,7 @@ EDITS = {
     "object's name": (NOTHING, setting("door", "name", "Gate"), ["Gate"]),
     "mesh's name": (NOTHING, setting("mesh", "name", "Plank"), DOOR),
     "custom property": (option(use_custom_props=True), lambda kit: setitem(kit.door, "locked", 1), DOOR),
+    "empty group of properties": (option(use_custom_props=True), lambda kit: setitem(kit.door, "tags", {}), DOOR),
     "disabled": (NOTHING, setting("door", "hide_viewport", True), DOOR),
     "hidden and skipped": (option(skip="hidden"), lambda kit: kit.door.hide_set(True), []),
     "collection": (
