@@ -7,6 +7,8 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import bpy
+
 from ...files.digests import FileDigests
 from . import animation, geometry, images
 from .walk import NotDigestibleError, Reader, Walk, skipping
@@ -20,6 +22,9 @@ _KNOWN_TYPES = frozenset(
 )
 # No pose changes these, unless they are animated themselves.
 _UNPOSED_TYPES = frozenset({"ACTION", "MESH", "MATERIAL", "NODETREE", "IMAGE"})
+_PAINT_SLOTS = "texture_paint_images", "texture_paint_slots", "paint_active_slot", "paint_clone_slot"
+# Since Blender 5.0 every material uses nodes, and asking prints a warning.
+_DEPRECATED = ("use_nodes",) if bpy.app.version >= (5, 0) else ()
 
 
 def _refuse(_walk: Walk, struct: Any) -> None:
@@ -33,7 +38,7 @@ READERS: Mapping[str, Reader] = {
     "ShapeKey": geometry.read_shape_key,
     "VectorFont": images.read_font,
     "Image": images.read_image,
-    "Material": skipping("texture_paint_images", "texture_paint_slots", "paint_active_slot", "paint_clone_slot"),
+    "Material": skipping(*_PAINT_SLOTS, *_DEPRECATED),
     "Collection": skipping("all_objects", "exporters", "active_exporter_index"),
     "NodeTree": skipping("view_center", "grease_pencil", "annotation"),
     "Node": skipping("location", "location_absolute", "width", "height", "dimensions", "internal_links"),
