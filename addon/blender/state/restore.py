@@ -50,7 +50,12 @@ def pose_restored(scene_context: SceneContext) -> Iterator[ExitStack]:
 def unkeyed_poses_restored(scene_context: SceneContext) -> Iterator[None]:
     """Wrap an edit to curves. The scene then shows the new curves, but values that were not keyed yet stay."""
     scene_context.view_layer.update()
-    restorers = [restorer for data_block in animated_data_blocks() for restorer in _restorers(data_block)]
+    # Each value by itself, since the edit may be to the rotation mode.
+    restorers = [
+        partial(restore_value, data_block, *pair)
+        for data_block in animated_data_blocks()
+        for pair in values_at(data_block, {curve.data_path for curve in actions.played_curves(data_block)}).items()
+    ]
     restore_selection = _selection_restorer()
     scene_context.go_to(scene_context.frame)
     unkeyed = [restore for restore in restorers if restore()]
@@ -233,12 +238,22 @@ def _select_only(layer: Any, objects: set[Any]) -> None:
 
 
 def _restorers(data_block: Any) -> list[Callable[[], bool]]:
-    return restorers_of(data_block, {curve.data_path for curve in actions.played_curves(data_block)})
+    modes = (curve for curve in data_block.animation_data.drivers if curve.data_path.endswith("rotation_mode"))
+    return restorers_of(data_block, {curve.data_path for curve in (*actions.played_curves(data_block), *modes)})
 
 
 def restorers_of(data_block: Any, paths: set[str]) -> list[Callable[[], bool]]:
     """For each data path, a function that puts its present value back and returns whether it had changed."""
-    return [partial(restore_value, data_block, path, value) for path, value in values_at(data_block, paths).items()]
+    return [_restorer(data_block, path, value) for path, value in values_at(data_block, paths).items()]
+
+
+def _restorer(data_block: Any, path: str, value: Any) -> Callable[[], bool]:
+    if not path.endswith("rotation_mode"):
+        return partial(restore_value, data_block, path, value)
+    # Blender converts the rotation whenever the mode changes, so that goes back too, and after the mode.
+    rotations = (path.removesuffix("mode") + kind for kind in ("euler", "quaternion", "axis_angle"))
+    values = {path: value} | values_at(data_block, rotations)
+    return lambda: sum(restore_value(data_block, *pair) for pair in values.items()) > 0
 
 
 def values_at(data_block: Any, paths: Iterable[str]) -> dict[str, Any]:

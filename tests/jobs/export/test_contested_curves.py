@@ -3,7 +3,8 @@
 import bpy
 import pytest
 
-from support.scenes import add, add_rig, drive, key
+from support.clips import shelved
+from support.scenes import add, add_rig, drive, key, state
 from trueup import api
 from trueup.blender.data.actions import all_curves
 
@@ -75,3 +76,21 @@ def test_the_export_is_that_with_every_curve_playing(rig, tmp_path, change):
         assert exported(tmp_path / "rig.fbx") == skipping
     finally:
         bpy.app.handlers.frame_change_pre.pop()
+
+
+@pytest.mark.parametrize("source", ["active action", "other action", "driver"])
+def test_a_rotation_mode_that_changes_leaves_an_unkeyed_rotation_as_it_was(scene, tmp_path, source):
+    rig = add_rig("Rig")
+    bone = rig.pose.bones[0]
+    key(bone, "rotation_quaternion", {1: (1, 0, 0, 0), 5: (0.8, 0, 0.6, 0)})
+    if source == "driver":
+        drive(bone, "rotation_mode", -1, "frame < 3")
+    else:
+        key_values(bone, "rotation_mode", {1: "XYZ", 3: "QUATERNION"})
+    if source == "other action":
+        shelved(rig, "Swing")
+    scene.frame_set(1)
+    bone.rotation_mode, bone.rotation_euler = "XYZ", (0.3, 0, 0)
+    before = state()
+    api.export(tmp_path / "rig.fbx")
+    assert state() == before
