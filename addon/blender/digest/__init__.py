@@ -23,7 +23,7 @@ _KNOWN_TYPES = frozenset(
 # No pose changes these, unless they are animated themselves.
 _UNPOSED_TYPES = frozenset({"ACTION", "MESH", "MATERIAL", "NODETREE", "IMAGE"})
 _PAINT_SLOTS = "texture_paint_images", "texture_paint_slots", "paint_active_slot", "paint_clone_slot"
-# Since Blender 5.0 every material uses nodes, and asking prints a warning.
+# Since Blender 5.0 every material and light uses nodes, and asking prints a warning.
 _DEPRECATED = ("use_nodes",) if bpy.app.version >= (5, 0) else ()
 
 
@@ -39,6 +39,7 @@ READERS: Mapping[str, Reader] = {
     "VectorFont": images.read_font,
     "Image": images.read_image,
     "Material": skipping(*_PAINT_SLOTS, *_DEPRECATED),
+    "Light": skipping(*_DEPRECATED),
     "Collection": skipping("all_objects", "exporters", "active_exporter_index"),
     "NodeTree": skipping("view_center", "grease_pencil", "annotation"),
     "Node": skipping("location", "location_absolute", "width", "height", "dimensions", "internal_links"),
