@@ -1,12 +1,12 @@
 """A record of what a data-block plays and which values it holds, which can be stored and put back later."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..data.actions import HAS_SLOTS, assign, slot_of
-from ..state.restore import restore_value, values_at
+from ..state.restore import in_order_of_restoring, restore_value, values_at
 
 PLAYBACK_SETTINGS = ("use_nla", "action_influence", "action_blend_type")
 
@@ -31,9 +31,10 @@ class AnimationState(NamedTuple):
     """The tracks that `nla` speaks of, so that they can be recognised after the artist has edited them."""
 
     @classmethod
-    def of(cls, data_block: Any, paths: Iterable[str]) -> "AnimationState":
+    def of(cls, data_block: Any, paths: Collection[str]) -> "AnimationState":
+        values = values_at(data_block, in_order_of_restoring(paths))
         if (animation := data_block.animation_data) is None:
-            return cls(None, None, False, {}, values_at(data_block, paths))
+            return cls(None, None, False, {}, values)
         slot, tracks = slot_of(animation), _described_tracks(animation)
         names = (*PLAYBACK_SETTINGS, "last_slot_identifier") if HAS_SLOTS else PLAYBACK_SETTINGS
         return cls(
@@ -41,7 +42,7 @@ class AnimationState(NamedTuple):
             slot and slot.identifier,
             True,
             {name: getattr(animation, name) for name in names},
-            values_at(data_block, paths),
+            values,
             {key: getattr(holder, name) for key, holder, name in _nla_switches(animation, tracks)},
             tracks,
         )

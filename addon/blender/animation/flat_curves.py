@@ -4,6 +4,7 @@ Artists key every channel of every control, and most never change. Blender looks
 every frame, which is two thirds of the time that a frame of a Rigify character takes.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -23,6 +24,8 @@ from .keys.curves import holds_one_value
 _ADD_ON = __name__.rpartition(".blender.")[0]
 # A new rotation mode converts the rotation, and a constraint's `mute` is its `enabled` too.
 _SET_OTHERS = "rotation_mode", ".mute"
+# The curves that are known to set nothing else: transforms, bendy bones, influences and custom properties.
+_PLAIN = re.compile(r'(\b(location|rotation_(euler|quaternion|axis_angle)|scale|bbone_\w+|influence)|"\])$')
 
 
 class FlatCurves:
@@ -87,8 +90,8 @@ def _flat_curves(action: Any, slot: Any, data_blocks: Sequence[Any]) -> Flags:
     drivers = (driver for data_block in data_blocks for driver in data_block.animation_data.drivers)
     driven = {driver.data_path for driver in drivers}
     channels = {(curve.data_path, curve.array_index) for curve in curves}
-    paths = driven | {path for path, _ in channels}
+    are_plain = len(channels) == len(curves) and all(_PLAIN.search(path) for path, _ in channels)
     # Where two things set one value, the last one wins, and muting any curve can change Blender's order.
-    if len(channels) < len(curves) or any(path.endswith(_SET_OTHERS) for path in paths):
+    if not are_plain or any(path.endswith(_SET_OTHERS) for path in driven):
         return np.zeros(len(curves), dtype=np.bool_)
     return np.array([holds_one_value(curve) and curve.data_path not in driven for curve in curves], dtype=np.bool_)

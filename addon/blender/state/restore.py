@@ -250,10 +250,15 @@ def restorers_of(data_block: Any, paths: set[str]) -> list[Callable[[], bool]]:
 def _restorer(data_block: Any, path: str, value: Any) -> Callable[[], bool]:
     if not path.endswith("rotation_mode"):
         return partial(restore_value, data_block, path, value)
-    # Blender converts the rotation whenever the mode changes, so that goes back too, and after the mode.
-    rotations = (path.removesuffix("mode") + kind for kind in ("euler", "quaternion", "axis_angle"))
-    values = {path: value} | values_at(data_block, rotations)
+    values = values_at(data_block, in_order_of_restoring([path]))
     return lambda: sum(restore_value(data_block, *pair) for pair in values.items()) > 0
+
+
+def in_order_of_restoring(paths: Collection[str]) -> list[str]:
+    """Blender converts a rotation whenever its mode changes, so the modes come first, and bring their rotations."""
+    modes = [path for path in paths if path.endswith("rotation_mode")]
+    rotations = (path.removesuffix("mode") + kind for path in modes for kind in ("euler", "quaternion", "axis_angle"))
+    return list(dict.fromkeys([*modes, *rotations, *paths]))
 
 
 def values_at(data_block: Any, paths: Iterable[str]) -> dict[str, Any]:

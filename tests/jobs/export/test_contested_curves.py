@@ -6,7 +6,9 @@ import pytest
 from support.clips import shelved
 from support.scenes import add, add_rig, drive, key, state
 from trueup import api
+from trueup.blender.animation.viewed_action import stop_viewing, view_action
 from trueup.blender.data.actions import all_curves
+from trueup.blender.data.context import SceneContext
 
 
 @pytest.fixture
@@ -93,4 +95,19 @@ def test_a_rotation_mode_that_changes_leaves_an_unkeyed_rotation_as_it_was(scene
     bone.rotation_mode, bone.rotation_euler = "XYZ", (0.3, 0, 0)
     before = state()
     api.export(tmp_path / "rig.fbx")
+    assert state() == before
+
+
+def test_so_does_viewing_a_clip_that_keys_the_mode(addon, scene):
+    rig = add_rig("Rig")
+    bone = rig.pose.bones[0]
+    key(bone, "rotation_quaternion", {1: (0.6, 0, 0, 0.8), 5: (0.8, 0, 0.6, 0)})
+    key_values(bone, "rotation_mode", {1: "QUATERNION", 5: "QUATERNION"})
+    shelved(rig, "Swing")
+    bone.rotation_mode, bone.rotation_euler = "XYZ", (0.3, 0, 0)
+    before = state()
+    view_action(SceneContext.of(), rig, "Swing", whole_action=True)
+    scene.frame_set(4)
+    assert bone.rotation_mode == "QUATERNION"
+    stop_viewing(SceneContext.of())
     assert state() == before
