@@ -74,6 +74,8 @@ class Window:
         with self.context():
             bpy.ops.screen.back_to_previous()
         yield
+        # Blender 4.3 goes on reading the region under the mouse after a script has closed it, and may crash.
+        yield from self.xdotool("mousemove", 20, self.window.height // 2)
         for area in list(self.window.screen.areas):
             if area.type != "VIEW_3D":
                 with bpy.context.temp_override(window=self.window, area=area):
