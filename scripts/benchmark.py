@@ -35,7 +35,11 @@ def main() -> None:
     print("| Work | True Up | Peer | Peer's | True Up ÷ peer |\n|---|--:|---|--:|--:|")
     for what, ours, peer_name, peer, is_memory in figures:
         our_amount, other = (_amount(value, is_memory) for value in (ours, peer))
-        print(f"| {what} | {our_amount} | {peer_name} | {other} | {ours / peer:.2f} |")
+        print(f"| {what} | {our_amount} | {peer_name} | {other} | {_ratio(ours / peer)} |")
+
+
+def _ratio(value: float) -> str:
+    return f"{value:.2f}" if value >= 0.1 else f"{value:.2g}"
 
 
 def _amount(value: float, is_memory: bool) -> str:

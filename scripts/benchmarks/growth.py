@@ -5,7 +5,8 @@ from .measure import Figure
 from .processes import exported
 
 _WORK = (
-    ("clips with IK", scenes.ik_character, 10),
+    # So calm that none of the many clips raises the frame rate of all.
+    ("clips with IK", lambda clips: scenes.ik_character(clips, swing=0.05), 10),
     ("frames", lambda frames: scenes.skinned_rig(60, frames, 50_000), 1000),
     ("vertices", scenes.terrain, 200_000),
     ("objects", scenes.crates, 1000),
