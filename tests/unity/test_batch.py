@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import inv
 from scipy.spatial.transform import Rotation, Slerp
 
 from support.rotations import degrees_apart, random_quaternions, unity_euler
@@ -57,6 +58,20 @@ def test_slerp_agrees_with_scipy():
         expected = Slerp([0, 1], Rotation.from_quat([a, b]))(times).as_quat()
         assert degrees_apart(batch.even_slerp(a, b, times), expected) < 1e-7
         assert degrees_apart(batch.slerp(a, b, times), expected) < 0.06
+
+
+@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
+def test_inverses_agree_with_scipy_whatever_stands_beside_them():
+    matrices = np.random.default_rng(5).normal(size=(6, 20, 4, 4))
+    matrices[1:, :, 3] = 0, 0, 0, 1
+    matrices[2, :, :3, :3] *= 1e-120
+    matrices[3, :, :3, :3] *= 1e120
+    matrices[4, :, :3, 0] *= 1e-9
+    matrices[5, :, :3, 1] = matrices[5, :, :3, 2]
+    inverses = batch.inverse(matrices)
+    assert_allclose(inverses[:5], [[inv(each) for each in group] for group in matrices[:5]], rtol=1e-9, atol=1e-200)
+    assert not inverses[5].any()
+    assert np.array_equal(inverses[:, 0], [batch.inverse(each) for each in matrices[:, 0]])
 
 
 def test_kernels_cross_block_borders_and_take_empty_input():
