@@ -11,6 +11,7 @@ _WORK = (
     ("1,000 frames on a 60-bone rig", lambda: scenes.skinned_rig(60, 1000, 50_000), 2),
     ("490,000 vertices", lambda: scenes.terrain(490_000), 2),
     ("1,000 objects", lambda: scenes.crates(1000), 3),
+    ("200 meshes of 500 vertices", lambda: scenes.kit(200), 3),
     ("50,000 instances", lambda: scenes.scattered(50_000), 1),
 )
 
