@@ -56,17 +56,6 @@ def determinant(matrices: ArrayLike) -> Floats:
     return dot(m[..., 3, :] * (-1.0, 1.0, -1.0, 1.0), dot(cross(minors[0], minors[1]), minors[2]))
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _cofactors(m: Floats) -> tuple[Floats, Floats, Flags]:
-    """The linear parts' cofactors as (3, 3, ...), their volumes, and which matrices are affine and far from flat."""
-    axes = entries_by_column(m)[:3]
-    after, before = axes[[1, 2, 0]], axes[[2, 0, 1]]
-    cofactors = after[:, [1, 2, 0]] * before[:, [2, 0, 1]] - after[:, [2, 0, 1]] * before[:, [1, 2, 0]]
-    volume = (axes[0] * cofactors[0]).sum(axis=0)
-    most_squared = (axes * axes).sum(axis=1).prod(axis=0)
-    return cofactors, volume, np.asarray(_is_affine(m) & (volume * volume > 1e-12 * most_squared))
-
-
 def _is_affine(m: Floats) -> Flags:
     return np.asarray((m[..., 3, :] == _LAST_ROW).all(axis=-1))
 
@@ -74,28 +63,27 @@ def _is_affine(m: Floats) -> Flags:
 @np.errstate(over="ignore", invalid="ignore")
 def is_singular(matrices: ArrayLike) -> Flags:
     """Whether a matrix flattens space, to within rounding. Being tiny or huge does not count."""
-    m = shaped(matrices, 4, 4)
-    # The volume between the axes settles nearly every matrix, at a tenth of the cost of the full test.
-    singular = np.array(~_cofactors(m)[2])
-    if singular.any():
-        doubtful = m[singular]
-        doubtful[_is_affine(doubtful), :3, 3] = 0.0
-        columns = unit(np.swapaxes(doubtful, -1, -2))
-        singular[singular.copy()] = np.abs(determinant(unit(np.swapaxes(columns, -1, -2)))) < 1e-14
-    return singular
+    m = shaped(matrices, 4, 4).copy()
+    m[_is_affine(m), :3, 3] = 0.0
+    columns = unit(np.swapaxes(m, -1, -2))
+    return np.asarray(np.abs(determinant(unit(np.swapaxes(columns, -1, -2)))) < 1e-14)
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
 def inverse(matrices: ArrayLike) -> Floats:
     """The general inverse. All zeros for a singular matrix, as in Unity."""
     m = shaped(matrices, 4, 4)
-    # LAPACK solves one matrix at a time and wakes its threads for each, so it gets only the unusual ones.
-    cofactors, volume, is_solid = _cofactors(m)
+    axes = entries_by_column(m)[:3]
+    after, before = axes[[1, 2, 0]], axes[[2, 0, 1]]
+    cofactors = after[:, [1, 2, 0]] * before[:, [2, 0, 1]] - after[:, [2, 0, 1]] * before[:, [1, 2, 0]]
+    volume = (axes[0] * cofactors[0]).sum(axis=0)
     linear = cofactors / volume
     offset = -(linear * np.moveaxis(m[..., :3, 3], -1, 0)).sum(axis=1)
     inverses = affine(np.moveaxis(linear, (0, 1), (-2, -1)), np.moveaxis(offset, 0, -1))
     # Adding zero turns −0 into 0.
     inverses += 0.0
+    # LAPACK solves one matrix at a time and wakes its threads for each, so it gets only the unusual ones.
+    is_solid = np.asarray(_is_affine(m) & (volume * volume > 1e-12 * (axes * axes).sum(axis=1).prod(axis=0)))
     if not is_solid.all():
         doubtful = m[~is_solid]
         singular = is_singular(doubtful)[:, None, None]
